@@ -1,0 +1,17 @@
+//! What a run produced, as plain data.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// What a run asked of a model. Answers from the store cost nothing and are not counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Usage {
+    pub requests: u64,
+    /// Every token sent, the cached ones among them.
+    pub input_tokens: u64,
+    /// The part of `input_tokens` that the provider read from its prompt cache.
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    /// Whether the counts are guessed from the text's length, because the route reports none.
+    pub estimated: bool,
+}

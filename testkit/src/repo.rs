@@ -1,0 +1,95 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// A real git repository on branch `main`, with a home folder of its own beside it.
+pub struct Repo {
+    root: TempDir,
+}
+
+impl Default for Repo {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Repo {
+    /// A repository with no commits.
+    pub fn new() -> Self {
+        let repo = Self { root: TempDir::new().unwrap() };
+        fs::create_dir(repo.path()).unwrap();
+        fs::create_dir(repo.home()).unwrap();
+        repo.git(&["init", "--quiet", "--initial-branch=main"]);
+        repo
+    }
+
+    /// `before` committed on `main`, and branch `topic` checked out, one commit ahead with `after`.
+    pub fn with_change(before: &[(&str, &str)], after: &[(&str, &str)]) -> Self {
+        let repo = Self::new();
+        repo.commit("Start the project", before);
+        repo.git(&["checkout", "--quiet", "-b", "topic"]);
+        repo.commit("Adjust the behaviour\n\nUsers asked for it, so this changes it.", after);
+        repo
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.root.path().join("repo")
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.path().join("home")
+    }
+
+    /// A path outside the repository, which is removed with it.
+    pub fn scratch(&self, name: &str) -> PathBuf {
+        self.root.path().join(name)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        write(&self.path().join(path), content);
+    }
+
+    /// Writes `files`, commits everything, and returns the commit's id.
+    pub fn commit(&self, message: &str, files: &[(&str, &str)]) -> String {
+        for (path, content) in files {
+            self.write(path, content);
+        }
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message", message]);
+        self.git(&["rev-parse", "HEAD"])
+    }
+
+    /// Runs git, which must succeed, and returns what it printed without the last newline.
+    pub fn git(&self, args: &[&str]) -> String {
+        let output = self.command("git").args(args).output().unwrap();
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        let stdout = String::from_utf8_lossy(&output.stdout);
+        stdout.strip_suffix('\n').unwrap_or(&stdout).to_owned()
+    }
+
+    /// A command that runs in the repository and sees nothing of the developer's machine but `PATH`.
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.current_dir(self.path()).env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
+        for role in ["AUTHOR", "COMMITTER"] {
+            command.env(format!("GIT_{role}_NAME"), "Test");
+            command.env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
+            command.env(format!("GIT_{role}_DATE"), "2026-01-01T00:00:00Z");
+        }
+        command
+    }
+}
+
+/// Writes a file, and the folders that lead to it.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
