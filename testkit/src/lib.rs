@@ -1,5 +1,8 @@
 //! Real repositories and stand-in servers for peerage's tests.
 
+pub mod http;
+mod model;
 mod repo;
 
+pub use model::{Call, Reply, ScriptedModel, Stop, emptiest};
 pub use repo::{Repo, write};

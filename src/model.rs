@@ -1,0 +1,272 @@
+//! Asks a model: a prompt and a schema go in, and a checked answer comes out, by any route.
+
+mod answer;
+mod attempt;
+mod breaker;
+mod command;
+mod config;
+mod exchange;
+mod http;
+mod meter;
+mod schema;
+#[cfg(test)]
+mod tests;
+mod wire;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{io, panic, thread};
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::outcome::Usage;
+use crate::redact::Redacted;
+use crate::state::{Record, Shelf, Store, digest};
+use answer::Fault;
+use command::Program;
+use config::Route;
+use exchange::Exchange;
+use http::Endpoint;
+use meter::Meter;
+
+pub use attempt::Attempt;
+pub use config::{Config, ConfigError, Options};
+pub use schema::schema_of;
+
+/// How often one question is put before its answers count as a failure.
+const TRIES: usize = 3;
+/// The most that is read of a reply, a command's output or an answer file.
+const MAX_REPLY_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    Main,
+    Fast,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Prompt {
+    /// The start that several calls have in common, which a provider can cache. It may be empty.
+    pub shared: Redacted,
+    pub task: Redacted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unanswered {
+    #[error("waiting for the host's answer; write it and run the same command again")]
+    Waiting,
+    #[error(
+        "the prompt does not fit the model's context; lower `batch_tokens` under [thresholds], or give the model a larger context"
+    )]
+    TooLong,
+    #[error("{0}")]
+    Failed(Redacted),
+}
+
+impl Unanswered {
+    fn failed(reason: impl Into<Redacted>) -> Self {
+        Self::Failed(reason.into())
+    }
+}
+
+/// A rough count that needs no tokenizer.
+pub fn estimate_tokens(text: &str) -> usize {
+    text.len().div_ceil(4)
+}
+
+/// One try at a prompt.
+#[derive(Clone, Copy)]
+struct Question<'a> {
+    prompt: &'a Prompt,
+    schema: &'a Value,
+    /// What was wrong with the previous answer.
+    fault: Option<&'a Fault>,
+}
+
+impl Question<'_> {
+    /// What follows the shared part.
+    fn task(&self, with_schema: bool) -> String {
+        let mut task = self.prompt.task.to_string();
+        if with_schema {
+            task +=
+                "\n\nAnswer with one JSON object and nothing else. It must fit this JSON Schema:\n";
+            task += &self.schema.to_string();
+        }
+        if let Some(fault) = self.fault {
+            task += &format!("\n\nYour previous answer was of no use: {fault}. {}", fault.advice());
+        }
+        task
+    }
+
+    /// Everything as one text.
+    fn text(&self, with_schema: bool) -> String {
+        match self.prompt.shared.as_str() {
+            "" => self.task(with_schema),
+            shared => format!("{shared}\n\n{}", self.task(with_schema)),
+        }
+    }
+}
+
+/// An answer's text, or why the model gave none that is worth reading.
+type Said = Result<String, Fault>;
+
+#[derive(Serialize, Deserialize)]
+struct StoredAnswer(Value);
+
+impl Record for StoredAnswer {
+    const SHELF: Shelf = Shelf::Answers;
+    const VERSION: u32 = 1;
+}
+
+enum Channel {
+    Http(Endpoint),
+    Command(Program),
+    Host(Exchange),
+}
+
+/// The models of one run, with its store and its budget.
+pub struct Models {
+    config: Config,
+    /// By the route's identity, so that tiers with one model share its health and its warm prefixes.
+    channels: Mutex<BTreeMap<String, Arc<Channel>>>,
+    store: Arc<dyn Store>,
+    attempt: u32,
+    meter: Meter,
+    warnings: Mutex<BTreeSet<Redacted>>,
+}
+
+impl Models {
+    pub fn new(config: &Config, store: Arc<dyn Store>, attempt: u32) -> Self {
+        Self {
+            config: config.clone(),
+            channels: Mutex::default(),
+            store,
+            attempt,
+            meter: Meter::new(config.options.jobs, config.options.budget),
+            warnings: Mutex::default(),
+        }
+    }
+
+    /// The stored answer, or else a new one. `T` is a struct: providers take only objects.
+    pub fn ask<T: DeserializeOwned + JsonSchema>(
+        &self,
+        tier: Tier,
+        prompt: &Prompt,
+    ) -> Result<T, Unanswered> {
+        let route = self.config.route(tier);
+        let schema = schema_of::<T>();
+        let (attempt, schema_text) = (self.attempt.to_string(), schema.to_string());
+        let key =
+            digest(&[&route.identity(), &schema_text, &prompt.shared, &prompt.task, &attempt]);
+        if let Some(answer) = self.recall(&key) {
+            return Ok(answer);
+        }
+
+        let question = Question { prompt, schema: &schema, fault: None };
+        let read = |text: &str| answer::read::<T>(text, &schema);
+        let (answer, value) = match &*self.channel(route) {
+            Channel::Http(server) => insist(question, read, |q| server.ask(q, &self.meter)),
+            Channel::Command(program) => insist(question, read, |q| program.ask(q, &self.meter)),
+            Channel::Host(exchange) => exchange.ask(&key, question, read, &self.meter),
+        }?;
+        if let Err(error) = StoredAnswer(value).save(&*self.store, &key) {
+            let warning = format!("A rerun will ask the model again: {error}");
+            lock(&self.warnings).insert(warning.into());
+        }
+        Ok(answer)
+    }
+
+    /// Works on at most `jobs` items at once. They start in order, and the results keep it.
+    pub fn each<I: Sync, R: Send>(&self, items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
+        let next = AtomicUsize::new(0);
+        let take = || {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            items.get(index).map(|item| (index, work(item)))
+        };
+        let results: BTreeMap<usize, R> = thread::scope(|scope| {
+            let workers: Vec<_> = (0..self.config.options.jobs.min(items.len()))
+                .map(|_| scope.spawn(|| std::iter::from_fn(&take).collect::<Vec<_>>()))
+                .collect();
+            let finished = workers.into_iter().map(|worker| worker.join());
+            finished.flat_map(|done| done.unwrap_or_else(|e| panic::resume_unwind(e))).collect()
+        });
+        results.into_values().collect()
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.meter.usage()
+    }
+
+    /// Trouble that cost no answer, such as a store that cannot be written.
+    pub fn warnings(&self) -> Vec<Redacted> {
+        lock(&self.warnings).iter().cloned().collect()
+    }
+
+    /// The task files that await the host, each with the fault of an answer that is there but invalid.
+    pub fn due(&self) -> Vec<(PathBuf, Option<Redacted>)> {
+        let channels = lock(&self.channels);
+        let due = channels.values().find_map(|channel| match &**channel {
+            Channel::Host(exchange) => Some(exchange.due()),
+            Channel::Http(_) | Channel::Command(_) => None,
+        });
+        due.unwrap_or_default()
+    }
+
+    /// An entry that cannot be read is a miss. Saving the new answer mends it, or warns.
+    fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        let stored = StoredAnswer::load(&*self.store, key);
+        T::deserialize(stored.ok()??.0).ok()
+    }
+
+    fn channel(&self, route: &Route) -> Arc<Channel> {
+        let Options { env, timeout, .. } = &self.config.options;
+        let open = || match route {
+            Route::Http(address) => Channel::Http(Endpoint::new(address.clone(), *timeout)),
+            Route::Command(line) => Channel::Command(Program::new(line, env, *timeout)),
+            Route::Host(folder) => Channel::Host(Exchange::new(folder)),
+        };
+        lock(&self.channels).entry(route.identity()).or_insert_with(|| open().into()).clone()
+    }
+}
+
+/// Asks until an answer can be read, each time naming the fault of the last.
+fn insist<T>(
+    question: Question,
+    read: impl Fn(&str) -> Result<T, Fault>,
+    ask: impl Fn(Question) -> Result<Said, Unanswered>,
+) -> Result<T, Unanswered> {
+    let mut answer = ask(question)?.and_then(|text| read(&text));
+    for _ in 1..TRIES {
+        let Err(fault) = &answer else { break };
+        answer = ask(Question { fault: Some(fault), ..question })?.and_then(|text| read(&text));
+    }
+    answer.map_err(|fault| {
+        Unanswered::failed(format!(
+            "the model gave no usable answer in {TRIES} tries (the last: {fault}); run again, or name a more capable model"
+        ))
+    })
+}
+
+/// Our locks guard counters and lists that are whole at every step, so poison means nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Reads to the end, or gives `None` past [`MAX_REPLY_BYTES`].
+fn read_capped(source: impl io::Read) -> io::Result<Option<String>> {
+    let mut bytes = Vec::new();
+    let length = io::copy(&mut source.take(MAX_REPLY_BYTES + 1), &mut bytes)?;
+    Ok((length <= MAX_REPLY_BYTES).then(|| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
+/// Someone else's message as one short line. It is masked first, since half a secret is not found.
+fn excerpt(message: &str) -> String {
+    let masked = Redacted::from(message);
+    let words = itertools::join(masked.split_whitespace(), " ");
+    words.chars().filter(|c| !c.is_control()).take(300).collect()
+}

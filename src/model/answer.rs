@@ -1,0 +1,142 @@
+//! Finds the answer in what a model said.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::excerpt;
+use crate::redact::Redacted;
+
+/// Why an answer cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("it was empty")]
+    Empty,
+    #[error("it was cut off")]
+    CutOff,
+    #[error("it was over {} MB", super::MAX_REPLY_BYTES >> 20)]
+    Oversized,
+    #[error("it was a refusal")]
+    Refused,
+    #[error("it held no JSON object")]
+    NoJson,
+    #[error("it was not valid JSON: {0}")]
+    Syntax(String),
+    #[error("it did not fit the schema: {0}")]
+    Shape(String),
+}
+
+impl Fault {
+    pub fn advice(&self) -> &'static str {
+        match self {
+            Self::CutOff | Self::Oversized => "Answer again in fewer words, most important first.",
+            _ => "Answer again in full, with one JSON object that fits the schema.",
+        }
+    }
+
+    /// Whether a server that enforces the schema could not have let this through.
+    pub fn shows_schema_was_ignored(&self) -> bool {
+        matches!(self, Self::NoJson | Self::Syntax(_) | Self::Shape(_))
+    }
+}
+
+/// The answer with its secrets masked, both typed and as it is stored.
+pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value), Fault> {
+    let mut value = longest_object(without_thinking(text)?)?;
+    // Where every field is optional, serde would take any object at all for "nothing found".
+    if let Some(fields) = schema["properties"].as_object()
+        && !fields.keys().any(|field| value.get(field).is_some())
+    {
+        let fields = itertools::join(fields.keys(), "`, `");
+        return Err(Fault::Shape(format!("missing `{fields}`")));
+    }
+    mask(&mut value);
+    match serde_path_to_error::deserialize(&value) {
+        Ok(answer) => Ok((answer, value)),
+        Err(error) => Err(Fault::Shape(excerpt(&error.to_string()))),
+    }
+}
+
+fn without_thinking(text: &str) -> Result<&str, Fault> {
+    let text = match text.trim_start().strip_prefix("<think>") {
+        Some(thinking) => thinking.split_once("</think>").ok_or(Fault::CutOff)?.1,
+        None => text,
+    };
+    if text.trim().is_empty() { Err(Fault::Empty) } else { Ok(text) }
+}
+
+/// Prose around an answer may hold braces or a small example. The longest stretch of JSON is the
+/// answer even if it is broken, so that an empty example never stands in for lost findings.
+fn longest_object(text: &str) -> Result<Value, Fault> {
+    let mut rest = text.as_bytes();
+    let mut longest = (0, Err(Fault::NoJson));
+    while let Some(start) = rest.iter().position(|&byte| byte == b'{') {
+        rest = &rest[start..];
+        let before = rest.len();
+        let parsed = Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut rest));
+        let length = before - rest.len();
+        if length > longest.0 {
+            let fault = |error: serde_json::Error| {
+                if error.is_eof() { Fault::CutOff } else { Fault::Syntax(error.to_string()) }
+            };
+            longest = (length, parsed.map_err(fault));
+        }
+    }
+    longest.1
+}
+
+fn mask(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = Redacted::from(text.as_str()).to_string(),
+        Value::Array(items) => items.iter_mut().for_each(mask),
+        Value::Object(fields) => fields.values_mut().for_each(mask),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::schema_of;
+
+    #[derive(Debug, Deserialize, schemars::JsonSchema)]
+    struct Notes {
+        #[serde(default)]
+        notes: Vec<String>,
+    }
+
+    fn notes(text: &str) -> Result<Vec<String>, Fault> {
+        read::<Notes>(text, &schema_of::<Notes>()).map(|(answer, _)| answer.notes)
+    }
+
+    #[test]
+    fn wrapping_is_removed() {
+        let answer = r#"{"notes": ["a } ``` </think>"]}"#;
+        for (before, after) in [
+            ("", ""),
+            ("```json\r\n", "\r\n```"),
+            ("For `fn f() { g() }` I found:\n", "<|im_end|> }"),
+            (r#"<think>Maybe {"notes": ["a much, much longer first draft"]}</think>"#, ""),
+            (r#"With none I would say {"notes": []}, but: "#, r#" and not {"notes": []}"#),
+        ] {
+            assert_eq!(notes(&format!("{before}{answer}{after}")).unwrap(), ["a } ``` </think>"]);
+        }
+    }
+
+    #[test]
+    fn a_broken_answer_is_never_an_empty_one() {
+        for (text, fault) in [
+            (" \n", "empty"),
+            ("Looks good to me.", "no JSON"),
+            (r#"<think>{"notes": []}"#, "cut off"),
+            (r#"Not {"notes": []} but {"notes": ["the lock is nev"#, "cut off"),
+            (r#"{"notes": ["the lock is held",], "x": {"notes": []}}"#, "not valid JSON"),
+            (r#"{"error": "overloaded"}"#, "missing `notes`"),
+            (r#"{"notes": ["a", 2]}"#, "notes[1]"),
+            (&r#"{"notes":"#.repeat(100_000), "not valid JSON"),
+        ] {
+            let found = notes(text).unwrap_err().to_string();
+            assert!(found.contains(fault), "{fault}: {found}");
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Stops calling a model that is down, so that its failure is paid for once and not by every call.
+
+use std::sync::{Mutex, OnceLock};
+
+use super::{Unanswered, lock};
+
+/// One failed call may be its prompt's fault. This many in a row are the model's.
+const STRIKES: u32 = 2;
+
+#[derive(Default)]
+pub struct Breaker {
+    failures_in_a_row: Mutex<u32>,
+    tripped: OnceLock<Unanswered>,
+}
+
+impl Breaker {
+    pub fn check(&self) -> Result<(), Unanswered> {
+        self.tripped.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub fn succeeded(&self) {
+        *lock(&self.failures_in_a_row) = 0;
+    }
+
+    /// A failure that the next call may not share.
+    pub fn strike(&self, reason: String) -> Unanswered {
+        let mut failures = lock(&self.failures_in_a_row);
+        *failures += 1;
+        if *failures < STRIKES { Unanswered::failed(reason) } else { self.trip(reason) }
+    }
+
+    /// A failure that every call would share.
+    pub fn trip(&self, reason: String) -> Unanswered {
+        self.tripped.get_or_init(|| Unanswered::failed(reason)).clone()
+    }
+}

@@ -1,0 +1,172 @@
+//! The HTTP route: sends a wire's requests, and decides which failures are worth another.
+
+mod setback;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+use ureq::Agent;
+use ureq::tls::{RootCerts, TlsConfig};
+
+use super::answer::Fault;
+use super::breaker::Breaker;
+use super::config::Address;
+use super::meter::Meter;
+use super::wire::{Completion, Request, Stop};
+use super::{Question, Said, Unanswered, excerpt, lock, read_capped};
+use crate::outcome::Usage;
+use crate::state::digest;
+use setback::{Kind, Setback};
+
+/// The pause before each retry, where the server names none.
+const BACK_OFF: [Duration; 3] =
+    [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
+/// A server that asks for a longer pause is not waited for.
+const MAX_PAUSE: Duration = Duration::from_secs(60);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Keeps an absurd `--model-timeout` from overflowing a deadline.
+const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub struct Endpoint {
+    address: Address,
+    agent: Agent,
+    breaker: Breaker,
+    /// By prefix: set once its first call has come back, and the provider has it cached.
+    warm: Mutex<HashMap<String, Arc<OnceLock<()>>>>,
+    refuses_schema: AtomicBool,
+    ignores_schema: AtomicBool,
+}
+
+impl Endpoint {
+    pub fn new(address: Address, timeout: Duration) -> Self {
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            // A redirect would carry the code to a server that the user did not name.
+            .max_redirects(0)
+            .proxy(address.proxy.clone())
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .timeout_resolve(Some(CONNECT_TIMEOUT))
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(timeout.min(MAX_TIMEOUT)))
+            .user_agent(concat!("peerage/", env!("CARGO_PKG_VERSION")));
+        Self {
+            address,
+            agent: config.build().new_agent(),
+            breaker: Breaker::default(),
+            warm: Mutex::default(),
+            refuses_schema: AtomicBool::new(false),
+            ignores_schema: AtomicBool::new(false),
+        }
+    }
+
+    /// The first call with a prefix goes alone, since cold parallel calls all miss the cache.
+    pub fn ask(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
+        if question.fault.is_some_and(Fault::shows_schema_was_ignored) {
+            self.ignores_schema.store(true, Relaxed);
+        }
+        let mut first = None;
+        if !question.prompt.shared.is_empty() {
+            let prefix = digest(&[&question.schema.to_string(), &question.prompt.shared]);
+            let warm = lock(&self.warm).entry(prefix).or_default().clone();
+            warm.get_or_init(|| first = Some(self.persevere(question, meter)));
+        }
+        first.unwrap_or_else(|| self.persevere(question, meter))
+    }
+
+    fn persevere(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
+        let mut pauses = BACK_OFF.into_iter();
+        loop {
+            let permit = meter.admit(&question.text(true))?;
+            self.breaker.check()?;
+            let enforce = !self.refuses_schema.load(Relaxed);
+            let spell_out =
+                !enforce || self.ignores_schema.load(Relaxed) || self.address.wire.hides_schema;
+            let request = Request {
+                model: &self.address.model,
+                shared: &question.prompt.shared,
+                task: &question.task(spell_out),
+                schema: enforce.then_some(question.schema),
+                max_output: permit.max_output,
+            };
+            let setback = match self.send(&request) {
+                Ok(completion) => {
+                    self.breaker.succeeded();
+                    return settle(completion, &question.text(spell_out), meter);
+                }
+                Err(setback) => setback,
+            };
+
+            meter.record(Usage::default());
+            let reason = self.explain(&setback);
+            match setback.kind {
+                Kind::Overflow => return Err(Unanswered::TooLong),
+                Kind::SchemaRefused if enforce => self.refuses_schema.store(true, Relaxed),
+                Kind::SchemaRefused | Kind::Rejected => return Err(Unanswered::failed(reason)),
+                Kind::Busy(Some(asked)) if asked > MAX_PAUSE => {
+                    return Err(self.breaker.trip(reason));
+                }
+                Kind::Busy(asked) => match pauses.next() {
+                    Some(pause) => thread::sleep(asked.unwrap_or(pause)),
+                    None => return Err(self.breaker.strike(reason)),
+                },
+                Kind::TimedOut | Kind::Oversized => return Err(self.breaker.strike(reason)),
+                Kind::Unreachable | Kind::Unauthorized | Kind::Unpaid | Kind::NotFound => {
+                    return Err(self.breaker.trip(reason));
+                }
+            }
+        }
+    }
+
+    fn send(&self, request: &Request) -> Result<Completion, Setback> {
+        let Address { wire, url, key, .. } = &self.address;
+        let mut post = self.agent.post(url.as_str()).content_type("application/json");
+        for (name, value) in wire.headers {
+            post = post.header(*name, *value);
+        }
+        if let Some(key) = key {
+            let (name, scheme) = wire.key_header;
+            post = post.header(name, format!("{scheme}{key}"));
+        }
+        let (head, body) = post.send((wire.request)(request).to_string())?.into_parts();
+        let body = read_capped(body.into_reader()).map_err(ureq::Error::from)?;
+        let body = body.ok_or_else(|| Setback::new(Kind::Oversized, Fault::Oversized))?;
+
+        let json: Value = serde_json::from_str(&body).unwrap_or_default();
+        let completion = head.status.is_success().then(|| (wire.completion)(&json)).flatten();
+        completion.ok_or_else(|| {
+            let retry_after = head.headers.get("retry-after").and_then(|v| v.to_str().ok());
+            let pause = retry_after.and_then(|value| setback::pause(value, SystemTime::now()));
+            Setback::from_reply(head.status.as_u16(), &body, pause)
+        })
+    }
+
+    /// Names the server by its origin alone: the rest of a URL can hold a password.
+    fn explain(&self, setback: &Setback) -> String {
+        let Address { wire, model, url, key, .. } = &self.address;
+        // Servers echo a wrong key. A short one is a placeholder, and would match ordinary words.
+        let detail = match key {
+            Some(key) if key.len() >= 8 => setback.detail.replace(key, "[REDACTED]"),
+            _ => setback.detail.clone(),
+        };
+        let (origin, advice) = (url.origin().ascii_serialization(), setback.advice(wire));
+        format!("{}/{model} at {origin} failed ({}); {advice}", wire.name, excerpt(&detail))
+    }
+}
+
+fn settle(completion: Completion, prompt: &str, meter: &Meter) -> Result<Said, Unanswered> {
+    let Completion { text, stop, usage } = completion;
+    match usage.input_tokens {
+        0 => meter.record_estimate(prompt, &text),
+        _ => meter.record(usage),
+    }
+    match stop {
+        Stop::Finished => Ok(Ok(text)),
+        Stop::CutOff => Ok(Err(Fault::CutOff)),
+        Stop::Refused => Ok(Err(Fault::Refused)),
+        Stop::Overflow => Err(Unanswered::TooLong),
+    }
+}

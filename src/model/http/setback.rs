@@ -1,0 +1,159 @@
+//! Sorts the ways in which a request fails.
+
+use std::io::ErrorKind;
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use crate::model::wire::Wire;
+
+pub struct Setback {
+    pub kind: Kind,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Worth a retry, after the pause that the server asked for.
+    Busy(Option<Duration>),
+    NotFound,
+    Overflow,
+    Oversized,
+    /// This request, for a reason of its own.
+    Rejected,
+    SchemaRefused,
+    TimedOut,
+    Unauthorized,
+    Unpaid,
+    Unreachable,
+}
+
+// Servers agree on no code for these, so their wording has to tell.
+const OVERFLOW: &[&str] = &[
+    "context length",
+    "context_length",
+    "context size",
+    "context window",
+    "context limit",
+    "prompt is too long",
+    "maximum number of tokens allowed",
+];
+const SCHEMA: &[&str] =
+    &["schema", "response_format", "output_config", "grammar", "structured out"];
+const UNPAID: &[&str] = &["insufficient_quota", "credit balance"];
+const BAD_KEY: &[&str] = &["api key", "api_key"];
+const NO_MODEL: &[&str] =
+    &["model_not_found", "model not found", "invalid model", "valid model id"];
+
+impl Setback {
+    pub fn new(kind: Kind, detail: impl ToString) -> Self {
+        Self { kind, detail: detail.to_string() }
+    }
+
+    /// From a reply that holds no completion, whatever its status.
+    pub fn from_reply(status: u16, body: &str, pause: Option<Duration>) -> Self {
+        let lowercase = body.to_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
+        let kind = match status {
+            401 | 403 | 407 => Kind::Unauthorized,
+            300..400 | 404 | 405 => Kind::NotFound,
+            _ if status == 402 || says(UNPAID) => Kind::Unpaid,
+            408 | 429 => Kind::Busy(pause),
+            _ if status == 413 || says(OVERFLOW) => Kind::Overflow,
+            400 | 422 | 500 | 501 if says(SCHEMA) => Kind::SchemaRefused,
+            400 if says(BAD_KEY) => Kind::Unauthorized,
+            400 if says(NO_MODEL) => Kind::NotFound,
+            400..500 => Kind::Rejected,
+            _ => Kind::Busy(pause),
+        };
+        let json: Value = serde_json::from_str(body).unwrap_or_default();
+        let places = ["/error/message", "/error", "/message"];
+        let message = places.iter().find_map(|place| json.pointer(place)?.as_str());
+        Self::new(kind, format!("status {status}: {}", message.unwrap_or(body)))
+    }
+
+    pub fn advice(&self, wire: &Wire) -> String {
+        match self.kind {
+            Kind::Busy(Some(pause)) if !pause.is_zero() => {
+                let pause = Duration::from_secs(pause.as_secs().max(1));
+                format!("run again in {}", humantime::format_duration(pause))
+            }
+            Kind::Busy(_) => "run again later, or with fewer --jobs".into(),
+            Kind::TimedOut => "raise --model-timeout if it needs longer".into(),
+            Kind::Unauthorized => format!("check the key in {}", wire.key_variables[0]),
+            Kind::Unpaid => "check the account's billing".into(),
+            Kind::Unreachable => "check that the server is up, and --model-url".into(),
+            _ => "check the model's name and --model-url".into(),
+        }
+    }
+}
+
+impl From<ureq::Error> for Setback {
+    fn from(error: ureq::Error) -> Self {
+        use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+        use ureq::{Error, Timeout};
+
+        let kind = match &error {
+            Error::Timeout(Timeout::Resolve | Timeout::Connect) => Kind::Unreachable,
+            Error::Timeout(_) => Kind::TimedOut,
+            Error::Io(error) => match error.kind() {
+                BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof => {
+                    Kind::Busy(None)
+                }
+                _ => Kind::Unreachable,
+            },
+            Error::Protocol(_) => Kind::Busy(None),
+            // The key is the only header that we do not write ourselves.
+            Error::Http(_) => Kind::Unauthorized,
+            _ => Kind::Unreachable,
+        };
+        Self::new(kind, error)
+    }
+}
+
+/// Reads `retry-after`, which is a number of seconds or a date.
+pub fn pause(retry_after: &str, now: SystemTime) -> Option<Duration> {
+    match retry_after.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            let date = httpdate::parse_http_date(retry_after).ok()?;
+            Some(date.duration_since(now).unwrap_or_default())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let now = httpdate::parse_http_date("Thu, 01 Jan 2026 00:00:00 GMT").unwrap();
+        for (value, millis) in [
+            ("2", Some(2000)),
+            ("0.5", Some(500)),
+            ("Thu, 01 Jan 2026 00:00:07 GMT", Some(7000)),
+            ("Wed, 31 Dec 2025 00:00:00 GMT", Some(0)),
+            ("-1", None),
+            ("NaN", None),
+            ("soon", None),
+        ] {
+            assert_eq!(pause(value, now), millis.map(Duration::from_millis), "{value}");
+        }
+    }
+
+    #[test]
+    fn wording_tells_what_a_status_does_not() {
+        for (status, body, kind) in [
+            (400, "prompt is too long: 210000 tokens > 200000 maximum", Kind::Overflow),
+            (500, "Context size has been exceeded.", Kind::Overflow),
+            (400, "API key not valid.", Kind::Unauthorized),
+            (429, r#"{"error": {"code": "insufficient_quota"}}"#, Kind::Unpaid),
+            (400, "This response_format type is unavailable", Kind::SchemaRefused),
+            (400, "The prompt was filtered", Kind::Rejected),
+            (200, "<html>", Kind::Busy(None)),
+        ] {
+            assert_eq!(Setback::from_reply(status, body, None).kind, kind, "{body}");
+        }
+    }
+}

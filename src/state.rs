@@ -1,0 +1,131 @@
+//! What is remembered between runs: a store of text by key, and versioned records on top of it.
+
+mod file;
+
+use std::io;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::redact::Redacted;
+
+pub use file::{FileStore, write_atomically};
+
+/// A part of the store that holds one kind of record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shelf {
+    Answers,
+    Attempts,
+}
+
+impl Shelf {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Answers => "answers",
+            Self::Attempts => "attempts",
+        }
+    }
+}
+
+/// The state of one repository. A `put` is atomic: a reader sees the old value or the new one.
+pub trait Store: Send + Sync {
+    fn get(&self, shelf: Shelf, key: &str) -> io::Result<Option<String>>;
+    fn put(&self, shelf: Shelf, key: &str, value: &Redacted) -> io::Result<()>;
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StateError {
+    #[error("an entry among the stored {} is from a newer peerage and was left alone; upgrade to use it", .0.name())]
+    Newer(Shelf),
+    #[error("an entry among the stored {} is damaged", .0.name())]
+    Damaged(Shelf),
+    #[error("the stored {} are out of reach ({source}); check the folder's permissions and free space", .shelf.name())]
+    Io { shelf: Shelf, source: io::Error },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    value: T,
+}
+
+/// A stored format.
+pub trait Record: Serialize + DeserializeOwned {
+    const SHELF: Shelf;
+    /// Raised whenever an older release could misread the format.
+    const VERSION: u32;
+
+    fn load(store: &dyn Store, key: &str) -> Result<Option<Self>, StateError> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+        }
+
+        let shelf = Self::SHELF;
+        let text = store.get(shelf, key).map_err(|source| StateError::Io { shelf, source })?;
+        let Some(text) = text else { return Ok(None) };
+        if serde_json::from_str(&text).is_ok_and(|header: Header| header.version > Self::VERSION) {
+            return Err(StateError::Newer(shelf));
+        }
+        let entry: Versioned<Self> =
+            serde_json::from_str(&text).map_err(|_| StateError::Damaged(shelf))?;
+        Ok(Some(entry.value))
+    }
+
+    /// Replaces the entry, unless a newer release wrote it.
+    fn save(&self, store: &dyn Store, key: &str) -> Result<(), StateError> {
+        if let Err(newer @ StateError::Newer(_)) = Self::load(store, key) {
+            return Err(newer);
+        }
+        serde_json::to_string_pretty(&Versioned { version: Self::VERSION, value: self })
+            .map_err(io::Error::from)
+            .and_then(|text| store.put(Self::SHELF, key, &text.into()))
+            .map_err(|source| StateError::Io { shelf: Self::SHELF, source })
+    }
+}
+
+/// SHA-256 in hex. Each part follows its length, so moving a boundary changes the result.
+pub fn digest(parts: &[&str]) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hex::encode(hasher.finalize())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Count(u8);
+
+    impl Record for Count {
+        const SHELF: Shelf = Shelf::Attempts;
+        const VERSION: u32 = 2;
+    }
+
+    #[test]
+    fn a_damaged_entry_is_replaced_and_a_newer_one_is_not() {
+        let root = tempfile::tempdir().unwrap();
+        let store = FileStore::new(root.path(), "repo");
+        let newer = r#"{"version": 3, "other": []}"#;
+        store.put(Shelf::Attempts, "newer", &newer.into()).unwrap();
+        store.put(Shelf::Attempts, "damaged", &r#"{"vers"#.into()).unwrap();
+
+        assert!(matches!(Count::load(&store, "damaged"), Err(StateError::Damaged(_))));
+        Count(1).save(&store, "damaged").unwrap();
+        assert_eq!(Count::load(&store, "damaged").unwrap(), Some(Count(1)));
+
+        assert!(matches!(Count(1).save(&store, "newer"), Err(StateError::Newer(_))));
+        assert_eq!(store.get(Shelf::Attempts, "newer").unwrap().unwrap(), newer);
+    }
+
+    #[test]
+    fn a_digest_tells_boundaries_apart() {
+        assert_ne!(digest(&["ab", "c"]), digest(&["a", "bc"]));
+        assert_ne!(digest(&[""]), digest(&[]));
+    }
+}

@@ -1,0 +1,77 @@
+//! The store as one file an entry.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::{Shelf, Store, digest};
+use crate::redact::Redacted;
+
+pub struct FileStore {
+    folder: PathBuf,
+}
+
+impl FileStore {
+    /// Creates nothing until the first `put`.
+    pub fn new(root: &Path, repository: &str) -> Self {
+        Self { folder: root.join(digest(&[repository])) }
+    }
+
+    /// Hashed, so that any key is a safe file name.
+    fn path(&self, shelf: Shelf, key: &str) -> PathBuf {
+        self.folder.join(shelf.name()).join(digest(&[key])).with_extension("json")
+    }
+}
+
+impl Store for FileStore {
+    fn get(&self, shelf: Shelf, key: &str) -> io::Result<Option<String>> {
+        match fs::read(self.path(shelf, key)) {
+            Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn put(&self, shelf: Shelf, key: &str, value: &Redacted) -> io::Result<()> {
+        write_atomically(&self.path(shelf, key), value)
+    }
+}
+
+/// Writes a whole file or none, even if we are killed. The file and any new folders are private.
+pub fn write_atomically(path: &Path, content: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut folders = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(content.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_are_private_and_kept_apart_by_repository_and_shelf() {
+        let home = tempfile::tempdir().unwrap();
+        let root = home.path().join("state");
+        let store = FileStore::new(&root, "owner/one");
+        assert_eq!(store.get(Shelf::Answers, "../key").unwrap(), None);
+        assert!(!root.exists());
+
+        store.put(Shelf::Answers, "../key", &"kept".into()).unwrap();
+        assert_eq!(store.get(Shelf::Answers, "../key").unwrap().unwrap(), "kept");
+        assert_eq!(store.get(Shelf::Attempts, "../key").unwrap(), None);
+        assert_eq!(FileStore::new(&root, "owner/two").get(Shelf::Answers, "../key").unwrap(), None);
+        #[cfg(unix)]
+        for path in [root, store.path(Shelf::Answers, "../key")] {
+            use std::os::unix::fs::MetadataExt;
+            assert_eq!(path.metadata().unwrap().mode() & 0o077, 0);
+        }
+    }
+}
