@@ -61,6 +61,8 @@ impl fmt::Display for Redacted {
 pub struct Hit {
     /// Counted from 1.
     pub line: usize,
+    /// Equal for equal secrets. It stays in memory: a weak password could be guessed from it.
+    pub fingerprint: u64,
 }
 
 /// Masks every secret in `text`, and says where they were.

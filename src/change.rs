@@ -1,0 +1,123 @@
+//! The change under review. It is read once, and never altered.
+
+mod buried;
+mod commits;
+mod diff;
+mod file;
+mod local;
+mod patch;
+mod role;
+mod target;
+mod text;
+
+pub use buried::BuriedSecret;
+pub use diff::{Diff, Edit, Hunk, Line, Side};
+pub use file::{Content, FileChange, Status, Unread};
+pub use role::Role;
+pub use target::{Error, Target};
+pub use text::Text;
+
+use crate::git::{Commit, Git, Oid, Tree};
+use crate::redact::Redacted;
+
+pub struct Change {
+    /// What was compared, in words: `main...topic`, `uncommitted changes`.
+    pub label: Redacted,
+    /// `None` for a patch that is reviewed outside any repository.
+    pub git: Option<Git>,
+    /// The commit that the old side is read from.
+    pub base: Option<Oid>,
+    /// The commit that the new side is read from, unless that is the work tree or a patch.
+    pub head: Option<Oid>,
+    /// Where settings, rule files and attributes are read, so that a change cannot rewrite its review.
+    pub policy: Tree,
+    pub purpose: Purpose,
+    /// The change's own commits, oldest first.
+    pub commits: Vec<Commit>,
+    /// The branches between the default branch and the base, when the change is stacked.
+    pub stack: Option<Stack>,
+    /// Sorted by path.
+    pub files: Vec<FileChange>,
+    pub buried_secrets: Vec<BuriedSecret>,
+    /// What got in the way of reading the change.
+    pub obstacles: Vec<Redacted>,
+}
+
+/// What a change says about itself.
+#[derive(Clone, Debug, Default)]
+pub struct Purpose {
+    pub title: Redacted,
+    pub description: Redacted,
+    /// Whether a person wrote the title for this change, or it is made from a branch or a commit.
+    pub title_is_stated: bool,
+    pub description_is_stated: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stack {
+    pub base_branch: String,
+    pub default_branch: String,
+    /// The commits that the base has and the default branch lacks, newest first.
+    pub commits: Vec<Commit>,
+}
+
+impl Change {
+    pub fn file(&self, path: &str) -> Option<&FileChange> {
+        let index = self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
+        self.files.get(index)
+    }
+
+    /// Every file whose lines changed and can be read, with its diff.
+    pub fn diffs(&self) -> impl Iterator<Item = (&FileChange, &Diff)> {
+        self.files.iter().filter_map(|file| Some((file, file.diff()?)))
+    }
+
+    /// Like [`Self::diffs`], for the files of one role.
+    pub fn diffs_of(&self, role: Role) -> impl Iterator<Item = (&FileChange, &Diff)> {
+        self.diffs().filter(move |(file, _)| file.role == role)
+    }
+
+    /// The files as they were before the change.
+    pub fn base_tree(&self) -> Tree {
+        self.git.as_ref().map_or(Tree::Empty, |git| Tree::at(git, self.base.as_ref()))
+    }
+
+    /// Replaces what was inferred with what a pull request or the user says.
+    pub fn described(mut self, title: Option<&str>, description: Option<&str>) -> Self {
+        if let Some(title) = title {
+            (self.purpose.title, self.purpose.title_is_stated) = (title.trim().into(), true);
+        }
+        if let Some(description) = description {
+            self.purpose.description = description.trim().into();
+            self.purpose.description_is_stated = true;
+        }
+        self
+    }
+
+    /// Keeps the files that `is_ignored` picks in the list, but lets nothing read them.
+    pub fn ignoring(mut self, is_ignored: impl Fn(&str) -> bool) -> Self {
+        for file in self.files.iter_mut().filter(|file| is_ignored(&file.path)) {
+            file.content = Content::Unread(Unread::Ignored);
+        }
+        self.buried_secrets.retain(|secret| !is_ignored(&secret.path));
+        self
+    }
+}
+
+impl Purpose {
+    /// One commit speaks for itself. Several are titled by their branch.
+    fn inferred(branch: Option<&str>, commits: &[Commit]) -> Self {
+        let own: Vec<_> = commits.iter().filter(|commit| commit.parents.len() < 2).collect();
+        let (title, description) = match own.as_slice() {
+            [only] => (only.subject.clone(), only.body.clone()),
+            several => {
+                let message =
+                    |c: &&Commit| format!("- {}\n{}", c.subject, c.body).trim().to_owned();
+                let messages: Vec<_> = several.iter().map(message).collect();
+                let title = branch.or(several.first().map(|commit| commit.subject.as_str()));
+                (title.unwrap_or_default().into(), messages.join("\n").into())
+            }
+        };
+        Self { title, description, ..Self::default() }
+    }
+}

@@ -1,0 +1,101 @@
+//! Secrets that a commit of the change added and a later one removed. They stay in the history.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::commits::{Entry, FILES_AT_ONCE};
+use super::{FileChange, Text};
+use crate::git::{self, Blob, Git, Oid};
+use crate::redact::Hit;
+
+/// How many versions of files are searched.
+pub(super) const MAX_DRAFTS: usize = 5_000;
+
+#[derive(Clone, Debug)]
+pub struct BuriedSecret {
+    /// The commit that added it. `None` if it is staged, and gone only from the work tree.
+    pub commit: Option<Oid>,
+    pub path: String,
+    pub hit: Hit,
+}
+
+/// A version of a file on the way from the base to the head.
+pub(super) struct Draft {
+    commit: Option<Oid>,
+    path: String,
+    blob: String,
+    /// The same file in each of the commit's parents.
+    earlier: Vec<String>,
+}
+
+impl Draft {
+    pub fn new(commit: Option<Oid>, path: &str, version: Entry, earlier: &[Entry]) -> Self {
+        let earlier = earlier.iter().filter(|e| e.is_file()).map(|e| e.id.to_owned()).collect();
+        Self { commit, path: path.to_owned(), blob: version.id.to_owned(), earlier }
+    }
+}
+
+/// Every version that `commits` wrote. Of a merge, those that differ from all its parents.
+pub(super) fn drafts(git: &Git, commits: &[git::Commit]) -> Result<Vec<Draft>, git::Error> {
+    let ids: String = commits.iter().map(|commit| format!("{}\n", commit.id)).collect();
+    let args = ["diff-tree", "--stdin", "-r", "-z", "--root", "-c", "--raw", "-M100%"];
+    let listing = git.call(args).input(ids).text()?;
+    let (mut drafts, mut commit) = (Vec::new(), None);
+    let mut fields = listing.split('\0');
+    while let Some(field) = fields.next() {
+        // A colon for each parent, then a mode and an id for each side, then the status.
+        let parents = field.bytes().take_while(|&byte| byte == b':').count();
+        if parents == 0 {
+            commit = Oid::parse(field.trim());
+            continue;
+        }
+        let words: Vec<_> = field.trim_start_matches(':').split(' ').collect();
+        if parents == 1 && words.last().is_some_and(|status| status.starts_with('R')) {
+            fields.next();
+        }
+        let sides = words.iter().zip(words.iter().skip(parents + 1)).take(parents + 1);
+        let sides: Vec<_> = sides.map(|(mode, id)| Entry { mode, id }).collect();
+        if let (Some(path), Some((version, earlier))) = (fields.next(), sides.split_last())
+            && version.is_file()
+        {
+            drafts.push(Draft::new(commit.clone(), path, *version, earlier));
+        }
+    }
+    Ok(drafts)
+}
+
+/// The secrets that `drafts` bring in and `files` no longer show, and how many drafts were unreadable.
+pub(super) fn find(
+    git: &Git,
+    drafts: &[Draft],
+    files: &[FileChange],
+) -> Result<(Vec<BuriedSecret>, usize), git::Error> {
+    let secrets_in = |blob: Blob| {
+        let text = blob.into_bytes().and_then(|bytes| Text::decode(&bytes));
+        text.map(|text| text.secrets().to_vec()).unwrap_or_default()
+    };
+    let (mut found, mut unread) = (Vec::new(), drafts.len().saturating_sub(MAX_DRAFTS));
+    for chunk in drafts[..drafts.len().min(MAX_DRAFTS)].chunks(FILES_AT_ONCE / 4) {
+        let ids: Vec<_> = chunk.iter().map(|draft| draft.blob.clone()).collect();
+        for (draft, blob) in chunk.iter().zip(git.blobs(&ids)?) {
+            unread += usize::from(blob == Blob::Missing);
+            let mut hits = secrets_in(blob);
+            if !hits.is_empty() {
+                let earlier = git.blobs(&draft.earlier)?.into_iter().flat_map(secrets_in);
+                let earlier: HashSet<_> = earlier.map(|hit| hit.fingerprint).collect();
+                hits.retain(|hit| !earlier.contains(&hit.fingerprint));
+            }
+            let (commit, path) = (&draft.commit, &draft.path);
+            let buried = |hit| BuriedSecret { commit: commit.clone(), path: path.clone(), hit };
+            found.extend(hits.into_iter().map(buried));
+        }
+    }
+    if !found.is_empty() {
+        let shown = files.iter().filter_map(FileChange::diff);
+        let shown = shown.flat_map(|diff| diff.new.secrets().iter().chain(diff.old.secrets()));
+        let shown: HashSet<_> = shown.map(|hit| hit.fingerprint).collect();
+        found.retain(|secret| !shown.contains(&secret.hit.fingerprint));
+    }
+    Ok((found.into_iter().unique_by(|secret| secret.hit.fingerprint).collect(), unread))
+}

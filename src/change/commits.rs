@@ -1,0 +1,84 @@
+//! Reads the files that differ between two commits.
+
+use itertools::Itertools;
+
+use super::file::Version;
+use super::{FileChange, Status};
+use crate::git::{self, Blob, Git, Oid};
+
+/// How many files' blobs are held in memory at once, beside the texts made from them.
+pub(super) const FILES_AT_ONCE: usize = 200;
+
+/// One side of a file as git lists it.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    pub mode: &'a str,
+    pub id: &'a str,
+}
+
+impl Entry<'_> {
+    pub const ABSENT: Self = Self { mode: "000000", id: "" };
+
+    pub fn is_file(&self) -> bool {
+        self.mode.starts_with("100")
+    }
+}
+
+pub(super) fn files(
+    git: &Git,
+    base: Option<&Oid>,
+    head: &Oid,
+) -> Result<Vec<FileChange>, git::Error> {
+    let base = base.map_or(git.empty_tree(), Oid::as_str);
+    let diff = |options: &[&str]| {
+        let always = ["diff-tree", "-r", "-z", "--no-ext-diff", "--no-textconv"];
+        let last = ["--ignore-submodules=none", base, head.as_str()];
+        git.call(always.iter().chain(options).chain(&last))
+    };
+    if git.is_partial() {
+        // This fetches all the changed blobs at once. What it cannot get is reported by file.
+        diff(&["--shortstat"]).fetching().probe();
+    }
+    // Telling similar files apart reads them, which fails if one is missing; equal ids need no reading.
+    let listing = diff(&["-C", "-l2000"]).text().or_else(|_| diff(&["-M100%"]).text())?;
+    let mut fields = listing.split('\0');
+    let listed: Vec<_> = std::iter::from_fn(|| next_file(&mut fields)).collect();
+
+    let mut files = Vec::new();
+    for chunk in listed.chunks(FILES_AT_ONCE) {
+        let entries: Vec<_> = chunk.iter().flat_map(|(_, _, sides)| *sides).collect();
+        let versions = versions(git, &entries)?.into_iter().tuples();
+        files.extend(chunk.iter().zip(versions).map(|((path, status, _), (old, new))| {
+            FileChange::between((*path).to_owned(), status.clone(), old, new)
+        }));
+    }
+    Ok(files)
+}
+
+fn next_file<'a>(
+    fields: &mut impl Iterator<Item = &'a str>,
+) -> Option<(&'a str, Status, [Entry<'a>; 2])> {
+    let header = fields.next()?.strip_prefix(':')?;
+    let (old_mode, new_mode, old_id, new_id, letter) = header.split(' ').collect_tuple()?;
+    let status = match letter.chars().next()? {
+        'A' => Status::Added,
+        'D' => Status::Deleted,
+        'R' => Status::Renamed { from: fields.next()?.to_owned() },
+        'C' => Status::Copied { from: fields.next()?.to_owned() },
+        _ => Status::Modified,
+    };
+    let sides = [Entry { mode: old_mode, id: old_id }, Entry { mode: new_mode, id: new_id }];
+    Some((fields.next()?, status, sides))
+}
+
+pub(super) fn versions(git: &Git, entries: &[Entry]) -> Result<Vec<Version>, git::Error> {
+    let ids: Vec<_> = entries.iter().filter(|e| e.is_file()).map(|e| e.id.to_owned()).collect();
+    let mut blobs = git.blobs(&ids)?.into_iter();
+    let version = |entry: &Entry| match entry.mode {
+        "120000" => Version::Symlink,
+        "160000" => Version::Submodule,
+        _ if entry.is_file() => Version::File(blobs.next().unwrap_or(Blob::Missing)),
+        _ => Version::Absent,
+    };
+    Ok(entries.iter().map(version).collect())
+}

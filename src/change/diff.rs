@@ -1,0 +1,123 @@
+//! The lines that differ between two texts.
+//!
+//! They are computed here from decoded content, not parsed from `git diff`, so encodings, line
+//! endings, attributes and the user's diff settings have no effect.
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, InternedInput};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Text;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    #[default]
+    New,
+    Old,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diff {
+    pub old: Text,
+    pub new: Text,
+    /// In order of their lines.
+    pub edits: Vec<Edit>,
+}
+
+/// A run of old lines that was replaced by a run of new ones. Either may be empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+/// Neighbouring edits with the lines around them.
+pub type Hunk = Vec<Line>;
+
+/// One line of a hunk, by its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line {
+    /// Unchanged, numbered as on the new side.
+    Context(usize),
+    Added(usize),
+    Removed(usize),
+}
+
+impl Diff {
+    pub fn between(old: Text, new: Text) -> Self {
+        let mut input = InternedInput::<&str>::default();
+        input.update_before(old.lines().map(|(_, line)| line));
+        input.update_after(new.lines().map(|(_, line)| line));
+        let mut diff = imara_diff::Diff::compute(Algorithm::Myers, &input);
+        diff.postprocess_lines(&input);
+        let numbered = |range: Range<u32>| range.start as usize + 1..range.end as usize + 1;
+        let edits = diff.hunks().map(|h| Edit { old: numbered(h.before), new: numbered(h.after) });
+        Self { edits: edits.collect(), old, new }
+    }
+
+    pub fn text(&self, side: Side) -> &Text {
+        match side {
+            Side::New => &self.new,
+            Side::Old => &self.old,
+        }
+    }
+
+    /// The raw added lines, numbered as on the new side.
+    pub fn added(&self) -> impl Iterator<Item = (usize, &str)> {
+        let numbers = self.edits.iter().flat_map(|edit| edit.new.clone());
+        numbers.filter_map(|number| Some((number, self.new.line(number)?)))
+    }
+
+    /// The raw removed lines, numbered as on the old side.
+    pub fn removed(&self) -> impl Iterator<Item = (usize, &str)> {
+        let numbers = self.edits.iter().flat_map(|edit| edit.old.clone());
+        numbers.filter_map(|number| Some((number, self.old.line(number)?)))
+    }
+
+    /// Additions plus deletions.
+    pub fn size(&self) -> usize {
+        self.edits.iter().map(|edit| edit.old.len() + edit.new.len()).sum()
+    }
+
+    pub fn is_added(&self, line: usize) -> bool {
+        let next = self.edits.partition_point(|edit| edit.new.end <= line);
+        self.edits.get(next).is_some_and(|edit| edit.new.contains(&line))
+    }
+
+    /// The edits, each with up to `context` unchanged lines on both sides.
+    pub fn hunks(&self, context: usize) -> Vec<Hunk> {
+        let unchanged = |range: Range<usize>| {
+            range.filter(|&number| self.new.line(number).is_some()).map(Line::Context)
+        };
+        let is_near = |one: &Edit, next: &Edit| next.new.start - one.new.end <= 2 * context;
+        let hunk = |edits: &[Edit]| {
+            let mut lines = Vec::new();
+            let mut next = edits.first().map_or(1, |edit| edit.new.start.saturating_sub(context));
+            for edit in edits {
+                lines.extend(unchanged(next..edit.new.start));
+                lines.extend(edit.old.clone().map(Line::Removed));
+                lines.extend(edit.new.clone().map(Line::Added));
+                next = edit.new.end;
+            }
+            lines.extend(unchanged(next..next + context));
+            lines
+        };
+        self.edits.chunk_by(is_near).map(hunk).collect()
+    }
+}

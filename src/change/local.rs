@@ -1,0 +1,142 @@
+//! Reads what is staged, unstaged and untracked, without writing to the repository.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{fs, io};
+
+use super::buried::Draft;
+use super::commits::{self, Entry};
+use super::file::Version;
+use super::{FileChange, Status};
+use crate::git::{self, Blob, Git, MAX_FILE_BYTES};
+
+/// Tells peerage's own exchange files and reports by their path and content.
+pub type IsOurs<'a> = &'a dyn Fn(&Path, &[u8]) -> bool;
+
+pub(super) struct Uncommitted {
+    pub files: Vec<FileChange>,
+    /// Staged versions that the work tree has since moved on from, and a commit would still take.
+    pub staged: Vec<Draft>,
+}
+
+struct Listed<'a> {
+    renamed_from: Option<&'a str>,
+    at_head: Entry<'a>,
+    staged: Entry<'a>,
+    mode_on_disk: &'a str,
+}
+
+pub(super) fn read(git: &Git, root: &Path, is_ours: IsOurs) -> Result<Uncommitted, git::Error> {
+    let options = ["--untracked-files=all", "--ignore-submodules=dirty", "--find-renames"];
+    let call = git.call(["status", "--porcelain=v2", "-z"].into_iter().chain(options));
+    // Attributes decide which line endings count as a change. They can name no filter: all are blank.
+    let status = call.attributes_from(None).text()?;
+    let listed = parse_status(&status);
+    let at_head: Vec<_> = listed.values().map(|file| file.at_head).collect();
+
+    let mut sides = Vec::new();
+    for ((path, file), old) in listed.iter().zip(commits::versions(git, &at_head)?) {
+        let on_disk = root.join(path);
+        let new = match file.mode_on_disk {
+            "000000" => Version::Absent,
+            _ => read_from_disk(&on_disk),
+        };
+        let status = match (file.renamed_from, &old, &new) {
+            (_, Version::Absent, Version::Absent) => continue,
+            (_, Version::Absent, Version::File(Blob::Bytes(b))) if is_ours(&on_disk, b) => continue,
+            (Some(from), _, Version::Absent) => {
+                sides.push((from.to_owned(), Status::Deleted, old, new));
+                continue;
+            }
+            (Some(from), ..) => Status::Renamed { from: from.to_owned() },
+            (_, Version::Absent, _) => Status::Added,
+            (_, _, Version::Absent) => Status::Deleted,
+            _ => Status::Modified,
+        };
+        sides.push((path.trim_end_matches('/').to_owned(), status, old, new));
+    }
+    pair_unstaged_moves(&mut sides);
+
+    let staged = listed.iter().filter(|(_, f)| f.staged.is_file() && f.staged.id != f.at_head.id);
+    let staged = staged.map(|(path, file)| Draft::new(None, path, file.staged, &[file.at_head]));
+    let files =
+        sides.into_iter().map(|(p, status, old, new)| FileChange::between(p, status, old, new));
+    Ok(Uncommitted { files: files.collect(), staged: staged.collect() })
+}
+
+fn parse_status(status: &str) -> BTreeMap<&str, Listed<'_>> {
+    let mut listed = BTreeMap::new();
+    let mut records = status.split('\0');
+    while let Some(record) = records.next() {
+        let field_count = match record.chars().next() {
+            Some('1') => 9,
+            Some('2') => 10,
+            Some('u') => 11,
+            _ => 2,
+        };
+        let fields: Vec<_> = record.splitn(field_count, ' ').collect();
+        match *fields.as_slice() {
+            [
+                kind @ ("1" | "2"),
+                _,
+                _,
+                mode,
+                staged_mode,
+                mode_on_disk,
+                id,
+                staged_id,
+                ..,
+                path,
+            ] => {
+                let renamed_from = if kind == "2" { records.next() } else { None };
+                let (at_head, staged) =
+                    (Entry { mode, id }, Entry { mode: staged_mode, id: staged_id });
+                listed.insert(path, Listed { renamed_from, at_head, staged, mode_on_disk });
+            }
+            // In a conflict, stage 2 is what HEAD has.
+            ["u", _, _, _, mode, _, mode_on_disk, _, id, _, path] => {
+                let (at_head, staged) = (Entry { mode, id }, Entry::ABSENT);
+                listed.insert(path, Listed { renamed_from: None, at_head, staged, mode_on_disk });
+            }
+            // After `git rm --cached`, a path is listed twice: as deleted, then as untracked.
+            ["?", path] => {
+                let at_head = listed.get(path).map_or(Entry::ABSENT, |file: &Listed| file.at_head);
+                let (staged, mode_on_disk) = (Entry::ABSENT, "100644");
+                listed.insert(path, Listed { renamed_from: None, at_head, staged, mode_on_disk });
+            }
+            _ => {}
+        }
+    }
+    listed
+}
+
+fn read_from_disk(path: &Path) -> Version {
+    let read = || -> io::Result<Version> {
+        let metadata = fs::symlink_metadata(path)?;
+        Ok(match metadata.file_type() {
+            kind if kind.is_symlink() => Version::Symlink,
+            kind if kind.is_dir() => Version::Submodule,
+            kind if !kind.is_file() => Version::File(Blob::Missing),
+            _ if metadata.len() > MAX_FILE_BYTES => Version::File(Blob::TooLarge),
+            _ => Version::File(Blob::Bytes(fs::read(path)?)),
+        })
+    };
+    read().unwrap_or(Version::File(Blob::Missing))
+}
+
+/// git sees a file that was moved without `git mv` as one deleted and one untracked.
+fn pair_unstaged_moves(sides: &mut Vec<(String, Status, Version, Version)>) {
+    let deleted: Vec<_> = sides.extract_if(.., |side| side.1 == Status::Deleted).collect();
+    for (from, status, old, new) in deleted {
+        let is_twin = |other: &Version| match (&old, other) {
+            (Version::File(Blob::Bytes(a)), Version::File(Blob::Bytes(b))) => {
+                a == b && !a.is_empty()
+            }
+            _ => false,
+        };
+        match sides.iter_mut().find(|side| side.1 == Status::Added && is_twin(&side.3)) {
+            Some(twin) => (twin.1, twin.2) = (Status::Renamed { from }, old),
+            None => sides.push((from, status, old, new)),
+        }
+    }
+}

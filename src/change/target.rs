@@ -1,0 +1,243 @@
+//! From what the user named to the change.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::buried::{self, Draft};
+use super::local::{self, IsOurs};
+use super::{Change, FileChange, Purpose, Role, Stack, commits, patch};
+use crate::git::{self, Git, Oid, Tree};
+
+/// Branches that changes are meant to land on, so that one based on them is not stacked.
+const TRUNKS: [&str; 4] = ["main", "master", "develop", "production"];
+const MAX_COMMITS: &str = "--max-count=1000";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Uncommitted changes if there are any, else the branch, else the last commit.
+    Detect,
+    Local,
+    Range {
+        base: String,
+        head: String,
+    },
+    Commit(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Git(#[from] git::Error),
+    #[error(
+        "`{0}` names no commit in this repository; check the spelling, or run `git fetch` first"
+    )]
+    UnknownRevision(String),
+    #[error("{0} share no history; name a base that the head branched from")]
+    Unrelated(String),
+    #[error(
+        "this shallow clone lacks {0}; run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
+    )]
+    Shallow(String),
+    #[error("this repository has no commits and no files yet; add something to review")]
+    NothingYet,
+    #[error("this repository has no work tree; name a range such as main...topic, or use --commit")]
+    NoWorkTree,
+    #[error(
+        "{name} is not a patch that can be read: {fault}; make one with `git diff` or `git format-patch`"
+    )]
+    BrokenPatch { name: String, fault: patch::Fault },
+}
+
+impl Change {
+    pub fn read(git: &Git, target: &Target, is_ours: IsOurs) -> Result<Self, Error> {
+        match target {
+            Target::Detect => Self::detect(git, is_ours),
+            Target::Local => Self::uncommitted(git, is_ours),
+            Target::Range { base, head } => Self::range(git, base, head),
+            Target::Commit(revision) => Self::commit(git, revision),
+        }
+    }
+
+    /// Reads a unified diff, and fills in the rest of each file where the repository has it.
+    pub fn from_patch(git: Option<&Git>, name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        let parsed = patch::parse(&encoding_rs::UTF_8.decode(bytes).0)
+            .map_err(|fault| Error::BrokenPatch { name: name.to_owned(), fault })?;
+        let base = git.and_then(|git| git.resolve("HEAD"));
+        let at_head = git.map_or(Tree::Empty, |git| Tree::at(git, base.as_ref()));
+        let on_disk = git.filter(|git| git.work_tree().is_some());
+        let policy = on_disk.map_or(at_head.clone(), |git| Tree::WorkTree(git.clone()));
+        let (files, obstacles) = patch::complete(parsed.files, git, &[&at_head, &policy])?;
+        let change = Self::of_files(format!("the patch from {name}"), git, policy, files);
+        let (title, description) = (parsed.subject.into(), parsed.message.into());
+        let purpose = Purpose { title, description, ..Purpose::default() };
+        Ok(Self { base, purpose, obstacles, ..change })
+    }
+
+    fn detect(git: &Git, is_ours: IsOurs) -> Result<Self, Error> {
+        if git.work_tree().is_some() {
+            let uncommitted = Self::uncommitted(git, is_ours)?;
+            // `peerage review > report.md` makes an empty file first, which is not what is meant.
+            if !uncommitted.files.iter().all(FileChange::is_new_and_empty) {
+                return Ok(uncommitted);
+            }
+        }
+        let head = git.resolve("HEAD").ok_or(Error::NothingYet)?;
+        let branch = git.branch_named("HEAD");
+        let is_ahead = |default: &String| {
+            let tip = git.resolve(default);
+            git.branch_named(default) != branch
+                && tip.is_some_and(|tip| git.merge_base(&tip, &head).as_ref() != Some(&head))
+        };
+        match git.default_branch().filter(is_ahead) {
+            Some(default) => Self::range(git, &default, branch.as_deref().unwrap_or("HEAD")),
+            None => Self::commit(git, "HEAD"),
+        }
+    }
+
+    fn uncommitted(git: &Git, is_ours: IsOurs) -> Result<Self, Error> {
+        let root = git.work_tree().ok_or(Error::NoWorkTree)?;
+        let local::Uncommitted { files, staged } = local::read(git, root, is_ours)?;
+        let base = git.resolve("HEAD");
+        let default = git.default_branch();
+        let earlier = match (&base, default.as_ref().and_then(|default| git.resolve(default))) {
+            (Some(base), Some(default)) => own_commits(git, &default, base)?,
+            _ => Vec::new(),
+        };
+        let branch = git.branch_named("HEAD").filter(|branch| !TRUNKS.contains(&branch.as_str()));
+        let purpose = Purpose::inferred(branch.as_deref(), &earlier);
+        let policy = Tree::WorkTree(git.clone());
+        let change = Self::of_files("uncommitted changes".to_owned(), Some(git), policy, files);
+        Self { base, purpose, ..change }.with_buried_secrets(git, &staged)
+    }
+
+    fn range(git: &Git, base_name: &str, head_name: &str) -> Result<Self, Error> {
+        let (tip, head) = (resolve(git, base_name)?, resolve(git, head_name)?);
+        let change = Self::branch(git, &tip, &head, git.branch_named(head_name).as_deref())?;
+        let stack = git.branch_named(base_name).and_then(|branch| Stack::under(git, branch, &tip));
+        Ok(Self { label: format!("{base_name}...{head_name}").into(), stack, ..change })
+    }
+
+    /// What `head` adds to the branch whose tip is `tip`.
+    pub fn branch(git: &Git, tip: &Oid, head: &Oid, name: Option<&str>) -> Result<Self, Error> {
+        let both = format!("{} and {}", tip.short(), head.short());
+        let base = git.merge_base(tip, head).ok_or_else(|| match git.is_shallow() {
+            true => Error::Shallow(format!("the commit where {both} part")),
+            false => Error::Unrelated(both),
+        })?;
+        let commits = own_commits(git, tip, head)?;
+        let drafts = if commits.len() > 1 { buried::drafts(git, &commits)? } else { Vec::new() };
+        let files = commits::files(git, Some(&base), head)?;
+        let label = format!("{}...{}", tip.short(), head.short());
+        let change = Self::of_files(label, Some(git), Tree::at(git, Some(tip)), files);
+        let purpose = Purpose::inferred(name, &commits);
+        Self { base: Some(base), head: Some(head.clone()), purpose, commits, ..change }
+            .with_buried_secrets(git, &drafts)
+    }
+
+    fn commit(git: &Git, revision: &str) -> Result<Self, Error> {
+        let head = resolve(git, revision)?;
+        let label = format!("commit {}", head.short());
+        let change = match git.recorded_parent(&head)? {
+            Some(parent) if git.merge_base(&parent, &head).is_none() => {
+                return Err(Error::Shallow(format!("the parent of {label}")));
+            }
+            Some(parent) => Self::branch(git, &parent, &head, None)?,
+            None => {
+                let commits = git.log(&[head.as_str(), "--"])?;
+                let files = commits::files(git, None, &head)?;
+                let change = Self::of_files(String::new(), Some(git), Tree::Empty, files);
+                Self {
+                    head: Some(head),
+                    purpose: Purpose::inferred(None, &commits),
+                    commits,
+                    ..change
+                }
+            }
+        };
+        Ok(Self { label: label.into(), ..change })
+    }
+
+    fn of_files(
+        label: String,
+        git: Option<&Git>,
+        policy: Tree,
+        mut files: Vec<FileChange>,
+    ) -> Self {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        let generated = generated_by_attribute(&policy, &files);
+        for file in files.iter_mut().filter(|file| generated.contains(&file.path)) {
+            file.role = if file.role == Role::Lockfile { file.role } else { Role::Generated };
+        }
+        Self {
+            label: label.into(),
+            git: git.cloned(),
+            base: None,
+            head: None,
+            policy,
+            purpose: Purpose::default(),
+            commits: Vec::new(),
+            stack: None,
+            files,
+            buried_secrets: Vec::new(),
+            obstacles: Vec::new(),
+        }
+    }
+
+    fn with_buried_secrets(mut self, git: &Git, drafts: &[Draft]) -> Result<Self, Error> {
+        let unread;
+        (self.buried_secrets, unread) = buried::find(git, drafts, &self.files)?;
+        if unread > 0 {
+            let limit = buried::MAX_DRAFTS;
+            self.obstacles.push(
+                format!(
+                    "{unread} earlier versions of files were not searched for secrets: they are \
+                     missing from this clone, or past the limit of {limit}."
+                )
+                .into(),
+            );
+        }
+        Ok(self)
+    }
+}
+
+impl Stack {
+    /// The stack under a change whose base is `base_branch`, unless that is a trunk.
+    pub fn under(git: &Git, base_branch: String, tip: &Oid) -> Option<Self> {
+        if TRUNKS.contains(&base_branch.as_str()) {
+            return None;
+        }
+        let default = git.default_branch()?;
+        let default_branch = git.branch_named(&default).filter(|name| *name != base_branch)?;
+        let mut commits = own_commits(git, &git.resolve(&default)?, tip).ok()?;
+        commits.reverse();
+        (!commits.is_empty()).then_some(Self { base_branch, default_branch, commits })
+    }
+}
+
+fn resolve(git: &Git, revision: &str) -> Result<Oid, Error> {
+    git.resolve(revision).ok_or_else(|| match git.is_shallow() {
+        true => Error::Shallow(format!("`{revision}`, if it exists")),
+        false => Error::UnknownRevision(revision.to_owned()),
+    })
+}
+
+/// The commits that `head` has and `base` lacks, oldest first.
+fn own_commits(git: &Git, base: &Oid, head: &Oid) -> Result<Vec<git::Commit>, git::Error> {
+    git.log(&[MAX_COMMITS, "--topo-order", "--reverse", &format!("{base}..{head}"), "--"])
+}
+
+/// The paths that `.gitattributes` marks as generated or vendored, as forges read it.
+fn generated_by_attribute(policy: &Tree, files: &[FileChange]) -> HashSet<String> {
+    let (git, commit) = match policy {
+        Tree::Empty => return HashSet::new(),
+        Tree::Commit(git, commit) => (git, Some(commit)),
+        Tree::WorkTree(git) => (git, None),
+    };
+    let paths: String = files.iter().map(|file| format!("{}\0", file.path)).collect();
+    let call = git.call(["check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored"]);
+    let listing = call.attributes_from(commit).input(paths).probe().unwrap_or_default();
+    let marked =
+        listing.split('\0').tuples().filter(|(_, _, value)| ["set", "true"].contains(value));
+    marked.map(|(path, _, _)| path.to_owned()).collect()
+}

@@ -1,0 +1,106 @@
+//! A file's content, addressed by line.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::redact::{self, Hit, Redacted};
+
+/// Decoded text with `\n` line endings. Lines are counted from 1.
+#[derive(Clone, Debug, Default)]
+pub struct Text {
+    raw: Lines<String>,
+    redaction: OnceLock<(Lines<Redacted>, Vec<Hit>)>,
+    /// The lines that are known, when the text is pieced together from a patch's hunks.
+    known: Option<Vec<Range<usize>>>,
+}
+
+impl Text {
+    pub fn new(text: &str) -> Self {
+        Self { raw: Lines::new(text.replace("\r\n", "\n")), ..Self::default() }
+    }
+
+    /// `None` if the content is binary.
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        // Like git, look only at the start: a stray NUL far down does not make source code binary.
+        (!text.bytes().take(8000).any(|byte| byte == 0)).then(|| Self::new(&text))
+    }
+
+    /// `text` has blank lines wherever `known` does not reach.
+    pub(super) fn partial(text: &str, known: Vec<Range<usize>>) -> Self {
+        Self { known: Some(known), ..Self::new(text) }
+    }
+
+    /// Whether this is the whole file. A patch that fits no file at hand gives only some lines.
+    pub fn is_whole(&self) -> bool {
+        self.known.is_none()
+    }
+
+    /// The text for parsers. It may hold secrets.
+    pub fn raw(&self) -> &str {
+        &self.raw.text
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.raw.starts.len()
+    }
+
+    /// A raw line, without its newline.
+    pub fn line(&self, number: usize) -> Option<&str> {
+        self.raw.get(number).filter(|_| self.knows(number))
+    }
+
+    /// The raw lines, with their numbers.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..=self.line_count()).filter_map(|number| Some((number, self.line(number)?)))
+    }
+
+    /// A line for people and models. The whole file is scanned, since a key can span lines.
+    pub fn redacted_line(&self, number: usize) -> Option<&str> {
+        self.redaction().0.get(number).filter(|_| self.knows(number))
+    }
+
+    pub fn redacted(&self) -> &Redacted {
+        &self.redaction().0.text
+    }
+
+    pub fn secrets(&self) -> &[Hit] {
+        &self.redaction().1
+    }
+
+    /// The line that holds this byte of [`Self::raw`].
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.raw.starts.partition_point(|&start| start <= offset).max(1)
+    }
+
+    fn knows(&self, number: usize) -> bool {
+        self.known.as_ref().is_none_or(|known| known.iter().any(|range| range.contains(&number)))
+    }
+
+    fn redaction(&self) -> &(Lines<Redacted>, Vec<Hit>) {
+        self.redaction.get_or_init(|| {
+            let (text, hits) = redact::redact(self.raw());
+            (Lines::new(text), hits)
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Lines<T> {
+    text: T,
+    starts: Vec<usize>,
+}
+
+impl<T: std::ops::Deref<Target = str>> Lines<T> {
+    fn new(text: T) -> Self {
+        let after_newlines = text.match_indices('\n').map(|(at, _)| at + 1);
+        let starts = [0].into_iter().chain(after_newlines).filter(|&at| at < text.len()).collect();
+        Self { text, starts }
+    }
+
+    fn get(&self, number: usize) -> Option<&str> {
+        let start = *self.starts.get(number.checked_sub(1)?)?;
+        let line = &self.text[start..self.starts.get(number).copied().unwrap_or(self.text.len())];
+        Some(line.strip_suffix('\n').unwrap_or(line))
+    }
+}

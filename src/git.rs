@@ -1,0 +1,239 @@
+//! The one wrapper of the `git` program.
+//!
+//! Every command is hardened, so that neither the user's settings nor the change under review can
+//! alter what we read or make git run a program.
+
+mod objects;
+mod refs;
+mod tree;
+
+use std::fmt;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+pub use objects::{Blob, MAX_FILE_BYTES};
+pub use refs::Commit;
+pub use tree::Tree;
+
+use crate::redact::Redacted;
+
+const HARDENING: [&str; 7] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "color.ui=never",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "i18n.logOutputEncoding=UTF-8",
+];
+
+/// Variables that would point git at another repository, or change its output. Hooks set some.
+const IGNORED_VARIABLES: [&str; 7] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_DIFF_OPTS",
+    "GIT_EXTERNAL_DIFF",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not run git ({0}); install git and put it on your PATH")]
+    Spawn(#[source] io::Error),
+    #[error(
+        "{} is not a git repository that can be read ({detail}); run peerage inside one, or name one with -C DIR",
+        dir.display()
+    )]
+    NotARepository { dir: PathBuf, detail: Redacted },
+    #[error("git {command} failed: {detail}")]
+    Failed { command: String, detail: Redacted },
+}
+
+/// The full id of an object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Oid(String);
+
+impl Oid {
+    /// `None` for anything but a full id, and for the zeros by which git means "no object".
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_id = matches!(text.len(), 40 | 64) && text.bytes().all(|b| b.is_ascii_hexdigit());
+        (is_id && text.bytes().any(|b| b != b'0')).then(|| Self(text.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn short(&self) -> &str {
+        &self.0[..9]
+    }
+}
+
+impl fmt::Display for Oid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// An open repository.
+#[derive(Clone, Debug)]
+pub struct Git {
+    /// The top of the work tree, or the git directory where there is none.
+    root: PathBuf,
+    common_dir: PathBuf,
+    has_work_tree: bool,
+    /// Settings that blank each of the user's content filters.
+    blank_filters: Vec<String>,
+    is_partial: bool,
+    empty_tree: String,
+}
+
+impl Git {
+    pub fn open(dir: &Path) -> Result<Self, Error> {
+        let mut git = Self {
+            root: dir.to_owned(),
+            common_dir: PathBuf::new(),
+            has_work_tree: false,
+            blank_filters: Vec::new(),
+            is_partial: false,
+            empty_tree: String::new(),
+        };
+        let common_dir = git.call(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+        git.common_dir = match common_dir.text() {
+            Ok(path) => path.into(),
+            Err(Error::Failed { detail, .. }) => {
+                return Err(Error::NotARepository { dir: dir.to_owned(), detail });
+            }
+            Err(other) => return Err(other),
+        };
+        if let Some(top) = git.call(["rev-parse", "--show-toplevel"]).probe() {
+            (git.root, git.has_work_tree) = (top.into(), true);
+        }
+        let keys = git.call(["config", "--list", "--name-only"]).text()?;
+        for key in keys.lines() {
+            git.is_partial |= key.ends_with(".promisor") || key == "extensions.partialclone";
+            if let Some((driver, _)) = key.rsplit_once('.').filter(|_| key.starts_with("filter.")) {
+                let parts = ["clean", "smudge", "process", "required"];
+                git.blank_filters.extend(parts.map(|part| format!("{driver}.{part}")));
+            }
+        }
+        git.empty_tree = git.call(["hash-object", "-t", "tree", "--stdin"]).text()?;
+        Ok(git)
+    }
+
+    pub fn work_tree(&self) -> Option<&Path> {
+        self.has_work_tree.then_some(&self.root)
+    }
+
+    /// The git directory that all of the repository's worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
+    /// The id of the tree with no files, which stands for the parent of a first commit.
+    pub fn empty_tree(&self) -> &str {
+        &self.empty_tree
+    }
+
+    /// Prepares a command. It ignores attributes and fetches nothing, unless told otherwise.
+    pub fn call<S: AsRef<str>>(&self, args: impl IntoIterator<Item = S>) -> Call {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(&self.root).arg("--no-pager").arg("--literal-pathspecs");
+        for setting in HARDENING {
+            command.args(["-c", setting]);
+        }
+        for key in &self.blank_filters {
+            // Unlike `-c`, this form copes with a driver whose name holds `=`.
+            command.arg(format!("--config-env={key}=PEERAGE_BLANK"));
+        }
+        for variable in IGNORED_VARIABLES {
+            command.env_remove(variable);
+        }
+        command.envs([
+            ("PEERAGE_BLANK", ""),
+            ("LC_ALL", "C"),
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GIT_NO_REPLACE_OBJECTS", "1"),
+            ("GIT_NO_LAZY_FETCH", "1"),
+        ]);
+        if !self.empty_tree.is_empty() {
+            // A `-diff` attribute in the change would hide a file from `grep` and `blame`.
+            command.env("GIT_ATTR_SOURCE", &self.empty_tree);
+        }
+        let args: Vec<S> = args.into_iter().collect();
+        command.args(args.iter().map(AsRef::as_ref));
+        let name = args.first().map(|name| name.as_ref().to_owned()).unwrap_or_default();
+        Call { command, name, input: Vec::new() }
+    }
+}
+
+/// A git command that is ready to run.
+#[must_use]
+pub struct Call {
+    command: Command,
+    name: String,
+    input: Vec<u8>,
+}
+
+impl Call {
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    /// Lets a partial clone fetch the objects that the command needs.
+    pub fn fetching(mut self) -> Self {
+        self.command.env_remove("GIT_NO_LAZY_FETCH");
+        self
+    }
+
+    /// Takes attributes from `commit`, or from the work tree.
+    pub fn attributes_from(mut self, commit: Option<&Oid>) -> Self {
+        match commit {
+            Some(commit) => self.command.env("GIT_ATTR_SOURCE", commit.as_str()),
+            None => self.command.env_remove("GIT_ATTR_SOURCE"),
+        };
+        self
+    }
+
+    /// What the command printed and how it ended, for commands whose failure is an answer.
+    pub fn output(mut self) -> Result<Output, Error> {
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = self.command.spawn().map_err(Error::Spawn)?;
+        let stdin = child.stdin.take();
+        std::thread::scope(|scope| {
+            // If git stops reading, its exit status tells why.
+            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(&self.input)));
+            child.wait_with_output().map_err(Error::Spawn)
+        })
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>, Error> {
+        let command = self.name.clone();
+        let output = self.output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        Err(Error::Failed { command, detail: stderr.trim().trim_start_matches("fatal: ").into() })
+    }
+
+    /// What the command printed, without the last newline.
+    pub fn text(self) -> Result<String, Error> {
+        let bytes = self.bytes()?;
+        Ok(String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into_owned())
+    }
+
+    /// The text, or `None` if the command failed or printed nothing.
+    pub fn probe(self) -> Option<String> {
+        self.text().ok().filter(|text| !text.is_empty())
+    }
+}

@@ -1,0 +1,90 @@
+//! Commits, branches and how they relate.
+
+use itertools::Itertools;
+
+use super::{Error, Git, Oid};
+use crate::redact::Redacted;
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub id: Oid,
+    pub parents: Vec<Oid>,
+    /// When it was committed, in seconds since 1970.
+    pub time: i64,
+    pub author: Redacted,
+    pub subject: Redacted,
+    pub body: Redacted,
+}
+
+impl Git {
+    /// The commit that `revision` names, if this clone has it.
+    pub fn resolve(&self, revision: &str) -> Option<Oid> {
+        let name = format!("{revision}^{{commit}}");
+        let call = self.call(["rev-parse", "--verify", "--quiet", "--end-of-options", &name]);
+        Oid::parse(&call.probe()?)
+    }
+
+    pub fn merge_base(&self, one: &Oid, other: &Oid) -> Option<Oid> {
+        Oid::parse(&self.call(["merge-base", one.as_str(), other.as_str()]).probe()?)
+    }
+
+    /// The branch that `revision` names, without its remote. `None` for a tag or an id.
+    pub fn branch_named(&self, revision: &str) -> Option<String> {
+        let args = ["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision];
+        let name = match revision {
+            // Unlike `rev-parse`, this knows the branch before its first commit.
+            "HEAD" => self.call(["symbolic-ref", "--quiet", "HEAD"]).probe()?,
+            _ => self.call(args).probe()?,
+        };
+        let remote = || Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+        name.strip_prefix("refs/heads/").or_else(remote).map(str::to_owned)
+    }
+
+    /// A revision for the default branch: a remote's if there is one, else `main`, else `master`.
+    pub fn default_branch(&self) -> Option<String> {
+        let format = "--format=%(refname) %(symref)";
+        let remotes = self.call(["remote"]).text().ok()?;
+        let rank = |remote: &&str| (*remote != "upstream", *remote != "origin");
+        let of_remotes = remotes.lines().sorted_by_key(rank).flat_map(|remote| {
+            ["HEAD", "main", "master"].map(|name| format!("refs/remotes/{remote}/{name}"))
+        });
+        let local = ["refs/heads/main", "refs/heads/master"].map(String::from);
+        let wanted: Vec<String> = of_remotes.chain(local).collect();
+        let args = ["for-each-ref", format].into_iter().chain(wanted.iter().map(String::as_str));
+        let found = self.call(args).text().ok()?;
+        let found: Vec<_> = found.lines().filter_map(|line| line.split_once(' ')).collect();
+        let (name, target) = wanted.iter().find_map(|want| found.iter().find(|f| f.0 == want))?;
+        let full = if target.is_empty() { name } else { target };
+        full.splitn(3, '/').last().map(str::to_owned)
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir.join("shallow").exists()
+    }
+
+    /// The first parent that `commit` records, even where a shallow clone hides it.
+    pub fn recorded_parent(&self, commit: &Oid) -> Result<Option<Oid>, Error> {
+        let object = self.call(["cat-file", "commit", commit.as_str()]).text()?;
+        let mut headers = object.lines().take_while(|line| !line.is_empty());
+        Ok(headers.find_map(|line| Oid::parse(line.strip_prefix("parent ")?)))
+    }
+
+    /// The commits that `git rev-list SELECTION` lists, newest first.
+    pub fn log(&self, selection: &[&str]) -> Result<Vec<Commit>, Error> {
+        let format = "--format=%H%x00%P%x00%ct%x00%an%x00%s%x00%b%x00";
+        let args = ["rev-list", "--no-commit-header", format].into_iter();
+        let listing = self.call(args.chain(selection.iter().copied())).text()?;
+        let commits = listing.split('\0').tuples().filter_map(|fields| {
+            let (id, parents, time, author, subject, body): (&str, &str, &str, _, _, &str) = fields;
+            Some(Commit {
+                id: Oid::parse(id.trim())?,
+                parents: parents.split(' ').filter_map(Oid::parse).collect(),
+                time: time.parse().unwrap_or_default(),
+                author: author.into(),
+                subject: subject.into(),
+                body: body.trim().into(),
+            })
+        });
+        Ok(commits.collect())
+    }
+}
