@@ -2,8 +2,13 @@
 #![doc(hidden)]
 
 pub mod change;
+pub mod code;
+pub mod finding;
 pub mod git;
+pub mod lens;
+pub mod memory;
 pub mod model;
 pub mod outcome;
 pub mod redact;
+pub mod settings;
 pub mod state;

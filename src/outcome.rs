@@ -1,5 +1,10 @@
 //! What a run produced, as plain data.
 
+mod discipline;
+mod report;
+
+pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
+pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report};
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,0 +1,101 @@
+//! The repository as it is after the change: its files, its syntax, and searching it.
+
+mod search;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+pub use search::Match;
+
+use crate::change::{Change, Content, Status, Text, Unread};
+use crate::git::{self, Tree};
+
+/// A commit, with the changed files laid over it where the change is not committed.
+pub struct Code<'a> {
+    change: &'a Change,
+    tree: Tree,
+    paths: OnceLock<Vec<String>>,
+    texts: Mutex<HashMap<String, Option<Arc<Text>>>>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(change: &'a Change) -> Self {
+        let commit = change.head.as_ref().or(change.base.as_ref());
+        let tree = change.git.as_ref().map_or(Tree::Empty, |git| Tree::at(git, commit));
+        Self { change, tree, paths: OnceLock::new(), texts: Mutex::default() }
+    }
+
+    /// Every file's path, sorted.
+    pub fn paths(&self) -> Result<&[String], git::Error> {
+        if let Some(paths) = self.paths.get() {
+            return Ok(paths);
+        }
+        let gone: std::collections::HashSet<_> = self.gone().collect();
+        let mut paths = self.tree.paths()?;
+        paths.retain(|path| !gone.contains(path.as_str()));
+        let present = self.change.files.iter().filter(|file| file.status != Status::Deleted);
+        paths.extend(present.map(|file| file.path.clone()));
+        paths.sort();
+        paths.dedup();
+        Ok(self.paths.get_or_init(|| paths))
+    }
+
+    /// `None` if there is no such file, or it is binary, too large or ignored.
+    pub fn read(&self, path: &str) -> Result<Option<Arc<Text>>, git::Error> {
+        Ok(self.read_all(&[path])?.pop().flatten())
+    }
+
+    /// Like [`Self::read`], with one trip to git for all of them.
+    pub fn read_all(&self, paths: &[&str]) -> Result<Vec<Option<Arc<Text>>>, git::Error> {
+        let mut texts = self.texts.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut wanted, mut stored_as) = (Vec::new(), Vec::new());
+        for &path in paths {
+            if texts.contains_key(path) {
+                continue;
+            }
+            match self.locate(path) {
+                Place::Nowhere => drop(texts.insert(path.to_owned(), None)),
+                Place::InChange(text) => {
+                    drop(texts.insert(path.to_owned(), Some(text.clone().into())))
+                }
+                Place::InTree(name) => {
+                    wanted.push(path);
+                    stored_as.push(name);
+                }
+            }
+        }
+        for (path, bytes) in wanted.into_iter().zip(self.tree.read_all(&stored_as)?) {
+            texts.insert(path.to_owned(), bytes.and_then(|b| Text::decode(&b)).map(Arc::new));
+        }
+        Ok(paths.iter().map(|path| texts.get(*path).cloned().flatten()).collect())
+    }
+
+    fn locate<'p>(&'p self, path: &'p str) -> Place<'p> {
+        let Some(file) = self.change.file(path) else {
+            let is_gone = self.gone().any(|gone| gone == path);
+            return if is_gone { Place::Nowhere } else { Place::InTree(path) };
+        };
+        match &file.content {
+            _ if file.status == Status::Deleted => Place::Nowhere,
+            Content::Unread(Unread::Ignored) => Place::Nowhere,
+            Content::Lines(diff) => Place::InChange(&diff.new),
+            Content::Unread(_) if self.change.head.is_some() => Place::InTree(path),
+            Content::Unread(_) => file.old_path().map_or(Place::Nowhere, Place::InTree),
+        }
+    }
+
+    /// The paths that the change deleted or renamed.
+    fn gone(&self) -> impl Iterator<Item = &str> {
+        self.change.files.iter().filter_map(|file| match &file.status {
+            Status::Deleted => Some(file.path.as_str()),
+            Status::Renamed { from } => Some(from),
+            _ => None,
+        })
+    }
+}
+
+enum Place<'a> {
+    Nowhere,
+    InChange(&'a Text),
+    InTree(&'a str),
+}

@@ -1,0 +1,66 @@
+//! Literal search through the whole repository.
+
+use std::collections::HashSet;
+
+use super::Code;
+use crate::change::Status;
+use crate::git::{self, Tree};
+
+/// How many lines of one file a search returns.
+const MAX_PER_FILE: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Match {
+    pub path: String,
+    pub line: usize,
+    /// The raw line. To show it, take the redacted one from [`Code::read`].
+    pub text: String,
+}
+
+impl Code<'_> {
+    /// The lines that contain any of `needles`, by path and line. It is one pass over the
+    /// repository however many they are, so ask for all at once.
+    pub fn search(&self, needles: &[&str]) -> Result<Vec<Match>, git::Error> {
+        let is_usable = |needle: &&str| !needle.is_empty() && !needle.contains(['\n', '\0']);
+        let needles: Vec<_> = needles.iter().copied().filter(is_usable).collect();
+        if needles.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut matches = self.search_tree(&needles)?;
+        let gone: HashSet<_> = self.gone().collect();
+        matches.retain(|m| self.change.file(&m.path).is_none() && !gone.contains(m.path.as_str()));
+
+        let changed = self.change.files.iter().filter(|file| file.status != Status::Deleted);
+        let paths: Vec<_> = changed.map(|file| file.path.as_str()).collect();
+        for (path, text) in paths.iter().zip(self.read_all(&paths)?) {
+            let lines = text.iter().flat_map(|text| text.lines());
+            let found =
+                lines.filter(|(_, line)| needles.iter().any(|needle| line.contains(needle)));
+            matches.extend(found.take(MAX_PER_FILE).map(|(line, text)| Match {
+                path: (*path).to_owned(),
+                line,
+                text: text.to_owned(),
+            }));
+        }
+        matches.sort();
+        Ok(matches)
+    }
+
+    fn search_tree(&self, needles: &[&str]) -> Result<Vec<Match>, git::Error> {
+        let Tree::Commit(git, commit) = &self.tree else { return Ok(Vec::new()) };
+        let limit = format!("--max-count={MAX_PER_FILE}");
+        let options =
+            ["-I", "-n", "-z", "-F", "--no-column", "--no-textconv", "--no-color", &limit];
+        let rest = ["--no-recurse-submodules", "-f", "-", commit.as_str(), "--"];
+        let call = git.call(["grep"].into_iter().chain(options).chain(rest));
+        // It exits with 1 when nothing matches, and goes on past blobs that a partial clone lacks.
+        let output = call.input(needles.join("\n")).output()?;
+        let prefix = format!("{commit}:");
+        let found = |record: &str| {
+            let (path, rest) = record.strip_prefix(&prefix)?.split_once('\0')?;
+            let (line, text) = rest.split_once('\0')?;
+            Some(Match { path: path.to_owned(), line: line.parse().ok()?, text: text.to_owned() })
+        };
+        Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(found).collect())
+    }
+}

@@ -1,0 +1,157 @@
+//! What a review says about a change. No I/O happens here.
+
+mod rule;
+
+use std::collections::BTreeSet;
+
+pub use rule::{Kind, Origin, Rule};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use crate::change::Side;
+use crate::redact::Redacted;
+
+/// Ordered worst first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    Must,
+    Optional,
+    Question,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    /// Made from the rule, the path and the quoted code, so it survives rewording and moved lines.
+    /// Empty until the findings are consolidated.
+    pub id: String,
+    pub rule: &'static Rule,
+    pub lenses: BTreeSet<&'static str>,
+    pub class: Class,
+    /// From 0 to 100.
+    pub confidence: u8,
+    /// `None` for a finding about the whole change.
+    pub anchor: Option<Anchor>,
+    /// One line, without a full stop.
+    pub title: Redacted,
+    /// Markdown, as are `why` and `fix`.
+    pub body: Redacted,
+    pub why: Option<Redacted>,
+    pub fix: Option<Redacted>,
+    /// Code that can take the place of exactly the anchored lines.
+    pub replacement: Option<Redacted>,
+    /// The authority behind it: a CWE or OWASP name, or a project's rule.
+    pub citation: Option<Redacted>,
+    /// The other places that it is about.
+    pub locations: Vec<Location>,
+    /// The code around the anchor.
+    pub excerpt: Option<Excerpt>,
+    /// For a convention: text that files which follow it contain.
+    pub marker: Option<Redacted>,
+    /// The lenses that raised the same point with another class.
+    pub dissent: Vec<Dissent>,
+    /// The body as it was before the tone pass shortened it.
+    pub untoned: Option<Redacted>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Anchor {
+    pub path: String,
+    pub line: usize,
+    pub end_line: usize,
+    pub side: Side,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    pub path: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Excerpt {
+    pub first_line: usize,
+    pub text: Redacted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Dissent {
+    pub lens: &'static str,
+    pub class: Class,
+    pub reasoning: Redacted,
+}
+
+/// A finding that is not shown unless asked for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Dropped {
+    pub finding: Finding,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Reason {
+    #[error("confidence {confidence} is under the cut at {cut}")]
+    LowConfidence { confidence: u8, cut: u8 },
+    #[error("the same point as finding {0}")]
+    Duplicate(String),
+    #[error("listed among the locations of finding {0}")]
+    Grouped(String),
+    #[error("only {following} of {sampled} similar files follow this convention")]
+    NotPrevalent { following: usize, sampled: usize },
+    #[error("its rule is ignored in .peerage.toml")]
+    Ignored,
+    #[error("silenced by a comment in the code")]
+    Silenced,
+    #[error("the file, line or code that it names is not in the reviewed version")]
+    NotInTheCode,
+    #[error("the change is mechanical, and its description says so")]
+    Mechanical,
+}
+
+impl Finding {
+    pub fn at(self, path: &str, line: usize) -> Self {
+        self.spanning(path, line, line, Side::New)
+    }
+
+    /// Anchors it on a line that the change removed.
+    pub fn at_removed(self, path: &str, line: usize) -> Self {
+        self.spanning(path, line, line, Side::Old)
+    }
+
+    pub fn spanning(self, path: &str, line: usize, end_line: usize, side: Side) -> Self {
+        Self { anchor: Some(Anchor { path: path.to_owned(), line, end_line, side }), ..self }
+    }
+
+    pub fn also_at(mut self, path: &str, line: usize) -> Self {
+        self.locations.push(Location { path: path.to_owned(), line });
+        self
+    }
+
+    pub fn because(self, why: impl Into<Redacted>) -> Self {
+        Self { why: Some(why.into()), ..self }
+    }
+
+    pub fn fixed_by(self, fix: impl Into<Redacted>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    pub fn citing(self, citation: impl Into<Redacted>) -> Self {
+        Self { citation: Some(citation.into()), ..self }
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        self.anchor.as_ref().map(|anchor| anchor.path.as_str())
+    }
+
+    /// The anchored lines themselves, trimmed. Empty without an excerpt.
+    pub fn quoted_lines(&self) -> Vec<&str> {
+        let (Some(anchor), Some(excerpt)) = (&self.anchor, &self.excerpt) else {
+            return Vec::new();
+        };
+        let lines = (excerpt.first_line..).zip(excerpt.text.lines());
+        let quoted = lines.filter(|(number, _)| (anchor.line..=anchor.end_line).contains(number));
+        quoted.map(|(_, line)| line.trim()).collect()
+    }
+}

@@ -1,0 +1,154 @@
+//! The ways of looking at a change: one module each, with its checks, its prompt and its tests.
+
+#[cfg(test)]
+mod testing;
+
+use crate::change::{Change, FileChange};
+use crate::code::Code;
+use crate::finding::{Finding, Rule};
+use crate::git;
+use crate::memory::Memory;
+use crate::model::Tier;
+use crate::outcome::Size;
+use crate::redact::Redacted;
+use crate::settings::{Settings, Vocabulary};
+
+mod bugs;
+mod changelog;
+mod comments;
+mod craft;
+mod dependencies;
+mod description;
+mod docs;
+mod feedback;
+mod history;
+mod rules;
+mod scope;
+mod secrets;
+mod security;
+mod size;
+mod strategic_ddd;
+mod tactical_ddd;
+mod tests;
+
+/// Every lens, in the order of the report.
+pub static ALL: &[&Lens] = &[
+    &secrets::LENS,
+    &security::LENS,
+    &bugs::LENS,
+    &tests::LENS,
+    &docs::LENS,
+    &changelog::LENS,
+    &dependencies::LENS,
+    &description::LENS,
+    &scope::LENS,
+    &size::LENS,
+    &rules::LENS,
+    &history::LENS,
+    &feedback::LENS,
+    &comments::LENS,
+    &tactical_ddd::LENS,
+    &strategic_ddd::LENS,
+    &craft::LENS,
+];
+
+pub struct Lens {
+    pub id: &'static str,
+    pub title: &'static str,
+    /// Those of its checks and those that a model may use. A model that names none of them gets
+    /// the first of the model's rules.
+    pub rules: &'static [&'static Rule],
+    /// What code can prove.
+    pub checks: Option<fn(&Context) -> Result<Checked, Halt>>,
+    /// What the model is to read. Called only when a model is named.
+    pub assign: for<'a> fn(&Context<'a>) -> Result<Assignment<'a>, Halt>,
+    /// The model's instructions. How to answer, and the list of rules, are added to them.
+    pub brief: &'static str,
+    pub tier: Tier,
+}
+
+/// All that a lens may look at.
+pub struct Context<'a> {
+    pub change: &'a Change,
+    pub code: &'a Code<'a>,
+    pub settings: &'a Settings,
+    pub memory: &'a Memory,
+}
+
+#[derive(Debug, Default)]
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    /// Each with its topic, such as `Dependencies`.
+    pub facts: Vec<(&'static str, Redacted)>,
+    /// What could not be checked, and why.
+    pub obstacles: Vec<Redacted>,
+    pub size: Option<Size>,
+}
+
+/// Why half of a lens did not run.
+#[derive(Debug, thiserror::Error)]
+pub enum Halt {
+    /// There is nothing to look at: "no manifest changed".
+    #[error("{0}")]
+    Skip(&'static str),
+    #[error(transparent)]
+    Git(#[from] git::Error),
+}
+
+/// What a lens gives its model. It holds no commit id or time, so that stored answers keep.
+pub enum Assignment<'a> {
+    /// Asked once for each batch that holds one of `files`, with the leads about that batch.
+    Files { files: Vec<&'a FileChange>, leads: Vec<Lead> },
+    /// Asked once, with a summary of the whole change and this material.
+    Whole(String),
+}
+
+/// Material for the model: a guess of ours to confirm, or a text to judge the code by.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lead {
+    /// It goes to the batch that holds this file, or to every batch.
+    pub path: Option<String>,
+    pub text: String,
+}
+
+impl Lead {
+    pub fn about(path: &str, text: impl Into<String>) -> Self {
+        Self { path: Some(path.to_owned()), text: text.into() }
+    }
+
+    pub fn general(text: impl Into<String>) -> Self {
+        Self { path: None, text: text.into() }
+    }
+}
+
+impl<'a> Context<'a> {
+    /// Assigns the handwritten files that `wanted` picks, or skips with `if_none`.
+    fn assign_files(
+        &self,
+        wanted: impl Fn(&FileChange) -> bool,
+        leads: Vec<Lead>,
+        if_none: &'static str,
+    ) -> Result<Assignment<'a>, Halt> {
+        let files = self.change.diffs().map(|(file, _)| file);
+        let files: Vec<_> =
+            files.filter(|file| file.role.is_handwritten() && wanted(file)).collect();
+        if files.is_empty() {
+            Err(Halt::Skip(if_none))
+        } else {
+            Ok(Assignment::Files { files, leads })
+        }
+    }
+}
+
+impl From<Vec<Finding>> for Checked {
+    fn from(findings: Vec<Finding>) -> Self {
+        Self { findings, ..Self::default() }
+    }
+}
+
+pub fn vocabulary() -> Vocabulary {
+    Vocabulary {
+        lenses: ALL.iter().map(|lens| lens.id).collect(),
+        rules: ALL.iter().flat_map(|lens| lens.rules).map(|rule| rule.id).collect(),
+    }
+}

@@ -1,0 +1,12 @@
+use super::{Halt, Lens};
+use crate::model::Tier;
+
+pub static LENS: Lens = Lens {
+    id: "size",
+    title: "size",
+    rules: &[],
+    checks: None,
+    assign: |_| Err(Halt::Skip("not built yet")),
+    brief: "",
+    tier: Tier::Main,
+};

@@ -1,0 +1,77 @@
+//! Runs one lens on a real repository, and words the result for snapshots.
+
+use itertools::Itertools;
+use testkit::Repo;
+
+use super::{Assignment, Context, Lens, vocabulary};
+use crate::change::{Change, Target};
+use crate::code::Code;
+use crate::git::Git;
+use crate::memory::Memory;
+use crate::settings::{self, Settings};
+
+/// The change `main...HEAD` of a repository, with the settings on `main`.
+pub struct Case {
+    pub change: Change,
+    pub memory: Memory,
+    settings: Settings,
+    _repo: Repo,
+}
+
+impl Case {
+    /// `before` is on `main`, and the change writes `after`.
+    pub fn new(before: &[(&str, &str)], after: &[(&str, &str)]) -> Self {
+        Self::of(Repo::with_change(before, after))
+    }
+
+    pub fn of(repo: Repo) -> Self {
+        Self::against(repo, "main")
+    }
+
+    pub fn against(repo: Repo, base: &str) -> Self {
+        let target = Target::Range { base: base.into(), head: "HEAD".into() };
+        let change =
+            Change::read(&Git::open(&repo.path()).unwrap(), &target, &|_, _| false).unwrap();
+        let text = change.policy.read(settings::FILE_NAME).unwrap().unwrap_or_default();
+        let settings = Settings::parse(&text, settings::FILE_NAME, &vocabulary()).unwrap();
+        Self { change, memory: Memory::default(), settings, _repo: repo }
+    }
+
+    pub fn described(self, title: &str, description: &str) -> Self {
+        Self { change: self.change.described(Some(title), Some(description)), ..self }
+    }
+
+    pub fn with_context<R>(&self, run: impl FnOnce(&Context) -> R) -> R {
+        let Self { change, memory, settings, .. } = self;
+        run(&Context { change, code: &Code::new(change), settings, memory })
+    }
+
+    /// A line for each finding, fact and obstacle of the checks. Empty when they are quiet.
+    pub fn checked(&self, lens: &Lens) -> String {
+        let checked = match self.with_context(|context| lens.checks.unwrap()(context)) {
+            Ok(checked) => checked,
+            Err(halt) => return format!("skipped: {halt}"),
+        };
+        let findings = checked.findings.iter().map(|finding| {
+            assert!(lens.rules.contains(&finding.rule), "{} is not listed", finding.rule.id);
+            let place = finding.anchor.as_ref().map(|a| format!(" {}:{}", a.path, a.line));
+            let (class, rule, title) = (finding.class, finding.rule.id, &finding.title);
+            format!("{class:?} {rule}{}: {title}", place.unwrap_or_default())
+        });
+        let facts = checked.facts.iter().map(|(topic, text)| format!("{topic}: {text}"));
+        let obstacles = checked.obstacles.iter().map(|text| format!("obstacle: {text}"));
+        findings.chain(facts).chain(obstacles).join("\n")
+    }
+
+    /// What the model would be given.
+    pub fn assigned(&self, lens: &Lens) -> String {
+        self.with_context(|context| match (lens.assign)(context) {
+            Ok(Assignment::Whole(material)) => material,
+            Ok(Assignment::Files { files, leads }) => {
+                let files = format!("files: {}", files.iter().map(|file| &file.path).join(", "));
+                [files].into_iter().chain(leads.into_iter().map(|lead| lead.text)).join("\n")
+            }
+            Err(halt) => format!("skipped: {halt}"),
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! The result of `review` and `panel`.
+
+use std::path::PathBuf;
+
+use super::{Discipline, Usage};
+use crate::change::{Role, Status};
+use crate::finding::{Class, Dropped, Finding, Reason};
+use crate::git::Oid;
+use crate::redact::Redacted;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Command {
+    #[default]
+    Review,
+    /// Advisory: it keeps dissent, and never words anything as approval.
+    Panel,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub command: Command,
+    /// What was compared, in words.
+    pub compared: Redacted,
+    pub title: Redacted,
+    pub base: Option<Oid>,
+    pub head: Option<Oid>,
+    /// `None` when no model was named, and only the checks ran.
+    pub model: Option<String>,
+    /// In the order in which they are best read.
+    pub files: Vec<FileOutcome>,
+    pub lenses: Vec<LensOutcome>,
+    /// Worst first.
+    pub findings: Vec<Finding>,
+    /// `panel` folds those of low confidence away instead of hiding them.
+    pub dropped: Vec<Dropped>,
+    pub facts: Vec<Fact>,
+    pub discipline: Discipline,
+    pub praise: Vec<Redacted>,
+    pub obstacles: Vec<Redacted>,
+    /// The arbiter's few sentences. Only `panel` has them.
+    pub synthesis: Option<Redacted>,
+    /// The task files that the host has yet to answer, each with the fault of its invalid answer.
+    pub due: Vec<(PathBuf, Option<Redacted>)>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileOutcome {
+    pub path: String,
+    pub status: Status,
+    pub role: Role,
+    pub added: usize,
+    pub removed: usize,
+    pub read: Read,
+}
+
+/// Who read a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Read {
+    /// A model read all of its changed lines.
+    ByModel,
+    /// Only checks did, for this reason.
+    ByChecks(Redacted),
+    /// There was nothing to read, for this reason.
+    Skipped(Redacted),
+    /// It should have been read and could not be, which makes the review incomplete.
+    Failed(Redacted),
+}
+
+#[derive(Clone, Debug)]
+pub struct LensOutcome {
+    pub id: &'static str,
+    pub title: &'static str,
+    pub checks: Part,
+    pub model: Part,
+}
+
+/// How one half of a lens, its checks or its model's reading, ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    Ran,
+    /// The lens has no such half.
+    None,
+    /// There was nothing for it to look at, or no model was named.
+    Skipped(Redacted),
+    /// Flags or settings left the lens out.
+    Unselected,
+    /// The host has not answered yet. This is no failure.
+    Waiting,
+    Failed(Redacted),
+}
+
+/// Something true of the change that is worth knowing and asks for nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fact {
+    pub lens: &'static str,
+    /// A label that several facts may share, such as `Dependencies` or `Public interface`.
+    pub topic: &'static str,
+    pub text: Redacted,
+}
+
+impl Report {
+    /// Whether a lens or a file failed.
+    pub fn has_failed(&self) -> bool {
+        let mut parts = self.lenses.iter().flat_map(|lens| [&lens.checks, &lens.model]);
+        parts.any(|part| matches!(part, Part::Failed(_)))
+            || self.files.iter().any(|file| matches!(file.read, Read::Failed(_)))
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.due.is_empty()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        !self.has_failed() && !self.is_waiting()
+    }
+
+    pub fn of_class(&self, class: Class) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| finding.class == class)
+    }
+
+    /// How many findings a comment in the code silenced.
+    pub fn silenced(&self) -> usize {
+        self.dropped.iter().filter(|dropped| dropped.reason == Reason::Silenced).count()
+    }
+}

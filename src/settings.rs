@@ -1,0 +1,206 @@
+//! A repository's `.peerage.toml`, and the user's own config file.
+
+mod syntax;
+mod user;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+use syntax::Fault;
+pub use syntax::{Error, nearest};
+use toml::Spanned;
+pub use user::UserConfig;
+
+pub const FILE_NAME: &str = ".peerage.toml";
+
+/// The names that settings may use. Lenses live in a higher layer, which hands them down.
+pub struct Vocabulary {
+    pub lenses: Vec<&'static str>,
+    pub rules: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    version: syntax::Version,
+    /// The language that a model writes its findings in.
+    pub language: Option<String>,
+    pub lenses: Lenses,
+    ignore: Ignore,
+    pub thresholds: Thresholds,
+    pub dependencies: Dependencies,
+    pub review: Review,
+    paths: Vec<ForPaths>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Lenses {
+    only: Names,
+    skip: Names,
+    /// Whether `craft` holds PHP files to its PHP patterns.
+    pub php_patterns: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Ignore {
+    rules: Names,
+    paths: Globs,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Thresholds {
+    #[serde(deserialize_with = "syntax::percentage")]
+    pub confidence: u8,
+    pub size_target: usize,
+    pub size_limit: usize,
+    pub batch_tokens: usize,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Dependencies {
+    /// Hosts, or hosts with the start of a path, that dependencies may come from.
+    pub trusted_sources: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Review {
+    /// Whether a terminal asks before a model is paid to read a change that fails on scope or size.
+    pub discipline_gate: bool,
+    pub questions_block: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ForPaths {
+    #[serde(rename = "match")]
+    globs: Globs,
+    instructions: Option<String>,
+    #[serde(default)]
+    ignore_rules: Names,
+}
+
+type Names = Vec<Spanned<String>>;
+
+/// Patterns as in `.gitignore`: one with no slash matches at any depth, and a folder holds its files.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+struct Globs(GlobSet);
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { confidence: 80, size_target: 200, size_limit: 400, batch_tokens: 16_000 }
+    }
+}
+
+impl Default for Review {
+    fn default() -> Self {
+        Self { discipline_gate: true, questions_block: true }
+    }
+}
+
+impl TryFrom<Vec<String>> for Globs {
+    type Error = globset::Error;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in &patterns {
+            let pattern = pattern.trim_end_matches('/');
+            let anywhere = if pattern.contains('/') { "" } else { "**/" };
+            let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+            for glob in [format!("{anywhere}{pattern}"), format!("{anywhere}{pattern}/**")] {
+                set.add(GlobBuilder::new(&glob).literal_separator(true).build()?);
+            }
+        }
+        set.build().map(Self)
+    }
+}
+
+impl Settings {
+    /// `origin` names the file in errors.
+    pub fn parse(bytes: &[u8], origin: &str, known: &Vocabulary) -> Result<Self, Error> {
+        syntax::parse(bytes, origin, |settings: &Self| {
+            let lenses = settings.lenses.only.iter().chain(&settings.lenses.skip);
+            let by_path = settings.paths.iter().flat_map(|paths| &paths.ignore_rules);
+            let rules = settings.ignore.rules.iter().chain(by_path);
+            let lenses = lenses.map(|name| ("lens", name, &known.lenses));
+            let mut names = lenses.chain(rules.map(|name| ("rule", name, &known.rules)));
+            match names.find(|(_, name, known)| !known.contains(&name.get_ref().as_str())) {
+                Some((what, name, known)) => Err(Fault::unknown(what, name, known)),
+                None => Ok(()),
+            }
+        })
+    }
+
+    pub fn selects_lens(&self, id: &str) -> bool {
+        let Lenses { only, skip, .. } = &self.lenses;
+        (only.is_empty() || names(only, id)) && !names(skip, id)
+    }
+
+    pub fn ignores_path(&self, path: &str) -> bool {
+        self.ignore.paths.0.is_match(path)
+    }
+
+    pub fn ignores_rule(&self, id: &str, path: Option<&str>) -> bool {
+        let mut for_path = path.into_iter().flat_map(|path| self.for_path(path));
+        names(&self.ignore.rules, id) || for_path.any(|paths| names(&paths.ignore_rules, id))
+    }
+
+    pub fn instructions_for<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a str> {
+        self.for_path(path).filter_map(|paths| paths.instructions.as_deref())
+    }
+
+    fn for_path<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a ForPaths> {
+        self.paths.iter().filter(move |paths| paths.globs.0.is_match(path))
+    }
+}
+
+fn names(list: &Names, name: &str) -> bool {
+    list.iter().any(|listed| listed.get_ref() == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Settings, String> {
+        let known = Vocabulary { lenses: vec!["bugs", "craft"], rules: vec!["conflict-marker"] };
+        Settings::parse(text.as_bytes(), FILE_NAME, &known).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn mistakes_are_named_with_their_line_and_the_nearest_name() {
+        let errors = [
+            "\n[thresholds]\nconfidense = 70",
+            "[lenses]\nskip = [\n  \"bug\",\n]",
+            "[[paths]]\nmatch = [\"a\"]\nignore_rules = [\"conflict_marker\"]",
+            "model = \"openai/gpt\"",
+            "[thresholds]\nconfidence = 180",
+            "[ignore]\npaths = [\"a[\"]",
+            "version = 2\nnew_key = true",
+            "language = ",
+        ]
+        .map(|text| parse(text).unwrap_err());
+        insta::assert_snapshot!(errors.join("\n"));
+    }
+
+    #[test]
+    fn paths_match_as_in_gitignore() {
+        let settings = parse("ignore.paths = ['*.gen.ts', 'build/', '/docs/*.md']").unwrap();
+        for path in ["a.gen.ts", "web/a.gen.ts", "build/a", "web/build/b/c", "docs/a.md"] {
+            assert!(settings.ignores_path(path), "{path}");
+        }
+        for path in ["a.ts", "builder/a", "docs/deep/a.md", "web/docs/a.md"] {
+            assert!(!settings.ignores_path(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_bom_and_crlf_change_nothing() {
+        let settings = parse("\u{feff}[lenses]\r\nskip = [\"craft\"]").unwrap();
+        assert!(settings.selects_lens("bugs") && !settings.selects_lens("craft"));
+    }
+}
