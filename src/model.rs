@@ -243,7 +243,12 @@ fn insist<T>(
     let mut answer = ask(question)?.and_then(|text| read(&text));
     for _ in 1..TRIES {
         let Err(fault) = &answer else { break };
-        answer = ask(Question { fault: Some(fault), ..question })?.and_then(|text| read(&text));
+        answer = match ask(Question { fault: Some(fault), ..question }) {
+            Err(Unanswered::Failed(reason)) => {
+                return Err(Unanswered::failed(format!("{reason} (the last answer: {fault})")));
+            }
+            said => said?.and_then(|text| read(&text)),
+        };
     }
     answer.map_err(|fault| {
         Unanswered::failed(format!(

@@ -83,8 +83,11 @@ impl Endpoint {
             let permit = meter.admit(&question.text(true))?;
             self.breaker.check()?;
             let enforce = !self.refuses_schema.load(Relaxed);
-            let spell_out =
-                !enforce || self.ignores_schema.load(Relaxed) || self.address.wire.hides_schema;
+            // A cut-off answer does not show whether the model ever saw the schema.
+            let spell_out = !enforce
+                || question.fault.is_some()
+                || self.ignores_schema.load(Relaxed)
+                || self.address.wire.hides_schema;
             let request = Request {
                 model: &self.address.model,
                 shared: &question.prompt.shared,

@@ -1,1 +1,191 @@
+mod http;
+mod local;
 
+use std::time::Duration;
+
+use serde_json::json;
+use tempfile::TempDir;
+use testkit::{Reply, ScriptedModel};
+
+use super::*;
+use crate::state::FileStore;
+
+#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+struct Notes {
+    notes: Vec<String>,
+}
+
+const FOUND: &str = r#"{"notes": ["found"]}"#;
+
+fn found() -> Result<Notes, Unanswered> {
+    Ok(Notes { notes: vec!["found".into()] })
+}
+
+fn options(model: &str) -> Options {
+    Options {
+        model: model.into(),
+        fast_model: None,
+        url: None,
+        command: None,
+        exchange: None,
+        budget: None,
+        jobs: 4,
+        timeout: Duration::from_secs(60),
+        env: BTreeMap::new(),
+    }
+}
+
+fn served(model: &str, server: &ScriptedModel) -> Options {
+    Options { url: Some(server.url()), ..options(model) }
+}
+
+/// A machine, with a store that outlives a run.
+struct Machine(TempDir);
+
+impl Machine {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn store(&self) -> Arc<dyn Store> {
+        Arc::new(FileStore::new(&self.0.path().join("state"), "repo"))
+    }
+
+    fn run(&self, options: Options) -> Models {
+        Models::new(&Config::new(options).unwrap(), self.store(), 0)
+    }
+}
+
+fn ask(models: &Models, task: &str) -> Result<Notes, Unanswered> {
+    models.ask(Tier::Main, &Prompt { shared: "the change".into(), task: task.into() })
+}
+
+fn ask_many(models: &Models, count: usize) -> Vec<Result<Notes, Unanswered>> {
+    models.each(&Vec::from_iter(0..count), |number| ask(models, &format!("task {number}")))
+}
+
+#[track_caller]
+fn assert_fails(result: &Result<Notes, Unanswered>, words: &str) {
+    let matches = matches!(result, Err(Unanswered::Failed(reason)) if reason.contains(words));
+    assert!(matches, "expected a failure with `{words}`, got {result:?}");
+}
+
+#[test]
+fn an_answer_is_reused_until_something_that_shapes_it_changes() {
+    let (machine, server) = (Machine::new(), ScriptedModel::start(|_| Reply::text(FOUND)));
+    let requests = |model, task, attempt| {
+        let config = Config::new(served(model, &server)).unwrap();
+        let models = Models::new(&config, machine.store(), attempt);
+        assert_eq!(ask(&models, task), found());
+        models.usage().requests
+    };
+    assert_eq!(requests("openai/a", "task", 0), 1);
+    assert_eq!(requests("openai/a", "task", 0), 0);
+    assert_eq!(requests("openai/b", "task", 0), 1);
+    assert_eq!(requests("openai/a", "other", 0), 1);
+    assert_eq!(requests("openai/a", "task", 1), 1);
+    assert_eq!(server.calls().len(), 4);
+}
+
+#[test]
+fn a_store_that_cannot_be_written_costs_one_warning() {
+    let (machine, server) = (Machine::new(), ScriptedModel::start(|_| Reply::text(FOUND)));
+    testkit::write(&machine.0.path().join("state"), "a file in the folder's place");
+    let models = machine.run(served("openai/a", &server));
+    assert_eq!(ask_many(&models, 2), [found(), found()]);
+    assert_eq!(models.warnings().len(), 1);
+    assert!(Attempt::begin(machine.store(), "target", true).finish().is_some());
+}
+
+#[test]
+fn force_starts_an_attempt_or_resumes_an_unfinished_one() {
+    let machine = Machine::new();
+    let begin = |force| Attempt::begin(machine.store(), "target", force);
+    assert_eq!([false, true, true, false].map(|force| begin(force).number()), [0, 1, 1, 1]);
+    assert_eq!(begin(true).finish(), None);
+    assert_eq!([false, true].map(|force| begin(force).number()), [1, 2]);
+}
+
+#[test]
+fn the_fast_tier_has_its_own_model_and_results_keep_their_order() {
+    let server = ScriptedModel::start(|call| Reply::json(json!({ "notes": [call.model] })));
+    let options =
+        Options { fast_model: Some("gemini/small".into()), ..served("openai/org/big", &server) };
+    let machine = Machine::new();
+    let models = machine.run(options);
+    let prompt = Prompt { task: "task".into(), ..Prompt::default() };
+    let answers = models.each(&[Tier::Fast, Tier::Main, Tier::Fast], |&tier| {
+        models.ask::<Notes>(tier, &prompt).unwrap().notes.concat()
+    });
+    assert_eq!(answers, ["small", "org/big", "small"]);
+}
+
+#[test]
+fn parallel_calls_stay_within_the_budget() {
+    // The worst case: every answer is as long as it may be.
+    let server = ScriptedModel::start(|call| {
+        let bytes = call.body["max_completion_tokens"].as_u64().unwrap() as usize * 4;
+        Reply::text(FOUND.to_owned() + &" ".repeat(bytes - FOUND.len()))
+    });
+    let machine = Machine::new();
+    let models = machine.run(Options { budget: Some(60_000), ..served("openai/a", &server) });
+    let (answered, refused): (Vec<_>, Vec<_>) =
+        ask_many(&models, 10).into_iter().partition(Result::is_ok);
+    assert_eq!(answered.len(), 4);
+    refused.iter().for_each(|result| assert_fails(result, "raise --budget"));
+    assert!(models.usage().input_tokens + models.usage().output_tokens <= 60_000);
+}
+
+#[test]
+fn a_budget_that_suffices_refuses_no_call() {
+    let (machine, server) = (Machine::new(), ScriptedModel::start(|_| Reply::text(FOUND)));
+    let models = machine.run(Options { budget: Some(2_000), ..served("openai/a", &server) });
+    assert!(ask_many(&models, 10).iter().all(Result::is_ok));
+}
+
+#[test]
+fn bad_options_say_what_to_do() {
+    let url = |url: &str| Options { url: Some(url.into()), ..options("openai/a") };
+    for (options, words) in [
+        (options("gpt"), "openai/NAME"),
+        (options("openai/"), "openai/NAME"),
+        (options("anthropic/a"), "set ANTHROPIC_API_KEY"),
+        (options("command"), "--model-command"),
+        (options("host"), "--exchange"),
+        (url("localhost:8080"), "http://localhost:8080/v1"),
+        (Options { jobs: 0, ..options("ollama/a") }, "--jobs"),
+    ] {
+        let error = Config::new(options).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn an_address_is_completed_for_its_wire() {
+    for (model, given, path) in [
+        ("openai/a", "", "/v1/chat/completions"),
+        ("openai/a", "/v1/", "/v1/chat/completions"),
+        ("openai/a", "/v1/chat/completions", "/v1/chat/completions"),
+        ("openai/a", "/v1beta/openai", "/v1beta/openai/chat/completions"),
+        ("anthropic/a", "/gateway/", "/gateway/v1/messages"),
+        ("gemini/a", "/", "/v1beta/models/a:generateContent"),
+        ("ollama/a", "/v1", "/api/chat"),
+    ] {
+        let url = Some(format!("http://localhost:8080{given}"));
+        let config = Config::new(Options { url, ..options(model) }).unwrap();
+        let Route::Http(address) = config.route(Tier::Main) else { panic!() };
+        assert_eq!(address.url.path(), path);
+    }
+}
+
+#[test]
+fn a_proxy_serves_all_but_loopback_and_the_exceptions() {
+    let env = [("HTTPS_PROXY", "http://127.0.0.1:3128"), ("NO_PROXY", "a.invalid, .b.invalid")];
+    let proxied = ["xa.invalid", "a.invalid", "x.b.invalid", "localhost"].map(|host| {
+        let url = Some(format!("https://{host}"));
+        let env = env.map(|(name, value)| (name.into(), value.into())).into();
+        let config = Config::new(Options { url, env, ..options("openai/a") }).unwrap();
+        matches!(config.route(Tier::Main), Route::Http(address) if address.proxy.is_some())
+    });
+    assert_eq!(proxied, [true, false, false, false]);
+}
