@@ -1,6 +1,7 @@
 //! The inside of the `peerage` binary. It promises nothing: see ARCHITECTURE.md for the map.
 #![doc(hidden)]
 
+pub mod ask;
 pub mod change;
 pub mod code;
 pub mod finding;

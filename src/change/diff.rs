@@ -102,22 +102,33 @@ impl Diff {
 
     /// The edits, each with up to `context` unchanged lines on both sides.
     pub fn hunks(&self, context: usize) -> Vec<Hunk> {
+        self.hunks_within(|edit| edit.new.start.saturating_sub(context)..edit.new.end + context)
+    }
+
+    /// The edits, each with the unchanged lines in its `window`, which counts as the new side does.
+    pub fn hunks_within(&self, window: impl Fn(&Edit) -> Range<usize>) -> Vec<Hunk> {
         let unchanged = |range: Range<usize>| {
             range.filter(|&number| self.new.line(number).is_some()).map(Line::Context)
         };
-        let is_near = |one: &Edit, next: &Edit| next.new.start - one.new.end <= 2 * context;
-        let hunk = |edits: &[Edit]| {
-            let mut lines = Vec::new();
-            let mut next = edits.first().map_or(1, |edit| edit.new.start.saturating_sub(context));
-            for edit in edits {
-                lines.extend(unchanged(next..edit.new.start));
-                lines.extend(edit.old.clone().map(Line::Removed));
-                lines.extend(edit.new.clone().map(Line::Added));
-                next = edit.new.end;
+        let mut hunks: Vec<Hunk> = Vec::new();
+        // The first line that no hunk has yet, and how far the last hunk is to reach.
+        let (mut next, mut reach) = (0, 0);
+        for edit in &self.edits {
+            let window = window(edit);
+            let start = window.start.min(edit.new.start);
+            if hunks.is_empty() || start > reach {
+                hunks.last_mut().into_iter().for_each(|hunk| hunk.extend(unchanged(next..reach)));
+                hunks.push(Hunk::new());
+                next = start;
             }
-            lines.extend(unchanged(next..next + context));
-            lines
-        };
-        self.edits.chunk_by(is_near).map(hunk).collect()
+            if let Some(hunk) = hunks.last_mut() {
+                hunk.extend(unchanged(next..edit.new.start));
+                hunk.extend(edit.old.clone().map(Line::Removed));
+                hunk.extend(edit.new.clone().map(Line::Added));
+            }
+            (next, reach) = (edit.new.end, reach.max(window.end).max(edit.new.end));
+        }
+        hunks.last_mut().into_iter().for_each(|hunk| hunk.extend(unchanged(next..reach)));
+        hunks
     }
 }
