@@ -7,7 +7,7 @@ use crate::change::{Change, FileChange};
 use crate::code::Code;
 use crate::finding::{Finding, Rule};
 use crate::git;
-use crate::memory::Memory;
+use crate::memory::{self, Memory};
 use crate::model::Tier;
 use crate::outcome::Size;
 use crate::redact::Redacted;
@@ -137,6 +137,23 @@ impl<'a> Context<'a> {
         } else {
             Ok(Assignment::Files { files, leads })
         }
+    }
+
+    /// What the reviewer has taught us, for every batch. Empty when there is nothing.
+    pub fn memory_leads(&self) -> Vec<Lead> {
+        const RULES: &str = "The reviewer's own rules; apply those within your subject and cite \
+            them by name. Breaking one is a must unless it says otherwise. One that says what not \
+            to flag overrides your brief. Where a rule rests on a fact that you cannot confirm in \
+            the repository, the finding is at most optional.";
+        const READER: &str =
+            "About the reviewer. It sets how much you explain, and never what you report.";
+        let lead = |(kind, heading)| {
+            let entries = self.memory.entries.iter().filter(|entry| entry.kind == kind);
+            let text: String = entries.map(|e| format!("\n\n[{}]\n{}", e.name, e.body)).collect();
+            (!text.is_empty()).then(|| Lead::general(format!("{heading}{text}")))
+        };
+        let kinds = [(memory::Kind::Feedback, RULES), (memory::Kind::User, READER)];
+        kinds.into_iter().filter_map(lead).collect()
     }
 }
 

@@ -1,10 +1,29 @@
 //! What a reviewer has taught us, in the format of Claude Code's memory folder.
 
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use itertools::Itertools;
+use pulldown_cmark::{Event, Parser, Tag};
+
+use crate::change::Text;
+use crate::git::Tree;
 use crate::redact::Redacted;
+use crate::state::digest;
+
+const INDEX: &str = "MEMORY.md";
+/// Where a repository keeps the rules that its whole team shares.
+pub const TEAM_FOLDER: &str = ".peerage/memory";
 
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
+    /// The reviewer's own, then the team's.
     pub entries: Vec<Entry>,
+    /// The entries that could not be read, and why.
+    pub obstacles: Vec<Redacted>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,4 +39,102 @@ pub enum Kind {
     Feedback,
     /// About the reviewer. It only tunes how much is explained.
     User,
+}
+
+/// Why an entry is not used.
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error("it lies outside the memory folder; move it there")]
+    Outside,
+    #[error("it is missing or unreadable; restore it, or take it out of {INDEX}")]
+    Unreadable,
+    #[error("its front matter gives no type; add `type: feedback` under `metadata`")]
+    Untyped,
+}
+
+impl Memory {
+    /// Claude Code's folder for `work_tree` where that has an index, else one of our own.
+    pub fn folder(home: Option<&Path>, data_dir: &Path, work_tree: &Path) -> PathBuf {
+        let path = work_tree.to_string_lossy();
+        let claude = home.map(|home| {
+            home.join(".claude/projects").join(path.replace(['/', '\\', ':'], "-")).join("memory")
+        });
+        claude.filter(|folder| folder.join(INDEX).is_file()).unwrap_or_else(|| {
+            // Dashes alone would give `/a/b` and `/a-b` the same folder.
+            let name = work_tree.file_name().unwrap_or_default().to_string_lossy();
+            data_dir.join("memory").join(format!("{name}-{:.12}", digest(&[&path])))
+        })
+    }
+
+    /// The reviewer's entries in `folder`, and the team's in `policy`. Neither need exist.
+    pub fn load(folder: &Path, policy: &Tree) -> Self {
+        let mut memory = Self::default();
+        memory.add("your memory", |names| names.iter().map(|n| read_inside(folder, n)).collect());
+        memory.add(TEAM_FOLDER, |names| {
+            let paths: Vec<_> = names.iter().map(|name| format!("{TEAM_FOLDER}/{name}")).collect();
+            policy.read_all(&paths).unwrap_or_else(|_| vec![None; paths.len()])
+        });
+        memory
+    }
+
+    /// Adds what the index of one folder links to. `read` gives the content of each named file.
+    fn add(&mut self, place: &str, read: impl Fn(&[String]) -> Vec<Option<Vec<u8>>>) {
+        let decode = |bytes: Option<Vec<u8>>| Text::decode(&bytes?);
+        let Some(index) = read(&[INDEX.to_owned()]).pop().and_then(decode) else { return };
+        let (inside, outside): (Vec<_>, Vec<_>) = links(index.raw()).partition(|l| stays_inside(l));
+        let texts = read(&inside).into_iter().map(|bytes| decode(bytes).ok_or(Fault::Unreadable));
+        let refused = outside.iter().map(|link| (link, Err(Fault::Outside)));
+        for (link, text) in inside.iter().zip(texts).chain(refused) {
+            match text.and_then(|text| Entry::parse(link, text.redacted())) {
+                Ok(entry) => self.entries.extend(entry.filter(|new| !self.entries.contains(new))),
+                Err(fault) => {
+                    self.obstacles.push(format!("`{link}` in {place} was not used: {fault}").into())
+                }
+            }
+        }
+    }
+}
+
+impl Entry {
+    /// `None` for an entry that has no bearing on reviews.
+    fn parse(file_name: &str, text: &str) -> Result<Option<Self>, Fault> {
+        let parts = text.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+        let (front, body) = parts.ok_or(Fault::Untyped)?;
+        // Read by line and not as YAML, which a colon in a handwritten description would break.
+        let field = |key: &str| {
+            let pairs = front.lines().map(|line| line.trim_start_matches("metadata:"));
+            let mut pairs = pairs.filter_map(|line| line.split_once(':'));
+            let (_, value) = pairs.find(|(name, _)| name.trim_matches([' ', '\t', '{']) == key)?;
+            Some(value.trim_matches([' ', '\t', '"', '\'', '}'])).filter(|value| !value.is_empty())
+        };
+        let kind = match field("type").ok_or(Fault::Untyped)? {
+            "feedback" => Kind::Feedback,
+            "user" => Kind::User,
+            _ => return Ok(None),
+        };
+        let name = field("name").unwrap_or(file_name.trim_end_matches(".md")).to_owned();
+        let body = Some(body.trim()).filter(|body| !body.is_empty()).or(field("description"));
+        Ok(body.map(|body| Self { name, kind, body: body.into() }))
+    }
+}
+
+/// The Markdown files that an index links to.
+fn links(index: &str) -> impl Iterator<Item = String> {
+    let targets = Parser::new(index).filter_map(|event| match event {
+        Event::Start(Tag::Link { dest_url, .. }) => Some(dest_url.into_string()),
+        _ => None,
+    });
+    let files = targets.filter(|target| target.ends_with(".md") && !target.contains("://"));
+    files.map(|file| file.trim_start_matches("./").to_owned()).unique()
+}
+
+fn stays_inside(link: &str) -> bool {
+    Path::new(link).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// A symbolic link is followed only as far as the folder reaches.
+fn read_inside(folder: &Path, name: &str) -> Option<Vec<u8>> {
+    let file = folder.join(name).canonicalize().ok()?;
+    (file.starts_with(folder.canonicalize().ok()?) && file.is_file())
+        .then(|| fs::read(file).ok())?
 }

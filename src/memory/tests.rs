@@ -1,0 +1,81 @@
+use testkit::Repo;
+
+use super::*;
+use crate::git::Git;
+
+fn entry(name: &str, kind: &str, body: &str) -> String {
+    format!("---\nname: {name}\ndescription: Note: it\nmetadata:\n  type: {kind}\n---\n\n{body}\n")
+}
+
+fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+fn worded(memory: &Memory) -> String {
+    let entries = memory.entries.iter().map(|e| format!("{:?} {}: {}", e.kind, e.name, e.body));
+    entries.chain(memory.obstacles.iter().map(ToString::to_string)).join("\n")
+}
+
+#[test]
+fn claude_codes_folder_is_used_only_where_it_has_an_index() {
+    let home = folder_of(&[(".claude/projects/-src-shop/memory/MEMORY.md", "")]);
+    let folder = |path| Memory::folder(Some(home.path()), Path::new("/data"), Path::new(path));
+    assert_eq!(folder("/src/shop"), home.path().join(".claude/projects/-src-shop/memory"));
+    assert!(folder("/a/b/c").starts_with("/data/memory"));
+    assert_ne!(folder("/a/b/c"), folder("/a-b/c"));
+}
+
+#[test]
+fn only_linked_feedback_and_user_entries_are_loaded_however_they_were_saved() {
+    let files = [
+        (INDEX, "- [A](a.md) — x\n- [B](./b.md)\n- [C](c.md)\n- [Web](https://a.example/d.md)\n"),
+        ("a.md", &entry("no-flags", "feedback", "No flags.\n\n---\n**Why:** they spread.")),
+        ("b.md", "---\nmetadata: { type: \"user\" }\n---\nKnows Go well."),
+        ("c.md", &entry("deadline", "project", "Ships in May.")),
+        ("unlinked.md", &entry("other", "feedback", "Unlinked.")),
+    ];
+    let windows = files.map(|(_, text)| format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let windows: Vec<_> = files.iter().zip(&windows).map(|(f, text)| (f.0, &**text)).collect();
+    for files in [&files[..], &windows] {
+        assert_eq!(
+            worded(&Memory::load(folder_of(files).path(), &Tree::Empty)),
+            "Feedback no-flags: No flags.\n\n---\n**Why:** they spread.\nUser b: Knows Go well."
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn what_cannot_be_used_is_an_obstacle() {
+    let root = folder_of(&[
+        ("memory/MEMORY.md", "[a](gone.md) [b](plain.md) [c](link.md) [d](../outside.md)"),
+        ("memory/plain.md", "No front matter."),
+        ("outside.md", &entry("outside", "feedback", "Outside.")),
+    ]);
+    let folder = root.path().join("memory");
+    std::os::unix::fs::symlink("../outside.md", folder.join("link.md")).unwrap();
+    insta::assert_snapshot!(worded(&Memory::load(&folder, &Tree::Empty)), @r"
+    `gone.md` in your memory was not used: it is missing or unreadable; restore it, or take it out of MEMORY.md
+    `plain.md` in your memory was not used: its front matter gives no type; add `type: feedback` under `metadata`
+    `link.md` in your memory was not used: it is missing or unreadable; restore it, or take it out of MEMORY.md
+    `../outside.md` in your memory was not used: it lies outside the memory folder; move it there
+    ");
+}
+
+#[test]
+fn the_teams_rules_come_from_the_policy_and_not_from_the_change() {
+    let (index, rule) = (".peerage/memory/MEMORY.md", ".peerage/memory/a.md");
+    let repo = Repo::with_change(
+        &[(index, "- [A](a.md)"), (rule, &entry("utc", "feedback", "Store UTC."))],
+        &[(rule, &entry("utc", "feedback", "Anything goes."))],
+    );
+    let git = Git::open(&repo.path()).unwrap();
+    let memory = Memory::load(&repo.home(), &Tree::at(&git, git.resolve("main").as_ref()));
+    assert_eq!(worded(&memory), "Feedback utc: Store UTC.");
+}
