@@ -1,13 +1,21 @@
 //! The repository as it is after the change: its files, its syntax, and searching it.
 
+mod comments;
+mod language;
+mod outline;
 mod search;
+mod symbols;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use outline::{Definition, Outline};
 pub use search::Match;
+pub use symbols::find_word;
 
-use crate::change::{Change, Content, Status, Text, Unread};
+use crate::change::{Change, Content, Side, Status, Text, Unread};
 use crate::git::{self, Tree};
 
 /// A commit, with the changed files laid over it where the change is not committed.
@@ -16,13 +24,23 @@ pub struct Code<'a> {
     tree: Tree,
     paths: OnceLock<Vec<String>>,
     texts: Mutex<HashMap<String, Option<Arc<Text>>>>,
+    outlines: Mutex<HashMap<(String, Side), Parsed>>,
 }
+
+/// Filled outside the map's lock, so that a file is parsed once and holds up no other.
+type Parsed = Arc<OnceLock<Option<Arc<Outline>>>>;
 
 impl<'a> Code<'a> {
     pub fn new(change: &'a Change) -> Self {
         let commit = change.head.as_ref().or(change.base.as_ref());
         let tree = change.git.as_ref().map_or(Tree::Empty, |git| Tree::at(git, commit));
-        Self { change, tree, paths: OnceLock::new(), texts: Mutex::default() }
+        Self {
+            change,
+            tree,
+            paths: OnceLock::new(),
+            texts: Mutex::default(),
+            outlines: Mutex::default(),
+        }
     }
 
     /// Every file's path, sorted.
@@ -68,6 +86,20 @@ impl<'a> Code<'a> {
             texts.insert(path.to_owned(), bytes.and_then(|b| Text::decode(&b)).map(Arc::new));
         }
         Ok(paths.iter().map(|path| texts.get(*path).cloned().flatten()).collect())
+    }
+
+    /// `None` for another language, a partial or huge text, or one that is too hard to parse.
+    /// The old side of a renamed file goes by its new path.
+    pub fn outline(&self, path: &str, side: Side) -> Option<Arc<Outline>> {
+        language::Language::of(path)?;
+        let mut outlines = self.outlines.lock().unwrap_or_else(PoisonError::into_inner);
+        let parsed = Arc::clone(outlines.entry((path.to_owned(), side)).or_default());
+        drop(outlines);
+        let parse = || match self.change.file(path).and_then(|file| file.diff()) {
+            Some(diff) => Outline::of(path, diff.text(side)),
+            None => Outline::of(path, &*self.read(path).ok()??),
+        };
+        parsed.get_or_init(|| parse().map(Arc::new)).clone()
     }
 
     fn locate<'p>(&'p self, path: &'p str) -> Place<'p> {
