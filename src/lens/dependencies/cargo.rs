@@ -1,0 +1,66 @@
+//! `Cargo.toml` and `Cargo.lock`.
+
+use super::document::Node;
+use super::manifest::{
+    Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope, file_name,
+};
+use super::version::Pin;
+use crate::change::Text;
+
+pub static CARGO: Ecosystem = Ecosystem {
+    owns: |path| file_name(path) == "Cargo.toml",
+    parse,
+    lockfiles: &[Lockfile { name: "Cargo.lock", parse: lock, refresh: "cargo update --workspace" }],
+    admits: |requirement, version| {
+        Some(semver::VersionReq::parse(requirement).ok()?.matches(&version.parse().ok()?))
+    },
+};
+
+fn parse(text: &Text) -> Result<Manifest, Fault> {
+    let root = Node::toml(text)?;
+    let mut dependencies = Vec::new();
+    let mut add = |table: &Node, scope, locking| {
+        dependencies.extend(table.iter().map(|it| Dependency { locking, ..entry(it, scope) }));
+    };
+    for table in root.iter().chain(root.get("target").flattened()) {
+        match table.key.replace('_', "-").as_str() {
+            "dependencies" | "build-dependencies" => add(table, Scope::Runtime, Locking::Always),
+            "dev-dependencies" => add(table, Scope::Development, Locking::Always),
+            _ => {}
+        }
+    }
+    add(root.get("workspace").get("dependencies"), Scope::Runtime, Locking::IfUsed);
+    for table in root.get("patch").iter().chain([root.get("replace")]) {
+        add(table, Scope::Override, Locking::Never);
+    }
+    let name = root.get("package").get("name").text.clone();
+    Ok(Manifest { name, dependencies, indexes: Vec::new() })
+}
+
+fn entry(node: &Node, scope: Scope) -> Dependency {
+    let name = node.any(&["package"]).map_or(&node.key, |package| &package.text);
+    let version = node.or_field("version");
+    let mut dependency = Dependency::new(name, &version.text, scope, node.line);
+    dependency.lines.splice(0..0, node.any(&["git", "version"]).map(|field| field.line));
+    // A bare version means "or any later one that is compatible".
+    if !version.text.starts_with('=') {
+        dependency.pin = dependency.pin.max(Pin::Range);
+    }
+    match node.any(&["git", "path", "workspace"]) {
+        Some(git) if git.key == "git" => dependency.fetched_from(&git.text),
+        Some(_) => dependency.local(),
+        None => dependency,
+    }
+}
+
+fn lock(text: &Text) -> Result<Lock, Fault> {
+    let mut lock = Lock::default();
+    for package in Node::toml(text)?.get("package").iter() {
+        let name = &package.get("name").text;
+        lock.add(name, &package.get("version").text);
+        if !package.has("source") {
+            lock.members.insert(name.clone());
+        }
+    }
+    Ok(lock)
+}

@@ -1,0 +1,132 @@
+//! `package.json`, and the lockfiles of npm, pnpm and Yarn.
+
+use nodejs_semver::{Range, Version};
+
+use super::document::Node;
+use super::manifest::{
+    Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope, file_name,
+};
+use crate::change::Text;
+
+pub static NPM: Ecosystem = Ecosystem {
+    owns: |path| file_name(path) == "package.json",
+    parse,
+    lockfiles: &[
+        Lockfile { name: "pnpm-lock.yaml", parse: pnpm_lock, refresh: "pnpm install" },
+        Lockfile { name: "yarn.lock", parse: yarn_lock, refresh: "yarn install" },
+        Lockfile { name: "npm-shrinkwrap.json", parse: npm_lock, refresh: "npm install" },
+        Lockfile { name: "package-lock.json", parse: npm_lock, refresh: "npm install" },
+    ],
+    admits,
+};
+
+const TABLES: [(&str, Scope, Locking); 6] = [
+    ("dependencies", Scope::Runtime, Locking::Always),
+    ("devDependencies", Scope::Development, Locking::Always),
+    ("optionalDependencies", Scope::Runtime, Locking::IfUsed),
+    ("peerDependencies", Scope::Runtime, Locking::Never),
+    ("overrides", Scope::Override, Locking::Never),
+    ("resolutions", Scope::Override, Locking::Never),
+];
+
+pub fn admits(range: &str, version: &str) -> Option<bool> {
+    let version = Version::parse(version).ok()?;
+    Some(Range::parse(range).ok()?.satisfies_with_prerelease(&version, true))
+}
+
+fn parse(text: &Text) -> Result<Manifest, Fault> {
+    let root = Node::json(text)?;
+    let mut dependencies = Vec::new();
+    for (table, scope, locking) in TABLES {
+        let nodes = root.get(table).iter().chain(root.get("pnpm").get(table).iter());
+        let nodes = nodes.filter(|node| node.children.is_empty());
+        dependencies.extend(nodes.map(|node| entry(node, scope, locking)));
+    }
+    Ok(Manifest { name: root.get("name").text.clone(), dependencies, indexes: Vec::new() })
+}
+
+fn entry(node: &Node, scope: Scope, locking: Locking) -> Dependency {
+    let new = |name: &str, range: &str, locking| Dependency {
+        locking,
+        ..Dependency::new(name, range, scope, node.line)
+    };
+    let (name, spec) = (node.key.as_str(), node.text.as_str());
+    let remote = |url: &str| new(name, "", Locking::Never).fetched_from(url);
+    match spec.split_once(':') {
+        // Each lockfile has its own way of filing an alias.
+        Some(("npm", alias)) => {
+            let (name, range) = split_descriptor(alias);
+            new(name, range, Locking::Never)
+        }
+        Some((host @ ("github" | "gitlab"), path)) => remote(&format!("{host}.com/{path}")),
+        Some(("bitbucket", path)) => remote(&format!("bitbucket.org/{path}")),
+        Some(("gist", path)) => remote(&format!("gist.github.com/{path}")),
+        Some((scheme, _)) if scheme.starts_with("git") || scheme.starts_with("http") => {
+            remote(spec)
+        }
+        _ if spec.starts_with(['.', '/', '$']) || spec.starts_with("~/") => {
+            new(name, "", locking).local()
+        }
+        Some((scheme, _)) if !scheme.contains('/') => new(name, "", locking).local(),
+        _ if spec.contains('/') => remote(&format!("github.com/{spec}")),
+        _ => new(name, spec, locking),
+    }
+}
+
+/// `@scope/name@range` into its name and range.
+fn split_descriptor(descriptor: &str) -> (&str, &str) {
+    let at = descriptor.match_indices('@').map(|(at, _)| at).find(|&at| at > 0);
+    let (name, range) = descriptor.split_at(at.unwrap_or(descriptor.len()));
+    (name, range.trim_start_matches('@'))
+}
+
+fn npm_lock(text: &Text) -> Result<Lock, Fault> {
+    let root = Node::json(text)?;
+    let mut lock = Lock::default();
+    for package in root.get("packages").iter() {
+        match package.key.rsplit_once("node_modules/") {
+            Some((_, name)) => lock.add(name, &package.get("version").text),
+            None => drop(lock.members.insert(package.key.clone())),
+        }
+    }
+    for package in root.get("dependencies").iter() {
+        lock.add(&package.key, &package.get("version").text);
+    }
+    Ok(lock)
+}
+
+fn pnpm_lock(text: &Text) -> Result<Lock, Fault> {
+    let root = Node::yaml(text)?;
+    let mut lock = Lock::default();
+    for importer in root.get("importers").iter().chain([&root]) {
+        lock.members.insert(importer.key.clone());
+        for package in TABLES.iter().flat_map(|(table, ..)| importer.get(table).iter()) {
+            let with_peers = &package.or_field("version").text;
+            lock.add(&package.key, with_peers.split(['(', '_']).next().unwrap_or_default());
+        }
+    }
+    for forced in root.get("overrides").iter() {
+        lock.add(split_descriptor(&forced.key).0, "");
+    }
+    Ok(lock)
+}
+
+/// Yarn 1 has a format of its own and later ones write YAML, but their lines are alike.
+fn yarn_lock(text: &Text) -> Result<Lock, Fault> {
+    let mut lock = Lock { hides_members: true, ..Lock::default() };
+    let mut name = "";
+    for (_, line) in text.lines() {
+        if let Some(version) = line.strip_prefix("  version") {
+            lock.add(name, version.trim_matches([':', ' ', '"']));
+        } else if let Some(descriptors) = line.strip_suffix(':').filter(|_| !line.starts_with(' '))
+        {
+            name = split_descriptor(descriptors.trim_start_matches('"')).0;
+            if descriptors.contains("@workspace:") {
+                lock.hides_members = false;
+                lock.members.insert(name.to_owned());
+                lock.add(name, "");
+            }
+        }
+    }
+    Ok(lock)
+}

@@ -1,0 +1,299 @@
+//! Reads both sides of every manifest that a change bears on. All of the lens's I/O is here.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::go::GO;
+use super::manifest::{
+    Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope, Source, file_name,
+};
+use super::trust::{Place, Trust};
+use super::{ECOSYSTEMS, version};
+use crate::change::{Diff, Role, Status, Text};
+use crate::lens::{Context, Halt};
+use crate::redact::Redacted;
+
+#[derive(Default)]
+pub struct Survey<'a> {
+    pub files: Vec<File<'a>>,
+    /// The manifests that parsed at the base and no longer do.
+    pub broken: Vec<(&'a str, Fault)>,
+    pub obstacles: Vec<Redacted>,
+}
+
+/// A manifest, before and after.
+pub struct File<'a> {
+    pub path: String,
+    pub ecosystem: &'static Ecosystem,
+    /// `None` if only its lockfile changed.
+    pub diff: Option<&'a Diff>,
+    pub old: Manifest,
+    pub new: Manifest,
+    pub lock: Option<Rc<Locks<'a>>>,
+}
+
+/// A lockfile, before and after.
+pub struct Locks<'a> {
+    pub path: String,
+    pub kind: &'static Lockfile,
+    pub diff: Option<&'a Diff>,
+    old: Option<Lock>,
+    pub new: Lock,
+}
+
+/// An entry that the change added or altered.
+pub struct Move<'s> {
+    pub file: &'s File<'s>,
+    pub before: Option<&'s Dependency>,
+    pub now: &'s Dependency,
+    /// Whether no manifest in the change had it before.
+    pub is_new: bool,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(context: &Context<'a>) -> Result<Self, Halt> {
+        let mut survey = Self::default();
+        let mut is_touched = false;
+        for (file, diff) in context.change.diffs() {
+            if let Some(ecosystem) = ecosystem_of(&file.path) {
+                survey.add(&file.path, ecosystem, diff, &file.status);
+                is_touched = true;
+            } else if let Some((path, ecosystem)) = manifest_beside(&file.path)
+                && context.change.file(&path).is_none()
+                && let Some(text) = context.code.read(&path)?
+                && let (Ok(old), Ok(new)) = ((ecosystem.parse)(&text), (ecosystem.parse)(&text))
+            {
+                survey.files.push(File { path, ecosystem, diff: None, old, new, lock: None });
+                is_touched = true;
+            }
+        }
+        if is_touched { Ok(survey) } else { Err(Halt::Skip("no manifest changed")) }
+    }
+
+    fn add(
+        &mut self,
+        path: &'a str,
+        ecosystem: &'static Ecosystem,
+        diff: &'a Diff,
+        status: &Status,
+    ) {
+        let parse = |text: &Text, is_absent: bool| {
+            if is_absent { Ok(Manifest::default()) } else { (ecosystem.parse)(text) }
+        };
+        let is_added = *status == Status::Added;
+        let is_whole = diff.new.is_whole();
+        if !is_whole {
+            let note = format!("{path} is known only from the patch, so entries may be missed");
+            self.obstacles.push(note.into());
+        }
+        match (parse(&diff.old, is_added), parse(&diff.new, *status == Status::Deleted)) {
+            (Ok(old), Ok(new)) => {
+                let (path, diff) = (path.to_owned(), Some(diff));
+                self.files.push(File { path, ecosystem, diff, old, new, lock: None });
+            }
+            _ if !is_whole => {}
+            (Ok(_), Err(mut fault)) if !is_added => {
+                fault.line = fault.line.min(diff.new.line_count()).max(1);
+                self.broken.push((path, fault));
+            }
+            (Err(fault), Ok(_)) => self.unreadable(&format!("{path} at the base"), &fault),
+            (_, Err(fault)) => self.unreadable(path, &fault),
+        }
+    }
+
+    fn unreadable(&mut self, what: &str, Fault { line, message }: &Fault) {
+        let note =
+            format!("{what} does not parse (line {line}: {message}), so it was not compared");
+        self.obstacles.push(note.into());
+    }
+
+    /// Gives each manifest the nearest lockfile at or above its folder, if that one locks it.
+    pub fn read_lockfiles(&mut self, context: &Context<'a>) -> Result<(), Halt> {
+        let candidates = self.files.iter().map(File::lockfile_candidates).collect_vec();
+        let paths = candidates.iter().flatten().map(|(path, _)| path.as_str()).unique();
+        context.code.read_all(&paths.collect_vec())?;
+        let mut parsed = HashMap::new();
+        for (index, candidates) in candidates.into_iter().enumerate() {
+            for (path, kind) in candidates {
+                let Some(text) = context.code.read(&path)? else { continue };
+                let locks = parsed.entry(path.clone()).or_insert_with(|| {
+                    let diff = context.change.file(&path).and_then(|file| file.diff());
+                    let parse = |text: &Text| text.is_whole().then(|| (kind.parse)(text));
+                    let new = parse(&text)?.map_err(|fault| self.unreadable(&path, &fault)).ok()?;
+                    let old =
+                        diff.map(|it| parse(&it.old).and_then(Result::ok).unwrap_or_default());
+                    Some(Rc::new(Locks { path, kind, diff, old, new }))
+                });
+                let file = &mut self.files[index];
+                file.lock = locks.clone().filter(|locks| file.is_locked_by(locks));
+                break;
+            }
+        }
+        self.exempt_workspace_modules(context)
+    }
+
+    /// Under a `go.work`, modules of the repository need no sums for one another.
+    fn exempt_workspace_modules(&mut self, context: &Context) -> Result<(), Halt> {
+        let is_go = |path: &str| file_name(path) == "go.mod";
+        let is_stale = |file: &File| file.new.dependencies.iter().any(|it| file.is_mismatched(it));
+        if !self.files.iter().any(|file| is_go(&file.path) && is_stale(file)) {
+            return Ok(());
+        }
+        let paths = context.code.paths()?.iter().map(String::as_str);
+        if !paths.clone().any(|path| file_name(path) == "go.work") {
+            return Ok(());
+        }
+        let texts = context.code.read_all(&paths.filter(|path| is_go(path)).collect_vec())?;
+        let manifests = texts.iter().flatten().filter_map(|text| (GO.parse)(text).ok());
+        let own: HashSet<_> = manifests.map(|manifest| manifest.name).collect();
+        let required = self.files.iter_mut().flat_map(|file| &mut file.new.dependencies);
+        for dependency in required.filter(|dependency| own.contains(&dependency.name)) {
+            dependency.locking = Locking::Never;
+        }
+        Ok(())
+    }
+
+    /// The base's other manifests are read only when some address is in doubt.
+    pub fn trust(&self, context: &Context) -> Result<Trust, Halt> {
+        let mut trust = Trust::new(&context.settings.dependencies.trusted_sources);
+        self.files.iter().flat_map(|file| addresses(&file.old)).for_each(|it| trust.admit(it));
+        let mut places = self.files.iter().flat_map(|it| addresses(&it.new)).filter_map(Place::of);
+        if places.all(|place| trust.covers(&place)) {
+            return Ok(trust);
+        }
+        let base = context.change.base_tree();
+        let manifests = base.paths()?.into_iter().filter_map(|it| Some((ecosystem_of(&it)?, it)));
+        let (ecosystems, paths): (Vec<_>, Vec<_>) = manifests.unzip();
+        for (ecosystem, bytes) in ecosystems.into_iter().zip(base.read_all(&paths)?) {
+            let text = bytes.and_then(|bytes| Text::decode(&bytes));
+            let manifest = text.and_then(|text| (ecosystem.parse)(&text).ok()).unwrap_or_default();
+            // A Go module's name is an address too.
+            let names = manifest.dependencies.iter().map(|it| &*it.name).chain([&*manifest.name]);
+            let modules = names.filter(|_| std::ptr::eq(ecosystem, &GO));
+            addresses(&manifest).chain(modules).for_each(|address| trust.admit(address));
+        }
+        Ok(trust)
+    }
+
+    /// Every added or altered entry but those that point inside the repository.
+    pub fn moves(&self) -> impl Iterator<Item = Move<'_>> {
+        let had = self.files.iter().flat_map(|file| &file.old.dependencies);
+        let had: HashSet<_> = had.map(Dependency::identity).collect();
+        let entries = self.files.iter().flat_map(|file| file.altered().map(move |now| (file, now)));
+        entries.map(move |(file, now)| Move {
+            file,
+            before: file.before(now),
+            now,
+            is_new: !had.contains(&now.identity()),
+        })
+    }
+}
+
+impl File<'_> {
+    /// The most telling of the entry's lines that the change wrote, if it wrote any.
+    pub fn line_of(&self, dependency: &Dependency) -> usize {
+        let lines = &dependency.lines;
+        let added = lines.iter().find(|&&line| self.diff.is_some_and(|diff| diff.is_added(line)));
+        added.or(lines.first()).copied().unwrap_or(1)
+    }
+
+    /// Whether the change is to blame for a lockfile that does not satisfy this entry.
+    pub fn is_mismatched(&self, now: &Dependency) -> bool {
+        let Some(locks) = &self.lock else { return false };
+        let is_overridden = |manifest: &Manifest| {
+            manifest
+                .dependencies
+                .iter()
+                .any(|it| it.scope == Scope::Override && it.name == now.name)
+        };
+        if now.locking == Locking::Never
+            || now.source == Source::Local
+            || locks.new.satisfies(now, self.ecosystem)
+            || is_overridden(&self.new)
+        {
+            return false;
+        }
+        match self.before(now) {
+            Some(before) => locks.old().satisfies(before, self.ecosystem),
+            None => now.locking == Locking::Always,
+        }
+    }
+
+    /// The entry that this one is, or took the place of.
+    fn before(&self, now: &Dependency) -> Option<&Dependency> {
+        let stays =
+            |old: &Dependency| self.new.dependencies.iter().any(|it| it.asks_the_same_as(old));
+        let namesakes = self.old.dependencies.iter().filter(|it| it.identity() == now.identity());
+        let likely = namesakes.filter(|old| old.asks_the_same_as(now) || !stays(old));
+        likely.min_by_key(|old| (!old.asks_the_same_as(now), old.scope != now.scope))
+    }
+
+    fn altered(&self) -> impl Iterator<Item = &Dependency> {
+        let is_kept = |now| self.old.dependencies.iter().any(|old| old.asks_the_same_as(now));
+        self.new.dependencies.iter().filter(move |now| now.source != Source::Local && !is_kept(now))
+    }
+
+    fn lockfile_candidates(&self) -> Vec<(String, &'static Lockfile)> {
+        let folders = self.path.rmatch_indices('/').map(|(at, _)| &self.path[..=at]).chain([""]);
+        let pairs = folders.cartesian_product(self.ecosystem.lockfiles);
+        pairs.map(|(folder, kind)| (format!("{folder}{}", kind.name), kind)).collect()
+    }
+
+    fn is_locked_by(&self, locks: &Locks) -> bool {
+        let below = folder(&self.path).strip_prefix(folder(&locks.path)).unwrap_or_default();
+        let is_member = |lock: &Lock| {
+            lock.members.contains(below.trim_end_matches('/'))
+                || (!self.new.name.is_empty() && lock.members.contains(&self.new.name))
+        };
+        let was_satisfied = |it| locks.old().satisfies(it, self.ecosystem);
+        let had = self.old.dependencies.iter().filter(|it| it.source == Source::Registry);
+        let (satisfied, count) = (had.clone().filter(|it| was_satisfied(it)).count(), had.count());
+        // Where members go unnamed, a lockfile that had all of its entries is taken to be its own.
+        let seems_member = locks.new.hides_members && count > 0 && satisfied == count;
+        below.is_empty() || is_member(&locks.new) || seems_member
+    }
+}
+
+impl Locks<'_> {
+    fn old(&self) -> &Lock {
+        self.old.as_ref().unwrap_or(&self.new)
+    }
+}
+
+impl Move<'_> {
+    pub fn is_major_jump(&self) -> bool {
+        self.before.is_some_and(|it| version::is_major_jump(&it.requirement, &self.now.requirement))
+    }
+
+    pub fn is_downgrade(&self) -> bool {
+        self.before.is_some_and(|it| version::is_downgrade(&it.requirement, &self.now.requirement))
+    }
+}
+
+/// Manifests in fixtures and vendored code are not the project's.
+fn ecosystem_of(path: &str) -> Option<&'static Ecosystem> {
+    let ecosystem = ECOSYSTEMS.into_iter().find(|ecosystem| (ecosystem.owns)(path))?;
+    (!matches!(Role::of(path), Role::Test | Role::Generated)).then_some(ecosystem)
+}
+
+/// The manifest in a lockfile's own folder.
+fn manifest_beside(lockfile: &str) -> Option<(String, &'static Ecosystem)> {
+    let names = ["Cargo.toml", "package.json", "pyproject.toml", "go.mod", "composer.json"];
+    names.into_iter().find_map(|name| {
+        let path = format!("{}{name}", folder(lockfile));
+        let locks = |it: &Ecosystem| it.lockfiles.iter().any(|it| it.name == file_name(lockfile));
+        ecosystem_of(&path).filter(|ecosystem| locks(ecosystem)).map(|ecosystem| (path, ecosystem))
+    })
+}
+
+/// With its last slash, or empty.
+fn folder(path: &str) -> &str {
+    path.strip_suffix(file_name(path)).unwrap_or_default()
+}
+
+fn addresses(manifest: &Manifest) -> impl Iterator<Item = &str> {
+    let indexes = manifest.indexes.iter().map(|index| index.url.as_str());
+    manifest.dependencies.iter().filter_map(Dependency::url).chain(indexes)
+}

@@ -1,0 +1,355 @@
+use insta::assert_snapshot;
+use proptest::prelude::*;
+
+use super::trust::Place;
+use super::{ECOSYSTEMS, LENS, version};
+use crate::change::Text;
+use crate::lens::testing::Case;
+
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+/// The base holds `manifest` and `others`, and the change turns `from` into `to` in the manifest.
+fn edit((path, text): (&str, &str), from: &str, to: &str, others: Files) -> Case {
+    assert!(text.contains(from));
+    Case::new(&[&[(path, text)], others].concat(), &[(path, &text.replacen(from, to, 1))])
+}
+
+/// The findings alone, as `rule path:line`.
+fn found(case: &Case) -> Vec<String> {
+    let checked = case.checked(&LENS);
+    let findings = checked.lines().filter(|it| it.starts_with("Must") || it.starts_with("Opt"));
+    findings.map(|it| it.split_once(' ').unwrap().1.split(": ").next().unwrap().into()).collect()
+}
+
+/// Each row is an edit and the one finding that it gives, as a rule and a line, or none.
+fn expect(manifest: (&str, &str), others: Files, rows: &[(&str, &str, &str)]) {
+    for (from, to, finding) in rows {
+        let finding = finding.replace(':', &format!(" {}:", manifest.0));
+        assert_eq!(found(&edit(manifest, from, to, others)).join("\n"), finding, "{to}");
+    }
+}
+
+const CARGO: (&str, &str) =
+    ("app/Cargo.toml", "[package]\nname = \"app\"\n[dependencies]\nlog = \"1.4\"\n#\n");
+const CARGO_LOCK: (&str, &str) = (
+    "Cargo.lock",
+    "[[package]]\nname = \"app\"\nversion = \"0.1.0\"\n\
+     [[package]]\nname = \"log\"\nversion = \"1.5.0\"\nsource = \"registry\"\n",
+);
+
+#[test]
+fn a_new_untrusted_git_dependency_gives_one_finding() {
+    let case = edit(CARGO, "#", "pad = { git = \"https://github.com/some/pad\" }", &[CARGO_LOCK]);
+    assert_snapshot!(case.checked(&LENS), @"
+    Must untrusted-source app/Cargo.toml:5: `pad` comes from an untrusted source, `github.com/some`
+    Dependencies: added `pad (github.com/some/pad)`
+    ");
+}
+
+#[test]
+fn trust_comes_from_the_base_by_owner_and_from_the_settings() {
+    let base = [
+        ("web/package.json", r#"{"dependencies": {"a": "acme/a"}}"#),
+        (".peerage.toml", "[dependencies]\ntrusted_sources = [\"git.example.com/team\"]\n"),
+    ];
+    expect(
+        CARGO,
+        &base,
+        &[
+            ("#", "b.git = \"ssh://git@github.com/Acme/b.git\"", "git-dependency:5"),
+            ("#", "b.git = \"https://git.example.com/team/b\"", "git-dependency:5"),
+            ("#", "b.git = \"https://git.example.com/team-two/b\"", "untrusted-source:5"),
+            ("#", "b.git = \"https://github.com/acme/../other/b\"", "untrusted-source:5"),
+            (
+                "#",
+                "[patch.crates-io.log]\ngit = \"https://github.com/b/log\"",
+                "untrusted-source:6",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn cargo() {
+    expect(
+        CARGO,
+        &[CARGO_LOCK],
+        &[
+            ("1.4", "1.5", ""),
+            ("1.4", "1.6", "lockfile-mismatch:4"),
+            ("1.4", "1.2", "dependency-downgrade:4"),
+            ("\"1.4\"", "\"1.4", "broken-manifest:4"),
+            ("log = \"1.4\"", "trace = { package = \"log\", version = \"1.4\" }", ""),
+            ("#", "[target.'cfg(unix)'.dev-dependencies]\nnix = \"1\"", "lockfile-mismatch:6"),
+            ("#", "core = { path = \"../core\" }\nitoa.workspace = true", ""),
+        ],
+    );
+    expect(
+        CARGO,
+        &[],
+        &[
+            ("1.4", "2", "major-version-jump:4"),
+            ("#", "itoa = \"1\"", ""),
+            ("#", "itoa = \"*\"", "unpinned-dependency:5"),
+        ],
+    );
+}
+
+#[test]
+fn a_lockfile_that_was_stale_or_is_another_packages_is_left_alone() {
+    let stale = CARGO_LOCK.1.replace("1.5.0", "1.0.0");
+    let foreign = CARGO_LOCK.1.replace("app", "other");
+    for lock in [stale, foreign] {
+        expect(CARGO, &[("Cargo.lock", &lock)], &[("1.4", "1.6", "")]);
+    }
+}
+
+#[test]
+fn a_lockfile_that_falls_behind_by_itself_is_reported() {
+    let case = edit(CARGO_LOCK, "1.5.0", "1.0.0", &[("Cargo.toml", CARGO.1)]);
+    assert_eq!(found(&case), ["lockfile-mismatch Cargo.lock:6"]);
+}
+
+#[test]
+fn an_announced_downgrade_is_quiet() {
+    let described = |text| found(&edit(CARGO, "1.4", "1.2", &[]).described("Fix the build", text));
+    assert!(described("Go back to log 1.2, which builds on old compilers.").is_empty());
+    assert_eq!(described("Revert the new parser.").len(), 1);
+}
+
+#[test]
+fn npm_workspaces_under_each_lockfile() {
+    let manifest = (
+        "web/package.json",
+        "{\n\t\"name\": \"web\",\n\t\"dependencies\": {\n\t\t\"@a/b\": \"^1.2.0\"\n\t}\n}",
+    );
+    for lock in [
+        (
+            "package-lock.json",
+            r#"{"packages": {"web": {}, "node_modules/@a/b": {"version": "1.3.0"}}}"#,
+        ),
+        (
+            "pnpm-lock.yaml",
+            "importers:\n  web:\n    dependencies:\n      '@a/b':\n        version: 1.3.0(c@1.0.0)\n",
+        ),
+        ("yarn.lock", "\"@a/b@^1.2.0\":\n  version \"1.3.0\"\n"),
+        (
+            "yarn.lock",
+            "\"@a/b@npm:^1.2.0\":\n  version: 1.3.0\n\n\"web@workspace:web\":\n  version: 0.0.0\n",
+        ),
+    ] {
+        expect(
+            manifest,
+            &[lock],
+            &[("1.2.0", "1.3.0", ""), ("1.2.0", "1.4.0", "lockfile-mismatch:4")],
+        );
+    }
+    expect(
+        manifest,
+        &[],
+        &[
+            ("^1.2.0", "workspace:*", ""),
+            ("^1.2.0", "^0.9 || ^1.2.0", ""),
+            ("^1.2.0", "git+ssh://git@example.com:a/b.git#main", "untrusted-source:4"),
+            ("0\"", "0\",", "broken-manifest:5"),
+        ],
+    );
+}
+
+#[test]
+fn requirements() {
+    expect(
+        ("requirements.txt", "Flask==2.0.1\nrich[jupyter]==13.0 ; os_name == 'nt'\n#\n"),
+        &[],
+        &[
+            ("#", "httpx==0.27.0  # a client\n-e .\n-r base.txt", ""),
+            ("#", "httpx>=0.27", "unpinned-dependency:3"),
+            ("#", "-i https://pypi.org/simple", ""),
+            ("#", "--extra-index-url=https://example.com/simple\ninner", "untrusted-source:3"),
+            ("#", "-e git+https://github.com/a/b.git@main#egg=b", "untrusted-source:3"),
+            ("Flask==2.0.1", "flask==3.0.0", "major-version-jump:1"),
+            ("Flask==2.0.1", "flask==3.0.0\n    # via quart", ""),
+        ],
+    );
+}
+
+#[test]
+fn pyproject() {
+    let lock = "[[package]]\nname = \"my-lib\"\nversion = \"1.5\"\n";
+    expect(
+        ("pyproject.toml", "[project]\ndependencies = [\"My_Lib>=1.2\"]\n#\n"),
+        &[("uv.lock", lock)],
+        &[
+            (">=1.2", "~=1.4", ""),
+            (">=1.2", ">=1.6,<2", "lockfile-mismatch:2"),
+            ("#", "[dependency-groups]\ndev = [\"ruff\"]", "lockfile-mismatch:4"),
+            (
+                "#",
+                "[tool.uv.sources]\nmy-lib.git = \"https://example.com/a\"",
+                "untrusted-source:4",
+            ),
+        ],
+    );
+    expect(
+        ("pyproject.toml", "[tool.poetry.dependencies]\nmy-lib = \"^1.2\"\n"),
+        &[("poetry.lock", lock)],
+        &[("^1.2", "^1.5", ""), ("^1.2", "~1.2", "lockfile-mismatch:2")],
+    );
+}
+
+const GO: (&str, &str) = (
+    "go.mod",
+    "module a.dev/m\nrequire (\n\tb.dev/term v0.40.0\n\tb.dev/sys v0.1.0 // indirect\n)\n//.\n",
+);
+
+#[test]
+fn go() {
+    let sums = ("go.sum", "b.dev/term v0.40.0 h1:x\nb.dev/term v0.40.0/go.mod h1:x\n");
+    let case = edit(GO, "v0.40.0\n\tb.dev/sys v0.1.0", "v0.39.0\n\tb.dev/sys v0.2.0", &[sums]);
+    assert_snapshot!(case.checked(&LENS), @"
+    Must lockfile-mismatch go.mod:3: `go.sum` does not satisfy `b.dev/term v0.39.0`
+    Optional dependency-downgrade go.mod:3: Downgrade: `b.dev/term v0.40.0 → v0.39.0`
+    Dependencies: changed `b.dev/term v0.40.0 → v0.39.0`
+    Dependencies: 1 indirect changed
+    ");
+    let workspace = [sums, ("go.work", "use ./sub\n"), ("sub/go.mod", "module a.dev/m/sub\n")];
+    expect(
+        GO,
+        &workspace,
+        &[
+            ("//.", "require a.dev/m/sub v0.1.0", ""),
+            ("//.", "require c.dev/x v0.1.0\nreplace c.dev/x => ../x", ""),
+            ("//.", "replace b.dev/term => github.com/fork/term v0.1.0", "untrusted-source:6"),
+            (")\n", "", "broken-manifest:2"),
+        ],
+    );
+    expect(GO, &[], &[("term v0.40.0", "term/v2 v2.0.0", "major-version-jump:3")]);
+}
+
+#[test]
+fn maven_and_gradle() {
+    let pom = "<project>\n<properties><v>1.0</v></properties>\n<dependencies><dependency>\
+        <groupId>g</groupId><artifactId>a</artifactId><version>${v}</version>\
+        </dependency></dependencies>\n<!---->\n</project>";
+    let repository = "<repository><url>https://example.com/m2</url></repository>";
+    expect(
+        ("pom.xml", pom),
+        &[],
+        &[
+            ("1.0", "2.0", "major-version-jump:2"),
+            (
+                "<!---->",
+                &format!("<repositories>{repository}</repositories>"),
+                "untrusted-source:4",
+            ),
+            (
+                "<!---->",
+                &format!("<distributionManagement>{repository}</distributionManagement>"),
+                "",
+            ),
+            ("<!---->", "<build>", "broken-manifest:5"),
+        ],
+    );
+    expect(
+        ("build.gradle.kts", "dependencies {\n  api(\"g:a:1.0\")\n  //\n}\n//.\n"),
+        &[],
+        &[
+            ("1.0", "2.0", "major-version-jump:2"),
+            ("//", "api group: 'g', name: 'b', version: '1.+'", "unpinned-dependency:3"),
+            ("//", "api(\"g:managed\")", ""),
+            ("//.", "repositories { maven(\"https://example.com\") }", "untrusted-source:5"),
+            ("//.", "publishing { repositories { maven(\"https://example.com\") } }", ""),
+        ],
+    );
+    let catalog =
+        "[versions]\nv = \"2.1\"\n[libraries]\na = { module = \"g:a\", version.ref = \"v\" }\n";
+    expect(
+        ("gradle/libs.versions.toml", catalog),
+        &[],
+        &[("2.1", "2.0", "dependency-downgrade:2")],
+    );
+}
+
+#[test]
+fn composer() {
+    let lock = ("composer.lock", r#"{"packages": [{"name": "a/b", "version": "v1.5.0"}]}"#);
+    expect(
+        ("composer.json", "{\"require\": {\n\"a/b\": \"^1.2\"\n}}"),
+        &[lock],
+        &[
+            ("^1.2", "~1.3|^2.0", ""),
+            ("^1.2", "~1.3.0", "lockfile-mismatch:2"),
+            ("\n}", ", \"ext-json\": \"*\"}", ""),
+            (
+                "\n}",
+                "},\n\"repositories\": [{\"url\": \"git@github.com:c/b\"}]",
+                "untrusted-source:3",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn actions() {
+    let workflow =
+        "jobs:\n  a:\n    steps:\n      - uses: a/b@v4\n      - uses: a/c@v1\n      - run: x\n";
+    let path = ".github/workflows/ci.yml";
+    expect(
+        (path, workflow),
+        &[],
+        &[
+            ("run: x", "uses: d/e@v2", ""),
+            ("run: x", "uses: d/e@main", "unpinned-dependency:6"),
+            ("run: x", "run: 'uses: d/e@main'", ""),
+        ],
+    );
+    let pinned = workflow.replace('@', &format!("@{} # ", "1a".repeat(20)));
+    expect((path, &pinned), &[], &[("run: x", "uses: d/e@v2", "unpinned-dependency:6")]);
+}
+
+#[test]
+fn facts_are_said_once_and_fixtures_are_not_read() {
+    let paths = ["a/requirements.txt", "b/requirements.txt"];
+    let case =
+        Case::new(&paths.map(|it| (it, "a==1.0\nb==1\n")), &paths.map(|it| (it, "a==1.1\n")));
+    assert_snapshot!(case.checked(&LENS), @"
+    Dependencies: removed `b`
+    Dependencies: changed `a ==1.0 → ==1.1`
+    ");
+    let fixture = edit(("tests/fixtures/package.json", "{}"), "}", "", &[]);
+    assert_eq!(fixture.checked(&LENS), "skipped: no manifest changed");
+}
+
+#[test]
+fn the_model_is_asked_only_about_additions_and_jumps() {
+    assert!(edit(CARGO, "1.4", "1.5", &[]).assigned(&LENS).starts_with("skipped"));
+    let code = [("app/src/lib.rs", "use left_pad::pad;\n")];
+    let material = edit(CARGO, "#", "left-pad = \"1\"\nidle = \"2\"", &code).assigned(&LENS);
+    for line in [
+        "- `left-pad 1` (Runtime) at app/Cargo.toml:5; named in app/src/lib.rs",
+        "- `idle 2` (Runtime) at app/Cargo.toml:6; named in no code or configuration",
+        "These manifests already had: log",
+    ] {
+        assert!(material.contains(line), "{material}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn odd_text_is_survived(text in r#"[-av019é@:/.,|^~<>=*#\[\](){}"' \n]{0,30}"#) {
+        for ecosystem in ECOSYSTEMS {
+            (ecosystem.admits)(&text, "1.2.3");
+            (ecosystem.admits)("^1", &text);
+            let manifest = (ecosystem.parse)(&Text::new(&text)).unwrap_or_default();
+            prop_assert!(manifest.dependencies.iter().all(|it| !it.lines.contains(&0)));
+        }
+        Place::of(&text);
+        prop_assert!(!version::is_downgrade(&text, &text) && !version::is_major_jump(&text, &text));
+    }
+}
