@@ -1,12 +1,238 @@
-use super::{Halt, Lens};
+//! Credentials that the change gives away.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::{Assignment, Checked, Context, Halt, Lens};
+use crate::change::{BuriedSecret, Change, Diff, FileChange};
+use crate::finding::{Class, Finding, Kind, Rule};
 use crate::model::Tier;
+use crate::redact::{Format, Hit, Redacted, Sort};
 
 pub static LENS: Lens = Lens {
     id: "secrets",
-    title: "secrets",
-    rules: &[],
-    checks: None,
-    assign: |_| Err(Halt::Skip("not built yet")),
-    brief: "",
-    tier: Tier::Main,
+    title: "Secrets",
+    rules: &[&TOKEN, &PRIVATE_KEY, &URL_PASSWORD, &IN_HISTORY, &IN_MESSAGE, &CREDENTIAL],
+    checks: Some(check),
+    assign,
+    brief: include_str!("secrets.md"),
+    tier: Tier::Fast,
 };
+
+static TOKEN: Rule = leak("secret-token", "A token in a vendor's format is added.");
+static PRIVATE_KEY: Rule = leak("private-key", "A private key is added.");
+static URL_PASSWORD: Rule = leak("url-password", "A URL with a password in it is added.");
+static IN_HISTORY: Rule =
+    leak("secret-in-history", "A secret is gone from the files, but still committed or staged.");
+static IN_MESSAGE: Rule =
+    leak("secret-in-message", "The title, the description or a commit message holds a secret.");
+static CREDENTIAL: Rule = Rule::model(
+    "hard-coded-credential",
+    Class::Must,
+    "CWE-798 Use of hard-coded credentials: a masked value is a working password, key or token.",
+)
+.of_kind(Kind::Secret);
+
+const fn leak(id: &'static str, summary: &'static str) -> Rule {
+    Rule::check(id, Class::Must, summary).of_kind(Kind::Secret)
+}
+
+/// How many guesses the model is shown, and how much of each of their lines.
+const MAX_LEADS: usize = 60;
+const MAX_LINE_CHARS: usize = 240;
+
+/// A secret on an added line.
+struct Added<'a> {
+    file: &'a FileChange,
+    diff: &'a Diff,
+    line: usize,
+    hit: &'a Hit,
+}
+
+fn check(context: &Context) -> Result<Checked, Halt> {
+    let change = context.change;
+    let added = added(change).into_iter().filter(|secret| !secret.hit.format.is_guess());
+    let buried = change.buried_secrets.iter().filter(|secret| !secret.hit.format.is_guess());
+    let findings = added.map(in_file).chain(buried.map(in_history)).chain(in_messages(change));
+    Ok(findings.collect_vec().into())
+}
+
+/// Leaves out the secrets that the old side of any changed file already had.
+fn added(change: &Change) -> Vec<Added<'_>> {
+    let mut added = Vec::new();
+    for (file, diff) in change.diffs() {
+        added.extend(diff.new.secrets().iter().filter_map(|hit| {
+            let line = (hit.line..=hit.end_line).find(|&line| diff.is_added(line))?;
+            Some(Added { file, diff, line, hit })
+        }));
+    }
+    if !added.is_empty() {
+        let old = change.diffs().flat_map(|(_, diff)| diff.old.secrets());
+        let old: HashSet<_> = old.map(|hit| hit.fingerprint).collect();
+        added.retain(|secret| !old.contains(&secret.hit.fingerprint));
+    }
+    added
+}
+
+fn in_file(Added { file, line, hit, .. }: Added) -> Finding {
+    let rule = match hit.format.sort {
+        Sort::PrivateKey => &PRIVATE_KEY,
+        Sort::UrlPassword => &URL_PASSWORD,
+        _ => &TOKEN,
+    };
+    let name = hit.format.name;
+    let body =
+        format!("The {name} here is written out in full, and does not look like a placeholder.");
+    explained(rule.finding(format!("Hard-coded {name}"), body), hit.format)
+        .at(&file.path, line)
+        .fixed_by(format!(
+            "Revoke the {name}, and read its replacement from the environment or a secret store. \
+             Deleting the line leaves it in the history."
+        ))
+}
+
+fn in_history(BuriedSecret { commit, path, hit }: &BuriedSecret) -> Finding {
+    let name = hit.format.name;
+    let (title, body, remedy) = match commit {
+        Some(commit) => (
+            format!("Removed {name} is still in the history"),
+            format!(
+                "Commit {:.7} added it to `{path}`. It is gone from the file, but not from that commit.",
+                commit.to_string()
+            ),
+            format!("Revoke the {name}, then rewrite the branch so that no commit holds it."),
+        ),
+        None => (
+            format!("Removed {name} is still staged"),
+            format!("It is gone from `{path}` on disk, but the next commit would include it."),
+            format!("Stage the file again, and revoke the {name} if it has left this machine."),
+        ),
+    };
+    explained(IN_HISTORY.finding(title, body), hit.format).at(path, hit.line).fixed_by(remedy)
+}
+
+/// These texts are redacted as they are read, so their masks are the evidence.
+fn in_messages(change: &Change) -> Vec<Finding> {
+    let purpose = &change.purpose;
+    let mut texts: Vec<(String, &Redacted)> = Vec::new();
+    texts.extend(purpose.title_is_stated.then(|| ("the title".into(), &purpose.title)));
+    texts.extend(
+        purpose.description_is_stated.then(|| ("the description".into(), &purpose.description)),
+    );
+    for commit in &change.commits {
+        let place = format!("the message of commit {:.7}", commit.id.to_string());
+        texts.extend([(place.clone(), &commit.subject), (place, &commit.body)]);
+    }
+    let leaks = texts.iter().flat_map(|(place, text)| {
+        text.masked_formats().filter(|format| !format.is_guess()).map(move |format| (place, format))
+    });
+    let finding = |(place, format): (&String, &Format)| {
+        let name = format.name;
+        let body = format!("The {name} is masked in this review, but readable in {place}.");
+        explained(IN_MESSAGE.finding(format!("Exposed {name} in {place}"), body), format)
+            .fixed_by(format!("Revoke the {name}, then take it out of {place}."))
+    };
+    leaks.dedup().map(finding).collect()
+}
+
+fn explained(finding: Finding, format: &Format) -> Finding {
+    let citation = match format.sort {
+        Sort::PrivateKey => "CWE-321 Use of hard-coded cryptographic key",
+        _ => "CWE-798 Use of hard-coded credentials",
+    };
+    finding
+        .because(
+            "Whoever can read the repository, a fork or a clone can use it until it is revoked.",
+        )
+        .citing(citation)
+}
+
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+    let mut guesses = added(context.change);
+    guesses.retain(|secret| secret.hit.format.is_guess() && secret.file.role.is_handwritten());
+    if guesses.is_empty() {
+        return Err(Halt::Skip("no added value looks like a credential"));
+    }
+    guesses.sort_by_key(|secret| secret.hit.format.sort);
+    let (shown, rest) = guesses.split_at(guesses.len().min(MAX_LEADS));
+    let rest = rest.iter().map(|secret| &secret.file.path).unique();
+    let rest = rest.map(|path| format!("{path} has more masked values than are shown here."));
+    Ok(Assignment::Whole(shown.iter().map(lead).chain(rest).join("\n\n")))
+}
+
+fn lead(&Added { file, diff, line, hit }: &Added) -> String {
+    let numbered = (line.saturating_sub(2)..=line + 2).filter_map(|number| {
+        Some(format!("{number} {:.MAX_LINE_CHARS$}", diff.new.redacted_line(number)?))
+    });
+    let (path, role, mask) = (&file.path, file.role.name(), hit.format.mask());
+    format!("{path}:{line} ({role}): {mask} hides {}\n{}", hit.shape, numbered.format("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use insta::assert_snapshot;
+    use testkit::Repo;
+
+    use super::*;
+    use crate::lens::testing::Case;
+    use crate::redact::samples::{ALNUM, github_token, private_key, random};
+
+    #[test]
+    fn added_secrets_are_reported_in_every_kind_of_file() {
+        let url = format!("url = \"https://ci:{}@mirror.io/a\"", random(ALNUM, 16, 1));
+        let key = |seed| private_key("EC PRIVATE KEY", seed).join("\n");
+        let case = Case::new(
+            &[("rotated.pem", &key(10))],
+            &[
+                ("new.pem", &key(20)),
+                ("poetry.lock", &url),
+                ("rotated.pem", &key(30)),
+                ("tests/a.py", &format!("\nlogin('{}')", github_token(2))),
+            ],
+        );
+        assert_snapshot!(case.checked(&LENS), @r"
+        Must private-key new.pem:1: Hard-coded private key
+        Must url-password poetry.lock:1: Hard-coded URL password
+        Must private-key rotated.pem:2: Hard-coded private key
+        Must secret-token tests/a.py:2: Hard-coded GitHub token
+        ");
+        assert_eq!(case.assigned(&LENS), "skipped: no added value looks like a credential");
+    }
+
+    #[test]
+    fn a_secret_that_stays_or_moves_is_not_new() {
+        let (kept, moved) = (github_token(1), github_token(2));
+        let case = Case::new(
+            &[("a.py", &format!("{kept}\n{moved}\n"))],
+            &[("a.py", &format!("{kept}\nmore\n")), ("b.py", &format!("x = '{moved}'\n"))],
+        );
+        assert_eq!(case.checked(&LENS), "");
+    }
+
+    #[test]
+    fn history_and_messages_give_secrets_away_too() {
+        let draft = format!("\n{}\nPASSWORD={}\n", github_token(1), random(ALNUM, 12, 1));
+        let repo = Repo::with_change(&[], &[("a.env", &draft)]);
+        repo.commit(&format!("Drop {}", github_token(1)), &[("a.env", "\n")]);
+        let case = Case::of(repo).described("Log in", &format!("Try `{}`", github_token(2)));
+        let commit = format!("{:.7}", case.change.commits[1].id.to_string());
+        assert_snapshot!(case.checked(&LENS).replace(&commit, "ID"), @r"
+        Must secret-in-history a.env:2: Removed GitHub token is still in the history
+        Must secret-in-message: Exposed GitHub token in the description
+        Must secret-in-message: Exposed GitHub token in the message of commit ID
+        ");
+    }
+
+    #[test]
+    fn a_guess_is_only_a_lead() {
+        let code = format!("import db\npassword = '{}'\n", random(ALNUM, 20, 1));
+        let case = Case::new(&[], &[("app.py", &code)]);
+        assert_eq!(case.checked(&LENS), "");
+        assert_snapshot!(case.assigned(&LENS), @r"
+        app.py:2 (source): [REDACTED possible-secret] hides 20 characters, random-looking: small letters, capitals, digits
+        1 import db
+        2 password = '[REDACTED possible-secret]'
+        ");
+    }
+}
