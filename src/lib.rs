@@ -11,5 +11,6 @@ pub mod memory;
 pub mod model;
 pub mod outcome;
 pub mod redact;
+pub mod render;
 pub mod settings;
 pub mod state;

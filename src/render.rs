@@ -1,0 +1,76 @@
+//! Turns a report into text: for a terminal, as Markdown, as JSON and as SARIF. All of it is pure.
+
+mod gaps;
+pub mod inert;
+mod json;
+pub mod markdown;
+mod sarif;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+pub use json::json;
+pub use markdown::markdown;
+use regex::{Captures, Regex};
+pub use sarif::sarif;
+pub use terminal::terminal;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub show_dropped: bool,
+    /// The terminal's columns.
+    pub width: usize,
+    /// The user's own command with a model flag added, for them to copy.
+    pub with_model: String,
+}
+
+/// Characters that steer a terminal, reorder text, or hide it from the reader.
+static UNPRINTABLE: LazyLock<Regex> =
+    pattern!(r"\r\n|[\p{Cc}\p{Bidi_Control}\u{2028}\u{2029}\u{E0000}-\u{E007F}--\n\t]");
+
+macro_rules! pattern {
+    ($literal:expr) => {
+        std::sync::LazyLock::new(|| regex::Regex::new($literal).expect("a valid pattern"))
+    };
+}
+use pattern;
+
+/// Spells out every escape, control and bidirectional character. Tabs and line breaks stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    UNPRINTABLE.replace_all(text, |found: &Captures| match &found[0] {
+        "\r\n" => "\n".to_owned(),
+        character => character.escape_default().to_string(),
+    })
+}
+
+/// Like [`printable`], for a name or a title that must not pass for a line of ours.
+fn one_line(text: &str) -> String {
+    printable(text).replace(['\n', '\t'], " ")
+}
+
+/// Indented JSON that is safe to print: what serde leaves raw is escaped, and no value changes.
+fn printable_json(value: &serde_json::Value) -> String {
+    let escape = |found: &Captures| -> String {
+        found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()
+    };
+    UNPRINTABLE.replace_all(&format!("{value:#}\n"), escape).into_owned()
+}
+
+/// Whether a file starts as our reports do, in any format.
+pub fn is_report(bytes: &[u8]) -> bool {
+    static START: LazyLock<Regex> = pattern!(
+        r#"(?x)\A(
+            (\x1b\[[0-9;]*m)* peerage\ (review|panel) (\x1b\[[0-9;]*m)* \ ·\s
+          | \#\#\ peerage\ (review|panel)\ ·\s
+          | \{\s* "version":\s*1,\s* "status":\s*"(complete|incomplete|waiting)",\s* "complete":
+          | \{\s* "\$schema":\s*"[^"]*",\s* "version":\s*"2\.1\.0",\s* "runs":\s*\[\s*
+            \{\s* "tool":\s*\{\s* "driver":\s*\{\s* "name":\s*"peerage"
+        )"#
+    );
+    let (start, ..) = encoding_rs::UTF_8.decode(bytes.get(..1024).unwrap_or(bytes));
+    START.is_match(&start)
+}

@@ -1,0 +1,334 @@
+//! The report as JSON. These types are the published schema, and every field is a promise: they
+//! stand apart from the internal ones so that those can change.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{gaps, printable_json};
+use crate::git::Oid;
+use crate::{finding, outcome};
+
+pub fn json(report: &outcome::Report) -> String {
+    printable_json(&serde_json::json!(Report::from(report)))
+}
+
+/// The result of `peerage review` and `peerage panel`. Later releases may add fields.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "peerage report")]
+pub(super) struct Report<'a> {
+    #[schemars(extend("const" = 1))]
+    version: u8,
+    /// A failure makes it `incomplete`, even while host answers are due.
+    status: Status,
+    /// Whether `status` is `complete`. It is for a review by checks alone, too.
+    complete: bool,
+    /// The full id of the commit that the old side was read from.
+    base: Option<&'a str>,
+    /// The full id of the reviewed commit. Null for a work tree or a patch.
+    head: Option<&'a str>,
+    /// The panel's synthesis, as Markdown.
+    summary: Option<&'a str>,
+    /// Every changed file, in reading order.
+    files: Vec<File<'a>>,
+    lenses: Vec<Lens>,
+    /// Worst first.
+    findings: Vec<Finding<'a>>,
+    dropped: Vec<Dropped<'a>>,
+    /// How many of `dropped` a comment in the code silenced.
+    silenced: usize,
+    facts: Vec<Fact<'a>>,
+    discipline: Discipline<'a>,
+    praise: Vec<&'a str>,
+    obstacles: Vec<&'a str>,
+    /// The tasks that the host has yet to answer.
+    tasks: Vec<Task<'a>>,
+    usage: Usage,
+    /// What is to be posted. Null when nothing is.
+    plan: (),
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Complete,
+    Incomplete,
+    Waiting,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct File<'a> {
+    path: &'a str,
+    /// Whether checks or a model read it.
+    reviewed: bool,
+    /// Why no model read it. Null if one did.
+    reason: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Lens {
+    id: &'static str,
+    checks: Half,
+    model: Half,
+    /// Why either half was skipped or failed.
+    reason: Option<String>,
+}
+
+/// How a lens's checks, or its model, ended. `none` means that the lens has no such half.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Half {
+    Ran,
+    Skipped,
+    Failed,
+    None,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Finding<'a> {
+    /// It stays the same when the finding is reworded or its lines move.
+    id: &'a str,
+    rule: &'static str,
+    lenses: Vec<&'static str>,
+    class: Class,
+    #[schemars(range(max = 100))]
+    confidence: u8,
+    /// Null for a finding about the whole change, as are `line` and `end_line`.
+    path: Option<&'a str>,
+    line: Option<usize>,
+    end_line: Option<usize>,
+    /// `old` when the lines were removed, and are counted in the base's file.
+    side: Side,
+    title: &'a str,
+    /// Markdown, as are `why` and `fix`.
+    body: &'a str,
+    why: Option<&'a str>,
+    fix: Option<&'a str>,
+    /// Code that can take the place of the lines from `line` to `end_line`.
+    suggestion: Option<&'a str>,
+    citation: Option<&'a str>,
+    /// Every place that it is about, its own first.
+    locations: Vec<Location<'a>>,
+    /// The lenses that raised the same point with another class.
+    dissent: Vec<Dissent<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Class {
+    Must,
+    Optional,
+    Question,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Side {
+    New,
+    Old,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+struct Location<'a> {
+    path: &'a str,
+    line: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Dissent<'a> {
+    lens: &'static str,
+    class: Class,
+    reasoning: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Dropped<'a> {
+    #[serde(flatten)]
+    finding: Finding<'a>,
+    reason: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Fact<'a> {
+    lens: &'static str,
+    topic: &'static str,
+    text: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Discipline<'a> {
+    /// Null unless a model judged it.
+    scope: Option<Scope>,
+    size: Option<Size>,
+    /// The smaller changes that this one could become, in the order in which to land them.
+    splits: Vec<Split<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Scope {
+    pass: bool,
+    category: outcome::Category,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Size {
+    pass: bool,
+    /// Additions plus deletions, in every file.
+    total: usize,
+    /// The part of `total` in source files, which decides the band.
+    source: usize,
+    band: outcome::Band,
+    /// Whether it is excused, being mechanical and described as such.
+    mechanical: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Split<'a> {
+    goal: &'a str,
+    paths: &'a [String],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Task<'a> {
+    /// An `ID.task.json`, to be answered in `ID.answer.json` beside it.
+    path: Cow<'a, str>,
+    /// What is wrong with the answer that is there. Null if there is none.
+    fault: Option<&'a str>,
+}
+
+/// Answers from the store are not counted. Tokens are estimates on routes that report none.
+#[derive(Serialize, JsonSchema)]
+struct Usage {
+    requests: u64,
+    /// Every token sent, the cached ones among them.
+    input_tokens: u64,
+    cached_tokens: u64,
+    output_tokens: u64,
+}
+
+impl<'a> From<&'a outcome::Report> for Report<'a> {
+    fn from(report: &'a outcome::Report) -> Self {
+        let outcome::Usage { requests, input_tokens, cached_tokens, output_tokens, .. } =
+            report.usage;
+        let dropped = |it: &'a finding::Dropped| Dropped {
+            finding: (&it.finding).into(),
+            reason: it.reason.to_string(),
+        };
+        let fact = |it: &'a outcome::Fact| Fact { lens: it.lens, topic: it.topic, text: &it.text };
+        let tasks = report
+            .due
+            .iter()
+            .map(|(path, fault)| Task { path: path.to_string_lossy(), fault: fault.as_deref() });
+        Self {
+            version: 1,
+            status: match (report.has_failed(), report.is_waiting()) {
+                (true, _) => Status::Incomplete,
+                (false, true) => Status::Waiting,
+                (false, false) => Status::Complete,
+            },
+            complete: report.is_complete(),
+            base: report.base.as_ref().map(Oid::as_str),
+            head: report.head.as_ref().map(Oid::as_str),
+            summary: report.synthesis.as_deref(),
+            files: report.files.iter().map_into().collect(),
+            lenses: report.lenses.iter().map_into().collect(),
+            findings: report.findings.iter().map_into().collect(),
+            dropped: report.dropped.iter().map(dropped).collect(),
+            silenced: report.silenced(),
+            facts: report.facts.iter().map(fact).collect(),
+            discipline: (&report.discipline).into(),
+            praise: report.praise.iter().map(|text| text.as_str()).collect(),
+            obstacles: report.obstacles.iter().map(|text| text.as_str()).collect(),
+            tasks: tasks.collect(),
+            usage: Usage { requests, input_tokens, cached_tokens, output_tokens },
+            plan: (),
+        }
+    }
+}
+
+impl<'a> From<&'a outcome::FileOutcome> for File<'a> {
+    fn from(file: &'a outcome::FileOutcome) -> Self {
+        use outcome::Read;
+        let (reviewed, reason) = match &file.read {
+            Read::ByModel => (true, None),
+            Read::ByChecks(reason) => (true, Some(reason.as_str())),
+            Read::Skipped(reason) | Read::Failed(reason) => (false, Some(reason.as_str())),
+        };
+        Self { path: &file.path, reviewed, reason }
+    }
+}
+
+impl From<&outcome::LensOutcome> for Lens {
+    fn from(lens: &outcome::LensOutcome) -> Self {
+        use outcome::Part;
+        let halves = [&lens.checks, &lens.model];
+        let [checks, model] = halves.map(|half| match half {
+            Part::Ran => Half::Ran,
+            Part::None => Half::None,
+            Part::Skipped(_) | Part::Unselected | Part::Waiting => Half::Skipped,
+            Part::Failed(_) => Half::Failed,
+        });
+        let reason = halves.into_iter().filter_map(gaps::reason).dedup().join("; ");
+        Self { id: lens.id, checks, model, reason: Some(reason).filter(|it| !it.is_empty()) }
+    }
+}
+
+impl<'a> From<&'a finding::Finding> for Finding<'a> {
+    fn from(finding: &'a finding::Finding) -> Self {
+        let anchor = finding.anchor.as_ref();
+        let own = anchor.map(|at| Location { path: &at.path, line: at.line });
+        let others = finding.locations.iter().map(|at| Location { path: &at.path, line: at.line });
+        let dissent = |it: &'a finding::Dissent| Dissent {
+            lens: it.lens,
+            class: it.class.into(),
+            reasoning: &it.reasoning,
+        };
+        Self {
+            id: &finding.id,
+            rule: finding.rule.id,
+            lenses: finding.lenses.iter().copied().collect(),
+            class: finding.class.into(),
+            confidence: finding.confidence,
+            path: finding.path(),
+            line: anchor.map(|at| at.line),
+            end_line: anchor.map(|at| at.end_line),
+            side: match anchor.map(|at| at.side) {
+                Some(finding::Side::Old) => Side::Old,
+                Some(finding::Side::New) | None => Side::New,
+            },
+            title: &finding.title,
+            body: &finding.body,
+            why: finding.why.as_deref(),
+            fix: finding.fix.as_deref(),
+            suggestion: finding.replacement.as_deref(),
+            citation: finding.citation.as_deref(),
+            locations: own.into_iter().chain(others).unique().collect(),
+            dissent: finding.dissent.iter().map(dissent).collect(),
+        }
+    }
+}
+
+impl From<finding::Class> for Class {
+    fn from(class: finding::Class) -> Self {
+        match class {
+            finding::Class::Must => Self::Must,
+            finding::Class::Optional => Self::Optional,
+            finding::Class::Question => Self::Question,
+        }
+    }
+}
+
+impl<'a> From<&'a outcome::Discipline> for Discipline<'a> {
+    fn from(outcome::Discipline { scope, size, splits }: &'a outcome::Discipline) -> Self {
+        Self {
+            scope: scope.as_ref().map(|it| Scope { pass: it.passes(), category: it.category }),
+            size: size.as_ref().map(|it| {
+                let outcome::Size { total, source, band, mechanical, .. } = *it;
+                Size { pass: it.passes(), total, source, band, mechanical }
+            }),
+            splits: splits.iter().map(|it| Split { goal: &it.goal, paths: &it.paths }).collect(),
+        }
+    }
+}

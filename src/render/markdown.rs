@@ -1,0 +1,46 @@
+//! The report as Markdown. Foreign text enters only through [`inert`].
+
+mod panel;
+pub mod pieces;
+mod review;
+
+use itertools::Itertools;
+
+use super::{Options, inert, words};
+use crate::outcome::{Command, Report};
+use crate::redact::Redacted;
+
+pub fn markdown(report: &Report, options: &Options) -> Redacted {
+    let body = match report.command {
+        Command::Review => review::body(report, options),
+        Command::Panel => panel::body(report, options),
+    };
+    format!("{}\n", join([header(report), body])).into()
+}
+
+fn header(report: &Report) -> String {
+    let commits = words::commits(report).map(|ids| format!(" ({ids})")).unwrap_or_default();
+    join([
+        format!("## {} · {}{commits}", words::command(report), inert::code_span(&report.compared)),
+        inert::line(&report.title),
+        words::warning(report).map(|text| format!("> **{text}**")).unwrap_or_default(),
+    ])
+}
+
+/// The blocks that have something to say, with a blank line between them.
+fn join(blocks: impl IntoIterator<Item = String>) -> String {
+    blocks.into_iter().filter(|block| !block.is_empty()).join("\n\n")
+}
+
+/// Nothing, when `body` is empty.
+fn section(title: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("### {title}\n\n{body}") }
+}
+
+fn bullets(items: impl IntoIterator<Item = String>) -> String {
+    items
+        .into_iter()
+        .filter(|item| !item.is_empty())
+        .map(|item| inert::item("- ", &item))
+        .join("\n")
+}

@@ -1,0 +1,63 @@
+//! `review`'s preview: findings by class, and a word from the lenses that judge design and habit.
+
+use super::{bullets, join, pieces, section};
+use crate::finding::{Class, Finding};
+use crate::outcome::{Part, Report};
+use crate::render::gaps::{Cause, lens_gaps, reason};
+use crate::render::{Options, inert, words};
+
+pub fn body(report: &Report, options: &Options) -> String {
+    let of_class = |title: &str, class| {
+        let title = format!("{title} ({})", report.of_class(class).count());
+        section(&title, pieces::findings(report.of_class(class)))
+    };
+    let design =
+        [("Tactical", "tactical-ddd"), ("Strategic", "strategic-ddd")].map(|(title, lens)| {
+            let count = |class| raised_by(report, lens).filter(|it| it.class == class).count();
+            let counts =
+                words::CLASSES.map(|class| format!("{} {}", count(class), words::class(class)));
+            let any = raised_by(report, lens).next().map(|_| format!(" ({})", counts.join(" / ")));
+            format!("#### {title}{}\n\n{}", any.unwrap_or_default(), account(report, lens))
+        });
+    let command = report.model.is_none().then(|| {
+        format!("To have a model read the logic:\n\n{}", inert::fenced("sh", &options.with_model))
+    });
+    join([
+        section("Summary Table", pieces::summary_table(&report.findings)),
+        section("The Change", pieces::facts(report)),
+        section("PR Discipline", pieces::discipline(&report.discipline)),
+        section("Positive Observations", pieces::remarks(&report.praise)),
+        of_class("Required Changes", Class::Must),
+        of_class("Suggestions", Class::Optional),
+        of_class("Questions", Class::Question),
+        section("DDD Assessment", join(design)),
+        section("Project Rules Compliance", account(report, "rules")),
+        section("Historical Context", account(report, "history")),
+        pieces::caveats(report, options),
+        section("Summary", pieces::counts(report, 0)),
+        pieces::usage(report),
+        command.unwrap_or_default(),
+    ])
+}
+
+fn raised_by<'a>(report: &'a Report, lens: &'a str) -> impl Iterator<Item = &'a Finding> {
+    report.findings.iter().filter(move |finding| finding.lenses.contains(lens))
+}
+
+/// What one lens found, and how far its silence can be trusted.
+fn account(report: &Report, id: &str) -> String {
+    let Some(lens) = report.lenses.iter().find(|lens| lens.id == id) else {
+        return "Did not run.".to_owned();
+    };
+    let found = bullets(raised_by(report, id).map(pieces::headline));
+    let caveat = match (lens_gaps(lens).first(), reason(&lens.model)) {
+        (Some((Cause::Failed, why)), _) => format!("**Failed:** {}", inert::line(why)),
+        (Some((_, why)), _) if lens.checks != Part::Ran => {
+            format!("Did not run: {}.", inert::line(why))
+        }
+        (_, Some(why)) => format!("Only its checks ran: {}.", inert::line(why)),
+        (_, None) if found.is_empty() => "Nothing found.".to_owned(),
+        (_, None) => String::new(),
+    };
+    join([found, caveat])
+}

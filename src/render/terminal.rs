@@ -1,0 +1,197 @@
+//! The report for a terminal. It reads the same once its colours are stripped.
+
+mod page;
+mod snippet;
+
+use anstyle::{AnsiColor, Style};
+use page::{Page, paint};
+
+use super::gaps::{Cause, gaps, take_idle_lenses};
+use super::{Options, one_line, words};
+use crate::finding::{Class, Dropped, Finding};
+use crate::outcome::{Command, Report};
+
+const PLAIN: Style = Style::new();
+const STRONG: Style = PLAIN.bold();
+const FAINT: Style = PLAIN.dimmed();
+const ALARM: Style = AnsiColor::Red.on_default().bold();
+const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+const LINK: Style = AnsiColor::Cyan.on_default();
+const ADDED: Style = AnsiColor::Green.on_default();
+
+pub fn terminal(report: &Report, options: &Options) -> String {
+    let mut page = Page::new(options.width);
+    header(&mut page, report);
+    change(&mut page, report);
+    for each in &report.findings {
+        finding(&mut page, each);
+    }
+    page.list("Done well", &report.praise);
+    page.list("Obstacles", &report.obstacles);
+    if options.show_dropped {
+        dropped(&mut page, &report.dropped);
+    }
+    if let Some(synthesis) = &report.synthesis {
+        page.heading("The panel's view");
+        page.prose(synthesis);
+    }
+    not_looked_at(&mut page, report);
+    closing(&mut page, report, options);
+    page.into_text()
+}
+
+fn header(page: &mut Page, report: &Report) {
+    let commits = words::commits(report).map(|ids| paint(FAINT, &format!(" ({ids})")));
+    let command = paint(STRONG, words::command(report));
+    page.flush(&format!(
+        "{command} · {}{}",
+        one_line(&report.compared),
+        commits.unwrap_or_default()
+    ));
+    page.say(PLAIN, &report.title);
+    page.say(state_style(report), words::warning(report).unwrap_or_default());
+}
+
+fn change(page: &mut Page, report: &Report) {
+    if report.files.is_empty() {
+        return;
+    }
+    page.gap();
+    page.flush(&format!("{} {}", paint(STRONG, "The change:"), words::extent(report)));
+    let verdict = |passes| if passes { FAINT } else { ALARM };
+    let discipline = &report.discipline;
+    if let Some(scope) = &discipline.scope {
+        page.field(verdict(scope.passes()), "Scope", words::scope(scope));
+    }
+    if let Some(size) = &discipline.size {
+        page.field(verdict(size.passes()), "Size", &words::size(size));
+    }
+    if !discipline.splits.is_empty() {
+        page.field(FAINT, "Split", "land these in turn");
+    }
+    for (number, split) in (1..).zip(&discipline.splits) {
+        let paths = words::some_of(split.paths.iter().cloned(), 4);
+        let text = format!("{} {}", one_line(&split.goal), paint(FAINT, &paths));
+        page.hang(&format!("    {number}. "), &text);
+    }
+    for (topic, facts) in words::facts(report) {
+        page.fields(topic, &facts);
+    }
+    if let Some(order) = words::reading_order(report, str::to_owned) {
+        page.field(FAINT, "Reading order", &order);
+    }
+}
+
+fn finding(page: &mut Page, finding: &Finding) {
+    let style = class_style(finding.class);
+    page.gap();
+    page.flush(&format!("{} {}", badge(finding.class), paint(STRONG, &finding.title)));
+    page.hang("  ", &words::place(finding, |span| paint(LINK, span)));
+    for line in snippet::lines(finding, style, page.width() - 2) {
+        page.verbatim(&format!("  {line}"));
+    }
+    page.prose(&finding.body);
+    for (label, text) in [("Why", &finding.why), ("Fix", &finding.fix), ("See", &finding.citation)]
+    {
+        if let Some(text) = text {
+            page.field(FAINT, label, text);
+        }
+    }
+    if let Some(replacement) = &finding.replacement {
+        let is_removal = replacement.is_empty();
+        page.hang(
+            "  ",
+            &paint(FAINT, if is_removal { "Delete these lines." } else { "Replace with:" }),
+        );
+        textwrap::dedent(replacement).lines().for_each(|line| page.code(ADDED, line));
+    }
+    if !finding.locations.is_empty() {
+        page.field(
+            FAINT,
+            "Also at",
+            &words::some_of(words::other_places(finding).map(|at| one_line(&at)), 8),
+        );
+    }
+    for dissent in &finding.dissent {
+        page.field(FAINT, "Dissent", &words::dissent(dissent));
+    }
+    page.hang("  ", &paint(FAINT, &words::provenance(finding)));
+}
+
+fn dropped(page: &mut Page, dropped: &[Dropped]) {
+    if !dropped.is_empty() {
+        page.heading("Dropped");
+    }
+    for Dropped { finding, reason } in dropped {
+        page.hang(
+            "  - ",
+            &format!("{}: {}", words::class(finding.class), one_line(&finding.title)),
+        );
+        let place = words::place(finding, str::to_owned);
+        page.hang("    ", &paint(FAINT, &format!("{place} · {} · {reason}", finding.rule.id)));
+    }
+}
+
+fn not_looked_at(page: &mut Page, report: &Report) {
+    let mut gaps = gaps(report);
+    if gaps.is_empty() || report.files.is_empty() && report.is_complete() {
+        return;
+    }
+    page.heading("Not looked at");
+    let idle = take_idle_lenses(&mut gaps);
+    for gap in gaps {
+        let text = one_line(&format!("{}: {}", gap.subject(str::to_owned), gap.reason));
+        match gap.cause {
+            Cause::Failed => page.hang("  - ", &format!("{} {text}", paint(ALARM, "FAILED"))),
+            Cause::Skipped => page.hang("  - ", &text),
+            Cause::ChecksOnly => page.hang("  - ", &format!("by the model, {text}")),
+        }
+    }
+    if let Some(idle) = idle {
+        page.hang("  - ", &one_line(&idle));
+    }
+}
+
+fn closing(page: &mut Page, report: &Report, options: &Options) {
+    page.gap();
+    page.say(state_style(report), &words::tally(report));
+    if let Some(withheld) = words::withheld(report, 0) {
+        let hint = if options.show_dropped { "" } else { " (see --show-dropped)" };
+        page.say(FAINT, &format!("{withheld}{hint}."));
+    }
+    page.say(FAINT, &words::usage(report).unwrap_or_default());
+    if report.command == Command::Panel {
+        page.say(PLAIN, words::NO_APPROVAL);
+    }
+    if report.model.is_none() && !report.files.is_empty() {
+        page.say(PLAIN, &format!("{} To have a model read it:", words::NO_MODEL));
+        page.verbatim(&format!("  {}", paint(LINK, &options.with_model)));
+    }
+    if let Some(due) = words::tasks_due(report, str::to_owned) {
+        page.heading(&due);
+        page.prose(words::HOW_TO_ANSWER);
+        for (answer, fault) in words::invalid_answers(report) {
+            page.field(ALARM, "Invalid", &format!("{answer}: {fault}"));
+        }
+    }
+}
+
+fn badge(class: Class) -> String {
+    paint(class_style(class), &format!("{}:", words::class(class)))
+}
+
+fn class_style(class: Class) -> Style {
+    match class {
+        Class::Must => ALARM,
+        Class::Optional => CAUTION,
+        Class::Question => AnsiColor::Blue.on_default().bold(),
+    }
+}
+
+fn state_style(report: &Report) -> Style {
+    match (report.has_failed(), report.is_waiting()) {
+        (true, _) => ALARM,
+        (false, true) => CAUTION,
+        (false, false) => STRONG,
+    }
+}

@@ -1,0 +1,211 @@
+//! The sentences that every format shares. They are plain text, and not yet safe to show.
+
+use itertools::Itertools;
+
+use crate::finding::{Anchor, Class, Dissent, Finding, Side};
+use crate::outcome::{Band, Category, Command, FileOutcome, Report, Scope, Size};
+
+pub const CLASSES: [Class; 3] = [Class::Must, Class::Optional, Class::Question];
+pub const NO_APPROVAL: &str = "This is automated advice, not an approval. A maintainer decides.";
+pub const NO_MODEL: &str = "The logic was not reviewed: no model was named, so only checks ran.";
+pub const HOW_TO_ANSWER: &str = "Each ID.task.json holds a prompt and a schema. Write its answer \
+    to ID.answer.json beside it, then run the same command again.";
+
+/// `1 file`, `2,048 files`.
+pub fn count(how_many: usize, noun: &str) -> String {
+    let ending = match how_many {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", number(how_many))
+}
+
+fn number(value: impl ToString) -> String {
+    let digits = value.to_string().into_bytes();
+    digits.rchunks(3).rev().map(String::from_utf8_lossy).join(",")
+}
+
+/// The first few of `items`, and the count of the rest. It never hides just one.
+pub fn some_of(items: impl IntoIterator<Item = String>, most: usize) -> String {
+    let items = items.into_iter().collect_vec();
+    match items.len().saturating_sub(most) {
+        0 | 1 => items.join(", "),
+        rest => format!("{} and {} more", items.iter().take(most).join(", "), number(rest)),
+    }
+}
+
+pub fn command(report: &Report) -> &'static str {
+    match report.command {
+        Command::Review => "peerage review",
+        Command::Panel => "peerage panel",
+    }
+}
+
+/// The commits that were compared, unless the words for the comparison name them all.
+pub fn commits(report: &Report) -> Option<String> {
+    let mut ids = report.base.iter().chain(&report.head);
+    if ids.all(|id| report.compared.contains(id.short())) {
+        return None;
+    }
+    Some(match (&report.base, &report.head) {
+        (Some(base), Some(head)) => format!("{} → {}", base.short(), head.short()),
+        (Some(base), None) => format!("on {}", base.short()),
+        (None, head) => format!("at {}", head.as_ref()?.short()),
+    })
+}
+
+pub fn class(class: Class) -> &'static str {
+    match class {
+        Class::Must => "MUST",
+        Class::Optional => "Optional",
+        Class::Question => "Question",
+    }
+}
+
+/// `src/a.rs:7`, `src/a.rs:7-9`.
+pub fn span(anchor: &Anchor) -> String {
+    let Anchor { path, line, end_line, .. } = anchor;
+    if end_line > line { format!("{path}:{line}-{end_line}") } else { format!("{path}:{line}") }
+}
+
+/// Where a finding is, with its file and lines set by `code`.
+pub fn place(finding: &Finding, code: impl Fn(&str) -> String) -> String {
+    match &finding.anchor {
+        None => "the whole change".to_owned(),
+        Some(anchor) if anchor.side == Side::Old => format!("{} (removed)", code(&span(anchor))),
+        Some(anchor) => code(&span(anchor)),
+    }
+}
+
+pub fn other_places(finding: &Finding) -> impl Iterator<Item = String> {
+    finding.locations.iter().map(|location| format!("{}:{}", location.path, location.line))
+}
+
+pub fn provenance(finding: &Finding) -> String {
+    let Finding { rule, lenses, confidence, .. } = finding;
+    let lens = if lenses.len() == 1 { "lens" } else { "lenses" };
+    format!("{} · {} {lens} · {confidence}% confident", rule.id, lenses.iter().join(", "))
+}
+
+pub fn dissent(dissent: &Dissent) -> String {
+    format!("{} says {}: {}", dissent.lens, class(dissent.class), dissent.reasoning)
+}
+
+/// What keeps the review from being complete.
+pub fn warning(report: &Report) -> Option<&'static str> {
+    if report.has_failed() {
+        Some("Incomplete: part of this review failed, so it may miss problems.")
+    } else if report.is_waiting() {
+        Some("Not finished: the model's answers are still due.")
+    } else {
+        None
+    }
+}
+
+/// The counts of the findings, worded so that a partial review cannot pass for a clean one.
+pub fn tally(report: &Report) -> String {
+    let nouns = CLASSES.into_iter().zip(["required change", "suggestion", "question"]);
+    let counts = nouns.map(|(class, noun)| (report.of_class(class).count(), noun));
+    let counts = counts.filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun)).join(", ");
+    let found = if counts.is_empty() { "nothing" } else { &counts };
+    if report.has_failed() {
+        format!("Incomplete review. The parts that ran found {found}.")
+    } else if report.is_waiting() {
+        format!("Unfinished review. It has found {found} so far.")
+    } else if report.files.is_empty() && counts.is_empty() {
+        "Nothing changed, so there was nothing to review.".to_owned()
+    } else if report.model.is_none() {
+        format!("The checks found {found}.")
+    } else {
+        format!("The review found {found}.")
+    }
+}
+
+/// How many findings are not shown, when `folded` of the dropped ones are.
+pub fn withheld(report: &Report, folded: usize) -> Option<String> {
+    let silenced = report.silenced();
+    let dropped = report.dropped.len().saturating_sub(silenced + folded);
+    let counts = [(silenced, "silenced in the code"), (dropped, "dropped")];
+    let counts = counts.iter().filter(|(n, _)| *n > 0);
+    let text = counts.map(|(n, how)| format!("{} {how}", count(*n, "finding"))).join(", ");
+    (!text.is_empty()).then_some(text)
+}
+
+pub fn usage(report: &Report) -> Option<String> {
+    let (model, usage) = (report.model.as_ref()?, report.usage);
+    if usage.requests == 0 {
+        return Some(format!("{model}: no new request."));
+    }
+    let requests = count(usage.requests as usize, "request");
+    let about = if usage.estimated { "about " } else { "" };
+    let cached = match usage.cached_tokens {
+        0 => String::new(),
+        tokens => format!(" ({} cached)", number(tokens)),
+    };
+    let [input, output] = [usage.input_tokens, usage.output_tokens].map(number);
+    Some(format!("{model}: {requests}, {about}{input} tokens in{cached}, {output} out."))
+}
+
+/// `3 files, +40 -2`.
+pub fn extent(report: &Report) -> String {
+    let sum =
+        |lines: fn(&FileOutcome) -> usize| number(report.files.iter().map(lines).sum::<usize>());
+    let files = count(report.files.len(), "file");
+    format!("{files}, +{} -{}", sum(|file| file.added), sum(|file| file.removed))
+}
+
+/// The facts by topic, in the order in which the topics first appear.
+pub fn facts(report: &Report) -> impl Iterator<Item = (&'static str, Vec<&str>)> {
+    report.facts.iter().map(|fact| fact.topic).unique().map(|topic| {
+        let facts = report.facts.iter().filter(|fact| fact.topic == topic);
+        (topic, facts.map(|fact| fact.text.as_str()).collect())
+    })
+}
+
+/// The handwritten files with changed lines, when there are enough to need an order.
+pub fn reading_order(report: &Report, code: impl Fn(&str) -> String) -> Option<String> {
+    let worth_reading =
+        |file: &&FileOutcome| file.role.is_handwritten() && file.added + file.removed > 0;
+    let paths =
+        report.files.iter().filter(worth_reading).map(|file| code(&file.path)).collect_vec();
+    (paths.len() > 1).then(|| some_of(paths, 5))
+}
+
+pub fn scope(scope: &Scope) -> &'static str {
+    match scope.category {
+        Category::Feature => "one feature",
+        Category::Bugfix => "one bug fix",
+        Category::Refactor => "one refactoring",
+        Category::Test => "tests only",
+        Category::Config => "configuration only",
+        Category::Docs => "documentation only",
+        Category::Dependency => "dependencies only",
+        Category::Mixed => "mixes unrelated changes",
+    }
+}
+
+pub fn size(size: &Size) -> String {
+    let threshold = number(size.threshold);
+    let band = match size.band {
+        Band::Target => format!("within the target of {threshold}"),
+        Band::Acceptable => format!("over the target but within the limit of {threshold}"),
+        Band::MustSplit if size.mechanical => format!("over {threshold} but excused as mechanical"),
+        Band::MustSplit => format!("over the limit of {threshold}"),
+    };
+    format!("{} of {} changed, {band}", count(size.source, "source line"), number(size.total))
+}
+
+/// How many tasks the host has yet to answer, and where they are.
+pub fn tasks_due(report: &Report, code: impl Fn(&str) -> String) -> Option<String> {
+    let folder = report.due.first()?.0.parent()?.to_string_lossy();
+    Some(format!("{} due in {}", count(report.due.len(), "task"), code(&folder)))
+}
+
+/// The name of each answer file that is invalid, with its fault.
+pub fn invalid_answers(report: &Report) -> impl Iterator<Item = (String, &str)> {
+    report.due.iter().filter_map(|(task, fault)| {
+        let answer = task.file_name()?.to_string_lossy().replace(".task.", ".answer.");
+        Some((answer, fault.as_deref()?))
+    })
+}
