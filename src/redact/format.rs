@@ -70,7 +70,7 @@ macro_rules! assigned {
 
 macro_rules! password_like {
     () => {
-        "(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|(?:api|access|secret|private|auth|signing|encryption)[_-]?key)"
+        r"(?:pass(?:word|wd|phrase)|(?:\b|_)pass|pwd|secret|token|credentials?|(?:api|access|secret|private|auth|signing|encryption)[_-]?key)"
     };
 }
 

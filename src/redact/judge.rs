@@ -47,7 +47,9 @@ pub fn is_password(value: &str) -> bool {
 /// What the password of a URL is, if anything.
 pub fn url_password(user: &str, password: &str, host: &str) -> Option<Sort> {
     let is_port = password.split(['?', '#', ',']).next().is_some_and(|p| p.parse::<u16>().is_ok());
-    if password == user || password == "x-oauth-basic" || is_port || is_placeholder(password) {
+    let is_image_tag = host == "sha256";
+    let is_stock = password == user || password == "x-oauth-basic";
+    if is_port || is_image_tag || is_stock || is_placeholder(password) {
         return None;
     }
     let is_local = !host.contains('.')

@@ -84,6 +84,7 @@ fn placeholders_examples_digests_and_code_are_left_alone() {
         pg://a:<token>@db.io pg://a:{pw}@db.io pg://postgres:postgres@db http://a.io:80?to=a@b.io
         password = request.form["password"]
         login(password=args.password2, token=read_token(v2))
+        docker://node:22.1-alpine@sha256:<h64> bypass = 'localhost,127.0.0.1'
         token: Uint8Array
         secret: Ed25519PrivateKey = load()
         password: "Optional[str]", token = "X-Auth-Token", api_key = "your-key-1"
