@@ -2,4 +2,4 @@
 
 mod view;
 
-pub use view::excerpts;
+pub use view::{excerpts, quoted};

@@ -1,6 +1,7 @@
 //! The repository as it is after the change: its files, its syntax, and searching it.
 
 mod comments;
+mod interface;
 mod language;
 mod outline;
 mod search;
@@ -11,6 +12,7 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use interface::{Difference, Symbol, is_product};
 pub use outline::{Definition, Outline};
 pub use search::Match;
 pub use symbols::find_word;

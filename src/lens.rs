@@ -22,6 +22,8 @@ mod description;
 mod docs;
 mod feedback;
 mod history;
+mod intent;
+mod listing;
 mod rules;
 mod scope;
 mod secrets;

@@ -41,6 +41,19 @@ impl Code<'_> {
         }
         lines
     }
+
+    /// The lines that the change adds to a file and that hold more than blanks and comments.
+    pub fn added_code(&self, path: &str) -> Vec<usize> {
+        let Some(diff) = self.change.file(path).and_then(|file| file.diff()) else {
+            return Vec::new();
+        };
+        let comments = self.comments(path);
+        let has_code = |(number, line): &(usize, &str)| {
+            let end = comments.get(number).map_or(line.len(), |comment| comment.start);
+            line.get(..end).is_some_and(|code| !code.trim().is_empty())
+        };
+        diff.added().filter(has_code).map(|(number, _)| number).collect()
+    }
 }
 
 fn by_prefix(path: &str, text: &Text) -> BTreeMap<usize, Range<usize>> {

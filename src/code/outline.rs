@@ -20,7 +20,7 @@ pub struct Outline {
     pub definitions: Vec<Definition>,
     /// Bytes of the raw text, in order. A docstring is a comment too.
     pub comments: Vec<Range<usize>>,
-    strings: Vec<Range<usize>>,
+    continuations: Vec<RangeInclusive<usize>>,
     /// Whether the grammar understood all of it. If not, definitions may be missing.
     pub is_complete: bool,
 }
@@ -64,9 +64,9 @@ impl Outline {
         around.max_by_key(|it| it.is_function)
     }
 
-    /// Whether this byte of the raw text is outside every comment and string.
-    pub fn is_code_at(&self, offset: usize) -> bool {
-        !self.comments.iter().chain(&self.strings).any(|range| range.contains(&offset))
+    /// Whether this line starts inside a comment or a string that began above it.
+    pub fn continues_text(&self, line: usize) -> bool {
+        self.continuations.iter().any(|lines| lines.contains(&line))
     }
 
     pub(super) fn of(path: &str, text: &Text) -> Option<Self> {
@@ -85,8 +85,11 @@ impl Outline {
             let name = captures.clone().find(|(capture, _)| *capture == "name").map(|it| it.1);
             for (capture, node) in captures {
                 match capture {
-                    "comment" => outline.comments.push(node.byte_range()),
-                    "string" => outline.strings.push(node.byte_range()),
+                    "comment" | "string" => {
+                        let (first, last) = lines_of(node, text).into_inner();
+                        outline.continuations.extend((first < last).then_some(first + 1..=last));
+                        outline.comments.extend((capture == "comment").then(|| node.byte_range()));
+                    }
                     "exported" => drop(exported.insert(text_of(node, source))),
                     "function" | "type" | "extension" | "value" | "assignment" => {
                         let name = name.or_else(|| node.child_by_field_name("name"));
@@ -145,7 +148,7 @@ impl Captured<'_> {
         Some(Definition {
             name: bare(name),
             owner: receiver.map(bare).or_else(|| parent.map(|parent| parent.name.clone())),
-            lines: text.line_at(node.start_byte())..=text.line_at(node.end_byte().max(1) - 1),
+            lines: lines_of(node, text),
             signature: signature
                 .trim_end_matches("=>")
                 .trim_end_matches([' ', ':', '=', ';'])
@@ -156,6 +159,10 @@ impl Captured<'_> {
             is_test: false,
         })
     }
+}
+
+fn lines_of(node: Node, text: &Text) -> RangeInclusive<usize> {
+    text.line_at(node.start_byte())..=text.line_at(node.end_byte().saturating_sub(1))
 }
 
 fn parse(language: &Language, text: &Text) -> Option<Tree> {

@@ -1,12 +1,180 @@
-use super::{Halt, Lens};
+//! Whether comments tell the truth, and whether code was left behind in them.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::listing::folded;
+use super::{Assignment, Checked, Context, Halt, Lead, Lens};
+use crate::change::{Diff, FileChange, Role, Side};
+use crate::code::find_word;
+use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
     id: "comments",
-    title: "comments",
-    rules: &[],
-    checks: None,
-    assign: |_| Err(Halt::Skip("not built yet")),
-    brief: "",
+    title: "Comments",
+    rules: &[
+        &Rule::model(
+            "unclear-comment",
+            Class::Optional,
+            "A comment is unclear, or missing where the code cannot explain itself.",
+        )
+        .of_kind(Kind::Design),
+        &Rule::model(
+            "misleading-comment",
+            Class::Must,
+            "A comment says something that the code does not do.",
+        ),
+        &Rule::model("dead-code", Class::Must, "Code is left commented out or unreachable.")
+            .of_kind(Kind::Design),
+        &Rule::model(
+            "redundant-docblock",
+            Class::Optional,
+            "A docblock only repeats names and declared types.",
+        )
+        .of_kind(Kind::Convention),
+        &Rule::model(
+            "vague-todo",
+            Class::Question,
+            "A TODO does not say what is left to do, or why.",
+        )
+        .of_kind(Kind::Design),
+    ],
+    checks: Some(checks),
+    assign,
+    brief: include_str!("comments.md"),
     tier: Tier::Main,
 };
+
+const MARKERS: [&str; 3] = ["TODO", "FIXME", "HACK"];
+/// How many lines from an edit a comment may stand and still be about it.
+const NEAR: usize = 3;
+
+fn checks(context: &Context) -> Result<Checked, Halt> {
+    let can_comment =
+        |role: Role| role.is_handwritten() && !matches!(role, Role::Docs | Role::Changelog);
+    let files = context.change.diffs().filter(|(file, _)| can_comment(file.role)).collect_vec();
+    if files.is_empty() {
+        return Err(Halt::Skip("no code changed"));
+    }
+    let removed = files.iter().flat_map(|(_, diff)| diff.removed().filter(|it| has_marker(it.1)));
+    let moved: HashSet<_> = removed.map(|(_, line)| line.trim()).collect();
+    let places = files.iter().flat_map(|(file, diff)| {
+        let lines = loose_todos(context, file, diff, &moved);
+        lines.into_iter().map(|line| format!("`{}:{line}`", file.path))
+    });
+    let places = places.collect_vec();
+    let fact = format!("New TODO, FIXME or HACK with no ticket: {}", folded(&places));
+    let facts = (!places.is_empty()).then(|| ("Left to do", fact.into()));
+    Ok(Checked { facts: facts.into_iter().collect(), ..Checked::default() })
+}
+
+fn has_marker(text: &str) -> bool {
+    let stands_alone = |at: usize| !text[..at].ends_with(['.', '`']);
+    MARKERS.iter().any(|marker| find_word(text, marker).any(stands_alone))
+}
+
+/// The added lines with a marker in a comment, and no ticket there or in the comment's next line.
+fn loose_todos(
+    context: &Context,
+    file: &FileChange,
+    diff: &Diff,
+    moved: &HashSet<&str>,
+) -> Vec<usize> {
+    static TICKET: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)#\d|\b([A-Z][A-Z0-9]+|gh)-\d|https?://|\b(issue|bug) \d")
+            .expect("the pattern is valid")
+    });
+    let marked = diff.added().filter(|(_, line)| has_marker(line) && !moved.contains(line.trim()));
+    let mut lines = marked.map(|(number, _)| number).collect_vec();
+    if !lines.is_empty() {
+        let comments = context.code.comments(&file.path);
+        let comment = |number| diff.new.line(number)?.get(comments.get(&number)?.clone());
+        lines.retain(|&number| {
+            let sequel = comment(number + 1).filter(|next| !has_marker(next));
+            comment(number).is_some_and(|it| has_marker(it) && !TICKET.is_match(it))
+                && !sequel.is_some_and(|it| TICKET.is_match(it))
+        });
+    }
+    lines
+}
+
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+    let code = context.change.diffs().filter(|(file, _)| file.role.is_code());
+    let mut leads = context.memory_leads();
+    leads.extend(code.filter_map(|(file, diff)| commented_out(context, file, diff)));
+    let wanted = |file: &FileChange| file.role.is_code() && has_comment_near_edits(context, file);
+    context.assign_files(wanted, leads, "no comment was added or stands near an edit")
+}
+
+/// A function's own documentation is near every edit in the function.
+fn has_comment_near_edits(context: &Context, file: &FileChange) -> bool {
+    let comments = context.code.comments(&file.path);
+    let outline = context.code.outline(&file.path, Side::New);
+    let is_near = |start: usize, end: usize| {
+        comments.range(start.saturating_sub(NEAR)..end + NEAR).next().is_some()
+    };
+    file.diff().iter().flat_map(|diff| &diff.edits).any(|edit| {
+        let around = outline.as_ref().and_then(|outline| outline.enclosing(edit.new.start));
+        let header = around.filter(|it| it.is_function).map(|it| *it.lines.start());
+        is_near(edit.new.start, edit.new.end) || header.is_some_and(|line| is_near(line, line))
+    })
+}
+
+fn commented_out(context: &Context, file: &FileChange, diff: &Diff) -> Option<Lead> {
+    static CODE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?-u)^(//|#|--)\s*([\w.]+ [:+]?= [!-~]|[\w.:!$>-]+\([ -~]*\)$|\w[ -~]*(\);|\{)$|import [\w.]+$)";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let comments = context.code.comments(&file.path);
+    let lines =
+        diff.added().filter(|(at, line)| comments.contains_key(at) && CODE.is_match(line.trim()));
+    let lines = lines.map(|(number, _)| number.to_string()).collect_vec();
+    let text = format!("{} may have commented-out code on lines: {}", file.path, folded(&lines));
+    (!lines.is_empty()).then(|| Lead::about(&file.path, text))
+}
+
+#[cfg(test)]
+mod tests {
+    use insta::assert_snapshot;
+
+    use super::LENS;
+    use crate::lens::testing::Case;
+
+    #[test]
+    fn todos_without_a_ticket_are_one_fact() {
+        let go = "package a\nvar c = context.TODO()\nvar s = \"TODO\" // TODO(#12) later\n// FIXME: slow\n\
+                  // TODO: retry,\n// see PAY-7\nvar t = \"// HACK\"\n";
+        let ruby = "puts 'a # TODO'\nrun # HACK: twice\n";
+        let case = Case::new(&[], &[("a.go", go), ("b.rb", ruby), ("c.md", "# TODO\n")]);
+        assert_snapshot!(case.checked(&LENS), @"Left to do: New TODO, FIXME or HACK with no ticket: `a.go:4`, `b.rb:2`");
+    }
+
+    #[test]
+    fn a_moved_todo_is_not_new() {
+        let case = Case::new(
+            &[("a.py", "# TODO\na = 1\n")],
+            &[("a.py", "a = 1\nif a:\n  # TODO\n  b()\n")],
+        );
+        assert_eq!(case.checked(&LENS), "");
+    }
+
+    #[test]
+    fn the_model_reads_files_with_comments_near_edits() {
+        let filler = "    step()\n".repeat(9);
+        let documented = |n| format!("def a():\n    '''Gives 1.'''\n{filler}    return {n}\n");
+        let distant = |n| format!("# Licence\n{}a = {n}\n", "\n".repeat(9));
+        let dead = "// Run it (twice)\n// run(2);\nrun(1);\n";
+        let case = Case::new(
+            &[("a.py", &documented(1)), ("b.py", &distant(1))],
+            &[("a.py", &documented(2)), ("b.py", &distant(2)), ("c.js", dead)],
+        );
+        assert_snapshot!(case.assigned(&LENS), @"
+    files: a.py, c.js
+    c.js may have commented-out code on lines: 2
+    ");
+    }
+}

@@ -1,0 +1,103 @@
+//! The public definitions that a change adds, removes or redeclares.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::{Code, Definition};
+use crate::change::{FileChange, Role, Side};
+
+#[derive(Clone, Debug)]
+pub struct Symbol<'a> {
+    pub file: &'a FileChange,
+    pub definition: Definition,
+}
+
+#[derive(Clone, Debug)]
+pub enum Difference<'a> {
+    Added(Symbol<'a>),
+    Removed(Symbol<'a>),
+    /// A function with another signature than before.
+    Changed {
+        old: Definition,
+        new: Symbol<'a>,
+    },
+}
+
+impl<'a> Difference<'a> {
+    /// As it is now, or as it last was.
+    pub fn symbol(&self) -> &Symbol<'a> {
+        let (Self::Added(symbol) | Self::Removed(symbol) | Self::Changed { new: symbol, .. }) =
+            self;
+        symbol
+    }
+}
+
+/// Whether a file is code that the project ships, and no example, script, mock or benchmark.
+pub fn is_product(path: &str, role: Role) -> bool {
+    const ASIDE: &str = "example examples _examples demo demos script scripts mock mocks fake \
+        fakes bench benches benchmark benchmarks doc docs fuzz testutil testutils xtask";
+    let is_aside = |word: &str| ASIDE.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+    let mut parts = path.rsplit('/');
+    let name = parts.next().unwrap_or_default();
+    role == Role::Source
+        && !name.split(['_', '.', '-']).any(|word| matches!(word, "mock" | "mocks" | "example"))
+        // A Java package such as `com/example` says nothing of its purpose.
+        && !path.split("/com/").next().unwrap_or(path).split('/').any(is_aside)
+        && !parts.any(|folder| folder.starts_with('.'))
+}
+
+impl<'a> Code<'a> {
+    /// The differences in the product's code, by path and line. What only moved is left out.
+    pub fn interface(&self) -> Vec<Difference<'a>> {
+        let mut by_name = BTreeMap::<String, [Vec<Symbol>; 2]>::new();
+        for (file, _) in self.change.diffs().filter(|(file, _)| is_product(&file.path, file.role)) {
+            let outlines = [Side::Old, Side::New].map(|side| self.outline(&file.path, side));
+            let [Some(old), Some(new)] = outlines else { continue };
+            // What a syntax error hides on one side would pass for added or removed.
+            if old.is_complete != new.is_complete {
+                continue;
+            }
+            for (side, outline) in [old, new].iter().enumerate() {
+                let public = outline.definitions.iter().filter(|it| it.is_public);
+                for definition in public.filter(|it| !it.is_test && !it.is_extension).cloned() {
+                    let sides = by_name.entry(definition.full_name()).or_default();
+                    sides[side].push(Symbol { file, definition });
+                }
+            }
+        }
+        let place = |it: &Difference<'a>| {
+            let Symbol { file, definition } = it.symbol();
+            (file.path.as_str(), *definition.lines.start())
+        };
+        by_name.into_values().flat_map(compare).sorted_by_key(place).collect()
+    }
+}
+
+/// Pairs the old and new symbols of one name, the likest first.
+fn compare([mut old, mut new]: [Vec<Symbol>; 2]) -> Vec<Difference> {
+    type Likeness = fn(&Symbol, &Symbol) -> bool;
+    let same_file: Likeness = |a, b| a.file.path == b.file.path;
+    let same_shape: Likeness = |a, b| shape(&a.definition) == shape(&b.definition);
+    let mut differences = Vec::new();
+    for likenesses in [&[same_file, same_shape][..], &[same_file], &[same_shape]] {
+        old.retain(|old| {
+            let twin = new.iter().position(|new| likenesses.iter().all(|like| like(old, new)));
+            let Some(new) = twin.map(|index| new.remove(index)) else { return true };
+            if new.definition.is_function && !same_shape(old, &new) {
+                differences.push(Difference::Changed { old: old.definition.clone(), new });
+            }
+            false
+        });
+    }
+    differences.extend(old.into_iter().map(Difference::Removed));
+    differences.extend(new.into_iter().map(Difference::Added));
+    differences
+}
+
+/// A signature without what a formatter decides, and without a Go receiver's name.
+fn shape(definition: &Definition) -> String {
+    let signature = definition.signature.as_str();
+    let method = signature.strip_prefix("func (").and_then(|rest| rest.split_once(')'));
+    method.map_or(signature, |(_, rest)| rest).replace([' ', ',', '"', '\''], "")
+}

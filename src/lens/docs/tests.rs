@@ -1,0 +1,80 @@
+use insta::assert_snapshot;
+use testkit::Repo;
+
+use super::LENS;
+use crate::lens::testing::Case;
+
+fn edited(before: &str, after: &str) -> String {
+    Case::new(&[("README.md", before)], &[("README.md", after)]).checked(&LENS)
+}
+
+#[test]
+fn a_fence_left_open_is_reported() {
+    let closed = "```sh\na\n```\nText\n```go\nb\n```\n";
+    assert_snapshot!(edited(closed, "```sh\na\nc\nText\n```go\nb\n```\n"), @"Optional unclosed-fence README.md:3: A code fence is left open");
+    assert_snapshot!(edited(closed, &format!("{closed}~~~\nc\n")), @"Optional unclosed-fence README.md:8: A code fence is left open");
+}
+
+#[test]
+fn nested_quoted_and_already_open_fences_are_not() {
+    assert_eq!(
+        edited("", "````md\n```sh\na\n```\n````\n- a\n  ```\n  b\n  ```\n> ```\n> c\n> ```"),
+        ""
+    );
+    assert_eq!(edited("```sh\na\n", "```sh\nb\n"), "");
+}
+
+#[test]
+fn paths_that_are_gone_are_resolved_from_the_naming_file() {
+    let before = [
+        ("deps/dev.txt", "pytest\n"),
+        ("docs/old.md", "A page\n"),
+        ("docs/index.md", "[a](old.md#top)\n[b](https://example.com/docs/old.md)\nbold.md\n"),
+        ("other/index.md", "[c](old.md)\n[d](../docs/old.md).\n"),
+        (".dev/setup.sh", "pip install -r deps/dev.txt\n"),
+        ("app/run.sh", "pip install -r deps/dev.txt\n"),
+        ("app/deps/dev.txt", "ruff\n"),
+        ("CHANGELOG.md", "Added docs/old.md\n"),
+    ];
+    let repo = Repo::with_change(&before, &[]);
+    repo.git(&["rm", "--quiet", "deps/dev.txt"]);
+    repo.git(&["mv", "docs/old.md", "docs/new.md"]);
+    repo.commit("Tidy up", &[]);
+    let checked = Case::of(repo).with_context(|context| super::checks(context).unwrap());
+    let bodies: Vec<_> = checked.findings.iter().map(|it| it.body.as_str()).collect();
+    assert_snapshot!(bodies.join("\n"), @"
+    It is deleted in this change, and still named at `.dev/setup.sh:1`.
+    It is renamed to `docs/new.md` in this change, and still named at `docs/index.md:1`, `other/index.md:2`.
+    ");
+}
+
+fn redesigned() -> Case {
+    let before =
+        "def fetch(url): pass\ndef close(): pass\ndef keep(a, b): pass\nFLAGS = ['--dry-run']\n";
+    let after = "def fetch(url, retries): pass\ndef keep(\n  a,\n  b,\n): pass\nFLAGS = []\n\
+                 class Pool:\n  def get(self): pass\ndef _hidden(): pass\n";
+    let readme = ("README.md", "Call `fetch(url)`.\nTry `--dry-run`.\nIt is enclosed.\n");
+    let internal = ("internal/a.go", "package a\nfunc A() {}\n");
+    Case::new(&[("api.py", before), readme], &[("api.py", after), internal])
+}
+
+#[test]
+fn changes_to_the_public_interface_are_stated() {
+    assert_snapshot!(redesigned().checked(&LENS), @"
+    Public interface: Removed: `close`
+    Public interface: Signature changed: `def fetch(url)` → `def fetch(url, retries)`
+    Public interface: Added: `Pool`
+    ");
+}
+
+#[test]
+fn the_model_hears_where_documentation_names_what_changed() {
+    let material = redesigned().assigned(&LENS);
+    assert!(
+        material.contains("documentation:\n`--dry-run`: README.md:2\n`fetch`: README.md:1\n\n"),
+        "{material}"
+    );
+    assert!(material.contains("Changed documentation:\nNone."));
+    let undocumented = Case::new(&[], &[("a.py", "a = 1\n")]);
+    assert_eq!(undocumented.assigned(&LENS), "skipped: the repository has no documentation");
+}

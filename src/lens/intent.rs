@@ -1,0 +1,53 @@
+//! What kind of change a title announces.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    Fix,
+    /// Nothing that a user would notice: a refactoring, a typo, a release.
+    Upkeep,
+    Other,
+}
+
+impl Intent {
+    /// Reads `Fix a crash`, `fix(cli): a crash`, `cli: fix a crash` and `fix/crash` alike.
+    pub fn of(title: &str) -> Self {
+        const FIX: &str = "fix fixes fixed bugfix hotfix";
+        const UPKEEP: &str = "chore refactor refactoring cleanup style ci build test tests doc \
+                              docs deps bump release";
+        const TRIFLES: &str = "typo typos spelling lint lints linter linters linting clippy \
+                               formatting docstring docstrings typing mypy";
+        let title = title.to_lowercase();
+        let parts = title.splitn(2, ':').map(|part| part.split(|it: char| !it.is_alphanumeric()));
+        let words = parts.map(|words| words.filter(|word| !word.is_empty()));
+        let is_among = |list: &str, word: &str| list.split(' ').any(|it| it == word);
+        let leads_with =
+            |list| words.clone().flat_map(|it| it.take(1)).any(|it| is_among(list, it));
+        if leads_with(UPKEEP) || words.clone().flatten().any(|word| is_among(TRIFLES, word)) {
+            Self::Upkeep
+        } else if leads_with(FIX) {
+            Self::Fix
+        } else {
+            Self::Other
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn titles_give_intents() {
+        for (title, intent) in [
+            ("fix(cli): exit with 2", Intent::Fix),
+            ("printer: Fix a panic", Intent::Fix),
+            ("fix/empty-input", Intent::Fix),
+            ("Fix typos", Intent::Upkeep),
+            ("ci: fix the cache", Intent::Upkeep),
+            ("Add fixed-width output", Intent::Other),
+            ("", Intent::Other),
+        ] {
+            assert_eq!(Intent::of(title), intent, "{title}");
+        }
+    }
+}

@@ -1,0 +1,82 @@
+use insta::assert_snapshot;
+
+use super::LENS;
+use crate::lens::testing::Case;
+
+const PRICE: &str = "pub fn price(n: u32) -> u32 {\n    let net = n * 3;\n    let tax = net / 5;\n    net + tax\n}\n";
+
+fn checked(after: &[(&str, &str)]) -> String {
+    Case::new(&[], after).checked(&LENS)
+}
+
+#[test]
+fn a_new_public_function_wants_a_test() {
+    assert_snapshot!(checked(&[("src/a.rs", &format!("/// Gross.\n{PRICE}"))]), @"Optional untested-function src/a.rs:2: New public function `price` has no test");
+}
+
+#[test]
+fn tested_private_short_and_example_functions_do_not() {
+    let inline = format!("{PRICE}#[cfg(test)]\nmod tests {{\n    #[rstest]\n    fn a() {{}}\n}}\n");
+    assert_eq!(checked(&[("src/a.rs", &inline)]), "");
+    assert_eq!(checked(&[("src/a.rs", PRICE), ("tests/a.rs", "fn a() {}\n")]), "");
+    assert_eq!(checked(&[("src/a.rs", &PRICE.replace("pub", "pub(crate)"))]), "");
+    assert_eq!(checked(&[("src/a.rs", "pub fn one() -> u8 {\n    1\n}\n")]), "");
+    assert_eq!(checked(&[("examples/a.rs", PRICE), ("src/store_mock.rs", PRICE)]), "");
+}
+
+#[test]
+fn a_renamed_or_moved_function_is_not_new() {
+    let (before, renamed) = ([("src/a.rs", PRICE)], PRICE.replace("price", "cost"));
+    assert_eq!(Case::new(&before, &[("src/a.rs", &renamed)]).checked(&LENS), "");
+    let moved =
+        [("src/a.rs", "mod b;\n"), ("src/b.rs", &format!("{}{PRICE}", "use x;\n".repeat(40)))];
+    assert_eq!(Case::new(&before, &moved).checked(&LENS), "");
+}
+
+#[test]
+fn a_fix_of_some_size_wants_a_test() {
+    let fix = |title, code| Case::new(&[], &[("a.rb", code)]).described(title, "").checked(&LENS);
+    let code = "a = 1\nb = 2\nc = 3\nd = 4\ne = 5\n";
+    assert_snapshot!(fix("Fix the rounding", code), @"Optional untested-fix a.rb:1: The fix has no regression test");
+    assert_eq!(fix("Fix typos", code), "");
+    assert_eq!(fix("Fix the rounding", "# a\n# b\n# c\n\nd = 4\ne = 5\n"), "");
+}
+
+#[test]
+fn only_unconditional_skips_are_reported() {
+    let go = "package a\nfunc TestA(t *testing.T) {\n\tt.Skip(\"later\")\n}\nfunc TestB(t *testing.T) {\n\
+              \tif testing.Short() {\n\t\tt.Skip()\n\t}\n}\n";
+    let python = "@pytest.mark.skip\ndef test_a(): pass\n@pytest.mark.skipif(WINDOWS)\ndef test_b():\n  \
+                  run('''\n@pytest.mark.skip\n''')\n";
+    let script = "it.only('a', f);\ntest.skip(isSafari, 'b');\nxit('c', f);\n// it.only('d', f);\n";
+    let rust = "#[test]\n#[ignore]\nfn a() {}\n#[cfg_attr(miri, ignore)]\nfn b() {}\n";
+    let java = "@Disabled\nvoid a() {}\n@DisabledOnOs(MAC)\nvoid b() {}\n";
+    let files = [
+        ("a_test.go", go),
+        ("test_a.py", python),
+        ("a.test.js", script),
+        ("a.rs", rust),
+        ("MyTest.java", java),
+    ];
+    assert_snapshot!(checked(&files), @"
+    Optional skipped-test MyTest.java:1: A test is switched off
+    Optional skipped-test a.rs:2: A test is switched off
+    Must focused-test a.test.js:1: A focused test is left in
+    Optional skipped-test a.test.js:3: A test is switched off
+    Optional skipped-test a_test.go:3: A test is switched off
+    Optional skipped-test test_a.py:1: A test is switched off
+    ");
+}
+
+#[test]
+fn the_model_hears_of_test_files_and_lost_tests() {
+    let before = [("test_a.py", "def test_a(): pass\ndef test_b(): pass\n")];
+    let after = [("test_a.py", "def test_a(): pass\n"), ("a.rs", PRICE), ("README.md", "Hi\n")];
+    assert_snapshot!(Case::new(&before, &after).assigned(&LENS), @"
+    files: a.rs, test_a.py
+    Test files that the change touches: test_a.py
+    Already reported in a.rs: New public function `price` has no test.
+    test_a.py: tests removed: 1, added: 0. Did they move, or their code go?
+    ");
+    assert_eq!(Case::new(&[], &after[2..]).assigned(&LENS), "skipped: no code changed");
+}
