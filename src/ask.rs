@@ -1,5 +1,63 @@
 //! One question to a model: how code is shown to it, and the look-ups that it may ask for.
 
+mod batch;
+mod lookup;
 mod view;
 
-pub use view::{excerpts, quoted};
+pub use batch::{Batch, batches};
+use itertools::Itertools;
+pub use lookup::Lookup;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub use view::{MAX_LINE_BYTES, clipped, excerpts, quoted, status};
+
+use crate::code::Code;
+use crate::model::{Models, Prompt, Tier, Unanswered};
+
+/// How often a model may look things up before its answer is final.
+const LOOKUP_ROUNDS: usize = 2;
+const LOOKUPS_A_ROUND: usize = 6;
+
+/// An answer that may ask to see more of the repository first.
+pub trait Inquiring: Serialize + DeserializeOwned + JsonSchema {
+    fn take_lookups(&mut self) -> Vec<Lookup>;
+}
+
+/// Asks, serves the look-ups in the answer, and asks again, until the model needs no more.
+pub fn with_lookups<T: Inquiring>(
+    models: &Models,
+    tier: Tier,
+    code: &Code,
+    prompt: &Prompt,
+) -> Result<T, Unanswered> {
+    let mut answer: T = models.ask(tier, prompt)?;
+    let mut served: Vec<(Lookup, String)> = Vec::new();
+    for rounds_left in (0..LOOKUP_ROUNDS).rev() {
+        let is_new = |lookup: &Lookup| served.iter().all(|(earlier, _)| earlier != lookup);
+        let asked = answer.take_lookups().into_iter().unique().filter(is_new);
+        let asked = asked.take(LOOKUPS_A_ROUND).collect_vec();
+        if asked.is_empty() {
+            break;
+        }
+        served.extend(asked.iter().map(|lookup| (lookup.clone(), lookup.serve(code))));
+        let task = format!(
+            "{}\n\n# What you looked up\n\n{}\n\n# Your draft\n\n{}\n\n\
+             The draft is discarded. Give your whole answer again in the light of what you have now \
+             read, keeping only what still holds. {}",
+            prompt.task,
+            served.iter().map(|(_, result)| result).join("\n"),
+            serde_json::to_string(&answer).unwrap_or_default(),
+            match rounds_left {
+                0 => "No more look-ups will be served, so leave `lookups` empty.",
+                _ => "You may look up more once, if a finding depends on it.",
+            },
+        );
+        match models.ask(tier, &Prompt { shared: prompt.shared.clone(), task: task.into() }) {
+            // The change itself was read, so a window too small for the extras leaves the draft.
+            Err(Unanswered::TooLong) => break,
+            next => answer = next?,
+        }
+    }
+    Ok(answer)
+}

@@ -1,9 +1,15 @@
 //! What a review says about a change. No I/O happens here.
 
+mod anchor;
+mod consolidate;
+mod likeness;
 mod rule;
 
 use std::collections::BTreeSet;
 
+pub use anchor::{locate, silences};
+pub use consolidate::{Consolidated, Disagreement, Policy, Prevalence, consolidate};
+pub use likeness::makes_the_point;
 pub use rule::{Kind, Origin, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -82,6 +88,9 @@ pub struct Dissent {
     pub class: Class,
     pub reasoning: Redacted,
 }
+
+/// A finding on its way to consolidation.
+pub type Candidate = Result<Finding, Box<Dropped>>;
 
 /// A finding that is not shown unless asked for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,13 @@
 //! The ways of looking at a change: one module each, with its checks, its prompt and its tests.
 
+mod answer;
+mod prompt;
+mod reading;
 #[cfg(test)]
 mod testing;
+
+pub use answer::Assessment;
+pub use reading::read;
 
 use crate::change::{Change, FileChange};
 use crate::code::Code;

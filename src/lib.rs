@@ -3,6 +3,7 @@
 
 pub mod ask;
 pub mod change;
+pub mod cli;
 pub mod code;
 pub mod finding;
 pub mod git;
@@ -14,3 +15,5 @@ pub mod redact;
 pub mod render;
 pub mod settings;
 pub mod state;
+pub mod verify;
+pub mod workflow;

@@ -198,6 +198,10 @@ impl Models {
         results.into_values().collect()
     }
 
+    pub fn name(&self) -> String {
+        self.config.name()
+    }
+
     pub fn usage(&self) -> Usage {
         self.meter.usage()
     }

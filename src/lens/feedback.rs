@@ -1,12 +1,37 @@
+//! What reviewers have already asked for.
+
 use super::{Halt, Lens};
+use crate::finding::Class::{Must, Optional, Question};
+use crate::finding::Rule;
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
     id: "feedback",
-    title: "feedback",
-    rules: &[],
+    title: "Earlier feedback",
+    rules: &[
+        &Rule::model(
+            "unaddressed-feedback",
+            Must,
+            "A request on this pull request was neither acted on nor answered.",
+        ),
+        &Rule::model(
+            "recurring-feedback",
+            Optional,
+            "The change repeats what reviewers of these files have objected to before.",
+        ),
+        &Rule::model(
+            "conflicting-feedback",
+            Question,
+            "Two reviewers ask for things that cannot both be done.",
+        ),
+        &Rule::check(
+            "force-push-in-review",
+            Optional,
+            "The branch was force-pushed after its review began.",
+        ),
+    ],
     checks: None,
-    assign: |_| Err(Halt::Skip("not built yet")),
-    brief: "",
-    tier: Tier::Main,
+    assign: |_| Err(Halt::Skip("there is no pull request, so there is no earlier feedback")),
+    brief: include_str!("feedback.md"),
+    tier: Tier::Fast,
 };

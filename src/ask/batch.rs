@@ -1,0 +1,197 @@
+//! Divides a change into batches of related files.
+//!
+//! Files are sorted so that related ones are neighbours, and a run that is too large is cut at its
+//! weakest joint, again and again. How weak a joint is depends on the two paths alone. So an edit
+//! can split its own batch or join it to a neighbour, but never shifts files along, and the stored
+//! answers for every other batch still hold.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::view::{abridge, diff_lines, fitting, framed, tokens};
+use crate::change::{Diff, Edit, FileChange, Role, Side, Status};
+use crate::code::Code;
+use crate::state::digest;
+
+/// Bounds what an edit costs in a change of many small files.
+const MAX_FILES: usize = 8;
+const CONTEXT_LINES: usize = 6;
+/// A changed function up to this long is shown whole.
+const MAX_FUNCTION_LINES: usize = 120;
+/// Of a deleted file, the start says enough.
+const DELETED_FILE_TOKENS: usize = 1_500;
+
+#[derive(Clone)]
+pub struct Batch<'a> {
+    pieces: Vec<Piece<'a>>,
+}
+
+/// A file's diff, or part of one that is too large for a batch.
+#[derive(Clone)]
+struct Piece<'a> {
+    file: &'a FileChange,
+    lines: Vec<String>,
+}
+
+impl<'a> Batch<'a> {
+    pub fn files(&self) -> impl Iterator<Item = &'a FileChange> {
+        self.pieces.iter().map(|piece| piece.file)
+    }
+
+    pub fn text(&self) -> String {
+        self.pieces.iter().map(|piece| framed(piece.file, &piece.lines)).join("\n")
+    }
+
+    /// The same content in two batches, for a model whose window it overflowed.
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let halves = match self.pieces.as_slice() {
+            [Piece { lines, .. }] if lines.len() < 20 => return None,
+            [Piece { file, lines }] => {
+                let (first, second) = lines.split_at(lines.len() / 2);
+                [first, second].map(|lines| vec![Piece { file, lines: lines.to_vec() }])
+            }
+            pieces => {
+                let (first, second) = pieces.split_at(pieces.len() / 2);
+                [first.to_vec(), second.to_vec()]
+            }
+        };
+        Some(halves.map(|pieces| Self { pieces }))
+    }
+}
+
+pub fn batches<'a>(files: &[&'a FileChange], code: &Code, target_tokens: usize) -> Vec<Batch<'a>> {
+    let piece = |file: &'a FileChange| {
+        let diff = file.diff()?;
+        let mut lines = diff_lines(diff, &diff.hunks_within(window(file, diff, code)));
+        if file.status == Status::Deleted {
+            abridge(&mut lines, DELETED_FILE_TOKENS);
+        }
+        Some(Piece { file, lines })
+    };
+    let keyed = related(files).into_iter().filter_map(|(key, file)| Some((key, piece(file)?)));
+    let (keys, pieces): (Vec<_>, Vec<_>) = keyed.unzip();
+    let sizes = pieces.iter().map(|piece| tokens(&piece.lines)).collect_vec();
+    let mut pieces = pieces.into_iter();
+    let batch = |run: Range<usize>| match pieces.by_ref().take(run.len()).exactly_one() {
+        Ok(only) => parts(&only, target_tokens),
+        Err(several) => vec![Batch { pieces: several.collect() }],
+    };
+    runs(&keys, &sizes, target_tokens).into_iter().flat_map(batch).collect()
+}
+
+/// The lines to show around an edit: its function where we can find one of a readable length.
+fn window(file: &FileChange, diff: &Diff, code: &Code) -> impl Fn(&Edit) -> Range<usize> + use<> {
+    let outline =
+        (diff.old.line_count() > 0).then(|| code.outline(&file.path, Side::New)).flatten();
+    move |edit| {
+        let near = edit.new.start.saturating_sub(CONTEXT_LINES)..edit.new.end + CONTEXT_LINES;
+        let function = outline.as_ref().and_then(|outline| outline.enclosing(edit.new.start));
+        match function.filter(|f| f.is_function && f.lines.clone().count() <= MAX_FUNCTION_LINES) {
+            Some(f) => near.start.min(*f.lines.start())..near.end.max(f.lines.end() + 1),
+            None => near,
+        }
+    }
+}
+
+fn parts<'a>(piece: &Piece<'a>, target_tokens: usize) -> Vec<Batch<'a>> {
+    let (mut rest, mut parts) = (piece.lines.as_slice(), Vec::new());
+    while !rest.is_empty() {
+        let fits = fitting(rest, target_tokens).max(1);
+        // A cut between hunks is better than one through a function, if it is not much earlier.
+        let gap = rest[..fits].iter().rposition(|line| line == "...").map(|gap| gap + 1);
+        let end = gap.filter(|&gap| fits < rest.len() && gap > fits / 2).unwrap_or(fits);
+        parts.push(Batch { pieces: vec![Piece { file: piece.file, lines: rest[..end].to_vec() }] });
+        rest = &rest[end..];
+    }
+    parts
+}
+
+/// Folders, then the name without its test affixes, then the whole path.
+type Key = Vec<String>;
+
+/// The files in sorted order, where a test sits beside the source file that it is named after.
+fn related<'a>(files: &[&'a FileChange]) -> Vec<(Key, &'a FileChange)> {
+    let folder = |file: &'a FileChange| file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let sources = files.iter().filter(|file| file.role == Role::Source);
+    let homes: HashMap<_, Vec<_>> =
+        sources.map(|file| (subject(file), folder(file))).into_group_map();
+    let keyed = files.iter().map(|&file| {
+        let (subject, own) = (subject(file), folder(file));
+        let homes =
+            homes.get(&subject).filter(|homes| file.role == Role::Test && !homes.contains(&own));
+        let home = homes.and_then(|homes| homes.first().copied()).unwrap_or(own);
+        let folders = home.split_terminator('/').map(|name| format!("{name}/"));
+        (folders.chain([subject, file.path.clone()]).collect::<Key>(), file)
+    });
+    keyed.sorted_by(|a, b| a.0.cmp(&b.0)).collect()
+}
+
+/// `parser` for `parser.go`, `parser_test.go`, `test_parser.py` and `ParserTest.java`.
+fn subject(file: &FileChange) -> String {
+    let stem = file.name().split('.').next().unwrap_or_default().to_lowercase();
+    let bare = ["tests", "test", "spec"].iter().find_map(|affix| {
+        stem.strip_suffix(affix).or(stem.strip_prefix(affix)).filter(|_| file.role == Role::Test)
+    });
+    bare.unwrap_or(&stem).trim_matches(['_', '-']).to_owned()
+}
+
+fn runs(keys: &[Key], sizes: &[usize], target_tokens: usize) -> Vec<Range<usize>> {
+    let strength = |(left, right): (&Key, &Key)| {
+        let shared = left.iter().zip(right).take_while(|(a, b)| a == b).count();
+        // Ties go by a hash, so that equal joints are cut evenly and not one file at a time.
+        (shared, digest(&[&right[..right.len().min(shared + 1)].concat()]))
+    };
+    let joints = keys.iter().tuple_windows().map(strength).collect_vec();
+    let (mut runs, mut open) =
+        (Vec::new(), Vec::from_iter((!keys.is_empty()).then_some(0..keys.len())));
+    while let Some(run) = open.pop() {
+        let fits =
+            run.len() <= MAX_FILES && sizes[run.clone()].iter().sum::<usize>() <= target_tokens;
+        match (run.start + 1..run.end).min_by_key(|&cut| &joints[cut - 1]).filter(|_| !fits) {
+            Some(cut) => open.extend([cut..run.end, run.start..cut]),
+            None => runs.push(run),
+        }
+    }
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn files() -> impl Strategy<Value = (Vec<Key>, Vec<usize>)> {
+        let key = prop::collection::vec("[a-e]", 1..4);
+        prop::collection::btree_map(key, 1..600_usize, 1..40)
+            .prop_map(|map| map.into_iter().unzip())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn every_file_is_in_one_run_that_fits((keys, sizes) in files()) {
+            let runs = runs(&keys, &sizes, 1_000);
+            prop_assert!(runs.iter().cloned().flatten().eq(0..keys.len()));
+            for run in runs {
+                prop_assert!(run.len() <= MAX_FILES && sizes[run].iter().sum::<usize>() <= 1_000);
+            }
+        }
+
+        #[test]
+        fn an_edit_leaves_every_other_batch_alone(
+            (keys, sizes) in files(), edited: prop::sample::Index, growth in 0..2_000_usize,
+        ) {
+            let (edited, mut grown) = (edited.index(keys.len()), sizes.clone());
+            grown[edited] += growth;
+            let after = runs(&keys, &grown, 1_000);
+            for run in runs(&keys, &sizes, 1_000) {
+                prop_assert!(run.contains(&edited) || after.contains(&run));
+            }
+        }
+    }
+}

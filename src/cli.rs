@@ -1,0 +1,39 @@
+//! The command line. Only this module reads the environment, asks questions or prints.
+
+mod args;
+mod error;
+mod examine;
+mod machine;
+mod output;
+mod progress;
+mod target;
+
+use std::process::ExitCode;
+
+use args::{Args, Subcommand};
+use clap::Parser;
+use error::{Error, Exit};
+use machine::Machine;
+
+use crate::outcome::Command;
+
+pub fn main() -> ExitCode {
+    // Everything that we store is written atomically, so there is nothing to tidy up. Without the
+    // handler, Ctrl-C still ends the process.
+    let _ = ctrlc::set_handler(|| std::process::exit(Exit::Interrupted as i32));
+    let exit = run(Args::parse()).unwrap_or_else(|error| {
+        output::error(&error.message);
+        error.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(Args { command, global }: Args) -> Result<Exit, Error> {
+    let machine = Machine::capture(global.directory.as_deref())?;
+    match command {
+        Subcommand::Review(args) => {
+            examine::run(Command::Review, &args.examine, args.force, &global, &machine)
+        }
+        Subcommand::Panel(args) => examine::run(Command::Panel, &args, false, &global, &machine),
+    }
+}

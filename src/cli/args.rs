@@ -1,0 +1,159 @@
+//! The flags.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Parser, ValueEnum};
+
+use crate::lens;
+
+/// Reviews a change through 17 lenses, and says what it did not look at.
+#[derive(Parser)]
+#[command(name = "peerage", version, after_help = EXIT_CODES)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Subcommand,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  done, with or without findings
+  1  findings at the --fail-on level
+  2  bad usage, settings or input
+  3  failed or incomplete
+  4  over to you: answers or an approval are due";
+
+#[derive(clap::Subcommand)]
+pub enum Subcommand {
+    /// Review a change, as a reviewer or as its author
+    Review(Review),
+    /// Gather what every lens has to say, as advice that approves nothing
+    Panel(Examine),
+}
+
+#[derive(clap::Args)]
+pub struct Review {
+    #[command(flatten)]
+    pub examine: Examine,
+    /// Ask the model afresh, instead of using its stored answers
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Examine {
+    #[command(flatten)]
+    pub target: Target,
+    /// The change's title [default: from the branch or its commit]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub title: Option<String>,
+    /// What a pull request's description would say [default: the commit messages]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub description: Option<String>,
+    /// Use only these lenses
+    #[arg(long, value_name = "LENS", value_delimiter = ',', value_parser = lens_id())]
+    pub only: Vec<String>,
+    /// Leave out these lenses
+    #[arg(long, value_name = "LENS", value_delimiter = ',', value_parser = lens_id(), hide_possible_values = true)]
+    pub skip: Vec<String>,
+    /// Also show the findings that were cut, each with the reason
+    #[arg(long)]
+    pub show_dropped: bool,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+pub struct Target {
+    /// BASE...HEAD [default: uncommitted changes, else the branch, else the last commit]
+    #[arg(value_name = "TARGET")]
+    pub named: Option<String>,
+    /// Review what is staged, unstaged and untracked
+    #[arg(long)]
+    pub local: bool,
+    /// Review one commit
+    #[arg(long, value_name = "REV")]
+    pub commit: Option<String>,
+    /// Review a patch; `-` reads it from stdin
+    #[arg(long, value_name = "FILE")]
+    pub diff: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Global {
+    /// Run as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub directory: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, global = true, default_value = "text")]
+    pub format: Format,
+    /// Exit with 1 if there is a required change, or any finding
+    #[arg(long, global = true, value_name = "LEVEL")]
+    pub fail_on: Option<FailOn>,
+    #[command(flatten)]
+    pub model: Model,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model")]
+pub struct Model {
+    /// PROVIDER/NAME (anthropic, openai, gemini, ollama), `command`, `host` or `none`
+    ///
+    /// Without one, only the checks run and no code leaves this machine.
+    #[arg(long, global = true, env = "PEERAGE_MODEL")]
+    pub model: Option<String>,
+    /// A cheaper model for the simpler lenses [default: --model]
+    #[arg(long, global = true, env = "PEERAGE_FAST_MODEL", value_name = "MODEL")]
+    pub fast_model: Option<String>,
+    /// A compatible server, such as http://localhost:8080/v1
+    #[arg(
+        long,
+        global = true,
+        env = "PEERAGE_MODEL_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
+    pub model_url: Option<String>,
+    /// For `--model command`: a program that reads a prompt and prints the answer
+    #[arg(
+        long,
+        global = true,
+        env = "PEERAGE_MODEL_COMMAND",
+        hide_env_values = true,
+        value_name = "CMD"
+    )]
+    pub model_command: Option<String>,
+    /// For `--model host`: the folder of tasks and answers
+    #[arg(long, global = true, value_name = "DIR")]
+    pub exchange: Option<PathBuf>,
+    /// The most tokens to spend; a review that needs more is incomplete
+    #[arg(long, global = true, value_name = "TOKENS")]
+    pub budget: Option<u64>,
+    /// How many calls to make at once
+    #[arg(long, global = true, value_name = "N", default_value_t = 16)]
+    pub jobs: usize,
+    /// How long to wait for one answer
+    #[arg(long, global = true, value_name = "DURATION", default_value = "5m", value_parser = humantime::parse_duration)]
+    pub model_timeout: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Json,
+    Sarif,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Must,
+    Any,
+}
+
+fn lens_id() -> PossibleValuesParser {
+    PossibleValuesParser::new(lens::ALL.iter().map(|lens| lens.id))
+}

@@ -1,0 +1,71 @@
+//! How a run ends.
+
+use std::fmt::Display;
+
+use crate::redact::Redacted;
+use crate::workflow::SubjectError;
+use crate::{change, git, model, settings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Findings = 1,
+    BadInput = 2,
+    Failed = 3,
+    CallersTurn = 4,
+    Interrupted = 130,
+}
+
+pub struct Error {
+    pub exit: Exit,
+    pub message: Redacted,
+}
+
+impl Error {
+    pub fn bad_input(message: impl Display) -> Self {
+        Self { exit: Exit::BadInput, message: message.to_string().into() }
+    }
+
+    pub fn failed(message: impl Display) -> Self {
+        Self { exit: Exit::Failed, message: message.to_string().into() }
+    }
+}
+
+impl From<git::Error> for Error {
+    fn from(error: git::Error) -> Self {
+        match error {
+            git::Error::NotARepository { .. } | git::Error::Spawn(_) => Self::bad_input(error),
+            git::Error::Failed { .. } => Self::failed(error),
+        }
+    }
+}
+
+impl From<change::Error> for Error {
+    fn from(error: change::Error) -> Self {
+        match error {
+            change::Error::Git(error) => error.into(),
+            _ => Self::bad_input(error),
+        }
+    }
+}
+
+impl From<SubjectError> for Error {
+    fn from(error: SubjectError) -> Self {
+        match error {
+            SubjectError::Git(error) => error.into(),
+            _ => Self::bad_input(error),
+        }
+    }
+}
+
+impl From<settings::Error> for Error {
+    fn from(error: settings::Error) -> Self {
+        Self::bad_input(error)
+    }
+}
+
+impl From<model::ConfigError> for Error {
+    fn from(error: model::ConfigError) -> Self {
+        Self::bad_input(error)
+    }
+}

@@ -1,0 +1,114 @@
+//! The environment, the user's folders and their config file, read once.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs, io};
+
+use super::{Error, args};
+use crate::memory::Memory;
+use crate::model;
+use crate::settings::UserConfig;
+use crate::state::{FileStore, Store};
+
+pub struct Machine {
+    /// The current folder, or the one that `-C` names. Relative paths start here.
+    pub directory: PathBuf,
+    pub config: UserConfig,
+    env: BTreeMap<String, String>,
+    home: Option<PathBuf>,
+}
+
+impl Machine {
+    pub fn capture(directory: Option<&Path>) -> Result<Self, Error> {
+        let named = directory.unwrap_or(Path::new("."));
+        let directory = named.canonicalize().map_err(|error| {
+            Error::bad_input(format!(
+                "cannot enter {} ({error}); name a folder with -C DIR",
+                named.display()
+            ))
+        })?;
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        };
+        let env = env::vars_os().filter_map(text).collect();
+        let machine = Self { directory, config: UserConfig::default(), env, home: env::home_dir() };
+
+        let path = machine.folder("XDG_CONFIG_HOME", ".config").join("config.toml");
+        let config = match fs::read(&path) {
+            Ok(bytes) => UserConfig::parse(&bytes, &path.display().to_string())?,
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                UserConfig::default()
+            }
+            Err(error) => {
+                let path = path.display();
+                return Err(Error::bad_input(format!(
+                    "cannot read {path} ({error}); mend or remove it"
+                )));
+            }
+        };
+        Ok(Self { config, ..machine })
+    }
+
+    /// The value of a variable that is set and not empty.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// The store of a model's answers about one repository. Losing it costs only tokens.
+    pub fn answer_store(&self, repository: &str) -> Arc<dyn Store> {
+        Arc::new(FileStore::new(&self.folder("XDG_CACHE_HOME", ".cache").join("store"), repository))
+    }
+
+    pub fn memory_folder(&self, work_tree: &Path) -> PathBuf {
+        Memory::folder(
+            self.home.as_deref(),
+            &self.folder("XDG_DATA_HOME", ".local/share"),
+            work_tree,
+        )
+    }
+
+    /// The model that flags, the environment or the config file name, in that order.
+    pub fn model(&self, flags: &args::Model) -> Result<Option<model::Config>, Error> {
+        let set = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
+        let Some(model) = set(&flags.model).or(set(&self.config.model)) else {
+            let (url, command) = (set(&flags.model_url), set(&flags.model_command));
+            let details = [url, command, set(&flags.fast_model)].iter().any(Option::is_some);
+            return match details || flags.exchange.is_some() {
+                true => Err(Error::bad_input(
+                    "there are settings for a model, but none is named; add --model, or --model none for checks only",
+                )),
+                false => Ok(None),
+            };
+        };
+        if model == "none" {
+            return Ok(None);
+        }
+        // The file's server is for the file's model: another provider's key must not go there.
+        let is_for_this_model = self.config.model.as_ref().is_none_or(|named| *named == model);
+        let file = if is_for_this_model { self.config.clone() } else { UserConfig::default() };
+        let config = model::Config::new(model::Options {
+            model,
+            fast_model: set(&flags.fast_model).or(file.fast_model),
+            url: set(&flags.model_url).or(file.model_url),
+            command: set(&flags.model_command).or(self.config.model_command.clone()),
+            exchange: flags.exchange.as_ref().map(|folder| self.directory.join(folder)),
+            budget: flags.budget,
+            jobs: flags.jobs,
+            timeout: flags.model_timeout,
+            env: self.env.clone(),
+        })?;
+        Ok(Some(config))
+    }
+
+    fn folder(&self, variable: &str, under_home: &str) -> PathBuf {
+        let named = self.variable(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+        let usual = || self.home.clone().unwrap_or_else(env::temp_dir).join(under_home);
+        named.unwrap_or_else(usual).join("peerage")
+    }
+}

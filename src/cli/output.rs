@@ -1,0 +1,60 @@
+//! Results go to stdout, and everything else to stderr.
+
+use std::io::{self, Write};
+
+use anstyle::AnsiColor;
+use itertools::Itertools;
+
+use super::Error;
+use super::args::Format;
+use crate::outcome::Report;
+use crate::redact::Redacted;
+use crate::render;
+
+const MAX_WIDTH: usize = 100;
+
+pub fn report(report: &Report, format: Format, show_dropped: bool) -> Result<(), Error> {
+    let width =
+        terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    let width = width.unwrap_or(MAX_WIDTH).min(MAX_WIDTH);
+    let options = render::Options { show_dropped, width, with_model: with_model() };
+    result(&match format {
+        Format::Text => render::terminal(report, &options),
+        Format::Markdown => render::markdown(report, &options).to_string(),
+        Format::Json => render::json(report),
+        Format::Sarif => render::sarif(report),
+    })
+}
+
+pub fn result(text: &str) -> Result<(), Error> {
+    match writeln!(anstream::stdout().lock(), "{}", text.trim_end()) {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::failed(format!(
+            "cannot write the result ({error}); check where stdout leads"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+pub fn note(text: &str) {
+    // There is nowhere left to report a failure of stderr.
+    let _ = writeln!(io::stderr(), "{}", render::printable(&Redacted::from(text)));
+}
+
+pub fn error(message: &Redacted) {
+    let red = AnsiColor::Red.on_default().bold();
+    let _ = writeln!(anstream::stderr(), "{red}error:{red:#} {}", render::printable(message));
+}
+
+/// The command that was just run, with a model added.
+fn with_model() -> String {
+    let args =
+        std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect_vec();
+    let is_no_model = |at: usize| {
+        args[at] == "--model=none" || args[at..].starts_with(&["--model".into(), "none".into()])
+    };
+    let kept = (0..args.len())
+        .filter(|&at| !(is_no_model(at) || at > 0 && args[at] == "none" && is_no_model(at - 1)));
+    let quoted = kept.map(|at| shlex::try_quote(&args[at]).unwrap_or_default()).join(" ");
+    Redacted::from(format!("peerage {quoted} --model anthropic/claude-sonnet-4-5")).to_string()
+}

@@ -1,0 +1,238 @@
+//! From all that the lenses said to what a person is shown.
+//!
+//! The order of the input does not matter, and each finding comes out once: kept, or dropped with
+//! its reason.
+
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::likeness::{code_spans, same_point, shape};
+use super::{Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Origin, Reason};
+use crate::state::digest;
+
+/// What a model is told to give a convention that it cannot confirm by itself.
+const UNCONFIRMED_CONVENTION: u8 = 70;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Policy {
+    /// Findings with less confidence are dropped.
+    pub cut: u8,
+    pub on_disagreement: Disagreement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disagreement {
+    /// A question wins over a suggestion, and a suggestion over a required change.
+    Weaken,
+    /// The strictest class stands, with the others' reasoning beside it.
+    KeepDissent,
+}
+
+/// How many similar files keep a convention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Prevalence {
+    pub following: usize,
+    pub sampled: usize,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Consolidated {
+    /// Worst first.
+    pub findings: Vec<Finding>,
+    pub dropped: Vec<Dropped>,
+}
+
+pub fn consolidate(
+    candidates: Vec<Candidate>,
+    policy: Policy,
+    prevalence: impl Fn(&Finding) -> Option<Prevalence>,
+) -> Consolidated {
+    let (findings, dropped): (Vec<_>, Vec<_>) = identified(candidates).partition_result();
+    let mut all = Consolidated { findings, dropped: dropped.into_iter().map(|d| *d).collect() };
+
+    all.merge_duplicates(policy);
+    all.sift(|finding| prevalence(finding).and_then(|share| calibrate(finding, share, policy.cut)));
+    all.sift(|finding| {
+        let (confidence, cut) = (finding.confidence, policy.cut);
+        (!survives(finding, cut)).then_some(Reason::LowConfidence { confidence, cut })
+    });
+    all.group_patterns();
+
+    let order = |f: &Finding| (f.class, Reverse(f.confidence), f.anchor.clone(), f.id.clone());
+    all.findings.sort_by_cached_key(order);
+    all.dropped.sort_by_cached_key(|dropped| order(&dropped.finding));
+    all
+}
+
+/// Gives each finding its id. Those with the same fingerprint are numbered from the top down.
+fn identified(mut candidates: Vec<Candidate>) -> impl Iterator<Item = Candidate> {
+    fn finding(candidate: &mut Candidate) -> &mut Finding {
+        match candidate {
+            Ok(finding) => finding,
+            Err(dropped) => &mut dropped.finding,
+        }
+    }
+    candidates.sort();
+    candidates.sort_by_cached_key(|c| c.as_ref().map(|f| f.anchor.clone()).map_err(|_| ()));
+    let mut seen = HashMap::new();
+    candidates.into_iter().map(move |mut candidate| {
+        let finding = finding(&mut candidate);
+        let fingerprint = fingerprint(finding);
+        finding.id = match *seen.entry(fingerprint.clone()).and_modify(|n| *n += 1).or_insert(1) {
+            1 => fingerprint,
+            nth => format!("{fingerprint}-{nth}"),
+        };
+        candidate
+    })
+}
+
+fn fingerprint(finding: &Finding) -> String {
+    let quoted = finding.quoted_lines().join("\n");
+    // A model's title changes from run to run. A check's does not, and may be all that it has.
+    let title = if quoted.is_empty() && finding.is_proven() { finding.title.as_str() } else { "" };
+    let path = finding.path().unwrap_or_default();
+    digest(&[finding.rule.id, path, &quoted, title])[..10].to_owned()
+}
+
+impl Finding {
+    fn is_proven(&self) -> bool {
+        self.rule.origin == Origin::Check
+    }
+
+    /// Whether no opinion may weaken or hide it.
+    fn is_firm(&self) -> bool {
+        self.is_proven() || self.rule.kind == Kind::Secret
+    }
+}
+
+fn survives(finding: &Finding, cut: u8) -> bool {
+    finding.is_firm() || finding.confidence >= cut
+}
+
+impl Consolidated {
+    /// Drops each finding for which `reason` gives one.
+    fn sift(&mut self, reason: impl Fn(&mut Finding) -> Option<Reason>) {
+        for mut finding in std::mem::take(&mut self.findings) {
+            match reason(&mut finding) {
+                Some(reason) => self.dropped.push(Dropped { finding, reason }),
+                None => self.findings.push(finding),
+            }
+        }
+    }
+
+    /// Lets the best of each set of duplicates speak for the rest.
+    fn merge_duplicates(&mut self, policy: Policy) {
+        let mut findings = std::mem::take(&mut self.findings);
+        findings.sort_by_cached_key(|f| {
+            let standing = (f.is_firm(), f.is_proven(), survives(f, policy.cut), f.body.len());
+            (f.path().map(str::to_owned), Reverse(standing), f.id.clone())
+        });
+        for (_, in_one_file) in &findings.into_iter().chunk_by(|f| f.path().map(str::to_owned)) {
+            let mut sets: Vec<(Finding, Vec<Finding>)> = Vec::new();
+            for finding in in_one_file {
+                match sets.iter_mut().find(|(best, _)| same_point(best, &finding)) {
+                    Some((_, others)) => others.push(finding),
+                    None => sets.push((finding, Vec::new())),
+                }
+            }
+            for (mut best, others) in sets {
+                merge(&mut best, &others, policy);
+                self.keep(best, others, Reason::Duplicate);
+            }
+        }
+    }
+
+    /// Makes one finding of those that ask for the same fix in several places.
+    fn group_patterns(&mut self) {
+        let pattern = |f: &Finding| match (&f.anchor, &f.fix) {
+            // Each secret has to be revoked by itself, and each exact fix is applied by itself.
+            (Some(_), Some(fix)) if f.rule.kind != Kind::Secret && f.replacement.is_none() => {
+                Ok((f.rule.id, f.class, shape(&f.title), shape(fix)))
+            }
+            _ => Err(f.id.clone()),
+        };
+        for group in
+            std::mem::take(&mut self.findings).into_iter().into_group_map_by(pattern).into_values()
+        {
+            let mut members =
+                group.into_iter().sorted_by(|a, b| (&a.anchor, &a.id).cmp(&(&b.anchor, &b.id)));
+            if let Some(mut first) = members.next() {
+                let others = members.collect_vec();
+                extend_to(&mut first, &others);
+                self.keep(first, others, Reason::Grouped);
+            }
+        }
+    }
+
+    fn keep(&mut self, kept: Finding, instead_of: Vec<Finding>, reason: fn(String) -> Reason) {
+        let drop = |finding| Dropped { finding, reason: reason(kept.id.clone()) };
+        self.dropped.extend(instead_of.into_iter().map(drop));
+        self.findings.push(kept);
+    }
+}
+
+fn merge(best: &mut Finding, others: &[Finding], policy: Policy) {
+    // A view that would be cut by itself is no reason to weaken another.
+    let views = [&*best].into_iter().chain(others.iter().filter(|f| survives(f, policy.cut)));
+    let views = views.cloned().collect_vec();
+    let classes = views.iter().map(|view| view.class);
+    let class = match policy.on_disagreement {
+        _ if best.is_firm() => None,
+        Disagreement::Weaken => classes.max(),
+        Disagreement::KeepDissent => classes.min(),
+    };
+    best.class = class.unwrap_or(best.class);
+    let dissenting = views.iter().filter(|view| view.class != best.class).flat_map(|view| {
+        view.lenses.iter().map(|lens| Dissent {
+            lens,
+            class: view.class,
+            reasoning: view.body.clone(),
+        })
+    });
+    best.dissent = dissenting.collect();
+    for other in others {
+        best.confidence = best.confidence.max(other.confidence);
+        best.lenses.extend(&other.lenses);
+        best.why = best.why.take().or(other.why.clone());
+        best.fix = best.fix.take().or(other.fix.clone());
+        best.citation = best.citation.take().or(other.citation.clone());
+    }
+}
+
+fn extend_to(first: &mut Finding, others: &[Finding]) {
+    for other in others {
+        first.confidence = first.confidence.max(other.confidence);
+        first.lenses.extend(&other.lenses);
+        let anchor = other.anchor.iter().map(|a| Location { path: a.path.clone(), line: a.line });
+        first.locations.extend(anchor.chain(other.locations.iter().cloned()));
+    }
+    let is_new = |name: &&str| !code_spans(&first.title).contains(name);
+    let names = others.iter().filter_map(|other| code_spans(&other.title).find(is_new)).unique();
+    let names = names.map(|name| format!("`{name}`")).join(", ");
+    if !names.is_empty() {
+        first.body = format!("{} The same goes for {names}.", first.body).into();
+    }
+}
+
+/// Lets the repository decide how strict a convention is. Returns the reason to drop it, if any.
+fn calibrate(finding: &mut Finding, prevalence: Prevalence, cut: u8) -> Option<Reason> {
+    let Prevalence { following, sampled } = prevalence;
+    if finding.is_firm() {
+        return None;
+    }
+    if following * 2 < sampled {
+        return Some(Reason::NotPrevalent { following, sampled });
+    }
+    if following * 5 < sampled * 4 && finding.class == Class::Must {
+        finding.class = Class::Optional;
+    }
+    if finding.confidence >= UNCONFIRMED_CONVENTION {
+        finding.confidence = finding.confidence.max(cut.min(80));
+    }
+    None
+}

@@ -1,0 +1,99 @@
+//! Whether two findings say the same.
+
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use itertools::Itertools;
+
+use super::{Finding, Origin};
+
+const NEAR_LINES: usize = 3;
+const SAME_WORDING: f64 = 0.5;
+/// Two writers seldom share pairs of words, so on the very same lines shared words are enough.
+const SAME_VOCABULARY: f64 = 0.25;
+
+pub(super) fn same_point(one: &Finding, other: &Finding) -> bool {
+    let is_check = |finding: &Finding| finding.rule.origin == Origin::Check;
+    if is_check(one) && is_check(other) {
+        let said = |f: &Finding| (f.rule, f.anchor.clone(), f.title.clone(), f.body.clone());
+        return said(one) == said(other);
+    }
+    let gap = match (&one.anchor, &other.anchor) {
+        (None, None) => None,
+        (Some(a), Some(b)) if a.path == b.path && a.side == b.side => {
+            Some(a.line.max(b.line).saturating_sub(a.end_line.min(b.end_line)))
+        }
+        _ => return false,
+    };
+    if gap == Some(0) && one.rule == other.rule {
+        return true;
+    }
+    let (text, other_text) = (prose(one), prose(other));
+    let shares_a_name = || code_spans(&text).any(|name| code_spans(&other_text).contains(&name));
+    let is_close = gap.is_none_or(|gap| gap <= NEAR_LINES) || shares_a_name();
+    // One lens that says the same of two places means both. Those are grouped, not merged.
+    let is_one_voice = gap.is_some_and(|gap| gap > 0) && one.lenses == other.lenses;
+    let is_rewording =
+        gap == Some(0) && one.lenses != other.lenses && !is_check(one) && !is_check(other);
+    (is_close && !is_one_voice && wording_overlap(&text, &other_text) >= SAME_WORDING)
+        || (is_rewording && vocabulary_overlap(&text, &other_text) >= SAME_VOCABULARY)
+}
+
+/// Whether `remark`, which someone wrote about the same lines, makes the point of `finding`.
+pub fn makes_the_point(finding: &Finding, remark: &str) -> bool {
+    let remark = without_fences(remark);
+    [prose(finding), finding.title.to_string()].iter().any(|said| {
+        wording_overlap(said, &remark) >= SAME_WORDING
+            || vocabulary_overlap(said, &remark) >= SAME_VOCABULARY
+    })
+}
+
+/// The text with every name in code taken out, so that two fixes that differ only in names are equal.
+pub(super) fn shape(text: &str) -> String {
+    let outline = |code: &str| {
+        let is_name = |c: char| c.is_alphanumeric() || "_-./@".contains(c);
+        code.chars().map(|c| if is_name(c) { '_' } else { c }).dedup().collect::<String>()
+    };
+    let parts = text.split('`').enumerate();
+    parts
+        .map(|(index, part)| if index % 2 == 1 { outline(part) } else { part.to_owned() })
+        .join("`")
+}
+
+pub(super) fn code_spans(text: &str) -> impl Iterator<Item = &str> {
+    text.split('`').skip(1).step_by(2).filter(|span| !span.is_empty())
+}
+
+fn prose(finding: &Finding) -> String {
+    format!("{}\n{}", finding.title, without_fences(&finding.body))
+}
+
+fn without_fences(text: &str) -> String {
+    text.split("```").step_by(2).join(" ")
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+fn wording_overlap(one: &str, other: &str) -> f64 {
+    let pairs = |text| words(text).tuple_windows::<(_, _)>().collect();
+    jaccard(&pairs(one), &pairs(other))
+}
+
+fn vocabulary_overlap(one: &str, other: &str) -> f64 {
+    const FILLER: [&str; 22] = [
+        "the", "and", "for", "this", "that", "with", "when", "are", "was", "not", "but", "its",
+        "has", "now", "can", "will", "from", "which", "should", "would", "here", "there",
+    ];
+    let stems = |text| {
+        let telling = words(text).filter(|word| word.len() > 2 && !FILLER.contains(&word.as_str()));
+        telling.map(|word| word.trim_end_matches('s').chars().take(6).collect::<String>()).collect()
+    };
+    jaccard(&stems(one), &stems(other))
+}
+
+fn jaccard<T: Eq + Hash>(one: &HashSet<T>, other: &HashSet<T>) -> f64 {
+    one.intersection(other).count() as f64 / one.union(other).count().max(1) as f64
+}

@@ -1,0 +1,106 @@
+//! What a lens's model answers. ground_rules.md explains the fields to it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Lens;
+use crate::ask::{Inquiring, Lookup, clipped};
+use crate::finding::{Class, Finding, Origin, Rule, Side};
+use crate::outcome::Category;
+use crate::redact::Redacted;
+use crate::verify::Claim;
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct Answer {
+    pub findings: Vec<Reported>,
+    lookups: Vec<Lookup>,
+    pub praise: Vec<Redacted>,
+    pub obstacles: Vec<Redacted>,
+}
+
+// The lenses about the whole change share one schema, so that they can share a cached prefix.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct WholeAnswer {
+    #[serde(flatten)]
+    pub answer: Answer,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Assessment {
+    pub category: Option<Category>,
+    pub splits: Vec<ProposedSplit>,
+    pub mechanical: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ProposedSplit {
+    pub goal: Redacted,
+    pub paths: Vec<String>,
+}
+
+// The order is the order of writing: a model weighs a problem better once it has spelt it out.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Reported {
+    rule: String,
+    path: Option<String>,
+    line: Option<usize>,
+    side: Side,
+    quote: String,
+    title: String,
+    body: String,
+    why: Option<String>,
+    fix: Option<String>,
+    replacement: Option<Redacted>,
+    citation: Option<String>,
+    marker: Option<String>,
+    class: Class,
+    confidence: u32,
+}
+
+impl Inquiring for Answer {
+    fn take_lookups(&mut self) -> Vec<Lookup> {
+        std::mem::take(&mut self.lookups)
+    }
+}
+
+impl Inquiring for WholeAnswer {
+    fn take_lookups(&mut self) -> Vec<Lookup> {
+        self.answer.take_lookups()
+    }
+}
+
+impl Reported {
+    /// `None` only for a lens that gives its model no rules.
+    pub fn into_claim(self, lens: &Lens) -> Option<Claim> {
+        let rules = || lens.rules.iter().filter(|rule| rule.origin == Origin::Model);
+        let rule = *rules().find(|rule| rule.id == self.rule.trim()).or(rules().next())?;
+        let prose = |text: Option<String>, max_bytes| {
+            let text = text.filter(|text| !text.trim().is_empty())?;
+            Some(Redacted::from(&*clipped(text.trim(), max_bytes)))
+        };
+        let title = itertools::join(self.title.split_whitespace(), " ");
+        let title = if title.is_empty() { rule.id } else { title.trim_end_matches('.') };
+        let finding = Finding {
+            class: if self.class == Class::Must { rule.class } else { self.class },
+            confidence: self.confidence.min(100) as u8,
+            why: prose(self.why, 2_000),
+            fix: prose(self.fix, 4_000),
+            replacement: self
+                .replacement
+                .filter(|code| !code.trim().is_empty() && !code.has_mask()),
+            citation: prose(self.citation, 400).or_else(|| standard_name(rule)),
+            marker: prose(self.marker, 200),
+            ..rule.finding(&*clipped(title, 200), &*clipped(self.body.trim(), 4_000))
+        };
+        let path = self.path.filter(|path| !path.trim().is_empty());
+        Some(Claim { finding, path, line: self.line, side: self.side, quote: self.quote })
+    }
+}
+
+/// `CWE-89 SQL injection`, from a rule whose summary starts with it.
+fn standard_name(rule: &Rule) -> Option<Redacted> {
+    let (name, _) = rule.summary.split_once(':')?;
+    (name.starts_with("CWE-") || name.starts_with("OWASP")).then(|| name.into())
+}

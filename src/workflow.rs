@@ -1,0 +1,16 @@
+//! The commands, each written top to bottom like its flow chart.
+
+mod arbiter;
+mod examination;
+pub mod panel;
+pub mod review;
+mod subject;
+mod tone;
+
+pub use subject::{Selection, Subject, SubjectError};
+
+/// How a workflow tells a front door what it is waiting for.
+pub trait Progress: Sync {
+    /// `done` of `total` questions to the model have ended.
+    fn asked(&self, done: usize, total: usize);
+}

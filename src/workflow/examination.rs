@@ -1,0 +1,252 @@
+//! What `review` and `panel` share: run the checks, have a model read, and account for everything.
+
+use std::collections::HashSet;
+use std::thread;
+
+use itertools::Itertools;
+
+use super::{Progress, Subject};
+use crate::ask::MAX_LINE_BYTES;
+use crate::change::{Content, FileChange, Unread};
+use crate::code::Code;
+use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
+use crate::lens::{self, Assessment, Checked, Context, Halt, Lens};
+use crate::model::Models;
+use crate::outcome::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report, Scope, Split};
+use crate::verify::{self, Verifier};
+
+const NO_MODEL: &str = "no model was named";
+const MAX_PRAISE: usize = 3;
+
+pub struct Examination<'a> {
+    subject: &'a Subject,
+    code: Code<'a>,
+    candidates: Vec<Candidate>,
+    read_by_model: HashSet<String>,
+    /// All but the findings and the files, which are worked out at the end.
+    draft: Report,
+}
+
+impl<'a> Examination<'a> {
+    /// Runs the checks of every selected lens.
+    pub fn check(subject: &'a Subject, command: Command) -> Self {
+        let change = &subject.change;
+        let draft = Report {
+            command,
+            compared: change.label.clone(),
+            title: change.purpose.title.clone(),
+            base: change.base.clone(),
+            head: change.head.clone(),
+            obstacles: [&change.obstacles[..], &subject.memory.obstacles].concat(),
+            ..Report::default()
+        };
+        let code = Code::new(change);
+        let mut this =
+            Self { subject, code, candidates: Vec::new(), read_by_model: HashSet::new(), draft };
+        for (lens, checked) in lens::ALL.iter().zip(this.run_checks()) {
+            let (checks, model) = match checked {
+                _ if !subject.selects(lens) => (Part::Unselected, Part::Unselected),
+                None => (Part::None, Part::Skipped(NO_MODEL.into())),
+                Some(Err(part)) => (part, Part::Skipped(NO_MODEL.into())),
+                Some(Ok(checked)) => {
+                    this.take_checked(lens, checked);
+                    (Part::Ran, Part::Skipped(NO_MODEL.into()))
+                }
+            };
+            this.draft.lenses.push(LensOutcome { id: lens.id, title: lens.title, checks, model });
+        }
+        this
+    }
+
+    /// Has the model read the change through the selected lenses that `is_due` picks.
+    pub fn read(
+        &mut self,
+        models: &Models,
+        is_due: impl Fn(&Lens) -> bool,
+        progress: &dyn Progress,
+    ) {
+        let is_due = |lens: &&Lens| self.subject.selects(lens) && is_due(lens);
+        let lenses = lens::ALL.iter().copied().filter(is_due).collect_vec();
+        let progress = |done, total| progress.asked(done, total);
+        for (lens, reading) in
+            lenses.iter().zip(lens::read(&self.context(), &lenses, models, &progress))
+        {
+            for mut claim in reading.claims {
+                claim.finding.lenses.insert(lens.id);
+                self.candidates.push(self.verifier().place(claim));
+            }
+            self.take_assessment(lens, reading.assessment);
+            self.read_by_model.extend(reading.paths);
+            self.draft.praise.extend(reading.praise);
+            self.draft.obstacles.extend(reading.obstacles);
+            for outcome in self.draft.lenses.iter_mut().filter(|outcome| outcome.id == lens.id) {
+                outcome.model = reading.part.clone();
+            }
+        }
+    }
+
+    /// The report on all that has been done so far.
+    pub fn report(&self, models: Option<&Models>) -> Report {
+        let Subject { change, settings, .. } = self.subject;
+        let is_review = self.draft.command == Command::Review;
+        let policy = Policy {
+            cut: settings.thresholds.confidence,
+            on_disagreement: if is_review {
+                Disagreement::Weaken
+            } else {
+                Disagreement::KeepDissent
+            },
+        };
+        let probe = |finding: &Finding| {
+            is_review.then(|| verify::prevalence(finding, change, &self.code))?
+        };
+        let consolidated = finding::consolidate(self.candidates.clone(), policy, probe);
+
+        let is_said = |text: &&_| !["", "none", "n/a"].contains(&normalised(text).as_str());
+        let said = |texts: &[_]| texts.iter().filter(is_said).unique().cloned().collect_vec();
+        let files = change.files.iter().sorted_by_key(|file| {
+            let size = file.diff().map_or(0, |diff| diff.size());
+            (file.diff().is_none(), file.role, std::cmp::Reverse(size))
+        });
+        let mut report = Report {
+            findings: consolidated.findings,
+            dropped: consolidated.dropped,
+            files: files.map(|file| self.account_for(file, models.is_some())).collect(),
+            praise: said(&self.draft.praise).into_iter().take(MAX_PRAISE).collect(),
+            obstacles: said(&self.draft.obstacles),
+            ..self.draft.clone()
+        };
+        for file in change.files.iter().filter(|file| self.read_by_model.contains(&file.path)) {
+            let mut added = file.diff().into_iter().flat_map(|diff| diff.added());
+            if added.any(|(_, line)| line.len() > MAX_LINE_BYTES) {
+                let note = format!(
+                    "The model saw only the first {MAX_LINE_BYTES} bytes of long lines in {}.",
+                    file.path
+                );
+                report.obstacles.push(note.into());
+            }
+        }
+        report
+    }
+
+    fn context(&self) -> Context<'_> {
+        let Subject { change, settings, memory, .. } = self.subject;
+        Context { change, code: &self.code, settings, memory }
+    }
+
+    fn verifier(&self) -> Verifier<'_> {
+        Verifier {
+            change: &self.subject.change,
+            code: &self.code,
+            settings: &self.subject.settings,
+        }
+    }
+
+    /// For each lens, what its checks found, if it has any and is selected.
+    fn run_checks(&self) -> Vec<Option<Result<Checked, Part>>> {
+        let context = &self.context();
+        thread::scope(|scope| {
+            let start = |lens: &&'static Lens| {
+                let checks = lens.checks.filter(|_| self.subject.selects(lens))?;
+                Some(scope.spawn(move || checks(context).map_err(|halt: Halt| Part::from(&halt))))
+            };
+            let crashed =
+                |_| Err(Part::Failed("its checks crashed; please report this as a bug".into()));
+            let running = lens::ALL.iter().map(start).collect_vec();
+            running.into_iter().map(|thread| Some(thread?.join().unwrap_or_else(crashed))).collect()
+        })
+    }
+
+    fn take_checked(&mut self, lens: &Lens, checked: Checked) {
+        for mut finding in checked.findings {
+            finding.lenses.insert(lens.id);
+            self.candidates.push(self.verifier().admit(finding));
+        }
+        let fact = |(topic, text)| Fact { lens: lens.id, topic, text };
+        self.draft.facts.extend(checked.facts.into_iter().map(fact));
+        self.draft.obstacles.extend(checked.obstacles);
+        self.draft.discipline.size = checked.size.or(self.draft.discipline.size.take());
+    }
+
+    fn take_assessment(&mut self, lens: &Lens, assessment: Assessment) {
+        let discipline = &mut self.draft.discipline;
+        let has_failed = match (lens.id, &mut discipline.size) {
+            ("scope", _) => {
+                discipline.scope = assessment.category.map(|category| Scope { category });
+                discipline.scope.as_ref().is_some_and(|scope| !scope.passes())
+            }
+            ("size", Some(size)) => {
+                size.mechanical |= assessment.mechanical;
+                if size.mechanical {
+                    self.candidates =
+                        std::mem::take(&mut self.candidates).into_iter().map(excuse_size).collect();
+                }
+                !size.passes()
+            }
+            _ => false,
+        };
+        if has_failed && discipline.splits.is_empty() {
+            let is_changed = |path: &String| self.subject.change.file(path).is_some();
+            let splits = assessment.splits.into_iter().map(|split| Split {
+                goal: split.goal,
+                paths: split.paths.into_iter().filter(is_changed).collect(),
+            });
+            discipline.splits = splits.collect();
+        }
+    }
+
+    fn account_for(&self, file: &FileChange, has_model: bool) -> FileOutcome {
+        let lenses = || self.draft.lenses.iter();
+        let why_no_model = || match file.role.is_handwritten() {
+            false => format!("{} files are not sent to a model", file.role.name()),
+            true if !has_model => NO_MODEL.to_owned(),
+            true if lenses().any(|lens| matches!(lens.model, Part::Failed(_))) => {
+                "the model failed to read it".to_owned()
+            }
+            true if lenses().any(|lens| lens.model == Part::Waiting) => {
+                "the host's answer is due".to_owned()
+            }
+            true => "no lens that ran gives it to the model".to_owned(),
+        };
+        let read = match &file.content {
+            Content::Unread(reason @ Unread::Missing) => Read::Failed(reason.to_string().into()),
+            Content::Unread(reason) => Read::Skipped(reason.to_string().into()),
+            Content::Lines(_) if self.read_by_model.contains(&file.path) => Read::ByModel,
+            Content::Lines(_) if lenses().any(|lens| lens.checks == Part::Ran) => {
+                Read::ByChecks(why_no_model().into())
+            }
+            Content::Lines(_) => {
+                Read::Skipped(format!("no check ran, and {}", why_no_model()).into())
+            }
+        };
+        FileOutcome {
+            path: file.path.clone(),
+            status: file.status.clone(),
+            role: file.role,
+            added: file.diff().map_or(0, |diff| diff.added().count()),
+            removed: file.diff().map_or(0, |diff| diff.removed().count()),
+            read,
+        }
+    }
+}
+
+/// Adds what the run asked of the model, and what it still waits for. This comes last.
+pub fn with_account(mut report: Report, models: Option<&Models>) -> Report {
+    if let Some(models) = models {
+        report.model = Some(models.name());
+        (report.usage, report.due) = (models.usage(), models.due());
+        report.obstacles.extend(models.warnings());
+    }
+    report
+}
+
+fn excuse_size(candidate: Candidate) -> Candidate {
+    candidate.and_then(|finding| match finding.lenses.contains("size") {
+        true => Err(Box::new(Dropped { finding, reason: Reason::Mechanical })),
+        false => Ok(finding),
+    })
+}
+
+fn normalised(text: &crate::redact::Redacted) -> String {
+    text.trim().trim_end_matches('.').to_lowercase()
+}
