@@ -4,6 +4,8 @@ mod gaps;
 pub mod inert;
 mod json;
 pub mod markdown;
+#[cfg(test)]
+mod samples;
 mod sarif;
 mod terminal;
 #[cfg(test)]

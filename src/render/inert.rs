@@ -35,7 +35,7 @@ pub fn blocks(markdown: &str) -> String {
 /// Markdown that stays within one line.
 pub fn line(markdown: &str) -> String {
     // After a word, nothing can open a block.
-    let paragraph = blocks(&format!("x {}", one_line(markdown)));
+    let paragraph = blocks(&format!("x {}", one_line(markdown))).replace('\n', " ");
     unopened(paragraph.strip_prefix('x').unwrap_or(&paragraph))
 }
 

@@ -47,6 +47,7 @@ pub(super) struct Report<'a> {
     tasks: Vec<Task<'a>>,
     usage: Usage,
     /// What is to be posted. Null when nothing is.
+    #[schemars(extend("type" = ["object", "null"]))]
     plan: (),
 }
 

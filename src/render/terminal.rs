@@ -71,8 +71,10 @@ fn change(page: &mut Page, report: &Report) {
     }
     for (number, split) in (1..).zip(&discipline.splits) {
         let paths = words::some_of(split.paths.iter().cloned(), 4);
-        let text = format!("{} {}", one_line(&split.goal), paint(FAINT, &paths));
-        page.hang(&format!("    {number}. "), &text);
+        page.hang(&format!("    {number}. "), &one_line(&split.goal));
+        if !paths.is_empty() {
+            page.hang("       ", &paint(FAINT, &paths));
+        }
     }
     for (topic, facts) in words::facts(report) {
         page.fields(topic, &facts);
@@ -139,13 +141,17 @@ fn not_looked_at(page: &mut Page, report: &Report) {
     }
     page.heading("Not looked at");
     let idle = take_idle_lenses(&mut gaps);
+    let mut previous = None;
     for gap in gaps {
-        let text = one_line(&format!("{}: {}", gap.subject(str::to_owned), gap.reason));
-        match gap.cause {
-            Cause::Failed => page.hang("  - ", &format!("{} {text}", paint(ALARM, "FAILED"))),
-            Cause::Skipped => page.hang("  - ", &text),
-            Cause::ChecksOnly => page.hang("  - ", &format!("by the model, {text}")),
-        }
+        let subject = one_line(&gap.subject(str::to_owned));
+        let subject = match gap.cause {
+            Cause::Failed => format!("{} {subject}", paint(ALARM, "FAILED")),
+            Cause::Skipped => subject,
+            Cause::ChecksOnly => format!("{subject} (checks only)"),
+        };
+        let is_repeated = previous.replace(gap.reason) == Some(gap.reason);
+        let reason = if is_repeated { "for the same reason" } else { gap.reason };
+        page.hang("  - ", &format!("{subject}: {}", one_line(reason)));
     }
     if let Some(idle) = idle {
         page.hang("  - ", &one_line(&idle));

@@ -1,1 +1,162 @@
+use anstream::adapter::strip_str;
+use insta::assert_snapshot;
+use proptest::prelude::*;
+use serde_json::{Value, json as value};
 
+use super::samples::{checks_only, excerpt, failed, panel, rich, waiting};
+use super::*;
+use crate::finding::Side;
+use crate::outcome::Report;
+
+fn options(show_dropped: bool) -> Options {
+    Options { show_dropped, width: 60, with_model: "peerage review --model ollama/NAME".into() }
+}
+
+fn samples() -> [(&'static str, Report); 5] {
+    [
+        ("rich", rich()),
+        ("panel", panel()),
+        ("checks_only", checks_only()),
+        ("failed", failed()),
+        ("waiting", waiting()),
+    ]
+}
+
+fn plain_terminal(report: &Report, options: &Options) -> String {
+    strip_str(&terminal(report, options)).to_string()
+}
+
+fn every_format(report: &Report) -> [String; 4] {
+    let options = options(true);
+    [
+        plain_terminal(report, &options),
+        markdown(report, &options).to_string(),
+        json(report),
+        sarif(report),
+    ]
+}
+
+fn parsed(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+#[test]
+fn reports_read_well() {
+    for (name, report) in samples() {
+        let options = options(name == "rich");
+        let text = plain_terminal(&report, &options);
+        assert!(text.lines().all(|line| line.chars().count() <= options.width), "{text}");
+        assert_snapshot!(format!("{name}_terminal"), text);
+        assert_snapshot!(format!("{name}_markdown"), markdown(&report, &options));
+    }
+    assert_snapshot!("panel_json", json(&panel()));
+    assert_snapshot!("rich_sarif", sarif(&rich()).replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+}
+
+#[test]
+fn the_published_schema_is_current_and_every_report_fits_it() {
+    let generator =
+        schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let schema = generator.into_root_schema_for::<json::Report>().to_value();
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/schema/report.json");
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(path, printable_json(&schema)).unwrap();
+    }
+    let published = parsed(&std::fs::read_to_string(path).unwrap());
+    assert_eq!(published, schema, "run the tests with INSTA_UPDATE=always to write it again");
+
+    let validator = jsonschema::validator_for(&published).unwrap();
+    for (_, report) in samples() {
+        validator.validate(&parsed(&json(&report))).unwrap();
+    }
+}
+
+#[test]
+fn machines_can_tell_an_incomplete_review() {
+    let both = Report { due: waiting().due, ..failed() };
+    for (report, status) in [
+        (checks_only(), "complete"),
+        (waiting(), "waiting"),
+        (failed(), "incomplete"),
+        (both, "incomplete"),
+    ] {
+        let (json, sarif) = (parsed(&json(&report)), parsed(&sarif(&report)));
+        let invocation = &sarif["runs"][0]["invocations"][0];
+        let notes = invocation["toolExecutionNotifications"].as_array().unwrap();
+        assert_eq!(json["status"], status);
+        assert_eq!(json["complete"], status == "complete");
+        assert_eq!(invocation["executionSuccessful"], status == "complete");
+        assert_eq!(notes.iter().any(|note| note["level"] == "error"), status == "incomplete");
+    }
+    let fault = value!({ "path": "exchange/2e.task.json", "fault": "`findings` is missing" });
+    assert_eq!(parsed(&json(&waiting()))["tasks"][1], fault);
+}
+
+#[test]
+fn our_reports_are_recognised_and_other_files_are_not() {
+    for (_, report) in samples() {
+        for text in every_format(&report).into_iter().chain([terminal(&report, &options(false))]) {
+            assert!(is_report(text.as_bytes()), "{text}");
+            assert!(is_report(format!("\u{feff}{}", text.replace('\n', "\r\n")).as_bytes()));
+        }
+    }
+    let other_tool = sarif(&rich()).replace("peerage", "other");
+    for text in
+        ["", "peerage review --local\n", "## peerage review\n", r#"{"version": 1}"#, &other_tool]
+    {
+        assert!(!is_report(text.as_bytes()), "{text}");
+    }
+}
+
+#[test]
+fn no_format_passes_on_an_escape_or_a_mention() {
+    let hostile = "x\x1b[8m\u{9b}\u{202e}\x07\r @bob <!-- peerage -->";
+    let mut report = Report { title: hostile.into(), compared: hostile.into(), ..panel() };
+    report.synthesis = Some(hostile.into());
+    report.model = Some(hostile.into());
+    report.due = vec![(format!("{hostile}/{hostile}").into(), Some(hostile.into()))];
+    report.files.iter_mut().for_each(|file| file.path = hostile.into());
+    report.facts[0].text = hostile.into();
+    report.praise[0] = hostile.into();
+    report.discipline.splits[0].goal = hostile.into();
+    let finding = report.findings[0].rule.finding(hostile, hostile).at(hostile, 1);
+    report.findings[0] = finding.because(hostile).citing(hostile).also_at(hostile, 2);
+    report.findings[0].excerpt = excerpt(1, hostile);
+    report.findings[0].replacement = Some(hostile.into());
+    report.dropped[0].finding = report.findings[0].clone();
+
+    let [_, markdown, json, sarif] = every_format(&report);
+    for text in [&terminal(&report, &options(true)), &markdown, &json, &sarif] {
+        assert!(!text.contains("\x1b[8m") && !text.contains(['\u{9b}', '\u{202e}', '\x07', '\r']));
+    }
+    assert_eq!(parsed(&json)["summary"], hostile);
+    assert!(!markdown.contains("<!-- peerage"));
+    let mut in_code = false;
+    for event in pulldown_cmark::Parser::new(&markdown) {
+        use pulldown_cmark::{Event, Tag};
+        match event {
+            Event::Text(text) => assert!(in_code || !text.contains("@bob"), "{text}"),
+            other => in_code = matches!(other, Event::Start(Tag::CodeBlock(_))),
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_excerpt_can_be_drawn_within_the_width(
+        code in "(a| |\t|\n|\n|\r|é|語|\u{301}|\u{3000}|\x1b|x{70}){0,30}",
+        (first, line, length) in (0..4_usize, 0..6_usize, 0..14_usize),
+    ) {
+        let mut report = rich();
+        let finding = report.findings.remove(0).spanning("a", line, line + length, Side::New);
+        report.findings = vec![crate::finding::Finding { excerpt: excerpt(first, &code), ..finding }];
+        let text = plain_terminal(&report, &options(false));
+        prop_assert!(text.lines().all(|line| textwrap::core::display_width(line) <= 60), "{text}");
+    }
+}

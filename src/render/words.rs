@@ -135,7 +135,7 @@ pub fn withheld(report: &Report, folded: usize) -> Option<String> {
 pub fn usage(report: &Report) -> Option<String> {
     let (model, usage) = (report.model.as_ref()?, report.usage);
     if usage.requests == 0 {
-        return Some(format!("{model}: no new request."));
+        return report.is_complete().then(|| format!("{model}: no new request was needed."));
     }
     let requests = count(usage.requests as usize, "request");
     let about = if usage.estimated { "about " } else { "" };
@@ -193,7 +193,12 @@ pub fn size(size: &Size) -> String {
         Band::MustSplit if size.mechanical => format!("over {threshold} but excused as mechanical"),
         Band::MustSplit => format!("over the limit of {threshold}"),
     };
-    format!("{} of {} changed, {band}", count(size.source, "source line"), number(size.total))
+    let total = if size.total > size.source {
+        format!(" ({} in all)", number(size.total))
+    } else {
+        String::new()
+    };
+    format!("{}{total}, {band}", count(size.source, "source line"))
 }
 
 /// How many tasks the host has yet to answer, and where they are.
