@@ -177,3 +177,28 @@ pub fn vocabulary() -> Vocabulary {
         rules: ALL.iter().flat_map(|lens| lens.rules).map(|rule| rule.id).collect(),
     }
 }
+
+/// The first `most` names in backticks, and how many more there are.
+fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+    let mut names = names.into_iter().map(|name| format!("`{}`", name.as_ref()));
+    let shown = names.by_ref().take(most).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// All before the last slash, which is nothing for a file at the root.
+fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The runs of letters, digits and underscores.
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// Whether any of `words` is among the `known` ones, in any letter case.
+fn any_among<'w>(words: impl IntoIterator<Item = &'w str>, known: &[&str]) -> bool {
+    words.into_iter().any(|word| known.iter().any(|known| known.eq_ignore_ascii_case(word)))
+}

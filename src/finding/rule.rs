@@ -43,6 +43,11 @@ impl Rule {
         Self { id, class, origin: Origin::Model, kind: Kind::Defect, summary }
     }
 
+    /// A model's rule about design.
+    pub const fn design(id: &'static str, class: Class, summary: &'static str) -> Self {
+        Self::model(id, class, summary).of_kind(Kind::Design)
+    }
+
     pub const fn of_kind(self, kind: Kind) -> Self {
         Self { kind, ..self }
     }

@@ -1,12 +1,33 @@
-use super::{Halt, Lens};
+//! The habits of a careful reviewer: design, tests and readability, and praise where it is due.
+
+mod patterns;
+#[cfg(test)]
+mod tests;
+
+use super::{Assignment, Context, Halt, Lead, Lens, some_of};
+use crate::change::{FileChange, Status};
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
     id: "craft",
-    title: "craft",
-    rules: &[],
+    title: "Craft",
+    rules: patterns::RULES,
     checks: None,
-    assign: |_| Err(Halt::Skip("not built yet")),
-    brief: "",
+    assign,
+    brief: include_str!("craft.md"),
     tier: Tier::Main,
 };
+
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+    let is_code = |file: &FileChange| file.role.is_code() && file.status != Status::Deleted;
+    let mut leads = context.memory_leads();
+    if context.settings.lenses.php_patterns {
+        // A PHP rule is offered to the model only where a lead names it.
+        let ids = LENS.rules.iter().map(|rule| rule.id).filter(|id| id.starts_with("php-"));
+        let text =
+            format!("{}The rules: {}.", include_str!("craft/php.md"), some_of(ids, usize::MAX));
+        let php = context.change.files.iter().filter(|f| is_code(f) && f.extension() == "php");
+        leads.extend(php.map(|file| Lead::about(&file.path, &text)));
+    }
+    context.assign_files(is_code, leads, "no code was added or edited")
+}

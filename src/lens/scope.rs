@@ -1,12 +1,74 @@
-use super::{Halt, Lens};
+//! Whether a change is one thing.
+
+use itertools::Itertools;
+
+use super::{Assignment, Context, Halt, Lens};
+use crate::ask::excerpts;
+use crate::change::Role;
+use crate::finding::{Class, Rule};
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
     id: "scope",
-    title: "scope",
-    rules: &[],
+    title: "Scope",
+    rules: &[
+        &Rule::design(
+            "mixed-scope",
+            Class::Must,
+            "The change does unrelated things that could land apart.",
+        ),
+        &Rule::design(
+            "refactor-with-behaviour-change",
+            Class::Must,
+            "A sizeable refactor shares the change with a fix, or with the feature that it enables.",
+        ),
+        &Rule::design(
+            "frontend-with-backend",
+            Class::Optional,
+            "Frontend and backend work that could land apart is in one change.",
+        ),
+    ],
     checks: None,
-    assign: |_| Err(Halt::Skip("not built yet")),
-    brief: "",
-    tier: Tier::Main,
+    assign,
+    brief: include_str!("scope.md"),
+    tier: Tier::Fast,
 };
+
+const EXCERPT_TOKENS: usize = 5_000;
+
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+    let files = context.change.files.iter().sorted_by_key(|file| file.role).collect_vec();
+    if files.is_empty() {
+        return Err(Halt::Skip("no file changed"));
+    }
+    // Tests, documentation and lockfiles come along with any kind of work.
+    let stands_alone =
+        |role: &Role| matches!(role, Role::Manifest | Role::Source | Role::Ci | Role::Config);
+    let kinds = files.iter().map(|file| file.role).filter(stands_alone).dedup().collect_vec();
+    let lead = (kinds.len() > 1).then(|| {
+        format!(
+            "Lead: the files are of mixed kinds ({}).",
+            kinds.into_iter().map(Role::name).join(", ")
+        )
+    });
+    let diffs =
+        excerpts(files.into_iter().filter(|file| file.role.is_handwritten()), EXCERPT_TOKENS);
+    Ok(Assignment::Whole(lead.into_iter().chain([diffs]).join("\n")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lens::testing::Case;
+
+    #[test]
+    fn mixed_kinds_are_a_lead_but_tests_and_docs_are_not() {
+        let feature = [("a.go", "a"), ("a_test.go", "t"), ("README.md", "r")];
+        let assigned = Case::new(&[], &feature).assigned(&LENS);
+        assert!(assigned.starts_with("<file path=\"a.go\""), "{assigned}");
+        let mixed = Case::new(&[], &[("a.go", "a"), (".github/workflows/ci.yml", "c")]);
+        assert!(
+            mixed.assigned(&LENS).starts_with("Lead: the files are of mixed kinds (source, CI).")
+        );
+    }
+}

@@ -1,12 +1,143 @@
-use super::{Halt, Lens};
+//! Whether a change is small enough to be read with care.
+
+mod mechanical;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::{Assignment, Checked, Context, Halt, Lens, folder_of, some_of};
+use crate::ask::excerpts;
+use crate::change::{Change, Role};
+use crate::finding::{Class, Rule};
 use crate::model::Tier;
+use crate::outcome::{Band, Size};
 
 pub static LENS: Lens = Lens {
     id: "size",
-    title: "size",
-    rules: &[],
-    checks: None,
-    assign: |_| Err(Halt::Skip("not built yet")),
-    brief: "",
-    tier: Tier::Main,
+    title: "Size",
+    rules: &[&TOO_LARGE],
+    checks: Some(check),
+    assign,
+    brief: include_str!("size.md"),
+    tier: Tier::Fast,
 };
+
+static TOO_LARGE: Rule = Rule::check(
+    "change-too-large",
+    Class::Optional,
+    "More source lines changed than the limit allows.",
+);
+
+const EXCERPT_TOKENS: usize = 5_000;
+const MAX_STEPS: usize = 8;
+
+fn measure(Context { change, settings, .. }: &Context) -> Size {
+    let (target, limit) = (settings.thresholds.size_target, settings.thresholds.size_limit);
+    let total = change.diffs().map(|(_, diff)| diff.size()).sum();
+    let source = change.diffs_of(Role::Source).map(|(_, diff)| diff.size()).sum();
+    let (band, threshold) = match source {
+        _ if source > limit => (Band::MustSplit, limit),
+        _ if source > target => (Band::Acceptable, limit),
+        _ => (Band::Target, target),
+    };
+    let mechanical = band == Band::MustSplit
+        && mechanical::is_claimed(&change.purpose)
+        && mechanical::lines_to_read(change) <= target.min(source / 10);
+    Size { total, source, band, threshold, mechanical }
+}
+
+fn check(context: &Context) -> Result<Checked, Halt> {
+    let size = measure(context);
+    let Size { source, threshold, .. } = size;
+    let standing = match size.band {
+        Band::Acceptable => {
+            let target = context.settings.thresholds.size_target;
+            format!(
+                " The source lines are over the target of {target}, and within the limit of {threshold}."
+            )
+        }
+        Band::MustSplit if size.mechanical => {
+            format!(
+                " The limit of {threshold} source lines is waived: they are moved or renamed, as described."
+            )
+        }
+        Band::Target | Band::MustSplit => String::new(),
+    };
+    let finding = (!size.passes()).then(|| {
+        let title = format!("{source} changed source lines are over the limit of {threshold}");
+        let body = "Defects slip through a review of this size; tests, lockfiles and generated files are not counted. If the change is only moved, renamed or generated code, say so in its description.";
+        TOO_LARGE.finding(title, body).fixed_by(steps(context.change, threshold))
+    });
+    Ok(Checked {
+        findings: finding.into_iter().collect(),
+        facts: vec![("Size", format!("{}{standing}", tally(context.change, size.total)).into())],
+        size: Some(size),
+        ..Checked::default()
+    })
+}
+
+fn tally(change: &Change, total: usize) -> String {
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let mut by_role = BTreeMap::<Role, usize>::new();
+    for (file, diff) in change.diffs() {
+        *by_role.entry(file.role).or_default() += diff.size();
+    }
+    let parts = by_role.iter().map(|(role, lines)| format!("{lines} {}", role.name())).join(", ");
+    let colon = if parts.is_empty() { "" } else { ": " };
+    let (lines, files) = (counted(total, "changed line"), counted(change.files.len(), "file"));
+    format!("{lines} in {files}{colon}{parts}.")
+}
+
+/// The source files in order of their paths, as whole folders where those fit the limit.
+fn pieces(change: &Change, limit: usize) -> Vec<(String, usize)> {
+    let files = change.diffs_of(Role::Source).map(|(file, diff)| (file.path.clone(), diff.size()));
+    let folders = files.into_group_map_by(|(path, _)| folder_of(path).to_owned());
+    let pieces = folders.into_iter().sorted().flat_map(|(folder, files)| {
+        let lines = files.iter().map(|(_, lines)| lines).sum();
+        let is_one_piece = lines <= limit && files.len() > 1 && !folder.is_empty();
+        if is_one_piece { vec![(format!("{folder}/"), lines)] } else { files }
+    });
+    pieces.collect()
+}
+
+/// A numbered way to split the change, with neighbouring pieces together while they fit.
+fn steps(change: &Change, limit: usize) -> String {
+    let pieces = pieces(change, limit).into_iter().map(|(name, lines)| (vec![name], lines));
+    let groups = pieces.coalesce(|one, next| match one.1 + next.1 {
+        lines if lines <= limit => Ok(([one.0, next.0].concat(), lines)),
+        _ => Err((one, next)),
+    });
+    let mut steps = Vec::new();
+    for (names, lines) in groups {
+        let names = some_of(names, 4);
+        if lines > limit {
+            steps.push(format!("The parts of {names} that stand alone, such as types and helpers"));
+            steps.push(format!("The rest of {names} ({lines} lines in all)"));
+        } else {
+            steps.push(format!("{names} ({lines} {})", if lines == 1 { "line" } else { "lines" }));
+        }
+    }
+    if steps.len() > MAX_STEPS {
+        steps.truncate(MAX_STEPS - 1);
+        steps.push("What remains, in the same way".to_owned());
+    }
+    let list = (1..).zip(steps).map(|(number, step)| format!("{number}. {step}")).join("\n");
+    format!(
+        "One way to split it, by folder. Give each part its tests, and land first what the others use.\n\n{list}"
+    )
+}
+
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+    let size = measure(context);
+    if size.passes() {
+        return Err(Halt::Skip("the change need not be split"));
+    }
+    let files = context.change.diffs_of(Role::Source).map(|(file, _)| file);
+    let (Size { source, threshold, .. }, diffs) = (size, excerpts(files, EXCERPT_TOKENS));
+    Ok(Assignment::Whole(format!(
+        "{source} source lines changed; the limit is {threshold}.\n{diffs}"
+    )))
+}

@@ -1,0 +1,73 @@
+use super::*;
+use crate::lens::testing::Case;
+
+fn code(name: &str, lines: usize) -> String {
+    (0..lines).map(|n| format!("let v{n} = {name}({n});\n")).collect()
+}
+
+fn size(case: &Case) -> Size {
+    case.with_context(measure)
+}
+
+#[test]
+fn source_lines_alone_decide_the_band() {
+    let bulk = code("t", 900);
+    for (lines, band) in [
+        (200, Band::Target),
+        (201, Band::Acceptable),
+        (400, Band::Acceptable),
+        (401, Band::MustSplit),
+    ] {
+        let after = [("a.rs", &*code("f", lines)), ("tests/a.rs", &bulk), ("Cargo.lock", &bulk)];
+        let case = Case::new(&[], &after);
+        assert_eq!((size(&case).band, size(&case).total), (band, lines + 1800));
+        assert_eq!(case.checked(&LENS).contains("change-too-large"), band == Band::MustSplit);
+        assert_eq!(case.assigned(&LENS).starts_with("skipped"), band != Band::MustSplit);
+    }
+}
+
+#[test]
+fn the_counts_are_always_a_fact() {
+    let settings = [(".peerage.toml", "[thresholds]\nsize_target = 2\nsize_limit = 5")];
+    let facts =
+        [&[("a.rs", "1\n2\n3\n"), ("README.md", "1\n")][..], &[("a.rs", "1")], &[("a.rs", "")]]
+            .map(|after| Case::new(&settings, after).checked(&LENS));
+    insta::assert_snapshot!(facts.join("\n"), @r"
+    Size: 4 changed lines in 2 files: 3 source, 1 docs. The source lines are over the target of 2, and within the limit of 5.
+    Size: 1 changed line in 1 file: 1 source.
+    Size: 0 changed lines in 1 file.
+    ");
+}
+
+#[test]
+fn a_large_change_gets_numbered_steps() {
+    let files =
+        [("api/a.rs", 150), ("api/b.rs", 150), ("cli/a.rs", 50), ("db/a.rs", 450), ("db/b.rs", 9)];
+    let texts = files.map(|(path, lines)| (path, code(path, lines)));
+    let case = Case::new(&[], &texts.iter().map(|(path, text)| (*path, &**text)).collect_vec());
+    let fix = case.with_context(check).unwrap().findings.remove(0).fix.unwrap();
+    insta::assert_snapshot!(fix, @r"
+    One way to split it, by folder. Give each part its tests, and land first what the others use.
+
+    1. `api/`, `cli/a.rs` (350 lines)
+    2. The parts of `db/a.rs` that stand alone, such as types and helpers
+    3. The rest of `db/a.rs` (450 lines in all)
+    4. `db/b.rs` (9 lines)
+    ");
+}
+
+#[test]
+fn the_exception_needs_a_mechanical_change_that_says_so() {
+    let (old, renamed) = (code("fetch", 300), code("load", 300));
+    let rewritten = old.replace("let", "if ready { let");
+    let is_excused = |after: &[(&str, &str)], description| {
+        let case =
+            Case::new(&[("a.rs", &old), ("b.rs", "b\n")], after).described("Tidy", description);
+        assert_eq!(size(&case).band, Band::MustSplit);
+        size(&case).passes()
+    };
+    assert!(is_excused(&[("a.rs", &renamed)], "Renames fetch to load."));
+    assert!(is_excused(&[("a.rs", "a\n"), ("b.rs", &old)], "Only moves code."));
+    assert!(!is_excused(&[("a.rs", &renamed)], "Improves loading."));
+    assert!(!is_excused(&[("a.rs", &rewritten)], "A mechanical rename."));
+}
