@@ -80,9 +80,13 @@ static MAJOR_JUMP: Rule =
 static DOWNGRADE: Rule =
     Rule::check("dependency-downgrade", Optional, "A dependency goes down, and nothing says why.");
 
-static ECOSYSTEMS: [&Ecosystem; 10] = [
+/// A file belongs to the first that owns it.
+static ECOSYSTEMS: [&Ecosystem; 13] = [
     &cargo::CARGO,
+    &cargo::CONFIG,
     &npm::NPM,
+    &npm::NPMRC,
+    &python::TOOL_REQUIREMENTS,
     &python::REQUIREMENTS,
     &python::PYPROJECT,
     &go::GO,

@@ -32,5 +32,5 @@ fn action(uses: &Node, text: &Text) -> Option<Dependency> {
     };
     let action =
         Dependency { pin, ..Dependency::new(name, version, Scope::Development, uses.line) };
-    Some(if name.starts_with("http") { action.fetched_from(name) } else { action })
+    Some(if name.starts_with("https://") { action.fetched_from(name) } else { action })
 }

@@ -16,6 +16,17 @@ pub static CARGO: Ecosystem = Ecosystem {
     },
 };
 
+/// Where alternative registries and source replacements get their addresses.
+pub static CONFIG: Ecosystem = Ecosystem::unlocked(
+    |path| path.trim_end_matches(".toml").ends_with(".cargo/config"),
+    |text| {
+        let root = Node::toml(text)?;
+        let sources = root.get("registries").iter().chain(root.get("source").iter());
+        let indexes = sources.filter_map(|it| it.any(&["index", "registry", "git"])?.as_index());
+        Ok(Manifest { indexes: indexes.collect(), ..Manifest::default() })
+    },
+);
+
 fn parse(text: &Text) -> Result<Manifest, Fault> {
     let root = Node::toml(text)?;
     let mut dependencies = Vec::new();

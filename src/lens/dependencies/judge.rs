@@ -10,8 +10,9 @@ use super::{BROKEN, DIRECT, DOWNGRADE, MAJOR_JUMP, MISMATCH, UNPINNED, UNTRUSTED
 use crate::change::Purpose;
 use crate::finding::{Finding, Location};
 
+const WORDS_FOR_GOING_UP: [&str; 3] = ["bump", "upgrad", "updat"];
 const WORDS_FOR_GOING_DOWN: [&str; 9] =
-    ["downgrad", "revert", "roll back", "rollback", "back to", "lower", "relax", " pin ", " pinn"];
+    ["downgrad", "revert", "roll back", "rollback", "back to", " lower", "relax", " pin ", " pinn"];
 
 pub fn judge(survey: &Survey, trust: &Trust, purpose: &Purpose) -> Vec<Finding> {
     let mut findings = survey.broken.iter().map(|(path, fault)| broken(path, fault)).collect_vec();
@@ -172,7 +173,8 @@ fn unpinned(Move { file, now, is_new, .. }: &Move) -> Option<Finding> {
 fn jump(it: &Move, purpose: &Purpose) -> Option<Finding> {
     let is_routine = match it.now.scope {
         Scope::Indirect => true,
-        Scope::Development => purpose.title.contains(&it.now.name),
+        // A change that sets out to update its tools needs no telling that it did.
+        Scope::Development => mentions(&purpose.title, &WORDS_FOR_GOING_UP),
         Scope::Runtime | Scope::Override => false,
     };
     (it.is_major_jump() && !is_routine).then(|| {
@@ -187,7 +189,7 @@ fn jump(it: &Move, purpose: &Purpose) -> Option<Finding> {
 
 fn downgrade(it: &Move, purpose: &Purpose) -> Option<Finding> {
     let is_silent = it.now.scope != Scope::Indirect && it.is_downgrade();
-    (is_silent && !is_announced(&it.now.name, purpose)).then(|| {
+    (is_silent && !is_announced(it.now, purpose)).then(|| {
         DOWNGRADE
             .finding(
                 format!("Downgrade: {}", summary::describe(it)),
@@ -199,12 +201,19 @@ fn downgrade(it: &Move, purpose: &Purpose) -> Option<Finding> {
 }
 
 /// A long description may revert or lower anything, so there the name must be on the same line.
-fn is_announced(name: &str, purpose: &Purpose) -> bool {
-    let says_so =
-        |line: &str| WORDS_FOR_GOING_DOWN.iter().any(|it| format!(" {line}").contains(it));
-    let name = file_name(name).rsplit(':').next().unwrap_or_default().to_lowercase();
-    let description = purpose.description.to_lowercase();
-    says_so(&purpose.title.to_lowercase())
-        || description.contains("downgrad")
-        || description.lines().any(|line| line.contains(&name) && says_so(line))
+fn is_announced(now: &Dependency, purpose: &Purpose) -> bool {
+    let name = file_name(&now.name).rsplit(':').next().unwrap_or_default().to_lowercase();
+    let version = now.requirement.trim_start_matches(|c: char| !c.is_ascii_digit());
+    let says_so = |line: &str| mentions(line, &WORDS_FOR_GOING_DOWN);
+    let is_target =
+        |(to, word): (&str, &str)| to == "to" && word.trim_start_matches('v') == version;
+    says_so(&purpose.title)
+        || purpose.title.split(' ').tuple_windows().any(is_target)
+        || mentions(&purpose.description, &["downgrad"])
+        || purpose.description.lines().any(|line| mentions(line, &[&name]) && says_so(line))
+}
+
+fn mentions(text: &str, words: &[&str]) -> bool {
+    let text = format!(" {}", text.to_lowercase());
+    words.iter().any(|word| text.contains(word))
 }

@@ -4,7 +4,7 @@ use nodejs_semver::{Range, Version};
 
 use super::document::Node;
 use super::manifest::{
-    Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope, file_name,
+    Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope, file_name,
 };
 use crate::change::Text;
 
@@ -19,6 +19,19 @@ pub static NPM: Ecosystem = Ecosystem {
     ],
     admits,
 };
+
+pub static NPMRC: Ecosystem = Ecosystem::unlocked(
+    |path| file_name(path) == ".npmrc",
+    |text| {
+        let indexes = text.lines().filter_map(|(line, setting)| {
+            let (key, url) = setting.split_once('=')?;
+            let is_registry =
+                key.trim() == "registry" || (key.starts_with('@') && key.contains(":registry"));
+            is_registry.then(|| Index { url: url.trim_matches([' ', '"']).to_owned(), line })
+        });
+        Ok(Manifest { indexes: indexes.collect(), ..Manifest::default() })
+    },
+);
 
 const TABLES: [(&str, Scope, Locking); 6] = [
     ("dependencies", Scope::Runtime, Locking::Always),

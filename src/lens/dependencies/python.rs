@@ -10,9 +10,15 @@ use super::manifest::{
 use super::{npm, version};
 use crate::change::{Role, Text};
 
-pub static REQUIREMENTS: Ecosystem = Ecosystem::unlocked(
-    |path| path.ends_with(".txt") && Role::of(path) == Role::Manifest,
-    |text| Ok(requirements(text)),
+pub static REQUIREMENTS: Ecosystem =
+    Ecosystem::unlocked(is_requirements, |text| Ok(requirements(text, Scope::Runtime)));
+
+/// Only its path tells that a requirements file is for development.
+pub static TOOL_REQUIREMENTS: Ecosystem = Ecosystem::unlocked(
+    |path| {
+        is_requirements(path) && path.split(['/', '-', '_', '.']).any(|it| TOOLING.contains(&it))
+    },
+    |text| Ok(requirements(text, Scope::Development)),
 );
 
 pub static PYPROJECT: Ecosystem = Ecosystem {
@@ -26,6 +32,12 @@ pub static PYPROJECT: Ecosystem = Ecosystem {
 };
 
 const INDEX_OPTIONS: [&str; 5] = ["-i", "--index-url", "--extra-index-url", "-f", "--find-links"];
+
+const TOOLING: [&str; 9] = ["build", "ci", "dev", "doc", "docs", "lint", "test", "tests", "typing"];
+
+fn is_requirements(path: &str) -> bool {
+    path.ends_with(".txt") && Role::of(path) == Role::Manifest
+}
 
 fn admits(requirement: &str, version: &str) -> Option<bool> {
     // Poetry borrows `^` and `~` from npm, and reads a bare version as an exact one.
@@ -42,19 +54,19 @@ fn normalized(name: &str) -> String {
     name.to_lowercase().split(['-', '_', '.']).filter(|part| !part.is_empty()).join("-")
 }
 
-fn requirements(text: &Text) -> Manifest {
+fn requirements(text: &Text, scope: Scope) -> Manifest {
     let mut manifest = Manifest::default();
     for (number, line) in text.lines() {
         let line = line.split(" #").next().unwrap_or_default().trim_end_matches('\\').trim();
         let (option, value) = line.split_once(['=', ' ']).unwrap_or_default();
         if INDEX_OPTIONS.contains(&option) {
-            if value.contains("://") {
+            if is_remote(value) {
                 manifest.indexes.push(Index { url: value.trim().to_owned(), line: number });
             }
             continue;
         }
         let line = if matches!(option, "-e" | "--editable") { value } else { line };
-        let scope = if is_transitive(text, number) { Scope::Indirect } else { Scope::Runtime };
+        let scope = if is_transitive(text, number) { Scope::Indirect } else { scope };
         let line = line.split(" --").next().unwrap_or_default();
         manifest.dependencies.extend(requirement(line, scope, number));
     }
@@ -65,7 +77,8 @@ fn requirements(text: &Text) -> Manifest {
 fn is_transitive(text: &Text, number: usize) -> bool {
     let below = (number + 1..).map_while(|next| text.line(next).filter(|it| it.starts_with(' ')));
     let notes = below.take(500).filter(|line| line.trim_start().starts_with('#')).join(" ");
-    notes.contains("# via") && !notes.contains("-r ") && !notes.contains('(')
+    let is_input = |word: &str| word.ends_with(".in") || word.starts_with('(');
+    notes.contains("# via") && !notes.split(' ').any(is_input)
 }
 
 /// One requirement of PEP 508, or a bare URL as pip allows.
@@ -85,18 +98,20 @@ fn requirement(text: &str, scope: Scope, line: usize) -> Option<Dependency> {
         ..Dependency::new(&normalized(name), specifiers, scope, line)
     };
     Some(match rest.trim().strip_prefix('@').map(str::trim) {
-        Some(url) if url.contains("://") && !url.contains("file:") => {
-            new(name, "").fetched_from(url)
-        }
+        Some(url) if is_remote(url) => new(name, "").fetched_from(url),
         Some(_) => new(name, "").local(),
-        None if rest.contains("file:") || name == "file" => return None,
-        None if rest.contains("://") => {
+        None if is_remote(text) => {
             let name = text.split_once("egg=").map_or(file_name(text), |(_, egg)| egg);
             let name = name.split(['@', '#', '?', '&', '[']).next().unwrap_or_default();
             new(name.trim_end_matches(".git"), "").fetched_from(text)
         }
+        None if rest.contains(':') => return None,
         None => new(name, &rest.replace(['(', ')', ' '], "")),
     })
+}
+
+fn is_remote(url: &str) -> bool {
+    url.split_once("://").is_some_and(|(scheme, _)| !scheme.ends_with("file"))
 }
 
 fn pyproject(text: &Text) -> Result<Manifest, Fault> {

@@ -1,5 +1,6 @@
 //! Reads both sides of every manifest that a change bears on. All of the lens's I/O is here.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -39,7 +40,8 @@ pub struct Locks<'a> {
     pub path: String,
     pub kind: &'static Lockfile,
     pub diff: Option<&'a Diff>,
-    old: Option<Lock>,
+    /// Parsed only when there is a mismatch to blame on someone.
+    old: OnceCell<Lock>,
     pub new: Lock,
 }
 
@@ -120,18 +122,37 @@ impl<'a> Survey<'a> {
                 let Some(text) = context.code.read(&path)? else { continue };
                 let locks = parsed.entry(path.clone()).or_insert_with(|| {
                     let diff = context.change.file(&path).and_then(|file| file.diff());
-                    let parse = |text: &Text| text.is_whole().then(|| (kind.parse)(text));
-                    let new = parse(&text)?.map_err(|fault| self.unreadable(&path, &fault)).ok()?;
-                    let old =
-                        diff.map(|it| parse(&it.old).and_then(Result::ok).unwrap_or_default());
-                    Some(Rc::new(Locks { path, kind, diff, old, new }))
+                    let new = text.is_whole().then(|| (kind.parse)(&text))?;
+                    let new = new.map_err(|fault| self.unreadable(&path, &fault)).ok()?;
+                    Some(Rc::new(Locks { path, kind, diff, old: OnceCell::new(), new }))
                 });
                 let file = &mut self.files[index];
                 file.lock = locks.clone().filter(|locks| file.is_locked_by(locks));
                 break;
             }
         }
+        self.require_inherited_entries();
         self.exempt_workspace_modules(context)
+    }
+
+    /// A workspace's shared entry has to be locked once a member takes it up.
+    fn require_inherited_entries(&mut self) {
+        let inherited: HashSet<_> = self
+            .files
+            .iter()
+            .flat_map(|file| {
+                let local = file.new.dependencies.iter().filter(|it| it.source == Source::Local);
+                local.filter_map(|it| Some((file.lock.as_ref()?.path.clone(), it.name.clone())))
+            })
+            .collect();
+        for File { lock, new, .. } in &mut self.files {
+            let Some(lock) = lock else { continue };
+            for shared in new.dependencies.iter_mut().filter(|it| it.locking == Locking::IfUsed) {
+                if inherited.contains(&(lock.path.clone(), shared.name.clone())) {
+                    shared.locking = Locking::Always;
+                }
+            }
+        }
     }
 
     /// Under a `go.work`, modules of the repository need no sums for one another.
@@ -247,18 +268,20 @@ impl File<'_> {
             lock.members.contains(below.trim_end_matches('/'))
                 || (!self.new.name.is_empty() && lock.members.contains(&self.new.name))
         };
-        let was_satisfied = |it| locks.old().satisfies(it, self.ecosystem);
-        let had = self.old.dependencies.iter().filter(|it| it.source == Source::Registry);
-        let (satisfied, count) = (had.clone().filter(|it| was_satisfied(it)).count(), had.count());
         // Where members go unnamed, a lockfile that had all of its entries is taken to be its own.
-        let seems_member = locks.new.hides_members && count > 0 && satisfied == count;
-        below.is_empty() || is_member(&locks.new) || seems_member
+        let seems_member = || {
+            let mut had =
+                self.old.dependencies.iter().filter(|it| it.source == Source::Registry).peekable();
+            had.peek().is_some() && had.all(|it| locks.old().satisfies(it, self.ecosystem))
+        };
+        below.is_empty() || is_member(&locks.new) || (locks.new.hides_members && seems_member())
     }
 }
 
 impl Locks<'_> {
     fn old(&self) -> &Lock {
-        self.old.as_ref().unwrap_or(&self.new)
+        let Some(diff) = self.diff else { return &self.new };
+        self.old.get_or_init(|| (self.kind.parse)(&diff.old).unwrap_or_default())
     }
 }
 

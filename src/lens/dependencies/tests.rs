@@ -70,6 +70,26 @@ fn trust_comes_from_the_base_by_owner_and_from_the_settings() {
 }
 
 #[test]
+fn registries_in_tool_settings() {
+    expect(
+        (".npmrc", "#\n"),
+        &[],
+        &[
+            ("#", "registry=https://registry.npmjs.org/\n# registry=https://example.com", ""),
+            ("#", "@a:registry = https://example.com", "untrusted-source:1"),
+        ],
+    );
+    expect(
+        (".cargo/config.toml", "#\n"),
+        &[],
+        &[
+            ("#", "source.vendored.directory = 'vendor'", ""),
+            ("#", "registries.a.index = 'sparse+https://example.com/'", "untrusted-source:1"),
+        ],
+    );
+}
+
+#[test]
 fn cargo() {
     expect(
         CARGO,
@@ -108,6 +128,26 @@ fn a_lockfile_that_was_stale_or_is_another_packages_is_left_alone() {
 fn a_lockfile_that_falls_behind_by_itself_is_reported() {
     let case = edit(CARGO_LOCK, "1.5.0", "1.0.0", &[("Cargo.toml", CARGO.1)]);
     assert_eq!(found(&case), ["lockfile-mismatch Cargo.lock:6"]);
+}
+
+#[test]
+fn a_shared_entry_must_be_locked_only_once_a_member_uses_it() {
+    let root = ("Cargo.toml", "[workspace.dependencies]\n");
+    let shared = ("Cargo.toml", "[workspace.dependencies]\nitoa = \"1\"\n");
+    let member = CARGO.1.replace('#', "itoa.workspace = true");
+    let after = |files| found(&Case::new(&[root, CARGO, CARGO_LOCK], files));
+    let (unused, used) = ([shared], [shared, (CARGO.0, &member)]);
+    assert!(after(&unused[..]).is_empty());
+    assert_eq!(after(&used[..]), ["lockfile-mismatch Cargo.toml:2"]);
+}
+
+#[test]
+fn a_tool_may_jump_in_a_change_that_updates_tools() {
+    let jump =
+        |path, title| found(&edit((path, "a==1.0\n"), "1.0", "2.0", &[]).described(title, ""));
+    assert!(jump("requirements/dev.txt", "Update the tools").is_empty());
+    assert_eq!(jump("requirements/dev.txt", "Fix a typo").len(), 1);
+    assert_eq!(jump("requirements.txt", "Update the tools").len(), 1);
 }
 
 #[test]
@@ -298,7 +338,7 @@ fn actions() {
         (path, workflow),
         &[],
         &[
-            ("run: x", "uses: d/e@v2", ""),
+            ("run: x", "uses: httpie/e@v2", ""),
             ("run: x", "uses: d/e@main", "unpinned-dependency:6"),
             ("run: x", "run: 'uses: d/e@main'", ""),
         ],

@@ -24,7 +24,8 @@ const DEFAULT_REGISTRIES: [&str; 16] = [
 ];
 
 /// On these and their subdomains anyone can publish, under the first part of the path.
-const SHARED_HOSTS: [&str; 12] = [
+const SHARED_HOSTS: [&str; 13] = [
+    "gopkg.in",
     "github.com",
     "githubusercontent.com",
     "gitlab.com",
@@ -46,13 +47,13 @@ pub struct Place(Vec<String>);
 impl Place {
     /// Reads a URL, `git@host:path` or `host/path`. `None` for a file, or a variable as the host.
     pub fn of(address: &str) -> Option<Self> {
-        let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+        let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
         // What follows the colon is a port, or in git's short form a path.
         let url = Url::parse(&format!("https://{rest}")).ok().or_else(|| {
             let host_and_path = rest.split_once('@').map_or(rest, |(_, after_user)| after_user);
             Url::parse(&format!("https://{}", host_and_path.replacen(':', "/", 1))).ok()
         })?;
-        let host = url.host_str().filter(|it| !it.contains('$') && !address.contains("file:/"))?;
+        let host = url.host_str().filter(|it| !it.contains('$') && !scheme.ends_with("file"))?;
         let path = url.path().to_lowercase();
         let path = path.split('/').filter(|part| !part.is_empty()).map(|part| {
             let name = part.split_once('@').map(|it| it.0).filter(|name| !name.is_empty());
