@@ -1,6 +1,6 @@
 //! Which part of each line is a comment, in any language.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::Code;
@@ -42,17 +42,25 @@ impl Code<'_> {
         lines
     }
 
-    /// The lines that the change adds to a file and that hold more than blanks and comments.
+    /// The added lines of a file that bring new code: not blanks, comments, or a line whose
+    /// comment alone changed.
     pub fn added_code(&self, path: &str) -> Vec<usize> {
         let Some(diff) = self.change.file(path).and_then(|file| file.diff()) else {
             return Vec::new();
         };
         let comments = self.comments(path);
-        let has_code = |(number, line): &(usize, &str)| {
-            let end = comments.get(number).map_or(line.len(), |comment| comment.start);
-            line.get(..end).is_some_and(|code| !code.trim().is_empty())
-        };
-        diff.added().filter(has_code).map(|(number, _)| number).collect()
+        let mut lines = Vec::new();
+        for edit in &diff.edits {
+            let replaced = edit.old.clone().filter_map(|number| diff.old.line(number));
+            let replaced = replaced.filter_map(|line| line.split(" #").next()?.split(" //").next());
+            let known: HashSet<_> = replaced.map(str::trim_end).chain([""]).collect();
+            lines.extend(edit.new.clone().filter(|number| {
+                let line = diff.new.line(*number).unwrap_or_default();
+                let end = comments.get(number).map_or(line.len(), |comment| comment.start);
+                line.get(..end).is_some_and(|code| !known.contains(code.trim_end()))
+            }));
+        }
+        lines
     }
 }
 

@@ -79,6 +79,8 @@ fn compare([mut old, mut new]: [Vec<Symbol>; 2]) -> Vec<Difference> {
     type Likeness = fn(&Symbol, &Symbol) -> bool;
     let same_file: Likeness = |a, b| a.file.path == b.file.path;
     let same_shape: Likeness = |a, b| shape(&a.definition) == shape(&b.definition);
+    let files = |symbols: &[Symbol]| symbols.iter().map(|it| it.file.path.clone()).collect_vec();
+    let (old_files, new_files) = (files(&old), files(&new));
     let mut differences = Vec::new();
     for likenesses in [&[same_file, same_shape][..], &[same_file], &[same_shape]] {
         old.retain(|old| {
@@ -90,6 +92,9 @@ fn compare([mut old, mut new]: [Vec<Symbol>; 2]) -> Vec<Difference> {
             false
         });
     }
+    // An overload that comes or goes leaves its name in place.
+    old.retain(|it| !new_files.contains(&it.file.path));
+    new.retain(|it| !old_files.contains(&it.file.path));
     differences.extend(old.into_iter().map(Difference::Removed));
     differences.extend(new.into_iter().map(Difference::Added));
     differences

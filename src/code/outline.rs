@@ -32,7 +32,7 @@ pub struct Definition {
     pub owner: Option<String>,
     /// Without the attributes and comments above it.
     pub lines: RangeInclusive<usize>,
-    /// The raw text before its body or value, on one line.
+    /// The raw code before its body or value, on one line.
     pub signature: String,
     pub is_function: bool,
     /// A block that adds to a type which is defined elsewhere, as `impl` does.
@@ -108,7 +108,7 @@ impl Outline {
         for it in captured {
             while open.pop_if(|(end, _)| *end <= it.node.start_byte()).is_some() {}
             let parent = open.last().and_then(|(_, index)| outline.definitions.get(*index));
-            let Some(mut definition) = it.define(text, parent) else { continue };
+            let Some(mut definition) = it.define(text, &outline.comments, parent) else { continue };
             let declared = Declared { node: it.node, source, definition: &definition, parent };
             let is_test =
                 is_test_file || parent.is_some_and(|p| p.is_test) || declared.is_marked_as_test();
@@ -125,7 +125,12 @@ impl Outline {
 
 impl Captured<'_> {
     /// `None` for what is not worth listing, such as a local variable.
-    fn define(&self, text: &Text, parent: Option<&Definition>) -> Option<Definition> {
+    fn define(
+        &self,
+        text: &Text,
+        comments: &[Range<usize>],
+        parent: Option<&Definition>,
+    ) -> Option<Definition> {
         let (Self { capture, node, name }, source) = (*self, text.raw());
         let field = |name| node.child_by_field_name(name);
         let value = field("value").or_else(|| field("right"));
@@ -137,7 +142,8 @@ impl Captured<'_> {
         }
         let body = held.unwrap_or(node).child_by_field_name("body").or(value);
         let header = node.start_byte()..body.map_or(node.end_byte(), |body| body.start_byte());
-        let words = source.get(header)?.split_whitespace().take(MAX_SIGNATURE_WORDS);
+        let words = code_in(header, source, comments).flat_map(str::split_whitespace);
+        let words = words.take(MAX_SIGNATURE_WORDS);
         let signature = words.take_while(|word| is_function || *word != "{").join(" ");
         let receiver =
             field("receiver").and_then(|it| it.named_child(0)?.child_by_field_name("type"));
@@ -159,6 +165,19 @@ impl Captured<'_> {
             is_test: false,
         })
     }
+}
+
+/// The pieces of `bytes` that lie between the comments.
+fn code_in<'a>(
+    bytes: Range<usize>,
+    source: &'a str,
+    comments: &'a [Range<usize>],
+) -> impl Iterator<Item = &'a str> {
+    let Range { start, end } = bytes;
+    let later = comments.iter().skip(comments.partition_point(|it| it.start < start));
+    let cuts = later.take_while(move |it| it.end <= end).flat_map(|it| [it.start, it.end]);
+    let bounds = [start].into_iter().chain(cuts).chain([end]);
+    bounds.tuples().filter_map(|(from, to)| source.get(from..to))
 }
 
 fn lines_of(node: Node, text: &Text) -> RangeInclusive<usize> {

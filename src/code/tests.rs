@@ -46,7 +46,7 @@ fn rust_is_outlined() {
 
 #[test]
 fn python_is_outlined() {
-    let source = "LIMIT = 3\nclass A:\n  @property\n  def size(self) -> int:\n    def local(): pass\n  \
+    let source = "LIMIT = 3\nclass A:\n  @property\n  def size(self) -> int: # type: ignore\n    def local(): pass\n  \
         def _hidden(self): pass\nclass _B:\n  def run(self): pass\n";
     assert_snapshot!(outlined("a.py", source), @"
     1..=1 LIMIT public: LIMIT

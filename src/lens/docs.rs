@@ -91,20 +91,22 @@ fn described(differences: &[Difference]) -> Vec<String> {
     let signatures = if changed.len() > MAX_SPELT_OUT {
         Vec::from_iter(list("Signature changed", &changed.iter().map(|it| it.1).collect_vec()))
     } else {
-        changed.iter().map(|(old, new)| redeclared(old, &new.definition)).collect()
+        changed.iter().map(|(old, new)| redeclared(old, &new.definition)).unique().collect()
     };
     list("Removed", &removed).into_iter().chain(signatures).chain(list("Added", &added)).collect()
 }
 
+/// Both signatures from the name on, if they differ there and are short.
 fn redeclared(old: &Definition, new: &Definition) -> String {
     const MAX_BYTES: usize = 120;
-    let tidy =
-        |it: &Definition| it.signature.replace("( ", "(").replace(", )", ")").replace(" )", ")");
-    match [old, new].map(tidy) {
-        [old, new] if [&old, &new].iter().all(|it| it.len() <= MAX_BYTES && !it.contains('`')) => {
-            format!("Signature changed: `{old}` → `{new}`")
-        }
-        _ => format!("Signature changed: `{}`", new.full_name()),
+    let [before, after] = [old, new].map(|Definition { name, signature, .. }| {
+        let tail = &signature[find_word(signature, name).next().map_or(0, |at| at + name.len())..];
+        tail.replace("( ", "(").replace(", )", ")").replace(" )", ")").trim().to_owned()
+    });
+    let fits = |it: &str| (1..=MAX_BYTES).contains(&it.len()) && !it.contains('`');
+    match before != after && fits(&before) && fits(&after) {
+        true => format!("Signature changed: `{}` from `{before}` to `{after}`", new.full_name()),
+        false => format!("Signature changed: `{}`", new.full_name()),
     }
 }
 

@@ -13,9 +13,9 @@ impl Intent {
     pub fn of(title: &str) -> Self {
         const FIX: &str = "fix fixes fixed bugfix hotfix";
         const UPKEEP: &str = "chore refactor refactoring cleanup style ci build test tests doc \
-                              docs deps bump release";
+                              docs document deps bump release";
         const TRIFLES: &str = "typo typos spelling lint lints linter linters linting clippy \
-                               formatting docstring docstrings typing mypy";
+                               formatting docstring docstrings documentation typing mypy pyright";
         let title = title.to_lowercase();
         let parts = title.splitn(2, ':').map(|part| part.split(|it: char| !it.is_alphanumeric()));
         let words = parts.map(|words| words.filter(|word| !word.is_empty()));

@@ -54,7 +54,10 @@ fn entries_comments_and_bots_are_left_alone() {
     let logged = Case::of(history(10, &[CODE, ("changelog.d/new.md", "Raised to 99\n")]));
     assert_eq!(logged.checked(&LENS), "");
     assert!(logged.assigned(&LENS).contains("Raised to 99"));
-    assert_eq!(Case::of(history(10, &[("app.py", "# Why\nlimit = 9\n")])).checked(&LENS), "");
+    assert_eq!(
+        Case::of(history(10, &[("app.py", "# Why\nlimit = 9  # seconds\n")])).checked(&LENS),
+        ""
+    );
 
     let repo = history(10, &[CODE]);
     repo.git(&["commit", "--quiet", "--amend", "--no-edit", "--author=a[bot] <a@example.invalid>"]);

@@ -52,7 +52,7 @@ fn redesigned() -> Case {
     let before =
         "def fetch(url): pass\ndef close(): pass\ndef keep(a, b): pass\nFLAGS = ['--dry-run']\n";
     let after = "def fetch(url, retries): pass\ndef keep(\n  a,\n  b,\n): pass\nFLAGS = []\n\
-                 class Pool:\n  def get(self): pass\ndef _hidden(): pass\n";
+                 @overload\ndef keep(a): pass\nclass Pool:\n  def get(self): pass\ndef _hidden(): pass\n";
     let readme = ("README.md", "Call `fetch(url)`.\nTry `--dry-run`.\nIt is enclosed.\n");
     let internal = ("internal/a.go", "package a\nfunc A() {}\n");
     Case::new(&[("api.py", before), readme], &[("api.py", after), internal])
@@ -62,7 +62,7 @@ fn redesigned() -> Case {
 fn changes_to_the_public_interface_are_stated() {
     assert_snapshot!(redesigned().checked(&LENS), @"
     Public interface: Removed: `close`
-    Public interface: Signature changed: `def fetch(url)` → `def fetch(url, retries)`
+    Public interface: Signature changed: `fetch` from `(url)` to `(url, retries)`
     Public interface: Added: `Pool`
     ");
 }
