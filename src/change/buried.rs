@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::commits::{Entry, FILES_AT_ONCE};
 use super::{FileChange, Text};
 use crate::git::{self, Blob, Git, Oid};
-use crate::redact::Hit;
+use crate::redact::{Hit, Redacted};
 
 /// How many versions of files are searched.
 pub(super) const MAX_DRAFTS: usize = 5_000;
@@ -18,6 +18,8 @@ pub struct BuriedSecret {
     pub commit: Option<Oid>,
     pub path: String,
     pub hit: Hit,
+    /// The line as it was then.
+    pub line: Redacted,
 }
 
 /// A version of a file on the way from the base to the head.
@@ -71,24 +73,25 @@ pub(super) fn find(
     drafts: &[Draft],
     files: &[FileChange],
 ) -> Result<(Vec<BuriedSecret>, usize), git::Error> {
-    let secrets_in = |blob: Blob| {
-        let text = blob.into_bytes().and_then(|bytes| Text::decode(&bytes));
-        text.map(|text| text.secrets().to_vec()).unwrap_or_default()
-    };
+    let text_of = |blob: Blob| Text::decode(&blob.into_bytes()?);
     let (mut found, mut unread) = (Vec::new(), drafts.len().saturating_sub(MAX_DRAFTS));
     for chunk in drafts[..drafts.len().min(MAX_DRAFTS)].chunks(FILES_AT_ONCE / 4) {
         let ids: Vec<_> = chunk.iter().map(|draft| draft.blob.clone()).collect();
         for (draft, blob) in chunk.iter().zip(git.blobs(&ids)?) {
             unread += usize::from(blob == Blob::Missing);
-            let mut hits = secrets_in(blob);
-            if !hits.is_empty() {
-                let earlier = git.blobs(&draft.earlier)?.into_iter().flat_map(secrets_in);
-                let earlier: HashSet<_> = earlier.map(|hit| hit.fingerprint).collect();
-                hits.retain(|hit| !earlier.contains(&hit.fingerprint));
-            }
-            let (commit, path) = (&draft.commit, &draft.path);
-            let buried = |hit| BuriedSecret { commit: commit.clone(), path: path.clone(), hit };
-            found.extend(hits.into_iter().map(buried));
+            let Some(text) = text_of(blob).filter(|text| !text.secrets().is_empty()) else {
+                continue;
+            };
+            let earlier = git.blobs(&draft.earlier)?.into_iter().filter_map(text_of).collect_vec();
+            let earlier: HashSet<_> =
+                earlier.iter().flat_map(Text::secrets).map(|hit| hit.fingerprint).collect();
+            let added = text.secrets().iter().filter(|hit| !earlier.contains(&hit.fingerprint));
+            found.extend(added.map(|hit| BuriedSecret {
+                commit: draft.commit.clone(),
+                path: draft.path.clone(),
+                hit: hit.clone(),
+                line: text.redacted_line(hit.line).unwrap_or_default().into(),
+            }));
         }
     }
     if !found.is_empty() {

@@ -5,6 +5,8 @@ use crate::finding::Class::{Must, Optional, Question};
 use crate::finding::Rule;
 use crate::model::Tier;
 
+const NO_PULL_REQUEST: Halt = Halt::Skip("there is no pull request");
+
 pub static LENS: Lens = Lens {
     id: "feedback",
     title: "Earlier feedback",
@@ -30,8 +32,8 @@ pub static LENS: Lens = Lens {
             "The branch was force-pushed after its review began.",
         ),
     ],
-    checks: None,
-    assign: |_| Err(Halt::Skip("there is no pull request, so there is no earlier feedback")),
+    checks: Some(|_| Err(NO_PULL_REQUEST)),
+    assign: |_| Err(NO_PULL_REQUEST),
     brief: include_str!("feedback.md"),
     tier: Tier::Fast,
 };

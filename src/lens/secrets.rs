@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Assignment, Checked, Context, Halt, Lens};
 use crate::change::{BuriedSecret, Change, Diff, FileChange};
-use crate::finding::{Class, Finding, Kind, Rule};
+use crate::finding::{Class, Excerpt, Finding, Kind, Rule};
 use crate::model::Tier;
 use crate::redact::{Format, Hit, Redacted, Sort};
 
@@ -92,7 +92,7 @@ fn in_file(Added { file, line, hit, .. }: Added) -> Finding {
         ))
 }
 
-fn in_history(BuriedSecret { commit, path, hit }: &BuriedSecret) -> Finding {
+fn in_history(BuriedSecret { commit, path, hit, line }: &BuriedSecret) -> Finding {
     let name = hit.format.name;
     let (title, body, remedy) = match commit {
         Some(commit) => (
@@ -109,7 +109,9 @@ fn in_history(BuriedSecret { commit, path, hit }: &BuriedSecret) -> Finding {
             format!("Stage the file again, and revoke the {name} if it has left this machine."),
         ),
     };
-    explained(IN_HISTORY.finding(title, body), hit.format).at(path, hit.line).fixed_by(remedy)
+    let finding = explained(IN_HISTORY.finding(title, body), hit.format);
+    let excerpt = Some(Excerpt { first_line: hit.line, text: line.clone() });
+    Finding { excerpt, ..finding.at(path, hit.line).fixed_by(remedy) }
 }
 
 /// These texts are redacted as they are read, so their masks are the evidence.

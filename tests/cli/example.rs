@@ -1,0 +1,33 @@
+use testkit::Repo;
+
+use crate::support::*;
+
+const EXAMPLE: &[u8] = include_bytes!("../../example/change.patch");
+
+fn review(args: &str) -> Ran {
+    let repo = Repo::new();
+    repo.write("change.patch", EXAMPLE);
+    repo.run(&format!("{args} --diff change.patch"))
+}
+
+#[test]
+fn the_example_has_real_findings() {
+    insta::assert_snapshot!(review("review").exits(0).stdout);
+}
+
+#[test]
+fn fail_on_turns_findings_into_exit_1() {
+    review("review --fail-on must").exits(1);
+    review("panel --fail-on must --only tests").exits(0);
+    review("panel --fail-on any --only tests").exits(1);
+}
+
+#[test]
+fn every_lens_is_accounted_for() {
+    let report = review("review --skip security --format json").json();
+    assert_eq!(items(&report, "lenses").count(), 17);
+    assert_eq!(report["complete"], true);
+    assert_eq!(lens(&report, "security")["checks"], "skipped");
+    assert!(lens(&report, "feedback")["reason"].as_str().unwrap().contains("pull request"));
+    assert!(items(&report, "lenses").all(|lens| lens["model"] == "skipped"));
+}

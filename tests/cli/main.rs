@@ -1,0 +1,10 @@
+//! The real binary, on real repositories.
+#![allow(clippy::unwrap_used)]
+
+mod example;
+mod models;
+mod patches;
+mod reading_git;
+mod settings;
+mod support;
+mod targets;

@@ -1,0 +1,221 @@
+//! The plumbing between a review and its model. A script says nothing about a review's quality.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use testkit::{Call, Reply, Repo, ScriptedModel, emptiest};
+
+use crate::support::*;
+
+const SUM: &str = "from tax import rate\n\ntotal = price - rate()\n";
+
+fn shop() -> Repo {
+    let tax = format!("def rate():\n    {}    return 19\n", leak());
+    Repo::with_change(&[("tax.py", &tax)], &[("sum.py", SUM)])
+}
+
+fn review(repo: &Repo, model: &ScriptedModel, args: &str) -> Ran {
+    repo.run(&format!("{args} main...topic --format json {}", model_flags(model)))
+}
+
+fn bug(changes: Value) -> Value {
+    finding("sum.py", "total = price - rate()", changes)
+}
+
+#[test]
+fn findings_are_anchored_on_what_they_quote_or_dropped() {
+    let model = model_finding(vec![
+        bug(json!({})),
+        finding("sum.py", "invented = line()", json!({ "rule": "null-access" })),
+        finding("../outside.py", "", json!({})),
+    ]);
+    let report = review(&shop(), &model, "review").exits(0).json();
+    assert_eq!(findings(&report), ["logic-error sum.py:3"]);
+    assert_eq!(items(&report, "dropped").count(), 2);
+    assert_eq!(report["usage"]["requests"], model.calls().len());
+}
+
+#[test]
+fn the_lenses_of_a_batch_share_a_schema_and_a_prefix_and_have_their_tier() {
+    let (repo, model) = (shop(), model_finding(vec![]));
+    review(&repo, &model, "review").exits(0);
+    let call = |lens| model.calls().into_iter().find(|call| is_for(call, lens)).unwrap();
+    let prefix =
+        |call: Call| (call.prompt.split("# Your subject").next().unwrap().to_owned(), call.schema);
+    assert_eq!(prefix(call("bugs")), prefix(call("security")));
+    assert_eq!([call("bugs").model, call("scope").model], ["main", "fast"]);
+    let head = repo.git(&["rev-parse", "--short", "HEAD"]);
+    assert!(model.calls().iter().all(|call| !call.prompt.contains(&head)));
+}
+
+#[test]
+fn lookups_are_served_redacted_from_the_commit_for_a_bounded_number_of_rounds() {
+    let repo = shop();
+    repo.write("untracked.txt", "private notes\n");
+    let model = ScriptedModel::start(|call| {
+        let lookup = |kind, target: &str| json!({ "kind": kind, "target": target, "from_line": null, "to_line": null });
+        let lookups = [
+            lookup("definition", "rate"),
+            lookup("callers", "rate"),
+            lookup("read", "untracked.txt"),
+            lookup("search", &token()[..8]),
+            lookup("read", &format!("../{}", call.index)),
+        ];
+        answer(call, json!({ "lookups": lookups }))
+    });
+    review(&repo, &model, "review --only bugs").exits(0);
+    let calls = model.calls();
+    assert_eq!(calls.len(), 3);
+    let served = &calls[1].prompt;
+    assert!(served.contains("return 19") && served.contains("sum.py:3|total"), "{served}");
+    assert!(
+        !served.contains("private notes")
+            && !served.contains("tax.py:2")
+            && !served.contains(&token())
+    );
+}
+
+#[test]
+fn a_rerun_asks_nothing_and_an_edit_asks_only_about_its_batch() {
+    let repo = Repo::with_change(&[], &[]);
+    for number in 0..40 {
+        repo.write(&format!("pkg{}/f{number}.py", number % 4), format!("value_{number} = 1\n"));
+    }
+    repo.commit("Add values", &[]);
+    let model = model_finding(vec![]);
+    let new_calls = |args| {
+        let before = model.calls().len();
+        review(&repo, &model, args).exits(0);
+        model.calls().split_off(before)
+    };
+    let first = new_calls("review");
+    assert!((0..40).all(|n| {
+        first.iter().any(|c| is_for(c, "bugs") && c.prompt.contains(&format!("value_{n} ")))
+    }));
+    assert_eq!(new_calls("review").len() + new_calls("panel").len(), 0);
+
+    repo.commit("Edit one", &[("pkg1/f5.py", "value_5 = 2\n")]);
+    let again = new_calls("review");
+    let about_a_batch: Vec<_> =
+        again.iter().filter(|call| !call.prompt.contains("# The changed files")).collect();
+    assert!(
+        !about_a_batch.is_empty()
+            && about_a_batch.iter().all(|call| call.prompt.contains("value_5 = 2"))
+    );
+    assert_eq!(new_calls("review --force").len(), first.len());
+}
+
+#[test]
+fn a_model_that_is_down_or_talks_rubbish_leaves_the_checks_findings_and_exit_3() {
+    let repo = Repo::with_change(&[], &[("a.py", &leak())]);
+    let rubbish = ScriptedModel::start(|_| Reply::text("All is well!"));
+    let limited = model_finding(vec![]);
+    for flags in [
+        format!("--model openai/m --model-url {}", testkit::http::closed_url()),
+        model_flags(&rubbish),
+        format!("{} --budget 10", model_flags(&limited)),
+    ] {
+        let report =
+            repo.run(&format!("review --format json --fail-on any {flags}")).exits(3).json();
+        assert_eq!(findings(&report), ["secret-token a.py:1"]);
+        assert_eq!(
+            (&report["complete"], &lens(&report, "bugs")["model"]),
+            (&json!(false), &json!("failed"))
+        );
+    }
+    assert!(rubbish.calls().iter().all(|call| !call.prompt.contains(&token())));
+    assert!(limited.calls().is_empty());
+}
+
+#[test]
+fn a_batch_that_overflows_the_window_is_halved_until_all_of_it_is_read() {
+    let lines: String = (0..400).map(|number| format!("value_{number} = {number}\n")).collect();
+    let repo = Repo::with_change(&[], &[("a.py", &lines), ("b.py", "other = 1\n")]);
+    let fits = |call: &Call| call.prompt.matches("|value_").count() <= 120;
+    let model = ScriptedModel::start(move |call| {
+        if fits(call) { Reply::json(call.empty()) } else { Reply::overflow() }
+    });
+    review(&repo, &model, "review --only bugs").exits(0);
+    let read: String = model.calls().into_iter().filter(fits).map(|call| call.prompt).collect();
+    assert!(lines.lines().chain(["other = 1"]).all(|line| read.contains(line)));
+}
+
+#[test]
+fn the_host_answers_task_files_until_the_review_is_complete() {
+    let repo = Repo::new();
+    repo.write("sum.py", SUM);
+    let args = "review --only bugs --model host --exchange tasks --format json";
+    let waiting = repo.run(args).exits(4).json();
+    assert_eq!((&waiting["status"], &waiting["complete"]), (&json!("waiting"), &json!(false)));
+
+    let task = fs::read_dir(repo.path().join("tasks")).unwrap().next().unwrap().unwrap().path();
+    let answer_file = task.to_str().unwrap().replace(".task.", ".answer.");
+    fs::write(&answer_file, r#"{"findings": 3}"#).unwrap();
+    assert!(repo.run(args).exits(4).json()["tasks"][0]["fault"].is_string());
+
+    let task: Value = serde_json::from_slice(&fs::read(task).unwrap()).unwrap();
+    let mut answer = emptiest(&task["schema"]);
+    answer["findings"] = json!([bug(json!({}))]);
+    fs::write(&answer_file, answer.to_string()).unwrap();
+    let report = repo.run(args).exits(0).json();
+    assert_eq!(
+        (findings(&report), paths(&report)),
+        (vec!["logic-error sum.py:3".into()], vec!["sum.py"])
+    );
+    fs::remove_dir_all(repo.home().join(".cache")).unwrap();
+    assert_eq!(repo.run(args).exits(0).json()["findings"], report["findings"]);
+}
+
+#[test]
+fn long_bodies_are_shortened_one_by_one_when_the_batched_pass_fails() {
+    let long = |rule| bug(json!({ "rule": rule, "body": format!("{rule} ").repeat(80) }));
+    let findings = json!([long("logic-error"), long("type-error")]);
+    let model = ScriptedModel::start(move |call| {
+        let ids: Vec<_> = call.prompt.split("\"id\": \"").skip(1).map(|rest| &rest[..10]).collect();
+        match ids[..] {
+            [] => answer(call, json!({ "findings": findings })),
+            [id] => Reply::json(json!({ "comments": [{ "id": id, "body": "Short." }] })),
+            _ => Reply::json(call.empty()),
+        }
+    });
+    let bodies = |command| {
+        let report = review(&shop(), &model, command).exits(0).json();
+        items(&report, "findings").map(|finding| finding["body"] == "Short.").collect::<Vec<_>>()
+    };
+    assert_eq!(bodies("review --only bugs"), [true, true]);
+    assert_eq!(model.calls().len(), 4);
+}
+
+#[test]
+fn the_arbiter_is_heard_unless_it_approves() {
+    for (said, is_used) in [("Both come from the sign.", true), ("Small things. LGTM!", false)] {
+        let findings = json!([
+            bug(json!({})),
+            bug(json!({ "rule": "type-error", "title": "Cents and euros" }))
+        ]);
+        let model = ScriptedModel::start(move |call| match is_for(call, "bugs") {
+            true => answer(call, json!({ "findings": findings, "praise": ["Ready to merge."] })),
+            false => Reply::json(json!({ "synthesis": said })),
+        });
+        let ran = review(&shop(), &model, "panel --only bugs").exits(0);
+        assert_eq!(ran.stdout.contains(said), is_used);
+        assert!(ran.json()["summary"].is_string() && !ran.stdout.contains("Ready to merge"));
+    }
+}
+
+#[test]
+fn a_mixed_change_fails_on_scope_with_its_splits() {
+    let model = ScriptedModel::start(|call| {
+        let splits = json!([{ "goal": "Fix the sum", "paths": ["sum.py", "invented.py"] }]);
+        answer(call, json!({ "category": "mixed", "splits": splits }))
+    });
+    let repo = Repo::with_change(&[], &[("sum.py", SUM), ("web/app.ts", "export const a = 1;\n")]);
+    let text = repo
+        .run(&format!("review --only scope --format markdown {}", model_flags(&model)))
+        .exits(0)
+        .stdout;
+    assert!(
+        text.contains("FAIL") && text.contains("Fix the sum") && !text.contains("invented"),
+        "{text}"
+    );
+}

@@ -1,0 +1,79 @@
+//! `--diff`.
+
+use testkit::Repo;
+
+use crate::support::*;
+
+fn review(repo: &Repo, patch: &str, args: &str) -> Ran {
+    let args = format!("review --diff - --format json {args}");
+    Ran::with_input(&mut repo.peerage(&args), patch.as_bytes())
+}
+
+fn long_file(end: &str) -> String {
+    (1..=20).map(|number| format!("line_{number} = 0\n")).chain([end.to_owned()]).collect()
+}
+
+#[test]
+fn a_patch_as_people_make_and_save_it_gives_one_result() {
+    let repo =
+        Repo::with_change(&[("src/a.py", &long_file(""))], &[("src/a.py", &long_file(&leak()))]);
+    let diff = |args: &[&str]| repo.git(&[args, &["main..topic"]].concat()) + "\n";
+    let clean = diff(&["diff"]);
+    let plain =
+        clean[clean.find("--- ").unwrap()..].replace("a.py\n", "a.py\t2026-01-01 00:00:00\n");
+    for patch in [
+        clean.clone(),
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+        clean.trim_end().to_owned(),
+        plain,
+        diff(&["diff", "--no-prefix", "--unified=0"]),
+        diff(&["format-patch", "--stdout"]),
+    ] {
+        for place in ["", "-C ../home"] {
+            let report = review(&repo, &patch, place).exits(0).json();
+            assert_eq!(findings(&report), ["secret-token src/a.py:21"], "{patch}");
+        }
+    }
+}
+
+#[test]
+fn the_rest_of_a_file_comes_from_the_repository_and_its_absence_is_said() {
+    let manifest = |version| {
+        format!(
+            "[package]\nname = \"a\"\n\n[dependencies]\nb = \"1\"\nc = \"1\"\nd = \"1\"\ne = \"{version}\"\n"
+        )
+    };
+    let repo =
+        Repo::with_change(&[("Cargo.toml", &manifest("1.5"))], &[("Cargo.toml", &manifest("1.2"))]);
+    let patch = repo.git(&["diff", "main..topic"]);
+    let expected = findings(&repo.report("review main...topic"));
+    assert_eq!(expected.len(), 1);
+    assert_eq!(findings(&review(&repo, &patch, "").json()), expected);
+    let elsewhere = review(&repo, &patch, "-C ../home").json();
+    assert!(elsewhere["obstacles"][0].as_str().unwrap().contains("does not fit Cargo.toml"));
+}
+
+#[test]
+fn a_series_of_patches_is_one_change() {
+    let repo = Repo::with_change(&[], &[("a.py", &leak())]);
+    repo.commit("Add a line above", &[("a.py", &format!("import os\n{}", leak()))]);
+    let series = repo.git(&["format-patch", "--stdout", "main"]);
+    assert_eq!(findings(&review(&repo, &series, "-C ../home").json()), ["secret-token a.py:2"]);
+}
+
+#[test]
+fn a_broken_patch_is_refused_with_its_fault() {
+    let repo = Repo::new();
+    let start = "--- a/x\n+++ b/x\n";
+    for (patch, fault) in [
+        ("Dear maintainer,\n".to_owned(), "has no `diff --git`"),
+        (format!("{start}@@ -1,3 +1,3 @@\n a\n-b\n"), "hunk at line 3 does not have"),
+        (format!("{start}@@ -1 +1 @@\n-a\n+b\n+c\n"), "hunk at line 3 does not have"),
+        (format!("{start}@@ one @@\n"), "line 3 is not a hunk header"),
+        (format!("{start}@@ -9 +9 @@\n-a\n+b\n@@ -2 +2 @@\n-a\n+b\n"), "overlaps"),
+        (format!("{start}@@ -99999999999 +1 @@\n-a\n+b\n"), "not a hunk header"),
+        (start.to_owned(), "nothing follows"),
+    ] {
+        review(&repo, &patch, "").fails(2, fault);
+    }
+}

@@ -1,0 +1,88 @@
+//! Which change is reviewed.
+
+use testkit::Repo;
+
+use crate::support::*;
+
+#[test]
+fn local_is_staged_unstaged_and_untracked() {
+    let repo = Repo::new();
+    repo.commit(
+        "Start",
+        &[("staged.py", "a\n"), ("unstaged.py", "b\n"), (".gitignore", "*.log\n")],
+    );
+    for path in ["staged.py", "unstaged.py", "new/untracked.py", "ignored.log"] {
+        repo.write(path, leak());
+    }
+    repo.git(&["add", "staged.py"]);
+    let index = std::fs::read(repo.path().join(".git/index")).unwrap();
+    let report = repo.report("review --local -C new");
+    assert_eq!(paths(&report), ["new/untracked.py", "staged.py", "unstaged.py"]);
+    assert_eq!(findings(&report).len(), 3);
+    assert_eq!(std::fs::read(repo.path().join(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn detection_goes_from_uncommitted_to_the_branch_to_the_last_commit() {
+    let repo = Repo::with_change(&[("first", "a\n")], &[("second", "b\n")]);
+    repo.commit("More", &[("third", "c\n")]);
+    repo.write("draft", "d\n");
+    assert_eq!(paths(&repo.report("review")), ["draft"]);
+    repo.git(&["clean", "--force", "--quiet"]);
+    assert_eq!(paths(&repo.report("review")), ["second", "third"]);
+    assert_eq!(paths(&repo.report("review --commit HEAD~")), ["second"]);
+    repo.git(&["checkout", "--quiet", "main"]);
+    assert_eq!(paths(&repo.report("panel")), ["first"]);
+    repo.git(&["branch", "--move", "master"]);
+    repo.git(&["checkout", "--quiet", "topic"]);
+    assert_eq!(paths(&repo.report("review")), ["second", "third"]);
+}
+
+#[test]
+fn a_range_starts_at_the_merge_base() {
+    let repo = Repo::with_change(&[("first", "a\n")], &[("mine", "b\n")]);
+    let (base, head) = (repo.git(&["rev-parse", "main"]), repo.git(&["rev-parse", "topic"]));
+    repo.git(&["checkout", "--quiet", "main"]);
+    repo.commit("Move on", &[("theirs", "c\n")]);
+    let report = repo.report("review main...topic");
+    assert_eq!(paths(&report), ["mine"]);
+    assert_eq!((report["base"].as_str(), report["head"].as_str()), (Some(&*base), Some(&*head)));
+}
+
+#[test]
+fn a_repository_with_no_commits_has_its_files_reviewed() {
+    let repo = Repo::new();
+    repo.run("review").fails(2, "add something to review");
+    repo.write("a.py", leak());
+    assert_eq!(findings(&repo.report("review")), ["secret-token a.py:1"]);
+}
+
+#[test]
+fn a_saved_report_is_no_part_of_the_change() {
+    let repo = Repo::new();
+    repo.write("a.py", leak());
+    for format in ["text", "markdown", "json", "sarif"] {
+        repo.write(
+            &format!("report.{format}"),
+            repo.run(&format!("review --format {format}")).stdout,
+        );
+    }
+    assert_eq!(paths(&repo.report("review")), ["a.py"]);
+}
+
+#[test]
+fn bad_input_says_what_to_do() {
+    let repo = Repo::with_change(&[("a", "a\n")], &[("b", "b\n")]);
+    repo.run("review -C ../home").fails(2, "run peerage inside one");
+    repo.run("review -C nowhere").fails(2, "-C DIR");
+    repo.run("review mian...HEAD").fails(2, "`mian` names no commit");
+    repo.run("review --commit=--output=x").fails(2, "names no commit");
+    repo.run("review main").fails(2, "main...HEAD");
+    repo.run("review --diff missing.patch").fails(2, "check the path");
+    repo.run("review --only bgus").fails(2, "bugs");
+    repo.run("review --only bugs --skip bugs").fails(2, "no lens is left");
+    repo.run("review --model gpt").fails(2, "openai/NAME");
+    repo.git(&["checkout", "--quiet", "--orphan", "apart"]);
+    repo.commit("Apart", &[]);
+    repo.run("review main...apart").fails(2, "share no history");
+}
