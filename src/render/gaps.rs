@@ -102,7 +102,9 @@ pub fn lens_gaps(lens: &LensOutcome) -> Vec<(Cause, &str)> {
     } else if halves.contains(&&Part::Ran) {
         Vec::new()
     } else {
-        halves.into_iter().filter_map(reason).take(1).map(|why| (Cause::Skipped, why)).collect()
+        // The model's half sees more, so its reason is the one that explains the silence.
+        let why = reason(&lens.model).or(reason(&lens.checks));
+        why.map(|why| (Cause::Skipped, why)).into_iter().collect()
     }
 }
 

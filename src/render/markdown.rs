@@ -19,9 +19,8 @@ pub fn markdown(report: &Report, options: &Options) -> Redacted {
 }
 
 fn header(report: &Report) -> String {
-    let commits = words::commits(report).map(|ids| format!(" ({ids})")).unwrap_or_default();
     join([
-        format!("## {} · {}{commits}", words::command(report), inert::code_span(&report.compared)),
+        format!("## {} · {}", words::command(report), words::compared(report, inert::code_span)),
         inert::line(&report.title),
         words::warning(report).map(|text| format!("> **{text}**")).unwrap_or_default(),
     ])

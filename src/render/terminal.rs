@@ -41,13 +41,8 @@ pub fn terminal(report: &Report, options: &Options) -> String {
 }
 
 fn header(page: &mut Page, report: &Report) {
-    let commits = words::commits(report).map(|ids| paint(FAINT, &format!(" ({ids})")));
     let command = paint(STRONG, words::command(report));
-    page.flush(&format!(
-        "{command} · {}{}",
-        one_line(&report.compared),
-        commits.unwrap_or_default()
-    ));
+    page.flush(&format!("{command} · {}", words::compared(report, one_line)));
     page.say(PLAIN, &report.title);
     page.say(state_style(report), words::warning(report).unwrap_or_default());
 }

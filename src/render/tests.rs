@@ -72,6 +72,17 @@ fn the_published_schema_is_current_and_every_report_fits_it() {
 }
 
 #[test]
+fn long_ids_and_a_shared_folder_are_shortened() {
+    let mut report = checks_only();
+    report.compared = format!("{}...{}", "a1".repeat(20), "b2".repeat(20)).into();
+    report.files[0].path = "src/shop/cart.py".into();
+    report.files[1].path = "src/shopping/list.py".into();
+    let text = plain_terminal(&report, &options(false));
+    assert!(text.starts_with("peerage review · a1a1a1a1a...b2b2b2b2b\n"), "{text}");
+    assert!(text.contains("order: shop/cart.py, shopping/list.py (in src/)\n"), "{text}");
+}
+
+#[test]
 fn machines_can_tell_an_incomplete_review() {
     let both = Report { due: waiting().due, ..failed() };
     for (report, status) in [

@@ -42,17 +42,19 @@ pub fn command(report: &Report) -> &'static str {
     }
 }
 
-/// The commits that were compared, unless the words for the comparison name them all.
-pub fn commits(report: &Report) -> Option<String> {
+/// What was compared, set by `code`, and its commits unless those words name them all.
+pub fn compared(report: &Report, code: impl Fn(&str) -> String) -> String {
     let mut ids = report.base.iter().chain(&report.head);
-    if ids.all(|id| report.compared.contains(id.short())) {
-        return None;
-    }
-    Some(match (&report.base, &report.head) {
-        (Some(base), Some(head)) => format!("{} → {}", base.short(), head.short()),
-        (Some(base), None) => format!("on {}", base.short()),
-        (None, head) => format!("at {}", head.as_ref()?.short()),
-    })
+    let label = ids
+        .clone()
+        .fold(report.compared.to_string(), |label, id| label.replace(id.as_str(), id.short()));
+    let commits = match (&report.base, &report.head) {
+        (Some(base), Some(head)) => format!(" ({} → {})", base.short(), head.short()),
+        (Some(base), None) => format!(" (on {})", base.short()),
+        (None, Some(head)) => format!(" (at {})", head.short()),
+        (None, None) => String::new(),
+    };
+    if ids.all(|id| label.contains(id.short())) { code(&label) } else { code(&label) + &commits }
 }
 
 pub fn class(class: Class) -> &'static str {
@@ -167,9 +169,13 @@ pub fn facts(report: &Report) -> impl Iterator<Item = (&'static str, Vec<&str>)>
 pub fn reading_order(report: &Report, code: impl Fn(&str) -> String) -> Option<String> {
     let worth_reading =
         |file: &&FileOutcome| file.role.is_handwritten() && file.added + file.removed > 0;
-    let paths =
-        report.files.iter().filter(worth_reading).map(|file| code(&file.path)).collect_vec();
-    (paths.len() > 1).then(|| some_of(paths, 5))
+    let paths = report.files.iter().filter(worth_reading).map(|file| &file.path).collect_vec();
+    let [first, _, ..] = paths.as_slice() else { return None };
+    let mut folders = first.rmatch_indices('/').filter_map(|(slash, _)| first.get(..=slash));
+    let shared = folders.find(|folder| paths.iter().all(|path| path.starts_with(folder)));
+    let within = |path: &&String| code(path.strip_prefix(shared.unwrap_or("")).unwrap_or(path));
+    let folder = shared.map(|folder| format!(" (in {})", code(folder))).unwrap_or_default();
+    Some(some_of(paths.iter().map(within), 5) + &folder)
 }
 
 pub fn scope(scope: &Scope) -> &'static str {

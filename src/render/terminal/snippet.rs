@@ -17,7 +17,11 @@ pub fn lines(finding: &Finding, style: Style, width: usize) -> Vec<String> {
     let (Some(anchor), Some(excerpt)) = (&finding.anchor, &finding.excerpt) else {
         return Vec::new();
     };
-    let first = anchor.line.saturating_sub(CONTEXT_LINES).max(excerpt.first_line);
+    let is_worth_starting_at = |(number, line): &(usize, &str)| {
+        *number >= anchor.line || number + CONTEXT_LINES >= anchor.line && !line.trim().is_empty()
+    };
+    let mut numbered = (excerpt.first_line..).zip(excerpt.text.lines());
+    let Some((first, _)) = numbered.find(is_worth_starting_at) else { return Vec::new() };
     let count = (anchor.end_line + CONTEXT_LINES + 1).saturating_sub(first).min(MOST_LINES);
     let shown = excerpt.text.lines().skip(first - excerpt.first_line).take(count);
     let shown = shown.map(|line| one_line(&line.trim_end().replace('\t', "    "))).join("\n");
