@@ -4,7 +4,7 @@ mod patterns;
 #[cfg(test)]
 mod tests;
 
-use super::{Assignment, Context, Halt, Lead, Lens, some_of};
+use super::{Assignment, Context, Halt, Lead, Lens, prompt};
 use crate::change::{FileChange, Status};
 use crate::model::Tier;
 
@@ -22,10 +22,9 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let is_code = |file: &FileChange| file.role.is_code() && file.status != Status::Deleted;
     let mut leads = context.memory_leads();
     if context.settings.lenses.php_patterns {
-        // A PHP rule is offered to the model only where a lead names it.
-        let ids = LENS.rules.iter().map(|rule| rule.id).filter(|id| id.starts_with("php-"));
-        let text =
-            format!("{}The rules: {}.", include_str!("craft/php.md"), some_of(ids, usize::MAX));
+        // The prompt's own list leaves these out, so that only batches with PHP pay for them.
+        let rules = LENS.rules.iter().copied().filter(|rule| rule.id.starts_with("php-"));
+        let text = format!("{}{}", include_str!("craft/php.md"), prompt::rule_list(rules));
         let php = context.change.files.iter().filter(|f| is_code(f) && f.extension() == "php");
         leads.extend(php.map(|file| Lead::about(&file.path, &text)));
     }

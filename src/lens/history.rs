@@ -118,7 +118,17 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
 fn is_fix(step: &Step) -> bool {
     let says = |known| any_among(words_of(&step.commit.subject), known);
     says(&["fix", "fixes", "fixed", "bug", "bugfix", "hotfix", "regression", "crash", "cve"])
-        && !says(&["typo", "typos", "lint", "linter", "linters", "clippy", "formatting", "docs"])
+        && !says(&[
+            "typo",
+            "typos",
+            "lint",
+            "linter",
+            "linters",
+            "clippy",
+            "mypy",
+            "formatting",
+            "docs",
+        ])
 }
 
 fn reverts(steps: &[&Step]) -> Option<String> {

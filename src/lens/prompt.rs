@@ -97,15 +97,19 @@ fn listed(file: &FileChange) -> String {
     format!("- {:?} ({}, {}, {extent})", file.path, file.role.name(), ask::status(file))
 }
 
+pub fn rule_list(rules: impl Iterator<Item = &'static Rule>) -> String {
+    let line = |rule: &Rule| {
+        let class = format!("{:?}", rule.class).to_lowercase();
+        format!("- `{}` ({class}): {}", rule.id, rule.summary)
+    };
+    rules.map(line).join("\n")
+}
+
 fn task(lens: &Lens, notes: &str) -> String {
     // A rule of an opt-in pack is listed by the lead that switches it on.
     let rules =
         lens.rules.iter().filter(|r| r.origin == Origin::Model && !r.id.starts_with("php-"));
-    let line = |rule: &&Rule| {
-        let class = format!("{:?}", rule.class).to_lowercase();
-        format!("- `{}` ({class}): {}", rule.id, rule.summary)
-    };
-    let (id, brief, rules) = (lens.id, lens.brief.trim(), rules.map(line).join("\n"));
+    let (id, brief, rules) = (lens.id, lens.brief.trim(), rule_list(rules.copied()));
     let mut task = format!(
         "# Your subject: {id}\n\n{brief}\n\n## Your rules, each with the strictest class it may have\n\n{rules}"
     );

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{Assignment, Checked, Context, Halt, Lens, folder_of, some_of};
 use crate::ask::excerpts;
-use crate::change::{Change, Role};
+use crate::change::{Change, Role, Side};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
 use crate::outcome::{Band, Size};
@@ -34,10 +34,27 @@ static TOO_LARGE: Rule = Rule::check(
 const EXCERPT_TOKENS: usize = 5_000;
 const MAX_STEPS: usize = 8;
 
-fn measure(Context { change, settings, .. }: &Context) -> Size {
+/// Each source file's path, with its changed lines apart from those of tests that it holds.
+fn source_files<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a str, usize)> {
+    context.change.diffs_of(Role::Source).map(|(file, diff)| {
+        let in_tests = |side, lines: &mut dyn Iterator<Item = (usize, &str)>| {
+            // Only Rust keeps tests beside the code, so other files need not be parsed.
+            let has_tests = diff.text(side).raw().contains("#[cfg(test)]");
+            let outline = has_tests.then(|| context.code.outline(&file.path, side)).flatten();
+            let tests = outline.iter().flat_map(|it| &it.definitions).filter(|it| it.is_test);
+            lines.filter(|(line, _)| tests.clone().any(|test| test.lines.contains(line))).count()
+        };
+        let tests =
+            in_tests(Side::New, &mut diff.added()) + in_tests(Side::Old, &mut diff.removed());
+        (file.path.as_str(), diff.size() - tests)
+    })
+}
+
+fn measure(context: &Context) -> Size {
+    let Context { change, settings, .. } = context;
     let (target, limit) = (settings.thresholds.size_target, settings.thresholds.size_limit);
     let total = change.diffs().map(|(_, diff)| diff.size()).sum();
-    let source = change.diffs_of(Role::Source).map(|(_, diff)| diff.size()).sum();
+    let source = source_files(context).map(|(_, lines)| lines).sum();
     let (band, threshold) = match source {
         _ if source > limit => (Band::MustSplit, limit),
         _ if source > target => (Band::Acceptable, limit),
@@ -69,31 +86,35 @@ fn check(context: &Context) -> Result<Checked, Halt> {
     let finding = (!size.passes()).then(|| {
         let title = format!("{source} changed source lines are over the limit of {threshold}");
         let body = "Defects slip through a review of this size; tests, lockfiles and generated files are not counted. If the change is only moved, renamed or generated code, say so in its description.";
-        TOO_LARGE.finding(title, body).fixed_by(steps(context.change, threshold))
+        TOO_LARGE.finding(title, body).fixed_by(steps(context, threshold))
     });
     Ok(Checked {
         findings: finding.into_iter().collect(),
-        facts: vec![("Size", format!("{}{standing}", tally(context.change, size.total)).into())],
+        facts: vec![("Size", format!("{}{standing}", tally(context.change, &size)).into())],
         size: Some(size),
         ..Checked::default()
     })
 }
 
-fn tally(change: &Change, total: usize) -> String {
+fn tally(change: &Change, size: &Size) -> String {
     let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let mut by_role = BTreeMap::<Role, usize>::new();
     for (file, diff) in change.diffs() {
         *by_role.entry(file.role).or_default() += diff.size();
     }
+    let in_source_files = by_role.insert(Role::Source, size.source).unwrap_or_default();
+    *by_role.entry(Role::Test).or_default() += in_source_files - size.source;
+    by_role.retain(|_, lines| *lines > 0);
     let parts = by_role.iter().map(|(role, lines)| format!("{lines} {}", role.name())).join(", ");
     let colon = if parts.is_empty() { "" } else { ": " };
-    let (lines, files) = (counted(total, "changed line"), counted(change.files.len(), "file"));
+    let (lines, files) = (counted(size.total, "changed line"), counted(change.files.len(), "file"));
     format!("{lines} in {files}{colon}{parts}.")
 }
 
 /// The source files in order of their paths, as whole folders where those fit the limit.
-fn pieces(change: &Change, limit: usize) -> Vec<(String, usize)> {
-    let files = change.diffs_of(Role::Source).map(|(file, diff)| (file.path.clone(), diff.size()));
+fn pieces(context: &Context, limit: usize) -> Vec<(String, usize)> {
+    let files = source_files(context).filter(|(_, lines)| *lines > 0);
+    let files = files.map(|(path, lines)| (path.to_owned(), lines));
     let folders = files.into_group_map_by(|(path, _)| folder_of(path).to_owned());
     let pieces = folders.into_iter().sorted().flat_map(|(folder, files)| {
         let lines = files.iter().map(|(_, lines)| lines).sum();
@@ -104,11 +125,17 @@ fn pieces(change: &Change, limit: usize) -> Vec<(String, usize)> {
 }
 
 /// A numbered way to split the change, with neighbouring pieces together while they fit.
-fn steps(change: &Change, limit: usize) -> String {
-    let pieces = pieces(change, limit).into_iter().map(|(name, lines)| (vec![name], lines));
-    let groups = pieces.coalesce(|one, next| match one.1 + next.1 {
-        lines if lines <= limit => Ok(([one.0, next.0].concat(), lines)),
-        _ => Err((one, next)),
+fn steps(context: &Context, limit: usize) -> String {
+    let pieces = pieces(context, limit).into_iter().map(|(name, lines)| (vec![name], lines));
+    let groups = pieces.coalesce(|one, next| {
+        let lines = one.1 + next.1;
+        // Beside a file that must be divided anyway, a few lines are not worth their own step.
+        let is_crumb = one.1.max(next.1) > limit && one.1.min(next.1) <= limit / 10;
+        if lines <= limit || is_crumb {
+            Ok(([one.0, next.0].concat(), lines))
+        } else {
+            Err((one, next))
+        }
     });
     let mut steps = Vec::new();
     for (names, lines) in groups {

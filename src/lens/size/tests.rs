@@ -50,9 +50,8 @@ fn a_large_change_gets_numbered_steps() {
     One way to split it, by folder. Give each part its tests, and land first what the others use.
 
     1. `api/`, `cli/a.rs` (350 lines)
-    2. The parts of `db/a.rs` that stand alone, such as types and helpers
-    3. The rest of `db/a.rs` (450 lines in all)
-    4. `db/b.rs` (9 lines)
+    2. The parts of `db/a.rs`, `db/b.rs` that stand alone, such as types and helpers
+    3. The rest of `db/a.rs`, `db/b.rs` (459 lines in all)
     ");
 }
 
@@ -70,4 +69,14 @@ fn the_exception_needs_a_mechanical_change_that_says_so() {
     assert!(is_excused(&[("a.rs", "a\n"), ("b.rs", &old)], "Only moves code."));
     assert!(!is_excused(&[("a.rs", &renamed)], "Improves loading."));
     assert!(!is_excused(&[("a.rs", &rewritten)], "A mechanical rename."));
+}
+
+#[test]
+fn tests_inside_a_source_file_count_as_tests() {
+    let text =
+        format!("fn f() {{}}\n#[cfg(test)]\nmod tests {{\nfn t() {{\n{}}}\n}}\n", code("f", 500));
+    assert_eq!(
+        Case::new(&[], &[("a.rs", &text)]).checked(&LENS),
+        "Size: 506 changed lines in 1 file: 2 source, 504 test."
+    );
 }
