@@ -6,6 +6,7 @@ mod diff;
 mod file;
 mod local;
 mod patch;
+mod pull;
 mod role;
 mod target;
 mod text;
@@ -13,6 +14,10 @@ mod text;
 pub use buried::BuriedSecret;
 pub use diff::{Diff, Edit, Hunk, Line, Side};
 pub use file::{Content, FileChange, Status, Unread};
+pub use pull::{
+    Account, Comment, Issue, PastRemark, PullId, PullRequest, PullState, Review, ReviewState,
+    Thread, Timestamp,
+};
 pub use role::Role;
 pub use target::{Error, Target};
 pub use text::Text;
@@ -41,6 +46,8 @@ pub struct Change {
     pub buried_secrets: Vec<BuriedSecret>,
     /// What got in the way of reading the change.
     pub obstacles: Vec<Redacted>,
+    pub pull: Option<PullRequest>,
+    pub past_remarks: Vec<PastRemark>,
 }
 
 /// What a change says about itself.

@@ -6,6 +6,7 @@ mod examine;
 mod machine;
 mod output;
 mod progress;
+mod prompt;
 mod target;
 
 use std::process::ExitCode;

@@ -150,6 +150,10 @@ impl Finding {
         Self { citation: Some(citation.into()), ..self }
     }
 
+    pub fn is_proven(&self) -> bool {
+        self.rule.origin == Origin::Check
+    }
+
     pub fn path(&self) -> Option<&str> {
         self.anchor.as_ref().map(|anchor| anchor.path.as_str())
     }

@@ -1,9 +1,14 @@
 //! What a run produced, as plain data.
 
 mod discipline;
+mod plan;
 mod report;
 
 pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
+pub use plan::{
+    Correction, Fate, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite, Verdict,
+    Write,
+};
 pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report};
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -17,6 +17,8 @@ pub use file::{FileStore, write_atomically};
 pub enum Shelf {
     Answers,
     Attempts,
+    Plans,
+    Journals,
 }
 
 impl Shelf {
@@ -24,6 +26,8 @@ impl Shelf {
         match self {
             Self::Answers => "answers",
             Self::Attempts => "attempts",
+            Self::Plans => "plans",
+            Self::Journals => "journals",
         }
     }
 }
@@ -32,7 +36,12 @@ impl Shelf {
 pub trait Store: Send + Sync {
     fn get(&self, shelf: Shelf, key: &str) -> io::Result<Option<String>>;
     fn put(&self, shelf: Shelf, key: &str, value: &Redacted) -> io::Result<()>;
+    /// `None` if another run holds the lock of this name.
+    fn lock(&self, name: &str) -> io::Result<Option<Lock>>;
 }
+
+/// Held until it is dropped, or its process dies.
+pub type Lock = Box<dyn Send>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {

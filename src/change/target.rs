@@ -181,6 +181,8 @@ impl Change {
             files,
             buried_secrets: Vec::new(),
             obstacles: Vec::new(),
+            pull: None,
+            past_remarks: Vec::new(),
         }
     }
 

@@ -47,6 +47,9 @@ pub struct Review {
 pub struct Examine {
     #[command(flatten)]
     pub target: Target,
+    /// Post the result on the pull request
+    #[arg(long)]
+    pub post: bool,
     /// The change's title [default: from the branch or its commit]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub title: Option<String>,

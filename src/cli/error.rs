@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::redact::Redacted;
 use crate::workflow::SubjectError;
-use crate::{change, git, model, settings};
+use crate::{change, forge, git, model, publish, settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -67,5 +67,25 @@ impl From<settings::Error> for Error {
 impl From<model::ConfigError> for Error {
     fn from(error: model::ConfigError) -> Self {
         Self::bad_input(error)
+    }
+}
+
+impl From<forge::Error> for Error {
+    fn from(error: forge::Error) -> Self {
+        match error {
+            forge::Error::BadToken | forge::Error::NotFound(_) => Self::bad_input(error),
+            _ => Self::failed(error),
+        }
+    }
+}
+
+impl From<publish::Error> for Error {
+    fn from(error: publish::Error) -> Self {
+        match error {
+            publish::Error::Forge(error) => error.into(),
+            publish::Error::NotOpen(_) => Self { exit: Exit::CallersTurn, ..Self::failed(error) },
+            publish::Error::OtherAccount(_) => Self::bad_input(error),
+            _ => Self::failed(error),
+        }
     }
 }

@@ -46,7 +46,7 @@ pub fn run(
 
 fn exit(report: &Report, fail_on: Option<FailOn>) -> Exit {
     match fail_on {
-        _ if report.has_failed() => Exit::Failed,
+        _ if report.has_failed() || report.has_failed_to_post() => Exit::Failed,
         _ if report.is_waiting() => Exit::CallersTurn,
         Some(FailOn::Must) if report.of_class(Class::Must).next().is_some() => Exit::Findings,
         Some(FailOn::Any) if !report.findings.is_empty() => Exit::Findings,

@@ -65,6 +65,11 @@ impl Machine {
         Arc::new(FileStore::new(&self.folder("XDG_CACHE_HOME", ".cache").join("store"), repository))
     }
 
+    /// The plans and journals of one repository.
+    pub fn state_store(&self, repository: &str) -> FileStore {
+        FileStore::new(&self.folder("XDG_STATE_HOME", ".local/state"), repository)
+    }
+
     pub fn memory_folder(&self, work_tree: &Path) -> PathBuf {
         Memory::folder(
             self.home.as_deref(),

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::likeness::{code_spans, same_point, shape};
-use super::{Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Origin, Reason};
+use super::{Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason};
 use crate::state::digest;
 
 /// What a model is told to give a convention that it cannot confirm by itself.
@@ -100,10 +100,6 @@ fn fingerprint(finding: &Finding) -> String {
 }
 
 impl Finding {
-    fn is_proven(&self) -> bool {
-        self.rule.origin == Origin::Check
-    }
-
     /// Whether no opinion may weaken or hide it.
     fn is_firm(&self) -> bool {
         self.is_proven() || self.rule.kind == Kind::Secret

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Discipline, Usage};
+use super::{Discipline, Fate, Plan, Posting, Usage};
 use crate::change::{Role, Status};
 use crate::finding::{Class, Dropped, Finding, Reason};
 use crate::git::Oid;
@@ -42,6 +42,10 @@ pub struct Report {
     /// The task files that the host has yet to answer, each with the fault of its invalid answer.
     pub due: Vec<(PathBuf, Option<Redacted>)>,
     pub usage: Usage,
+    /// What `review --post` would write, or wrote.
+    pub plan: Option<Plan>,
+    /// What became of each write.
+    pub ledger: Vec<Posting>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,6 +109,10 @@ impl Report {
         let mut parts = self.lenses.iter().flat_map(|lens| [&lens.checks, &lens.model]);
         parts.any(|part| matches!(part, Part::Failed(_)))
             || self.files.iter().any(|file| matches!(file.read, Read::Failed(_)))
+    }
+
+    pub fn has_failed_to_post(&self) -> bool {
+        self.ledger.iter().any(|posting| posting.fate == Fate::Failed)
     }
 
     pub fn is_waiting(&self) -> bool {

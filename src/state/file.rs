@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::{Shelf, Store, digest};
+use super::{Lock, Shelf, Store, digest};
 use crate::redact::Redacted;
 
 pub struct FileStore {
@@ -37,15 +37,30 @@ impl Store for FileStore {
     fn put(&self, shelf: Shelf, key: &str, value: &Redacted) -> io::Result<()> {
         write_atomically(&self.path(shelf, key), value)
     }
+
+    fn lock(&self, name: &str) -> io::Result<Option<Lock>> {
+        let folder = self.folder.join("locks");
+        create_private_folder(&folder)?;
+        let file = fs::File::create(folder.join(digest(&[name])))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Box::new(file))),
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            Err(fs::TryLockError::Error(error)) => Err(error),
+        }
+    }
+}
+
+fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let mut folders = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(folder)
 }
 
 /// Writes a whole file or none, even if we are killed. The file and any new folders are private.
 pub fn write_atomically(path: &Path, content: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    let mut folders = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-    folders.recursive(true).create(folder)?;
+    create_private_folder(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     file.write_all(content.as_bytes())?;
     file.persist(path)?;

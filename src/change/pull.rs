@@ -1,0 +1,162 @@
+//! A pull request and its conversation, as one complete reading of the forge.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Side;
+use crate::git::Oid;
+use crate::redact::Redacted;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullId {
+    /// The forge's web address, without a last slash.
+    pub forge: String,
+    /// `owner/name`, as the forge spells it.
+    pub repository: String,
+    pub number: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct PullRequest {
+    pub id: PullId,
+    pub url: String,
+    pub state: PullState,
+    pub title: Redacted,
+    pub body: Redacted,
+    /// `None` for a deleted account, here and elsewhere.
+    pub author: Option<Account>,
+    /// The account that we act as.
+    pub viewer: Account,
+    pub head: Oid,
+    pub head_branch: String,
+    /// The base branch's tip; of a pull request that is not open, where it stood then.
+    pub base_tip: Oid,
+    pub base_branch: String,
+    pub default_tip: Oid,
+    pub default_branch: String,
+    /// Oldest first, as are the other lists.
+    pub comments: Vec<Comment>,
+    pub reviews: Vec<Review>,
+    pub threads: Vec<Thread>,
+    pub linked_issues: Vec<Issue>,
+    pub force_pushes: Vec<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PullState {
+    Open,
+    Closed,
+    Merged,
+}
+
+/// RFC 3339 in UTC, so that the order of the texts is that of the times.
+pub type Timestamp = String;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Account {
+    /// A bot's ends in `[bot]`, whichever API gave it.
+    pub login: String,
+}
+
+/// In the conversation, or in a thread.
+#[derive(Clone, Debug)]
+pub struct Comment {
+    pub id: u64,
+    pub url: String,
+    pub author: Option<Account>,
+    /// Whether the forge calls its author an owner, member or collaborator.
+    pub is_by_maintainer: bool,
+    pub body: Redacted,
+    pub created: Timestamp,
+    pub has_our_thumbs_up: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Review {
+    pub id: u64,
+    pub url: String,
+    pub author: Option<Account>,
+    pub is_by_maintainer: bool,
+    pub state: ReviewState,
+    pub body: Redacted,
+    /// `None` while it is pending.
+    pub submitted: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReviewState {
+    Approved,
+    ChangesRequested,
+    Commented,
+    Dismissed,
+    Pending,
+}
+
+#[derive(Clone, Debug)]
+pub struct Thread {
+    pub id: String,
+    pub path: String,
+    /// Its last line as of the head. `None` if it is outdated, or about the whole file.
+    pub line: Option<usize>,
+    pub start_line: Option<usize>,
+    pub original_line: Option<usize>,
+    pub side: Side,
+    pub is_outdated: bool,
+    pub is_resolved: bool,
+    pub can_resolve: bool,
+    pub root: Comment,
+    pub replies: Vec<Comment>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Issue {
+    pub number: u64,
+    pub title: Redacted,
+    pub body: Redacted,
+}
+
+/// What a reviewer said on a recent pull request about a file that this one changes too.
+#[derive(Clone, Debug)]
+pub struct PastRemark {
+    pub pull: u64,
+    pub path: String,
+    pub comment: Comment,
+}
+
+impl PullRequest {
+    pub fn is_viewer(&self, author: &Option<Account>) -> bool {
+        author.as_ref() == Some(&self.viewer)
+    }
+
+    pub fn is_author(&self, account: &Option<Account>) -> bool {
+        account.is_some() && *account == self.author
+    }
+
+    /// The viewer's unsubmitted review, which may be a person's draft.
+    pub fn pending_review(&self) -> Option<&Review> {
+        self.reviews.iter().find(|r| r.state == ReviewState::Pending && self.is_viewer(&r.author))
+    }
+
+    pub fn thread(&self, id: &str) -> Option<&Thread> {
+        self.threads.iter().find(|thread| thread.id == id)
+    }
+}
+
+impl Account {
+    pub fn is_bot(&self) -> bool {
+        self.login.ends_with("[bot]")
+    }
+}
+
+impl Thread {
+    pub fn comments(&self) -> impl DoubleEndedIterator<Item = &Comment> {
+        [&self.root].into_iter().chain(&self.replies)
+    }
+}
+
+impl fmt::Display for PullId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#{}", self.repository, self.number)
+    }
+}

@@ -1,0 +1,81 @@
+//! The other side: what we may read from a forge, and write to it.
+//!
+//! Each power is a trait of its own, so that what a workflow is handed bounds what it can do.
+//! Nothing here can merge. A handle is for one repository, and wire types stay inside.
+
+use crate::change::{PastRemark, PullRequest};
+use crate::outcome::{InlineComment, Verdict};
+use crate::redact::Redacted;
+
+/// The most that a comment or a review's body may hold, its marker included.
+pub const MAX_BODY_BYTES: usize = 65_536;
+
+pub trait Reader: Send + Sync {
+    /// The whole pull request, with every list read to its end, or an error.
+    fn pull(&self, number: u64) -> Result<PullRequest, Error>;
+
+    /// What reviewers said about `paths` on recently merged pull requests.
+    fn past_remarks(&self, paths: &[&str]) -> Result<Vec<PastRemark>, Error>;
+}
+
+/// Keeps a comment in the conversation. Those that create or edit return its address.
+pub trait Commenter: Reader {
+    fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error>;
+    fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error>;
+    fn delete_comment(&self, comment: u64) -> Result<(), Error>;
+}
+
+/// Reviews, and takes part in threads. Those that create something return its address.
+pub trait Reviewer: Reader {
+    fn submit_review(&self, pull: u64, review: &Submission) -> Result<String, Error>;
+    fn reply(&self, pull: u64, root: u64, body: &Redacted) -> Result<String, Error>;
+    fn thumbs_up(&self, comment: u64) -> Result<(), Error>;
+    fn resolve(&self, thread: &str) -> Result<(), Error>;
+}
+
+pub trait Forge: Commenter + Reviewer {}
+
+impl<T: Commenter + Reviewer> Forge for T {}
+
+pub struct Submission<'a> {
+    pub commit: &'a str,
+    pub verdict: Verdict,
+    pub body: &'a Redacted,
+    pub comments: &'a [InlineComment],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "the forge refused the token; it may have expired, so set a new GH_TOKEN or run `gh auth login`"
+    )]
+    BadToken,
+    /// With the forge's words, and the permissions that it says are needed.
+    #[error("the token may not do this ({0}); give it write access to pull requests")]
+    Forbidden(Redacted),
+    #[error(
+        "{0} was not found, or the token cannot see it; check the name, and the token's access"
+    )]
+    NotFound(Redacted),
+    #[error("the forge's rate limit is used up; run the same command again {0}")]
+    RateLimited(Redacted),
+    #[error(
+        "you have a pending review on this pull request, and the forge allows nothing beside it; submit or discard it there, then run the same command again"
+    )]
+    PendingReview,
+    /// This account may only comment: it wrote the pull request, or it is a workflow's.
+    #[error("the forge allows this account no verdict here ({0}); post with --as-comment")]
+    VerdictRefused(Redacted),
+    /// It does not say which comment.
+    #[error("the forge refused a comment's line ({0})")]
+    BadAnchor(Redacted),
+    /// A write ended in a 5xx or a lost reply, and may have been applied. It was not retried.
+    #[error(
+        "the forge gave no clear answer ({0}); run the same command again, which posts nothing twice"
+    )]
+    Uncertain(Redacted),
+    #[error("cannot reach the forge ({0}); check the network and GITHUB_API_URL")]
+    Unreachable(Redacted),
+    #[error("the forge answered: {0}")]
+    Other(Redacted),
+}

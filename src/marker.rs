@@ -1,0 +1,130 @@
+//! The hidden line by which we know our own posts again, and what they said.
+//!
+//! Anyone can paste a marker, and people post by hand from our account, so a post is ours only if
+//! both its account and its marker are.
+
+mod trace;
+
+use serde::{Deserialize, Serialize};
+pub use trace::Trace;
+
+use crate::change::{Account, PullRequest};
+use crate::redact::Redacted;
+
+const START: &str = "<!-- peerage:v";
+const END: &str = " -->";
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Marker {
+    Panel(PanelMarker),
+    Review(ReviewMarker),
+    /// On an inline comment or a reply.
+    Thread(ThreadMarker),
+    /// A later release wrote it, so the post is left alone.
+    #[serde(skip)]
+    Newer,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PanelMarker {
+    pub head: String,
+    /// When the run began, in milliseconds since 1970.
+    pub started: u64,
+    pub findings: Vec<Trace>,
+}
+
+/// Each review carries forward all that still matters of the one before, so only the last is read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReviewMarker {
+    /// Tells this write from every other.
+    pub write: String,
+    pub head: String,
+    /// A digest of the memory, settings and model. `None` if the review was incomplete.
+    pub inputs: Option<String>,
+    /// The standing findings that no comment of ours in a thread records.
+    pub findings: Vec<Trace>,
+    /// The ids of findings that were fixed, so that one that comes back is raised again.
+    pub fixed: Vec<String>,
+    /// Findings that the reviewer dropped. Their titles are left out: they were never posted.
+    pub dismissed: Vec<Trace>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ThreadMarker {
+    pub write: String,
+    pub findings: Vec<Trace>,
+    /// Whether this reply takes back what the thread said.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withdraws: bool,
+}
+
+impl Marker {
+    /// `body` with this marker as its last line.
+    pub fn sign(&self, body: &str) -> Redacted {
+        let json = serde_json::to_string(self).unwrap_or_default();
+        // These can only be inside JSON strings, where they could end the comment or ping someone.
+        let json = json.replace('>', "\\u003e").replace('<', "\\u003c").replace('@', "\\u0040");
+        format!("{}\n\n{START}{VERSION} {json}{END}", body.trim_end()).into()
+    }
+
+    /// The marker of a post, if we wrote it.
+    pub fn ours(pull: &PullRequest, author: &Option<Account>, body: &str) -> Option<Self> {
+        Self::read(body).filter(|_| pull.is_viewer(author))
+    }
+
+    /// The marker in a text, whoever wrote it.
+    pub fn read(body: &str) -> Option<Self> {
+        let line = body.lines().rev().find_map(|line| line.strip_prefix(START))?;
+        let (version, json) = line.trim_end().strip_suffix(END)?.split_once(' ')?;
+        match version.parse::<u32>().ok()? {
+            VERSION => serde_json::from_str(json).ok(),
+            _ => Some(Self::Newer),
+        }
+    }
+
+    /// A post as people see it.
+    pub fn strip(body: &str) -> String {
+        let visible = body.lines().filter(|line| !line.starts_with(START));
+        itertools::join(visible, "\n").trim_end().to_owned()
+    }
+
+    /// The fingerprint of a review's or a thread's write.
+    pub fn write(&self) -> Option<&str> {
+        match self {
+            Self::Review(ReviewMarker { write, .. }) | Self::Thread(ThreadMarker { write, .. }) => {
+                Some(write)
+            }
+            Self::Panel(_) | Self::Newer => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_quoted_marker_is_none_and_a_later_version_is_told_apart() {
+        let signed = Marker::Thread(ThreadMarker::default()).sign("Hello");
+        assert_eq!(Marker::read(&signed.replace("\n", "\n> ")), None);
+        assert_eq!(Marker::read(&signed.replace(":v1 ", ":v2 ")), Some(Marker::Newer));
+        assert_eq!(Marker::strip(&signed), "Hello");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_text_survives_inside_one_comment(write in r#"(-->|<!--|[@"\\\n a-z]|\PC){0,20}"#) {
+            let marker = Marker::Thread(ThreadMarker { write, ..ThreadMarker::default() });
+            let signed = marker.sign("Hello");
+            prop_assert_eq!(signed.matches("-->").count(), 1);
+            prop_assert_eq!(Marker::read(&signed.replace('\n', "\r\n")), Some(marker));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What a marker keeps of a finding: enough to know it again after a push, a rebase or a rewording.
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::Change;
+use crate::finding::{Class, Finding, Reason};
+use crate::outcome::{Part, Report};
+use crate::redact::Redacted;
+use crate::state::digest;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trace {
+    pub id: String,
+    pub rule: String,
+    pub lens: String,
+    pub class: Class,
+    /// Whether a check raised it, so that the check's silence proves it gone.
+    pub proven: bool,
+    pub path: Option<String>,
+    pub title: Redacted,
+    /// A digest of the quoted lines, or empty.
+    pub code: String,
+    /// A digest of what it was about at the time: its file, or the whole change.
+    pub version: String,
+    /// The first comment of someone else's thread that makes the same point.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<u64>,
+}
+
+impl Trace {
+    pub fn of(finding: &Finding, change: &Change) -> Self {
+        Self {
+            id: finding.id.clone(),
+            rule: finding.rule.id.to_owned(),
+            lens: finding.lenses.first().copied().unwrap_or_default().to_owned(),
+            class: finding.class,
+            proven: finding.is_proven(),
+            path: finding.path().map(str::to_owned),
+            title: finding.title.clone(),
+            code: code_of(finding),
+            version: version_of(finding.path(), change),
+            seconds: None,
+        }
+    }
+
+    /// Whether `finding` is this very one: the same rule about the same code, wherever it has moved.
+    pub fn is(&self, finding: &Finding, change: &Change) -> bool {
+        let was_here = |path: &str| {
+            self.path.as_deref() == Some(path)
+                // The file has been renamed since.
+                || self.path.as_deref().is_some_and(|earlier| change.file(earlier).is_none())
+        };
+        let is_same_code = !self.code.is_empty() && self.code == code_of(finding);
+        self.id == finding.id
+            || self.rule == finding.rule.id && is_same_code && finding.path().is_some_and(was_here)
+    }
+
+    /// Whether `report`, in which this was not recognised, shows that it is dealt with. A model may
+    /// simply not repeat itself, so its silence counts only once the code has changed.
+    pub fn is_fixed(&self, report: &Report, change: &Change) -> bool {
+        let lens = report.lenses.iter().find(|lens| lens.id == self.lens);
+        let has_looked =
+            lens.is_some_and(|lens| match if self.proven { &lens.checks } else { &lens.model } {
+                Part::Ran => true,
+                Part::Skipped(_) => self.proven || report.model.is_some(),
+                _ => false,
+            });
+        let is_only_folded = report.dropped.iter().any(|dropped| {
+            let is_folded = matches!(
+                dropped.reason,
+                Reason::Grouped(_) | Reason::Duplicate(_) | Reason::LowConfidence { .. }
+            );
+            is_folded && self.is(&dropped.finding, change)
+        });
+        let has_changed = self.version != version_of(self.path.as_deref(), change);
+        report.is_complete() && has_looked && !is_only_folded && (self.proven || has_changed)
+    }
+}
+
+fn code_of(finding: &Finding) -> String {
+    match finding.quoted_lines() {
+        lines if lines.is_empty() => String::new(),
+        lines => short_digest(&lines),
+    }
+}
+
+fn version_of(path: Option<&str>, change: &Change) -> String {
+    let files = match path.and_then(|path| change.file(path)) {
+        Some(file) => std::slice::from_ref(file),
+        None => &change.files,
+    };
+    let texts = files.iter().filter_map(|file| Some(file.diff()?.new.redacted().as_str()));
+    let purpose = [&change.purpose.title, &change.purpose.description].map(Redacted::as_str);
+    short_digest(&texts.chain(purpose.into_iter().filter(|_| path.is_none())).collect::<Vec<_>>())
+}
+
+fn short_digest(parts: &[&str]) -> String {
+    digest(parts)[..8].to_owned()
+}

@@ -1,0 +1,161 @@
+//! What is to be written to a forge, and what became of it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::{PullId, Side};
+use crate::redact::Redacted;
+use crate::state::digest;
+
+/// Exact writes, with their fallbacks. It holds no time, so the same review gives the same digest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    pub pull: PullId,
+    pub account: String,
+    pub head: String,
+    /// In the order of sending.
+    pub writes: Vec<Write>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Write {
+    /// A thumbs-up on a thread's first comment.
+    React(ThreadWrite),
+    Reply {
+        #[serde(flatten)]
+        at: ThreadWrite,
+        body: Redacted,
+    },
+    Resolve(ThreadWrite),
+    Review(ReviewWrite),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ThreadWrite {
+    pub thread: String,
+    /// The address of the thread's first comment.
+    pub url: String,
+    /// The finding that it is for, which edits name it by.
+    pub finding: String,
+    /// Why, in a line.
+    pub reason: Redacted,
+    /// What the review's body says instead, if the forge refuses this write.
+    pub if_refused: Option<Redacted>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReviewWrite {
+    /// If the forge allows this account no verdict, the same text is posted as a comment.
+    pub verdict: Verdict,
+    pub body: Redacted,
+    pub comments: Vec<InlineComment>,
+    /// The body with the comments moved into it, if the forge refuses one of their lines.
+    pub body_if_unanchored: Option<Redacted>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Verdict {
+    Approve,
+    RequestChanges,
+    Comment,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InlineComment {
+    pub path: String,
+    /// The first line of a range. It is less than `line`, and in the same hunk.
+    pub start_line: Option<usize>,
+    pub line: usize,
+    pub side: Side,
+    pub body: Redacted,
+}
+
+/// One line of the ledger.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Posting {
+    /// `comment`, `review`, `reply`, `reaction` or `resolution`.
+    pub kind: &'static str,
+    /// The address of what was written, or else of what it was meant for.
+    pub url: String,
+    pub fate: Fate,
+    /// Why it was not posted, or how it differs from the plan.
+    pub note: Option<Redacted>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Posted,
+    /// An earlier run had posted it, or there was nothing to change.
+    Live,
+    /// It is no longer called for.
+    Skipped,
+    /// The forge does not allow it, and its fallback was used.
+    Refused,
+    Failed,
+    /// An earlier failure stopped the run.
+    NotAttempted,
+}
+
+/// A reviewer's correction of a finding, which may be worth remembering.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signal {
+    pub finding: String,
+    pub rule: String,
+    pub path: Option<String>,
+    pub title: Redacted,
+    pub body: Redacted,
+    pub correction: Correction,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Correction {
+    Dropped,
+    /// A question, with the reviewer's own answer.
+    Answered(Redacted),
+    Downgraded,
+    /// Substantially, to this text.
+    Reworded(Redacted),
+}
+
+impl Plan {
+    pub fn digest(&self) -> String {
+        digest(&[&serde_json::to_string(self).unwrap_or_default()])[..16].to_owned()
+    }
+
+    pub fn review(&self) -> Option<&ReviewWrite> {
+        self.writes.iter().find_map(|write| match write {
+            Write::Review(review) => Some(review),
+            _ => None,
+        })
+    }
+}
+
+impl Write {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::React(_) => "reaction",
+            Self::Reply { .. } => "reply",
+            Self::Resolve(_) => "resolution",
+            Self::Review(_) => "review",
+        }
+    }
+
+    pub fn in_thread(&self) -> Option<&ThreadWrite> {
+        match self {
+            Self::React(at) | Self::Reply { at, .. } | Self::Resolve(at) => Some(at),
+            Self::Review(_) => None,
+        }
+    }
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Approve => "APPROVE",
+            Self::RequestChanges => "REQUEST_CHANGES",
+            Self::Comment => "COMMENT",
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The only code that writes to a forge. A write is journalled, sent once, and read back.
+
+mod journal;
+mod once;
+mod plan;
+
+pub use plan::{Approved, publish};
+
+use crate::change::{PullRequest, PullState};
+use crate::{forge, state};
+
+/// Why nothing, or nothing more, may be posted.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Forge(#[from] forge::Error),
+    #[error("{0}, and nothing is posted without its record")]
+    State(#[from] state::StateError),
+    #[error(
+        "another run is posting to this pull request; wait for it, then run the same command again"
+    )]
+    Busy,
+    #[error(
+        "the pull request is {0}, so nothing is posted; reopen it, or leave out --post to read the review here"
+    )]
+    NotOpen(&'static str),
+    #[error(
+        "the pull request's head has moved since this was reviewed; review it again, without --approve"
+    )]
+    HeadMoved,
+    #[error(
+        "this was approved for the account {0}; use that account's token, or review again without --approve"
+    )]
+    OtherAccount(String),
+}
+
+pub fn ensure_open(pull: &PullRequest) -> Result<(), Error> {
+    match pull.state {
+        PullState::Open => Ok(()),
+        PullState::Closed => Err(Error::NotOpen("closed")),
+        PullState::Merged => Err(Error::NotOpen("merged")),
+    }
+}
