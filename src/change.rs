@@ -11,7 +11,7 @@ mod role;
 mod target;
 mod text;
 
-pub use buried::BuriedSecret;
+pub use buried::{Burial, BuriedSecret};
 pub use diff::{Diff, Edit, Hunk, Line, Side};
 pub use file::{Content, FileChange, Status, Unread};
 pub use pull::{
@@ -39,6 +39,8 @@ pub struct Change {
     pub purpose: Purpose,
     /// The change's own commits, oldest first.
     pub commits: Vec<Commit>,
+    /// All that a patch says around its diffs. Empty for any other change.
+    pub patch_messages: Redacted,
     /// The branches between the default branch and the base, when the change is stacked.
     pub stack: Option<Stack>,
     /// Sorted by path.

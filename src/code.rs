@@ -105,6 +105,7 @@ impl<'a> Code<'a> {
     }
 
     fn locate<'p>(&'p self, path: &'p str) -> Place<'p> {
+        let path = path.trim_start_matches("./");
         let Some(file) = self.change.file(path) else {
             let is_gone = self.gone().any(|gone| gone == path);
             return if is_gone { Place::Nowhere } else { Place::InTree(path) };

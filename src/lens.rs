@@ -9,6 +9,8 @@ mod testing;
 pub use answer::Assessment;
 pub use reading::read;
 
+use listing::some_of;
+
 use crate::change::{Change, FileChange};
 use crate::code::Code;
 use crate::finding::{Finding, Rule};
@@ -60,6 +62,8 @@ pub static ALL: &[&Lens] = &[
     &craft::LENS,
 ];
 
+type Checks = fn(&Context) -> Result<Checked, Halt>;
+
 pub struct Lens {
     pub id: &'static str,
     pub title: &'static str,
@@ -67,7 +71,7 @@ pub struct Lens {
     /// the first of the model's rules.
     pub rules: &'static [&'static Rule],
     /// What code can prove.
-    pub checks: Option<fn(&Context) -> Result<Checked, Halt>>,
+    pub checks: Option<Checks>,
     /// What the model is to read. Called only when a model is named.
     pub assign: for<'a> fn(&Context<'a>) -> Result<Assignment<'a>, Halt>,
     /// The model's instructions. How to answer, and the list of rules, are added to them.
@@ -175,16 +179,6 @@ pub fn vocabulary() -> Vocabulary {
     Vocabulary {
         lenses: ALL.iter().map(|lens| lens.id).collect(),
         rules: ALL.iter().flat_map(|lens| lens.rules).map(|rule| rule.id).collect(),
-    }
-}
-
-/// The first `most` names in backticks, and how many more there are.
-fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
-    let mut names = names.into_iter().map(|name| format!("`{}`", name.as_ref()));
-    let shown = names.by_ref().take(most).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
     }
 }
 

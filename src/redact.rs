@@ -9,6 +9,7 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Deref;
@@ -28,27 +29,66 @@ const MAX_PASSES: usize = 4;
 /// Text that holds no secret that we can recognise, with its line numbers unchanged.
 ///
 /// Prompts, stores, reports and comments accept only this type, and every way to make one scans.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(from = "String")]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "String", into = "String")]
 #[schemars(inline, with = "String", description = "")]
-pub struct Redacted(String);
+pub struct Redacted {
+    text: String,
+    /// What the scan that made it masked. Only `text` is compared and stored.
+    masked: Box<[&'static Format]>,
+}
 
 impl Redacted {
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// Whether something was masked, which makes the text unfit to be written into code.
     pub fn has_mask(&self) -> bool {
-        self.0.contains(MARK)
+        self.text.contains(MARK)
     }
 
-    /// The formats that the masks in the text name.
+    /// The formats of the secrets that were taken out. A mask that the text only quoted is none.
     pub fn masked_formats(&self) -> impl Iterator<Item = &'static Format> {
-        let formats = if self.has_mask() { format::ALL } else { &[] };
-        formats.iter().filter(|format| self.0.contains(&format.mask()))
+        self.masked.iter().copied()
+    }
+}
+
+impl PartialEq for Redacted {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Redacted {}
+
+impl PartialOrd for Redacted {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Redacted {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.text.cmp(&other.text)
+    }
+}
+
+impl Hash for Redacted {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
+}
+
+impl fmt::Debug for Redacted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.text, f)
+    }
+}
+
+impl From<Redacted> for String {
+    fn from(redacted: Redacted) -> Self {
+        redacted.text
     }
 }
 
@@ -68,13 +108,13 @@ impl Deref for Redacted {
     type Target = str;
 
     fn deref(&self) -> &str {
-        &self.0
+        &self.text
     }
 }
 
 impl fmt::Display for Redacted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        fmt::Display::fmt(&self.text, f)
     }
 }
 
@@ -103,7 +143,8 @@ pub fn redact(text: &str) -> (Redacted, Vec<Hit>) {
         text = mask(&text, &found, &mut hits);
     }
     hits.sort_by_key(|hit| hit.line);
-    (Redacted(text), hits)
+    let masked = hits.iter().map(|hit| hit.format).unique_by(|format| format.name).collect();
+    (Redacted { text, masked }, hits)
 }
 
 /// `found` is in order, without overlaps.

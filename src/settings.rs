@@ -55,7 +55,20 @@ pub struct Thresholds {
     pub confidence: u8,
     pub size_target: usize,
     pub size_limit: usize,
-    pub batch_tokens: usize,
+    pub batch_tokens: BatchTokens,
+}
+
+/// The size that a batch of files aims at. A tiny one would cost a call for every line.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "usize")]
+pub struct BatchTokens(pub usize);
+
+impl TryFrom<usize> for BatchTokens {
+    type Error = &'static str;
+
+    fn try_from(tokens: usize) -> Result<Self, Self::Error> {
+        (tokens >= 500).then_some(Self(tokens)).ok_or("expected 500 tokens or more")
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -92,7 +105,12 @@ struct Globs(GlobSet);
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { confidence: 80, size_target: 200, size_limit: 400, batch_tokens: 16_000 }
+        Self {
+            confidence: 80,
+            size_target: 200,
+            size_limit: 400,
+            batch_tokens: BatchTokens(16_000),
+        }
     }
 }
 
@@ -103,11 +121,17 @@ impl Default for Review {
 }
 
 impl TryFrom<Vec<String>> for Globs {
-    type Error = globset::Error;
+    type Error = Box<dyn std::error::Error>;
 
     fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
         let mut set = GlobSetBuilder::new();
         for pattern in &patterns {
+            if pattern.starts_with('!') {
+                return Err(format!(
+                    "`{pattern}`: `!` is not supported; list the paths that are meant"
+                )
+                .into());
+            }
             let pattern = pattern.trim_end_matches('/');
             let anywhere = if pattern.contains('/') { "" } else { "**/" };
             let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
@@ -115,7 +139,7 @@ impl TryFrom<Vec<String>> for Globs {
                 set.add(GlobBuilder::new(&glob).literal_separator(true).build()?);
             }
         }
-        set.build().map(Self)
+        Ok(Self(set.build()?))
     }
 }
 
@@ -182,6 +206,8 @@ mod tests {
             "[ignore]\npaths = [\"a[\"]",
             "version = 2\nnew_key = true",
             "language = ",
+            "thresholds.batch_tokens = 0",
+            "ignore.paths = ['docs/', '!docs/api.md']",
         ]
         .map(|text| parse(text).unwrap_err());
         insta::assert_snapshot!(errors.join("\n"));

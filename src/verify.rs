@@ -9,6 +9,7 @@ pub use prevalence::prevalence;
 use crate::change::{Change, Side, Text};
 use crate::code::Code;
 use crate::finding::{Candidate, Dropped, Excerpt, Finding, Reason, locate, silences};
+use crate::redact::Redacted;
 use crate::settings::Settings;
 
 /// How many lines an excerpt has on either side of the anchor, and of the anchor itself.
@@ -49,9 +50,14 @@ impl Verifier<'_> {
         let other_side = if side == Side::Old { Side::New } else { Side::Old };
         match found_on(side).or_else(|| found_on(other_side)) {
             Some((side, spot)) => {
-                if !spot.is_exact || side == Side::Old {
-                    finding.replacement = None;
-                }
+                // Quotes match whatever their indentation, so a replacement may have lost its own.
+                let is_indented = |code: &str| code.starts_with([' ', '\t']);
+                let was_indented = self
+                    .with_text(path, side, |text| text.line(spot.line).is_some_and(is_indented));
+                let fits = |code: &Redacted| is_indented(code) || was_indented == Some(false);
+                finding.replacement = finding
+                    .replacement
+                    .filter(|code| spot.is_exact && side == Side::New && fits(code));
                 self.admit(finding.spanning(path, spot.line, spot.end_line, side))
             }
             // A file without lines, such as a binary one, can still be the subject of a finding.

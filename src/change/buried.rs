@@ -14,17 +14,25 @@ pub(super) const MAX_DRAFTS: usize = 5_000;
 
 #[derive(Clone, Debug)]
 pub struct BuriedSecret {
-    /// The commit that added it. `None` if it is staged, and gone only from the work tree.
-    pub commit: Option<Oid>,
+    pub burial: Burial,
     pub path: String,
     pub hit: Hit,
     /// The line as it was then.
     pub line: Redacted,
 }
 
+/// Where a secret that is gone from the files can still be read.
+#[derive(Clone, Debug)]
+pub enum Burial {
+    Commit(Oid),
+    Index,
+    /// An earlier patch of a series.
+    Patch,
+}
+
 /// A version of a file on the way from the base to the head.
 pub(super) struct Draft {
-    commit: Option<Oid>,
+    burial: Burial,
     path: String,
     blob: String,
     /// The same file in each of the commit's parents.
@@ -32,9 +40,9 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn new(commit: Option<Oid>, path: &str, version: Entry, earlier: &[Entry]) -> Self {
+    pub fn new(burial: Burial, path: &str, version: Entry, earlier: &[Entry]) -> Self {
         let earlier = earlier.iter().filter(|e| e.is_file()).map(|e| e.id.to_owned()).collect();
-        Self { commit, path: path.to_owned(), blob: version.id.to_owned(), earlier }
+        Self { burial, path: path.to_owned(), blob: version.id.to_owned(), earlier }
     }
 }
 
@@ -60,8 +68,9 @@ pub(super) fn drafts(git: &Git, commits: &[git::Commit]) -> Result<Vec<Draft>, g
         let sides: Vec<_> = sides.map(|(mode, id)| Entry { mode, id }).collect();
         if let (Some(path), Some((version, earlier))) = (fields.next(), sides.split_last())
             && version.is_file()
+            && let Some(commit) = &commit
         {
-            drafts.push(Draft::new(commit.clone(), path, *version, earlier));
+            drafts.push(Draft::new(Burial::Commit(commit.clone()), path, *version, earlier));
         }
     }
     Ok(drafts)
@@ -83,22 +92,37 @@ pub(super) fn find(
                 continue;
             };
             let earlier = git.blobs(&draft.earlier)?.into_iter().filter_map(text_of).collect_vec();
-            let earlier: HashSet<_> =
-                earlier.iter().flat_map(Text::secrets).map(|hit| hit.fingerprint).collect();
-            let added = text.secrets().iter().filter(|hit| !earlier.contains(&hit.fingerprint));
-            found.extend(added.map(|hit| BuriedSecret {
-                commit: draft.commit.clone(),
-                path: draft.path.clone(),
-                hit: hit.clone(),
-                line: text.redacted_line(hit.line).unwrap_or_default().into(),
-            }));
+            found.extend(brought_in(&draft.burial, &draft.path, &text, &earlier));
         }
     }
+    Ok((unshown(found, files), unread))
+}
+
+/// The secrets in `text` that none of its `earlier` versions had.
+pub(super) fn brought_in(
+    burial: &Burial,
+    path: &str,
+    text: &Text,
+    earlier: &[Text],
+) -> Vec<BuriedSecret> {
+    let earlier: HashSet<_> =
+        earlier.iter().flat_map(Text::secrets).map(|hit| hit.fingerprint).collect();
+    let secret = |hit: &Hit| BuriedSecret {
+        burial: burial.clone(),
+        path: path.to_owned(),
+        hit: hit.clone(),
+        line: text.redacted_line(hit.line).unwrap_or_default().into(),
+    };
+    text.secrets().iter().filter(|hit| !earlier.contains(&hit.fingerprint)).map(secret).collect()
+}
+
+/// Each of `found` that `files` no longer show, once.
+pub(super) fn unshown(mut found: Vec<BuriedSecret>, files: &[FileChange]) -> Vec<BuriedSecret> {
     if !found.is_empty() {
         let shown = files.iter().filter_map(FileChange::diff);
         let shown = shown.flat_map(|diff| diff.new.secrets().iter().chain(diff.old.secrets()));
         let shown: HashSet<_> = shown.map(|hit| hit.fingerprint).collect();
         found.retain(|secret| !shown.contains(&secret.hit.fingerprint));
     }
-    Ok((found.into_iter().unique_by(|secret| secret.hit.fingerprint).collect(), unread))
+    found.into_iter().unique_by(|secret| secret.hit.fingerprint).collect()
 }

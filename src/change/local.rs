@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
-use super::buried::Draft;
+use super::buried::{Burial, Draft};
 use super::commits::{self, Entry};
 use super::file::Version;
 use super::{FileChange, Status};
@@ -58,7 +58,8 @@ pub(super) fn read(git: &Git, root: &Path, is_ours: IsOurs) -> Result<Uncommitte
     pair_unstaged_moves(&mut sides);
 
     let staged = listed.iter().filter(|(_, f)| f.staged.is_file() && f.staged.id != f.at_head.id);
-    let staged = staged.map(|(path, file)| Draft::new(None, path, file.staged, &[file.at_head]));
+    let staged =
+        staged.map(|(path, file)| Draft::new(Burial::Index, path, file.staged, &[file.at_head]));
     let files =
         sides.into_iter().map(|(p, status, old, new)| FileChange::between(p, status, old, new));
     Ok(Uncommitted { files: files.collect(), staged: staged.collect() })

@@ -7,10 +7,17 @@ use std::ops::Range;
 pub use parse::{Fault, parse};
 use parse::{FilePatch, PatchHunk};
 
+use super::buried::{self, Burial, BuriedSecret};
 use super::file::reviewable;
 use super::{Content, Diff, Edit, FileChange, Side, Status, Text, Unread};
 use crate::git::{self, Git, Tree};
 use crate::redact::Redacted;
+
+pub(super) struct Patched {
+    pub files: Vec<FileChange>,
+    pub buried_secrets: Vec<BuriedSecret>,
+    pub obstacles: Vec<Redacted>,
+}
 
 /// Gives each file its whole text, from the first version at hand that the hunks fit: the blob
 /// that the patch names, then `trees`. A file that fits none keeps the lines of its hunks.
@@ -18,7 +25,7 @@ pub(super) fn complete(
     patches: Vec<FilePatch>,
     git: Option<&Git>,
     trees: &[&Tree],
-) -> Result<(Vec<FileChange>, Vec<Redacted>), git::Error> {
+) -> Result<Patched, git::Error> {
     let mut at_hand: Vec<Vec<Option<Vec<u8>>>> = Vec::new();
     if let Some(git) = git {
         let ids: Vec<_> = patches.iter().map(|p| p.old_id.clone().unwrap_or("?".into())).collect();
@@ -28,7 +35,7 @@ pub(super) fn complete(
         at_hand.push(tree.read_all(&patches.iter().map(FilePatch::old_path).collect::<Vec<_>>())?);
     }
 
-    let mut files: Vec<FileChange> = Vec::new();
+    let (mut files, mut overwritten) = (Vec::<FileChange>::new(), Vec::new());
     for (index, patch) in patches.into_iter().enumerate() {
         // In a series of patches, a later one builds on the result of an earlier one.
         let earlier = files.iter().position(|file| file.path == patch.old_path());
@@ -36,6 +43,10 @@ pub(super) fn complete(
         let file = match earlier {
             Some(position) => {
                 let earlier = files.remove(position);
+                if let Some(Diff { old, new, .. }) = earlier.diff() {
+                    let old = std::slice::from_ref(old);
+                    overwritten.extend(buried::brought_in(&Burial::Patch, &earlier.path, new, old));
+                }
                 follow(earlier, patch)
             }
             None => {
@@ -56,7 +67,8 @@ pub(super) fn complete(
             if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) },
         )),
     };
-    Ok((files, obstacle.into_iter().map(Redacted::from).collect()))
+    let obstacles = obstacle.into_iter().map(Redacted::from).collect();
+    Ok(Patched { buried_secrets: buried::unshown(overwritten, &files), files, obstacles })
 }
 
 fn content(patch: &FilePatch, diff: impl FnOnce() -> Diff) -> Content {
@@ -77,6 +89,9 @@ fn follow(earlier: FileChange, patch: FilePatch) -> FileChange {
     let content = match earlier.content {
         Content::Lines(_) if patch.hunks.is_empty() && patch.unread.is_none() => earlier.content,
         Content::Lines(first) => match apply(&patch.hunks, &first.new, Side::Old) {
+            Some(new) if new.raw() == first.old.raw() && first.new.is_whole() => {
+                Content::Unread(Unread::Undone)
+            }
             Some(new) if first.new.is_whole() => content(&patch, || Diff::between(first.old, new)),
             // Hunks that count lines in different versions of an unknown file cannot be joined.
             _ => Content::Unread(Unread::Missing),

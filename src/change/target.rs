@@ -8,6 +8,7 @@ use super::buried::{self, Draft};
 use super::local::{self, IsOurs};
 use super::{Change, FileChange, Purpose, Role, Stack, commits, patch};
 use crate::git::{self, Git, Oid, Tree};
+use crate::redact::Redacted;
 
 /// Branches that changes are meant to land on, so that one based on them is not stacked.
 const TRUNKS: [&str; 4] = ["main", "master", "develop", "production"];
@@ -67,11 +68,13 @@ impl Change {
         let at_head = git.map_or(Tree::Empty, |git| Tree::at(git, base.as_ref()));
         let on_disk = git.filter(|git| git.work_tree().is_some());
         let policy = on_disk.map_or(at_head.clone(), |git| Tree::WorkTree(git.clone()));
-        let (files, obstacles) = patch::complete(parsed.files, git, &[&at_head, &policy])?;
+        let patch::Patched { files, buried_secrets, obstacles } =
+            patch::complete(parsed.files, git, &[&at_head, &policy])?;
         let change = Self::of_files(format!("the patch from {name}"), git, policy, files);
         let (title, description) = (parsed.subject.into(), parsed.message.into());
         let purpose = Purpose { title, description, ..Purpose::default() };
-        Ok(Self { base, purpose, obstacles, ..change })
+        let patch_messages = parsed.prose.into();
+        Ok(Self { base, purpose, patch_messages, buried_secrets, obstacles, ..change })
     }
 
     fn detect(git: &Git, is_ours: IsOurs) -> Result<Self, Error> {
@@ -90,7 +93,13 @@ impl Change {
                 && tip.is_some_and(|tip| git.merge_base(&tip, &head).as_ref() != Some(&head))
         };
         match git.default_branch().filter(is_ahead) {
-            Some(default) => Self::range(git, &default, branch.as_deref().unwrap_or("HEAD")),
+            Some(default) => {
+                // Full names, since a tag would win over a branch of the same name.
+                let change = Self::range(git, &default, "HEAD")?;
+                let base = default.splitn(3, '/').last().unwrap_or_default();
+                let label = format!("{base}...{}", branch.as_deref().unwrap_or("HEAD")).into();
+                Ok(Self { label, ..change })
+            }
             None => Self::commit(git, "HEAD"),
         }
     }
@@ -177,6 +186,7 @@ impl Change {
             policy,
             purpose: Purpose::default(),
             commits: Vec::new(),
+            patch_messages: Redacted::default(),
             stack: None,
             files,
             buried_secrets: Vec::new(),

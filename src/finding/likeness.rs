@@ -25,7 +25,7 @@ pub(super) fn same_point(one: &Finding, other: &Finding) -> bool {
         }
         _ => return false,
     };
-    if gap == Some(0) && one.rule == other.rule {
+    if gap.is_some() && one.anchor == other.anchor && one.rule == other.rule {
         return true;
     }
     let (text, other_text) = (prose(one), prose(other));
@@ -33,8 +33,8 @@ pub(super) fn same_point(one: &Finding, other: &Finding) -> bool {
     let is_close = gap.is_none_or(|gap| gap <= NEAR_LINES) || shares_a_name();
     // One lens that says the same of two places means both. Those are grouped, not merged.
     let is_one_voice = gap.is_some_and(|gap| gap > 0) && one.lenses == other.lenses;
-    let is_rewording =
-        gap == Some(0) && one.lenses != other.lenses && !is_check(one) && !is_check(other);
+    let may_repeat = one.lenses != other.lenses || one.rule == other.rule;
+    let is_rewording = gap == Some(0) && may_repeat && !is_check(one) && !is_check(other);
     (is_close && !is_one_voice && wording_overlap(&text, &other_text) >= SAME_WORDING)
         || (is_rewording && vocabulary_overlap(&text, &other_text) >= SAME_VOCABULARY)
 }

@@ -11,6 +11,8 @@ pub struct Rule {
     pub class: Class,
     pub origin: Origin,
     pub kind: Kind,
+    /// Whether a prompt lists it only where a setting switches it on.
+    pub is_opt_in: bool,
     /// What the rule is about, in a sentence. For a model's rule, this goes into the prompt.
     pub summary: &'static str,
 }
@@ -36,11 +38,11 @@ pub enum Kind {
 
 impl Rule {
     pub const fn check(id: &'static str, class: Class, summary: &'static str) -> Self {
-        Self { id, class, origin: Origin::Check, kind: Kind::Defect, summary }
+        Self { id, class, origin: Origin::Check, kind: Kind::Defect, is_opt_in: false, summary }
     }
 
     pub const fn model(id: &'static str, class: Class, summary: &'static str) -> Self {
-        Self { id, class, origin: Origin::Model, kind: Kind::Defect, summary }
+        Self { id, class, origin: Origin::Model, kind: Kind::Defect, is_opt_in: false, summary }
     }
 
     /// A model's rule about design.
@@ -50,6 +52,10 @@ impl Rule {
 
     pub const fn of_kind(self, kind: Kind) -> Self {
         Self { kind, ..self }
+    }
+
+    pub const fn opt_in(self) -> Self {
+        Self { is_opt_in: true, ..self }
     }
 
     /// A certain finding about the whole change, for the builder methods to place and explain.

@@ -40,7 +40,7 @@ impl Git {
         name.strip_prefix("refs/heads/").or_else(remote).map(str::to_owned)
     }
 
-    /// A revision for the default branch: a remote's if there is one, else `main`, else `master`.
+    /// The default branch's full ref: a remote's if there is one, else `main`, else `master`.
     pub fn default_branch(&self) -> Option<String> {
         let format = "--format=%(refname) %(symref)";
         let remotes = self.call(["remote"]).text().ok()?;
@@ -54,8 +54,7 @@ impl Git {
         let found = self.call(args).text().ok()?;
         let found: Vec<_> = found.lines().filter_map(|line| line.split_once(' ')).collect();
         let (name, target) = wanted.iter().find_map(|want| found.iter().find(|f| f.0 == want))?;
-        let full = if target.is_empty() { name } else { target };
-        full.splitn(3, '/').last().map(str::to_owned)
+        Some((*if target.is_empty() { name } else { target }).to_owned())
     }
 
     pub fn is_shallow(&self) -> bool {

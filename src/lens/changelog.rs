@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::intent::Intent;
-use super::{Assignment, Checked, Context, Halt, Lens};
+use super::{Assignment, Checked, Context, Halt, Lens, folder_of};
 use crate::ask::{excerpts, quoted};
 use crate::change::{Change, FileChange, Role, Status};
 use crate::code::is_product;
@@ -69,10 +69,16 @@ fn checks(context: &Context) -> Result<Checked, Halt> {
     };
     let body =
         format!("Of the last {sampled} comparable changes to the source, {logged} came with one.");
-    let fix = format!(
-        "If users will notice this change, add an entry like those in `{}`.",
-        situation.changelog
-    );
+    // Where entries are files of their own, a tool writes the changelog from them.
+    let is_fragment = |path: &&String| {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        Role::of(path) == Role::Changelog && Role::of(name) != Role::Changelog
+    };
+    let entry = match context.code.paths()?.iter().find(is_fragment) {
+        Some(fragment) => format!("a file to `{}/`", folder_of(fragment)),
+        None => format!("an entry like those in `{}`", situation.changelog),
+    };
+    let fix = format!("If users will notice this change, add {entry}.");
     Ok(vec![MISSING.finding("The change has no changelog entry", body).fixed_by(fix)].into())
 }
 
@@ -105,7 +111,7 @@ impl<'a> Situation<'a> {
             return Err(Halt::Skip("a bot wrote the change"));
         }
         let source = files.iter().filter(|file| is_product(&file.path, file.role)).collect_vec();
-        let Some(first) = source.first() else { return Err(Halt::Skip("no source changed")) };
+        let Some(first) = source.first() else { return Err(Halt::Skip("no product code changed")) };
         // In a repository of several packages, the one nearest above the source; else the topmost.
         let nearness = |path: &&String| {
             let folder = path.trim_end_matches(|it| it != '/');

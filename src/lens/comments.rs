@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::listing::folded;
+use super::listing::{FEW, folded};
 use super::{Assignment, Checked, Context, Halt, Lead, Lens};
 use crate::change::{Diff, FileChange, Role, Side};
 use crate::code::find_word;
@@ -67,7 +67,7 @@ fn checks(context: &Context) -> Result<Checked, Halt> {
         lines.into_iter().map(|line| format!("`{}:{line}`", file.path))
     });
     let places = places.collect_vec();
-    let fact = format!("New TODO, FIXME or HACK with no ticket: {}", folded(&places));
+    let fact = format!("New TODO, FIXME or HACK with no ticket: {}", folded(&places, FEW));
     let facts = (!places.is_empty()).then(|| ("Left to do", fact.into()));
     Ok(Checked { facts: facts.into_iter().collect(), ..Checked::default() })
 }
@@ -133,7 +133,8 @@ fn commented_out(context: &Context, file: &FileChange, diff: &Diff) -> Option<Le
     let lines =
         diff.added().filter(|(at, line)| comments.contains_key(at) && CODE.is_match(line.trim()));
     let lines = lines.map(|(number, _)| number.to_string()).collect_vec();
-    let text = format!("{} may have commented-out code on lines: {}", file.path, folded(&lines));
+    let text =
+        format!("{} may have commented-out code on lines: {}", file.path, folded(&lines, FEW));
     (!lines.is_empty()).then(|| Lead::about(&file.path, text))
 }
 

@@ -23,7 +23,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let mut leads = context.memory_leads();
     if context.settings.lenses.php_patterns {
         // The prompt's own list leaves these out, so that only batches with PHP pay for them.
-        let rules = LENS.rules.iter().copied().filter(|rule| rule.id.starts_with("php-"));
+        let rules = LENS.rules.iter().copied().filter(|rule| rule.is_opt_in);
         let text = format!("{}{}", include_str!("craft/php.md"), prompt::rule_list(rules));
         let php = context.change.files.iter().filter(|f| is_code(f) && f.extension() == "php");
         leads.extend(php.map(|file| Lead::about(&file.path, &text)));

@@ -144,7 +144,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let material = format!(
         "Added, or on a new major version:\n{}\n\nThese manifests already had: {}\n\n{}",
         entries.format("\n"),
-        summary::fold(others.cloned(), 150),
+        super::listing::folded(others, 150),
         excerpts(files.iter().filter_map(|file| context.change.file(&file.path)), EXCERPT_TOKENS),
     );
     Ok(Assignment::Whole(Redacted::from(material).to_string()))

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::listing::folded;
+use super::listing::{FEW, folded};
 use super::{Assignment, Checked, Context, Halt, Lens};
 use crate::ask::excerpts;
 use crate::change::{Change, Diff, FileChange, Role};
@@ -86,7 +86,7 @@ fn described(differences: &[Difference]) -> Vec<String> {
         let outermost =
             definitions.filter(|it| it.owner.as_ref().is_none_or(|it| !all.contains(it)));
         let names = outermost.map(|it| format!("`{}`", it.full_name())).unique().collect_vec();
-        (!names.is_empty()).then(|| format!("{heading}: {}", folded(&names)))
+        (!names.is_empty()).then(|| format!("{heading}: {}", folded(&names, FEW)))
     };
     let signatures = if changed.len() > MAX_SPELT_OUT {
         Vec::from_iter(list("Signature changed", &changed.iter().map(|it| it.1).collect_vec()))
@@ -155,7 +155,7 @@ fn mentions(context: &Context, interface: &[Difference]) -> Result<String, Halt>
     let places = |name: &&str| {
         let naming = matches.iter().filter(|it| find_word(&it.text, name).next().is_some());
         let places = naming.map(|it| format!("{}:{}", it.path, it.line)).collect_vec();
-        (!places.is_empty()).then(|| format!("`{name}`: {}", folded(&places)))
+        (!places.is_empty()).then(|| format!("`{name}`: {}", folded(&places, FEW)))
     };
     Ok(names.iter().filter_map(places).join("\n"))
 }

@@ -20,12 +20,11 @@ pub fn for_batch(
     assigned: &[&FileChange],
     leads: &[Lead],
 ) -> Prompt {
-    let is_assigned = |file: &&FileChange| assigned.iter().any(|other| other.path == file.path);
     let is_here = |path: &String| batch.files().any(|file| file.path == *path);
     let leads = leads.iter().filter(|lead| lead.path.as_ref().is_none_or(is_here));
     let mut notes = leads.map(|lead| lead.text.clone()).unique().collect_vec();
-    if !batch.files().all(|file| is_assigned(&file)) {
-        let paths = batch.files().filter(is_assigned).map(|file| format!("{:?}", file.path));
+    if assigned.len() < batch.files().count() {
+        let paths = assigned.iter().map(|file| format!("{:?}", file.path));
         notes.insert(0, format!("Of the files above, yours are: {}.", { paths }.join(", ")));
     }
     let (purpose, diffs) = (lasting_purpose(context.change), batch.text());
@@ -106,9 +105,7 @@ pub fn rule_list(rules: impl Iterator<Item = &'static Rule>) -> String {
 }
 
 fn task(lens: &Lens, notes: &str) -> String {
-    // A rule of an opt-in pack is listed by the lead that switches it on.
-    let rules =
-        lens.rules.iter().filter(|r| r.origin == Origin::Model && !r.id.starts_with("php-"));
+    let rules = lens.rules.iter().filter(|r| r.origin == Origin::Model && !r.is_opt_in);
     let (id, brief, rules) = (lens.id, lens.brief.trim(), rule_list(rules.copied()));
     let mut task = format!(
         "# Your subject: {id}\n\n{brief}\n\n## Your rules, each with the strictest class it may have\n\n{rules}"

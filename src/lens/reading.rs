@@ -29,7 +29,12 @@ pub struct Reading {
 }
 
 enum Question<'q, 'a> {
-    Batch { batch: &'q Batch<'a>, files: &'q [&'a FileChange], leads: &'q [Lead] },
+    /// `files` are those of the batch that the lens is to judge.
+    Batch {
+        batch: &'q Batch<'a>,
+        files: Vec<&'a FileChange>,
+        leads: &'q [Lead],
+    },
     Whole(&'q str),
 }
 
@@ -46,10 +51,13 @@ pub fn read(
     models: &Models,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Vec<Reading> {
-    let assignments = models.each(lenses, |lens| (lens.assign)(context));
+    let assignments = models.each(lenses, |lens| match context.change.files.is_empty() {
+        true => Err(Halt::Skip("no file changed")),
+        false => (lens.assign)(context),
+    });
     let files = context.change.diffs().map(|(file, _)| file);
     let files = files.filter(|file| file.role.is_handwritten()).collect_vec();
-    let batches = ask::batches(&files, context.code, context.settings.thresholds.batch_tokens);
+    let batches = ask::batches(&files, context.code, context.settings.thresholds.batch_tokens.0);
 
     // Lens by lens, so that every batch's first call, which warms its prefix, starts early.
     let questions = assignments.iter().enumerate().flat_map(|(lens, assignment)| {
@@ -79,12 +87,22 @@ fn questions<'q, 'a>(
 ) -> Vec<Question<'q, 'a>> {
     match assignment {
         Assignment::Whole(material) => vec![Question::Whole(material)],
-        Assignment::Files { files, leads } => {
-            let paths: HashSet<_> = files.iter().map(|file| &file.path).collect();
-            let batches = batches.iter().filter(|b| b.files().any(|f| paths.contains(&f.path)));
-            batches.map(|batch| Question::Batch { batch, files, leads }).collect()
-        }
+        Assignment::Files { files, leads } => about_batches(batches, files, leads),
     }
+}
+
+/// A question for each batch that holds one of `assigned`.
+fn about_batches<'q, 'a>(
+    batches: &'q [Batch<'a>],
+    assigned: &[&FileChange],
+    leads: &'q [Lead],
+) -> Vec<Question<'q, 'a>> {
+    let assigned: HashSet<_> = assigned.iter().map(|file| &file.path).collect();
+    let question = |batch: &'q Batch<'a>| {
+        let files = batch.files().filter(|file| assigned.contains(&file.path)).collect_vec();
+        (!files.is_empty()).then_some(Question::Batch { batch, files, leads })
+    };
+    batches.iter().filter_map(question).collect()
 }
 
 fn put<'a>(
@@ -94,27 +112,26 @@ fn put<'a>(
     question: &Question<'_, 'a>,
     halvings_left: usize,
 ) -> Vec<Reply<'a>> {
-    let again = |question: &_| put(context, lens, models, question, halvings_left - 1);
+    let again =
+        |question: &Question<'_, 'a>| put(context, lens, models, question, halvings_left - 1);
     match *question {
-        Question::Batch { batch, files, leads } => {
+        Question::Batch { batch, ref files, leads } => {
             let prompt = prompt::for_batch(context, lens, batch, files, leads);
             let answer = ask::with_lookups(models, lens.tier, context.code, &prompt);
             if matches!(answer, Err(Unanswered::TooLong))
                 && let Some(halves) = batch.halves().filter(|_| halvings_left > 0)
             {
-                let halves = halves.iter().map(|batch| Question::Batch { batch, files, leads });
-                return halves.flat_map(|half| again(&half)).collect();
+                return about_batches(&halves, files, leads).iter().flat_map(again).collect();
             }
             let answer = answer.map(|answer| (answer, Assessment::default()));
-            vec![Reply { files: batch.files().collect(), answer }]
+            vec![Reply { files: files.clone(), answer }]
         }
         Question::Whole(material) => {
             let prompt = prompt::for_whole(context, lens, material);
             match ask::with_lookups(models, lens.tier, context.code, &prompt) {
                 Err(Unanswered::TooLong) if halvings_left > 0 && material.len() > 1_000 => {
                     let shorter = ask::clipped(material, material.len() / 2);
-                    let mut replies =
-                        put(context, lens, models, &Question::Whole(&shorter), halvings_left - 1);
+                    let mut replies = again(&Question::Whole(&shorter));
                     let note = format!(
                         "The {} lens saw only part of its material: the model's window is too small.",
                         lens.id

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::{Assignment, Checked, Context, Halt, Lens};
-use crate::change::{BuriedSecret, Change, Diff, FileChange};
+use crate::change::{Burial, BuriedSecret, Change, Diff, FileChange};
 use crate::finding::{Class, Excerpt, Finding, Kind, Rule};
 use crate::model::Tier;
 use crate::redact::{Format, Hit, Redacted, Sort};
@@ -92,10 +92,10 @@ fn in_file(Added { file, line, hit, .. }: Added) -> Finding {
         ))
 }
 
-fn in_history(BuriedSecret { commit, path, hit, line }: &BuriedSecret) -> Finding {
+fn in_history(BuriedSecret { burial, path, hit, line }: &BuriedSecret) -> Finding {
     let name = hit.format.name;
-    let (title, body, remedy) = match commit {
-        Some(commit) => (
+    let (title, body, remedy) = match burial {
+        Burial::Commit(commit) => (
             format!("Removed {name} is still in the history"),
             format!(
                 "Commit {:.7} added it to `{path}`. It is gone from the file, but not from that commit.",
@@ -103,7 +103,12 @@ fn in_history(BuriedSecret { commit, path, hit, line }: &BuriedSecret) -> Findin
             ),
             format!("Revoke the {name}, then rewrite the branch so that no commit holds it."),
         ),
-        None => (
+        Burial::Patch => (
+            format!("Removed {name} is still in the patches"),
+            format!("One patch of the series adds it to `{path}`, and a later one takes it out."),
+            format!("Revoke the {name}, then rewrite the series so that no patch holds it."),
+        ),
+        Burial::Index => (
             format!("Removed {name} is still staged"),
             format!("It is gone from `{path}` on disk, but the next commit would include it."),
             format!("Stage the file again, and revoke the {name} if it has left this machine."),
@@ -114,7 +119,6 @@ fn in_history(BuriedSecret { commit, path, hit, line }: &BuriedSecret) -> Findin
     Finding { excerpt, ..finding.at(path, hit.line).fixed_by(remedy) }
 }
 
-/// These texts are redacted as they are read, so their masks are the evidence.
 fn in_messages(change: &Change) -> Vec<Finding> {
     let purpose = &change.purpose;
     let mut texts: Vec<(String, &Redacted)> = Vec::new();
@@ -122,6 +126,7 @@ fn in_messages(change: &Change) -> Vec<Finding> {
     texts.extend(
         purpose.description_is_stated.then(|| ("the description".into(), &purpose.description)),
     );
+    texts.push(("the patch's message".into(), &change.patch_messages));
     for commit in &change.commits {
         let place = format!("the message of commit {:.7}", commit.id.to_string());
         texts.extend([(place.clone(), &commit.subject), (place, &commit.body)]);
@@ -224,6 +229,14 @@ mod tests {
         Must secret-in-message: Exposed GitHub token in the description
         Must secret-in-message: Exposed GitHub token in the message of commit ID
         ");
+    }
+
+    #[test]
+    fn a_message_that_quotes_a_mask_holds_no_secret() {
+        let message = "Print [REDACTED github-token] in the log";
+        let repo = Repo::with_change(&[], &[]);
+        repo.commit(message, &[("a.py", "a\n")]);
+        assert_eq!(Case::of(repo).described(message, message).checked(&LENS), "");
     }
 
     #[test]

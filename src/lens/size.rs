@@ -69,20 +69,6 @@ fn measure(context: &Context) -> Size {
 fn check(context: &Context) -> Result<Checked, Halt> {
     let size = measure(context);
     let Size { source, threshold, .. } = size;
-    let standing = match size.band {
-        Band::Acceptable => {
-            let target = context.settings.thresholds.size_target;
-            format!(
-                " The source lines are over the target of {target}, and within the limit of {threshold}."
-            )
-        }
-        Band::MustSplit if size.mechanical => {
-            format!(
-                " The limit of {threshold} source lines is waived: they are moved or renamed, as described."
-            )
-        }
-        Band::Target | Band::MustSplit => String::new(),
-    };
     let finding = (!size.passes()).then(|| {
         let title = format!("{source} changed source lines are over the limit of {threshold}");
         let body = "Defects slip through a review of this size; tests, lockfiles and generated files are not counted. If the change is only moved, renamed or generated code, say so in its description.";
@@ -90,14 +76,14 @@ fn check(context: &Context) -> Result<Checked, Halt> {
     });
     Ok(Checked {
         findings: finding.into_iter().collect(),
-        facts: vec![("Size", format!("{}{standing}", tally(context.change, &size)).into())],
+        facts: Vec::from_iter(tally(context.change, &size).map(|lines| ("Lines", lines.into()))),
         size: Some(size),
         ..Checked::default()
     })
 }
 
-fn tally(change: &Change, size: &Size) -> String {
-    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+/// The changed lines by kind of file, unless they are all source, which the size says already.
+fn tally(change: &Change, size: &Size) -> Option<String> {
     let mut by_role = BTreeMap::<Role, usize>::new();
     for (file, diff) in change.diffs() {
         *by_role.entry(file.role).or_default() += diff.size();
@@ -106,9 +92,7 @@ fn tally(change: &Change, size: &Size) -> String {
     *by_role.entry(Role::Test).or_default() += in_source_files - size.source;
     by_role.retain(|_, lines| *lines > 0);
     let parts = by_role.iter().map(|(role, lines)| format!("{lines} {}", role.name())).join(", ");
-    let colon = if parts.is_empty() { "" } else { ": " };
-    let (lines, files) = (counted(size.total, "changed line"), counted(change.files.len(), "file"));
-    format!("{lines} in {files}{colon}{parts}.")
+    (size.total > size.source).then_some(parts)
 }
 
 /// The source files in order of their paths, as whole folders where those fit the limit.

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::BatchTokens;
 use super::syntax::{self, Error};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -13,7 +14,7 @@ pub struct UserConfig {
     pub model_url: Option<String>,
     pub model_command: Option<String>,
     /// Wins over a repository's, since it follows from the model's window.
-    pub batch_tokens: Option<usize>,
+    pub batch_tokens: Option<BatchTokens>,
 }
 
 impl UserConfig {

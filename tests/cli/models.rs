@@ -141,6 +141,43 @@ fn a_batch_that_overflows_the_window_is_halved_until_all_of_it_is_read() {
 }
 
 #[test]
+fn a_lens_neither_asks_about_nor_vouches_for_files_that_are_not_its_own() {
+    let repo = Repo::with_change(&[], &[("a.py", "a = 1\n"), ("b.md", "Notes\n")]);
+    let unread = |model: &ScriptedModel| {
+        let report = review(&repo, model, "review --only craft").exits(0).json();
+        let unread = items(&report, "files").filter(|file| file["reviewed"] == false);
+        unread.map(|file| file["path"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(unread(&model_finding(vec![])), ["b.md"]);
+    let narrow = ScriptedModel::start(|call| match call.prompt.contains("|Notes") {
+        true => Reply::overflow(),
+        false => Reply::json(call.empty()),
+    });
+    assert_eq!(unread(&narrow), ["b.md"]);
+}
+
+#[test]
+fn a_lookup_sees_uncommitted_edits_however_it_spells_the_path() {
+    let repo = Repo::with_change(&[], &[("a.py", "stale = 1\n")]);
+    repo.write("a.py", "fresh = 1\n");
+    let read = json!({ "kind": "read", "target": "./a.py", "from_line": null, "to_line": null });
+    let model = ScriptedModel::start(move |call| answer(call, json!({ "lookups": [read] })));
+    repo.run(&format!("review --only bugs {}", model_flags(&model))).exits(0);
+    assert!(model.calls()[1].prompt.contains("\n 1|fresh = 1\n</lookup>"));
+}
+
+#[test]
+fn a_replacement_that_lost_its_indentation_is_not_offered() {
+    let repo = Repo::with_change(&[], &[("a.py", "def f():\n    return a - b\n")]);
+    for (replacement, is_offered) in [("    return a + b", true), ("return a + b", false)] {
+        let fix = json!({ "replacement": replacement });
+        let model = model_finding(vec![finding("a.py", "return a - b", fix)]);
+        let report = review(&repo, &model, "review --only bugs").exits(0).stdout;
+        assert_eq!(report.contains("return a + b"), is_offered);
+    }
+}
+
+#[test]
 fn the_host_answers_task_files_until_the_review_is_complete() {
     let repo = Repo::new();
     repo.write("sum.py", SUM);

@@ -26,6 +26,7 @@ fn a_patch_as_people_make_and_save_it_gives_one_result() {
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
         clean.trim_end().to_owned(),
         plain,
+        clean.replace("a.py\n", "a.py  \n"),
         diff(&["diff", "--no-prefix", "--unified=0"]),
         diff(&["format-patch", "--stdout"]),
     ] {
@@ -62,6 +63,17 @@ fn a_series_of_patches_is_one_change() {
 }
 
 #[test]
+fn a_series_gives_away_the_secrets_that_its_branch_does() {
+    let repo = Repo::with_change(&[], &[("a.py", &leak())]);
+    repo.git(&["rm", "--quiet", "a.py"]);
+    repo.commit(&format!("Drop {}", token()), &[]);
+    let series = repo.git(&["format-patch", "--stdout", "main"]);
+    let report = review(&repo, &series, "-C ../home").json();
+    assert_eq!(findings(&report), ["secret-in-history a.py:1", "secret-in-message -:null"]);
+    assert_eq!(report["files"][0]["reason"], "a later patch undoes its edits");
+}
+
+#[test]
 fn a_broken_patch_is_refused_with_its_fault() {
     let repo = Repo::new();
     let start = "--- a/x\n+++ b/x\n";
@@ -73,6 +85,7 @@ fn a_broken_patch_is_refused_with_its_fault() {
         (format!("{start}@@ -9 +9 @@\n-a\n+b\n@@ -2 +2 @@\n-a\n+b\n"), "overlaps"),
         (format!("{start}@@ -99999999999 +1 @@\n-a\n+b\n"), "not a hunk header"),
         (start.to_owned(), "nothing follows"),
+        ("\x1b[1mdiff --git a/x b/x\x1b[m\n".to_owned(), "--no-color"),
     ] {
         review(&repo, &patch, "").fails(2, fault);
     }

@@ -86,3 +86,19 @@ fn bad_input_says_what_to_do() {
     repo.commit("Apart", &[]);
     repo.run("review main...apart").fails(2, "share no history");
 }
+
+#[test]
+fn a_tag_or_a_file_named_like_a_branch_does_not_mislead_detection() {
+    let repo = Repo::with_change(&[("main", "a\n")], &[("topic", "b\n")]);
+    repo.commit("More", &[("third", "c\n")]);
+    repo.git(&["tag", "topic", "refs/heads/main"]);
+    repo.git(&["tag", "main", "HEAD"]);
+    assert_eq!(paths(&repo.report("review")), ["third", "topic"]);
+}
+
+#[test]
+fn an_empty_change_costs_no_call() {
+    let (repo, model) = (Repo::with_change(&[("a", "a\n")], &[]), model_finding(vec![]));
+    let report = repo.report(&format!("review main...main {}", model_flags(&model)));
+    assert!(report["complete"] == true && model.calls().is_empty());
+}

@@ -21,6 +21,8 @@ pub enum Fault {
     OutOfOrder(usize),
     #[error("the file at line {0} has no name, or nothing follows its name")]
     Unfinished(usize),
+    #[error("it holds terminal colours, which `--no-color` turns off")]
+    Coloured,
     #[error("line {0} starts the combined diff of a merge")]
     Combined(usize),
 }
@@ -30,6 +32,8 @@ pub struct Patch {
     /// From the mail headers of `git format-patch`, or empty.
     pub subject: String,
     pub message: String,
+    /// Every line outside the diffs, and so the messages of a whole series.
+    pub prose: String,
     pub files: Vec<FilePatch>,
 }
 
@@ -77,16 +81,19 @@ pub fn parse(text: &str) -> Result<Patch, Fault> {
     // A patch of CRLF files that is then saved with CRLF has two carriage returns a line.
     let text = text.replace("\r\r\n", "\n");
     let mut lines: Cursor = (1..).zip(text.lines()).peekable();
-    let (mut files, mut preamble) = (Vec::new(), Vec::new());
+    let (mut files, mut preamble, mut prose) = (Vec::new(), Vec::new(), String::new());
     while let Some(&(number, line)) = lines.peek() {
         if line.starts_with("diff --cc ") || line.starts_with("diff --combined ") {
             return Err(Fault::Combined(number));
+        } else if line.starts_with('\x1b') && line.contains("mdiff --git ") {
+            return Err(Fault::Coloured);
         } else if line.starts_with("diff --git ") || starts_plain_file(&lines) {
             files.push(file(&mut lines, number)?);
         } else if line.starts_with("@@ -") {
             return Err(if files.is_empty() { Fault::NoFiles } else { Fault::BadHeader(number) });
         } else {
             preamble.extend(files.is_empty().then_some(line));
+            prose.extend([line, "\n"]);
             lines.next();
         }
     }
@@ -94,7 +101,7 @@ pub fn parse(text: &str) -> Result<Patch, Fault> {
         return Err(Fault::NoFiles);
     }
     let (subject, message) = mail(&preamble).unwrap_or_default();
-    Ok(Patch { subject, message, files })
+    Ok(Patch { subject, message, prose, files })
 }
 
 fn starts_plain_file(lines: &Cursor) -> bool {
@@ -230,7 +237,9 @@ fn same_path_twice(names: &str) -> Option<String> {
 
 /// The name after `---` or `+++`, without the time that `diff -u` adds.
 fn file_name(text: &str) -> Option<String> {
-    Some(unquote(text.split('\t').next()?)).filter(|name| name != "/dev/null")
+    // A tab ends a name that holds spaces. Without one, spaces at the end came from pasting.
+    let name = text.split_once('\t').map_or(text.trim_end(), |(name, _)| name);
+    Some(unquote(name)).filter(|name| name != "/dev/null")
 }
 
 fn without_prefix(old: Option<String>, new: Option<String>) -> Option<String> {

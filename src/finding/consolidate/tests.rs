@@ -49,6 +49,13 @@ fn different_points_on_one_line_both_stand() {
 }
 
 #[test]
+fn a_second_bug_inside_the_lines_of_the_first_stands() {
+    let wide = said("bugs", &BUG, Must, 90, "The loop never ends once the queue is drained");
+    let wide = wide.spanning("a.rs", 5, 20, crate::finding::Side::New);
+    assert_eq!(run([wide, said("bugs", &BUG, Must, 90, NULL_USER)], REVIEW).findings.len(), 2);
+}
+
+#[test]
 fn review_weakens_on_disagreement_and_panel_keeps_the_dissent() {
     let outcome = |rule, confidence, policy| {
         let views = [

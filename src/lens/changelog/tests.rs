@@ -24,6 +24,8 @@ fn history(logged: usize, after: &[(&str, &str)]) -> Repo {
 fn a_missing_entry_is_reported_where_entries_are_the_habit() {
     let case = Case::of(history(8, &[CODE]));
     assert_snapshot!(case.checked(&LENS), @"Optional missing-changelog-entry: The change has no changelog entry");
+    let fix = case.with_context(super::checks).unwrap().findings.remove(0).fix.unwrap();
+    assert!(fix.ends_with("add a file to `changelog.d/`."), "{fix}");
     assert_eq!(case.assigned(&LENS), "skipped: the missing entry is already reported");
     assert_eq!(case.described("refactor: name the limit", "").checked(&LENS), "");
 }
@@ -68,5 +70,5 @@ fn entries_comments_and_bots_are_left_alone() {
 fn it_needs_source_and_a_changelog() {
     assert_eq!(Case::new(&[], &[CODE]).checked(&LENS), "skipped: there is no changelog");
     let case = Case::new(&[("NEWS", "1.0\n")], &[("README.md", "Hi\n")]);
-    assert_eq!(case.checked(&LENS), "skipped: no source changed");
+    assert_eq!(case.checked(&LENS), "skipped: no product code changed");
 }

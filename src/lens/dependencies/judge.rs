@@ -102,8 +102,8 @@ fn untrusted(subject: &str, place: &Place) -> Finding {
 fn mismatch(file: &File, now: &Dependency) -> Option<Finding> {
     let locks = file.lock.as_ref().filter(|_| file.is_mismatched(now))?;
     let (name, lockfile, wanted) = (&now.name, &locks.path, summary::entry(now));
-    let locked = locks.new.versions_of(name).iter().map(|version| format!("`{version}`"));
-    let locked = summary::fold(locked.rev(), 3);
+    let locked = locks.new.versions_of(name);
+    let locked = crate::lens::some_of(locked.iter().rev(), 3);
     let found = if locked.is_empty() { "no such package".into() } else { format!("only {locked}") };
     let finding = MISMATCH
         .finding(

@@ -8,8 +8,7 @@ use super::manifest::{Dependency, Scope, Source};
 use super::survey::{Move, Survey};
 use super::trust::Place;
 use super::version::is_commit;
-
-const MAX_LISTED: usize = 8;
+use crate::lens::listing::{FEW, folded};
 
 pub fn facts(survey: &Survey) -> Vec<String> {
     let (indirect, direct): (Vec<_>, Vec<_>) =
@@ -28,9 +27,9 @@ pub fn facts(survey: &Survey) -> Vec<String> {
     let indirect = indirect.iter().map(|it| it.now).chain(gone_indirect).unique_by(|it| &it.name);
     let indirect = Some(indirect.count()).filter(|&count| count > 0);
     let lists = [
-        ("added", fold(added, MAX_LISTED)),
-        ("removed", fold(removed, MAX_LISTED)),
-        ("changed", fold(changed, MAX_LISTED)),
+        ("added", folded(added, FEW)),
+        ("removed", folded(removed, FEW)),
+        ("changed", folded(changed, FEW)),
     ];
     let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
     let lists = lists.map(|(verb, list)| format!("{verb} {list}"));
@@ -57,15 +56,5 @@ fn wanted(Dependency { source, requirement, .. }: &Dependency) -> String {
         Source::Local => "(local)".into(),
         Source::Registry if is_commit(requirement) => requirement.chars().take(7).collect(),
         Source::Registry => requirement.clone(),
-    }
-}
-
-/// The first `limit` distinct items, and a count of the rest.
-pub fn fold(items: impl Iterator<Item = String>, limit: usize) -> String {
-    let mut items = items.unique();
-    let listed = items.by_ref().take(limit).join(", ");
-    match items.count() {
-        0 => listed,
-        more => format!("{listed} and {more} more"),
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::change::{FileChange, Role, Status};
 use crate::code::Match;
 use crate::finding::{Class, Finding, Rule};
-use crate::lens::listing::folded;
+use crate::lens::listing::{FEW, some_of};
 use crate::lens::{Checked, Context, Halt};
 
 pub static DANGLING: Rule = Rule::check(
@@ -93,8 +93,7 @@ fn joined(folder: &str, name: &str) -> Option<String> {
 }
 
 fn finding(path: &str, file: &FileChange, places: &[&Match]) -> Option<Finding> {
-    let listed =
-        folded(&places.iter().map(|it| format!("`{}:{}`", it.path, it.line)).collect_vec());
+    let listed = some_of(places.iter().map(|it| format!("{}:{}", it.path, it.line)), FEW);
     let (fate, fix) = match file.status {
         Status::Deleted => ("deleted".to_owned(), "Update or remove the reference.".to_owned()),
         _ => (format!("renamed to `{}`", file.path), format!("Refer to `{}` instead.", file.path)),

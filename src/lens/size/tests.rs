@@ -27,16 +27,10 @@ fn source_lines_alone_decide_the_band() {
 }
 
 #[test]
-fn the_counts_are_always_a_fact() {
-    let settings = [(".peerage.toml", "[thresholds]\nsize_target = 2\nsize_limit = 5")];
-    let facts =
-        [&[("a.rs", "1\n2\n3\n"), ("README.md", "1\n")][..], &[("a.rs", "1")], &[("a.rs", "")]]
-            .map(|after| Case::new(&settings, after).checked(&LENS));
-    insta::assert_snapshot!(facts.join("\n"), @r"
-    Size: 4 changed lines in 2 files: 3 source, 1 docs. The source lines are over the target of 2, and within the limit of 5.
-    Size: 1 changed line in 1 file: 1 source.
-    Size: 0 changed lines in 1 file.
-    ");
+fn lines_are_told_by_kind_unless_all_are_source() {
+    let facts = |after| Case::new(&[], after).checked(&LENS);
+    assert_eq!(facts(&[("a.rs", "1\n2\n3\n"), ("README.md", "1\n")]), "Lines: 3 source, 1 docs");
+    assert_eq!(facts(&[("a.rs", "1")]), "");
 }
 
 #[test]
@@ -75,8 +69,5 @@ fn the_exception_needs_a_mechanical_change_that_says_so() {
 fn tests_inside_a_source_file_count_as_tests() {
     let text =
         format!("fn f() {{}}\n#[cfg(test)]\nmod tests {{\nfn t() {{\n{}}}\n}}\n", code("f", 500));
-    assert_eq!(
-        Case::new(&[], &[("a.rs", &text)]).checked(&LENS),
-        "Size: 506 changed lines in 1 file: 2 source, 504 test."
-    );
+    assert_eq!(Case::new(&[], &[("a.rs", &text)]).checked(&LENS), "Lines: 2 source, 504 test");
 }
