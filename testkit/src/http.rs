@@ -14,7 +14,7 @@ pub struct Request {
     pub method: String,
     /// With its query.
     pub path: String,
-    /// By lower-case name.
+    /// By lower-case name. A repeated header's values are joined with commas.
     pub headers: BTreeMap<String, String>,
     pub body: Vec<u8>,
 }
@@ -23,6 +23,16 @@ impl Request {
     /// The body, or null if it is not JSON.
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
+    /// The header with this lower-case name.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(String::as_str)
+    }
+
+    /// The path and the query, which may be empty.
+    pub fn target(&self) -> (&str, &str) {
+        self.path.split_once('?').unwrap_or((&self.path, ""))
     }
 
     fn read(stream: &TcpStream) -> io::Result<Self> {
@@ -34,7 +44,10 @@ impl Request {
         let header = |line: String| {
             line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
         };
-        let headers: BTreeMap<_, _> = lines.map_while(header).collect();
+        let mut headers = BTreeMap::<String, String>::new();
+        for (name, value) in lines.map_while(header) {
+            headers.entry(name).and_modify(|all| *all += &format!(", {value}")).or_insert(value);
+        }
         let length = headers.get("content-length").and_then(|length| length.parse().ok());
         let mut body = vec![0; length.unwrap_or(0)];
         reader.read_exact(&mut body)?;
@@ -47,7 +60,7 @@ pub enum Response {
     Whole {
         status: u16,
         headers: Vec<(String, String)>,
-        body: String,
+        body: Vec<u8>,
     },
     /// Closes the connection without a word.
     Dropped,
@@ -58,8 +71,12 @@ pub enum Response {
 }
 
 impl Response {
+    pub fn empty(status: u16) -> Self {
+        Self::Whole { status, headers: Vec::new(), body: Vec::new() }
+    }
+
     pub fn json(status: u16, body: &Value) -> Self {
-        Self::Whole { status, headers: Vec::new(), body: body.to_string() }
+        Self::Whole { status, headers: Vec::new(), body: body.to_string().into() }
             .header("content-type", "application/json")
     }
 
@@ -76,8 +93,8 @@ impl Response {
             Self::Whole { status, headers, body } => {
                 let mut text = head(status);
                 text.extend(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
-                text += &format!("content-length: {}\r\n\r\n{body}", body.len());
-                stream.write_all(text.as_bytes())
+                text += &format!("content-length: {}\r\n\r\n", body.len());
+                stream.write_all(&[text.into_bytes(), body].concat())
             }
             Self::Dropped => Ok(()),
             Self::Silent => io::copy(&mut stream, &mut io::sink()).map(drop),
