@@ -3,7 +3,7 @@
 # and checks that valid answers are used and that cut-off ones and overflow are reported.
 #
 # Usage: scripts/llama-server.sh MODEL.gguf
-# Needs: llama-server, git, curl and jq. Any chat model will do: its opinion is not tested.
+# Needs: llama-server, llama-tokenize, git, curl and jq. Any chat model will do: its opinion is not tested.
 # PEERAGE names the binary (default: a debug build), PORT the port, THREADS the server's threads.
 set -euo pipefail
 
@@ -53,12 +53,13 @@ review() {
 expect() {
   local name=$1 wire=$2 expected=$3 test=$4 status=0
   shift 4
-  review --model "$wire/x" --model-url "http://127.0.0.1:$port/v1" --model-timeout 5m "$@" || status=$?
+  review --model "$wire/x" --model-url "http://127.0.0.1:$port/v1" --model-timeout 2m "$@" || status=$?
   if [[ $status == "$expected" ]] && jq --exit-status "$test" "$work/report.json" >/dev/null; then
     echo "ok      $wire: $name"
   else
     echo "FAILED  $wire: $name (exit $status)"
-    cat "$work/progress.log" "$work/report.json"
+    cat "$work/progress.log"
+    jq '{usage, lens: (.lenses[] | select(.id == "bugs"))}' "$work/report.json" || true
     failures=$((failures + 1))
   fi
 }
@@ -82,8 +83,16 @@ commit "Change the divisor" "(len(values) - 1)"
 review --model host --exchange "$work/exchange" || [[ $? == 4 ]]
 tasks=("$work"/exchange/*.task.json)
 
-# llama-server applies the request's schema on the OpenAI wire only. On the other, a small model
-# cannot follow the schema in the prompt, so a grammar holds it to an answer that finds nothing.
+is_used='.complete and .usage.output_tokens > 0 and (.usage.estimated | not) and any(.lenses[]; .model == "ran")'
+
+# On the OpenAI wire the server holds the model to the request's schema. A small model would fill
+# its lists without end, so it is made to favour the bracket that closes them.
+bracket=$(llama-tokenize --model "$model" --prompt "]" --ids --no-bos --log-disable | jq last)
+serve --ctx-size 8192 --n-predict 200 --logit-bias "$bracket+100"
+expect "a valid answer is used" openai 0 "$is_used"
+
+# On the other wire the server ignores the schema, and a small model cannot follow it unaided, so
+# a grammar holds it to an answer that finds nothing.
 grammar=$(jq --raw-output '
   def emptiest:
     if .type == "object" then .properties | map_values(emptiest)
@@ -91,10 +100,7 @@ grammar=$(jq --raw-output '
     end;
   "root ::= " + (.schema | emptiest | tojson | tojson)' "${tasks[0]}")
 serve --ctx-size 8192 --grammar "$grammar"
-for wire in openai anthropic; do
-  expect "a valid answer is used" "$wire" 0 \
-    '.complete and .usage.output_tokens > 0 and (.usage.estimated | not) and any(.lenses[]; .model == "ran")'
-done
+expect "a valid answer is used" anthropic 0 "$is_used"
 
 # A request on the Anthropic wire carries its own limit, so there a budget sets a low one.
 serve --ctx-size 8192 --n-predict 4 --grammar 'root ::= " and" root'
