@@ -20,3 +20,10 @@ pub mod settings;
 pub mod state;
 pub mod verify;
 pub mod workflow;
+
+/// Makes a property test try the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

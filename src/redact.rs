@@ -13,9 +13,11 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Deref;
+use std::sync::LazyLock;
 
 pub use format::{Format, Sort};
 use itertools::Itertools;
+use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -145,6 +147,18 @@ pub fn redact(text: &str) -> (Redacted, Vec<Hit>) {
     hits.sort_by_key(|hit| hit.line);
     let masked = hits.iter().map(|hit| hit.format).unique_by(|format| format.name).collect();
     (Redacted { text, masked }, hits)
+}
+
+/// Like [`redact`], for pieces of a file, in which a private key may stand without its header.
+pub fn redact_pieces(text: &str) -> (Redacted, Vec<Hit>) {
+    static BASE64_LINE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("[[:alnum:]+/]{64,}").expect("the pattern is valid"));
+    let (redacted, hits) = redact(text);
+    let text = BASE64_LINE.replace_all(&redacted, |found: &Captures| match &found[0] {
+        line if judge::has_both_cases(line) => format!("{MARK} random-value]"),
+        other => other.to_owned(),
+    });
+    (Redacted { text: text.into_owned(), ..redacted }, hits)
 }
 
 /// `found` is in order, without overlaps.

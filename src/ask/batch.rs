@@ -160,7 +160,6 @@ fn runs(keys: &[Key], sizes: &[usize], target_tokens: usize) -> Vec<Range<usize>
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -171,7 +170,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn every_file_is_in_one_run_that_fits((keys, sizes) in files()) {

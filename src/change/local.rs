@@ -1,6 +1,7 @@
 //! Reads what is staged, unstaged and untracked, without writing to the repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::{fs, io};
 
@@ -9,6 +10,8 @@ use super::commits::{self, Entry};
 use super::file::Version;
 use super::{FileChange, Status};
 use crate::git::{self, Blob, Git, MAX_FILE_BYTES};
+
+const MAX_COMPARISONS: usize = 100_000;
 
 /// Tells peerage's own exchange files and reports by their path and content.
 pub type IsOurs<'a> = &'a dyn Fn(&Path, &[u8]) -> bool;
@@ -125,19 +128,38 @@ fn read_from_disk(path: &Path) -> Version {
     read().unwrap_or(Version::File(Blob::Missing))
 }
 
-/// git sees a file that was moved without `git mv` as one deleted and one untracked.
+/// git sees a file that was moved without `git mv` as one deleted and one untracked. As for its
+/// own renames, two files are one if they share more than half of their lines.
 fn pair_unstaged_moves(sides: &mut Vec<(String, Status, Version, Version)>) {
     let deleted: Vec<_> = sides.extract_if(.., |side| side.1 == Status::Deleted).collect();
+    if deleted.is_empty() {
+        return;
+    }
+    let added = sides.iter().enumerate().filter(|(_, side)| side.1 == Status::Added);
+    let mut added: Vec<_> = added.map(|(index, side)| (index, distinct_lines(&side.3))).collect();
+    let is_few = deleted.len() * added.len() <= MAX_COMPARISONS;
     for (from, status, old, new) in deleted {
-        let is_twin = |other: &Version| match (&old, other) {
-            (Version::File(Blob::Bytes(a)), Version::File(Blob::Bytes(b))) => {
-                a == b && !a.is_empty()
+        let lines = distinct_lines(&old);
+        let candidates = added.iter().enumerate();
+        // Comparing is quadratic, so among very many files only those of equal length are tried.
+        let candidates = candidates.filter(|(_, (_, other))| is_few || other.len() == lines.len());
+        let likeness = candidates.map(|(position, (_, other))| {
+            let shared = lines.intersection(other).count();
+            (shared * 100 / lines.len().max(other.len()).max(1), position)
+        });
+        match likeness.max().filter(|&(percent, _)| percent > 50) {
+            Some((_, position)) => {
+                let twin = &mut sides[added.remove(position).0];
+                (twin.1, twin.2) = (Status::Renamed { from }, old);
             }
-            _ => false,
-        };
-        match sides.iter_mut().find(|side| side.1 == Status::Added && is_twin(&side.3)) {
-            Some(twin) => (twin.1, twin.2) = (Status::Renamed { from }, old),
             None => sides.push((from, status, old, new)),
         }
     }
+}
+
+fn distinct_lines(version: &Version) -> HashSet<u64> {
+    let Version::File(Blob::Bytes(bytes)) = version else { return HashSet::new() };
+    let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let hasher = BuildHasherDefault::<DefaultHasher>::new();
+    lines.filter(|line| !line.is_empty()).map(|line| hasher.hash_one(line)).collect()
 }

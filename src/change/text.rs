@@ -79,7 +79,8 @@ impl Text {
 
     fn redaction(&self) -> &(Lines<Redacted>, Vec<Hit>) {
         self.redaction.get_or_init(|| {
-            let (text, hits) = redact::redact(self.raw());
+            let redact = if self.is_whole() { redact::redact } else { redact::redact_pieces };
+            let (text, hits) = redact(self.raw());
             (Lines::new(text), hits)
         })
     }
@@ -102,5 +103,17 @@ impl<T: std::ops::Deref<Target = str>> Lines<T> {
         let start = *self.starts.get(number.checked_sub(1)?)?;
         let line = &self.text[start..self.starts.get(number).copied().unwrap_or(self.text.len())];
         Some(line.strip_suffix('\n').unwrap_or(line))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hunk_from_the_middle_of_a_private_key_is_masked() {
+        let key = redact::samples::private_key("RSA PRIVATE KEY", 1);
+        let hunk = Text::partial(&format!("\n{}\n", key[1]), Vec::from_iter(Some(2..3)));
+        assert_eq!(hunk.redacted_line(2), Some("[REDACTED random-value]"));
     }
 }

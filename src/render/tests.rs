@@ -153,11 +153,7 @@ fn no_format_passes_on_an_escape_or_a_mention() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn any_excerpt_can_be_drawn_within_the_width(

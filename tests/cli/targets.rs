@@ -102,3 +102,14 @@ fn an_empty_change_costs_no_call() {
     let report = repo.report(&format!("review main...main {}", model_flags(&model)));
     assert!(report["complete"] == true && model.calls().is_empty());
 }
+
+#[test]
+fn a_file_that_was_moved_and_edited_by_hand_is_not_new() {
+    let code: String = (0..500).map(|number| format!("value_{number} = 0\n")).collect();
+    let repo = Repo::with_change(&[("old.py", &code), ("gone.py", "gone = 0\n")], &[]);
+    repo.git(&["rm", "--quiet", "old.py", "gone.py"]);
+    repo.write("new.py", code + &leak());
+    let report = repo.report("review");
+    assert_eq!(paths(&report), ["gone.py", "new.py"]);
+    assert_eq!(findings(&report), ["secret-token new.py:501"]);
+}

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::finding::Class::{Must, Optional, Question};
@@ -131,7 +130,7 @@ fn probed(findings: Vec<Finding>, policy: Policy) -> Consolidated {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn the_order_of_the_input_does_not_matter(

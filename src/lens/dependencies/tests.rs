@@ -375,11 +375,7 @@ fn the_model_is_asked_only_about_additions_and_jumps() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn odd_text_is_survived(text in r#"[-av019é@:/.,|^~<>=*#\[\](){}"' \n]{0,30}"#) {

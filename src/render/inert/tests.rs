@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use pulldown_cmark::Options;
 
 use super::*;
@@ -66,11 +65,7 @@ fn assert_inert(markdown: &str) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn any_text_becomes_inert_and_stays_inside_its_item(text in foreign()) {
