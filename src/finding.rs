@@ -158,6 +158,16 @@ impl Finding {
         self.anchor.as_ref().map(|anchor| anchor.path.as_str())
     }
 
+    /// Whether its lines are in neither the base nor the head, but in a commit between them.
+    pub fn is_only_in_history(&self) -> bool {
+        self.rule.id == "secret-in-history"
+    }
+
+    /// Its anchor, if those lines are in the reviewed version.
+    pub fn anchor_at_head(&self) -> Option<&Anchor> {
+        self.anchor.as_ref().filter(|at| at.side == Side::New && !self.is_only_in_history())
+    }
+
     /// The anchored lines themselves, trimmed. Empty without an excerpt.
     pub fn quoted_lines(&self) -> Vec<&str> {
         let (Some(anchor), Some(excerpt)) = (&self.anchor, &self.excerpt) else {

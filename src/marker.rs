@@ -3,8 +3,10 @@
 //! Anyone can paste a marker, and people post by hand from our account, so a post is ours only if
 //! both its account and its marker are.
 
+mod panel;
 mod trace;
 
+pub use panel::{Fixed, PanelMarker};
 use serde::{Deserialize, Serialize};
 pub use trace::Trace;
 
@@ -25,14 +27,6 @@ pub enum Marker {
     /// A later release wrote it, so the post is left alone.
     #[serde(skip)]
     Newer,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PanelMarker {
-    pub head: String,
-    /// When the run began, in milliseconds since 1970.
-    pub started: u64,
-    pub findings: Vec<Trace>,
 }
 
 /// Each review carries forward all that still matters of the one before, so only the last is read.
@@ -63,9 +57,7 @@ pub struct ThreadMarker {
 impl Marker {
     /// `body` with this marker as its last line.
     pub fn sign(&self, body: &str) -> Redacted {
-        let json = serde_json::to_string(self).unwrap_or_default();
-        // These can only be inside JSON strings, where they could end the comment or ping someone.
-        let json = json.replace('>', "\\u003e").replace('<', "\\u003c").replace('@', "\\u0040");
+        let json = hidden_json(self);
         format!("{}\n\n{START}{VERSION} {json}{END}", body.trim_end()).into()
     }
 
@@ -99,6 +91,12 @@ impl Marker {
             Self::Panel(_) | Self::Newer => None,
         }
     }
+}
+
+fn hidden_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).unwrap_or_default();
+    // These can only be inside JSON strings, where they could end the comment or ping someone.
+    json.replace('>', "\\u003e").replace('<', "\\u003c").replace('@', "\\u0040")
 }
 
 #[cfg(test)]

@@ -1,9 +1,11 @@
 //! The only code that writes to a forge. A write is journalled, sent once, and read back.
 
+mod comment;
 mod journal;
 mod once;
 mod plan;
 
+pub use comment::{Draft, keep_comment};
 pub use plan::{Approved, publish};
 
 use crate::change::{PullRequest, PullState};
@@ -32,6 +34,12 @@ pub enum Error {
         "this was approved for the account {0}; use that account's token, or review again without --approve"
     )]
     OtherAccount(String),
+    #[error(
+        "a newer peerage wrote {0}, so it was left alone; upgrade peerage, or delete that comment"
+    )]
+    NewerComment(String),
+    #[error("the forge accepted the comment but does not show it; run the same command again")]
+    NotShown,
 }
 
 pub fn ensure_open(pull: &PullRequest) -> Result<(), Error> {

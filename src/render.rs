@@ -1,5 +1,6 @@
 //! Turns a report into text: for a terminal, as Markdown, as JSON and as SARIF. All of it is pure.
 
+pub mod actions;
 mod gaps;
 pub mod inert;
 mod json;
@@ -17,6 +18,7 @@ use std::sync::LazyLock;
 
 pub use json::json;
 pub use markdown::markdown;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
 pub use sarif::sarif;
 pub use terminal::terminal;
@@ -54,12 +56,19 @@ fn one_line(text: &str) -> String {
     printable(text).replace(['\n', '\t'], " ")
 }
 
+fn url_path(path: &str) -> String {
+    const ENCODED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, ENCODED).to_string()
+}
+
 /// Indented JSON that is safe to print: what serde leaves raw is escaped, and no value changes.
 fn printable_json(value: &serde_json::Value) -> String {
     let escape = |found: &Captures| -> String {
         found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()
     };
-    UNPRINTABLE.replace_all(&format!("{value:#}\n"), escape).into_owned()
+    // Anywhere in a line of a workflow's log, `##[` starts a command to the runner.
+    UNPRINTABLE.replace_all(&format!("{value:#}\n"), escape).replace("##[", r"#\u0023[")
 }
 
 /// Whether a file starts as our reports do, in any format.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
 use crate::finding::{Class, Finding, Reason};
-use crate::outcome::{Part, Report};
+use crate::outcome::{Part, Read, Report};
 use crate::redact::Redacted;
 use crate::state::digest;
 
@@ -73,7 +73,13 @@ impl Trace {
             is_folded && self.is(&dropped.finding, change)
         });
         let has_changed = self.version != version_of(self.path.as_deref(), change);
-        report.is_complete() && has_looked && !is_only_folded && (self.proven || has_changed)
+        let file = report.files.iter().find(|file| Some(&file.path) == self.path.as_ref());
+        let was_read = file.is_none_or(|file| !matches!(file.read, Read::Skipped(_)));
+        report.is_complete()
+            && has_looked
+            && was_read
+            && !is_only_folded
+            && (self.proven || has_changed)
     }
 }
 

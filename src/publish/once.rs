@@ -9,7 +9,7 @@ use crate::forge::{self, Reader};
 
 const TRIES: u32 = 3;
 /// Lets a write that the forge is still working on become visible. It grows with each try.
-const SETTLING_TIME: Duration = Duration::from_millis(500);
+pub const SETTLING_TIME: Duration = Duration::from_millis(500);
 
 /// Returns the write's address. After an unclear answer `find` looks for it in a new reading of the
 /// pull request, and it is sent again only if it is not there and the head has not moved.

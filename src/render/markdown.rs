@@ -1,9 +1,11 @@
 //! The report as Markdown. Foreign text enters only through [`inert`].
 
+mod comment;
 mod panel;
 pub mod pieces;
 mod review;
 
+pub use comment::comment;
 use itertools::Itertools;
 
 use super::{Options, inert, words};

@@ -1,18 +1,15 @@
 //! The report as SARIF 2.1.0.
 
 use itertools::Itertools;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::gaps::{Cause, gaps};
-use super::{printable_json, words};
+use super::{printable_json, url_path, words};
 use crate::finding::{Class, Finding, Rule, Side};
 use crate::outcome::Report;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const ENCODED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub fn sarif(report: &Report) -> String {
     let rules = report.findings.iter().map(|finding| finding.rule).unique_by(|rule| rule.id);
@@ -88,7 +85,7 @@ fn result(finding: &Finding, report: &Report) -> Value {
 }
 
 fn location(path: &str, lines: Option<(usize, usize)>) -> Value {
-    let uri = utf8_percent_encode(path, ENCODED).to_string();
+    let uri = url_path(path);
     let mut place = json!({ "artifactLocation": { "uri": uri, "uriBaseId": "%SRCROOT%" } });
     if let Some((start, end)) = lines.filter(|(start, _)| *start > 0) {
         place["region"] = json!({ "startLine": start, "endLine": end.max(start) });

@@ -2,8 +2,14 @@
 
 use super::examination::{Examination, with_account};
 use super::{Progress, Subject, arbiter};
+use crate::change::{Account, Change, PullRequest};
+use crate::forge::{Commenter, MAX_BODY_BYTES};
+use crate::marker::{Marker, PanelMarker};
 use crate::model::Models;
-use crate::outcome::{Command, Report};
+use crate::outcome::{Command, Posting, Report};
+use crate::publish::{self, Draft};
+use crate::render::markdown;
+use crate::state::Store;
 
 pub fn run(subject: &Subject, models: Option<&Models>, progress: &dyn Progress) -> Report {
     let mut examination = Examination::check(subject, Command::Panel);
@@ -15,4 +21,23 @@ pub fn run(subject: &Subject, models: Option<&Models>, progress: &dyn Progress) 
     let arbiter = models.filter(|models| models.due().is_empty());
     arbiter::synthesise(&mut report, arbiter, subject.settings.language.as_deref());
     with_account(report, models)
+}
+
+/// Brings the one comment up to date. `started` is when the run began, before it read `pull`.
+pub fn post(
+    report: &Report,
+    change: &Change,
+    pull: &PullRequest,
+    started: u64,
+    forge: &dyn Commenter,
+    store: &dyn Store,
+) -> Result<Posting, publish::Error> {
+    let has_news = !report.findings.is_empty() || report.has_failed();
+    let may_start = has_news || !pull.author.as_ref().is_some_and(Account::is_bot);
+    publish::keep_comment(forge, store, pull, |earlier| {
+        let marker = PanelMarker::after(earlier, report, change, started);
+        let room = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign("").len());
+        let text = markdown::comment(report, Some(&pull.id), &marker, room);
+        Draft { text, marker, may_start }
+    })
 }

@@ -1,4 +1,4 @@
-//! `panel`'s comment: a section for each lens that has findings, and no word of approval.
+//! `panel`'s report: a section for each lens that has findings, and no word of approval.
 
 use itertools::Itertools;
 
@@ -8,47 +8,68 @@ use crate::outcome::{Discipline, Report};
 use crate::render::{Options, inert, words};
 
 pub fn body(report: &Report, options: &Options) -> String {
-    let doubtful =
-        report.dropped.iter().filter(|it| matches!(it.reason, Reason::LowConfidence { .. }));
-    let doubtful = doubtful.map(|dropped| &dropped.finding).collect_vec();
+    let doubtful = doubtful(report);
     let summary = join([
         pieces::counts(report, doubtful.len()),
-        inert::blocks(report.synthesis.as_deref().unwrap_or_default()),
+        synthesis(report),
         pieces::summary_table(&report.findings),
     ]);
-    // A PASS would read as approval, so the verdicts appear only when they ask for something.
-    let discipline =
-        Some(&report.discipline).filter(|it| !Discipline::passes(it) || !it.splits.is_empty());
+    let findings = report.findings.iter().map(|it| (it, pieces::findings([it]))).collect_vec();
     join([
         section("Summary", summary),
-        by_lens(report),
-        folded(&doubtful),
+        by_lens(report, &findings),
+        low_confidence(doubtful.len(), pieces::findings(doubtful)),
         section("The Change", pieces::facts(report)),
-        section("PR Discipline", discipline.map(pieces::discipline).unwrap_or_default()),
+        discipline(report),
         section("Positive Observations", pieces::remarks(&report.praise)),
         pieces::caveats(report, options),
-        "---".to_owned(),
-        format!("*{}*", words::NO_APPROVAL),
+        no_approval(),
         pieces::usage(report),
     ])
 }
 
-/// Each finding once, under the first lens that raised it. The lens with the worst comes first.
-fn by_lens(report: &Report) -> String {
-    let title = |finding: &Finding| {
+pub fn synthesis(report: &Report) -> String {
+    inert::blocks(report.synthesis.as_deref().unwrap_or_default())
+}
+
+/// Each finding's text once, under the first lens that raised it. The lens with the worst comes first.
+pub fn by_lens(report: &Report, findings: &[(&Finding, String)]) -> String {
+    let title = |(finding, _): &(&Finding, String)| {
         let lens = report.lenses.iter().find(|lens| finding.lenses.contains(lens.id));
         lens.map_or("Other Findings", |lens| lens.title)
     };
-    join(report.findings.iter().map(title).unique().map(|lens| {
-        section(lens, pieces::findings(report.findings.iter().filter(|it| title(it) == lens)))
+    join(findings.iter().map(title).unique().map(|lens| {
+        let of_lens = findings.iter().filter(|it| title(it) == lens);
+        section(lens, join(of_lens.map(|(_, text)| text.clone())))
     }))
 }
 
-fn folded(findings: &[&Finding]) -> String {
-    if findings.is_empty() {
-        return String::new();
+/// The findings that are folded away instead of hidden.
+pub fn doubtful(report: &Report) -> Vec<&Finding> {
+    let doubtful =
+        report.dropped.iter().filter(|it| matches!(it.reason, Reason::LowConfidence { .. }));
+    doubtful.map(|dropped| &dropped.finding).collect()
+}
+
+pub fn low_confidence(count: usize, list: String) -> String {
+    folded(&words::count(count, "low-confidence finding"), list)
+}
+
+/// A PASS would read as approval, so the verdicts appear only when they ask for something.
+pub fn discipline(report: &Report) -> String {
+    let discipline =
+        Some(&report.discipline).filter(|it| !Discipline::passes(it) || !it.splits.is_empty());
+    section("PR Discipline", discipline.map(pieces::discipline).unwrap_or_default())
+}
+
+pub fn no_approval() -> String {
+    format!("---\n\n*{}*", words::NO_APPROVAL)
+}
+
+/// Nothing, when `body` is empty.
+pub fn folded(summary: &str, body: String) -> String {
+    match body.is_empty() {
+        true => body,
+        false => format!("<details>\n<summary>{summary}</summary>\n\n{body}\n\n</details>"),
     }
-    let summary = words::count(findings.len(), "low-confidence finding");
-    let list = pieces::findings(findings.iter().copied());
-    format!("<details>\n<summary>{summary}</summary>\n\n{list}\n\n</details>")
 }

@@ -22,8 +22,13 @@ fn badge(class: Class) -> String {
 
 /// Its class, title and place, on one line.
 pub fn headline(finding: &Finding) -> String {
+    headline_with(finding, code_span)
+}
+
+/// A headline whose file and lines are set by `code`.
+pub fn headline_with(finding: &Finding, code: impl Fn(&str) -> String) -> String {
     let (badge, title) = (badge(finding.class), inert::line(&finding.title));
-    format!("**{badge}** · {title} · {}", words::place(finding, code_span))
+    format!("**{badge}** · {title} · {}", words::place(finding, code))
 }
 
 /// All that a finding says below its headline.

@@ -1,0 +1,98 @@
+//! What the panel's comment remembers from one push to the next.
+
+use serde::{Deserialize, Serialize};
+
+use super::Trace;
+use crate::change::Change;
+use crate::finding::Finding;
+use crate::outcome::Report;
+use crate::redact::Redacted;
+
+/// The marker shares the comment's room with the text.
+const MAX_TRACES_BYTES: usize = 16_000;
+const MAX_FIXED_BYTES: usize = 8_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PanelMarker {
+    pub head: String,
+    /// When the run began, in milliseconds since 1970.
+    pub started: u64,
+    /// Those of this review, then the earlier ones that it could not show to be fixed.
+    pub findings: Vec<Trace>,
+    /// Whether some findings had no room here, so that an unknown one may not be new.
+    pub is_partial: bool,
+    /// The head that was reviewed before this one.
+    pub since: Option<String>,
+    /// The ids of the findings that have appeared since then.
+    pub new: Vec<String>,
+    pub fixed: Vec<Fixed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fixed {
+    pub id: String,
+    pub path: Option<String>,
+    pub title: Redacted,
+}
+
+impl PanelMarker {
+    /// The marker that follows `earlier`. A rerun at the same head still compares with the head
+    /// before, so the same report gives the same marker again.
+    pub fn after(earlier: Option<&Self>, report: &Report, change: &Change, started: u64) -> Self {
+        let head = report.head.as_ref().map(ToString::to_string).unwrap_or_default();
+        let (since, were_new, were_fixed) = match earlier {
+            Some(it) if it.head == head => (it.since.clone(), &it.new[..], &it.fixed[..]),
+            _ => (earlier.map(|it| it.head.clone()), &[][..], &[][..]),
+        };
+        let known = earlier.map_or(&[][..], |it| &it.findings);
+
+        let is_raised = |trace: &Trace| report.findings.iter().any(|it| trace.is(it, change));
+        // One that a setting or a comment now silences is out of sight, which is not fixed.
+        let is_dropped =
+            |trace: &Trace| report.dropped.iter().any(|it| trace.is(&it.finding, change));
+        let (gone, unsettled): (Vec<_>, Vec<_>) = known
+            .iter()
+            .filter(|trace| !is_raised(trace))
+            .partition(|trace| trace.is_fixed(report, change) && !is_dropped(trace));
+
+        let current = report.findings.iter().map(|finding| Trace::of(finding, change));
+        let total = current.len() + unsettled.len();
+        let findings = fitting(current.chain(unsettled.into_iter().cloned()), MAX_TRACES_BYTES);
+
+        let can_tell = since.is_some() && earlier.is_some_and(|it| !it.is_partial);
+        let is_new = |finding: &&Finding| {
+            were_new.contains(&finding.id)
+                || can_tell && !known.iter().any(|trace| trace.is(finding, change))
+        };
+        let traced = report.findings.iter().take(findings.len());
+        let new = traced.filter(is_new).map(|finding| finding.id.clone()).collect();
+
+        let is_back = |fixed: &Fixed| report.findings.iter().any(|it| it.id == fixed.id);
+        let still_fixed = were_fixed.iter().filter(|fixed| !is_back(fixed)).cloned();
+        let fixed = fitting(still_fixed.chain(gone.into_iter().map(Fixed::from)), MAX_FIXED_BYTES);
+
+        Self { head, started, is_partial: findings.len() < total, findings, since, new, fixed }
+    }
+
+    /// The earlier findings that `report` neither repeats nor shows to be fixed.
+    pub fn unsettled<'a>(&'a self, report: &Report) -> &'a [Trace] {
+        self.findings.get(report.findings.len()..).unwrap_or_default()
+    }
+}
+
+impl From<&Trace> for Fixed {
+    fn from(Trace { id, path, title, .. }: &Trace) -> Self {
+        Self { id: id.clone(), path: path.clone(), title: title.clone() }
+    }
+}
+
+/// As many of the first `items` as take up `room` bytes in a marker.
+fn fitting<T: Serialize>(items: impl Iterator<Item = T>, room: usize) -> Vec<T> {
+    let mut used = 0;
+    let fits = |item: &T| {
+        used += super::hidden_json(item).len() + 1;
+        used <= room
+    };
+    items.take_while(fits).collect()
+}
