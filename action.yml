@@ -1,0 +1,111 @@
+name: peerage panel
+description: Keeps one advisory review comment on a pull request. It never approves or merges.
+branding:
+  icon: eye
+  color: gray-dark
+
+inputs:
+  model:
+    description: >-
+      PROVIDER/NAME, such as anthropic/claude-sonnet-4-5, with the provider's key in the step's env.
+      Without one, only the checks run and no code leaves the runner.
+  fast-model:
+    description: A cheaper model for the simpler lenses.
+  model-url:
+    description: The address of a compatible server.
+  budget:
+    description: The most tokens to spend on one run. A review that needs more is incomplete.
+  only:
+    description: Use only these lenses, separated by commas.
+  skip:
+    description: Leave out these lenses, separated by commas.
+  fail-on:
+    description: Fail the job on findings, `must` or `any`. By default only an incomplete review fails it.
+  pull-request:
+    description: The pull request's number.
+    default: ${{ github.event.pull_request.number }}
+  token:
+    description: Reads the repository and writes the comment.
+    default: ${{ github.token }}
+
+# No expression appears inside a script: values reach the shell as variables, and so stay data.
+runs:
+  using: composite
+  steps:
+    - id: source
+      name: Identify peerage's source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        digest=$(find Cargo.toml Cargo.lock src -type f | LC_ALL=C sort |
+          git hash-object --no-filters --stdin-paths | git hash-object --stdin)
+        echo "digest=$digest" >>"$GITHUB_OUTPUT"
+
+    - id: binary
+      name: Restore peerage
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/peerage/bin
+        key: peerage-bin-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
+
+    # Cargo and rustup look for their settings from the current folder upwards. The action's folder
+    # is outside the workspace, so nothing of the reviewed repository reaches this build.
+    - name: Build peerage
+      if: steps.binary.outputs.cache-hit != 'true'
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+        present=$(rustc --version | cut -d ' ' -f 2) || present=0
+        if ! printf '%s\n' "$needed" "$present" | sort --version-sort --check=quiet; then
+          rustup toolchain install "$needed" --profile minimal --no-self-update
+          export RUSTUP_TOOLCHAIN=$needed
+        fi
+        cargo install --locked --force --path . --root "$RUNNER_TEMP/peerage" \
+          --target-dir "$RUNNER_TEMP/peerage/target"
+
+    - name: Save peerage
+      if: steps.binary.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/peerage/bin
+        key: ${{ steps.binary.outputs.cache-primary-key }}
+
+    # A cache entry cannot be replaced, so each run saves its own and the next takes the latest.
+    - id: answers
+      name: Restore the model's answers
+      if: inputs.model != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/peerage/cache/peerage/store
+        key: peerage-answers-${{ inputs.pull-request }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: peerage-answers-${{ inputs.pull-request }}-
+
+    - id: review
+      name: Review
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.token }}
+        PEERAGE_MODEL: ${{ inputs.model }}
+        PEERAGE_FAST_MODEL: ${{ inputs.fast-model }}
+        PEERAGE_MODEL_URL: ${{ inputs.model-url }}
+        PULL_REQUEST: ${{ inputs.pull-request }}
+        BUDGET: ${{ inputs.budget }}
+        ONLY: ${{ inputs.only }}
+        SKIP: ${{ inputs.skip }}
+        FAIL_ON: ${{ inputs.fail-on }}
+      run: |
+        : "${PULL_REQUEST:?this event names no pull request; set the input pull-request}"
+        export XDG_CACHE_HOME=$RUNNER_TEMP/peerage/cache
+        mkdir -p "$XDG_CACHE_HOME/peerage/store"
+        "$RUNNER_TEMP/peerage/bin/peerage" panel "$GITHUB_REPOSITORY#$PULL_REQUEST" --post \
+          ${BUDGET:+"--budget=$BUDGET"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} \
+          ${ONLY:+"--only=${ONLY// /}"} ${SKIP:+"--skip=${SKIP// /}"}
+
+    # Also after a failure or a cancellation: those answers have been paid for.
+    - name: Save the model's answers
+      if: always() && steps.answers.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/peerage/cache/peerage/store
+        key: ${{ steps.answers.outputs.cache-primary-key }}
