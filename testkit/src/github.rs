@@ -135,7 +135,8 @@ impl GitHub {
         self.shared.world().actions_may_approve = true;
     }
 
-    /// Pushes `main` and the current branch, and proposes the one for the other. A person who does so has write access.
+    /// Pushes `main` and the current branch, and proposes the one for the other.
+    /// A person who does so has write access.
     pub fn open_pull(&self, repo: &Repo, author: &str, title: &str, body: &str) -> Pull {
         if !account::is_bot(author) {
             self.shared.world().writers.insert(author.to_owned());

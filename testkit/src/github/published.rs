@@ -43,7 +43,8 @@ pub fn record(request: &Request, response: &Response) {
             "status": status,
             "reply": serde_json::from_slice::<Value>(body).unwrap_or_default(),
         });
-        let (file, _) = tempfile::NamedTempFile::new_in(folder).unwrap().keep().unwrap();
+        let file = tempfile::NamedTempFile::with_prefix_in("exchange-", folder).unwrap();
+        let (file, _) = file.keep().unwrap();
         serde_json::to_writer(std::io::BufWriter::new(file), &exchange).unwrap();
     }
 }

@@ -152,11 +152,18 @@ fn a_fork_names_its_parent_whose_pulls_can_be_searched() {
     first.dismiss(first.review("maintainer", Event::Approve, "", &[]));
     let query = r#"{ repository(owner: "stranger", name: "widgets") { viewerPermission parent {
         viewerPermission
-        pullRequests(headRefName: "topic", states: OPEN, first: 5, orderBy: { field: CREATED_AT, direction: DESC }) {
+        pullRequests(headRefName: "topic", states: OPEN, first: 5,
+                     orderBy: { field: CREATED_AT, direction: DESC }) {
             nodes { headRepositoryOwner { login } authorAssociation reviews(first: 1) { nodes { state } } }
         } } } }"#;
     let answer = Client::new(&github, &github.outsider("stranger")).graphql(query, json!({})).body;
-    let pull = |owner: &str, association: &str, reviews: Value| json!({ "headRepositoryOwner": { "login": owner }, "authorAssociation": association, "reviews": { "nodes": reviews } });
+    let pull = |owner: &str, association: &str, reviews: Value| {
+        json!({
+            "headRepositoryOwner": { "login": owner },
+            "authorAssociation": association,
+            "reviews": { "nodes": reviews },
+        })
+    };
     let nodes = [
         pull("stranger", "NONE", json!([])),
         pull("acme", "COLLABORATOR", json!([{ "state": "DISMISSED" }])),
@@ -173,4 +180,27 @@ fn a_fork_names_its_parent_whose_pulls_can_be_searched() {
 fn an_unknown_field_fails_the_test() {
     let (github, ..) = scene();
     Client::new(&github, &github.user("author")).ask("colour");
+}
+
+#[test]
+fn a_thread_comment_shows_its_review_and_reactions() {
+    let (github, _, pr) = scene();
+    let thread = pr.thread("maintainer", "a.txt", 10, "Why?");
+    pr.react("author", thread.id, "+1");
+    pr.review("maintainer", Event::Pending, "Draft.", &[Inline::new("a.txt", 30, "Unsent.")]);
+    let fields =
+        "reviewThreads(first: 5) { nodes { diffSide subjectType comments(first: 1) { nodes {
+        url state pullRequestReview { state submittedAt commit { oid } }
+        reactionGroups { content viewerHasReacted } } } } }";
+    let threads = |login| {
+        let pull = Client::new(&github, &github.user(login)).pull(fields);
+        pull["reviewThreads"]["nodes"].as_array().unwrap().clone()
+    };
+    let [shown] = &threads("author")[..] else { panic!("the draft is not the author's to see") };
+    let comment = &shown["comments"]["nodes"][0];
+    assert_eq!([&comment["url"], &comment["state"]], [&thread.url(), "SUBMITTED"]);
+    let reaction = json!({ "content": "THUMBS_UP", "viewerHasReacted": true });
+    assert_eq!(comment["reactionGroups"][0], reaction);
+    let review = json!({ "state": "PENDING", "submittedAt": null, "commit": { "oid": pr.head() } });
+    assert_eq!(threads("maintainer")[1]["comments"]["nodes"][0]["pullRequestReview"], review);
 }

@@ -3,5 +3,7 @@
 mod faults;
 mod git;
 mod graphql;
+#[cfg(unix)]
+mod published;
 mod rest;
 mod support;

@@ -7,11 +7,14 @@ use serde_json::{Value, json};
 
 use super::Error;
 use crate::github::account::{self, GHOST, Scope, Viewer, is_bot};
+use crate::github::git::ChangedFile;
 use crate::github::state::{
     Comment, ForcePush, Issue, PullRequest, REACTIONS, Review, ReviewThread, World, time,
 };
 use crate::github::write::{Event, Write};
 use crate::github::{DEFAULT_BRANCH, NAME, OWNER};
+
+const FILE_LIMIT: usize = 3000;
 
 pub struct Graph<'a> {
     pub world: &'a mut World,
@@ -213,8 +216,8 @@ impl Graph<'_> {
                 pull.reviews_for(login).filter(wanted).map(|it| self.review(pull, it)).collect()
             }
             "files" => {
-                let files = self.world.git.files(&pull.base, &pull.head).into_iter().take(3000);
-                files.map(|it| json!({ "path": it.path, "additions": it.additions, "deletions": it.deletions })).collect()
+                let files = self.world.git.files(&pull.base, &pull.head);
+                files.iter().take(FILE_LIMIT).map(file).collect()
             }
             "closingIssuesReferences" => pull.issues.iter().map(|it| self.issue(it)).collect(),
             // The only kind of event that is kept.
@@ -326,6 +329,10 @@ fn state(pull: &PullRequest) -> &'static str {
         Some(_) if pull.merged => "MERGED",
         Some(_) => "CLOSED",
     }
+}
+
+fn file(file: &ChangedFile) -> Value {
+    json!({ "path": file.path, "additions": file.additions, "deletions": file.deletions })
 }
 
 fn force_push(push: &ForcePush) -> Value {
