@@ -15,7 +15,7 @@ fn a_query_is_projected_with_variables_aliases_fragments_and_directives() {
             repository(owner: $owner, name: "widgets") { pullRequest(number: $number) {
                 title @include(if: $long)
                 ... @skip(if: $long) { number }
-                comments(first: 5) { totalCount }
+                comments(first: 5) { ... on IssueCommentConnection { totalCount } }
                 comments(first: 5) { nodes { ...Said } }
                 closingIssuesReferences(first: 1) { edges { node { number } } }
                 files(first: 9) { nodes { path } }

@@ -33,7 +33,8 @@ pub fn is_a(object: &Value, kind: &str) -> bool {
         "Comment" => "authorAssociation",
         "Reactable" => "reactionGroups",
         "GitObject" => "oid",
-        _ => return object["__typename"] == kind,
+        // Connections and the like bear no name here, since only one type fits their place.
+        _ => return object.get("__typename").is_none_or(|name| name == kind),
     };
     object.get(field).is_some()
 }
