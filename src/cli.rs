@@ -3,7 +3,9 @@
 mod args;
 mod error;
 mod examine;
+mod fix;
 mod machine;
+mod memory;
 mod output;
 mod progress;
 mod prompt;
@@ -35,6 +37,7 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
         Subcommand::Review(args) => {
             examine::run(Command::Review, &args.examine, args.force, &global, &machine)
         }
+        Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
         Subcommand::Panel(args) => examine::run(Command::Panel, &args, false, &global, &machine),
     }
 }

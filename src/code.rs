@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use interface::{Difference, Symbol, is_product};
-pub use outline::{Definition, Outline};
+pub use outline::{Definition, Outline, syntax_errors};
 pub use search::Match;
 pub use symbols::find_word;
 

@@ -111,6 +111,8 @@ pub enum Reason {
     NotPrevalent { following: usize, sampled: usize },
     #[error("its rule is ignored in .peerage.toml")]
     Ignored,
+    #[error("the memory rule `{0}` says not to report it")]
+    Remembered(String),
     #[error("silenced by a comment in the code")]
     Silenced,
     #[error("the file, line or code that it names is not in the reviewed version")]

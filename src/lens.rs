@@ -13,7 +13,7 @@ use listing::some_of;
 
 use crate::change::{Change, FileChange};
 use crate::code::Code;
-use crate::finding::{Finding, Rule};
+use crate::finding::{Finding, Kind, Origin, Rule};
 use crate::git;
 use crate::memory::{self, Memory};
 use crate::model::Tier;
@@ -151,7 +151,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// What the reviewer has taught us, for every batch. Empty when there is nothing.
+    /// The reviewer's rules of general use, for every batch. Empty when there are none.
     pub fn memory_leads(&self) -> Vec<Lead> {
         const RULES: &str = "The reviewer's own rules; apply those within your subject and cite \
             them by name. Breaking one is a must unless it says otherwise. One that says what not \
@@ -160,12 +160,25 @@ impl<'a> Context<'a> {
         const READER: &str =
             "About the reviewer. It sets how much you explain, and never what you report.";
         let lead = |(kind, heading)| {
-            let entries = self.memory.entries.iter().filter(|entry| entry.kind == kind);
-            let text: String = entries.map(|e| format!("\n\n[{}]\n{}", e.name, e.body)).collect();
-            (!text.is_empty()).then(|| Lead::general(format!("{heading}{text}")))
+            self.recall(heading, |e| e.kind == kind && e.about.is_none()).map(Lead::general)
         };
         let kinds = [(memory::Kind::Feedback, RULES), (memory::Kind::User, READER)];
         kinds.into_iter().filter_map(lead).collect()
+    }
+
+    /// What was learnt from corrections of the findings of this lens's model.
+    fn lessons(&self, lens: &Lens) -> Option<String> {
+        const HEADING: &str =
+            "The reviewer corrected earlier findings of yours. These lessons override your brief.";
+        let is_taught = |rule: &&&Rule| rule.origin == Origin::Model && rule.kind != Kind::Secret;
+        let is_its = |id: &str| lens.rules.iter().filter(is_taught).any(|rule| rule.id == id);
+        self.recall(HEADING, |entry| entry.about.as_ref().is_some_and(|about| is_its(&about.rule)))
+    }
+
+    fn recall(&self, heading: &str, wanted: impl Fn(&memory::Entry) -> bool) -> Option<String> {
+        let entries = self.memory.entries.iter().filter(|entry| wanted(entry));
+        let text: String = entries.map(|e| format!("\n\n[{}]\n{}", e.name, e.body)).collect();
+        (!text.is_empty()).then(|| format!("{heading}{text}"))
     }
 }
 

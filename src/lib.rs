@@ -6,6 +6,7 @@ pub mod change;
 pub mod cli;
 pub mod code;
 pub mod finding;
+pub mod fix;
 pub mod forge;
 pub mod git;
 pub mod lens;

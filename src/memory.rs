@@ -1,20 +1,27 @@
 //! What a reviewer has taught us, in the format of Claude Code's memory folder.
 
+mod folder;
+mod lesson;
 #[cfg(test)]
 mod tests;
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+pub use folder::{Clash, Folder, FolderError};
 use itertools::Itertools;
+pub use lesson::{About, Effect, Lesson};
 use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::change::Text;
+use crate::finding::{Candidate, Finding};
 use crate::git::Tree;
 use crate::redact::Redacted;
 use crate::state::digest;
 
 const INDEX: &str = "MEMORY.md";
+/// Of the front matter. Raised whenever an older release could misread it.
+const VERSION: u32 = 1;
 /// Where a repository keeps the rules that its whole team shares.
 pub const TEAM_FOLDER: &str = ".peerage/memory";
 
@@ -29,7 +36,11 @@ pub struct Memory {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub name: String,
+    /// As the index links to it.
+    pub file: String,
     pub kind: Kind,
+    /// `None` for a rule of general use.
+    pub about: Option<About>,
     pub body: Redacted,
 }
 
@@ -50,6 +61,8 @@ enum Fault {
     Unreadable,
     #[error("its front matter gives no type; add `type: feedback` under `metadata`")]
     Untyped,
+    #[error("a newer peerage wrote it; upgrade to use it")]
+    Newer,
 }
 
 impl Memory {
@@ -68,13 +81,21 @@ impl Memory {
 
     /// The reviewer's entries in `folder`, and the team's in `policy`. Neither need exist.
     pub fn load(folder: &Path, policy: &Tree) -> Self {
-        let mut memory = Self::default();
-        memory.add("your memory", |names| names.iter().map(|n| read_inside(folder, n)).collect());
+        let mut memory = Folder::own(folder).read();
         memory.add(TEAM_FOLDER, |names| {
             let paths: Vec<_> = names.iter().map(|name| format!("{TEAM_FOLDER}/{name}")).collect();
             policy.read_all(&paths).unwrap_or_else(|_| vec![None; paths.len()])
         });
         memory
+    }
+
+    /// Drops, downgrades or rewords a finding as the reviewer did with its like.
+    pub fn correct(&self, finding: Finding) -> Candidate {
+        self.entries.iter().try_fold(finding, |finding, entry| entry.correct(finding))
+    }
+
+    fn add_folder(&mut self, place: &str, folder: &Path) {
+        self.add(place, |names| names.iter().map(|name| read_inside(folder, name)).collect());
     }
 
     /// Adds what the index of one folder links to. `read` gives the content of each named file.
@@ -98,24 +119,40 @@ impl Memory {
 impl Entry {
     /// `None` for an entry that has no bearing on reviews.
     fn parse(file_name: &str, text: &str) -> Result<Option<Self>, Fault> {
-        let parts = text.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
-        let (front, body) = parts.ok_or(Fault::Untyped)?;
+        let (front, body) = split_front_matter(text).ok_or(Fault::Untyped)?;
         // Read by line and not as YAML, which a colon in a handwritten description would break.
         let field = |key: &str| {
             let pairs = front.lines().map(|line| line.trim_start_matches("metadata:"));
             let mut pairs = pairs.filter_map(|line| line.split_once(':'));
             let (_, value) = pairs.find(|(name, _)| name.trim_matches([' ', '\t', '{']) == key)?;
-            Some(value.trim_matches([' ', '\t', '"', '\'', '}'])).filter(|value| !value.is_empty())
+            let bare = |_| value.trim_matches([' ', '\t', '"', '\'', '}']).to_owned();
+            Some(serde_json::from_str(value).unwrap_or_else(bare)).filter(|value| !value.is_empty())
         };
-        let kind = match field("type").ok_or(Fault::Untyped)? {
+        let kind = match field("type").ok_or(Fault::Untyped)?.as_str() {
             "feedback" => Kind::Feedback,
             "user" => Kind::User,
             _ => return Ok(None),
         };
-        let name = field("name").unwrap_or(file_name.trim_end_matches(".md")).to_owned();
-        let body = Some(body.trim()).filter(|body| !body.is_empty()).or(field("description"));
-        Ok(body.map(|body| Self { name, kind, body: body.into() }))
+        if field("version").is_some_and(|it| it.parse().is_ok_and(|it: u32| it > VERSION)) {
+            return Err(Fault::Newer);
+        }
+        let name = field("name").unwrap_or_else(|| file_name.trim_end_matches(".md").to_owned());
+        let effect = field("effect").and_then(|name| Effect::named(&name));
+        let about = field("rule").map(|rule| About { rule, path: field("path"), effect });
+        let body =
+            Some(body.trim().to_owned()).filter(|body| !body.is_empty()).or(field("description"));
+        Ok(body.map(|body| Self {
+            name,
+            file: file_name.to_owned(),
+            kind,
+            about,
+            body: body.into(),
+        }))
     }
+}
+
+fn split_front_matter(text: &str) -> Option<(&str, &str)> {
+    text.trim_start().strip_prefix("---")?.split_once("\n---")
 }
 
 /// The Markdown files that an index links to.

@@ -63,7 +63,7 @@ fn url_path(path: &str) -> String {
 }
 
 /// Indented JSON that is safe to print: what serde leaves raw is escaped, and no value changes.
-fn printable_json(value: &serde_json::Value) -> String {
+pub fn printable_json(value: &serde_json::Value) -> String {
     let escape = |found: &Captures| -> String {
         found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()
     };

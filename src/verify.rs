@@ -9,6 +9,7 @@ pub use prevalence::prevalence;
 use crate::change::{Change, Side, Text};
 use crate::code::Code;
 use crate::finding::{Candidate, Dropped, Excerpt, Finding, Reason, locate, silences};
+use crate::memory::Memory;
 use crate::redact::Redacted;
 use crate::settings::Settings;
 
@@ -29,6 +30,7 @@ pub struct Verifier<'a> {
     pub change: &'a Change,
     pub code: &'a Code<'a>,
     pub settings: &'a Settings,
+    pub memory: &'a Memory,
 }
 
 impl Verifier<'_> {
@@ -72,7 +74,7 @@ impl Verifier<'_> {
         }
     }
 
-    /// Gives a finding its excerpt, and drops it if the settings or a comment in the code say so.
+    /// Gives a finding its excerpt, and drops it if the settings, a comment or the memory say so.
     pub fn admit(&self, mut finding: Finding) -> Candidate {
         let rule = finding.rule.id;
         let mut is_silenced = false;
@@ -87,7 +89,7 @@ impl Verifier<'_> {
         let reason = match (is_ignored, is_silenced) {
             (true, _) => Reason::Ignored,
             (_, true) => Reason::Silenced,
-            _ => return Ok(finding),
+            _ => return self.memory.correct(finding),
         };
         Err(Box::new(Dropped { finding, reason }))
     }

@@ -32,6 +32,8 @@ pub enum Subcommand {
     Review(Review),
     /// Gather what every lens has to say, as advice that approves nothing
     Panel(Examine),
+    /// List, add or forget the rules that reviews follow
+    Memory(super::memory::Flags),
 }
 
 #[derive(clap::Args)]

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use anstyle::AnsiColor;
+use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::Error;
 use super::args::Format;
+use crate::change::{Diff, Line};
 use crate::outcome::Report;
 use crate::redact::Redacted;
 use crate::render;
@@ -39,6 +40,24 @@ pub fn result(text: &str) -> Result<(), Error> {
 pub fn note(text: &str) {
     // There is nowhere left to report a failure of stderr.
     let _ = writeln!(io::stderr(), "{}", render::printable(&Redacted::from(text)));
+}
+
+/// Shows an edit that is about to be made to a file.
+pub fn diff(name: &str, diff: &Diff) {
+    let mut stderr = anstream::stderr().lock();
+    for hunk in diff.hunks(2) {
+        let _ = writeln!(stderr, "\n{}", render::printable(name));
+        for line in hunk {
+            let (sign, style, text, number) = match line {
+                Line::Context(number) => (' ', Style::new(), &diff.new, number),
+                Line::Added(number) => ('+', AnsiColor::Green.on_default(), &diff.new, number),
+                Line::Removed(number) => ('-', AnsiColor::Red.on_default(), &diff.old, number),
+            };
+            let code = render::printable(text.redacted_line(number).unwrap_or_default());
+            let _ = writeln!(stderr, "{style}{number:>5} {sign} {code}{style:#}");
+        }
+    }
+    let _ = writeln!(stderr);
 }
 
 pub fn error(message: &Redacted) {

@@ -57,6 +57,18 @@ struct Captured<'a> {
     name: Node<'a>,
 }
 
+/// How many places the grammar does not understand. `None` where there can be no outline.
+pub fn syntax_errors(path: &str, text: &Text) -> Option<usize> {
+    let tree = parse(Language::of(path)?, text)?;
+    let (mut faulty, mut errors) = (vec![tree.root_node()], 0);
+    while let Some(node) = faulty.pop() {
+        errors += usize::from(node.is_error() || node.is_missing());
+        faulty.extend(node.children(&mut node.walk()).filter(Node::has_error));
+    }
+    // A missing token that the grammar hides has no node.
+    Some(errors.max(tree.root_node().has_error().into()))
+}
+
 impl Outline {
     /// The innermost function that holds this line, or else the innermost type.
     pub fn enclosing(&self, line: usize) -> Option<&Definition> {

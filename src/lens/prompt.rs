@@ -29,7 +29,7 @@ pub fn for_batch(
     }
     let (purpose, diffs) = (lasting_purpose(context.change), batch.text());
     let shared = format!("{}\n{purpose}# The change\n\n{diffs}", ground_rules(context));
-    Prompt { shared: shared.into(), task: task(lens, &notes.join("\n\n")).into() }
+    Prompt { shared: shared.into(), task: task(context, lens, &notes.join("\n\n")).into() }
 }
 
 pub fn for_whole(context: &Context, lens: &Lens, material: &str) -> Prompt {
@@ -53,7 +53,7 @@ pub fn for_whole(context: &Context, lens: &Lens, material: &str) -> Prompt {
     if files.len() > MAX_LISTED_FILES {
         shared += &format!("\n(and {} more)", files.len() - MAX_LISTED_FILES);
     }
-    Prompt { shared: shared.into(), task: task(lens, material).into() }
+    Prompt { shared: shared.into(), task: task(context, lens, material).into() }
 }
 
 fn ground_rules(context: &Context) -> String {
@@ -104,12 +104,15 @@ pub fn rule_list(rules: impl Iterator<Item = &'static Rule>) -> String {
     rules.map(line).join("\n")
 }
 
-fn task(lens: &Lens, notes: &str) -> String {
+fn task(context: &Context, lens: &Lens, notes: &str) -> String {
     let rules = lens.rules.iter().filter(|r| r.origin == Origin::Model && !r.is_opt_in);
     let (id, brief, rules) = (lens.id, lens.brief.trim(), rule_list(rules.copied()));
     let mut task = format!(
         "# Your subject: {id}\n\n{brief}\n\n## Your rules, each with the strictest class it may have\n\n{rules}"
     );
+    if let Some(lessons) = context.lessons(lens) {
+        task += &format!("\n\n## Lessons\n\n{lessons}");
+    }
     if !notes.is_empty() {
         task += &format!("\n\n## For this change\n\n{notes}");
     }

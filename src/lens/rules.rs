@@ -97,7 +97,8 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         }
     }
     leads.extend(context.memory_leads());
-    let has_memory = context.memory.entries.iter().any(|e| e.kind == memory::Kind::Feedback);
+    let is_rule = |e: &memory::Entry| e.kind == memory::Kind::Feedback && e.about.is_none();
+    let has_memory = context.memory.entries.iter().any(is_rule);
     let wanted = |file: &FileChange| has_memory || governed.contains(&file.path);
     context.assign_files(wanted, leads, "no written rule applies to the changed files")
 }

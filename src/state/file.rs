@@ -57,12 +57,16 @@ fn create_private_folder(folder: &Path) -> io::Result<()> {
     folders.recursive(true).create(folder)
 }
 
-/// Writes a whole file or none, even if we are killed. The file and any new folders are private.
+/// Writes a whole file or none, even if we are killed. A file that exists keeps its mode, and new
+/// files and folders are private.
 pub fn write_atomically(path: &Path, content: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     create_private_folder(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     file.write_all(content.as_bytes())?;
+    if let Ok(existing) = path.metadata() {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
     file.persist(path)?;
     Ok(())
 }

@@ -139,6 +139,7 @@ impl<'a> Examination<'a> {
             change: &self.subject.change,
             code: &self.code,
             settings: &self.subject.settings,
+            memory: &self.subject.memory,
         }
     }
 

@@ -3,8 +3,12 @@
 pub mod github;
 pub mod http;
 mod model;
+#[cfg(unix)]
+mod pty;
 mod repo;
 
 pub use github::GitHub;
 pub use model::{Call, Reply, ScriptedModel, Stop, emptiest};
+#[cfg(unix)]
+pub use pty::Pty;
 pub use repo::{Repo, write};

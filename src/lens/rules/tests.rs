@@ -60,7 +60,13 @@ fn a_linked_twin_is_sent_once_and_a_long_file_is_cut() {
 fn only_a_rule_wakes_the_model() {
     let mut case = Case::new(&[("web/AGENTS.md", "No any.")], &[("api/a.go", "a")]);
     assert_eq!(case.checked(&LENS), "skipped: no rule file changed");
-    let entry = |kind, body: &str| memory::Entry { name: "note".into(), kind, body: body.into() };
+    let entry = |kind, body: &str| memory::Entry {
+        file: String::new(),
+        about: None,
+        name: "note".into(),
+        kind,
+        body: body.into(),
+    };
     case.memory.entries.push(entry(memory::Kind::User, "New to Go."));
     assert_eq!(case.assigned(&LENS), "skipped: no written rule applies to the changed files");
     case.memory.entries.push(entry(memory::Kind::Feedback, "Store UTC."));

@@ -1,0 +1,239 @@
+//! `peerage memory`, and the offer to remember a reviewer's corrections.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::args::Format;
+use super::prompt::Terminal;
+use super::{Error, Exit, Machine, output};
+use crate::change::Diff;
+use crate::git::Git;
+use crate::memory::{Entry, Folder, FolderError, Kind, Lesson};
+use crate::outcome::Signal;
+use crate::{lens, render};
+
+#[derive(clap::Args)]
+pub struct Remember {
+    /// Once the review is posted, save your correction of this finding as a rule
+    #[arg(long, value_name = "FINDING_ID")]
+    remember: Vec<String>,
+    #[command(flatten)]
+    clashes: Clashes,
+}
+
+#[derive(clap::Args)]
+pub struct Clashes {
+    /// What to do when another rule has the new one's name [default: ask]
+    #[arg(long, value_name = "ACTION")]
+    on_clash: Option<OnClash>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OnClash {
+    Replace,
+    Append,
+    Skip,
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Use the repository's .peerage/memory, which the whole team shares
+    #[arg(long, global = true)]
+    team: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show the rules (the default)
+    List,
+    /// Save a rule for later reviews
+    Add {
+        /// The rule, such as "Store times in UTC"
+        text: String,
+        /// The reason for it
+        #[arg(long, value_name = "TEXT")]
+        why: Option<String>,
+        #[command(flatten)]
+        clashes: Clashes,
+    },
+    /// Delete a rule
+    Forget {
+        /// As `peerage memory` shows it
+        name: String,
+    },
+}
+
+pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
+    let git = Git::open(&machine.directory).ok();
+    let work_tree = git.as_ref().and_then(Git::work_tree);
+    let own = Folder::own(&machine.memory_folder(work_tree.unwrap_or(&machine.directory)));
+    let teams = work_tree.map(Folder::teams);
+    let no_team =
+        || Error::bad_input("--team needs a repository's work tree; name one with -C DIR");
+    let folder = if flags.team { teams.as_ref().ok_or_else(no_team)? } else { &own };
+    match &flags.action {
+        None | Some(Action::List) => {
+            let own = (!flags.team).then_some(("own", &own));
+            list(own.into_iter().chain(teams.iter().map(|folder| ("team", folder))), format)?;
+        }
+        Some(Action::Add { text, why, clashes }) => {
+            let lesson = Lesson::stated(text, why.as_deref()).ok_or_else(|| {
+                Error::bad_input("the rule has no words; write one such as \"Store times in UTC\"")
+            })?;
+            if save(&lesson, folder, clashes, Terminal::attached())? && flags.team {
+                output::note("Commit it: pull requests follow the rules on the default branch.");
+            }
+        }
+        Some(Action::Forget { name }) => {
+            let is_named = |entry: &Entry| entry.name == *name || entry.file == *name;
+            let entry = folder.read().entries.into_iter().find(is_named).ok_or_else(|| {
+                Error::bad_input(format!(
+                    "no rule in {} is named `{name}`; `peerage memory` lists the names, and the team's need --team",
+                    folder.path().display()
+                ))
+            })?;
+            folder.forget(&entry)?;
+            output::note(&format!("Forgot `{}`.", entry.name));
+        }
+    }
+    Ok(Exit::Done)
+}
+
+/// Saves the lessons that flags name, and asks about the others.
+pub fn offer(
+    signals: &[Signal],
+    flags: &Remember,
+    terminal: Option<Terminal>,
+    folder: &Path,
+) -> Result<(), Error> {
+    let lesson_of = |signal: &Signal| {
+        let rule = lens::ALL.iter().flat_map(|lens| lens.rules).find(|r| r.id == signal.rule)?;
+        Lesson::learnt(signal, rule)
+    };
+    let lessons = signals.iter().filter_map(|s| Some((&s.finding, lesson_of(s)?))).collect_vec();
+    let mut unasked = Vec::new();
+    for (id, lesson) in &lessons {
+        let accepted = match terminal {
+            _ if flags.remember.contains(id) => Some(lesson.clone()),
+            Some(terminal) => ask(lesson.clone(), terminal),
+            None => {
+                unasked.push(id);
+                None
+            }
+        };
+        if let Some(lesson) = accepted {
+            save(&lesson, &Folder::own(folder), &flags.clashes, terminal)?;
+        }
+    }
+    if !unasked.is_empty() {
+        let flags = unasked.iter().unique().map(|id| format!("--remember {id}")).join(" ");
+        output::note(&format!("To have later reviews follow your corrections, add {flags}"));
+    }
+    match flags.remember.iter().find(|id| lessons.iter().all(|(known, _)| known != id)) {
+        Some(id) => Err(Error::bad_input(format!(
+            "the review is posted, but `{id}` has no lesson; --remember takes a finding that you dropped, answered, downgraded or reworded, and never a secret"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn ask(mut lesson: Lesson, terminal: Terminal) -> Option<Lesson> {
+    loop {
+        let why = lesson.why.as_deref().unwrap_or_default();
+        output::note(&format!("\n  Rule: {}\n  Why:  {why}", lesson.rule));
+        match terminal.choose("Remember this for later reviews?", &["yes", "no", "edit"], "no") {
+            "yes" => return Some(lesson),
+            "edit" => {
+                let typed = |question| terminal.line(question).filter(|text| !text.is_empty());
+                lesson.rule = typed("Rule (Enter keeps it):").map_or(lesson.rule, Into::into);
+                lesson.why = typed("Why (Enter keeps it):").map(Into::into).or(lesson.why);
+            }
+            _ => return None,
+        }
+    }
+}
+
+/// Returns whether it was saved.
+fn save(
+    lesson: &Lesson,
+    folder: &Folder,
+    clashes: &Clashes,
+    terminal: Option<Terminal>,
+) -> Result<bool, Error> {
+    let name = &lesson.name;
+    let mut action = OnClash::Replace;
+    if let Some(clash) = folder.clash(lesson)? {
+        output::note(&format!("Another rule is already named `{name}`:"));
+        output::diff(name, &Diff::between(clash.saved, clash.new));
+        let asked = |terminal: Terminal| {
+            let answer = terminal.choose("What now?", &["replace", "append", "skip"], "skip");
+            OnClash::from_str(answer, false).ok()
+        };
+        action = clashes.on_clash.or_else(|| asked(terminal?)).ok_or_else(|| {
+            Error::bad_input(format!(
+                "`{name}` was not saved; add --on-clash replace, append or skip"
+            ))
+        })?;
+    }
+    let file = match action {
+        OnClash::Replace => folder.save(lesson)?,
+        OnClash::Append => folder.append(lesson)?,
+        OnClash::Skip => {
+            output::note(&format!("Left `{name}` as it was."));
+            return Ok(false);
+        }
+    };
+    output::note(&format!("Saved `{name}` in {}", file.display()));
+    Ok(true)
+}
+
+fn list<'a>(
+    folders: impl Iterator<Item = (&'static str, &'a Folder)>,
+    format: Format,
+) -> Result<(), Error> {
+    let (mut sections, mut rules) = (Vec::new(), Vec::new());
+    for (scope, folder) in folders {
+        let memory = folder.read();
+        memory.obstacles.iter().for_each(|obstacle| output::note(obstacle));
+        let line =
+            |e: &Entry| format!("- {}: {}", e.name, e.body.lines().next().unwrap_or_default());
+        let whose = if scope == "team" { "The team's" } else { "Your" };
+        sections.extend((!memory.entries.is_empty()).then(|| {
+            let lines = memory.entries.iter().map(line).join("\n");
+            format!("{whose} rules, in {}\n\n{lines}", folder.path().display())
+        }));
+        rules.extend(memory.entries.iter().map(|entry| {
+            json!({
+                "name": entry.name,
+                "scope": scope,
+                "type": if entry.kind == Kind::User { "user" } else { "feedback" },
+                "file": folder.path().join(&entry.file).to_string_lossy(),
+                "rule": entry.about.as_ref().map(|about| &about.rule),
+                "path": entry.about.as_ref().and_then(|about| about.path.as_ref()),
+                "text": entry.body,
+            })
+        }));
+    }
+    output::result(&match format {
+        Format::Json => render::printable_json(&json!({ "version": 1, "rules": rules })),
+        Format::Sarif => {
+            return Err(Error::bad_input("SARIF holds only findings; use --format json"));
+        }
+        _ if rules.is_empty() => "No rules yet. Save one with: peerage memory add \"RULE\"".into(),
+        _ => render::printable(&sections.join("\n\n")).into_owned(),
+    })
+}
+
+impl From<FolderError> for Error {
+    fn from(error: FolderError) -> Self {
+        match error {
+            FolderError::Io(..) => Self::failed(error),
+            _ => Self::bad_input(error),
+        }
+    }
+}
