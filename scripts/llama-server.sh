@@ -3,7 +3,7 @@
 # and checks that valid answers are used and that cut-off ones and overflow are reported.
 #
 # Usage: scripts/llama-server.sh MODEL.gguf
-# Needs: llama-server, llama-tokenize, git, curl and jq. Any chat model will do: its opinion is not tested.
+# Needs: llama-server, git, curl and jq. A tiny ChatML model will do: its opinion is not tested.
 # PEERAGE names the binary (default: a debug build), PORT the port, THREADS the server's threads.
 set -euo pipefail
 
@@ -83,30 +83,38 @@ commit "Change the divisor" "(len(values) - 1)"
 review --model host --exchange "$work/exchange" || [[ $? == 4 ]]
 tasks=("$work"/exchange/*.task.json)
 
-is_used='.complete and .usage.output_tokens > 0 and (.usage.estimated | not) and any(.lenses[]; .model == "ran")'
-
-# On the OpenAI wire the server holds the model to the request's schema. A small model would fill
-# its lists without end, so it is made to favour the bracket that closes them.
-bracket=$(llama-tokenize --model "$model" --prompt "]" --ids --no-bos --log-disable | jq last)
-serve --ctx-size 8192 --n-predict 200 --logit-bias "$bracket+100"
-expect "a valid answer is used" openai 0 "$is_used"
-
-# On the other wire the server ignores the schema, and a small model cannot follow it unaided, so
-# a grammar holds it to an answer that finds nothing.
-grammar=$(jq --raw-output '
+# A small model fills the schema's lists without end, so the chat template adds an answer for it
+# to copy, one that finds nothing. The server applies the request's schema on the OpenAI wire only;
+# on the other, a grammar takes its place.
+answer=$(jq --compact-output '
   def emptiest:
     if .type == "object" then .properties | map_values(emptiest)
     else .enum[0] // ({array: [], string: "", integer: 0, number: 0, boolean: false}[.type | tostring])
     end;
-  "root ::= " + (.schema | emptiest | tojson | tojson)' "${tasks[0]}")
-serve --ctx-size 8192 --grammar "$grammar"
-expect "a valid answer is used" anthropic 0 "$is_used"
+  .schema | emptiest' "${tasks[0]}")
+cat >"$work/template.jinja" <<TEMPLATE
+{% for message in messages %}<|im_start|>{{ message.role }}
+{{ message.content }}<|im_end|>
+{% endfor %}{% for example in range(2) %}<|im_start|>assistant
+$answer<|im_end|>
+<|im_start|>user
+Repeat that.<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}
+TEMPLATE
+serve --ctx-size 8192 --n-predict 60 --chat-template-file "$work/template.jinja" \
+  --grammar "root ::= $(jq --null-input --arg answer "$answer" '$answer')"
+for wire in openai anthropic; do
+  expect "a valid answer is used" "$wire" 0 \
+    '.complete and .usage.output_tokens > 0 and (.usage.estimated | not) and any(.lenses[]; .model == "ran")'
+done
 
-# A request on the Anthropic wire carries its own limit, so there a budget sets a low one.
-serve --ctx-size 8192 --n-predict 4 --grammar 'root ::= " and" root'
-expect "a cut-off answer fails the lens" openai 3 "$(failed_with "cut off")"
-budget=$(jq '(tojson | utf8bytelength) * 3 / 8 + 320 | floor' "${tasks[0]}")
-expect "a cut-off answer fails the lens" anthropic 3 "$(failed_with "cut off")" --budget "$budget"
+# This template fills all but the end of the window, so each endless answer is cut off at once.
+echo '{% for word in range(240) %} and{% endfor %}{{ messages[-1].content[:9] }}' >"$work/template.jinja"
+serve --ctx-size 256 --chat-template-file "$work/template.jinja" --grammar 'root ::= " and" root'
+for wire in openai anthropic; do
+  expect "a cut-off answer fails the lens" "$wire" 3 "$(failed_with "cut off")"
+done
 
 serve --ctx-size 256
 for wire in openai anthropic; do
