@@ -92,12 +92,16 @@ impl Change {
     }
 
     /// Replaces what was inferred with what a pull request or the user says.
-    pub fn described(mut self, title: Option<&str>, description: Option<&str>) -> Self {
+    pub fn described<T: Into<Redacted>>(
+        mut self,
+        title: Option<T>,
+        description: Option<T>,
+    ) -> Self {
         if let Some(title) = title {
-            (self.purpose.title, self.purpose.title_is_stated) = (title.trim().into(), true);
+            (self.purpose.title, self.purpose.title_is_stated) = (title.into().trimmed(), true);
         }
         if let Some(description) = description {
-            self.purpose.description = description.trim().into();
+            self.purpose.description = description.into().trimmed();
             self.purpose.description_is_stated = true;
         }
         self

@@ -45,6 +45,10 @@ impl Redacted {
         &self.text
     }
 
+    pub fn trimmed(self) -> Self {
+        Self { text: self.text.trim().to_owned(), ..self }
+    }
+
     /// Whether something was masked, which makes the text unfit to be written into code.
     pub fn has_mask(&self) -> bool {
         self.text.contains(MARK)
@@ -97,6 +101,13 @@ impl From<Redacted> for String {
 impl From<&str> for Redacted {
     fn from(text: &str) -> Self {
         redact(text).0
+    }
+}
+
+/// Keeps the record of what was masked, which a second scan would lose.
+impl From<&Self> for Redacted {
+    fn from(redacted: &Self) -> Self {
+        redacted.clone()
     }
 }
 

@@ -240,6 +240,13 @@ mod tests {
     }
 
     #[test]
+    fn a_description_that_arrives_masked_is_still_reported() {
+        let (mut case, body) = (Case::new(&[], &[]), Redacted::from(github_token(1)));
+        case.change = case.change.described(None, Some(&body));
+        assert!(case.checked(&LENS).contains("GitHub token in the description"));
+    }
+
+    #[test]
     fn a_guess_is_only_a_lead() {
         let code = format!("import db\npassword = '{}'\n", random(ALNUM, 20, 1));
         let case = Case::new(&[], &[("app.py", &code)]);
