@@ -4,6 +4,7 @@ mod args;
 mod error;
 mod examine;
 mod fix;
+mod forge;
 mod machine;
 mod memory;
 mod output;

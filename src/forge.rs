@@ -3,6 +3,12 @@
 //! Each power is a trait of its own, so that what a workflow is handed bounds what it can do.
 //! Nothing here can merge. A handle is for one repository, and wire types stay inside.
 
+mod github;
+mod site;
+
+pub use github::{GitHub, Patience, Transport};
+pub use site::{Repository, Site};
+
 use crate::change::{PastRemark, PullRequest};
 use crate::outcome::{InlineComment, Verdict};
 use crate::redact::Redacted;
@@ -36,6 +42,20 @@ pub trait Reviewer: Reader {
 pub trait Forge: Commenter + Reviewer {}
 
 impl<T: Commenter + Reviewer> Forge for T {}
+
+/// It has neither `Debug` nor `Display`, so it cannot slip into a message.
+#[derive(Clone)]
+pub struct Token(String);
+
+impl Token {
+    pub fn new(secret: String) -> Self {
+        Self(secret)
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
 
 pub struct Submission<'a> {
     pub commit: &'a str,
@@ -74,6 +94,9 @@ pub enum Error {
         "the forge gave no clear answer ({0}); run the same command again, which posts nothing twice"
     )]
     Uncertain(Redacted),
+    /// A read that kept failing, or came back in part.
+    #[error("the forge gave no complete answer ({0}); run the same command again later")]
+    Incomplete(Redacted),
     #[error("cannot reach the forge ({0}); check the network and GITHUB_API_URL")]
     Unreachable(Redacted),
     #[error("the forge answered: {0}")]

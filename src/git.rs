@@ -3,6 +3,7 @@
 //! Every command is hardened, so that neither the user's settings nor the change under review can
 //! alter what we read or make git run a program.
 
+mod fetch;
 mod objects;
 mod refs;
 mod tree;
@@ -12,6 +13,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+pub use fetch::Source;
 pub use objects::{Blob, MAX_FILE_BYTES};
 pub use refs::Commit;
 pub use tree::Tree;
@@ -92,15 +94,19 @@ pub struct Git {
 }
 
 impl Git {
-    pub fn open(dir: &Path) -> Result<Self, Error> {
-        let mut git = Self {
+    fn unopened(dir: &Path) -> Self {
+        Self {
             root: dir.to_owned(),
             common_dir: PathBuf::new(),
             has_work_tree: false,
             blank_filters: Vec::new(),
             is_partial: false,
             empty_tree: String::new(),
-        };
+        }
+    }
+
+    pub fn open(dir: &Path) -> Result<Self, Error> {
+        let mut git = Self::unopened(dir);
         let common_dir = git.call(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
         git.common_dir = match common_dir.text() {
             Ok(path) => path.into(),

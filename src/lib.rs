@@ -13,6 +13,7 @@ pub mod lens;
 pub mod marker;
 pub mod memory;
 pub mod model;
+pub mod net;
 pub mod outcome;
 pub mod publish;
 pub mod redact;

@@ -66,16 +66,22 @@ enum Fault {
 }
 
 impl Memory {
-    /// Claude Code's folder for `work_tree` where that has an index, else one of our own.
-    pub fn folder(home: Option<&Path>, data_dir: &Path, work_tree: &Path) -> PathBuf {
-        let path = work_tree.to_string_lossy();
-        let claude = home.map(|home| {
-            home.join(".claude/projects").join(path.replace(['/', '\\', ':'], "-")).join("memory")
+    /// Claude Code's folder for `work_tree` where that has an index, else ours for `repository`.
+    pub fn folder(
+        home: Option<&Path>,
+        data_dir: &Path,
+        repository: &str,
+        work_tree: Option<&Path>,
+    ) -> PathBuf {
+        let claude = home.zip(work_tree).map(|(home, work_tree)| {
+            let project = work_tree.to_string_lossy().replace(['/', '\\', ':'], "-");
+            home.join(".claude/projects").join(project).join("memory")
         });
         claude.filter(|folder| folder.join(INDEX).is_file()).unwrap_or_else(|| {
             // Dashes alone would give `/a/b` and `/a-b` the same folder.
-            let name = work_tree.file_name().unwrap_or_default().to_string_lossy();
-            data_dir.join("memory").join(format!("{name}-{:.12}", digest(&[&path])))
+            let name =
+                repository.rsplit(['/', '\\']).find(|part| *part != ".git").unwrap_or_default();
+            data_dir.join("memory").join(format!("{name}-{:.12}", digest(&[repository])))
         })
     }
 

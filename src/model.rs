@@ -24,6 +24,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::net::{self, excerpt};
 use crate::outcome::Usage;
 use crate::redact::Redacted;
 use crate::state::{Record, Shelf, Store, digest};
@@ -268,14 +269,5 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Reads to the end, or gives `None` past [`MAX_REPLY_BYTES`].
 fn read_capped(source: impl io::Read) -> io::Result<Option<String>> {
-    let mut bytes = Vec::new();
-    let length = io::copy(&mut source.take(MAX_REPLY_BYTES + 1), &mut bytes)?;
-    Ok((length <= MAX_REPLY_BYTES).then(|| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
-}
-
-/// Someone else's message as one short line. It is masked first, since half a secret is not found.
-fn excerpt(message: &str) -> String {
-    let masked = Redacted::from(message);
-    let words = itertools::join(masked.split_whitespace(), " ");
-    words.chars().filter(|c| !c.is_control()).take(300).collect()
+    net::read_capped(source, MAX_REPLY_BYTES)
 }

@@ -19,6 +19,7 @@ pub enum Shelf {
     Attempts,
     Plans,
     Journals,
+    Replies,
 }
 
 impl Shelf {
@@ -28,6 +29,7 @@ impl Shelf {
             Self::Attempts => "attempts",
             Self::Plans => "plans",
             Self::Journals => "journals",
+            Self::Replies => "replies",
         }
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::buried::{self, Draft};
 use super::local::{self, IsOurs};
-use super::{Change, FileChange, Purpose, Role, Stack, commits, patch};
+use super::{Change, FileChange, PullRequest, PullState, Purpose, Role, Stack, commits, patch};
 use crate::git::{self, Git, Oid, Tree};
 use crate::redact::Redacted;
 
@@ -77,13 +77,36 @@ impl Change {
         Ok(Self { base, purpose, patch_messages, buried_secrets, obstacles, ..change })
     }
 
+    /// What a pull request adds to its base. `git` must have its commits.
+    pub fn of_pull(git: &Git, pull: PullRequest) -> Result<Self, Error> {
+        let PullRequest { id, base_tip, default_tip, .. } = &pull;
+        let policy = Tree::at(git, Some(default_tip));
+        let mut change = Self::branch(git, base_tip, &pull.head, None, policy)?
+            .described(Some(&pull.title), Some(&pull.body));
+        if pull.state != PullState::Open {
+            let state = if pull.state == PullState::Merged { "merged" } else { "closed" };
+            change
+                .obstacles
+                .push(format!("{id} is {state}, so nothing can be posted to it.").into());
+        }
+        let (base, default) = (pull.base_branch.clone(), pull.default_branch.clone());
+        let stack = Stack::between(git, (default, default_tip), (base, base_tip));
+        Ok(Self { label: id.to_string().into(), stack, pull: Some(pull), ..change })
+    }
+
+    pub fn has_uncommitted(git: &Git, is_ours: IsOurs) -> Result<bool, Error> {
+        Ok(Self::if_uncommitted(git, is_ours)?.is_some())
+    }
+
+    fn if_uncommitted(git: &Git, is_ours: IsOurs) -> Result<Option<Self>, Error> {
+        let change = git.work_tree().map(|_| Self::uncommitted(git, is_ours)).transpose()?;
+        // `peerage review > report.md` makes an empty file first, which is not what is meant.
+        Ok(change.filter(|change| !change.files.iter().all(FileChange::is_new_and_empty)))
+    }
+
     fn detect(git: &Git, is_ours: IsOurs) -> Result<Self, Error> {
-        if git.work_tree().is_some() {
-            let uncommitted = Self::uncommitted(git, is_ours)?;
-            // `peerage review > report.md` makes an empty file first, which is not what is meant.
-            if !uncommitted.files.iter().all(FileChange::is_new_and_empty) {
-                return Ok(uncommitted);
-            }
+        if let Some(uncommitted) = Self::if_uncommitted(git, is_ours)? {
+            return Ok(uncommitted);
         }
         let head = git.resolve("HEAD").ok_or(Error::NothingYet)?;
         let branch = git.branch_named("HEAD");
@@ -122,13 +145,20 @@ impl Change {
 
     fn range(git: &Git, base_name: &str, head_name: &str) -> Result<Self, Error> {
         let (tip, head) = (resolve(git, base_name)?, resolve(git, head_name)?);
-        let change = Self::branch(git, &tip, &head, git.branch_named(head_name).as_deref())?;
+        let (name, policy) = (git.branch_named(head_name), Tree::at(git, Some(&tip)));
+        let change = Self::branch(git, &tip, &head, name.as_deref(), policy)?;
         let stack = git.branch_named(base_name).and_then(|branch| Stack::under(git, branch, &tip));
         Ok(Self { label: format!("{base_name}...{head_name}").into(), stack, ..change })
     }
 
     /// What `head` adds to the branch whose tip is `tip`.
-    pub fn branch(git: &Git, tip: &Oid, head: &Oid, name: Option<&str>) -> Result<Self, Error> {
+    pub fn branch(
+        git: &Git,
+        tip: &Oid,
+        head: &Oid,
+        name: Option<&str>,
+        policy: Tree,
+    ) -> Result<Self, Error> {
         let both = format!("{} and {}", tip.short(), head.short());
         let base = git.merge_base(tip, head).ok_or_else(|| match git.is_shallow() {
             true => Error::Shallow(format!("the commit where {both} part")),
@@ -138,7 +168,7 @@ impl Change {
         let drafts = if commits.len() > 1 { buried::drafts(git, &commits)? } else { Vec::new() };
         let files = commits::files(git, Some(&base), head)?;
         let label = format!("{}...{}", tip.short(), head.short());
-        let change = Self::of_files(label, Some(git), Tree::at(git, Some(tip)), files);
+        let change = Self::of_files(label, Some(git), policy, files);
         let purpose = Purpose::inferred(name, &commits);
         Self { base: Some(base), head: Some(head.clone()), purpose, commits, ..change }
             .with_buried_secrets(git, &drafts)
@@ -151,7 +181,7 @@ impl Change {
             Some(parent) if git.merge_base(&parent, &head).is_none() => {
                 return Err(Error::Shallow(format!("the parent of {label}")));
             }
-            Some(parent) => Self::branch(git, &parent, &head, None)?,
+            Some(parent) => Self::branch(git, &parent, &head, None, Tree::at(git, Some(&parent)))?,
             None => {
                 let commits = git.log(&[head.as_str(), "--"])?;
                 let files = commits::files(git, None, &head)?;
@@ -216,12 +246,23 @@ impl Change {
 impl Stack {
     /// The stack under a change whose base is `base_branch`, unless that is a trunk.
     pub fn under(git: &Git, base_branch: String, tip: &Oid) -> Option<Self> {
-        if TRUNKS.contains(&base_branch.as_str()) {
+        let default = git.default_branch()?;
+        Self::between(
+            git,
+            (git.branch_named(&default)?, &git.resolve(&default)?),
+            (base_branch, tip),
+        )
+    }
+
+    fn between(
+        git: &Git,
+        (default_branch, default_tip): (String, &Oid),
+        (base_branch, tip): (String, &Oid),
+    ) -> Option<Self> {
+        if TRUNKS.contains(&base_branch.as_str()) || base_branch == default_branch {
             return None;
         }
-        let default = git.default_branch()?;
-        let default_branch = git.branch_named(&default).filter(|name| *name != base_branch)?;
-        let mut commits = own_commits(git, &git.resolve(&default)?, tip).ok()?;
+        let mut commits = own_commits(git, default_tip, tip).ok()?;
         commits.reverse();
         (!commits.is_empty()).then_some(Self { base_branch, default_branch, commits })
     }

@@ -72,7 +72,9 @@ pub struct Examine {
 #[derive(clap::Args)]
 #[group(multiple = false)]
 pub struct Target {
-    /// BASE...HEAD [default: uncommitted changes, else the branch, else the last commit]
+    /// A pull request (123, OWNER/REPO#123 or its URL), or BASE...HEAD
+    ///
+    /// [default: uncommitted changes, else the branch's pull request, else the branch, else the last commit]
     #[arg(value_name = "TARGET")]
     pub named: Option<String>,
     /// Review what is staged, unstaged and untracked

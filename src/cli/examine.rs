@@ -16,15 +16,12 @@ pub fn run(
     machine: &Machine,
 ) -> Result<Exit, Error> {
     let config = machine.model(&global.model)?;
-    let change = target::read(&flags.target, machine)?;
+    let located = target::locate(flags, machine)?;
+    let change = located.read()?;
     let change = change.described(flags.title.as_deref(), flags.description.as_deref());
-    let git = change.git.as_ref();
-    let repository = git.map_or(&*machine.directory, |git| git.common_dir());
-    let store = machine.answer_store(&repository.to_string_lossy());
-    let memory =
-        machine.memory_folder(git.and_then(|git| git.work_tree()).unwrap_or(&machine.directory));
+    let store = machine.answer_store(&located.repository);
     let selection = Selection { only: flags.only.clone(), skip: flags.skip.clone() };
-    let mut subject = Subject::new(change, &memory, selection)?;
+    let mut subject = Subject::new(change, &located.memory_folder, selection)?;
     if let Some(tokens) = machine.config.batch_tokens {
         subject.settings.thresholds.batch_tokens = tokens;
     }

@@ -15,7 +15,7 @@ pub struct Machine {
     /// The current folder, or the one that `-C` names. Relative paths start here.
     pub directory: PathBuf,
     pub config: UserConfig,
-    env: BTreeMap<String, String>,
+    pub env: BTreeMap<String, String>,
     home: Option<PathBuf>,
 }
 
@@ -70,10 +70,18 @@ impl Machine {
         FileStore::new(&self.folder("XDG_STATE_HOME", ".local/state"), repository)
     }
 
-    pub fn memory_folder(&self, work_tree: &Path) -> PathBuf {
+    /// Where our own clone of a repository is kept.
+    pub fn clone_folder(&self, repository: &str) -> PathBuf {
+        self.folder("XDG_CACHE_HOME", ".cache")
+            .join("clones")
+            .join(repository.replace(':', "+") + ".git")
+    }
+
+    pub fn memory_folder(&self, repository: &str, work_tree: Option<&Path>) -> PathBuf {
         Memory::folder(
             self.home.as_deref(),
             &self.folder("XDG_DATA_HOME", ".local/share"),
+            repository,
             work_tree,
         )
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::args::Format;
 use super::prompt::Terminal;
-use super::{Error, Exit, Machine, output};
+use super::{Error, Exit, Machine, output, target};
 use crate::change::Diff;
 use crate::git::Git;
 use crate::memory::{Entry, Folder, FolderError, Kind, Lesson};
@@ -71,7 +71,7 @@ enum Action {
 pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
     let git = Git::open(&machine.directory).ok();
     let work_tree = git.as_ref().and_then(Git::work_tree);
-    let own = Folder::own(&machine.memory_folder(work_tree.unwrap_or(&machine.directory)));
+    let own = Folder::own(&target::memory_folder(machine)?);
     let teams = work_tree.map(Folder::teams);
     let no_team =
         || Error::bad_input("--team needs a repository's work tree; name one with -C DIR");

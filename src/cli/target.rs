@@ -1,35 +1,135 @@
-//! Reads the change that the flags name.
+//! Finds the change that the flags name, and reads it.
+
+mod checkout;
+mod find;
+mod pull;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use checkout::Checkout;
+use find::{Finder, Found};
+
+use super::forge::Forges;
 use super::{Error, Machine, args};
 use crate::change::{Change, Target};
+use crate::forge::{Forge, Patience};
 use crate::git::Git;
 use crate::render;
 
 const MAX_PATCH_BYTES: u64 = 64 << 20;
 
-pub fn read(flags: &args::Target, machine: &Machine) -> Result<Change, Error> {
-    let git = Git::open(&machine.directory);
-    if let Some(path) = &flags.diff {
-        let (name, bytes) = read_patch(path, machine)?;
-        return Ok(Change::from_patch(git.ok().as_ref(), &name, &bytes)?);
-    }
-    let target = match flags {
-        args::Target { local: true, .. } => Target::Local,
-        args::Target { commit: Some(revision), .. } => Target::Commit(revision.clone()),
-        args::Target { named: Some(name), .. } => range(name)?,
-        _ => Target::Detect,
+/// A change that has been found, and not yet read.
+pub struct Located {
+    /// The key of the stores: `host/owner/name`, or a path where there is no forge.
+    pub repository: String,
+    pub memory_folder: PathBuf,
+    pub pull: Option<Connection>,
+    source: Source,
+}
+
+#[derive(Clone)]
+pub struct Connection {
+    pub forge: Arc<dyn Forge>,
+    pub number: u64,
+}
+
+enum Source {
+    Patch { git: Option<Git>, name: String, bytes: Vec<u8> },
+    Local(Git, Target),
+    Pull(Box<pull::Code>, Connection),
+}
+
+pub fn locate(flags: &args::Examine, machine: &Machine) -> Result<Located, Error> {
+    let forges = Forges::new(machine)?;
+    let checkout = Git::open(&machine.directory).map(|git| Checkout::new(git, &forges));
+    let finder = Finder {
+        machine,
+        forges: &forges,
+        checkout: checkout.as_ref().ok(),
+        is_required: flags.post,
     };
-    Ok(Change::read(&git?, &target, &is_ours)?)
+    let found = match &flags.target {
+        args::Target { named: Some(name), .. } => finder.named(name)?,
+        args::Target { local: false, commit: None, diff: None, .. } => match finder.of_event()? {
+            None => finder.of_branch()?,
+            found => found,
+        },
+        _ => None,
+    };
+    if let Some(found) = found {
+        return Ok(Located::on_forge(found, machine));
+    } else if flags.post {
+        return Err(Error::bad_input(
+            "--post needs a pull request; name one, such as 123 or its URL, or leave out --post",
+        ));
+    }
+
+    let (repository, memory_folder) = identify(checkout.as_ref().ok(), machine);
+    let git = checkout.map(|checkout| checkout.git);
+    let source = match &flags.target {
+        args::Target { diff: Some(path), .. } => {
+            let (name, bytes) = read_patch(path, machine)?;
+            Source::Patch { git: git.ok(), name, bytes }
+        }
+        args::Target { local: true, .. } => Source::Local(git?, Target::Local),
+        args::Target { commit: Some(name), .. } => {
+            Source::Local(git?, Target::Commit(name.clone()))
+        }
+        args::Target { named: Some(name), .. } => Source::Local(git?, range(name)?),
+        _ => Source::Local(git?, Target::Detect),
+    };
+    Ok(Located { repository, memory_folder, pull: None, source })
+}
+
+/// That of the repository that we were started in.
+pub fn memory_folder(machine: &Machine) -> Result<PathBuf, Error> {
+    let forges = Forges::new(machine)?;
+    let checkout = Git::open(&machine.directory).map(|git| Checkout::new(git, &forges));
+    Ok(identify(checkout.as_ref().ok(), machine).1)
+}
+
+/// The key and the memory folder of the repository that we were started in.
+fn identify(checkout: Option<&Checkout>, machine: &Machine) -> (String, PathBuf) {
+    let git = checkout.map(|checkout| &checkout.git);
+    let repository = match checkout.and_then(Checkout::main_remote) {
+        Some(remote) => remote.repository.key(),
+        None => git.map_or(&*machine.directory, Git::common_dir).to_string_lossy().into_owned(),
+    };
+    let work_tree = git.and_then(Git::work_tree).unwrap_or(&machine.directory);
+    let memory_folder = machine.memory_folder(&repository, Some(work_tree));
+    (repository, memory_folder)
+}
+
+impl Located {
+    fn on_forge(found: Found, machine: &Machine) -> Self {
+        let repository = found.repository.key();
+        let work_tree = found.checkout.as_ref().and_then(|checkout| checkout.git.work_tree());
+        let memory_folder = machine.memory_folder(&repository, work_tree);
+        let forge = Arc::new(found.login.open(&found.repository, Patience::Full));
+        let connection = Connection { forge, number: found.number };
+        let code = Box::new(pull::Code { found, cache: machine.clone_folder(&repository) });
+        let source = Source::Pull(code, connection.clone());
+        Self { repository, memory_folder, pull: Some(connection), source }
+    }
+
+    pub fn read(&self) -> Result<Change, Error> {
+        match &self.source {
+            Source::Patch { git, name, bytes } => {
+                Ok(Change::from_patch(git.as_ref(), name, bytes)?)
+            }
+            Source::Local(git, target) => Ok(Change::read(git, target, &is_ours)?),
+            Source::Pull(code, connection) => code.read(connection),
+        }
+    }
 }
 
 fn range(name: &str) -> Result<Target, Error> {
     let (base, head) = name.split_once("...").or(name.split_once("..")).ok_or_else(|| {
         Error::bad_input(format!(
-            "`{name}` is not a range; write {name}...HEAD for what you added to it, or --commit {name} for that commit"
+            "`{name}` is neither a pull request nor a range; write {name}...HEAD for what you added to it, or --commit {name} for that commit"
         ))
     })?;
     let or_head = |end: &str| if end.is_empty() { "HEAD" } else { end }.to_owned();

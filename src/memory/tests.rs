@@ -25,7 +25,8 @@ fn worded(memory: &Memory) -> String {
 #[test]
 fn claude_codes_folder_is_used_only_where_it_has_an_index() {
     let home = folder_of(&[(".claude/projects/-src-shop/memory/MEMORY.md", "")]);
-    let folder = |path| Memory::folder(Some(home.path()), Path::new("/data"), Path::new(path));
+    let folder =
+        |path| Memory::folder(Some(home.path()), Path::new("/data"), path, Some(Path::new(path)));
     assert_eq!(folder("/src/shop"), home.path().join(".claude/projects/-src-shop/memory"));
     assert!(folder("/a/b/c").starts_with("/data/memory"));
     assert_ne!(folder("/a/b/c"), folder("/a-b/c"));

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ureq::Proxy;
-use url::{Host, Url};
+use url::Url;
 
 use super::Tier;
 use super::wire::{WIRES, Wire};
+use crate::net::{BadProxy, is_loopback, proxy_for, variable};
 
 #[derive(Clone)]
 pub struct Options {
@@ -37,8 +38,8 @@ pub enum ConfigError {
     MissingKey { model: String, variable: &'static str },
     #[error("--model-url is not an HTTP address; write it like http://localhost:8080/v1")]
     BadUrl,
-    #[error("{0} is not a proxy's address; write it like http://proxy.example:3128, or unset it")]
-    BadProxy(String),
+    #[error(transparent)]
+    BadProxy(#[from] BadProxy),
     #[error("the model `command` needs a program; name it with --model-command CMD")]
     MissingCommand,
     #[error("the model `host` needs a folder for its tasks; name it with --exchange DIR")]
@@ -159,33 +160,4 @@ impl Address {
         let proxy = proxy_for(&url, &options.env)?;
         Ok(Self { wire, model: model.to_owned(), url, key, proxy })
     }
-}
-
-/// The first of `names` that is set to something, and its value.
-fn variable<'a>(env: &'a BTreeMap<String, String>, names: &[&str]) -> Option<(&'a str, &'a str)> {
-    let set = names.iter().filter_map(|name| env.get_key_value(*name));
-    set.map(|(name, value)| (name.as_str(), value.trim())).find(|(_, value)| !value.is_empty())
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
-
-fn proxy_for(url: &Url, env: &BTreeMap<String, String>) -> Result<Option<Proxy>, ConfigError> {
-    let host = format!(".{}", url.host_str().unwrap_or_default());
-    let (_, exceptions) = variable(env, &["no_proxy", "NO_PROXY"]).unwrap_or_default();
-    let excepted = exceptions.split(',').map(str::trim).any(|entry| {
-        entry == "*" || host.ends_with(&format!(".{}", entry.trim_start_matches(['*', '.'])))
-    });
-    if excepted || is_loopback(url) {
-        return Ok(None);
-    }
-    let own = format!("{}_proxy", url.scheme());
-    variable(env, &[&own, &own.to_uppercase(), "all_proxy", "ALL_PROXY"])
-        .map(|(name, value)| Proxy::new(value).map_err(|_| ConfigError::BadProxy(name.to_owned())))
-        .transpose()
 }

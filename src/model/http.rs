@@ -10,7 +10,6 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 use ureq::Agent;
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::answer::Fault;
 use super::breaker::Breaker;
@@ -18,6 +17,7 @@ use super::config::Address;
 use super::meter::Meter;
 use super::wire::{Completion, Request, Stop};
 use super::{Question, Said, Unanswered, excerpt, lock, read_capped};
+use crate::net;
 use crate::outcome::Usage;
 use crate::state::digest;
 use setback::{Kind, Setback};
@@ -27,9 +27,6 @@ const BACK_OFF: [Duration; 3] =
     [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
 /// A server that asks for a longer pause is not waited for.
 const MAX_PAUSE: Duration = Duration::from_secs(60);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// Keeps an absurd `--model-timeout` from overflowing a deadline.
-const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Endpoint {
     address: Address,
@@ -43,19 +40,9 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(address: Address, timeout: Duration) -> Self {
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            // A redirect would carry the code to a server that the user did not name.
-            .max_redirects(0)
-            .proxy(address.proxy.clone())
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .timeout_resolve(Some(CONNECT_TIMEOUT))
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_global(Some(timeout.min(MAX_TIMEOUT)))
-            .user_agent(concat!("peerage/", env!("CARGO_PKG_VERSION")));
         Self {
+            agent: net::agent(address.proxy.clone(), timeout),
             address,
-            agent: config.build().new_agent(),
             breaker: Breaker::default(),
             warm: Mutex::default(),
             refuses_schema: AtomicBool::new(false),
@@ -141,8 +128,7 @@ impl Endpoint {
         let json: Value = serde_json::from_str(&body).unwrap_or_default();
         let completion = head.status.is_success().then(|| (wire.completion)(&json)).flatten();
         completion.ok_or_else(|| {
-            let retry_after = head.headers.get("retry-after").and_then(|v| v.to_str().ok());
-            let pause = retry_after.and_then(|value| setback::pause(value, SystemTime::now()));
+            let pause = net::retry_after(&head.headers, SystemTime::now());
             Setback::from_reply(head.status.as_u16(), &body, pause)
         })
     }
@@ -150,11 +136,7 @@ impl Endpoint {
     /// Names the server by its origin alone: the rest of a URL can hold a password.
     fn explain(&self, setback: &Setback) -> String {
         let Address { wire, model, url, key, .. } = &self.address;
-        // Servers echo a wrong key. A short one is a placeholder, and would match ordinary words.
-        let detail = match key {
-            Some(key) if key.len() >= 8 => setback.detail.replace(key, "[REDACTED]"),
-            _ => setback.detail.clone(),
-        };
+        let detail = net::without_key(&setback.detail, key.as_deref().unwrap_or_default());
         let (origin, advice) = (url.origin().ascii_serialization(), setback.advice(wire));
         format!("{}/{model} at {origin} failed ({}); {advice}", wire.name, excerpt(&detail))
     }

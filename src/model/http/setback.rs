@@ -1,7 +1,7 @@
 //! Sorts the ways in which a request fails.
 
 use std::io::ErrorKind;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -111,36 +111,9 @@ impl From<ureq::Error> for Setback {
     }
 }
 
-/// Reads `retry-after`, which is a number of seconds or a date.
-pub fn pause(retry_after: &str, now: SystemTime) -> Option<Duration> {
-    match retry_after.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => {
-            let date = httpdate::parse_http_date(retry_after).ok()?;
-            Some(date.duration_since(now).unwrap_or_default())
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn retry_after_is_seconds_or_a_date() {
-        let now = httpdate::parse_http_date("Thu, 01 Jan 2026 00:00:00 GMT").unwrap();
-        for (value, millis) in [
-            ("2", Some(2000)),
-            ("0.5", Some(500)),
-            ("Thu, 01 Jan 2026 00:00:07 GMT", Some(7000)),
-            ("Wed, 31 Dec 2025 00:00:00 GMT", Some(0)),
-            ("-1", None),
-            ("NaN", None),
-            ("soon", None),
-        ] {
-            assert_eq!(pause(value, now), millis.map(Duration::from_millis), "{value}");
-        }
-    }
 
     #[test]
     fn wording_tells_what_a_status_does_not() {

@@ -1,0 +1,103 @@
+//! The clone that we were started in, and what it is a clone of.
+
+use itertools::Itertools;
+
+use crate::cli::forge::{Forges, Login};
+use crate::forge::{self, Patience, Repository};
+use crate::git::Git;
+
+#[derive(Clone)]
+pub struct Checkout {
+    pub git: Git,
+    /// Those on a forge, the likeliest home of pull requests first.
+    remotes: Vec<Remote>,
+}
+
+#[derive(Clone)]
+pub struct Remote {
+    pub name: String,
+    pub address: String,
+    pub repository: Repository,
+}
+
+impl Checkout {
+    pub fn new(git: Git, forges: &Forges) -> Self {
+        let remotes = git.remotes().into_iter().filter_map(|(name, address)| {
+            let repository = Repository::of_remote(&address, &forges.known)?;
+            Some(Remote { name, address, repository })
+        });
+        let rank = |Remote { name, repository, .. }: &Remote| {
+            (!forges.recognises(&repository.site), name != "upstream", name != "origin")
+        };
+        Self { remotes: remotes.sorted_by_key(rank).collect(), git }
+    }
+
+    pub fn main_remote(&self) -> Option<&Remote> {
+        self.remotes.first()
+    }
+
+    pub fn remote_of(&self, repository: &Repository) -> Option<&Remote> {
+        self.remotes.iter().find(|remote| remote.repository == *repository)
+    }
+
+    /// Whether this is a clone of `repository`, or of a fork that kept its name.
+    pub fn is_of(&self, repository: &Repository, login: &Login) -> bool {
+        let is_fork = |Remote { repository: ours, .. }: &Remote| {
+            ours.site == repository.site
+                && ours.name.eq_ignore_ascii_case(&repository.name)
+                && login.open(ours, Patience::Glance).parent() == Ok(Some(repository.clone()))
+        };
+        self.remote_of(repository).is_some() || self.main_remote().is_some_and(is_fork)
+    }
+
+    /// The open pull request of the current branch: in `main`'s home, else in the fork itself.
+    pub fn open_pull(
+        &self,
+        main: &Remote,
+        login: &Login,
+        patience: Patience,
+    ) -> Result<Option<(Repository, u64)>, forge::Error> {
+        let Some(branch) = self.git.branch_named("HEAD") else { return Ok(None) };
+        let heads = self.pushed_as(&branch, main);
+        for base in [main.home(login, patience)?, main.repository.clone()].into_iter().dedup() {
+            let forge = login.open(&base, patience);
+            for (owner, branch) in &heads {
+                if let Some(pull) = forge.open_pulls(owner, branch)?.first() {
+                    return Ok(Some((base, pull.number)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The owners and names that `branch` may have on the forge.
+    fn pushed_as(&self, branch: &str, main: &Remote) -> Vec<(String, String)> {
+        let owner = |name: &str| {
+            let mut near =
+                self.remotes.iter().filter(|r| r.repository.site == main.repository.site);
+            Some(near.find(|remote| remote.name == name)?.repository.owner.clone())
+        };
+        let setting = |key: &str| self.git.setting(&format!("branch.{branch}.{key}"));
+        let push = setting("pushRemote").or_else(|| self.git.setting("remote.pushDefault"));
+        let pusher = owner(push.as_deref().unwrap_or("origin"));
+        let pushed = (pusher.unwrap_or_else(|| main.repository.owner.clone()), branch.to_owned());
+        // A branch that was started from the default one tracks it, without being it.
+        let default = self.git.default_branch().and_then(|name| self.git.branch_named(&name));
+        let tracked = setting("merge")
+            .and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()))
+            .filter(|name| Some(name) != default.as_ref());
+        let tracked = setting("remote").and_then(|name| owner(&name)).zip(tracked);
+        [pushed].into_iter().chain(tracked).dedup().collect()
+    }
+}
+
+impl Remote {
+    /// Where its pull requests go: to a fork's parent, unless the user called it `upstream`.
+    pub fn home(&self, login: &Login, patience: Patience) -> Result<Repository, forge::Error> {
+        let parent = match self.name.as_str() {
+            "upstream" => None,
+            _ => login.open(&self.repository, patience).parent()?,
+        };
+        Ok(parent.unwrap_or_else(|| self.repository.clone()))
+    }
+}

@@ -1,0 +1,162 @@
+//! Finds the pull request that the user, a workflow's event or the current branch stands for.
+
+use std::fs;
+
+use serde_json::Value;
+
+use super::checkout::Checkout;
+use super::is_ours;
+use crate::change::Change;
+use crate::cli::forge::{Forges, Login};
+use crate::cli::prompt::Terminal;
+use crate::cli::{Error, Machine, output};
+use crate::forge::{self, Patience, Repository};
+
+pub struct Found {
+    pub repository: Repository,
+    pub number: u64,
+    pub login: Login,
+    /// The clone at hand, if it is that repository's.
+    pub checkout: Option<Checkout>,
+    pub is_of_current_branch: bool,
+}
+
+pub struct Finder<'a> {
+    pub machine: &'a Machine,
+    pub forges: &'a Forges<'a>,
+    pub checkout: Option<&'a Checkout>,
+    /// Only a pull request will do, so whatever hides one is an error.
+    pub is_required: bool,
+}
+
+impl Finder<'_> {
+    /// `None` if `target` is not written like a pull request.
+    pub fn named(&self, target: &str) -> Result<Option<Found>, Error> {
+        if target.contains("://") {
+            let (repository, number) =
+                Repository::of_pull(target, &self.forges.known).ok_or_else(|| {
+                    Error::bad_input(
+                        "that is not a pull request's address; write it like https://github.com/OWNER/REPO/pull/123",
+                    )
+                })?;
+            let login = self.forges.login(&repository.site)?;
+            return Ok(Some(self.elsewhere(repository, number, login)));
+        }
+        let (name, number) = target.split_once('#').unwrap_or(("", target));
+        let Ok(number) = number.parse() else { return Ok(None) };
+        let remote = self.checkout.and_then(Checkout::main_remote);
+        if !name.is_empty() {
+            let near = remote.map(|remote| &remote.repository.site);
+            let site = near.filter(|site| self.forges.recognises(site));
+            let repository = Repository::named(site.unwrap_or(&self.forges.home), name);
+            let Some(repository) = repository else { return Ok(None) };
+            let login = self.forges.login(&repository.site)?;
+            return Ok(Some(self.elsewhere(repository, number, login)));
+        }
+        if let Some(repository) = self.of_workflow() {
+            let login = self.forges.login(&repository.site)?;
+            return Ok(Some(self.elsewhere(repository, number, login)));
+        }
+        let remote = remote.ok_or_else(|| {
+            Error::bad_input(format!(
+                "no remote here tells which repository #{number} is in; write OWNER/REPO#{number}, or give its URL"
+            ))
+        })?;
+        let login = self.forges.login(&remote.repository.site)?;
+        let repository = remote.home(&login, Patience::Full)?;
+        let checkout = self.checkout.cloned();
+        Ok(Some(Found { repository, number, login, checkout, is_of_current_branch: false }))
+    }
+
+    /// The pull request that a run of GitHub Actions is about.
+    pub fn of_event(&self) -> Result<Option<Found>, Error> {
+        let path = self.machine.variable("GITHUB_EVENT_PATH");
+        let Some((path, repository)) = path.zip(self.of_workflow()) else { return Ok(None) };
+        let read = || -> std::io::Result<Value> { Ok(serde_json::from_slice(&fs::read(path)?)?) };
+        let event = read().map_err(|error| {
+            Error::bad_input(format!(
+                "cannot read the event in GITHUB_EVENT_PATH ({error}); name the pull request instead"
+            ))
+        })?;
+        let (number, run) = (event["pull_request"]["number"].as_u64(), &event["workflow_run"]);
+        if number.is_none() && run.is_null() {
+            return Ok(None);
+        }
+        let Some(login) = self.login(&repository)? else { return Ok(None) };
+        let number = match number {
+            Some(number) => number,
+            None => pull_of_run(run, &repository, &login)?,
+        };
+        Ok(Some(self.elsewhere(repository, number, login)))
+    }
+
+    /// The open pull request of the current branch, unless uncommitted changes are what is meant.
+    pub fn of_branch(&self) -> Result<Option<Found>, Error> {
+        let Some(checkout) = self.checkout else { return Ok(None) };
+        let Some(remote) = checkout.main_remote() else { return Ok(None) };
+        let Some(login) = self.login(&remote.repository)? else { return Ok(None) };
+        let patience = if self.is_required { Patience::Full } else { Patience::Glance };
+        let (repository, number) = match checkout.open_pull(remote, &login, patience) {
+            Ok(Some(pull)) => pull,
+            Err(error) if self.is_required => return Err(error.into()),
+            Ok(None) | Err(forge::Error::Unreachable(_)) => return Ok(None),
+            Err(error) => {
+                output::note(&format!("Not looking for this branch's pull request: {error}."));
+                return Ok(None);
+            }
+        };
+        let name = format!("{repository}#{number}");
+        if Change::has_uncommitted(&checkout.git, &is_ours)? && !self.prefers_pull(&name) {
+            return Ok(None);
+        }
+        let checkout = Some(checkout.clone());
+        Ok(Some(Found { repository, number, login, checkout, is_of_current_branch: true }))
+    }
+
+    fn prefers_pull(&self, name: &str) -> bool {
+        if self.is_required {
+            output::note(&format!("Reviewing {name}, without your uncommitted changes."));
+        } else if let Some(terminal) = Terminal::attached() {
+            let question =
+                format!("There are uncommitted changes, and {name} is open. Review which?");
+            return terminal.choose(&question, &["local", "pr"], "local") == "pr";
+        } else {
+            output::note(&format!(
+                "Reviewing your uncommitted changes; for the open pull request, name {name}."
+            ));
+        }
+        self.is_required
+    }
+
+    fn login(&self, repository: &Repository) -> Result<Option<Login>, Error> {
+        match self.is_required {
+            true if self.forges.recognises(&repository.site) => {
+                self.forges.login(&repository.site).map(Some)
+            }
+            _ => self.forges.login_if_any(&repository.site),
+        }
+    }
+
+    fn of_workflow(&self) -> Option<Repository> {
+        Repository::named(&self.forges.home, self.machine.variable("GITHUB_REPOSITORY")?)
+    }
+
+    /// A pull request that need not have anything to do with the clone at hand.
+    fn elsewhere(&self, repository: Repository, number: u64, login: Login) -> Found {
+        let checkout = self.checkout.filter(|here| here.is_of(&repository, &login)).cloned();
+        Found { repository, number, login, checkout, is_of_current_branch: false }
+    }
+}
+
+/// A run's own list leaves out a fork's pull request, and may hold other repositories'.
+fn pull_of_run(run: &Value, repository: &Repository, login: &Login) -> Result<u64, Error> {
+    let text = |pointer| run.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+    let (owner, _) = text("/head_repository/full_name").split_once('/').unwrap_or_default();
+    let pulls = login.open(repository, Patience::Full).open_pulls(owner, text("/head_branch"))?;
+    let pull = pulls.iter().find(|pull| pull.head.sha == text("/head_sha"));
+    pull.map(|pull| pull.number).ok_or_else(|| {
+        Error::bad_input(
+            "no open pull request has this workflow run's commit as its head; if it has moved on, the newer run reviews it",
+        )
+    })
+}

@@ -1,0 +1,159 @@
+//! Decides what a reply means.
+
+use std::time::{Duration, SystemTime};
+
+use itertools::Itertools;
+use serde_json::Value;
+use ureq::http::HeaderMap;
+
+use crate::forge::Error;
+use crate::net;
+use crate::redact::Redacted;
+
+/// What GitHub advises when it names no time.
+const UNNAMED_PAUSE: Duration = Duration::from_secs(60);
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    /// Null unless it is JSON.
+    pub body: Value,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Setback {
+    /// Not carried out, and welcome again after this long.
+    Limited(Duration),
+    /// It may have been carried out.
+    Unclear(Redacted),
+    Refused(Error),
+}
+
+impl Reply {
+    /// `None` for a success. GraphQL's failures come with status 200, even beside partial data.
+    pub fn setback(&self, subject: &str, token: &str, now: SystemTime) -> Option<Setback> {
+        let errors = self.body["errors"].as_array().map_or(&[][..], Vec::as_slice);
+        let is_success = matches!(self.status, 200..300 | 304);
+        if is_success && errors.is_empty() {
+            return None;
+        }
+        let details = errors.iter().filter_map(|e| e.as_str().or(e["message"].as_str()));
+        let words = self.body["message"].as_str().into_iter().chain(details).unique().join(": ");
+        let words = match net::excerpt(&net::without_key(&words, token)) {
+            words if words.is_empty() => format!("status {}", self.status),
+            words => words,
+        };
+        let lowercase = words.to_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
+        let kinds: Vec<_> = errors.iter().filter_map(|error| error["type"].as_str()).collect();
+        let is = |kind: &str| kinds.iter().any(|given| given.starts_with(kind));
+        let pause = self.pause(now);
+        let is_limited = match self.status {
+            200 => is("RATE_LIMIT") || says(&["rate limit"]),
+            403 => pause.is_some() || says(&["rate limit"]),
+            status => status == 429,
+        };
+        if is_limited {
+            return Some(Setback::Limited(pause.unwrap_or(UNNAMED_PAUSE)));
+        }
+        Some(Setback::Refused(match self.status {
+            401 => Error::BadToken,
+            status if status == 403 || is("FORBIDDEN") || is("INSUFFICIENT_SCOPES") => {
+                let needs = net::header(&self.headers, "x-accepted-github-permissions");
+                let needs = needs.map(|needs| format!("; it needs {}", net::excerpt(needs)));
+                Error::Forbidden((words + &needs.unwrap_or_default()).into())
+            }
+            status if status == 404 || is("NOT_FOUND") => Error::NotFound(subject.into()),
+            422 if says(&["pending review"]) => Error::PendingReview,
+            422 if says(&["own pull request", "not permitted to approve"]) => {
+                Error::VerdictRefused(words.into())
+            }
+            422 if says(&["could not be resolved", "of the diff", "hunk", "line must"]) => {
+                Error::BadAnchor(words.into())
+            }
+            200 | 408 | 500.. if !is("UNPROCESSABLE") => {
+                return Some(Setback::Unclear(words.into()));
+            }
+            _ => Error::Other(words.into()),
+        }))
+    }
+
+    fn pause(&self, now: SystemTime) -> Option<Duration> {
+        let number = |name| net::header(&self.headers, name)?.parse::<u64>().ok();
+        net::retry_after(&self.headers, now).or_else(|| {
+            let reset = number("x-ratelimit-reset")?;
+            let now = now.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs();
+            let pause = Duration::from_secs(reset.saturating_sub(now).max(1));
+            (number("x-ratelimit-remaining")? == 0).then_some(pause)
+        })
+    }
+}
+
+impl From<ureq::Error> for Setback {
+    fn from(error: ureq::Error) -> Self {
+        use std::io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
+
+        use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Timeout, Tls};
+        use ureq::Timeout::{Connect, Resolve};
+
+        let was_never_sent = match &error {
+            Timeout(Resolve | Connect) | HostNotFound | ConnectionFailed => true,
+            ConnectProxyFailed(_) | Tls(_) => true,
+            Io(error) => {
+                matches!(error.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable)
+            }
+            _ => false,
+        };
+        let words = error.to_string().into();
+        if was_never_sent { Self::Refused(Error::Unreachable(words)) } else { Self::Unclear(words) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn meaning(status: u16, headers: &[(&str, &str)], body: Value) -> String {
+        let parse = |(name, value): &(&str, &str)| (name.parse().unwrap(), value.parse().unwrap());
+        let reply = Reply { status, headers: headers.iter().map(parse).collect(), body };
+        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1000);
+        format!("{:?}", reply.setback("it", "plain-token", now))
+    }
+
+    #[test]
+    fn a_422_is_told_by_its_wording_in_either_shape() {
+        for (words, kind) in [
+            ("Line could not be resolved", "BadAnchor"),
+            ("Pull request review thread line must be part of the diff", "BadAnchor"),
+            ("start_line must be part of the same hunk as the line.", "BadAnchor"),
+            ("Pull request review thread start line must precede the end line.", "BadAnchor"),
+            ("user_id can only have one pending review per pull request", "PendingReview"),
+            ("Review Can not request changes on your own pull request", "VerdictRefused"),
+            ("GitHub Actions is not permitted to approve pull requests.", "VerdictRefused"),
+            ("Body is too long (maximum is 65536 characters)", "Other"),
+        ] {
+            for error in [json!(words), json!({ "message": words })] {
+                let meaning = meaning(422, &[], json!({ "errors": [error] }));
+                assert!(meaning.contains(kind), "{words}: {meaning}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_rate_limit_is_told_from_a_lack_of_permission() {
+        let spent = [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1090")];
+        let limited = json!({ "errors": [{ "type": "RATE_LIMIT" }] });
+        assert_eq!(meaning(403, &spent, json!({})), "Some(Limited(90s))");
+        assert_eq!(meaning(200, &spent, limited), "Some(Limited(90s))");
+        assert_eq!(meaning(200, &spent, json!({ "data": {} })), "None");
+        assert_eq!(meaning(429, &[("retry-after", "2")], Value::Null), "Some(Limited(2s))");
+        let secondary = json!({ "message": "You have exceeded a secondary rate limit" });
+        assert_eq!(meaning(403, &[], secondary), "Some(Limited(60s))");
+
+        let needs = [("x-accepted-github-permissions", "pull_requests=write"), spent[1]];
+        let refusal = meaning(403, &needs, json!({ "message": "Not for plain-token" }));
+        assert!(refusal.contains("Not for [REDACTED]; it needs pull_requests=write"), "{refusal}");
+    }
+}

@@ -1,0 +1,186 @@
+//! Sends requests: a read may be tried again, and a write only if it surely was not applied.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ureq::http::{self, Method};
+use ureq::{Agent, Proxy};
+use url::Url;
+
+use super::reply::{Reply, Setback};
+use crate::forge::{Error, Token};
+use crate::net;
+use crate::state::{Record, Shelf, Store, digest};
+
+const BACK_OFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
+/// A rate limit that lasts longer is not waited for.
+const MAX_PAUSE: Duration = Duration::from_secs(30);
+/// What GitHub asks for between writes.
+const WRITE_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_REDIRECTS: usize = 3;
+const MAX_REPLY_BYTES: u64 = 64 << 20;
+
+/// How much a read is worth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    Full,
+    /// One short try, for what the user did not ask for.
+    Glance,
+}
+
+pub struct Transport {
+    agent: Agent,
+    token: Token,
+    cache: Arc<dyn Store>,
+    patience: Patience,
+    last_write: Mutex<Option<Instant>>,
+}
+
+pub struct Request<'a> {
+    pub method: Method,
+    pub url: &'a str,
+    pub body: Option<Value>,
+    /// What a 404 would be about.
+    pub subject: &'a str,
+}
+
+/// The part of a reply that we use, which is good while its ETag is.
+#[derive(Serialize, Deserialize)]
+struct Cached<T> {
+    etag: String,
+    value: T,
+}
+
+impl<T: Serialize + DeserializeOwned> Record for Cached<T> {
+    const SHELF: Shelf = Shelf::Replies;
+    const VERSION: u32 = 1;
+}
+
+impl Transport {
+    pub fn new(
+        token: Token,
+        proxy: Option<Proxy>,
+        cache: Arc<dyn Store>,
+        patience: Patience,
+    ) -> Self {
+        let timeout = Duration::from_secs(if patience == Patience::Full { 60 } else { 3 });
+        let agent = net::agent(proxy, timeout);
+        Self { agent, token, cache, patience, last_write: Mutex::default() }
+    }
+
+    pub fn get<T>(&self, url: &str, subject: &str) -> Result<T, Error>
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        let key = digest(&[url, self.token.expose()]);
+        let cached = Cached::<T>::load(&*self.cache, &key).ok().flatten();
+        let request = Request { method: Method::GET, url, body: None, subject };
+        let etag = cached.as_ref().map(|cached| cached.etag.as_str());
+        let reply = self.persevere(false, || self.send(&request, etag))?;
+        if let Some(cached) = cached.filter(|_| reply.status == 304) {
+            return Ok(cached.value);
+        }
+        let etag = net::header(&reply.headers, "etag").unwrap_or_default().to_owned();
+        let fresh = Cached { etag, value: decode(reply.body)? };
+        if !fresh.etag.is_empty() {
+            // A cache that cannot be written costs only a request.
+            let _ = fresh.save(&*self.cache, &key);
+        }
+        Ok(fresh.value)
+    }
+
+    pub fn read(&self, request: &Request) -> Result<Value, Error> {
+        Ok(self.persevere(false, || self.send(request, None))?.body)
+    }
+
+    pub fn write(&self, request: &Request) -> Result<Value, Error> {
+        let mut last = self.last_write.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_local = Url::parse(request.url).is_ok_and(|url| net::is_loopback(&url));
+        if let Some(last) = last.filter(|_| !is_local) {
+            thread::sleep(WRITE_INTERVAL.saturating_sub(last.elapsed()));
+        }
+        let reply = self.persevere(true, || self.send(request, None));
+        *last = Some(Instant::now());
+        Ok(reply?.body)
+    }
+
+    fn persevere(
+        &self,
+        is_write: bool,
+        send: impl Fn() -> Result<Reply, Setback>,
+    ) -> Result<Reply, Error> {
+        let mut pauses = BACK_OFF.into_iter().filter(|_| self.patience == Patience::Full);
+        loop {
+            thread::sleep(match (send(), pauses.next()) {
+                (Ok(reply), _) => return Ok(reply),
+                (Err(Setback::Refused(error)), _) => return Err(error),
+                (Err(Setback::Limited(pause)), Some(_)) if pause <= MAX_PAUSE => pause,
+                (Err(Setback::Limited(pause)), _) => {
+                    let pause = Duration::from_secs(pause.as_secs().max(1));
+                    let when = format!("in {}", humantime::format_duration(pause));
+                    return Err(Error::RateLimited(when.into()));
+                }
+                (Err(Setback::Unclear(words)), _) if is_write => {
+                    return Err(Error::Uncertain(words));
+                }
+                (Err(Setback::Unclear(_)), Some(pause)) => pause,
+                (Err(Setback::Unclear(words)), None) => return Err(Error::Incomplete(words)),
+            });
+        }
+    }
+
+    /// Follows a moved repository, but never to where the token does not belong.
+    fn send(&self, request: &Request, etag: Option<&str>) -> Result<Reply, Setback> {
+        let refused = |words: &str| Setback::Refused(Error::Unreachable(words.into()));
+        let mut url = Url::parse(request.url).map_err(|_| refused("its address is no URL"))?;
+        for _ in 0..=MAX_REDIRECTS {
+            let reply = self.exchange(request, &url, etag)?;
+            if !matches!(reply.status, 301 | 302 | 307 | 308) {
+                let setback =
+                    reply.setback(request.subject, self.token.expose(), SystemTime::now());
+                return setback.map_or(Ok(reply), Err);
+            }
+            let next = net::header(&reply.headers, "location").and_then(|to| url.join(to).ok());
+            url = next
+                .filter(|next| next.origin() == url.origin())
+                .ok_or_else(|| refused("it redirects to another server"))?;
+        }
+        Err(refused("it redirects without end"))
+    }
+
+    fn exchange(&self, request: &Request, url: &Url, etag: Option<&str>) -> Result<Reply, Setback> {
+        let mut head = http::Request::builder()
+            .method(&request.method)
+            .uri(url.as_str())
+            .header("authorization", format!("Bearer {}", self.token.expose()))
+            .header("accept", "application/vnd.github+json")
+            .header("x-github-api-version", "2022-11-28");
+        if let Some(etag) = etag {
+            head = head.header("if-none-match", etag);
+        }
+        // The token is the only part that can be unfit for a header.
+        let unfit = |_| Setback::Refused(Error::BadToken);
+        let response = match &request.body {
+            Some(body) => {
+                let head = head.header("content-type", "application/json");
+                self.agent.run(head.body(body.to_string()).map_err(unfit)?)
+            }
+            None => self.agent.run(head.body(()).map_err(unfit)?),
+        };
+        let (head, body) = response?.into_parts();
+        let text = net::read_capped(body.into_reader(), MAX_REPLY_BYTES)
+            .map_err(ureq::Error::from)?
+            .ok_or_else(|| Setback::Unclear("its reply is too large".into()))?;
+        let body = serde_json::from_str(&text).unwrap_or_default();
+        Ok(Reply { status: head.status.as_u16(), headers: head.headers, body })
+    }
+}
+
+pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| Error::Incomplete(net::excerpt(&error.to_string()).into()))
+}

@@ -1,0 +1,320 @@
+//! What the queries return, and what it means. Enums are read as text, since GitHub adds values.
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::change::{self, Account, PullId, PullRequest, PullState, ReviewState, Side};
+use crate::git::Oid;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Page<T> {
+    #[serde(default)]
+    page_info: PageInfo,
+    nodes: Vec<Option<T>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageInfo {
+    has_next_page: bool,
+    end_cursor: Option<String>,
+}
+
+impl<T> Page<T> {
+    pub fn has_more(&self) -> bool {
+        self.page_info.has_next_page
+    }
+
+    pub fn cursor(&self) -> Option<&str> {
+        self.page_info.end_cursor.as_deref()
+    }
+
+    pub fn append(&mut self, next: Self) {
+        self.nodes.extend(next.nodes);
+        // A page past the end has no cursor, and none would mean the start again.
+        let end_cursor = next.page_info.end_cursor.or(self.page_info.end_cursor.take());
+        self.page_info = PageInfo { end_cursor, ..next.page_info };
+    }
+
+    pub fn items(self) -> impl Iterator<Item = T> {
+        self.nodes.into_iter().flatten()
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Snapshot {
+    viewer: Actor,
+    repository: Repository,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Repository {
+    name_with_owner: String,
+    default_branch_ref: Branch,
+    pull_request: Pull,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    name: String,
+    target: Commit,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    #[serde(deserialize_with = "oid")]
+    oid: Oid,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Pull {
+    url: String,
+    state: String,
+    title: String,
+    body: Option<String>,
+    author: Option<Actor>,
+    head_ref_name: String,
+    #[serde(deserialize_with = "oid")]
+    head_ref_oid: Oid,
+    base_ref_name: String,
+    #[serde(deserialize_with = "oid")]
+    base_ref_oid: Oid,
+    base_ref: Option<Branch>,
+    comments: Page<Post>,
+    reviews: Page<Post>,
+    review_threads: Page<Thread>,
+    closing_issues_references: Option<Page<Issue>>,
+    timeline_items: Option<Page<ForcePush>>,
+}
+
+#[derive(Deserialize)]
+struct Actor {
+    #[serde(rename = "__typename", default)]
+    kind: String,
+    login: String,
+}
+
+/// A comment of either kind, or a review.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Post {
+    #[serde(deserialize_with = "big_int")]
+    full_database_id: u64,
+    url: String,
+    author: Option<Actor>,
+    author_association: String,
+    body: String,
+    #[serde(default)]
+    state: String,
+    #[serde(alias = "submittedAt")]
+    created_at: Option<String>,
+    reaction_groups: Option<Vec<Reactions>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Reactions {
+    content: String,
+    viewer_has_reacted: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Thread {
+    pub id: String,
+    path: String,
+    line: Option<usize>,
+    start_line: Option<usize>,
+    original_line: Option<usize>,
+    diff_side: String,
+    subject_type: String,
+    is_outdated: bool,
+    is_resolved: bool,
+    viewer_can_resolve: bool,
+    pub comments: Page<Post>,
+}
+
+#[derive(Deserialize)]
+struct Issue {
+    number: u64,
+    title: String,
+    body: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ForcePush {
+    created_at: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PastPull {
+    pub number: u64,
+    pub review_threads: Page<PastThread>,
+}
+
+#[derive(Deserialize)]
+pub struct PastThread {
+    pub path: String,
+    pub comments: Page<Post>,
+}
+
+fn oid<'de, D: Deserializer<'de>>(source: D) -> Result<Oid, D::Error> {
+    Oid::parse(&String::deserialize(source)?).ok_or_else(|| D::Error::custom("not a commit's id"))
+}
+
+fn big_int<'de, D: Deserializer<'de>>(source: D) -> Result<u64, D::Error> {
+    let value = Value::deserialize(source)?;
+    let parsed = value.as_str().and_then(|text| text.parse().ok());
+    parsed.or(value.as_u64()).ok_or_else(|| D::Error::custom("not an id"))
+}
+
+impl Snapshot {
+    /// The variables that ask for the next page of every list, unless all have ended.
+    pub fn cursors(&self) -> Option<Vec<(&'static str, Option<String>)>> {
+        let pull = &self.repository.pull_request;
+        let lists = [
+            ("comments", Some(&pull.comments.page_info)),
+            ("reviews", Some(&pull.reviews.page_info)),
+            ("threads", Some(&pull.review_threads.page_info)),
+            ("issues", pull.closing_issues_references.as_ref().map(|page| &page.page_info)),
+            ("pushes", pull.timeline_items.as_ref().map(|page| &page.page_info)),
+        ];
+        let lists = lists.into_iter().filter_map(|(name, info)| Some((name, info?)));
+        let has_more = lists.clone().any(|(_, info)| info.has_next_page);
+        has_more.then(|| lists.map(|(name, info)| (name, info.end_cursor.clone())).collect())
+    }
+
+    pub fn append(&mut self, next: Self) {
+        fn append<T>(list: &mut Option<Page<T>>, next: Option<Page<T>>) {
+            *list = list.take().zip(next).map(|(mut list, next)| {
+                list.append(next);
+                list
+            });
+        }
+        let (pull, next) = (&mut self.repository.pull_request, next.repository.pull_request);
+        pull.comments.append(next.comments);
+        pull.reviews.append(next.reviews);
+        pull.review_threads.append(next.review_threads);
+        append(&mut pull.closing_issues_references, next.closing_issues_references);
+        append(&mut pull.timeline_items, next.timeline_items);
+    }
+
+    pub fn threads(&mut self) -> impl Iterator<Item = &mut Thread> {
+        self.repository.pull_request.review_threads.nodes.iter_mut().flatten()
+    }
+
+    pub fn into_pull(self, forge: &str, number: u64) -> PullRequest {
+        let Repository { name_with_owner, default_branch_ref, pull_request: pull } =
+            self.repository;
+        let state = match pull.state.as_str() {
+            "OPEN" => PullState::Open,
+            "MERGED" => PullState::Merged,
+            _ => PullState::Closed,
+        };
+        // `baseRefOid` lags behind the branch, which is right only once the pull request has ended.
+        let live_base = pull.base_ref.filter(|_| state == PullState::Open);
+        let issues = pull.closing_issues_references.into_iter().flat_map(Page::items);
+        let pushes = pull.timeline_items.into_iter().flat_map(Page::items);
+        PullRequest {
+            id: PullId { forge: forge.to_owned(), repository: name_with_owner, number },
+            url: pull.url,
+            state,
+            title: pull.title.into(),
+            body: pull.body.unwrap_or_default().into(),
+            author: pull.author.map(Actor::account),
+            viewer: self.viewer.account(),
+            head: pull.head_ref_oid,
+            head_branch: pull.head_ref_name,
+            base_tip: live_base.map_or(pull.base_ref_oid, |branch| branch.target.oid),
+            base_branch: pull.base_ref_name,
+            default_tip: default_branch_ref.target.oid,
+            default_branch: default_branch_ref.name,
+            comments: pull.comments.items().filter_map(Post::live_comment).collect(),
+            reviews: pull.reviews.items().map(Post::review).collect(),
+            threads: pull.review_threads.items().filter_map(Thread::live).collect(),
+            linked_issues: issues.map(Issue::issue).collect(),
+            force_pushes: pushes.filter_map(|push| push.created_at).collect(),
+        }
+    }
+}
+
+impl Actor {
+    fn account(self) -> Account {
+        let suffix =
+            if self.kind == "Bot" && !self.login.ends_with("[bot]") { "[bot]" } else { "" };
+        Account { login: self.login + suffix }
+    }
+}
+
+impl Post {
+    fn is_by_maintainer(&self) -> bool {
+        ["OWNER", "MEMBER", "COLLABORATOR"].contains(&self.author_association.as_str())
+    }
+
+    /// `None` for a draft in a pending review, which nobody else can see.
+    pub fn live_comment(self) -> Option<change::Comment> {
+        let mut reactions = self.reaction_groups.iter().flatten();
+        let has_our_thumbs_up = reactions.any(|r| r.content == "THUMBS_UP" && r.viewer_has_reacted);
+        (self.state != "PENDING").then(|| change::Comment {
+            is_by_maintainer: self.is_by_maintainer(),
+            id: self.full_database_id,
+            url: self.url,
+            author: self.author.map(Actor::account),
+            body: self.body.into(),
+            created: self.created_at.unwrap_or_default(),
+            has_our_thumbs_up,
+        })
+    }
+
+    fn review(self) -> change::Review {
+        change::Review {
+            is_by_maintainer: self.is_by_maintainer(),
+            id: self.full_database_id,
+            url: self.url,
+            author: self.author.map(Actor::account),
+            state: match self.state.as_str() {
+                "APPROVED" => ReviewState::Approved,
+                "CHANGES_REQUESTED" => ReviewState::ChangesRequested,
+                "DISMISSED" => ReviewState::Dismissed,
+                "PENDING" => ReviewState::Pending,
+                _ => ReviewState::Commented,
+            },
+            body: self.body.into(),
+            submitted: self.created_at,
+        }
+    }
+}
+
+impl Thread {
+    fn live(self) -> Option<change::Thread> {
+        let mut comments = self.comments.items().filter_map(Post::live_comment);
+        let is_on_lines = self.subject_type != "FILE";
+        let line = self.line.filter(|_| is_on_lines && !self.is_outdated);
+        Some(change::Thread {
+            id: self.id,
+            path: self.path,
+            line,
+            start_line: self.start_line.filter(|start| Some(*start) < line),
+            original_line: self.original_line.filter(|_| is_on_lines),
+            side: if self.diff_side == "LEFT" { Side::Old } else { Side::New },
+            is_outdated: self.is_outdated,
+            is_resolved: self.is_resolved,
+            can_resolve: self.viewer_can_resolve,
+            root: comments.next()?,
+            replies: comments.collect(),
+        })
+    }
+}
+
+impl Issue {
+    fn issue(self) -> change::Issue {
+        let body = self.body.unwrap_or_default().into();
+        change::Issue { number: self.number, title: self.title.into(), body }
+    }
+}

@@ -1,0 +1,194 @@
+//! Where a forge is, and which of its repositories an address names.
+
+use std::fmt;
+
+use itertools::Itertools;
+use url::Url;
+
+use crate::net;
+
+const GITHUB: &str = "github.com";
+
+/// One installation of GitHub. No address ends in a slash.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    web: Url,
+    pub api: String,
+    pub graphql: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Repository {
+    pub site: Site,
+    pub owner: String,
+    pub name: String,
+}
+
+impl Site {
+    /// From a web address or a bare host, with the API where GitHub usually has it.
+    pub fn at(address: &str) -> Option<Self> {
+        let scheme = if address.contains("://") { "" } else { "https://" };
+        let url = Url::parse(&format!("{scheme}{address}")).ok()?;
+        let web = Url::parse(&url.origin().ascii_serialization()).ok()?.join(url.path()).ok()?;
+        let site = Self { web, api: String::new(), graphql: String::new() };
+        let api = match site.is_hosted_by_github() {
+            true => format!("https://api.{}", site.host()),
+            false => format!("{}/api/v3", site.web()),
+        };
+        Some(site.with_api(&api))
+    }
+
+    pub fn github() -> Self {
+        Self::at(GITHUB).expect("the address is valid")
+    }
+
+    pub fn with_api(self, api: &str) -> Self {
+        let api = api.trim_end_matches('/').to_owned();
+        let graphql = format!("{}/graphql", api.strip_suffix("/v3").unwrap_or(&api));
+        Self { api, graphql, ..self }
+    }
+
+    pub fn web(&self) -> &str {
+        self.web.as_str().trim_end_matches('/')
+    }
+
+    /// With the port, unless that is the usual one.
+    pub fn host(&self) -> &str {
+        self.web.authority()
+    }
+
+    pub fn is_github_com(&self) -> bool {
+        self.host() == GITHUB
+    }
+
+    /// github.com, or a tenant with data residency.
+    pub fn is_hosted_by_github(&self) -> bool {
+        self.is_github_com() || self.host().ends_with(".ghe.com")
+    }
+
+    /// SSH has a port of its own.
+    fn serves(&self, url: &Url) -> bool {
+        host_of(url).as_deref() == self.web.host_str()
+            && (!is_http(url) || url.port() == self.web.port())
+    }
+
+    /// The site that `url` is on, which is one of `known` if it can be, and the path within it.
+    fn of<'a>(url: &'a Url, known: &[Self]) -> Option<(Self, Vec<&'a str>)> {
+        let site = known.iter().find(|site| site.serves(url)).cloned().or_else(|| {
+            let port = url.port().filter(|_| is_http(url)).map(|port| format!(":{port}"));
+            // A token travels in the clear only within this machine, or where the user said so.
+            let scheme = if is_http(url) && net::is_loopback(url) { url.scheme() } else { "https" };
+            Self::at(&format!("{scheme}://{}{}", host_of(url)?, port.unwrap_or_default()))
+        })?;
+        let prefix = format!("{}/", site.web.path().trim_end_matches('/'));
+        let path = url.path().strip_prefix(&prefix).unwrap_or(url.path());
+        Some((site, path.split('/').filter(|part| !part.is_empty()).collect()))
+    }
+}
+
+fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+fn host_of(url: &Url) -> Option<String> {
+    let host = url.host_str()?.to_lowercase();
+    Some(if ["ssh.github.com", "www.github.com"].contains(&&*host) { GITHUB.into() } else { host })
+}
+
+impl Repository {
+    /// From `owner/name`.
+    pub fn named(site: &Site, full_name: &str) -> Option<Self> {
+        let is_plain = |part: &str| {
+            !["", ".", ".."].contains(&part)
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let (owner, name) = full_name.split_once('/')?;
+        (is_plain(owner) && is_plain(name)).then(|| Self {
+            site: site.clone(),
+            owner: owner.into(),
+            name: name.into(),
+        })
+    }
+
+    /// From the address of a remote: a URL, or SSH's `user@host:path`.
+    pub fn of_remote(address: &str, known: &[Site]) -> Option<Self> {
+        let url = match address.split_once(':')? {
+            (_, rest) if rest.starts_with("//") => Url::parse(address),
+            (host, path) if !host.contains('/') => Url::parse(&format!("ssh://{host}/{path}")),
+            _ => return None,
+        };
+        let url = url.ok()?;
+        let (site, path) = Site::of(&url, known)?;
+        let path = path.join("/");
+        Self::named(&site, path.strip_suffix(".git").unwrap_or(&path))
+    }
+
+    /// From the address of any page of a pull request, with its number.
+    pub fn of_pull(address: &str, known: &[Site]) -> Option<(Self, u64)> {
+        let url = Url::parse(address).ok().filter(is_http)?;
+        let (site, path) = Site::of(&url, known)?;
+        let (owner, name, "pull", number) = path.into_iter().next_tuple()? else { return None };
+        Some((Self::named(&site, &format!("{owner}/{name}"))?, number.parse().ok()?))
+    }
+
+    /// `host/owner/name`, the same however it was spelt.
+    pub fn key(&self) -> String {
+        format!("{}/{self}", self.site.host()).to_lowercase()
+    }
+}
+
+impl PartialEq for Repository {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl fmt::Display for Repository {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.owner, self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_site_has_its_api_elsewhere() {
+        for (web, api, graphql) in [
+            ("github.com", "https://api.github.com", "https://api.github.com/graphql"),
+            ("https://a.ghe.com/", "https://api.a.ghe.com", "https://api.a.ghe.com/graphql"),
+            ("git.test:8443", "https://git.test:8443/api/v3", "https://git.test:8443/api/graphql"),
+        ] {
+            let site = Site::at(web).unwrap();
+            assert_eq!((&*site.api, &*site.graphql), (api, graphql));
+        }
+    }
+
+    #[test]
+    fn remotes_are_read_in_every_form() {
+        let known = [Site::at("http://git.test:8080/hub").unwrap()];
+        for (address, key) in [
+            ("https://github.com/Acme/Shop.git", Some("github.com/acme/shop")),
+            ("https://me@github.com/acme/shop/", Some("github.com/acme/shop")),
+            ("git@github.com:acme/shop.git", Some("github.com/acme/shop")),
+            ("GitHub.com:/acme/shop", Some("github.com/acme/shop")),
+            ("ssh://git@ssh.github.com:443/acme/shop.git", Some("github.com/acme/shop")),
+            ("ssh://git@git.test:2222/acme/shop", Some("git.test:8080/acme/shop")),
+            ("http://git.test:8080/hub/acme/shop", Some("git.test:8080/acme/shop")),
+            ("https://git.test:9090/acme/shop", Some("git.test:9090/acme/shop")),
+            ("https://git.test/group/acme/shop", None),
+            ("file:///acme/shop", None),
+            ("../acme/shop", None),
+        ] {
+            let found = Repository::of_remote(address, &known).map(|found| found.key());
+            assert_eq!(found.as_deref(), key, "{address}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_host_is_not_spoken_to_in_the_clear() {
+        let (repository, number) = Repository::of_pull("http://git.test/a/b/pull/7", &[]).unwrap();
+        assert_eq!((repository.site.web(), number), ("https://git.test", 7));
+    }
+}

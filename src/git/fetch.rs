@@ -1,0 +1,167 @@
+//! Remotes, and fetching from them so that only objects are left behind.
+
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::path::Path;
+use std::process::{self, Stdio};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
+use wait_timeout::ChildExt;
+
+use super::{Call, Error, Git, Oid};
+use crate::net;
+
+const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
+const DEEPENING: [&str; 3] = ["--deepen=256", "--deepen=2048", "--unshallow"];
+const ONLY_OBJECTS: [&str; 7] = [
+    "--quiet",
+    "--no-tags",
+    "--no-prune",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    // Else the remote's own refspecs would move its remote-tracking branches.
+    "--refmap=",
+];
+
+/// Where to fetch from.
+pub struct Source<'a> {
+    /// A remote's name, or a URL.
+    pub remote: &'a str,
+    /// Sent to `token_url` and below, and nowhere else.
+    pub token: &'a str,
+    pub token_url: &'a str,
+}
+
+impl Git {
+    /// Each remote's name with its address: as `insteadOf` rewrites it, then as it is written.
+    pub fn remotes(&self) -> Vec<(String, String)> {
+        let names = self.call(["remote"]).probe().unwrap_or_default();
+        let addresses = |name: &str| {
+            let rewritten = self.call(["remote", "get-url", "--", name]).probe();
+            let both = rewritten.into_iter().chain(self.setting(&format!("remote.{name}.url")));
+            both.dedup().map(|address| (name.to_owned(), address)).collect_vec()
+        };
+        names.lines().flat_map(addresses).collect()
+    }
+
+    pub fn setting(&self, key: &str) -> Option<String> {
+        self.call(["config", "--get", key]).probe()
+    }
+
+    /// Our own bare clone in `folder`, made if need be. Other runs wait while the file is held.
+    pub fn cached(folder: &Path) -> Result<(Self, File), Error> {
+        let lock = || -> io::Result<File> {
+            let mut folders = fs::DirBuilder::new();
+            #[cfg(unix)]
+            std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+            folders.recursive(true).create(folder)?;
+            let file = File::create(folder.join("peerage.lock"))?;
+            // The holder's own waits are bounded, and its death frees the lock.
+            file.lock().map(|()| file)
+        };
+        let lock = lock().map_err(|error| Error::Failed {
+            command: "init".into(),
+            detail: format!("cannot write to {} ({error}); set XDG_CACHE_HOME", folder.display())
+                .into(),
+        })?;
+        Self::unopened(folder).call(["init", "--quiet", "--bare", "--template="]).bytes()?;
+        Ok((Self::open(folder)?, lock))
+    }
+
+    /// Whether the commits are here, with enough history to tell where each parts from the next.
+    pub fn has_history_of(&self, commits: &[&Oid]) -> bool {
+        let is_whole = |(one, other): (&&Oid, &&Oid)| {
+            // Where a shallow clone is cut off, a commit seems to have no parents.
+            let cuts =
+                self.call(["rev-list", "--max-parents=0", &format!("{one}...{other}"), "--"]);
+            cuts.text().is_ok_and(|cuts| cuts.is_empty())
+        };
+        commits.iter().all(|commit| self.resolve(commit.as_str()).is_some())
+            && (!self.is_shallow() || commits.iter().tuple_windows().all(is_whole))
+    }
+
+    /// Fetches the ref `head` and the commits `bases`, and returns what `head` now points to.
+    ///
+    /// With `keep_as`, refs of that name keep the commits, so that the next fetch is small.
+    pub fn fetch(
+        &self,
+        source: &Source,
+        head: &str,
+        bases: &[&Oid],
+        keep_as: Option<&str>,
+    ) -> Result<Option<Oid>, Error> {
+        let name = keep_as.map_or_else(|| format!("run-{}", process::id()), str::to_owned);
+        let wanted = [head].into_iter().chain(bases.iter().map(|base| base.as_str()));
+        let refs = (0..=bases.len()).map(|at| format!("refs/peerage/{name}-{at}")).collect_vec();
+        let refspecs = wanted.zip(&refs).map(|(from, to)| format!("+{from}:{to}")).collect_vec();
+        let fetch = |depth| {
+            self.fetch_call(source, depth, &refspecs).within(MAX_WAIT)?;
+            Ok(refs.first().and_then(|head| self.resolve(head)))
+        };
+        let mut fetched = fetch(self.first_depth());
+        for depth in DEEPENING {
+            let Ok(Some(head)) = &fetched else { break };
+            if !self.is_shallow() || self.has_history_of(&[&[head], bases].concat()) {
+                break;
+            }
+            fetched = fetch(Some(depth));
+        }
+        if keep_as.is_none() {
+            let deletions: String = refs.iter().map(|name| format!("delete {name}\n")).collect();
+            self.call(["update-ref", "--stdin"]).input(deletions).probe();
+        }
+        fetched
+    }
+
+    /// `--depth` can cut history off, so it is only for a clone that has none.
+    fn first_depth(&self) -> Option<&'static str> {
+        let count = || self.call(["rev-list", "--count", "--max-count=2", "--all"]).probe();
+        self.is_shallow()
+            .then(|| if count().as_deref() == Some("1") { "--depth=64" } else { "--deepen=64" })
+    }
+
+    fn fetch_call(&self, source: &Source, depth: Option<&str>, refspecs: &[String]) -> Call {
+        let scope = format!("http.{}", source.token_url);
+        let settings = [
+            // An empty value drops earlier headers, such as the one that a checkout action leaves.
+            format!("--config-env={scope}.extraHeader=PEERAGE_BLANK"),
+            format!("--config-env={scope}.extraHeader=PEERAGE_HEADER"),
+            format!("--config-env={scope}.followRedirects=PEERAGE_BLANK"),
+        ];
+        let args = settings.iter().map(String::as_str).chain(["fetch"]).chain(ONLY_OBJECTS);
+        let args = args.chain(depth).chain(["--", source.remote]);
+        let mut call = self.call(args.chain(refspecs.iter().map(String::as_str)));
+        let login = BASE64_STANDARD.encode(format!("x-access-token:{}", source.token));
+        call.command.env("PEERAGE_HEADER", format!("Authorization: Basic {login}")).envs([
+            ("GCM_INTERACTIVE", "never"),
+            ("GIT_HTTP_LOW_SPEED_LIMIT", "1"),
+            ("GIT_HTTP_LOW_SPEED_TIME", "60"),
+        ]);
+        Call { name: "fetch".into(), ..call }
+    }
+}
+
+impl Call {
+    fn within(mut self, limit: Duration) -> Result<(), Error> {
+        // A pipe would stay open for as long as an SSH master that git started.
+        let mut run = || -> io::Result<Option<String>> {
+            let mut stderr = tempfile::tempfile()?;
+            self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr.try_clone()?);
+            let mut child = self.command.spawn()?;
+            let Some(status) = child.wait_timeout(limit)? else {
+                child.kill().and_then(|()| child.wait())?;
+                return Ok(Some(format!("it took over {}", humantime::format_duration(limit))));
+            };
+            stderr.rewind()?;
+            let words = net::read_capped(stderr, 1 << 20)?.unwrap_or_default();
+            Ok((!status.success()).then(|| net::excerpt(&words)))
+        };
+        match run().map_err(Error::Spawn)? {
+            Some(detail) => Err(Error::Failed { command: self.name, detail: detail.into() }),
+            None => Ok(()),
+        }
+    }
+}
