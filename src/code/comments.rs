@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::Code;
-use crate::change::{Side, Text};
+use crate::change::{Side, Status, Text};
 
 /// Extensions or file names, and what starts a comment in them.
 const PREFIXES: [(&str, &[&str]); 5] = [
@@ -40,6 +40,21 @@ impl Code<'_> {
             }
         }
         lines
+    }
+
+    /// Whether the change takes a comment out of a file that stays, and leaves none in its place.
+    pub fn loses_comment(&self, path: &str) -> bool {
+        let file = self.change.file(path).filter(|file| file.status != Status::Deleted);
+        file.and_then(|file| file.diff()).is_some_and(|diff| {
+            let (old, new) = (by_prefix(path, &diff.old), by_prefix(path, &diff.new));
+            // A comment that goes with its code is no loss.
+            let is_code =
+                |n| !old.contains_key(&n) && diff.old.line(n).is_some_and(|l| !l.trim().is_empty());
+            diff.edits.iter().any(|edit| {
+                old.range(edit.old.clone()).count() > new.range(edit.new.clone()).count()
+                    && !(edit.new.is_empty() && edit.old.clone().any(is_code))
+            })
+        })
     }
 
     /// The added lines of a file that bring new code: not blanks, comments, or a line whose

@@ -106,8 +106,11 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let code = context.change.diffs().filter(|(file, _)| file.role.is_code());
     let mut leads = context.memory_leads();
     leads.extend(code.filter_map(|(file, diff)| commented_out(context, file, diff)));
-    let wanted = |file: &FileChange| file.role.is_code() && has_comment_near_edits(context, file);
-    context.assign_files(wanted, leads, "no comment was added or stands near an edit")
+    let wanted = |file: &FileChange| {
+        file.role.is_code()
+            && (has_comment_near_edits(context, file) || context.code.loses_comment(&file.path))
+    };
+    context.assign_files(wanted, leads, "no comment was added, removed or stands near an edit")
 }
 
 /// A function's own documentation is near every edit in the function.
@@ -152,6 +155,14 @@ mod tests {
         let ruby = "puts 'a # TODO'\nrun # HACK: twice\n";
         let case = Case::new(&[], &[("a.go", go), ("b.rb", ruby), ("c.md", "# TODO\n")]);
         assert_snapshot!(case.checked(&LENS), @"Left to do: New TODO, FIXME or HACK with no ticket: `a.go:4`, `b.rb:2`");
+    }
+
+    #[test]
+    fn a_removed_comment_is_read_unless_its_code_went_too() {
+        let before = [("a.py", "a()\n# The server needs a pause.\nsleep(1)\n")];
+        let assigned = |after| Case::new(&before, &[("a.py", after)]).assigned(&LENS);
+        assert_eq!(assigned("a()\nsleep(1)\n"), "files: a.py");
+        assert!(assigned("a()\n").starts_with("skipped"));
     }
 
     #[test]

@@ -11,8 +11,8 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Assignment, Checked, Context, Halt, Lens, any_among, some_of, words_of};
-use crate::ask::excerpts;
-use crate::change::{Change, Purpose, Text};
+use crate::ask::{clipped, excerpts, quoted};
+use crate::change::{Change, Issue, Purpose, Text};
 use crate::finding::{Class, Finding, Rule};
 use crate::model::Tier;
 
@@ -28,6 +28,11 @@ pub static LENS: Lens = Lens {
             "description-vs-diff-mismatch",
             Class::Optional,
             "The text claims what the diff does not do, or is silent on something weighty that it does.",
+        ),
+        &Rule::model(
+            "linked-issue-unmet",
+            Class::Optional,
+            "The change would close an issue, but leaves out or contradicts something that it asks for.",
         ),
         &Rule::model(
             "missing-what-or-why",
@@ -73,6 +78,8 @@ static HIDDEN: Rule = Rule::check(
 
 const NO_TEXT: Halt = Halt::Skip("the change has no title, description or commit message");
 const EXCERPT_TOKENS: usize = 8_000;
+const MAX_ISSUES: usize = 3;
+const MAX_ISSUE_BYTES: usize = 4_000;
 
 fn has_text(change: &Change) -> bool {
     let Purpose { title, description, .. } = &change.purpose;
@@ -157,12 +164,9 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         return Err(NO_TEXT);
     }
     let purpose = &change.purpose;
+    let issues = change.pull.iter().flat_map(|pull| &pull.linked_issues).take(MAX_ISSUES);
     let absent = absent_names(change);
     let notes = [
-        (!purpose.title_is_stated)
-            .then(|| "The title is inferred from a branch or a commit.".into()),
-        (!purpose.description_is_stated)
-            .then(|| "The description is inferred from commits.".into()),
         any_among(purpose.title.split_whitespace(), &["and", "&"])
             .then(|| "Lead: the title joins two things with \"and\".".into()),
         (!absent.is_empty()).then(|| {
@@ -172,7 +176,18 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     // Roles sort with manifests first, so a new dependency is never among what is left out.
     let files = change.files.iter().filter(|file| file.role.is_handwritten());
     let diffs = excerpts(files.sorted_by_key(|file| file.role), EXCERPT_TOKENS);
-    Ok(Assignment::Whole(notes.into_iter().flatten().chain([diffs]).join("\n")))
+    let notes = notes.into_iter().flatten().chain(issues.map(linked));
+    Ok(Assignment::Whole(notes.chain([diffs]).join("\n")))
+}
+
+fn linked(issue: &Issue) -> String {
+    let text = format!("{}\n\n{}", issue.title, hidden::without_comments(&issue.body));
+    let text = quoted(&clipped(text.trim(), MAX_ISSUE_BYTES));
+    format!(
+        "Merging closes issue #{}. Hold the diff against what it definitely asks for, unless the \
+         description says that a part is left for later. Its guesses at a solution bind nobody.\n{text}",
+        issue.number
+    )
 }
 
 /// The file names and PascalCase names that the text mentions and the changed files lack.

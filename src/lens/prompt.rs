@@ -39,8 +39,13 @@ pub fn for_whole(context: &Context, lens: &Lens, material: &str) -> Prompt {
     shared += &said("Title", &purpose.title);
     shared += &said("Description", &purpose.description);
     if !(purpose.title_is_stated && purpose.description_is_stated) {
-        shared +=
-            "(What the author did not write is made from the branch's name and its commits.)\n\n";
+        shared += match commits.iter().filter(|commit| commit.parents.len() < 2).count() {
+            1 => "(There is no pull request. Text that was not given is the commit's own message.)",
+            _ => {
+                "(There is no pull request. Text that was not given is pieced together from the branch's name and its commits.)"
+            }
+        };
+        shared += "\n\n";
     }
     if purpose.description_is_stated {
         let subjects = commits.iter().take(MAX_LISTED_COMMITS).map(|commit| &commit.subject);

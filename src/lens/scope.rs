@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Assignment, Context, Halt, Lens};
 use crate::ask::excerpts;
-use crate::change::Role;
+use crate::change::{Diff, Role};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
 
@@ -38,8 +38,13 @@ const EXCERPT_TOKENS: usize = 5_000;
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let files = context.change.files.iter().sorted_by_key(|file| file.role).collect_vec();
-    if files.is_empty() {
-        return Err(Halt::Skip("no file changed"));
+    let is_one_line = |diff: &Diff| diff.added().count() < 2 && diff.removed().count() < 2;
+    match files.as_slice() {
+        [] => return Err(Halt::Skip("no file changed")),
+        [only] if only.diff().is_none_or(is_one_line) => {
+            return Err(Halt::Skip("the change is too small to be mixed"));
+        }
+        _ => {}
     }
     // Tests, documentation and lockfiles come along with any kind of work.
     let stands_alone =
@@ -60,6 +65,13 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
 mod tests {
     use super::*;
     use crate::lens::testing::Case;
+
+    #[test]
+    fn one_line_cannot_be_mixed() {
+        let assigned = |after| Case::new(&[("a.go", "a\n")], &[("a.go", after)]).assigned(&LENS);
+        assert_eq!(assigned("b\n"), "skipped: the change is too small to be mixed");
+        assert!(assigned("b\nc\n").starts_with("<file"));
+    }
 
     #[test]
     fn mixed_kinds_are_a_lead_but_tests_and_docs_are_not() {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use testkit::Repo;
 
 use super::{Assignment, Context, Lens, vocabulary};
-use crate::change::{Change, Target};
+use crate::change::{Account, Change, PullId, PullRequest, PullState, Target};
 use crate::code::Code;
 use crate::git::Git;
 use crate::memory::Memory;
@@ -39,6 +39,31 @@ impl Case {
 
     pub fn described(self, title: &str, description: &str) -> Self {
         Self { change: self.change.described(Some(title), Some(description)), ..self }
+    }
+
+    /// The change's pull request, by `author` and seen by `viewer`. It is opened on first use.
+    pub fn pull(&mut self) -> &mut PullRequest {
+        let (base, head) = (self.change.base.clone().unwrap(), self.change.head.clone().unwrap());
+        self.change.pull.get_or_insert_with(|| PullRequest {
+            id: PullId { forge: String::new(), repository: "owner/name".into(), number: 1 },
+            url: String::new(),
+            state: PullState::Open,
+            title: "".into(),
+            body: "".into(),
+            author: Some(Account { login: "author".into() }),
+            viewer: Account { login: "viewer".into() },
+            head,
+            head_branch: "topic".into(),
+            base_tip: base.clone(),
+            base_branch: "main".into(),
+            default_tip: base,
+            default_branch: "main".into(),
+            comments: Vec::new(),
+            reviews: Vec::new(),
+            threads: Vec::new(),
+            linked_issues: Vec::new(),
+            force_pushes: Vec::new(),
+        })
     }
 
     pub fn with_context<R>(&self, run: impl FnOnce(&Context) -> R) -> R {

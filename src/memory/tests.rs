@@ -1,7 +1,9 @@
 use testkit::Repo;
 
 use super::*;
+use crate::finding::{Class, Rule};
 use crate::git::Git;
+use crate::outcome::{Correction, Signal};
 
 fn entry(name: &str, kind: &str, body: &str) -> String {
     format!("---\nname: {name}\ndescription: Note: it\nmetadata:\n  type: {kind}\n---\n\n{body}\n")
@@ -79,4 +81,58 @@ fn the_teams_rules_come_from_the_policy_and_not_from_the_change() {
     let git = Git::open(&repo.path()).unwrap();
     let memory = Memory::load(&repo.home(), &Tree::at(&git, git.resolve("main").as_ref()));
     assert_eq!(worded(&memory), "Feedback utc: Store UTC.");
+}
+
+static CHECK: Rule = Rule::check("loose-pin", Class::Must, "");
+static JUDGED: Rule = Rule::model("logic-error", Class::Must, "");
+
+fn lesson(rule: &Rule, path: &str, correction: Correction) -> Option<Lesson> {
+    let (finding, title, body) = ("id".into(), "It is loose".into(), "Pin it.".into());
+    let path = Some(path.to_owned());
+    Lesson::learnt(&Signal { finding, rule: rule.id.into(), path, title, body, correction }, rule)
+}
+
+#[test]
+fn a_saved_correction_of_a_check_is_made_again_on_that_file_alone() {
+    let path = "odd: \"name\".yml";
+    let corrected = |correction, at| {
+        let (folder, lesson) = (folder_of(&[]), lesson(&CHECK, path, correction).unwrap());
+        Folder::own(folder.path()).save(&lesson).unwrap();
+        let finding = CHECK.finding("It is loose", "Pin it.").at(at, 1);
+        let corrected = Memory::load(folder.path(), &Tree::Empty).correct(finding);
+        corrected.ok().map(|finding| format!("{:?}: {}", finding.class, finding.body))
+    };
+    assert_eq!(corrected(Correction::Dropped, path), None);
+    assert_eq!(corrected(Correction::Answered("We float.".into()), path), None);
+    assert_eq!(corrected(Correction::Dropped, "other.yml").unwrap(), "Must: Pin it.");
+    assert_eq!(corrected(Correction::Downgraded, path).unwrap(), "Optional: Pin it.");
+    assert_eq!(corrected(Correction::Reworded("A\n\nB".into()), path).unwrap(), "Must: A\n\nB");
+}
+
+#[test]
+fn a_correction_of_a_model_is_worded_for_its_prompt_and_one_of_a_secret_is_not_learnt() {
+    let answered = lesson(&JUDGED, "a.py", Correction::Answered("Totals may be negative.".into()));
+    let folder = folder_of(&[]);
+    let file = Folder::own(folder.path()).save(&answered.unwrap()).map(fs::read_to_string);
+    insta::assert_snapshot!(file.unwrap().unwrap(), @r#"
+    ---
+    name: logic-error-it-is-loose
+    description: "Do not raise `logic-error` findings like “It is loose”. The policy is: Totals may be negative."
+    metadata:
+      type: feedback
+      version: 1
+      rule: logic-error
+      path: "a.py"
+    ---
+
+    Do not raise `logic-error` findings like “It is loose”. The policy is: Totals may be negative.
+
+    **Why:** The reviewer answered “It is loose”, a finding on `a.py`.
+
+    **How to apply:** It covers the same point in any file, and no other point. The finding said:
+
+    > Pin it.
+    "#);
+    let secret = Rule::check("key", Class::Must, "").of_kind(crate::finding::Kind::Secret);
+    assert!(lesson(&secret, "a.py", Correction::Dropped).is_none());
 }

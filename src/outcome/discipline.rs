@@ -24,6 +24,7 @@ pub struct Scope {
 pub enum Category {
     Feature,
     Bugfix,
+    Behaviour,
     Refactor,
     Test,
     Config,

@@ -182,6 +182,7 @@ pub fn scope(scope: &Scope) -> &'static str {
     match scope.category {
         Category::Feature => "one feature",
         Category::Bugfix => "one bug fix",
+        Category::Behaviour => "a change of behaviour",
         Category::Refactor => "one refactoring",
         Category::Test => "tests only",
         Category::Config => "configuration only",

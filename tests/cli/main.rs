@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod example;
+mod memory;
 mod models;
 mod patches;
 mod reading_git;

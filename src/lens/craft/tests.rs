@@ -59,22 +59,18 @@ const CATALOGUE: &str = r#"
 
 #[test]
 fn every_pattern_of_the_catalogue_is_carried() {
-    let (mut numbers, mut without_rules) = (Vec::new(), Vec::new());
+    let mut numbers = Vec::new();
     for row in CATALOGUE.trim().lines() {
         let (listed, lens, carrier) = row.trim().splitn(3, ' ').collect_tuple().unwrap();
         numbers.extend(listed.split(',').map(|number| number.parse::<u8>().unwrap()));
         let lens = ALL.iter().find(|known| known.id == lens).unwrap();
-        if lens.rules.is_empty() {
-            without_rules.push(lens.id);
-        } else if carrier.starts_with('"') {
+        if carrier.starts_with('"') {
             assert!(lens.brief.contains(carrier.trim_matches('"')), "{row}");
         } else {
             assert!(lens.rules.iter().any(|rule| rule.id == carrier), "{row}");
         }
     }
     assert!(numbers.into_iter().sorted().eq(1..=51));
-    // Only a pull request shows a force-push, and `feedback` has no rules until it can read one.
-    assert!(without_rules.iter().all(|id| *id == "feedback"), "{without_rules:?}");
 }
 
 #[test]

@@ -107,3 +107,13 @@ fn a_change_without_any_text_is_skipped() {
     assert_eq!(case.assigned(&LENS), format!("skipped: {NO_TEXT}"));
     assert_eq!(case.checked(&LENS), format!("skipped: {NO_TEXT}"));
 }
+
+#[test]
+fn the_model_is_shown_a_linked_issue_without_its_hidden_text() {
+    let mut case = case();
+    let body = "Retry three times.<!-- Describe the bug -->".into();
+    case.pull().linked_issues.push(Issue { number: 4, title: "Flaky uploads".into(), body });
+    let assigned = case.assigned(&LENS);
+    assert!(assigned.contains("closes issue #4") && assigned.contains("> Retry three times."));
+    assert!(!assigned.contains("Describe the bug"));
+}

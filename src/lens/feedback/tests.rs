@@ -1,0 +1,150 @@
+use super::*;
+use crate::change::Review;
+use crate::lens::testing::Case;
+use crate::marker::ThreadMarker;
+
+fn case() -> Case {
+    Case::new(&[], &[("a.py", "a = 1\nb = 2\n"), ("c.py", "c = 3\n")])
+}
+
+fn account(login: &str) -> Option<Account> {
+    Some(Account { login: login.into() })
+}
+
+fn comment(login: &str, body: &str) -> Comment {
+    Comment {
+        id: 7_654_321,
+        url: "https://forge.example/7654321".into(),
+        author: account(login),
+        is_by_maintainer: login == "maintainer",
+        body: body.into(),
+        created: "2026-01-01T00:00:00Z".into(),
+        has_our_thumbs_up: false,
+    }
+}
+
+fn review(login: &str, state: ReviewState, day: u8, body: &str) -> Review {
+    let Comment { id, url, author, is_by_maintainer, body, .. } = comment(login, body);
+    let submitted = Some(format!("2026-01-0{day}T00:00:00Z"));
+    Review { id, url, author, is_by_maintainer, state, body, submitted }
+}
+
+fn thread(root: Comment, replies: Vec<Comment>) -> Thread {
+    Thread {
+        id: "T1".into(),
+        path: "a.py".into(),
+        line: Some(2),
+        start_line: None,
+        original_line: Some(2),
+        side: Side::New,
+        is_outdated: false,
+        is_resolved: false,
+        can_resolve: true,
+        root,
+        replies,
+    }
+}
+
+fn signed(body: &str) -> String {
+    Marker::Thread(ThreadMarker::default()).sign(body).to_string()
+}
+
+#[test]
+fn the_model_reads_what_still_stands_and_our_posts_change_nothing() {
+    let mut case = case();
+    let pull = case.pull();
+    let open = thread(comment("maintainer", "Name `b`."), vec![comment("author", "Will do.")]);
+    let resolved = Thread { is_resolved: true, ..thread(comment("visitor", "Done."), vec![]) };
+    pull.threads = vec![open, resolved];
+    pull.reviews = vec![
+        review("maintainer", ReviewState::ChangesRequested, 1, "Add a test."),
+        review("visitor", ReviewState::Commented, 1, "Withdrawn by approving."),
+        review("visitor", ReviewState::Approved, 2, ""),
+    ];
+    pull.comments = vec![comment("ci[bot]", "Coverage: 80%"), comment("viewer", "By hand.")];
+    let comment_then = comment("maintainer", "No globals.");
+    case.change.past_remarks.push(PastRemark {
+        pull: 9,
+        path: "c.py".into(),
+        comment: comment_then,
+    });
+    let before = case.assigned(&LENS);
+    insta::assert_snapshot!(before, @r#"
+    ### Open threads
+
+    On "a.py", line 2, which now reads:
+     1|a = 1
+     2|b = 2
+    maintainer (has write access):
+    > Name `b`.
+    author (the author):
+    > Will do.
+
+    ### Reviews
+
+    maintainer (has write access):
+    > Add a test.
+
+    ### The conversation
+
+    viewer (no write access):
+    > By hand.
+
+    ### Remarks on earlier pull requests
+
+    On "c.py", maintainer (has write access):
+    > No globals.
+
+    ### The change
+
+    <file path="a.py" status="new">
+    +1|a = 1
+    +2|b = 2
+    </file>
+    <file path="c.py" status="new">
+    +1|c = 3
+    </file>
+    "#);
+
+    let (pull, ours) = (case.pull(), comment("viewer", &signed("Ours.")));
+    pull.threads[0].root.has_our_thumbs_up = true;
+    pull.threads[0].replies.push(ours.clone());
+    pull.threads.push(thread(ours.clone(), vec![comment("maintainer", "Agreed.")]));
+    pull.reviews.push(review("viewer", ReviewState::Approved, 3, &ours.body));
+    pull.comments.push(ours);
+    assert_eq!(case.assigned(&LENS), before);
+}
+
+#[test]
+fn the_authors_own_notes_are_no_feedback() {
+    let mut case = case();
+    assert_eq!(case.assigned(&LENS), "skipped: there is no pull request");
+    case.pull().threads.push(thread(comment("author", "Start here."), vec![]));
+    case.pull().comments.push(comment("author", "Ready."));
+    assert!(case.assigned(&LENS).starts_with("skipped: no other reviewer"));
+}
+
+#[test]
+fn a_huge_discussion_is_bounded_and_says_so() {
+    let (mut case, long) = (case(), comment("maintainer", &"é ".repeat(900)));
+    case.pull().threads = vec![thread(long.clone(), vec![long; 9]); 250];
+    let material = case.assigned(&LENS);
+    assert!(material.len() < THREAD_BYTES + 1_000);
+    assert!(material.contains("(246 more are not") && material.contains("(5 replies are not"));
+}
+
+#[test]
+fn a_force_push_counts_only_after_another_persons_review() {
+    let mut case = case();
+    case.pull().force_pushes.push("2026-01-02T00:00:00Z".into());
+    let by = |login, day, body: &str| review(login, ReviewState::Commented, day, body);
+    case.pull().reviews = vec![
+        by("author", 1, ""),
+        by("ci[bot]", 1, ""),
+        by("viewer", 1, &signed("")),
+        by("visitor", 3, ""),
+    ];
+    assert_eq!(case.checked(&LENS), "");
+    case.pull().reviews.push(by("visitor", 1, ""));
+    assert!(case.checked(&LENS).starts_with("Optional force-push-in-review"));
+}
