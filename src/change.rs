@@ -4,6 +4,7 @@ mod buried;
 mod commits;
 mod diff;
 mod file;
+mod hunks;
 mod local;
 mod patch;
 mod pull;
@@ -14,6 +15,7 @@ mod text;
 pub use buried::{Burial, BuriedSecret};
 pub use diff::{Diff, Edit, Hunk, Line, Side};
 pub use file::{Content, FileChange, Status, Unread};
+pub use hunks::ForgeHunks;
 pub use pull::{
     Account, Comment, Issue, PastRemark, PullId, PullRequest, PullState, Review, ReviewState,
     Thread, Timestamp,

@@ -8,8 +8,11 @@ mod forge;
 mod machine;
 mod memory;
 mod output;
+mod panel;
 mod progress;
 mod prompt;
+mod review;
+mod reviewer;
 mod target;
 
 use std::process::ExitCode;
@@ -18,8 +21,6 @@ use args::{Args, Subcommand};
 use clap::Parser;
 use error::{Error, Exit};
 use machine::Machine;
-
-use crate::outcome::Command;
 
 pub fn main() -> ExitCode {
     // Everything that we store is written atomically, so there is nothing to tidy up. Without the
@@ -35,10 +36,8 @@ pub fn main() -> ExitCode {
 fn run(Args { command, global }: Args) -> Result<Exit, Error> {
     let machine = Machine::capture(global.directory.as_deref())?;
     match command {
-        Subcommand::Review(args) => {
-            examine::run(Command::Review, &args.examine, args.force, &global, &machine)
-        }
+        Subcommand::Review(flags) => review::run(&flags, &global, &machine),
         Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
-        Subcommand::Panel(args) => examine::run(Command::Panel, &args, false, &global, &machine),
+        Subcommand::Panel(args) => panel::run(&args, &global, &machine),
     }
 }

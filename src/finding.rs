@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 pub use anchor::{locate, silences};
 pub use consolidate::{Consolidated, Disagreement, Policy, Prevalence, consolidate};
-pub use likeness::makes_the_point;
+pub use likeness::{has_title_like, makes_the_point};
 pub use rule::{Kind, Origin, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -119,6 +119,10 @@ pub enum Reason {
     NotInTheCode,
     #[error("the change is mechanical, and its description says so")]
     Mechanical,
+    #[error("a person dismissed it on the pull request")]
+    Dismissed,
+    #[error("the reviewer took it out")]
+    Struck,
 }
 
 impl Finding {

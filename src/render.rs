@@ -5,6 +5,7 @@ mod gaps;
 pub mod inert;
 mod json;
 pub mod markdown;
+pub mod posting;
 #[cfg(test)]
 mod samples;
 mod sarif;
@@ -16,7 +17,7 @@ mod words;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub use json::json;
+pub use json::{json, json_once_posted, json_value};
 pub use markdown::markdown;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};

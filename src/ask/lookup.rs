@@ -33,8 +33,17 @@ enum Kind {
 }
 
 impl Lookup {
+    pub fn read(path: &str, from_line: usize, to_line: usize) -> Self {
+        Self {
+            kind: Kind::Read,
+            target: path.to_owned(),
+            from_line: Some(from_line),
+            to_line: Some(to_line),
+        }
+    }
+
     /// The result, framed for a prompt. A look-up that fails says so, and the question goes on.
-    pub(super) fn serve(&self, code: &Code) -> String {
+    pub fn serve(&self, code: &Code) -> String {
         let target = self.target.trim();
         let lines = self.from_line.unwrap_or(1)..=self.to_line.unwrap_or(usize::MAX);
         let result = match self.kind {

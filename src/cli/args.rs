@@ -29,20 +29,11 @@ Exit codes:
 #[derive(clap::Subcommand)]
 pub enum Subcommand {
     /// Review a change, as a reviewer or as its author
-    Review(Review),
+    Review(Box<super::review::Flags>),
     /// Gather what every lens has to say, as advice that approves nothing
     Panel(Examine),
     /// List, add or forget the rules that reviews follow
     Memory(super::memory::Flags),
-}
-
-#[derive(clap::Args)]
-pub struct Review {
-    #[command(flatten)]
-    pub examine: Examine,
-    /// Ask the model afresh, instead of using its stored answers
-    #[arg(long)]
-    pub force: bool,
 }
 
 #[derive(clap::Args)]

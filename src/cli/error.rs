@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::redact::Redacted;
-use crate::workflow::SubjectError;
+use crate::workflow::{SubjectError, review};
 use crate::{change, forge, git, model, publish, settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +86,15 @@ impl From<publish::Error> for Error {
             publish::Error::NotOpen(_) => Self { exit: Exit::CallersTurn, ..Self::failed(error) },
             publish::Error::OtherAccount(_) => Self::bad_input(error),
             _ => Self::failed(error),
+        }
+    }
+}
+
+impl From<review::Error> for Error {
+    fn from(error: review::Error) -> Self {
+        match error {
+            review::Error::Publish(error) => error.into(),
+            _ => Self::bad_input(error),
         }
     }
 }

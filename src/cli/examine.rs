@@ -1,52 +1,63 @@
-//! Runs `review` and `panel`.
+//! What `review` and `panel` share.
 
 use super::args::{self, FailOn};
 use super::progress::Meter;
-use super::{Error, Exit, Machine, output, target};
+use super::target::Located;
+use super::{Error, Exit, Machine};
 use crate::finding::Class;
-use crate::model::{Attempt, Models};
-use crate::outcome::{Command, Report};
-use crate::workflow::{Selection, Subject, panel, review};
+use crate::model::{Attempt, Config, Models};
+use crate::outcome::Report;
+use crate::workflow::{Selection, Subject};
 
-pub fn run(
-    command: Command,
+pub fn subject(
     flags: &args::Examine,
-    force: bool,
-    global: &args::Global,
+    located: &Located,
     machine: &Machine,
-) -> Result<Exit, Error> {
-    let config = machine.model(&global.model)?;
-    let located = target::locate(flags, machine)?;
-    let change = located.read()?;
-    let change = change.described(flags.title.as_deref(), flags.description.as_deref());
-    let store = machine.answer_store(&located.repository);
+) -> Result<Subject, Error> {
+    let change = located.read()?.described(flags.title.as_deref(), flags.description.as_deref());
     let selection = Selection { only: flags.only.clone(), skip: flags.skip.clone() };
     let mut subject = Subject::new(change, &located.memory_folder, selection)?;
     if let Some(tokens) = machine.config.batch_tokens {
         subject.settings.thresholds.batch_tokens = tokens;
     }
-
-    let attempt = Attempt::begin(store.clone(), &subject.change.label, force && config.is_some());
-    let models = config.map(|config| Models::new(&config, store, attempt.number()));
-    let meter = Meter::new(models.as_ref().map(Models::name));
-    let mut report = match command {
-        Command::Review => review::run(&subject, models.as_ref(), &meter),
-        Command::Panel => panel::run(&subject, models.as_ref(), &meter),
-    };
-    drop(meter);
-    if report.is_complete() && models.is_some() {
-        report.obstacles.extend(attempt.finish());
-    }
-    output::report(&report, global.format, flags.show_dropped)?;
-    Ok(exit(&report, global.fail_on))
+    Ok(subject)
 }
 
-fn exit(report: &Report, fail_on: Option<FailOn>) -> Exit {
-    match fail_on {
-        _ if report.has_failed() || report.has_failed_to_post() => Exit::Failed,
-        _ if report.is_waiting() => Exit::CallersTurn,
-        Some(FailOn::Must) if report.of_class(Class::Must).next().is_some() => Exit::Findings,
-        Some(FailOn::Any) if !report.findings.is_empty() => Exit::Findings,
-        _ => Exit::Done,
+/// The models of one run, if any are named.
+pub struct Asking {
+    pub models: Option<Models>,
+    pub meter: Meter,
+    attempt: Option<Attempt>,
+}
+
+impl Asking {
+    pub fn new(named: Option<(Config, Attempt)>) -> Self {
+        let models = named.as_ref().map(|(config, attempt)| attempt.models(config));
+        let meter = Meter::new(models.as_ref().map(Models::name));
+        Self { models, meter, attempt: named.map(|(_, attempt)| attempt) }
     }
+
+    /// After a complete review, lets the next `--force` start afresh.
+    pub fn finish(self, report: &mut Report) {
+        let attempt = self.attempt.filter(|_| report.is_complete());
+        report.obstacles.extend(attempt.and_then(Attempt::finish));
+    }
+}
+
+pub fn exit(report: &Report, fail_on: Option<FailOn>) -> Exit {
+    if report.has_failed() || report.has_failed_to_post() {
+        Exit::Failed
+    } else if report.is_waiting() {
+        Exit::CallersTurn
+    } else {
+        exit_for_findings(report.classes(), fail_on)
+    }
+}
+
+pub fn exit_for_findings(
+    mut classes: impl Iterator<Item = Class>,
+    fail_on: Option<FailOn>,
+) -> Exit {
+    let fails = |class| fail_on.is_some_and(|level| level == FailOn::Any || class == Class::Must);
+    if classes.any(fails) { Exit::Findings } else { Exit::Done }
 }

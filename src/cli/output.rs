@@ -14,6 +14,12 @@ use crate::render;
 
 const MAX_WIDTH: usize = 100;
 
+/// The report without its plan, for a person who is about to be asked something.
+pub fn on_terminal(shown: &Report, show_dropped: bool) {
+    // The question that follows fails too if the terminal has gone.
+    let _ = report(&Report { plan: None, ..shown.clone() }, Format::Text, show_dropped);
+}
+
 pub fn report(report: &Report, format: Format, show_dropped: bool) -> Result<(), Error> {
     let width =
         terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));

@@ -1,7 +1,7 @@
 //! Shows on stderr that a model is being waited for.
 
 use std::io::{IsTerminal, stderr};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -14,31 +14,38 @@ const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
 pub struct Meter {
     model: String,
+    shown: Mutex<Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
     bar: Option<ProgressBar>,
-    last_logged: Mutex<Option<Instant>>,
+    logged: Option<Instant>,
 }
 
 impl Meter {
     pub fn new(model: Option<String>) -> Self {
-        let bar = (model.is_some() && stderr().is_terminal()).then(|| {
-            let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}");
-            ProgressBar::new_spinner().with_style(style.expect("the template is valid"))
-        });
-        Self { model: model.unwrap_or_default(), bar, last_logged: Mutex::default() }
+        Self { model: model.unwrap_or_default(), shown: Mutex::default() }
+    }
+
+    /// Makes way for other output.
+    pub fn clear(&self) {
+        self.shown().bar.take().iter().for_each(ProgressBar::finish_and_clear);
+    }
+
+    fn shown(&self) -> MutexGuard<'_, Shown> {
+        self.shown.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Progress for Meter {
     fn asked(&self, done: usize, total: usize) {
         let message = format!("Asking {}: {done} of {total} questions done", self.model);
-        if let Some(bar) = &self.bar {
-            bar.set_message(message);
-            bar.enable_steady_tick(Duration::from_millis(120));
-            return;
-        }
-        let mut last = self.last_logged.lock().unwrap_or_else(PoisonError::into_inner);
-        if done < total && last.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
-            *last = Some(Instant::now());
+        let mut shown = self.shown();
+        if stderr().is_terminal() {
+            shown.bar.get_or_insert_with(spinner).set_message(message);
+        } else if done < total && shown.logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
+            shown.logged = Some(Instant::now());
             output::note(&message);
         }
     }
@@ -46,6 +53,13 @@ impl Progress for Meter {
 
 impl Drop for Meter {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        self.clear();
     }
+}
+
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}");
+    let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+    bar.enable_steady_tick(Duration::from_millis(120));
+    bar
 }

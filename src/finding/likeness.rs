@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 
-use super::{Finding, Origin};
+use super::{Finding, Kind, Origin};
 
 const NEAR_LINES: usize = 3;
 const SAME_WORDING: f64 = 0.5;
@@ -17,6 +17,10 @@ pub(super) fn same_point(one: &Finding, other: &Finding) -> bool {
     if is_check(one) && is_check(other) {
         let said = |f: &Finding| (f.rule, f.anchor.clone(), f.title.clone(), f.body.clone());
         return said(one) == said(other);
+    }
+    let accompanies = |finding: &Finding| finding.rule.kind == Kind::Accompaniment;
+    if accompanies(one) != accompanies(other) && one.lenses != other.lenses {
+        return false;
     }
     let gap = match (&one.anchor, &other.anchor) {
         (None, None) => None,
@@ -46,6 +50,11 @@ pub fn makes_the_point(finding: &Finding, remark: &str) -> bool {
         wording_overlap(said, &remark) >= SAME_WORDING
             || vocabulary_overlap(said, &remark) >= SAME_VOCABULARY
     })
+}
+
+/// Whether the titles differ only in the names that they quote.
+pub fn has_title_like(finding: &Finding, title: &str) -> bool {
+    shape(&finding.title) == shape(title)
 }
 
 /// The text with every name in code taken out, so that two fixes that differ only in names are equal.

@@ -30,6 +30,9 @@ pub enum Kind {
     /// Never weakened or cut, whoever found it.
     Secret,
     Design,
+    /// About what goes with the code: its tests, docs or description. It may stand on a defect's
+    /// very lines, in the same words, without being the same point.
+    Accompaniment,
     /// Holds only as far as similar files follow it.
     Convention,
     /// Written down by the project or the reviewer, and so needs no prevalence.
@@ -48,6 +51,11 @@ impl Rule {
     /// A model's rule about design.
     pub const fn design(id: &'static str, class: Class, summary: &'static str) -> Self {
         Self::model(id, class, summary).of_kind(Kind::Design)
+    }
+
+    /// A model's rule about what goes with the code.
+    pub const fn accompaniment(id: &'static str, class: Class, summary: &'static str) -> Self {
+        Self::model(id, class, summary).of_kind(Kind::Accompaniment)
     }
 
     pub const fn of_kind(self, kind: Kind) -> Self {

@@ -18,13 +18,12 @@ pub static LENS: Lens = Lens {
     title: "Changelog",
     rules: &[
         &MISSING,
-        &Rule::model(
+        &Rule::accompaniment(
             "unlogged-change",
             Class::Optional,
             "Users will notice a change that the changelog does not mention.",
-        )
-        .of_kind(Kind::Policy),
-        &Rule::model(
+        ),
+        &Rule::accompaniment(
             "wrong-changelog-entry",
             Class::Optional,
             "An entry misstates the change, or stands in the wrong place.",

@@ -24,32 +24,32 @@ pub static LENS: Lens = Lens {
         &UNFILLED,
         &TICKET_TITLE,
         &HIDDEN,
-        &Rule::model(
+        &Rule::accompaniment(
             "description-vs-diff-mismatch",
             Class::Optional,
             "The text claims what the diff does not do, or is silent on something weighty that it does.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "linked-issue-unmet",
             Class::Optional,
             "The change would close an issue, but leaves out or contradicts something that it asks for.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "missing-what-or-why",
             Class::Optional,
             "The description leaves out what changes, or why.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "vague-title",
             Class::Optional,
             "The title would fit many changes, or only repeats a ticket's.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "several-goals",
             Class::Optional,
             "The title or description announces unrelated goals.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "unchecked-ai-output",
             Class::Must,
             "An assistant's output was left in without being read.",

@@ -21,13 +21,17 @@ pub static LENS: Lens = Lens {
     rules: &[
         &fences::UNCLOSED,
         &paths::DANGLING,
-        &Rule::model("stale-docs", Class::Must, "The change makes existing documentation untrue."),
-        &Rule::model(
+        &Rule::accompaniment(
+            "stale-docs",
+            Class::Must,
+            "The change makes existing documentation untrue.",
+        ),
+        &Rule::accompaniment(
             "incorrect-docs",
             Class::Must,
             "Changed documentation disagrees with the code, or its example cannot work.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "missing-docs",
             Class::Optional,
             "Something new for users is absent where its peers are documented.",

@@ -19,22 +19,22 @@ pub static LENS: Lens = Lens {
         &UNTESTED_FIX,
         &switched_off::SKIPPED,
         &switched_off::FOCUSED,
-        &Rule::model(
+        &Rule::accompaniment(
             "missing-test",
             Class::Optional,
             "New or changed behaviour that no test exercises.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "ineffective-test",
             Class::Must,
             "A test that passes whether or not the code works.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "weakened-test",
             Class::Must,
             "A test was removed or loosened while its behaviour stays.",
         ),
-        &Rule::model(
+        &Rule::accompaniment(
             "flaky-test",
             Class::Optional,
             "A test that depends on timing, order or the outside world.",

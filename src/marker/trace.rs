@@ -22,6 +22,9 @@ pub struct Trace {
     pub code: String,
     /// A digest of what it was about at the time: its file, or the whole change.
     pub version: String,
+    /// Whether the reviewer chose its class, which later reviews then keep.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub settled: bool,
     /// The first comment of someone else's thread that makes the same point.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seconds: Option<u64>,
@@ -39,6 +42,7 @@ impl Trace {
             title: finding.title.clone(),
             code: code_of(finding),
             version: version_of(finding.path(), change),
+            settled: false,
             seconds: None,
         }
     }
@@ -50,9 +54,14 @@ impl Trace {
                 // The file has been renamed since.
                 || self.path.as_deref().is_some_and(|earlier| change.file(earlier).is_none())
         };
-        let is_same_code = !self.code.is_empty() && self.code == code_of(finding);
         self.id == finding.id
-            || self.rule == finding.rule.id && is_same_code && finding.path().is_some_and(was_here)
+            || self.rule == finding.rule.id
+                && self.quotes_the_same(finding)
+                && finding.path().is_some_and(was_here)
+    }
+
+    pub fn quotes_the_same(&self, finding: &Finding) -> bool {
+        !self.code.is_empty() && self.code == code_of(finding)
     }
 
     /// Whether `report`, in which this was not recognised, shows that it is dealt with. A model may

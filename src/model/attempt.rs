@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Config, Models};
 use crate::redact::Redacted;
 use crate::state::{Record, Shelf, StateError, Store};
 
@@ -36,6 +37,11 @@ impl Attempt {
             trouble = latest.save(&*store, target).err();
         }
         Self { store, target: target.to_owned(), latest, trouble }
+    }
+
+    /// The models, as they answer in this attempt.
+    pub fn models(&self, config: &Config) -> Models {
+        Models::new(config, self.store.clone(), self.number())
     }
 
     pub fn number(&self) -> u32 {

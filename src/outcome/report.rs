@@ -42,6 +42,12 @@ pub struct Report {
     /// The task files that the host has yet to answer, each with the fault of its invalid answer.
     pub due: Vec<(PathBuf, Option<Redacted>)>,
     pub usage: Usage,
+    /// What was done instead, when the code was not read again. Markdown.
+    pub recap: Option<Redacted>,
+    /// The classes of the earlier findings that are still open, though not among `findings`.
+    pub standing: Vec<Class>,
+    /// Whether the account that we act as wrote the pull request.
+    pub is_self_review: bool,
     /// What `review --post` would write, or wrote.
     pub plan: Option<Plan>,
     /// What became of each write.
@@ -121,6 +127,16 @@ impl Report {
 
     pub fn is_complete(&self) -> bool {
         !self.has_failed() && !self.is_waiting()
+    }
+
+    /// Whether a model has looked for bugs in every file that it should.
+    pub fn has_read_the_logic(&self) -> bool {
+        self.lenses.iter().any(|lens| lens.id == "bugs" && lens.model == Part::Ran)
+    }
+
+    /// The class of every finding that stands, earlier ones too.
+    pub fn classes(&self) -> impl Iterator<Item = Class> {
+        self.findings.iter().map(|finding| finding.class).chain(self.standing.iter().copied())
     }
 
     pub fn of_class(&self, class: Class) -> impl Iterator<Item = &Finding> {

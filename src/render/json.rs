@@ -1,18 +1,37 @@
 //! The report as JSON. These types are the published schema, and every field is a promise: they
 //! stand apart from the internal ones so that those can change.
 
+mod posting;
+
 use std::borrow::Cow;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::{gaps, printable_json};
 use crate::git::Oid;
 use crate::{finding, outcome};
 
 pub fn json(report: &outcome::Report) -> String {
-    printable_json(&serde_json::json!(Report::from(report)))
+    printable_json(&json_value(report))
+}
+
+pub fn json_value(report: &outcome::Report) -> Value {
+    json!(Report::from(report))
+}
+
+/// A report that was saved with its plan, as the run that posted it prints it.
+pub fn json_once_posted(mut saved: Value, ledger: &[outcome::Posting]) -> String {
+    if let Some(fields) = saved.as_object_mut() {
+        fields.insert("usage".into(), json!(Usage::default()));
+        fields.insert(
+            "ledger".into(),
+            json!(ledger.iter().map(posting::Posting::from).collect_vec()),
+        );
+    }
+    printable_json(&saved)
 }
 
 /// The result of `peerage review` and `peerage panel`. Later releases may add fields.
@@ -29,7 +48,7 @@ pub(super) struct Report<'a> {
     base: Option<&'a str>,
     /// The full id of the reviewed commit. Null for a work tree or a patch.
     head: Option<&'a str>,
-    /// The panel's synthesis, as Markdown.
+    /// The panel's synthesis, or what a `review` that read no code did instead. Markdown.
     summary: Option<&'a str>,
     /// Every changed file, in reading order.
     files: Vec<File<'a>>,
@@ -46,9 +65,10 @@ pub(super) struct Report<'a> {
     /// The tasks that the host has yet to answer.
     tasks: Vec<Task<'a>>,
     usage: Usage,
-    /// What is to be posted. Null when nothing is.
-    #[schemars(extend("type" = ["object", "null"]))]
-    plan: (),
+    /// What `review --post` would write, or wrote.
+    plan: Option<posting::Plan<'a>>,
+    /// What became of each write.
+    ledger: Vec<posting::Posting<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -200,7 +220,7 @@ struct Task<'a> {
 }
 
 /// Answers from the store are not counted. Tokens are estimates on routes that report none.
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 struct Usage {
     requests: u64,
     /// Every token sent, the cached ones among them.
@@ -232,7 +252,7 @@ impl<'a> From<&'a outcome::Report> for Report<'a> {
             complete: report.is_complete(),
             base: report.base.as_ref().map(Oid::as_str),
             head: report.head.as_ref().map(Oid::as_str),
-            summary: report.synthesis.as_deref(),
+            summary: report.recap.as_deref().or(report.synthesis.as_deref()),
             files: report.files.iter().map_into().collect(),
             lenses: report.lenses.iter().map_into().collect(),
             findings: report.findings.iter().map_into().collect(),
@@ -244,7 +264,8 @@ impl<'a> From<&'a outcome::Report> for Report<'a> {
             obstacles: report.obstacles.iter().map(|text| text.as_str()).collect(),
             tasks: tasks.collect(),
             usage: Usage { requests, input_tokens, cached_tokens, output_tokens },
-            plan: (),
+            plan: report.plan.as_ref().map(Into::into),
+            ledger: report.ledger.iter().map_into().collect(),
         }
     }
 }
@@ -295,10 +316,7 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
             path: finding.path(),
             line: anchor.map(|at| at.line),
             end_line: anchor.map(|at| at.end_line),
-            side: match anchor.map(|at| at.side) {
-                Some(finding::Side::Old) => Side::Old,
-                Some(finding::Side::New) | None => Side::New,
-            },
+            side: anchor.map(|at| at.side).unwrap_or_default().into(),
             title: &finding.title,
             body: &finding.body,
             why: finding.why.as_deref(),
@@ -307,6 +325,15 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
             citation: finding.citation.as_deref(),
             locations: own.into_iter().chain(others).unique().collect(),
             dissent: finding.dissent.iter().map(dissent).collect(),
+        }
+    }
+}
+
+impl From<finding::Side> for Side {
+    fn from(side: finding::Side) -> Self {
+        match side {
+            finding::Side::Old => Self::Old,
+            finding::Side::New => Self::New,
         }
     }
 }

@@ -3,21 +3,27 @@
 mod comment;
 mod panel;
 pub mod pieces;
+pub mod post;
 mod review;
 
 pub use comment::comment;
 use itertools::Itertools;
 
-use super::{Options, inert, words};
+use super::{Options, inert, posting, words};
 use crate::outcome::{Command, Report};
 use crate::redact::Redacted;
 
 pub fn markdown(report: &Report, options: &Options) -> Redacted {
-    let body = match report.command {
-        Command::Review => review::body(report, options),
-        Command::Panel => panel::body(report, options),
+    let body = match (&report.recap, report.command) {
+        (Some(recap), _) => join([inert::blocks(recap), pieces::caveats(report, options)]),
+        (_, Command::Review) => review::body(report, options),
+        (_, Command::Panel) => panel::body(report, options),
     };
-    format!("{}\n", join([header(report), body])).into()
+    let posting = match (&report.plan, report.ledger.as_slice()) {
+        (Some(plan), []) => posting::preview_markdown(report, plan),
+        (_, ledger) => section("Posted", inert::blocks(&posting::ledger(ledger))),
+    };
+    format!("{}\n", join([header(report), body, posting])).into()
 }
 
 fn header(report: &Report) -> String {

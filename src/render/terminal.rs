@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use page::{Page, paint};
 
 use super::gaps::{Cause, gaps, take_idle_lenses};
-use super::{Options, one_line, words};
+use super::{Options, one_line, posting, words};
 use crate::finding::{Class, Dropped, Finding};
 use crate::outcome::{Command, Report};
 
@@ -22,7 +22,13 @@ const ADDED: Style = AnsiColor::Green.on_default();
 pub fn terminal(report: &Report, options: &Options) -> String {
     let mut page = Page::new(options.width);
     header(&mut page, report);
-    change(&mut page, report);
+    match &report.recap {
+        Some(recap) => {
+            page.gap();
+            page.prose(recap);
+        }
+        None => change(&mut page, report),
+    }
     for each in &report.findings {
         finding(&mut page, each);
     }
@@ -37,6 +43,14 @@ pub fn terminal(report: &Report, options: &Options) -> String {
     }
     not_looked_at(&mut page, report);
     closing(&mut page, report, options);
+    let posting = match (&report.plan, report.ledger.as_slice()) {
+        (Some(plan), []) => posting::preview(report, plan),
+        (_, ledger) => posting::ledger(ledger),
+    };
+    if !posting.is_empty() {
+        page.gap();
+        posting.lines().for_each(|line| page.verbatim(line));
+    }
     page.into_text()
 }
 
@@ -131,7 +145,8 @@ fn dropped(page: &mut Page, dropped: &[Dropped]) {
 
 fn not_looked_at(page: &mut Page, report: &Report) {
     let mut gaps = gaps(report);
-    if gaps.is_empty() || report.files.is_empty() && report.is_complete() {
+    let had_nothing_to_read = report.files.is_empty() || report.recap.is_some();
+    if gaps.is_empty() || had_nothing_to_read && !report.has_failed() {
         return;
     }
     page.heading("Not looked at");
@@ -164,7 +179,7 @@ fn closing(page: &mut Page, report: &Report, options: &Options) {
     if report.command == Command::Panel {
         page.say(PLAIN, words::NO_APPROVAL);
     }
-    if report.model.is_none() && !report.files.is_empty() {
+    if report.model.is_none() && !report.files.is_empty() && report.recap.is_none() {
         page.say(PLAIN, &format!("{} To have a model read it:", words::NO_MODEL));
         page.verbatim(&format!("  {}", paint(LINK, &options.with_model)));
     }

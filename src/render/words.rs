@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use crate::finding::{Anchor, Class, Dissent, Finding, Side};
-use crate::outcome::{Band, Category, Command, FileOutcome, Report, Scope, Size};
+use crate::outcome::{
+    Band, Category, Command, FileOutcome, LensOutcome, Part, Read, Report, Scope, Size,
+};
 
 pub const CLASSES: [Class; 3] = [Class::Must, Class::Optional, Class::Question];
 pub const NO_APPROVAL: &str = "This is automated advice, not an approval. A maintainer decides.";
@@ -111,17 +113,43 @@ pub fn tally(report: &Report) -> String {
     let counts = nouns.map(|(class, noun)| (report.of_class(class).count(), noun));
     let counts = counts.filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun)).join(", ");
     let found = if counts.is_empty() { "nothing" } else { &counts };
-    if report.has_failed() {
+    let tally = if report.has_failed() {
         format!("Incomplete review. The parts that ran found {found}.")
     } else if report.is_waiting() {
         format!("Unfinished review. It has found {found} so far.")
+    } else if report.recap.is_some() {
+        "No code was read in this run.".to_owned()
     } else if report.files.is_empty() && counts.is_empty() {
         "Nothing changed, so there was nothing to review.".to_owned()
     } else if report.model.is_none() {
         format!("The checks found {found}.")
     } else {
         format!("The review found {found}.")
+    };
+    match report.standing.len() {
+        0 => tally,
+        standing => {
+            format!("{tally} Still open from earlier reviews: {}.", count(standing, "finding"))
+        }
     }
+}
+
+/// How a review was narrowed, for those who read it on the forge and did not see the command.
+pub fn narrowed(report: &Report) -> Option<String> {
+    let (left_out, used): (Vec<_>, Vec<_>) =
+        report.lenses.iter().partition(|lens| lens.model == Part::Unselected);
+    let ids = |lenses: &[&LensOutcome]| lenses.iter().map(|lens| lens.id).join(", ");
+    let lenses = match left_out.len() {
+        0 => None,
+        n if n > used.len() => Some(format!("Only these lenses were used: {}.", ids(&used))),
+        _ => Some(format!("These lenses were left out: {}.", ids(&left_out))),
+    };
+    let unread =
+        report.files.iter().filter(|file| matches!(file.read, Read::Skipped(_) | Read::Failed(_)));
+    let unread =
+        Some(unread.count()).filter(|&n| n > 0).map(|n| format!("Not read: {}.", count(n, "file")));
+    let logic = report.model.is_none().then(|| NO_MODEL.to_owned());
+    Some([logic, lenses, unread].into_iter().flatten().join(" ")).filter(|text| !text.is_empty())
 }
 
 /// How many findings are not shown, when `folded` of the dropped ones are.

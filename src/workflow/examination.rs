@@ -7,12 +7,14 @@ use itertools::Itertools;
 
 use super::{Progress, Subject};
 use crate::ask::MAX_LINE_BYTES;
-use crate::change::{Content, FileChange, Unread};
+use crate::change::{Change, Content, FileChange, Unread};
 use crate::code::Code;
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
 use crate::lens::{self, Assessment, Checked, Context, Halt, Lens};
 use crate::model::Models;
-use crate::outcome::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report, Scope, Split};
+use crate::outcome::{
+    Command, Discipline, Fact, FileOutcome, LensOutcome, Part, Read, Report, Scope, Split,
+};
 use crate::verify::{self, Verifier};
 
 const NO_MODEL: &str = "no model was named";
@@ -31,15 +33,8 @@ impl<'a> Examination<'a> {
     /// Runs the checks of every selected lens.
     pub fn check(subject: &'a Subject, command: Command) -> Self {
         let change = &subject.change;
-        let draft = Report {
-            command,
-            compared: change.label.clone(),
-            title: change.purpose.title.clone(),
-            base: change.base.clone(),
-            head: change.head.clone(),
-            obstacles: [&change.obstacles[..], &subject.memory.obstacles].concat(),
-            ..Report::default()
-        };
+        let obstacles = [&change.obstacles[..], &subject.memory.obstacles].concat();
+        let draft = Report { obstacles, ..blank(change, command) };
         let code = Code::new(change);
         let mut this =
             Self { subject, code, candidates: Vec::new(), read_by_model: HashSet::new(), draft };
@@ -67,6 +62,9 @@ impl<'a> Examination<'a> {
     ) {
         let is_due = |lens: &&Lens| self.subject.selects(lens) && is_due(lens);
         let lenses = lens::ALL.iter().copied().filter(is_due).collect_vec();
+        if lenses.is_empty() {
+            return;
+        }
         let progress = |done, total| progress.asked(done, total);
         for (lens, reading) in
             lenses.iter().zip(lens::read(&self.context(), &lenses, models, &progress))
@@ -83,6 +81,23 @@ impl<'a> Examination<'a> {
                 outcome.model = reading.part.clone();
             }
         }
+    }
+
+    pub fn discipline(&self) -> &Discipline {
+        &self.draft.discipline
+    }
+
+    /// The report, should the lenses that the model has yet to read through be left at that.
+    pub fn stopped_report(&self, models: &Models) -> Report {
+        let mut report = self.report(Some(models));
+        for lens in
+            report.lenses.iter_mut().filter(|lens| lens.model == Part::Skipped(NO_MODEL.into()))
+        {
+            lens.model = Part::Skipped(
+                "the model has not been asked, since the change fails on scope or size".into(),
+            );
+        }
+        report
     }
 
     /// The report on all that has been done so far.
@@ -220,14 +235,45 @@ impl<'a> Examination<'a> {
                 Read::Skipped(format!("no check ran, and {}", why_no_model()).into())
             }
         };
-        FileOutcome {
-            path: file.path.clone(),
-            status: file.status.clone(),
-            role: file.role,
-            added: file.diff().map_or(0, |diff| diff.added().count()),
-            removed: file.diff().map_or(0, |diff| diff.removed().count()),
-            read,
-        }
+        outcome_of(file, read)
+    }
+}
+
+/// The report of a run that looks at nothing, for one `reason`.
+pub fn unexamined(subject: &Subject, command: Command, reason: &str) -> Report {
+    let skipped = || Part::Skipped(reason.into());
+    let lens = |lens: &&Lens| LensOutcome {
+        id: lens.id,
+        title: lens.title,
+        checks: skipped(),
+        model: skipped(),
+    };
+    let files =
+        subject.change.files.iter().map(|file| outcome_of(file, Read::Skipped(reason.into())));
+    let lenses = lens::ALL.iter().map(lens).collect();
+    Report { files: files.collect(), lenses, ..blank(&subject.change, command) }
+}
+
+fn blank(change: &Change, command: Command) -> Report {
+    Report {
+        command,
+        compared: change.label.clone(),
+        title: change.purpose.title.clone(),
+        base: change.base.clone(),
+        head: change.head.clone(),
+        is_self_review: change.pull.as_ref().is_some_and(|pull| pull.is_viewer(&pull.author)),
+        ..Report::default()
+    }
+}
+
+fn outcome_of(file: &FileChange, read: Read) -> FileOutcome {
+    FileOutcome {
+        path: file.path.clone(),
+        status: file.status.clone(),
+        role: file.role,
+        added: file.diff().map_or(0, |diff| diff.added().count()),
+        removed: file.diff().map_or(0, |diff| diff.removed().count()),
+        read,
     }
 }
 
@@ -236,7 +282,7 @@ pub fn with_account(mut report: Report, models: Option<&Models>) -> Report {
     if let Some(models) = models {
         report.model = Some(models.name());
         (report.usage, report.due) = (models.usage(), models.due());
-        report.obstacles.extend(models.warnings());
+        report.obstacles = report.obstacles.into_iter().chain(models.warnings()).unique().collect();
     }
     report
 }

@@ -1,19 +1,280 @@
-//! `review`: the findings that a careful reviewer would stand behind.
+//! `review`: the findings that a careful reviewer would stand behind, posted once they approve.
 
-use super::examination::{Examination, with_account};
+mod approval;
+mod draft;
+mod history;
+mod planning;
+mod recognise;
+mod replies;
+mod second;
+
+use approval::Proposal;
+pub use approval::{Decision, Desk, Saved, approve};
+use draft::Draft;
+pub use draft::{Edit, EditError};
+use history::History;
+use itertools::Itertools;
+use planning::Planner;
+use replies::{Answered, Rulings};
+
+use super::examination::{Examination, unexamined, with_account};
 use super::{Progress, Subject, tone};
-use crate::model::Models;
-use crate::outcome::{Command, Report};
+use crate::change::{ForgeHunks, PullRequest};
+use crate::finding::Finding;
+use crate::model::{Models, Unanswered};
+use crate::outcome::{Command, Part, Plan, Report, Signal};
+use crate::{forge, publish};
 
-pub fn run(subject: &Subject, models: Option<&Models>, progress: &dyn Progress) -> Report {
-    let mut examination = Examination::check(subject, Command::Review);
-    if let Some(models) = models {
-        examination.read(models, |_| true, progress);
+/// The lenses that are asked before the discipline gate.
+const DISCIPLINE: [&str; 2] = ["scope", "size"];
+
+pub struct Review<'a> {
+    pub subject: &'a Subject,
+    pub models: Option<&'a Models>,
+    pub progress: &'a dyn Progress,
+    /// `None` when there is no terminal.
+    pub person: Option<&'a dyn Person>,
+    /// `None` unless the review is to be posted.
+    pub desk: Option<Desk<'a>>,
+    pub mode: Mode<'a>,
+    pub edits: &'a [Edit],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode<'a> {
+    Usual,
+    /// Review even if nothing has changed.
+    Force,
+    /// Weigh the author's replies, in every thread or in the one named.
+    SinceLastReview(Option<&'a str>),
+}
+
+/// The reviewer at a terminal.
+pub trait Person {
+    /// Whether to pay for a model's reading of a change that fails on scope or size.
+    fn goes_on(&self, so_far: &Report) -> bool;
+    fn decide(&self, report: &Report, plan: &Plan) -> Decision;
+    fn tell(&self, refused: &EditError);
+}
+
+pub struct Reviewed {
+    pub report: Report,
+    /// The corrections behind what was posted.
+    pub signals: Vec<Signal>,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Done,
+    AwaitsApproval,
+    /// The person said no, at the gate or to the plan.
+    Declined,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Publish(#[from] publish::Error),
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    #[error(
+        "no plan for this pull request has the digest `{0}`; run with --post alone to make one"
+    )]
+    UnknownPlan(String),
+    #[error("an edit gives a new plan; run without --approve to see it and its digest")]
+    EditedSince,
+    #[error(
+        "`{0}` names no thread of ours that awaits an answer; give a comment's address, or leave out --thread"
+    )]
+    UnknownThread(String),
+    #[error(
+        "a newer peerage has reviewed this pull request, and this one could repeat what it said; upgrade"
+    )]
+    NewerReview,
+}
+
+impl Review<'_> {
+    pub fn run(&self) -> Result<Reviewed, Error> {
+        let Some(pull) = &self.subject.change.pull else { return Ok(self.examine()) };
+        let history = History::of(pull);
+        if self.desk.is_some() {
+            ensure_postable(pull, &history)?;
+        }
+
+        let inputs = self.subject.inputs(self.models);
+        let answered = replies::answered(pull, &history);
+        let last = history.last.as_ref().map(|(_, marker)| marker);
+        let is_unchanged = last.is_some_and(|last| {
+            last.head == pull.head.as_str() && last.inputs.as_ref() == Some(&inputs)
+        });
+        match self.mode {
+            Mode::SinceLastReview(thread) if last.is_some() => {
+                return self.weigh_replies(answered, thread, pull, &history);
+            }
+            Mode::Usual if is_unchanged && !answered.is_empty() => {
+                return self.weigh_replies(answered, None, pull, &history);
+            }
+            Mode::Usual if is_unchanged => {
+                let notice = format!(
+                    "No changes since last review at {}. --force reviews again.",
+                    pull.head.short()
+                );
+                return Ok(self.recap(&history, notice).into());
+            }
+            _ => {}
+        }
+
+        let Reviewed { report, ending, .. } = self.examine();
+        let mut draft = Draft::from(recognise::recognise(&report, &self.subject.change, &history));
+        let Some(desk) = self.desk.filter(|_| ending == Ending::Done && !report.is_waiting())
+        else {
+            return Ok(Reviewed { ending, ..draft.shown_in(&report).into() });
+        };
+        second::existing_threads(&mut draft.items, pull, self.models);
+        let report = with_account(report, self.models);
+        if report.is_waiting() {
+            return Ok(draft.shown_in(&report).into());
+        }
+        let change = &self.subject.change;
+        let hunks =
+            ForgeHunks::of(change, report.findings.iter().filter_map(Finding::path).unique());
+        let questions_block = self.subject.settings.review.questions_block;
+        let planner = Planner { change, pull, history: &history, hunks, inputs, questions_block };
+        approval::seek(&mut Findings { draft, planner, report }, self.edits, desk, self.person)
     }
-    let mut report = examination.report(models);
-    // Until every lens has answered, the findings may change, and this call would be wasted.
-    if let Some(models) = models.filter(|models| models.due().is_empty()) {
-        tone::shorten(&mut report.findings, models);
+
+    fn examine(&self) -> Reviewed {
+        let mut examination = Examination::check(self.subject, Command::Review);
+        if let Some(models) = self.models {
+            let gate = self.person.filter(|_| self.subject.settings.review.discipline_gate);
+            // Size is known from the checks. Scope takes one cheap question, which goes first.
+            let is_scope_first = gate.is_some() && examination.discipline().passes();
+            let is_early = |id| is_scope_first && DISCIPLINE.contains(&id);
+            examination.read(models, |lens| is_early(lens.id), self.progress);
+            if let Some(person) = gate.filter(|_| !examination.discipline().passes()) {
+                let so_far = with_account(examination.stopped_report(models), self.models);
+                if !person.goes_on(&so_far) {
+                    return Reviewed { ending: Ending::Declined, ..so_far.into() };
+                }
+            }
+            examination.read(models, |lens| !is_early(lens.id), self.progress);
+        }
+        let mut report = examination.report(self.models);
+        // Until every lens has answered, the findings may change, and this call would be wasted.
+        if let Some(models) = self.models.filter(|models| models.due().is_empty()) {
+            tone::shorten(&mut report.findings, models);
+        }
+        with_account(report, self.models).into()
     }
-    with_account(report, models)
+
+    fn weigh_replies(
+        &self,
+        mut threads: Vec<Answered>,
+        only: Option<&str>,
+        pull: &PullRequest,
+        history: &History,
+    ) -> Result<Reviewed, Error> {
+        threads.retain(|answered| only.is_none_or(|name| answered.is_named(name)));
+        let models = match (threads.is_empty(), only, self.models) {
+            (true, Some(name), _) => return Err(Error::UnknownThread(name.to_owned())),
+            (true, None, _) => {
+                return Ok(self
+                    .recap(history, "No new author responses since last review.".into())
+                    .into());
+            }
+            (false, _, None) => {
+                let listed =
+                    threads.iter().map(|answered| format!("- {}", answered.label())).join("\n");
+                let notice = format!(
+                    "The author has replied, but nothing was weighed: no model was named.\n\n{listed}"
+                );
+                return Ok(self.recap(history, notice).into());
+            }
+            (false, _, Some(models)) => models,
+        };
+        let rulings = Rulings::weigh(&threads, pull, self.subject, models);
+        let mut report =
+            self.recap(history, format!("Threads with author replies: {}.", threads.len()));
+        for lens in report.lenses.iter_mut().filter(|lens| lens.id == "feedback") {
+            lens.model = match &rulings.trouble {
+                None => Part::Ran,
+                Some(Unanswered::Waiting) => Part::Waiting,
+                Some(failure) => Part::Failed(failure.to_string().into()),
+            };
+        }
+        let desk = self.desk.filter(|_| !report.is_waiting());
+        let mut proposal = Replies { rulings, report, history, pull: desk.map(|_| pull) };
+        match desk {
+            Some(desk) => approval::seek(&mut proposal, self.edits, desk, self.person),
+            None => Ok(proposal.shown().0.into()),
+        }
+    }
+
+    /// The report of a run that read no code.
+    fn recap(&self, history: &History, notice: String) -> Report {
+        let report =
+            unexamined(self.subject, Command::Review, "not reviewed again since the last review");
+        with_account(
+            Report { recap: Some(notice.into()), standing: history.standing(), ..report },
+            self.models,
+        )
+    }
+}
+
+/// Finds out before a model is paid what would stop the posting.
+fn ensure_postable(pull: &PullRequest, history: &History) -> Result<(), Error> {
+    publish::ensure_open(pull)?;
+    if pull.pending_review().is_some() {
+        return Err(publish::Error::from(forge::Error::PendingReview).into());
+    }
+    if history.has_newer { Err(Error::NewerReview) } else { Ok(()) }
+}
+
+struct Findings<'a> {
+    draft: Draft<'a>,
+    planner: Planner<'a>,
+    report: Report,
+}
+
+impl Proposal for Findings<'_> {
+    fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
+        self.draft.apply(edit)
+    }
+
+    fn shown(&self) -> (Report, Vec<Signal>) {
+        let report = self.draft.shown_in(&self.report);
+        let plan = Some(self.planner.plan(&self.draft, &report));
+        (Report { plan, ..report }, self.draft.signals.clone())
+    }
+}
+
+struct Replies<'a> {
+    rulings: Rulings<'a>,
+    report: Report,
+    history: &'a History<'a>,
+    /// `None` unless the rulings are to be posted.
+    pull: Option<&'a PullRequest>,
+}
+
+impl Proposal for Replies<'_> {
+    fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
+        self.rulings.apply(edit)
+    }
+
+    fn shown(&self) -> (Report, Vec<Signal>) {
+        let recap = self
+            .report
+            .recap
+            .as_ref()
+            .map(|notice| format!("{notice}\n\n{}", self.rulings.lines().join("\n")).into());
+        let plan = self.pull.map(|pull| self.rulings.plan(pull, self.history));
+        (Report { recap, plan, ..self.report.clone() }, Vec::new())
+    }
+}
+
+impl From<Report> for Reviewed {
+    fn from(report: Report) -> Self {
+        Self { report, signals: Vec::new(), ending: Ending::Done }
+    }
 }

@@ -2,17 +2,22 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use crate::change::Change;
 use crate::git::{self, Tree};
 use crate::lens::{self, Lens};
 use crate::memory::Memory;
+use crate::model::Models;
 use crate::settings::{self, Settings};
+use crate::state::digest;
 
 pub struct Subject {
     pub change: Change,
     pub settings: Settings,
     pub memory: Memory,
     pub selection: Selection,
+    settings_file: String,
 }
 
 /// The lenses that flags choose. `only` overrides the settings' choice.
@@ -46,9 +51,19 @@ impl Subject {
         let settings = Settings::parse(&text, &origin, &lens::vocabulary())?;
         let memory = Memory::load(memory_folder, &change.policy);
         let change = change.ignoring(|path| settings.ignores_path(path));
-        let subject = Self { change, settings, memory, selection };
+        let settings_file = String::from_utf8_lossy(&text).into_owned();
+        let subject = Self { change, settings, memory, selection, settings_file };
         let has_lens = lens::ALL.iter().any(|lens| subject.selects(lens));
         has_lens.then_some(subject).ok_or(SubjectError::NoLens)
+    }
+
+    /// A digest of all that decides a review, apart from the change itself.
+    pub(super) fn inputs(&self, models: Option<&Models>) -> String {
+        let lenses =
+            lens::ALL.iter().filter(|lens| self.selects(lens)).map(|lens| lens.id).join(",");
+        let (memory, model) = (format!("{:?}", self.memory.entries), models.map(Models::name));
+        digest(&[&self.settings_file, &lenses, &memory, &model.unwrap_or_default()])[..12]
+            .to_owned()
     }
 
     pub(super) fn selects(&self, lens: &Lens) -> bool {

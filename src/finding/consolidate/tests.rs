@@ -55,6 +55,16 @@ fn a_second_bug_inside_the_lines_of_the_first_stands() {
 }
 
 #[test]
+fn a_remark_on_the_description_does_not_weaken_the_defect_that_it_mentions() {
+    static UNSAID: Rule = Rule::accompaniment("unsaid", Optional, "");
+    let views = [
+        said("bugs", &BUG, Must, 90, NULL_USER),
+        said("description", &UNSAID, Optional, 90, NULL_USER),
+    ];
+    assert_eq!(run(views, REVIEW).findings.iter().map(|f| f.class).collect_vec(), [Must, Optional]);
+}
+
+#[test]
 fn review_weakens_on_disagreement_and_panel_keeps_the_dissent() {
     let outcome = |rule, confidence, policy| {
         let views = [

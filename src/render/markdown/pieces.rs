@@ -11,7 +11,7 @@ use crate::render::gaps::{Cause, gaps, take_idle_lenses};
 use crate::render::inert::{self, code_span};
 use crate::render::{Options, words};
 
-fn badge(class: Class) -> String {
+pub(super) fn badge(class: Class) -> String {
     let dot = match class {
         Class::Must => '🔴',
         Class::Optional => '🟡',
@@ -33,6 +33,11 @@ pub fn headline_with(finding: &Finding, code: impl Fn(&str) -> String) -> String
 
 /// All that a finding says below its headline.
 pub fn explanation(finding: &Finding) -> String {
+    explanation_with(finding, None)
+}
+
+/// The same, with a `suggestion` block in the place of the replacement.
+pub(super) fn explanation_with(finding: &Finding, suggestion: Option<String>) -> String {
     let labelled = |label: &str, text: &Option<Redacted>| match text.as_deref().map(inert::blocks) {
         Some(text) if text.lines().count() > 1 => format!("**{label}:**\n\n{text}"),
         Some(text) if !text.is_empty() => format!("**{label}:** {text}"),
@@ -50,7 +55,7 @@ pub fn explanation(finding: &Finding) -> String {
         inert::blocks(&finding.body),
         labelled("Why", &finding.why),
         labelled("Suggested fix", &finding.fix),
-        replacement.unwrap_or_default(),
+        suggestion.or(replacement).unwrap_or_default(),
         labelled("See", &finding.citation),
         if others.is_empty() { others } else { format!("**Also at:** {others}") },
         join(dissent),

@@ -1,0 +1,223 @@
+//! Runs `review`.
+
+use std::cell::Cell;
+
+use super::args::{self, Format};
+use super::examine::{self, Asking, exit, exit_for_findings};
+use super::prompt::Terminal;
+use super::reviewer::Reviewer;
+use super::target::{self, Located};
+use super::{Error, Exit, Machine, fix, memory, output};
+use crate::model::Attempt;
+use crate::outcome::{Fate, Posting, Signal};
+use crate::render;
+use crate::workflow::review::{self, Desk, Edit, Ending, Mode, Person, Review, Reviewed};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(flatten)]
+    examine: args::Examine,
+    /// Review again though nothing has changed, and ask the model afresh
+    #[arg(long)]
+    force: bool,
+    /// Weigh the author's replies to the last review, instead of reading the code again
+    #[arg(long, conflicts_with = "force")]
+    since_last_review: bool,
+    /// Weigh only the thread that holds this comment
+    #[arg(long, value_name = "URL", requires = "since_last_review")]
+    thread: Option<String>,
+    /// Do not ask before reviewing a change that fails on scope or size
+    #[arg(long)]
+    keep_going: bool,
+    /// Apply the exact fixes to the work tree, without asking
+    #[arg(long, conflicts_with = "post")]
+    apply_fixes: bool,
+    /// Post the saved plan that has this digest
+    #[arg(long, value_name = "DIGEST", requires = "post", help_heading = POSTING)]
+    approve: Option<String>,
+    #[command(flatten, next_help_heading = POSTING)]
+    edits: Edits,
+    #[command(flatten, next_help_heading = POSTING)]
+    remember: memory::Remember,
+}
+
+const POSTING: &str = "Posting";
+
+#[derive(clap::Args)]
+#[group(requires = "post")]
+struct Edits {
+    /// Post nothing about this finding; of a fixed one, leave its thread open
+    #[arg(long, value_name = "ID")]
+    drop: Vec<String>,
+    /// Replace this finding's body, or its reply
+    #[arg(long, value_name = "ID=TEXT", value_parser = id_and_text)]
+    reword: Vec<(String, String)>,
+    /// Make this finding optional
+    #[arg(long, value_name = "ID")]
+    downgrade: Vec<String>,
+    /// Post this finding's body as it was before it was shortened
+    #[arg(long, value_name = "ID")]
+    untone: Vec<String>,
+    /// Answer this question yourself, instead of posting it
+    #[arg(long, value_name = "ID=TEXT", value_parser = id_and_text)]
+    answer: Vec<(String, String)>,
+    /// Give a thumbs-up instead of this finding's reply
+    #[arg(long, value_name = "ID")]
+    react: Vec<String>,
+    /// Post the review as a plain COMMENT, with no verdict
+    #[arg(long)]
+    as_comment: bool,
+}
+
+pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+    let located = target::locate(&flags.examine, machine)?;
+    let store = machine.state_store(&located.repository);
+    let pull = located.pull.as_ref();
+    let desk =
+        pull.filter(|_| flags.examine.post).map(|pull| Desk { forge: &*pull.forge, store: &store });
+    if let (Some(digest), Some(desk), Some(pull)) = (&flags.approve, desk, pull) {
+        return post_approved(digest, pull.number, desk, flags, global, &located, machine);
+    }
+    if flags.since_last_review && pull.is_none() {
+        return Err(Error::bad_input(
+            "--since-last-review needs a pull request; name one by its number or address",
+        ));
+    }
+
+    let config = machine.model(&global.model)?;
+    let subject = examine::subject(&flags.examine, &located, machine)?;
+    let attempt = || {
+        Attempt::begin(
+            machine.answer_store(&located.repository),
+            &subject.change.label,
+            flags.force,
+        )
+    };
+    let asking = Asking::new(config.map(|config| (config, attempt())));
+    let terminal = Terminal::attached();
+    let reviewer = terminal.map(|terminal| Reviewer {
+        terminal,
+        meter: &asking.meter,
+        keep_going: flags.keep_going,
+        show_dropped: flags.examine.show_dropped,
+        has_seen_report: Cell::new(false),
+    });
+    let review = Review {
+        subject: &subject,
+        models: asking.models.as_ref(),
+        progress: &asking.meter,
+        person: reviewer.as_ref().map(|reviewer| reviewer as &dyn Person),
+        desk,
+        mode: match (flags.force, flags.since_last_review) {
+            (true, _) => Mode::Force,
+            (_, true) => Mode::SinceLastReview(flags.thread.as_deref()),
+            _ => Mode::Usual,
+        },
+        edits: &flags.edits.list(),
+    };
+    let Reviewed { mut report, signals, ending } = review.run()?;
+    let has_seen_report = reviewer.is_some_and(|reviewer| reviewer.has_seen_report.get());
+    asking.meter.clear();
+    if ending != Ending::AwaitsApproval {
+        asking.finish(&mut report);
+    }
+
+    match (global.format, has_seen_report) {
+        (Format::Text, true) if !report.ledger.is_empty() => {
+            output::result(&render::posting::ledger(&report.ledger))?
+        }
+        (Format::Text, true) if ending == Ending::Declined => {}
+        _ => output::report(&report, global.format, flags.examine.show_dropped)?,
+    }
+    match (ending, &report.plan) {
+        (Ending::AwaitsApproval, Some(plan)) => output::note(&format!(
+            "Nothing has been posted. To post exactly this, run the same command with --approve {}",
+            plan.digest()
+        )),
+        (Ending::Declined, Some(_)) => output::note("Nothing was posted."),
+        (Ending::Declined, None) => {
+            output::note("Stopped. Split the change, or run again with --keep-going.")
+        }
+        _ if pull.is_none() => {
+            fix::offer(&report.findings, &subject.change, flags.apply_fixes, terminal)?
+        }
+        _ => learn(&signals, &report.ledger, flags, &located)?,
+    }
+    Ok(match exit(&report, global.fail_on) {
+        Exit::Done | Exit::Findings if ending == Ending::AwaitsApproval => Exit::CallersTurn,
+        exit => exit,
+    })
+}
+
+fn post_approved(
+    digest: &str,
+    number: u64,
+    desk: Desk,
+    flags: &Flags,
+    global: &args::Global,
+    located: &Located,
+    machine: &Machine,
+) -> Result<Exit, Error> {
+    if global.format == Format::Sarif {
+        return Err(Error::bad_input(
+            "--approve has no findings to give as SARIF; choose another --format",
+        ));
+    }
+    let (saved, ledger) = review::approve(digest, &flags.edits.list(), number, desk)?;
+    output::result(&match global.format {
+        Format::Json => render::json_once_posted(saved.report, &ledger),
+        _ => render::posting::ledger(&ledger),
+    })?;
+    // A forced review stays unfinished while it awaits approval, so that edits do not ask afresh.
+    Attempt::begin(machine.answer_store(&located.repository), &saved.plan.pull.to_string(), false)
+        .finish();
+    learn(&saved.signals, &ledger, flags, located)?;
+    if !saved.is_complete {
+        output::note("The review that was posted is incomplete, and says so.");
+    }
+    Ok(match !saved.is_complete || has_failed(&ledger) {
+        true => Exit::Failed,
+        false => exit_for_findings(saved.classes.into_iter(), global.fail_on),
+    })
+}
+
+fn learn(
+    signals: &[Signal],
+    ledger: &[Posting],
+    flags: &Flags,
+    located: &Located,
+) -> Result<(), Error> {
+    if ledger.is_empty() || has_failed(ledger) {
+        return Ok(());
+    }
+    memory::offer(signals, &flags.remember, Terminal::attached(), &located.memory_folder)
+}
+
+fn has_failed(ledger: &[Posting]) -> bool {
+    ledger.iter().any(|posting| posting.fate == Fate::Failed)
+}
+
+impl Edits {
+    fn list(&self) -> Vec<Edit> {
+        let by_id =
+            |ids: &[String], edit: fn(String) -> Edit| ids.iter().cloned().map(edit).collect();
+        let with_text = |pairs: &[(String, String)], edit: fn(String, _) -> Edit| {
+            pairs.iter().map(|(id, text)| edit(id.clone(), text.as_str().into())).collect()
+        };
+        let edits: [Vec<Edit>; 7] = [
+            by_id(&self.untone, Edit::Untone),
+            with_text(&self.reword, Edit::Reword),
+            by_id(&self.downgrade, Edit::Downgrade),
+            by_id(&self.react, Edit::React),
+            with_text(&self.answer, Edit::Answer),
+            by_id(&self.drop, Edit::Drop),
+            Vec::from_iter(self.as_comment.then_some(Edit::AsComment)),
+        ];
+        edits.concat()
+    }
+}
+
+fn id_and_text(value: &str) -> Result<(String, String), &'static str> {
+    let pair = value.split_once('=').filter(|(_, text)| !text.trim().is_empty());
+    pair.map(|(id, text)| (id.to_owned(), text.trim().to_owned())).ok_or("write it as ID=TEXT")
+}

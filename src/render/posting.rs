@@ -1,0 +1,123 @@
+//! The preview of a plan and the ledger of what became of it, for a terminal and as Markdown alike.
+
+use itertools::Itertools;
+
+use super::{inert, one_line, printable, words};
+use crate::finding::Side;
+use crate::marker::Marker;
+use crate::outcome::{Fate, InlineComment, Plan, Posting, Report, ReviewWrite, Verdict, Write};
+
+/// A write, and the text that it posts.
+struct Entry {
+    heading: String,
+    text: String,
+}
+
+/// The exact text of every write, but for our hidden markers, and the ids that edits take.
+pub fn preview(report: &Report, plan: &Plan) -> String {
+    let entries = entries(plan).map(|Entry { heading, text }| {
+        let text = printable(&text)
+            .lines()
+            .map(|line| format!("\n  │ {line}").trim_end().to_owned())
+            .join("");
+        one_line(&heading) + &text
+    });
+    let ids = report.findings.iter().map(|finding| {
+        one_line(&format!("  {}  {:8}  {}", finding.id, words::class(finding.class), finding.title))
+    });
+    let ids = (!report.findings.is_empty())
+        .then(|| format!("Findings, by the ids that edits take:\n{}", { ids }.join("\n")));
+    let blocks = [one_line(&opening(plan))].into_iter().chain(entries).chain(ids);
+    blocks.chain(remarks(report, plan)).join("\n\n")
+}
+
+pub fn preview_markdown(report: &Report, plan: &Plan) -> String {
+    let entries = entries(plan).flat_map(|Entry { heading, text }| {
+        [
+            Some(format!("**{}**", inert::line(&heading))),
+            (!text.is_empty()).then(|| inert::fenced("markdown", &text)),
+        ]
+    });
+    let blocks =
+        ["### Plan".to_owned(), inert::line(&opening(plan))].into_iter().chain(entries.flatten());
+    blocks.chain(remarks(report, plan)).join("\n\n")
+}
+
+/// A list that reads the same as text and as Markdown.
+pub fn ledger(ledger: &[Posting]) -> String {
+    let line = |Posting { kind, url, fate, note }: &Posting| {
+        let note = note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+        let fate = match fate {
+            Fate::Posted => "Posted",
+            Fate::Live => "Already there",
+            Fate::Skipped => "Skipped",
+            Fate::Refused => "Refused",
+            Fate::Failed => "FAILED",
+            Fate::NotAttempted => "Not attempted",
+        };
+        one_line(&format!("- {fate}: {kind} {url}{note}"))
+    };
+    ledger.iter().map(line).join("\n")
+}
+
+fn opening(plan: &Plan) -> String {
+    match plan.writes.len() {
+        0 => format!("There is nothing new to post on {}.", plan.pull),
+        _ => format!("To post on {} as {}, at {:.9}:", plan.pull, plan.account, plan.head),
+    }
+}
+
+fn entries(plan: &Plan) -> impl Iterator<Item = Entry> {
+    plan.writes.iter().flat_map(|write| {
+        let (action, at, text) = match write {
+            Write::React(at) => ("Thumbs-up on", at, ""),
+            Write::Reply { at, body } => ("Reply in", at, body.as_str()),
+            Write::Resolve(at) => ("Resolve", at, ""),
+            Write::Review(review) => return review_entries(review),
+        };
+        vec![Entry {
+            heading: format!("{action} {} · {} · {}", at.url, at.finding, at.reason),
+            text: Marker::strip(text),
+        }]
+    })
+}
+
+fn review_entries(review: &ReviewWrite) -> Vec<Entry> {
+    let inline = |InlineComment { path, start_line, line, side, body }: &InlineComment| {
+        let start = start_line.map(|start| format!("{start}-")).unwrap_or_default();
+        let side = if *side == Side::Old { " (removed)" } else { "" };
+        Entry {
+            heading: format!("Comment on {path}:{start}{line}{side}"),
+            text: Marker::strip(body),
+        }
+    };
+    let body = Entry {
+        heading: format!("Review with status {}", review.verdict.name()),
+        text: Marker::strip(&review.body),
+    };
+    [body].into_iter().chain(review.comments.iter().map(inline)).collect()
+}
+
+/// Why the verdict may not be the expected one, and the fallbacks that a yes also covers.
+fn remarks(report: &Report, plan: &Plan) -> impl Iterator<Item = String> {
+    let review = plan.review();
+    let self_review = review.filter(|_| report.is_self_review).map(|_| {
+        "Self-review: this is your own pull request, on which GitHub allows no verdict, so it is a COMMENT.".to_owned()
+    });
+    let can_fold =
+        plan.writes.iter().any(|write| write.in_thread().is_some_and(|at| at.if_refused.is_some()));
+    let fallbacks = review.map(|review| {
+        [
+            (review.verdict != Verdict::Comment).then_some("a refused verdict becomes a COMMENT"),
+            review
+                .body_if_unanchored
+                .as_ref()
+                .map(|_| "a refused line moves the comments into the body"),
+            can_fold.then_some("a refused reaction or reply goes into the body"),
+        ]
+    });
+    let fallbacks = fallbacks.into_iter().flatten().flatten().join("; ");
+    self_review
+        .into_iter()
+        .chain((!fallbacks.is_empty()).then(|| format!("Fallbacks: {fallbacks}.")))
+}

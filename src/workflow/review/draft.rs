@@ -1,0 +1,170 @@
+//! A review of a pull request before it is posted, and the reviewer's edits to it. Pure.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::history::Earlier;
+use super::recognise::{Item, Place, Recognised};
+use crate::finding::{Class, Dropped, Finding, Reason, makes_the_point};
+use crate::outcome::{Correction, Report, Signal};
+use crate::redact::Redacted;
+
+/// Each names a finding by its id, or by the start of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Edit {
+    /// Post nothing about it. Of a fixed finding: leave its thread open.
+    Drop(String),
+    Reword(String, Redacted),
+    Downgrade(String),
+    /// Post the body as it was before the tone pass.
+    Untone(String),
+    /// The reviewer answers a question themselves, so it is not posted.
+    Answer(String, Redacted),
+    /// Agree with a thread by a thumbs-up instead of a reply.
+    React(String),
+    AsComment,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EditError {
+    #[error("`{0}` is not the id of exactly one finding here; the preview lists the ids")]
+    Unknown(String),
+    #[error("finding {0} {1}; leave this edit out")]
+    Unfit(String, &'static str),
+}
+
+pub struct Draft<'a> {
+    pub items: Vec<Item<'a>>,
+    pub fixed: Vec<Earlier<'a>>,
+    pub unsettled: Vec<Earlier<'a>>,
+    pub repeated: HashSet<String>,
+    /// What the reviewer took out just now.
+    pub struck: Vec<Item<'a>>,
+    pub as_comment: bool,
+    pub signals: Vec<Signal>,
+    dismissed: Vec<Finding>,
+}
+
+impl<'a> From<Recognised<'a>> for Draft<'a> {
+    fn from(Recognised { items, dismissed, fixed, unsettled, repeated }: Recognised<'a>) -> Self {
+        let (struck, signals) = (Vec::new(), Vec::new());
+        Self { items, fixed, unsettled, repeated, struck, as_comment: false, signals, dismissed }
+    }
+}
+
+impl Draft<'_> {
+    pub fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
+        let id = match edit {
+            Edit::AsComment => {
+                self.as_comment = true;
+                return Ok(());
+            }
+            Edit::Drop(id) | Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) => id,
+            Edit::Reword(id, _) | Edit::Answer(id, _) => id,
+        };
+        let ids = self.items.iter().map(|item| &item.finding.id);
+        let index = position(ids.chain(self.fixed.iter().map(|fixed| &fixed.trace.id)), id)?;
+        let unfit = |why| Err(EditError::Unfit(id.clone(), why));
+        let Some(Item { finding, place, .. }) = self.items.get_mut(index) else {
+            if !matches!(edit, Edit::Drop(_)) {
+                return unfit("is fixed, and its thread can only be resolved or left open");
+            }
+            self.unsettled.push(self.fixed.remove(index - self.items.len()));
+            return Ok(());
+        };
+
+        let before = finding.clone();
+        let correction = match (edit, place) {
+            (Edit::Drop(_), _) => Some(Correction::Dropped),
+            (Edit::Answer(..), _) if finding.class != Class::Question => {
+                return unfit("is not a question");
+            }
+            (Edit::Answer(_, answer), _) => Some(Correction::Answered(answer.clone())),
+            (Edit::Downgrade(_), _) if finding.class == Class::Optional => {
+                return unfit("is optional already");
+            }
+            (Edit::Downgrade(_), _) => {
+                finding.class = Class::Optional;
+                Some(Correction::Downgraded)
+            }
+            (Edit::Reword(_, text), place) => {
+                if let Place::Seconded(_, addition) = place {
+                    *addition = Some(text.clone());
+                }
+                finding.body = text.clone();
+                (!makes_the_point(&before, text)).then(|| Correction::Reworded(text.clone()))
+            }
+            (Edit::Untone(_), _) => {
+                finding.body = finding.untoned.take().unwrap_or(before.body.clone());
+                None
+            }
+            (Edit::React(_), Place::Seconded(_, addition)) => {
+                *addition = None;
+                None
+            }
+            (Edit::React(_) | Edit::AsComment, _) => {
+                return unfit("is not a reply to someone else's thread");
+            }
+        };
+        if matches!(correction, Some(Correction::Dropped | Correction::Answered(_))) {
+            self.struck.push(self.items.remove(index));
+        }
+        self.signals.extend(correction.map(|correction| Signal {
+            path: before.path().map(str::to_owned),
+            finding: before.id,
+            rule: before.rule.id.to_owned(),
+            title: before.title,
+            body: before.body,
+            correction,
+        }));
+        Ok(())
+    }
+
+    /// Whether the reviewer has set this finding's class.
+    pub fn is_settled(&self, id: &str) -> bool {
+        self.signals
+            .iter()
+            .any(|signal| signal.finding == id && signal.correction == Correction::Downgraded)
+    }
+
+    /// The classes of the earlier findings that stand although this review did not repeat them.
+    pub fn unsettled_classes(&self) -> Vec<Class> {
+        self.unsettled.iter().map(|earlier| earlier.trace.class).collect()
+    }
+
+    /// `report`, with the findings as they now are.
+    pub fn shown_in(&self, report: &Report) -> Report {
+        let findings =
+            self.items.iter().map(|item| item.finding.clone()).sorted_by_key(|f| f.class);
+        let dismissed = self.dismissed.iter().map(|finding| (finding, Reason::Dismissed));
+        let struck = self.struck.iter().map(|item| (&item.finding, Reason::Struck));
+        let taken_out = dismissed
+            .chain(struck)
+            .map(|(finding, reason)| Dropped { finding: finding.clone(), reason });
+        let dropped = taken_out.chain(report.dropped.iter().cloned()).collect();
+        Report {
+            findings: findings.collect(),
+            dropped,
+            standing: self.unsettled_classes(),
+            ..report.clone()
+        }
+    }
+}
+
+/// Where `wanted` is among `ids`, whole or as the start of just one.
+pub fn position<'a>(
+    ids: impl Iterator<Item = &'a String>,
+    wanted: &str,
+) -> Result<usize, EditError> {
+    let ids = ids.collect_vec();
+    let by_start = || {
+        ids.iter().positions(|id| !wanted.is_empty() && id.starts_with(wanted)).exactly_one().ok()
+    };
+    ids.iter()
+        .position(|id| *id == wanted)
+        .or_else(by_start)
+        .ok_or_else(|| EditError::Unknown(wanted.to_owned()))
+}

@@ -1,0 +1,218 @@
+//! The re-review: weighs the author's replies to our comments, and reads no new code.
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::draft::{Edit, EditError, position};
+use super::history::{Earlier, History, State};
+use super::planning::{allowed, fingerprint, plan_of, signed_reply, thread_write};
+use crate::ask::{self, Inquiring, Lookup, clipped, quoted};
+use crate::change::{PullRequest, Thread};
+use crate::code::Code;
+use crate::finding::Class;
+use crate::marker::{Marker, ReviewMarker, ThreadMarker, Trace};
+use crate::model::{Models, Prompt, Tier, Unanswered};
+use crate::outcome::{Plan, ReviewWrite, Verdict, Write};
+use crate::redact::Redacted;
+use crate::render::markdown::post;
+use crate::workflow::Subject;
+
+const MAX_COMMENTS: usize = 12;
+const CODE_MARGIN: usize = 25;
+
+/// A thread of ours in which the author has the last word.
+#[derive(Clone, Copy)]
+pub struct Answered<'a> {
+    trace: &'a Trace,
+    thread: &'a Thread,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Keep,
+    Withdraw,
+    Escalate,
+    Reply,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Ruling {
+    text: Redacted,
+    action: Action,
+    lookups: Vec<Lookup>,
+}
+
+impl Inquiring for Ruling {
+    fn take_lookups(&mut self) -> Vec<Lookup> {
+        std::mem::take(&mut self.lookups)
+    }
+}
+
+pub struct Rulings<'a> {
+    each: Vec<(Answered<'a>, Action, Redacted)>,
+    as_comment: bool,
+    /// Why some thread was not weighed.
+    pub trouble: Option<Unanswered>,
+}
+
+pub fn answered<'a>(pull: &'a PullRequest, history: &'a History<'a>) -> Vec<Answered<'a>> {
+    let open =
+        history.earlier.iter().filter(|e| e.state == State::Open && e.trace.seconds.is_none());
+    let answered = |earlier: &'a Earlier| {
+        let thread = earlier.open_thread()?;
+        // On their own pull request the author shares our account, and only a marker tells us apart.
+        let last = thread.replies.last().filter(|last| pull.is_author(&last.author))?;
+        Marker::ours(pull, &last.author, &last.body)
+            .is_none()
+            .then_some(Answered { trace: &earlier.trace, thread })
+    };
+    open.filter_map(answered).unique_by(|answered| &answered.thread.id).collect()
+}
+
+impl Answered<'_> {
+    /// By the address or id of one of its comments, or by its finding's id.
+    pub fn is_named(&self, name: &str) -> bool {
+        let id = name.rsplit("discussion_r").next().unwrap_or(name);
+        self.trace.id.starts_with(name)
+            || self.thread.comments().any(|comment| comment.id.to_string() == id)
+    }
+
+    pub fn label(&self) -> String {
+        format!("{} ({})", self.trace.title, self.thread.root.url)
+    }
+
+    fn prompt(&self, pull: &PullRequest, subject: &Subject, code: &Code) -> Prompt {
+        let Self { trace, thread } = self;
+        let recent = thread.replies.iter().skip(thread.replies.len().saturating_sub(MAX_COMMENTS));
+        let conversation = [&thread.root].into_iter().chain(recent).map(|comment| {
+            let who = match Marker::ours(pull, &comment.author, &comment.body) {
+                Some(_) => "You",
+                None if pull.is_author(&comment.author) => "The author",
+                None => "Someone else",
+            };
+            format!("{who}:\n{}", quoted(&clipped(&Marker::strip(&comment.body), 3_000)))
+        });
+        let line = thread.line.or(thread.original_line).unwrap_or(1);
+        let near = Lookup::read(&thread.path, line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
+        let language = subject.settings.language.as_ref().map(|name| format!("Write in {name}.\n"));
+        let task = format!(
+            "{}{}\n# The thread, where your comment is a {:?} on line {line}{}\n\n{}\n\n# The code\n\n{}",
+            include_str!("replies.md"),
+            language.unwrap_or_default(),
+            trace.class,
+            if thread.is_outdated { " of an earlier version" } else { "" },
+            { conversation }.join("\n\n"),
+            near.serve(code),
+        );
+        Prompt { task: task.into(), ..Prompt::default() }
+    }
+}
+
+impl<'a> Rulings<'a> {
+    pub fn weigh(
+        threads: &[Answered<'a>],
+        pull: &PullRequest,
+        subject: &Subject,
+        models: &Models,
+    ) -> Self {
+        let code = Code::new(&subject.change);
+        let answers = models.each(threads, |answered| {
+            let prompt = answered.prompt(pull, subject, &code);
+            let Ruling { action, text, .. } =
+                ask::with_lookups(models, Tier::Main, &code, &prompt)?;
+            let action = match action {
+                Action::Escalate if answered.trace.class == Class::Must => Action::Keep,
+                Action::Reply if text.trim().is_empty() => Action::Keep,
+                action => action,
+            };
+            Ok((*answered, action, Redacted::from(&*clipped(&text, 4_000))))
+        });
+        let (each, troubles): (Vec<_>, Vec<Unanswered>) = answers.into_iter().partition_result();
+        let trouble = troubles.into_iter().min_by_key(|trouble| *trouble == Unanswered::Waiting);
+        Self { each, as_comment: false, trouble }
+    }
+
+    pub fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
+        let index =
+            |id: &str| position(self.each.iter().map(|(answered, ..)| &answered.trace.id), id);
+        match edit {
+            Edit::AsComment => self.as_comment = true,
+            Edit::Drop(id) => {
+                let index = index(id)?;
+                (self.each[index].1, self.each[index].2) =
+                    (Action::Keep, "You struck this one.".into());
+            }
+            Edit::Reword(id, words) => {
+                let index = index(id)?;
+                let (_, action, text) = &mut self.each[index];
+                (*action, *text) = (
+                    if *action == Action::Escalate { *action } else { Action::Reply },
+                    words.clone(),
+                );
+            }
+            Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) | Edit::Answer(id, _) => {
+                return Err(EditError::Unfit(
+                    id.clone(),
+                    "can only be dropped or reworded in a re-review",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// A line for each thread, as Markdown.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.each.iter().map(|(answered, action, text)| {
+            let said = itertools::join(text.split_whitespace(), " ");
+            format!("- {action:?} `{}`: {}. {said}", answered.trace.id, answered.label())
+        })
+    }
+
+    pub fn plan(&self, pull: &PullRequest, history: &History) -> Plan {
+        let in_thread =
+            |(Answered { trace, thread }, action, text): &(Answered, Action, Redacted)| {
+                let at = thread_write(
+                    thread,
+                    &trace.id,
+                    format!("{action:?}: {}", trace.title).to_lowercase(),
+                );
+                let (text, marker) = match action {
+                    Action::Keep => return None,
+                    Action::Withdraw if thread.can_resolve => return Some(Write::Resolve(at)),
+                    Action::Withdraw => (
+                        post::withdrawal(text),
+                        ThreadMarker { withdraws: true, ..Default::default() },
+                    ),
+                    Action::Reply => (post::addition(text), ThreadMarker::default()),
+                    Action::Escalate => {
+                        let findings =
+                            vec![Trace { class: Class::Must, settled: true, ..(*trace).clone() }];
+                        (post::on_reflection(text), ThreadMarker { findings, ..Default::default() })
+                    }
+                };
+                Some(Write::Reply { at, body: signed_reply(thread, &text, marker) })
+            };
+        let writes = self.each.iter().filter_map(in_thread);
+        plan_of(pull, writes.chain(self.blocking_review(pull, history)).collect())
+    }
+
+    /// A review cannot point at an existing thread, so its body links to them.
+    fn blocking_review(&self, pull: &PullRequest, history: &History) -> Option<Write> {
+        let escalated = self.each.iter().filter(|(_, action, _)| *action == Action::Escalate);
+        let escalated =
+            escalated.map(|(it, ..)| (&it.trace.title, it.thread.root.url.as_str())).collect_vec();
+        let (_, last) = history.last.as_ref().filter(|_| !escalated.is_empty())?;
+        let text = post::escalated(&escalated);
+        // No new code was read, so the marker goes on naming the commit that last was.
+        let marker = ReviewMarker { write: fingerprint(&[&last.write, &text]), ..last.clone() };
+        let verdict = if self.as_comment { Verdict::Comment } else { Verdict::RequestChanges };
+        Some(Write::Review(ReviewWrite {
+            verdict: allowed(verdict, pull),
+            body: Marker::Review(marker).sign(&text),
+            comments: Vec::new(),
+            body_if_unanchored: None,
+        }))
+    }
+}

@@ -1,0 +1,80 @@
+//! Finds the threads in which someone else has already made a finding's point.
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::history::our_comments;
+use super::recognise::{Item, Place, is_about};
+use crate::ask::{clipped, quoted};
+use crate::change::{PullRequest, Thread};
+use crate::finding::{Finding, makes_the_point};
+use crate::model::{Models, Prompt, Tier};
+use crate::redact::Redacted;
+
+const NEAR_LINES: usize = 3;
+const MAX_COMPARED: usize = 3;
+
+#[derive(Deserialize, JsonSchema)]
+struct Comparison {
+    same_point: bool,
+    addition: Option<Redacted>,
+}
+
+pub fn existing_threads<'a>(
+    items: &mut [Item<'a>],
+    pull: &'a PullRequest,
+    models: Option<&Models>,
+) {
+    let is_others =
+        |thread: &&Thread| our_comments(pull, thread).all(|(ours, _)| ours.id != thread.root.id);
+    let threads =
+        pull.threads.iter().filter(|thread| !thread.is_resolved).filter(is_others).collect_vec();
+    let place = |item: &Item| {
+        // A thumbs-up would lose a group's other places.
+        let is_single = matches!(item.place, Place::New) && item.members.is_empty();
+        let near =
+            threads.iter().copied().filter(|t| is_single && is_about(t, &item.finding, NEAR_LINES));
+        by_wording(&item.finding, near.clone()).or_else(|| {
+            let models = models?;
+            near.take(MAX_COMPARED).find_map(|thread| by_model(&item.finding, thread, models))
+        })
+    };
+    let places = match models {
+        Some(models) => models.each(items, place),
+        None => items.iter().map(place).collect(),
+    };
+    for (item, place) in items.iter_mut().zip(places) {
+        item.place = place.unwrap_or(item.place.clone());
+    }
+}
+
+fn by_wording<'a>(
+    finding: &Finding,
+    mut near: impl Iterator<Item = &'a Thread>,
+) -> Option<Place<'a>> {
+    let thread =
+        near.find(|thread| thread.comments().any(|said| makes_the_point(finding, &said.body)))?;
+    let has_code = thread.comments().any(|said| said.body.contains("```"));
+    let addition = finding.replacement.as_ref().filter(|_| !has_code).map(|code| {
+        format!("This would fix it:\n\n{}", crate::render::inert::fenced("", code)).into()
+    });
+    Some(Place::Seconded(thread, addition))
+}
+
+/// A call that fails counts as no match, which at worst says a thing twice.
+fn by_model<'a>(finding: &Finding, thread: &'a Thread, models: &Models) -> Option<Place<'a>> {
+    let ours =
+        [Some(&finding.title), Some(&finding.body), finding.why.as_ref(), finding.fix.as_ref()];
+    let theirs = thread.comments().take(6).map(|comment| quoted(&clipped(&comment.body, 2_000)));
+    let task = format!(
+        "{}\n# The finding\n\n{}\n\n# The thread\n\n{}",
+        include_str!("second.md"),
+        quoted(&ours.iter().flatten().join("\n")),
+        { theirs }.join("\n\n"),
+    );
+    let answer: Comparison =
+        models.ask(Tier::Fast, &Prompt { task: task.into(), ..Prompt::default() }).ok()?;
+    let addition = answer.addition.filter(|text| !text.trim().is_empty());
+    answer.same_point.then_some(Place::Seconded(thread, addition))
+}
