@@ -1,5 +1,6 @@
 //! The command line. Only this module reads the environment, asks questions or prints.
 
+mod actions;
 mod args;
 mod error;
 mod examine;

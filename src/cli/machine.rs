@@ -88,6 +88,10 @@ impl Machine {
 
     /// The model that flags, the environment or the config file name, in that order.
     pub fn model(&self, flags: &args::Model) -> Result<Option<model::Config>, Error> {
+        Ok(self.model_options(flags)?.map(model::Config::new).transpose()?)
+    }
+
+    pub fn model_options(&self, flags: &args::Model) -> Result<Option<model::Options>, Error> {
         let set = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
         let Some(model) = set(&flags.model).or(set(&self.config.model)) else {
             let (url, command) = (set(&flags.model_url), set(&flags.model_command));
@@ -105,7 +109,7 @@ impl Machine {
         // The file's server is for the file's model: another provider's key must not go there.
         let is_for_this_model = self.config.model.as_ref().is_none_or(|named| *named == model);
         let file = if is_for_this_model { self.config.clone() } else { UserConfig::default() };
-        let config = model::Config::new(model::Options {
+        Ok(Some(model::Options {
             model,
             fast_model: set(&flags.fast_model).or(file.fast_model),
             url: set(&flags.model_url).or(file.model_url),
@@ -115,8 +119,7 @@ impl Machine {
             jobs: flags.jobs,
             timeout: flags.model_timeout,
             env: self.env.clone(),
-        })?;
-        Ok(Some(config))
+        }))
     }
 
     fn folder(&self, variable: &str, under_home: &str) -> PathBuf {

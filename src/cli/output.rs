@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::Error;
+use super::actions::loggable;
 use super::args::Format;
 use crate::change::{Diff, Line};
 use crate::outcome::Report;
@@ -34,7 +35,7 @@ pub fn report(report: &Report, format: Format, show_dropped: bool) -> Result<(),
 }
 
 pub fn result(text: &str) -> Result<(), Error> {
-    match writeln!(anstream::stdout().lock(), "{}", text.trim_end()) {
+    match writeln!(anstream::stdout().lock(), "{}", loggable(text.trim_end())) {
         // A reader such as `head` has seen enough.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::failed(format!(
             "cannot write the result ({error}); check where stdout leads"
@@ -45,7 +46,12 @@ pub fn result(text: &str) -> Result<(), Error> {
 
 pub fn note(text: &str) {
     // There is nowhere left to report a failure of stderr.
-    let _ = writeln!(io::stderr(), "{}", render::printable(&Redacted::from(text)));
+    let _ = writeln!(io::stderr(), "{}", loggable(&render::printable(&Redacted::from(text))));
+}
+
+/// Lines for the runner of a workflow to obey. It reads stderr too, which leaves stdout to the report.
+pub fn commands(lines: &str) {
+    let _ = writeln!(io::stderr(), "{lines}");
 }
 
 /// Shows an edit that is about to be made to a file.
@@ -68,7 +74,8 @@ pub fn diff(name: &str, diff: &Diff) {
 
 pub fn error(message: &Redacted) {
     let red = AnsiColor::Red.on_default().bold();
-    let _ = writeln!(anstream::stderr(), "{red}error:{red:#} {}", render::printable(message));
+    let message = render::printable(message);
+    let _ = writeln!(anstream::stderr(), "{red}error:{red:#} {}", loggable(&message));
 }
 
 /// The command that was just run, with a model added.

@@ -1,19 +1,81 @@
 //! Runs `panel`.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use super::examine::{self, Asking};
-use super::{Error, Exit, Machine, args, output, target};
-use crate::model::Attempt;
+use super::{Error, Exit, Machine, actions, args, output, target};
+use crate::model::{Attempt, Config, ConfigError};
+use crate::outcome::{Fate, Posting};
+use crate::redact::Redacted;
 use crate::workflow::panel;
+use crate::{forge, publish, render};
+
+const READ_ONLY: &str = "this run's token may not comment, so the report is in the job summary; \
+    a fork's or Dependabot's never may, and any other needs `pull-requests: write`";
 
 pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
-    let config = machine.model(&global.model)?;
+    let started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let started = u64::try_from(started.as_millis()).unwrap_or_default();
+    let (config, why_no_model) = model(&global.model, machine)?;
     let located = target::locate(flags, machine)?;
     let subject = examine::subject(flags, &located, machine)?;
+    let change = &subject.change;
+    let destination = change.pull.as_ref().zip(located.pull.as_ref()).filter(|_| flags.post);
+    if let Some((pull, _)) = destination {
+        publish::ensure_open(pull)?;
+    }
+
     let attempt =
-        || Attempt::begin(machine.answer_store(&located.repository), &subject.change.label, false);
+        || Attempt::begin(machine.answer_store(&located.repository), &change.label, false);
     let asking = Asking::new(config.map(|config| (config, attempt())));
     let mut report = panel::run(&subject, asking.models.as_ref(), &asking.meter);
     asking.finish(&mut report);
+    report.obstacles.extend(why_no_model);
+    let summary = actions::summarise(&report, change.pull.as_ref().map(|pull| &pull.id), machine);
+    if let Err(error) = &summary {
+        output::note(&format!(
+            "The job summary was not written ({error}); check GITHUB_STEP_SUMMARY."
+        ));
+    }
+
+    let mut failure = None;
+    if let Some((pull, connection)) = destination.filter(|_| !report.is_waiting()) {
+        let state = machine.state_store(&located.repository);
+        let posted = panel::post(&report, change, pull, started, &*connection.forge, &state);
+        let unposted = |fate, note: &str| Posting {
+            kind: "comment",
+            url: pull.url.clone(),
+            fate,
+            note: Some(note.into()),
+        };
+        let posting = match posted {
+            Ok(posting) => posting,
+            Err(publish::Error::Forge(forge::Error::Forbidden(_))) if actions::is_running() => {
+                output::commands(&render::actions::annotations(&report));
+                unposted(Fate::Refused, READ_ONLY)
+            }
+            Err(error) => unposted(Fate::Failed, &failure.insert(Error::from(error)).message),
+        };
+        report.ledger.push(posting);
+    }
     output::report(&report, global.format, flags.show_dropped)?;
-    Ok(examine::exit(&report, global.fail_on))
+    failure.map_or(Ok(examine::exit(&report, global.fail_on)), Err)
+}
+
+/// The model, or why the one that is named goes unused: an outsider cannot be blamed for its key.
+fn model(
+    flags: &args::Model,
+    machine: &Machine,
+) -> Result<(Option<Config>, Option<Redacted>), Error> {
+    let config = machine.model_options(flags)?.map(Config::new).transpose();
+    match (config, actions::outsider(machine)) {
+        (Err(ConfigError::MissingKey { model, variable }), Some(outsider)) => {
+            let why = format!(
+                "A run for a pull request from {outsider} gets no secrets, so there is no key in \
+                 `{variable}`, and the model `{model}` counts as not named."
+            );
+            Ok((None, Some(why.into())))
+        }
+        (config, _) => Ok((config?, None)),
+    }
 }

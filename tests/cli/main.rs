@@ -4,6 +4,7 @@
 mod example;
 mod memory;
 mod models;
+mod panel;
 mod patches;
 mod posting;
 mod reading_git;

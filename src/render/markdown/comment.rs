@@ -70,7 +70,7 @@ pub fn comment(
 
 fn progress(history: &PanelMarker) -> String {
     let Some(since) = &history.since else { return String::new() };
-    let since = code_span(&format!("{since:.7}"));
+    let since = code_span(&format!("{since:.9}"));
     let (new, fixed) = (history.new.len(), history.fixed.len());
     let at_least = if history.is_partial { "at least " } else { "" };
     format!("Since the push of {since}: {at_least}{new} new, {fixed} fixed.")
