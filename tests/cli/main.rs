@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod example;
+mod fixes;
+mod learning;
 mod memory;
 mod models;
 mod panel;
