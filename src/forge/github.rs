@@ -1,6 +1,8 @@
 //! GitHub: a pull request is read over GraphQL, and written to over REST.
 
 mod reply;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod wire;
 

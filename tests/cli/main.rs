@@ -9,6 +9,7 @@ mod models;
 mod panel;
 mod patches;
 mod posting;
+mod pull_requests;
 mod reading_git;
 mod reviewing_again;
 mod settings;

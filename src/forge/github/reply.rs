@@ -101,6 +101,8 @@ impl From<ureq::Error> for Setback {
             ConnectProxyFailed(_) | Tls(_) => true,
             Io(error) => {
                 matches!(error.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable)
+ // An unknown host has no kind of its own.
+ || error.to_string().contains("lookup address")
             }
             _ => false,
         };
