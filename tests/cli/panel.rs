@@ -88,7 +88,7 @@ fn the_comment_is_posted_once_and_follows_each_push() {
     let (scene, model) = (Scene::new(&[("sum.py", SUM)]), sum_model());
     let (flags, first_head) = (model_flags(&model), scene.pull.head());
     let first = scene.posts(&flags);
-    assert!(first.contains(&format!("/acme/widgets/blob/{first_head}/sum.py?plain=1#L2)")));
+    assert!(first.contains(&format!("/acme/widgets/blob/{first_head}/sum.py#L2)")));
     assert!(!first.contains("**new**"));
     let requests = scene.github.requests().len();
     assert!(requests <= 15, "{requests}");
@@ -96,7 +96,7 @@ fn the_comment_is_posted_once_and_follows_each_push() {
     scene.writes_nothing(&flags);
     assert!(scene.github.requests().len() - requests <= 6);
 
-    scene.push(&[("sum.py", &SUM.replace('-', "+")), ("my notes (old).py", &leak())]);
+    scene.push(&[("sum.py", &SUM.replace('-', "+")), ("my notes (old).md", &leak())]);
     let model = model_finding(Vec::new());
     let second = scene.posts(&model_flags(&model));
     let (head, base) = (scene.pull.head(), scene.repo.git(&["rev-parse", "main"]));
@@ -136,7 +136,7 @@ fn removed_lines_link_to_the_base_and_a_buried_secret_to_nothing() {
     let model = model_finding(vec![finding("new.py", "check(user)", json!({"side": "old"}))]);
     let body = scene.posts(&model_flags(&model));
     let base = scene.repo.git(&["rev-parse", "main"]);
-    assert!(body.contains(&format!("/blob/{base}/old.py?plain=1#L1)")), "{body}");
+    assert!(body.contains(&format!("/blob/{base}/old.py#L1)")), "{body}");
     assert!(body.contains("still in the history · `a.py:1`\n"), "{body}");
     assert!(!body.contains(&token()));
 }

@@ -14,6 +14,8 @@ use crate::render::{url_path, words};
 
 /// For what is never cut besides the header: headings, counts, and the lines at the end.
 const FRAME_BYTES: usize = 2_000;
+/// Files that the forge shows rendered, with no lines to point at, unless it is asked not to.
+const RENDERED: &str = "md markdown mdx rst adoc asciidoc org textile rdoc pod csv tsv svg ipynb";
 
 /// At most `limit` bytes. A failure is kept before any finding, and a finding before all the rest.
 pub fn comment(
@@ -92,8 +94,9 @@ fn permalink(finding: &Finding, report: &Report, pull: &PullId) -> Option<String
     };
     let (PullId { forge, repository, .. }, path, first) = (pull, url_path(path), anchor.line);
     let last = if anchor.end_line > first { format!("-L{}", anchor.end_line) } else { "".into() };
-    // Without `plain`, a file that the forge can render is shown with no lines to point at.
-    Some(format!("{forge}/{repository}/blob/{commit}/{path}?plain=1#L{first}{last}"))
+    let extension = path.rsplit_once('.').map(|(_, end)| end.to_lowercase()).unwrap_or_default();
+    let plain = if RENDERED.split(' ').any(|it| it == extension) { "?plain=1" } else { "" };
+    Some(format!("{forge}/{repository}/blob/{commit}/{path}{plain}#L{first}{last}"))
 }
 
 /// The bytes that are left, and the counts of what found none.
