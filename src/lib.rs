@@ -21,6 +21,7 @@ pub mod render;
 pub mod settings;
 pub mod state;
 pub mod verify;
+pub mod web;
 pub mod workflow;
 
 /// Makes a property test try the same cases on every run.

@@ -17,6 +17,7 @@ use std::sync::LazyLock;
 
 pub use format::{Format, Sort};
 use itertools::Itertools;
+pub use judge::is_random;
 use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

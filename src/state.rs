@@ -20,6 +20,7 @@ pub enum Shelf {
     Plans,
     Journals,
     Replies,
+    Pages,
 }
 
 impl Shelf {
@@ -30,6 +31,7 @@ impl Shelf {
             Self::Plans => "plans",
             Self::Journals => "journals",
             Self::Replies => "replies",
+            Self::Pages => "pages",
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::memory::Memory;
 use crate::model;
 use crate::settings::UserConfig;
 use crate::state::{FileStore, Store};
+use crate::web::Web;
 
 pub struct Machine {
     /// The current folder, or the one that `-C` names. Relative paths start here.
@@ -63,6 +64,11 @@ impl Machine {
     /// The store of a model's answers about one repository. Losing it costs only tokens.
     pub fn answer_store(&self, repository: &str) -> Arc<dyn Store> {
         Arc::new(FileStore::new(&self.folder("XDG_CACHE_HOME", ".cache").join("store"), repository))
+    }
+
+    /// Documentation pages, kept beside the answers whose prompts quote them.
+    pub fn web(&self, repository: &str) -> Result<Web, Error> {
+        Web::new(&self.config, &self.env, self.answer_store(repository)).map_err(Error::bad_input)
     }
 
     /// The plans and journals of one repository.

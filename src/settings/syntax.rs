@@ -9,7 +9,15 @@ use crate::redact::Redacted;
 const VERSION: i64 = 1;
 
 /// Keys that would let a repository choose where its code is sent, or what is run.
-const USER_ONLY: [&str; 5] = ["model", "fast_model", "model_url", "model_command", "api_key"];
+const USER_ONLY: [&str; 7] = [
+    "model",
+    "fast_model",
+    "model_url",
+    "model_command",
+    "api_key",
+    "documentation_hosts",
+    "documentation_origins",
+];
 
 #[derive(Debug, thiserror::Error)]
 #[error("{origin}, line {line}: {message}")]
@@ -89,9 +97,9 @@ impl Fault {
 
 fn unknown_key(key: &str, valid: &[&str]) -> String {
     if USER_ONLY.contains(&key) && !valid.contains(&"model") {
-        return format!(
-            "`{key}` cannot be set by a repository; use a flag, the environment or your own config file"
-        );
+        let others =
+            if key.starts_with("documentation") { "" } else { "a flag, the environment or " };
+        return format!("`{key}` cannot be set by a repository; use {others}your own config file");
     }
     let (closest, all) = (nearest(key, valid), valid.join(", "));
     format!("unknown key `{key}`; did you mean `{closest}`? The keys here are: {all}")
