@@ -1,6 +1,7 @@
 //! The change under review. It is read once, and never altered.
 
 mod buried;
+mod check;
 mod commits;
 mod diff;
 mod file;
@@ -13,11 +14,12 @@ mod target;
 mod text;
 
 pub use buried::{Burial, BuriedSecret};
+pub use check::{Check, CheckState};
 pub use diff::{Diff, Edit, Hunk, Line, Side};
 pub use file::{Content, FileChange, Status, Unread};
 pub use hunks::ForgeHunks;
 pub use pull::{
-    Account, Comment, Issue, PastRemark, PullId, PullRequest, PullState, Review, ReviewState,
+    Account, Comment, Gap, Issue, PastRemark, PullId, PullRequest, PullState, Review, ReviewState,
     Thread, Timestamp,
 };
 pub use role::Role;

@@ -9,8 +9,9 @@ mod site;
 pub use github::{GitHub, Patience, Transport};
 pub use site::{Repository, Site};
 
-use crate::change::{PastRemark, PullRequest};
-use crate::outcome::{InlineComment, Verdict};
+use crate::change::{Check, PastRemark, PullRequest, Thread};
+use crate::git::Oid;
+use crate::outcome::{Cause, InlineComment, Verdict};
 use crate::redact::Redacted;
 
 /// The most that a comment or a review's body may hold, its marker included.
@@ -19,6 +20,16 @@ pub const MAX_BODY_BYTES: usize = 65_536;
 pub trait Reader: Send + Sync {
     /// The whole pull request, with every list read to its end, or an error.
     fn pull(&self, number: u64) -> Result<PullRequest, Error>;
+
+    /// The same, but if only the threads are out of reach they are rebuilt from their comments,
+    /// and `limitations` says so. Every list is still read to its end.
+    fn pull_at_best(&self, number: u64) -> Result<PullRequest, Error>;
+
+    /// One thread as it is now, with all its comments. `None` if it is gone.
+    fn thread(&self, id: &str) -> Result<Option<Thread>, Error>;
+
+    /// The newest check run and the newest status of each name at `commit`, in order of name.
+    fn checks(&self, commit: &Oid) -> Result<Vec<Check>, Error>;
 
     /// What reviewers said about `paths` on recently merged pull requests.
     fn past_remarks(&self, paths: &[&str]) -> Result<Vec<PastRemark>, Error>;
@@ -101,4 +112,14 @@ pub enum Error {
     Unreachable(Redacted),
     #[error("the forge answered: {0}")]
     Other(Redacted),
+}
+
+impl Error {
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::BadToken | Self::Forbidden(_) => Cause::Auth,
+            Self::NotFound(_) => Cause::NotFound,
+            _ => Cause::Other,
+        }
+    }
 }

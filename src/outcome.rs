@@ -6,15 +6,15 @@ mod report;
 
 pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
 pub use plan::{
-    Correction, Fate, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite, Verdict,
-    Write,
+    Cause, Correction, Fate, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite,
+    Verdict, Write,
 };
 pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What a run asked of a model. Answers from the store cost nothing and are not counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Usage {
     pub requests: u64,
     /// Every token sent, the cached ones among them.

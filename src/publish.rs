@@ -8,7 +8,8 @@ mod plan;
 pub use comment::{Draft, keep_comment};
 pub use plan::{Approved, publish};
 
-use crate::change::{PullRequest, PullState};
+use crate::change::{Account, PullRequest, PullState};
+use crate::outcome::Cause;
 use crate::{forge, state};
 
 /// Why nothing, or nothing more, may be posted.
@@ -35,11 +36,31 @@ pub enum Error {
     )]
     OtherAccount(String),
     #[error(
+        "the forge will not say whose token this is, so our own posts cannot be told from others' and nothing is posted; use another token, or leave out --post"
+    )]
+    UnknownAccount,
+    #[error(
         "a newer peerage wrote {0}, so it was left alone; upgrade peerage, or delete that comment"
     )]
     NewerComment(String),
     #[error("the forge accepted the comment but does not show it; run the same command again")]
     NotShown,
+}
+
+impl Error {
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Forge(error) => error.cause(),
+            Self::OtherAccount(_) | Self::UnknownAccount => Cause::Auth,
+            Self::NotShown => Cause::ReadBack,
+            _ => Cause::Other,
+        }
+    }
+}
+
+/// The account that would post.
+pub fn account(pull: &PullRequest) -> Result<&Account, Error> {
+    pull.viewer.as_ref().ok_or(Error::UnknownAccount)
 }
 
 pub fn ensure_open(pull: &PullRequest) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-//! A pull request and its conversation, as one complete reading of the forge.
+//! A pull request and its conversation, as one reading of the forge.
 
 use std::fmt;
 
@@ -26,8 +26,8 @@ pub struct PullRequest {
     pub body: Redacted,
     /// `None` for a deleted account, here and elsewhere.
     pub author: Option<Account>,
-    /// The account that we act as.
-    pub viewer: Account,
+    /// The account that we act as. `None` if the forge will not say, and the user named none.
+    pub viewer: Option<Account>,
     pub head: Oid,
     pub head_branch: String,
     /// The base branch's tip; of a pull request that is not open, where it stood then.
@@ -41,6 +41,8 @@ pub struct PullRequest {
     pub threads: Vec<Thread>,
     pub linked_issues: Vec<Issue>,
     pub force_pushes: Vec<Timestamp>,
+    /// What this reading could not tell about the threads, a sentence each.
+    pub limitations: Vec<Redacted>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +64,7 @@ pub struct Account {
 /// In the conversation, or in a thread.
 #[derive(Clone, Debug)]
 pub struct Comment {
+    /// 0 if the forge gives none.
     pub id: u64,
     pub url: String,
     pub author: Option<Account>,
@@ -107,6 +110,16 @@ pub struct Thread {
     pub can_resolve: bool,
     pub root: Comment,
     pub replies: Vec<Comment>,
+    pub gap: Option<Gap>,
+}
+
+/// What is missing from a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// Whether it is resolved is unknown.
+    NoResolution,
+    /// Its first comment is a reply whose root is gone, or has no id, so it cannot be replied to.
+    NoRoot,
 }
 
 #[derive(Clone, Debug)]
@@ -126,7 +139,9 @@ pub struct PastRemark {
 
 impl PullRequest {
     pub fn is_viewer(&self, author: &Option<Account>) -> bool {
-        author.as_ref() == Some(&self.viewer)
+        // A person who types their login may spell it in another case.
+        let both = author.as_ref().zip(self.viewer.as_ref());
+        both.is_some_and(|(author, viewer)| author.login.eq_ignore_ascii_case(&viewer.login))
     }
 
     pub fn is_author(&self, account: &Option<Account>) -> bool {
@@ -152,6 +167,10 @@ impl Account {
 impl Thread {
     pub fn comments(&self) -> impl DoubleEndedIterator<Item = &Comment> {
         [&self.root].into_iter().chain(&self.replies)
+    }
+
+    pub fn last(&self) -> &Comment {
+        self.replies.last().unwrap_or(&self.root)
     }
 }
 

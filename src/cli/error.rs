@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::outcome::Cause;
 use crate::redact::Redacted;
 use crate::workflow::{SubjectError, review};
 use crate::{change, forge, git, model, publish, settings};
@@ -18,16 +19,21 @@ pub enum Exit {
 
 pub struct Error {
     pub exit: Exit,
+    pub cause: Cause,
     pub message: Redacted,
 }
 
 impl Error {
     pub fn bad_input(message: impl Display) -> Self {
-        Self { exit: Exit::BadInput, message: message.to_string().into() }
+        Self { exit: Exit::BadInput, ..Self::failed(message) }
     }
 
     pub fn failed(message: impl Display) -> Self {
-        Self { exit: Exit::Failed, message: message.to_string().into() }
+        Self { exit: Exit::Failed, cause: Cause::Other, message: message.to_string().into() }
+    }
+
+    pub fn caused_by(self, cause: Cause) -> Self {
+        Self { cause, ..self }
     }
 }
 
@@ -72,21 +78,23 @@ impl From<model::ConfigError> for Error {
 
 impl From<forge::Error> for Error {
     fn from(error: forge::Error) -> Self {
-        match error {
-            forge::Error::BadToken | forge::Error::NotFound(_) => Self::bad_input(error),
-            _ => Self::failed(error),
-        }
+        let exit = match error {
+            forge::Error::BadToken | forge::Error::NotFound(_) => Exit::BadInput,
+            _ => Exit::Failed,
+        };
+        Self { exit, cause: error.cause(), ..Self::failed(error) }
     }
 }
 
 impl From<publish::Error> for Error {
     fn from(error: publish::Error) -> Self {
-        match error {
-            publish::Error::Forge(error) => error.into(),
-            publish::Error::NotOpen(_) => Self { exit: Exit::CallersTurn, ..Self::failed(error) },
-            publish::Error::OtherAccount(_) => Self::bad_input(error),
-            _ => Self::failed(error),
-        }
+        let exit = match error {
+            publish::Error::Forge(error) => return error.into(),
+            publish::Error::NotOpen(_) => Exit::CallersTurn,
+            publish::Error::OtherAccount(_) => Exit::BadInput,
+            _ => Exit::Failed,
+        };
+        Self { exit, cause: error.cause(), ..Self::failed(error) }
     }
 }
 

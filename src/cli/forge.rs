@@ -10,6 +10,7 @@ use wait_timeout::ChildExt;
 use super::{Error, Machine};
 use crate::forge::{GitHub, Patience, Repository, Site, Token, Transport};
 use crate::net;
+use crate::outcome::Cause;
 use crate::state::Store;
 
 const USUAL_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
@@ -69,6 +70,7 @@ impl<'a> Forges<'a> {
             Error::bad_input(format!(
                 "there is no token for {host}; {set}run `gh auth login --hostname {host}`"
             ))
+            .caused_by(Cause::Auth)
         })
     }
 

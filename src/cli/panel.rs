@@ -23,6 +23,7 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
     let destination = change.pull.as_ref().zip(located.pull.as_ref()).filter(|_| flags.post);
     if let Some((pull, _)) = destination {
         publish::ensure_open(pull)?;
+        publish::account(pull)?;
     }
 
     let attempt =
@@ -47,6 +48,7 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
             url: pull.url.clone(),
             fate,
             note: Some(note.into()),
+            cause: None,
         };
         let posting = match posted {
             Ok(posting) => posting,
@@ -54,7 +56,10 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
                 output::commands(&render::actions::annotations(&report));
                 unposted(Fate::Refused, READ_ONLY)
             }
-            Err(error) => unposted(Fate::Failed, &failure.insert(Error::from(error)).message),
+            Err(error) => {
+                let Error { cause, message, .. } = failure.insert(Error::from(error));
+                Posting { cause: Some(*cause), ..unposted(Fate::Failed, message) }
+            }
         };
         report.ledger.push(posting);
     }

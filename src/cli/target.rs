@@ -115,6 +115,24 @@ impl Located {
         Self { repository, memory_folder, pull: Some(connection), source }
     }
 
+    /// Takes `login` for our account whenever the forge names none.
+    pub fn assuming(mut self, login: &str) -> Self {
+        if let Source::Pull(code, connection) = &mut self.source {
+            let forge = code.found.login.open(&code.found.repository, Patience::Full);
+            connection.forge = Arc::new(forge.assuming(login));
+            self.pull = Some(connection.clone());
+        }
+        self
+    }
+
+    /// Settles for a pull request with limitations, and reads nothing of earlier ones.
+    pub fn read_at_best(&self) -> Result<Change, Error> {
+        match &self.source {
+            Source::Pull(code, connection) => code.read_at_best(connection),
+            _ => self.read(),
+        }
+    }
+
     pub fn read(&self) -> Result<Change, Error> {
         match &self.source {
             Source::Patch { git, name, bytes } => {

@@ -1,11 +1,14 @@
 //! GitHub: a pull request is read over GraphQL, and written to over REST.
 
+mod checks;
+mod rebuilt;
 mod reply;
 #[cfg(test)]
 mod tests;
 mod transport;
 mod wire;
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::de::DeserializeOwned;
@@ -18,23 +21,25 @@ use url::form_urlencoded::byte_serialize;
 use wire::{Page, PastPull, Snapshot};
 
 use super::{Commenter, Error, Reader, Repository, Reviewer, Submission};
-use crate::change::{PastRemark, PullRequest, Side};
+use crate::change::{Account, Check, Gap, PastRemark, PullRequest, Side, Thread};
+use crate::git::Oid;
 use crate::outcome::InlineComment;
 use crate::redact::Redacted;
 
 macro_rules! with_comments {
-    ($file:literal) => {
-        concat!(include_str!($file), include_str!("github/thread_comments.graphql"))
+    ($($file:literal),+) => {
+        concat!($(include_str!($file),)+ include_str!("github/thread_comments.graphql"))
     };
 }
 
-const PULL: &str = with_comments!("github/pull.graphql");
-const THREAD: &str = with_comments!("github/thread.graphql");
+const PULL: &str = with_comments!("github/pull.graphql", "github/thread_fields.graphql");
+const THREAD: &str = with_comments!("github/thread.graphql", "github/thread_fields.graphql");
 const PAST: &str = with_comments!("github/past.graphql");
+const CHECKS: &str = include_str!("github/checks.graphql");
 const RESOLVE: &str = include_str!("github/resolve.graphql");
 
 const PAGE_SIZE: usize = 100;
-/// The most further pages that one reading may take.
+/// The most pages that one reading may take.
 const MAX_PAGES: usize = 100;
 
 pub struct GitHub {
@@ -42,6 +47,27 @@ pub struct GitHub {
     transport: Transport,
     /// Cleared once the token turns out not to see linked issues or force-pushes.
     sees_extras: AtomicBool,
+    /// Who the forge first said that we are, so that one lapse cannot disown our posts.
+    identity: OnceLock<Option<Account>>,
+    assumed: Option<Account>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Threads {
+    Whole,
+    /// From their comments, over REST.
+    Rebuilt,
+}
+
+/// How many more pages a reading may take.
+struct Pages(usize);
+
+impl Pages {
+    fn take(&mut self) -> Result<(), Error> {
+        let too_many = || Error::Other(format!("a list of more than {MAX_PAGES} pages").into());
+        self.0 = self.0.checked_sub(1).ok_or_else(too_many)?;
+        Ok(())
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +83,19 @@ pub struct Head {
 
 impl GitHub {
     pub fn new(repository: Repository, transport: Transport) -> Self {
-        Self { repository, transport, sees_extras: AtomicBool::new(true) }
+        Self {
+            repository,
+            transport,
+            sees_extras: AtomicBool::new(true),
+            identity: OnceLock::new(),
+            assumed: None,
+        }
+    }
+
+    /// Takes `login` for our account whenever the forge names none.
+    pub fn assuming(self, login: &str) -> Self {
+        let login = login.trim().trim_start_matches('@').to_owned();
+        Self { assumed: (!login.is_empty()).then_some(Account { login }), ..self }
     }
 
     /// The repository that this one is a fork of.
@@ -98,34 +136,105 @@ impl GitHub {
         decode(answer.pointer_mut(pointer).map(Value::take).unwrap_or_default())
     }
 
-    fn snapshot(&self, number: u64, extras: bool) -> Result<Snapshot, Error> {
+    /// Unlike `Transport::get`, it keeps nothing: the reply may hold a secret.
+    fn fetch<T: DeserializeOwned>(&self, url: &str, subject: &str) -> Result<T, Error> {
+        self.query(&Request { method: Method::GET, url, body: None, subject }, "")
+    }
+
+    fn subject(&self, number: u64) -> String {
+        format!("the pull request {}#{number}", self.repository)
+    }
+
+    fn read(&self, number: u64, threads: Threads) -> Result<PullRequest, Error> {
+        let extras = self.sees_extras.load(Relaxed);
+        let snapshot = match self.snapshot(number, threads, extras) {
+            Err(Error::Forbidden(_)) if extras => {
+                self.sees_extras.store(false, Relaxed);
+                self.snapshot(number, threads, false)
+            }
+            other => other,
+        };
+        let mut pull = snapshot?.into_pull(self.repository.site.web(), number);
+        pull.viewer = self.viewer(pull.viewer);
+        if threads == Threads::Rebuilt {
+            let pending = pull.reviews.iter().find(|review| review.submitted.is_none());
+            pull.threads = rebuilt::threads(self.review_comments(number)?, pending.map(|it| it.id));
+            pull.limitations.push(rebuilt::LIMITATION.into());
+        }
+        let rootless = pull.threads.iter().filter(|thread| thread.gap == Some(Gap::NoRoot));
+        pull.limitations.extend(rootless.map(|Thread { root, .. }| {
+            format!("The thread at {} has no first comment to reply to.", root.url).into()
+        }));
+        Ok(pull)
+    }
+
+    fn viewer(&self, given: Option<Account>) -> Option<Account> {
+        let by_rest = || {
+            let url = format!("{}/user", self.repository.site.api);
+            let rebuilt::User { login } = self.fetch(&url, "the token's account").ok()?;
+            Some(Account { login })
+        };
+        let first = self.identity.get_or_init(|| given.clone().or_else(by_rest));
+        given.or_else(|| first.clone()).or_else(|| self.assumed.clone())
+    }
+
+    fn snapshot(&self, number: u64, threads: Threads, extras: bool) -> Result<Snapshot, Error> {
         let Repository { owner, name, .. } = &self.repository;
-        let subject = format!("the pull request {}#{number}", self.repository);
+        let subject = self.subject(number);
         if i32::try_from(number).is_err() {
             return Err(Error::NotFound(subject.into()));
         }
-        let mut pages = 0..=MAX_PAGES;
-        let mut page = |query, variables| match pages.next() {
-            Some(_) => Ok(self.graphql(query, variables, &subject)),
-            None => Err(Error::Other(format!("more than {MAX_PAGES} pages of comments").into())),
-        };
-        let mut variables =
-            json!({ "owner": owner, "name": name, "number": number, "extras": extras });
-        let mut snapshot: Snapshot = self.query(&page(PULL, variables.clone())?, "/data")?;
+        let with_threads = threads == Threads::Whole;
+        let mut variables = json!({
+            "owner": owner, "name": name, "number": number,
+            "identity": true, "withThreads": with_threads, "extras": extras,
+        });
+        let page = |variables: &Value| self.graphql(PULL, variables.clone(), &subject);
+        // `viewer` may not be null, so an error there can take the whole answer with it.
+        let first: Option<Snapshot> = self.query(&page(&variables), "/data")?;
+        variables["identity"] = false.into();
+        let mut snapshot = first.map_or_else(|| self.query(&page(&variables), "/data"), Ok)?;
+        let mut pages = Pages(MAX_PAGES);
         while let Some(cursors) = snapshot.cursors() {
+            pages.take()?;
             for (list, cursor) in cursors {
                 variables[list] = cursor.into();
             }
-            snapshot.append(self.query(&page(PULL, variables.clone())?, "/data")?);
+            snapshot.append(self.query(&page(&variables), "/data")?);
         }
-        for thread in snapshot.threads() {
-            while thread.comments.has_more() {
-                let variables = json!({ "id": thread.id, "after": thread.comments.cursor() });
-                let request = page(THREAD, variables)?;
-                thread.comments.append(self.query(&request, "/data/node/comments")?);
+        if with_threads {
+            let missing = || Error::Incomplete("it lists no threads".into());
+            for thread in snapshot.threads().ok_or_else(missing)? {
+                self.read_on(thread, &mut pages)?;
             }
         }
         Ok(snapshot)
+    }
+
+    /// Adds the rest of a long thread's comments.
+    fn read_on(&self, thread: &mut wire::Thread, pages: &mut Pages) -> Result<(), Error> {
+        while thread.comments.has_more() {
+            pages.take()?;
+            let variables = json!({ "id": thread.id, "after": thread.comments.cursor() });
+            let request = self.graphql(THREAD, variables, "the thread");
+            thread.comments.append(self.query(&request, "/data/node/comments")?);
+        }
+        Ok(())
+    }
+
+    /// Only an empty page ends the list, since a server may give fewer than were asked for.
+    fn review_comments(&self, number: u64) -> Result<Vec<rebuilt::ReviewComment>, Error> {
+        let (mut all, mut pages) = (Vec::new(), Pages(MAX_PAGES));
+        for page in 1.. {
+            pages.take()?;
+            let path = format!("/pulls/{number}/comments?per_page={PAGE_SIZE}&page={page}");
+            let more: Vec<_> = self.fetch(&self.url(&path), &self.subject(number))?;
+            if more.is_empty() {
+                break;
+            }
+            all.extend(more);
+        }
+        Ok(all)
     }
 
     fn write(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value, Error> {
@@ -142,15 +251,51 @@ impl GitHub {
 
 impl Reader for GitHub {
     fn pull(&self, number: u64) -> Result<PullRequest, Error> {
-        let extras = self.sees_extras.load(Relaxed);
-        let snapshot = match self.snapshot(number, extras) {
-            Err(Error::Forbidden(_)) if extras => {
-                self.sees_extras.store(false, Relaxed);
-                self.snapshot(number, false)
-            }
+        self.read(number, Threads::Whole)
+    }
+
+    fn pull_at_best(&self, number: u64) -> Result<PullRequest, Error> {
+        let whole = match self.pull(number) {
+            Err(Error::Incomplete(_)) => self.pull(number),
             other => other,
         };
-        Ok(snapshot?.into_pull(self.repository.site.web(), number))
+        match whole {
+            Err(Error::Incomplete(_) | Error::Forbidden(_) | Error::Other(_)) => {
+                self.read(number, Threads::Rebuilt)
+            }
+            other => other,
+        }
+    }
+
+    fn thread(&self, id: &str) -> Result<Option<Thread>, Error> {
+        let request = self.graphql(THREAD, json!({ "id": id }), "the thread");
+        let mut thread = match self.query(&request, "/data/node") {
+            Err(Error::NotFound(_)) => return Ok(None),
+            thread => thread?,
+        };
+        self.read_on(&mut thread, &mut Pages(MAX_PAGES))?;
+        Ok(thread.live())
+    }
+
+    fn checks(&self, commit: &Oid) -> Result<Vec<Check>, Error> {
+        let Repository { owner, name, .. } = &self.repository;
+        let subject = format!("the commit {} of {}", commit.short(), self.repository);
+        let mut variables = json!({ "owner": owner, "name": name, "commit": commit.as_str() });
+        let (mut all, mut pages) = (Vec::new(), Pages(MAX_PAGES));
+        loop {
+            pages.take()?;
+            let request = self.graphql(CHECKS, variables.clone(), &subject);
+            let found: Option<checks::Commit> = self.query(&request, "/data/repository/object")?;
+            let found = found.ok_or_else(|| Error::NotFound(subject.as_str().into()))?;
+            let Some(checks::Rollup { contexts }) = found.status_check_rollup else { break };
+            let has_more = contexts.has_more();
+            variables["after"] = contexts.cursor().into();
+            all.extend(contexts.items());
+            if !has_more {
+                break;
+            }
+        }
+        Ok(checks::newest(all))
     }
 
     fn past_remarks(&self, paths: &[&str]) -> Result<Vec<PastRemark>, Error> {

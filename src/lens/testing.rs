@@ -51,7 +51,7 @@ impl Case {
             title: "".into(),
             body: "".into(),
             author: Some(Account { login: "author".into() }),
-            viewer: Account { login: "viewer".into() },
+            viewer: Some(Account { login: "viewer".into() }),
             head,
             head_branch: "topic".into(),
             base_tip: base.clone(),
@@ -63,6 +63,7 @@ impl Case {
             threads: Vec::new(),
             linked_issues: Vec::new(),
             force_pushes: Vec::new(),
+            limitations: Vec::new(),
         })
     }
 

@@ -35,6 +35,8 @@ pub struct ThreadWrite {
     pub thread: String,
     /// The address of the thread's first comment.
     pub url: String,
+    /// The id of the thread's last comment when the plan was made.
+    pub after: u64,
     /// The finding that it is for, which edits name it by.
     pub finding: String,
     /// Why, in a line.
@@ -81,9 +83,23 @@ pub struct Posting {
     pub fate: Fate,
     /// Why it was not posted, or how it differs from the plan.
     pub note: Option<Redacted>,
+    /// `None` unless it failed.
+    pub cause: Option<Cause>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The kind of a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    /// There is no token, or it is bad, or it lacks a permission.
+    Auth,
+    /// It does not exist, or the token cannot see it.
+    NotFound,
+    /// The forge accepted a write, which could not then be seen.
+    ReadBack,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fate {
     Posted,
     /// An earlier run had posted it, or there was nothing to change.

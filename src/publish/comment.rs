@@ -7,7 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::journal::{Journal, Step};
-use super::{Error, ensure_open, once};
+use super::{Error, account, ensure_open, once};
 use crate::change::{Comment, PullRequest};
 use crate::forge::{self, Commenter};
 use crate::marker::{Marker, PanelMarker};
@@ -48,6 +48,7 @@ pub fn keep_comment(
     }
     let pull = forge.pull(reviewed.id.number)?;
     ensure_open(&pull)?;
+    account(&pull)?;
     if pull.head != reviewed.head {
         return Ok(head_moved(&pull));
     }
@@ -147,7 +148,13 @@ fn settle(forge: &dyn Commenter, pull: &PullRequest, kept: &Live, fate: Fate) ->
         }
     });
     let note = Some(itertools::join(notes, "; ")).filter(|note| !note.is_empty());
-    Posting { kind: "comment", url: kept.comment.url.clone(), fate, note: note.map(Into::into) }
+    Posting {
+        kind: "comment",
+        url: kept.comment.url.clone(),
+        fate,
+        note: note.map(Into::into),
+        cause: None,
+    }
 }
 
 fn head_moved(pull: &PullRequest) -> Posting {
@@ -155,7 +162,13 @@ fn head_moved(pull: &PullRequest) -> Posting {
 }
 
 fn skipped(url: &str, why: &str) -> Posting {
-    Posting { kind: "comment", url: url.to_owned(), fate: Fate::Skipped, note: Some(why.into()) }
+    Posting {
+        kind: "comment",
+        url: url.to_owned(),
+        fate: Fate::Skipped,
+        note: Some(why.into()),
+        cause: None,
+    }
 }
 
 impl Draft {

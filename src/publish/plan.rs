@@ -1,11 +1,13 @@
 //! Carries out an approved plan, one write at a time.
 
+use std::cell::LazyCell;
+
 use super::journal::{Journal, Step};
-use super::{Error, ensure_open, once};
-use crate::change::{Account, Comment, PullRequest, ReviewState};
+use super::{Error, account, ensure_open, once};
+use crate::change::{Account, Comment, Gap, PullRequest, ReviewState, Thread};
 use crate::forge::{self, Reviewer, Submission};
 use crate::marker::Marker;
-use crate::outcome::{Fate, Plan, Posting, ReviewWrite, Verdict, Write};
+use crate::outcome::{Cause, Fate, Plan, Posting, ReviewWrite, ThreadWrite, Verdict, Write};
 use crate::redact::Redacted;
 use crate::state::Store;
 
@@ -31,7 +33,7 @@ pub fn publish(
     let pull = forge.pull(plan.pull.number)?;
     let mut publisher =
         Publisher { plan, forge, journal, pull, is_current: true, folded: Vec::new() };
-    if publisher.pull.viewer.login != plan.account {
+    if !account(&publisher.pull)?.login.eq_ignore_ascii_case(&plan.account) {
         return Err(Error::OtherAccount(plan.account.clone()));
     }
     if plan.writes.iter().any(|write| find(write, &publisher.pull).is_none()) {
@@ -45,13 +47,11 @@ pub fn publish(
             Some(Fate::Failed | Fate::NotAttempted) => Ok(Outcome::new(Fate::NotAttempted)),
             _ => publisher.carry_out(index, write),
         };
-        let Outcome { fate, url, note } =
-            outcome.unwrap_or_else(|error| Outcome::new(Fate::Failed).because(error));
-        ledger.push(Posting { kind: write.kind(), url: url.unwrap_or(target), fate, note });
+        let outcome = outcome.unwrap_or_else(|error| Outcome::failed(error.cause(), error));
+        let Outcome { fate, url, note, cause } = outcome;
+        ledger.push(Posting { kind: write.kind(), url: url.unwrap_or(target), fate, note, cause });
     }
-    if ledger.iter().any(|posting| posting.fate == Fate::Posted) {
-        read_back(plan, forge, &mut ledger);
-    }
+    read_back(plan, forge, &mut ledger);
     Ok(ledger)
 }
 
@@ -70,6 +70,7 @@ struct Outcome {
     fate: Fate,
     url: Option<String>,
     note: Option<Redacted>,
+    cause: Option<Cause>,
 }
 
 impl<'a> Publisher<'a> {
@@ -88,12 +89,14 @@ impl<'a> Publisher<'a> {
         if self.journal.step(index) == Some(&Step::Refused) {
             return Ok(self.fold(write, "the forge refused it on an earlier run"));
         }
-        if write
-            .in_thread()
-            .is_some_and(|at| self.pull.thread(&at.thread).is_none_or(|t| t.is_resolved))
-        {
-            return Ok(Outcome::new(Fate::Skipped)
-                .because("the thread has since been resolved or deleted"));
+        if let Write::Reply { at, .. } = write {
+            self.look_at(at)?;
+            if let Some(url) = find(write, &self.pull) {
+                return Ok(Outcome::new(Fate::Live).at(url));
+            }
+        }
+        if let Some(why) = self.why_moot(write) {
+            return Ok(Outcome::new(Fate::Skipped).because(why));
         }
         self.ensure_fresh()?;
 
@@ -102,7 +105,14 @@ impl<'a> Publisher<'a> {
         match self.send(write) {
             Ok(outcome) => {
                 self.journal.record(index, Step::Done(outcome.url.clone().unwrap_or_default()))?;
-                Ok(outcome)
+                let Write::Reply { at, .. } = write else { return Ok(outcome) };
+                let looked = self.look_at(at);
+                Ok(match doubt(write, looked.as_ref().map(|()| &self.pull)) {
+                    Some(why) => {
+                        Outcome { url: outcome.url, ..Outcome::failed(Cause::ReadBack, why) }
+                    }
+                    None => outcome,
+                })
             }
             Err(Error::Forge(refusal)) if self.has_fallback(write, &refusal) => {
                 self.journal.record(index, Step::Refused)?;
@@ -112,18 +122,47 @@ impl<'a> Publisher<'a> {
         }
     }
 
+    /// Brings one thread of `pull` up to date.
+    fn look_at(&mut self, at: &ThreadWrite) -> Result<(), forge::Error> {
+        let Some(id) = thread(at, &self.pull).map(|thread| thread.id.clone()) else {
+            return Ok(());
+        };
+        let now = self.forge.thread(&id)?;
+        self.pull.threads.retain(|thread| thread.id != id);
+        self.pull.threads.extend(now);
+        Ok(())
+    }
+
+    fn why_moot(&self, write: &Write) -> Option<&'static str> {
+        let at = write.in_thread()?;
+        let Some(thread) = thread(at, &self.pull).filter(|thread| !thread.is_resolved) else {
+            return Some("the thread has since been resolved or deleted");
+        };
+        let is_planned = |reply: &Comment| {
+            self.plan
+                .writes
+                .iter()
+                .any(|write| find(write, &self.pull).as_ref() == Some(&reply.url))
+        };
+        let mut since = thread.replies.iter().filter(|reply| reply.id > at.after);
+        let is_answered =
+            since.any(|reply| self.pull.is_viewer(&reply.author) && !is_planned(reply));
+        (is_answered && matches!(write, Write::Reply { .. }))
+            .then_some("this account has since answered in the thread")
+    }
+
     fn send(&mut self, write: &Write) -> Result<Outcome, Error> {
         let (forge, number) = (self.forge, self.plan.pull.number);
-        let root = |id: &str| {
-            let thread = self.pull.thread(id);
-            thread.map(|thread| thread.root.id).ok_or(forge::Error::NotFound("the thread".into()))
+        let whole = |at| {
+            let thread = thread(at, &self.pull).filter(|thread| thread.gap != Some(Gap::NoRoot));
+            thread.ok_or(forge::Error::NotFound("the thread's first comment".into()))
         };
         let url = match write {
             Write::React(at) => {
-                self.once(write, || forge.thumbs_up(root(&at.thread)?).map(|()| at.url.clone()))
+                self.once(write, || forge.thumbs_up(whole(at)?.root.id).map(|()| at.url.clone()))
             }
             Write::Reply { at, body } => {
-                self.once(write, || forge.reply(number, root(&at.thread)?, body))
+                self.once(write, || forge.reply(number, whole(at)?.root.id, body))
             }
             Write::Resolve(at) => {
                 self.once(write, || forge.resolve(&at.thread).map(|()| at.url.clone()))
@@ -216,7 +255,11 @@ impl<'a> Publisher<'a> {
 
 impl Outcome {
     fn new(fate: Fate) -> Self {
-        Self { fate, url: None, note: None }
+        Self { fate, url: None, note: None, cause: None }
+    }
+
+    fn failed(cause: Cause, why: impl ToString) -> Self {
+        Self { cause: Some(cause), ..Self::new(Fate::Failed).because(why) }
     }
 
     fn at(self, url: String) -> Self {
@@ -228,6 +271,11 @@ impl Outcome {
     }
 }
 
+/// A plan made from a limited reading knows a thread only by its first comment.
+fn thread<'a>(at: &ThreadWrite, pull: &'a PullRequest) -> Option<&'a Thread> {
+    pull.thread(&at.thread).or_else(|| pull.threads.iter().find(|thread| thread.root.url == at.url))
+}
+
 /// The address of `write`, if it is live.
 fn find(write: &Write, pull: &PullRequest) -> Option<String> {
     let is_it = |planned: &str, author: &Option<Account>, body: &str| {
@@ -235,15 +283,11 @@ fn find(write: &Write, pull: &PullRequest) -> Option<String> {
         planned.zip(live).is_some_and(|(planned, live)| planned.write() == live.write())
     };
     match write {
-        Write::React(at) => pull.thread(&at.thread)?.root.has_our_thumbs_up.then(|| at.url.clone()),
-        Write::Resolve(at) => pull.thread(&at.thread)?.is_resolved.then(|| at.url.clone()),
+        Write::React(at) => thread(at, pull)?.root.has_our_thumbs_up.then(|| at.url.clone()),
+        Write::Resolve(at) => thread(at, pull)?.is_resolved.then(|| at.url.clone()),
         Write::Reply { at, body } => {
             let is_the_reply = |reply: &&Comment| is_it(body, &reply.author, &reply.body);
-            pull.thread(&at.thread)?
-                .replies
-                .iter()
-                .find(is_the_reply)
-                .map(|reply| reply.url.clone())
+            thread(at, pull)?.replies.iter().find(is_the_reply).map(|reply| reply.url.clone())
         }
         Write::Review(planned) => {
             let mut submitted =
@@ -262,19 +306,29 @@ fn with_folded(body: &Redacted, folded: &[&Redacted]) -> Redacted {
     }
 }
 
-/// A write that the forge accepted and does not show has failed, as far as anyone can tell.
+/// One reading for all that was posted, but for the replies, which have had their own.
 fn read_back(plan: &Plan, forge: &dyn Reviewer, ledger: &mut [Posting]) {
-    let pull = forge.pull(plan.pull.number);
-    let posted =
-        ledger.iter_mut().zip(&plan.writes).filter(|(posting, _)| posting.fate == Fate::Posted);
-    for (posting, write) in posted {
-        let doubt = match &pull {
-            Ok(pull) if find(write, pull).is_some() => continue,
-            Ok(_) => {
-                "the forge accepted it but does not show it; look at the pull request".to_owned()
-            }
-            Err(error) => format!("the forge accepted it, but it could not be read back: {error}"),
-        };
-        (posting.fate, posting.note) = (Fate::Failed, Some(doubt.into()));
+    let pull = LazyCell::new(|| forge.pull(plan.pull.number));
+    for (posting, write) in ledger.iter_mut().zip(&plan.writes) {
+        if posting.fate != Fate::Posted || matches!(write, Write::Reply { .. }) {
+            continue;
+        }
+        if let Some(why) = doubt(write, pull.as_ref()) {
+            (posting.fate, posting.cause) = (Fate::Failed, Some(Cause::ReadBack));
+            posting.note = Some(why.into());
+        }
+    }
+}
+
+/// A write that the forge accepted and does not show has failed, as far as anyone can tell.
+fn doubt(write: &Write, since: Result<&PullRequest, &forge::Error>) -> Option<String> {
+    match since {
+        Ok(pull) if find(write, pull).is_some() => None,
+        Ok(_) => {
+            Some("the forge accepted it but does not show it; look at the pull request".into())
+        }
+        Err(error) => {
+            Some(format!("the forge accepted it, but it could not be read back: {error}"))
+        }
     }
 }

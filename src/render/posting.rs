@@ -45,7 +45,7 @@ pub fn preview_markdown(report: &Report, plan: &Plan) -> String {
 
 /// A list that reads the same as text and as Markdown.
 pub fn ledger(ledger: &[Posting]) -> String {
-    let line = |Posting { kind, url, fate, note }: &Posting| {
+    let line = |Posting { kind, url, fate, note, .. }: &Posting| {
         let note = note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
         let fate = match fate {
             Fate::Posted => "Posted",

@@ -225,6 +225,7 @@ impl Review<'_> {
 /// Finds out before a model is paid what would stop the posting.
 fn ensure_postable(pull: &PullRequest, history: &History) -> Result<(), Error> {
     publish::ensure_open(pull)?;
+    publish::account(pull)?;
     if pull.pending_review().is_some() {
         return Err(publish::Error::from(forge::Error::PendingReview).into());
     }

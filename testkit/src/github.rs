@@ -21,6 +21,7 @@
 
 mod account;
 mod actions;
+mod checks;
 mod fault;
 mod git;
 mod graphql;

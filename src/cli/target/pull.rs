@@ -8,6 +8,7 @@ use super::Connection;
 use super::find::Found;
 use crate::change::{Change, PullRequest};
 use crate::cli::{Error, output};
+use crate::forge;
 use crate::git::{Git, Source};
 
 /// Where a pull request's commits come from, and go.
@@ -19,13 +20,32 @@ pub struct Code {
 
 impl Code {
     pub fn read(&self, Connection { forge, number }: &Connection) -> Result<Change, Error> {
-        let mut pull = forge.pull(*number)?;
+        let mut change = self.change(|| forge.pull(*number))?;
+        let paths: Vec<_> = change.files.iter().map(|file| file.path.as_str()).collect();
+        match forge.past_remarks(&paths) {
+            Ok(past) => change.past_remarks.extend(past.into_iter().filter(|r| r.pull != *number)),
+            Err(error) => change
+                .obstacles
+                .push(format!("Remarks on earlier pull requests were not read: {error}.").into()),
+        }
+        Ok(change)
+    }
+
+    pub fn read_at_best(&self, Connection { forge, number }: &Connection) -> Result<Change, Error> {
+        self.change(|| forge.pull_at_best(*number))
+    }
+
+    fn change(
+        &self,
+        read: impl Fn() -> Result<PullRequest, forge::Error>,
+    ) -> Result<Change, Error> {
+        let mut pull = read()?;
         let (git, lock) = match &self.found.checkout {
             Some(checkout) => (checkout.git.clone(), None),
             None => Git::cached(&self.cache).map(|(git, lock)| (git, Some(lock)))?,
         };
         if !self.fetch(&git, &pull)? {
-            pull = forge.pull(*number)?;
+            pull = read()?;
             // The ref may lag behind the API, so it is enough now that the commits are here.
             if !self.fetch(&git, &pull)? && git.resolve(pull.head.as_str()).is_none() {
                 let id = &pull.id;
@@ -43,15 +63,7 @@ impl Code {
             ));
         }
 
-        let mut change = Change::of_pull(&git, pull)?;
-        let paths: Vec<_> = change.files.iter().map(|file| file.path.as_str()).collect();
-        match forge.past_remarks(&paths) {
-            Ok(past) => change.past_remarks.extend(past.into_iter().filter(|r| r.pull != *number)),
-            Err(error) => change
-                .obstacles
-                .push(format!("Remarks on earlier pull requests were not read: {error}.").into()),
-        }
-        Ok(change)
+        Ok(Change::of_pull(&git, pull)?)
     }
 
     /// Gets the commits unless they are here. `false` if the head is no longer the one in `pull`.

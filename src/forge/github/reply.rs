@@ -34,7 +34,8 @@ impl Reply {
     pub fn setback(&self, subject: &str, token: &str, now: SystemTime) -> Option<Setback> {
         let errors = self.body["errors"].as_array().map_or(&[][..], Vec::as_slice);
         let is_success = matches!(self.status, 200..300 | 304);
-        if is_success && errors.is_empty() {
+        // Who we are can be found out another way, or done without.
+        if is_success && errors.iter().all(|error| error["path"][0] == "viewer") {
             return None;
         }
         let details = errors.iter().filter_map(|e| e.as_str().or(e["message"].as_str()));

@@ -71,7 +71,10 @@ fn one_request_tells_who_said_what() {
     let read = scene.client(github.app("lint")).pull(1).unwrap();
     assert_eq!(github.requests().len(), 1);
     assert_eq!(read.comments[0].author, None);
-    assert!(read.is_viewer(&read.comments[1].author) && read.viewer.is_bot());
+    assert!(
+        read.is_viewer(&read.comments[1].author)
+            && read.viewer.as_ref().is_some_and(Account::is_bot)
+    );
     let [thread] = &read.threads[..] else { panic!("{:?}", read.threads) };
     assert!(thread.line.is_none() && thread.root.has_our_thumbs_up && thread.root.is_by_maintainer);
     assert_eq!(read.pending_review().map(|review| review.state), Some(ReviewState::Pending));

@@ -1,10 +1,10 @@
 //! What the queries return, and what it means. Enums are read as text, since GitHub adds values.
 
-use serde::de::Error as _;
+use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::change::{self, Account, PullId, PullRequest, PullState, ReviewState, Side};
+use crate::change::{self, Account, Gap, PullId, PullRequest, PullState, ReviewState, Side};
 use crate::git::Oid;
 
 #[derive(Deserialize)]
@@ -45,7 +45,7 @@ impl<T> Page<T> {
 
 #[derive(Deserialize)]
 pub struct Snapshot {
-    viewer: Actor,
+    viewer: Option<Actor>,
     repository: Repository,
 }
 
@@ -86,7 +86,7 @@ struct Pull {
     base_ref: Option<Branch>,
     comments: Page<Post>,
     reviews: Page<Post>,
-    review_threads: Page<Thread>,
+    review_threads: Option<Page<Thread>>,
     closing_issues_references: Option<Page<Issue>>,
     timeline_items: Option<Page<ForcePush>>,
 }
@@ -103,7 +103,7 @@ struct Actor {
 #[serde(rename_all = "camelCase")]
 pub struct Post {
     #[serde(deserialize_with = "big_int")]
-    full_database_id: u64,
+    full_database_id: Option<u64>,
     url: String,
     author: Option<Actor>,
     author_association: String,
@@ -113,6 +113,7 @@ pub struct Post {
     #[serde(alias = "submittedAt")]
     created_at: Option<String>,
     reaction_groups: Option<Vec<Reactions>>,
+    reply_to: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -168,10 +169,18 @@ fn oid<'de, D: Deserializer<'de>>(source: D) -> Result<Oid, D::Error> {
     Oid::parse(&String::deserialize(source)?).ok_or_else(|| D::Error::custom("not a commit's id"))
 }
 
-fn big_int<'de, D: Deserializer<'de>>(source: D) -> Result<u64, D::Error> {
-    let value = Value::deserialize(source)?;
+fn big_int<'de, D: Deserializer<'de>>(source: D) -> Result<Option<u64>, D::Error> {
+    let Some(value) = Option::<Value>::deserialize(source)? else { return Ok(None) };
     let parsed = value.as_str().and_then(|text| text.parse().ok());
-    parsed.or(value.as_u64()).ok_or_else(|| D::Error::custom("not an id"))
+    parsed.or(value.as_u64()).map(Some).ok_or_else(|| D::Error::custom("not an id"))
+}
+
+pub fn is_maintainer(association: &str) -> bool {
+    ["OWNER", "MEMBER", "COLLABORATOR"].contains(&association)
+}
+
+pub fn side(name: &str) -> Side {
+    if name == "LEFT" { Side::Old } else { Side::New }
 }
 
 impl Snapshot {
@@ -181,7 +190,7 @@ impl Snapshot {
         let lists = [
             ("comments", Some(&pull.comments.page_info)),
             ("reviews", Some(&pull.reviews.page_info)),
-            ("threads", Some(&pull.review_threads.page_info)),
+            ("threads", pull.review_threads.as_ref().map(|page| &page.page_info)),
             ("issues", pull.closing_issues_references.as_ref().map(|page| &page.page_info)),
             ("pushes", pull.timeline_items.as_ref().map(|page| &page.page_info)),
         ];
@@ -200,13 +209,14 @@ impl Snapshot {
         let (pull, next) = (&mut self.repository.pull_request, next.repository.pull_request);
         pull.comments.append(next.comments);
         pull.reviews.append(next.reviews);
-        pull.review_threads.append(next.review_threads);
+        append(&mut pull.review_threads, next.review_threads);
         append(&mut pull.closing_issues_references, next.closing_issues_references);
         append(&mut pull.timeline_items, next.timeline_items);
     }
 
-    pub fn threads(&mut self) -> impl Iterator<Item = &mut Thread> {
-        self.repository.pull_request.review_threads.nodes.iter_mut().flatten()
+    /// `None` if the list is missing.
+    pub fn threads(&mut self) -> Option<impl Iterator<Item = &mut Thread>> {
+        Some(self.repository.pull_request.review_threads.as_mut()?.nodes.iter_mut().flatten())
     }
 
     pub fn into_pull(self, forge: &str, number: u64) -> PullRequest {
@@ -220,6 +230,7 @@ impl Snapshot {
         // `baseRefOid` lags behind the branch, which is right only once the pull request has ended.
         let live_base = pull.base_ref.filter(|_| state == PullState::Open);
         let issues = pull.closing_issues_references.into_iter().flat_map(Page::items);
+        let threads = pull.review_threads.into_iter().flat_map(Page::items);
         let pushes = pull.timeline_items.into_iter().flat_map(Page::items);
         PullRequest {
             id: PullId { forge: forge.to_owned(), repository: name_with_owner, number },
@@ -228,7 +239,7 @@ impl Snapshot {
             title: pull.title.into(),
             body: pull.body.unwrap_or_default().into(),
             author: pull.author.map(Actor::account),
-            viewer: self.viewer.account(),
+            viewer: self.viewer.map(Actor::account),
             head: pull.head_ref_oid,
             head_branch: pull.head_ref_name,
             base_tip: live_base.map_or(pull.base_ref_oid, |branch| branch.target.oid),
@@ -237,9 +248,10 @@ impl Snapshot {
             default_branch: default_branch_ref.name,
             comments: pull.comments.items().filter_map(Post::live_comment).collect(),
             reviews: pull.reviews.items().map(Post::review).collect(),
-            threads: pull.review_threads.items().filter_map(Thread::live).collect(),
+            threads: threads.filter_map(Thread::live).collect(),
             linked_issues: issues.map(Issue::issue).collect(),
             force_pushes: pushes.filter_map(|push| push.created_at).collect(),
+            limitations: Vec::new(),
         }
     }
 }
@@ -253,17 +265,13 @@ impl Actor {
 }
 
 impl Post {
-    fn is_by_maintainer(&self) -> bool {
-        ["OWNER", "MEMBER", "COLLABORATOR"].contains(&self.author_association.as_str())
-    }
-
     /// `None` for a draft in a pending review, which nobody else can see.
     pub fn live_comment(self) -> Option<change::Comment> {
         let mut reactions = self.reaction_groups.iter().flatten();
         let has_our_thumbs_up = reactions.any(|r| r.content == "THUMBS_UP" && r.viewer_has_reacted);
         (self.state != "PENDING").then(|| change::Comment {
-            is_by_maintainer: self.is_by_maintainer(),
-            id: self.full_database_id,
+            is_by_maintainer: is_maintainer(&self.author_association),
+            id: self.full_database_id.unwrap_or_default(),
             url: self.url,
             author: self.author.map(Actor::account),
             body: self.body.into(),
@@ -274,8 +282,8 @@ impl Post {
 
     fn review(self) -> change::Review {
         change::Review {
-            is_by_maintainer: self.is_by_maintainer(),
-            id: self.full_database_id,
+            is_by_maintainer: is_maintainer(&self.author_association),
+            id: self.full_database_id.unwrap_or_default(),
             url: self.url,
             author: self.author.map(Actor::account),
             state: match self.state.as_str() {
@@ -292,7 +300,10 @@ impl Post {
 }
 
 impl Thread {
-    fn live(self) -> Option<change::Thread> {
+    pub fn live(self) -> Option<change::Thread> {
+        let first = self.comments.nodes.first()?.as_ref();
+        let has_root =
+            first.is_some_and(|it| it.full_database_id.is_some() && it.reply_to.is_none());
         let mut comments = self.comments.items().filter_map(Post::live_comment);
         let is_on_lines = self.subject_type != "FILE";
         let line = self.line.filter(|_| is_on_lines && !self.is_outdated);
@@ -302,12 +313,13 @@ impl Thread {
             line,
             start_line: self.start_line.filter(|start| Some(*start) < line),
             original_line: self.original_line.filter(|_| is_on_lines),
-            side: if self.diff_side == "LEFT" { Side::Old } else { Side::New },
+            side: side(&self.diff_side),
             is_outdated: self.is_outdated,
             is_resolved: self.is_resolved,
             can_resolve: self.viewer_can_resolve,
             root: comments.next()?,
             replies: comments.collect(),
+            gap: (!has_root).then_some(Gap::NoRoot),
         })
     }
 }

@@ -42,6 +42,7 @@ fn thread(root: Comment, replies: Vec<Comment>) -> Thread {
         can_resolve: true,
         root,
         replies,
+        gap: None,
     }
 }
 

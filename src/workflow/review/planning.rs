@@ -419,14 +419,20 @@ fn confirming(
 }
 
 pub fn thread_write(thread: &Thread, finding: &str, reason: String) -> ThreadWrite {
-    let (url, finding) = (thread.root.url.clone(), finding.to_owned());
-    ThreadWrite { thread: thread.id.clone(), url, finding, reason: reason.into(), if_refused: None }
+    ThreadWrite {
+        thread: thread.id.clone(),
+        url: thread.root.url.clone(),
+        after: thread.last().id,
+        finding: finding.to_owned(),
+        reason: reason.into(),
+        if_refused: None,
+    }
 }
 
 /// The same words in answer to a later comment are another write.
 pub fn signed_reply(thread: &Thread, text: &str, marker: ThreadMarker) -> Redacted {
-    let after = thread.comments().next_back().map_or("", |comment| &comment.url);
-    Marker::Thread(ThreadMarker { write: fingerprint(&[after, text]), ..marker }).sign(text)
+    Marker::Thread(ThreadMarker { write: fingerprint(&[&thread.last().url, text]), ..marker })
+        .sign(text)
 }
 
 pub fn fingerprint(parts: &[&str]) -> String {
@@ -436,7 +442,7 @@ pub fn fingerprint(parts: &[&str]) -> String {
 pub fn plan_of(pull: &PullRequest, writes: Vec<Write>) -> Plan {
     Plan {
         pull: pull.id.clone(),
-        account: pull.viewer.login.clone(),
+        account: pull.viewer.as_ref().map(|viewer| viewer.login.clone()).unwrap_or_default(),
         head: pull.head.to_string(),
         writes,
     }

@@ -119,6 +119,10 @@ impl Git {
         };
     }
 
+    pub fn has(&self, commit: &str) -> bool {
+        self.try_run(OWNER, &["cat-file", "-e", commit]).is_some()
+    }
+
     pub fn merge_base(&self, one: &str, other: &str) -> String {
         self.ask(&["merge-base", one, other])
     }

@@ -156,7 +156,7 @@ impl World {
         body: &str,
     ) -> Result<Comment, Refusal> {
         let pull = &self.pulls[&number];
-        if !pull.threads_for(author).any(|thread| thread.id == root) {
+        if !pull.threads_for(author).any(|it| it.id == root && it.comments[0].id == root) {
             return Err(Refusal::new(404, "Parent comment not found"));
         }
         if pull.has_draft_by(author) {

@@ -223,6 +223,11 @@ impl Thread {
         self.with(|thread| thread.resolved_by = Some(who.to_owned()));
     }
 
+    /// Deletes its first comment, and leaves the replies.
+    pub fn delete_root(&self) {
+        self.with(|thread| thread.comments.remove(0));
+    }
+
     pub fn unresolve(&self) {
         self.with(|thread| thread.resolved_by = None);
     }

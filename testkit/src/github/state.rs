@@ -24,6 +24,8 @@ pub struct World {
     /// The tips of the branches that can be a base.
     pub bases: BTreeMap<String, String>,
     pub pulls: BTreeMap<u64, PullRequest>,
+    /// Each commit's check runs and statuses, as GraphQL shows them.
+    pub checks: BTreeMap<String, Vec<serde_json::Value>>,
     pub requests: Vec<Request>,
     pub writes: Vec<Write>,
     pub traps: Vec<Trap>,

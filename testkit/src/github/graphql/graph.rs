@@ -64,6 +64,14 @@ impl Graph<'_> {
                 pull.map(|pull| self.pull(pull)).ok_or_else(|| not_found(&what))
             }
             ("Repository", "pullRequests") => Ok(self.list_pulls(&owner, args)),
+            ("Repository", "object") => {
+                let oid = text(&args["oid"]);
+                Ok(json!(self.world.git.has(&oid).then(|| commit(&oid))))
+            }
+            ("Commit", "statusCheckRollup") => {
+                let checks = self.world.checks.get(&text(&of["oid"]));
+                Ok(json!(checks.map(|checks| json!({ "contexts": checks }))))
+            }
             ("PullRequest", _) => Ok(self.pull_list(pull?, field, args)?),
             ("PullRequestReviewThread", "comments") => {
                 let (pull, thread) = (pull?, pull?.thread(id?)?);
@@ -306,6 +314,7 @@ impl Graph<'_> {
         let own = json!({
             "state": if review.event == Event::Pending { "PENDING" } else { "SUBMITTED" },
             "pullRequestReview": self.review(pull, review),
+            "replyTo": (comment.id != thread.id).then(|| json!({ "id": format!("PRRC_{}", thread.id) })),
             "originalCommit": commit(&thread.commit),
             "outdated": thread.is_outdated(),
         });
