@@ -5,6 +5,8 @@
 
 mod github;
 mod site;
+#[cfg(test)]
+pub(crate) mod testing;
 
 pub use github::{GitHub, Patience, Transport};
 pub use site::{Repository, Site};

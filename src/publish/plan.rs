@@ -332,3 +332,6 @@ fn doubt(write: &Write, since: Result<&PullRequest, &forge::Error>) -> Option<St
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

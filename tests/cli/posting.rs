@@ -324,3 +324,27 @@ fn a_terminal_is_asked_before_a_model_is_paid_for_too_large_a_change() {
     terminal.send("no");
     assert_eq!(terminal.finish().0, 0);
 }
+
+#[test]
+fn nothing_is_posted_from_an_account_that_the_forge_will_not_name() {
+    let mut stage = Stage::new();
+    stage.token = stage.github.app("lint");
+    let digest = stage.model_finds(&[bug(json!({}))]).plan("");
+    stage.github.fail(On::graphql("query Pull").always(), Fault::Partial("viewer"));
+    let run = |args: &str| {
+        let mut command = stage.repo.peerage(&format!("{args} {}", stage.pr.url()));
+        Ran::of(command.envs(stage.github.env(&stage.token)))
+    };
+    run("review").exits(0);
+    for args in ["review --post", &format!("review --post --approve {digest}"), "panel --post"] {
+        run(args).fails(3, "will not say whose token this is");
+    }
+}
+
+#[test]
+fn a_review_with_every_kind_of_write_takes_few_requests() {
+    let (stage, _) = stage_with_every_write();
+    let before = stage.github.requests().len();
+    assert_eq!(outline(&stage.post("")), EVERY_WRITE);
+    assert!(stage.github.requests().len() - before <= 15);
+}

@@ -1,42 +1,14 @@
 //! The client against the stand-in, for what a report does not show.
 
-use std::sync::Arc;
+mod lenient;
 
-use testkit::Repo;
-use testkit::github::{self as stand_in, Event, Fault, GHOST, Inline, On, Pull, Write};
+use testkit::github::{self as stand_in, Event, Fault, GHOST, Inline, On, Write};
 use testkit::http::{Response, Server};
 
 use super::*;
 use crate::change::ReviewState;
-use crate::forge::{Site, Token};
+use crate::forge::testing::Scene;
 use crate::outcome::Verdict;
-use crate::state::FileStore;
-
-struct Scene {
-    repo: Repo,
-    github: stand_in::GitHub,
-    pull: Pull,
-}
-
-impl Scene {
-    fn new() -> Self {
-        let repo = Repo::with_change(&[("a.txt", "old\n")], &[("a.txt", "one\ntwo\n")]);
-        let github = stand_in::GitHub::start();
-        let pull = github.open_pull(&repo, "author", "Title", "Why.");
-        Self { repo, github, pull }
-    }
-
-    fn client(&self, token: String) -> GitHub {
-        let site = Site::at(&self.github.url()).unwrap();
-        let cache = Arc::new(FileStore::new(&self.repo.scratch("cache"), ""));
-        let transport = Transport::new(Token::new(token), None, cache, Patience::Full);
-        GitHub::new(Repository::named(&site, stand_in::REPOSITORY).unwrap(), transport)
-    }
-
-    fn reviewer(&self) -> GitHub {
-        self.client(self.github.user("reviewer"))
-    }
-}
 
 #[test]
 fn every_list_is_read_to_its_end() {
