@@ -12,6 +12,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
 pub use fetch::Source;
 pub use objects::{Blob, MAX_FILE_BYTES};
@@ -177,7 +178,7 @@ impl Git {
         let args: Vec<S> = args.into_iter().collect();
         command.args(args.iter().map(AsRef::as_ref));
         let name = args.first().map(|name| name.as_ref().to_owned()).unwrap_or_default();
-        Call { command, name, input: Vec::new() }
+        Call { command, name, input: Vec::new(), is_partial: self.is_partial, limit: None }
     }
 }
 
@@ -187,6 +188,9 @@ pub struct Call {
     command: Command,
     name: String,
     input: Vec<u8>,
+    is_partial: bool,
+    /// How long it may take, if it may use the network.
+    limit: Option<Duration>,
 }
 
 impl Call {
@@ -198,7 +202,7 @@ impl Call {
     /// Lets a partial clone fetch the objects that the command needs.
     pub fn fetching(mut self) -> Self {
         self.command.env_remove("GIT_NO_LAZY_FETCH");
-        self
+        if self.is_partial { self.online() } else { self }
     }
 
     /// Takes attributes from `commit`, or from the work tree.
@@ -212,6 +216,9 @@ impl Call {
 
     /// What the command printed and how it ended, for commands whose failure is an answer.
     pub fn output(mut self) -> Result<Output, Error> {
+        if let Some(limit) = self.limit {
+            return self.output_within(limit);
+        }
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(Error::Spawn)?;
         let stdin = child.stdin.take();

@@ -72,7 +72,7 @@ pub struct Lens {
     pub rules: &'static [&'static Rule],
     /// What code can prove.
     pub checks: Option<Checks>,
-    /// What the model is to read. Called only when a model is named.
+    /// What the model is to read.
     pub assign: for<'a> fn(&Context<'a>) -> Result<Assignment<'a>, Halt>,
     /// The model's instructions. How to answer, and the list of rules, are added to them.
     pub brief: &'static str,
@@ -121,6 +121,15 @@ pub struct Lead {
     /// It goes to the batch that holds this file, or to every batch.
     pub path: Option<String>,
     pub text: String,
+}
+
+impl Lens {
+    pub fn assignment<'a>(&self, context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+        match context.change.files.is_empty() {
+            true => Err(Halt::Skip("no file changed")),
+            false => (self.assign)(context),
+        }
+    }
 }
 
 impl Lead {

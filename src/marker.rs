@@ -6,11 +6,13 @@
 mod panel;
 mod trace;
 
+use itertools::Itertools;
 pub use panel::{Fixed, PanelMarker};
 use serde::{Deserialize, Serialize};
 pub use trace::Trace;
 
 use crate::change::{Account, PullRequest};
+use crate::outcome::Verdict;
 use crate::redact::Redacted;
 
 const START: &str = "<!-- peerage:v";
@@ -30,13 +32,17 @@ pub enum Marker {
 }
 
 /// Each review carries forward all that still matters of the one before, so only the last is read.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReviewMarker {
     /// Tells this write from every other.
     pub write: String,
+    /// The `write` of the review before it, which is all that it knew to have been said.
+    pub after: Option<String>,
     pub head: String,
     /// A digest of the memory, settings and model. `None` if the review was incomplete.
     pub inputs: Option<String>,
+    /// As the findings had it, though the forge may have allowed only a comment.
+    pub verdict: Verdict,
     /// The standing findings that no comment of ours in a thread records.
     pub findings: Vec<Trace>,
     /// The ids of findings that were fixed, so that one that comes back is raised again.
@@ -90,6 +96,27 @@ impl Marker {
             }
             Self::Panel(_) | Self::Newer => None,
         }
+    }
+}
+
+impl ReviewMarker {
+    /// Whether it records nothing that `last` does not.
+    pub fn repeats(&self, last: &Self) -> bool {
+        let essence = |it: &Self| {
+            let findings = it.findings.iter().map(|trace| (trace.id.clone(), trace.class)).sorted();
+            let rest =
+                Self { write: String::new(), after: None, findings: Vec::new(), ..it.clone() };
+            (findings.collect_vec(), rest)
+        };
+        essence(self) == essence(last)
+    }
+
+    /// Whether another review has been posted since this was planned, and may have said the same.
+    pub fn is_overtaken(&self, pull: &PullRequest) -> bool {
+        let mut posted = pull.reviews.iter().map(|it| Marker::ours(pull, &it.author, &it.body));
+        posted.any(|marker| {
+            matches!(marker, Some(Marker::Review(it)) if it.after == self.after && it.write != self.write)
+        })
     }
 }
 

@@ -9,7 +9,7 @@ pub use plan::{
     Cause, Correction, Fate, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite,
     Verdict, Write,
 };
-pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report};
+pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report, Standing};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -32,6 +32,10 @@ pub enum Error {
     )]
     HeadMoved,
     #[error(
+        "another review has been posted since this was planned, and this could repeat it; review again, without --approve"
+    )]
+    Overtaken,
+    #[error(
         "this was approved for the account {0}; use that account's token, or review again without --approve"
     )]
     OtherAccount(String),

@@ -46,7 +46,7 @@ const POSTING: &str = "Posting";
 #[derive(clap::Args)]
 #[group(requires = "post")]
 struct Edits {
-    /// Post nothing about this finding; of a fixed one, leave its thread open
+    /// Post nothing about this finding, and let it block nothing; of a fixed one, leave its thread open
     #[arg(long, value_name = "ID")]
     drop: Vec<String>,
     /// Replace this finding's body, or its reply
@@ -138,7 +138,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         (Ending::Declined, None) => {
             output::note("Stopped. Split the change, or run again with --keep-going.")
         }
-        _ if pull.is_none() => {
+        _ if desk.is_none() => {
             fix::offer(&report.findings, &subject.change, flags.apply_fixes, terminal)?
         }
         _ => learn(&signals, &report.ledger, flags, &located)?,

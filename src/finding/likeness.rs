@@ -100,7 +100,9 @@ fn vocabulary_overlap(one: &str, other: &str) -> f64 {
         let telling = words(text).filter(|word| word.len() > 2 && !FILLER.contains(&word.as_str()));
         telling.map(|word| word.trim_end_matches('s').chars().take(6).collect::<String>()).collect()
     };
-    jaccard(&stems(one), &stems(other))
+    let (one, other): (HashSet<_>, _) = (stems(one), stems(other));
+    // Any two remarks about one line may share the name that is on it.
+    if one.intersection(&other).count() < 2 { 0.0 } else { jaccard(&one, &other) }
 }
 
 fn jaccard<T: Eq + Hash>(one: &HashSet<T>, other: &HashSet<T>) -> f64 {

@@ -1,13 +1,14 @@
 //! Remotes, and fetching from them so that only objects are left behind.
 
 use std::fs::{self, File};
-use std::io::{self, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::{self, Stdio};
+use std::process::{self, Output};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
+use tempfile::tempfile;
 use wait_timeout::ChildExt;
 
 use super::{Call, Error, Git, Oid};
@@ -98,7 +99,7 @@ impl Git {
         let refs = (0..=bases.len()).map(|at| format!("refs/peerage/{name}-{at}")).collect_vec();
         let refspecs = wanted.zip(&refs).map(|(from, to)| format!("+{from}:{to}")).collect_vec();
         let fetch = |depth| {
-            self.fetch_call(source, depth, &refspecs).within(MAX_WAIT)?;
+            self.fetch_call(source, depth, &refspecs).bytes()?;
             Ok(refs.first().and_then(|head| self.resolve(head)))
         };
         let mut fetched = fetch(self.first_depth());
@@ -135,33 +136,59 @@ impl Git {
         let args = args.chain(depth).chain(["--", source.remote]);
         let mut call = self.call(args.chain(refspecs.iter().map(String::as_str)));
         let login = BASE64_STANDARD.encode(format!("x-access-token:{}", source.token));
-        call.command.env("PEERAGE_HEADER", format!("Authorization: Basic {login}")).envs([
-            ("GCM_INTERACTIVE", "never"),
-            ("GIT_HTTP_LOW_SPEED_LIMIT", "1"),
-            ("GIT_HTTP_LOW_SPEED_TIME", "60"),
-        ]);
-        Call { name: "fetch".into(), ..call }
+        call.command.env("PEERAGE_HEADER", format!("Authorization: Basic {login}"));
+        Call { name: "fetch".into(), ..call.online() }
     }
 }
 
 impl Call {
-    fn within(mut self, limit: Duration) -> Result<(), Error> {
+    /// Bounds a command that uses the network.
+    pub(super) fn online(mut self) -> Self {
+        self.command.envs([
+            ("GCM_INTERACTIVE", "never"),
+            ("GIT_HTTP_LOW_SPEED_LIMIT", "1"),
+            ("GIT_HTTP_LOW_SPEED_TIME", "60"),
+        ]);
+        Self { limit: Some(MAX_WAIT), ..self }
+    }
+
+    pub(super) fn output_within(mut self, limit: Duration) -> Result<Output, Error> {
         // A pipe would stay open for as long as an SSH master that git started.
-        let mut run = || -> io::Result<Option<String>> {
-            let mut stderr = tempfile::tempfile()?;
-            self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr.try_clone()?);
+        let mut run = || -> io::Result<Option<Output>> {
+            let (mut stdin, mut stdout, mut stderr) = (tempfile()?, tempfile()?, tempfile()?);
+            stdin.write_all(&self.input).and_then(|()| stdin.rewind())?;
+            self.command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
             let mut child = self.command.spawn()?;
             let Some(status) = child.wait_timeout(limit)? else {
-                child.kill().and_then(|()| child.wait())?;
-                return Ok(Some(format!("it took over {}", humantime::format_duration(limit))));
+                return child.kill().and_then(|()| child.wait()).map(|_| None);
             };
+            let mut printed = Vec::new();
+            stdout.rewind().and_then(|()| stdout.read_to_end(&mut printed))?;
             stderr.rewind()?;
-            let words = net::read_capped(stderr, 1 << 20)?.unwrap_or_default();
-            Ok((!status.success()).then(|| net::excerpt(&words)))
+            let words = net::excerpt(&net::read_capped(stderr, 1 << 20)?.unwrap_or_default());
+            Ok(Some(Output { status, stdout: printed, stderr: words.into() }))
         };
-        match run().map_err(Error::Spawn)? {
-            Some(detail) => Err(Error::Failed { command: self.name, detail: detail.into() }),
-            None => Ok(()),
-        }
+        run().map_err(Error::Spawn)?.ok_or_else(|| Error::Failed {
+            command: self.name,
+            detail: format!("it took over {}", humantime::format_duration(limit)).into(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lazy_fetch_is_bounded() {
+        let repo = testkit::Repo::new();
+        repo.git(&["config", "remote.origin.promisor", "true"]);
+        let git = Git::open(&repo.path()).unwrap();
+        let call = git.call(["stripspace"]).input("text  \n").fetching();
+        assert_eq!((call.limit, call.text().unwrap()), (Some(MAX_WAIT), "text".into()));
+
+        let stuck = git.call(["-c", "alias.hang=!sleep 5", "hang"]);
+        let error = stuck.output_within(Duration::from_millis(1)).unwrap_err();
+        assert!(error.to_string().contains("took over 1ms"));
     }
 }

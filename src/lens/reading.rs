@@ -51,10 +51,7 @@ pub fn read(
     models: &Models,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Vec<Reading> {
-    let assignments = models.each(lenses, |lens| match context.change.files.is_empty() {
-        true => Err(Halt::Skip("no file changed")),
-        false => (lens.assign)(context),
-    });
+    let assignments = models.each(lenses, |lens| lens.assignment(context));
     let files = context.change.diffs().map(|(file, _)| file);
     let files = files.filter(|file| file.role.is_handwritten()).collect_vec();
     let batches = ask::batches(&files, context.code, context.settings.thresholds.batch_tokens.0);

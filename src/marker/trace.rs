@@ -3,24 +3,30 @@
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
-use crate::finding::{Class, Finding, Reason};
+use crate::finding::{Class, Dropped, Finding, Kind, Reason};
 use crate::outcome::{Part, Read, Report};
 use crate::redact::Redacted;
 use crate::state::digest;
+
+/// How many lines around a finding are its surroundings.
+const SURROUNDINGS: usize = 31;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
     pub id: String,
     pub rule: String,
-    pub lens: String,
+    pub lenses: Vec<String>,
     pub class: Class,
     /// Whether a check raised it, so that the check's silence proves it gone.
     pub proven: bool,
+    /// Whether it is about a secret.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub leak: bool,
     pub path: Option<String>,
     pub title: Redacted,
     /// A digest of the quoted lines, or empty.
     pub code: String,
-    /// A digest of what it was about at the time: its file, or the whole change.
+    /// A digest of what it was about at the time: its surroundings, or else all that there was.
     pub version: String,
     /// Whether the reviewer chose its class, which later reviews then keep.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -35,16 +41,22 @@ impl Trace {
         Self {
             id: finding.id.clone(),
             rule: finding.rule.id.to_owned(),
-            lens: finding.lenses.first().copied().unwrap_or_default().to_owned(),
+            lenses: finding.lenses.iter().map(|&lens| lens.to_owned()).collect(),
             class: finding.class,
             proven: finding.is_proven(),
+            leak: finding.rule.kind == Kind::Secret,
             path: finding.path().map(str::to_owned),
             title: finding.title.clone(),
             code: code_of(finding),
-            version: version_of(finding.path(), change),
+            version: surroundings_of(finding, change)
+                .unwrap_or_else(|| version_of(finding.path(), change)),
             settled: false,
             seconds: None,
         }
+    }
+
+    pub fn untitled(self) -> Self {
+        Self { title: Redacted::default(), ..self }
     }
 
     /// Whether `finding` is this very one: the same rule about the same code, wherever it has moved.
@@ -65,31 +77,56 @@ impl Trace {
     }
 
     /// Whether `report`, in which this was not recognised, shows that it is dealt with. A model may
-    /// simply not repeat itself, so its silence counts only once the code has changed.
+    /// simply not repeat itself, so its silence counts only once the code around it has changed.
     pub fn is_fixed(&self, report: &Report, change: &Change) -> bool {
-        let lens = report.lenses.iter().find(|lens| lens.id == self.lens);
-        let has_looked =
+        let has_looked = |id: &String| {
+            let lens = report.lenses.iter().find(|lens| lens.id == id);
             lens.is_some_and(|lens| match if self.proven { &lens.checks } else { &lens.model } {
-                Part::Ran => true,
+                Part::Ran | Part::None => true,
                 Part::Skipped(_) => self.proven || report.model.is_some(),
                 _ => false,
+            })
+        };
+        let is_only_hidden =
+            report.dropped.iter().any(|Dropped { finding, reason }| match reason {
+                Reason::Grouped(_) | Reason::Duplicate(_) | Reason::LowConfidence { .. } => {
+                    self.is(finding, change)
+                }
+                Reason::Silenced => {
+                    self.leak
+                        && self.rule == finding.rule.id
+                        && self.path.as_deref() == finding.path()
+                }
+                _ => false,
             });
-        let is_only_folded = report.dropped.iter().any(|dropped| {
-            let is_folded = matches!(
-                dropped.reason,
-                Reason::Grouped(_) | Reason::Duplicate(_) | Reason::LowConfidence { .. }
-            );
-            is_folded && self.is(&dropped.finding, change)
-        });
-        let has_changed = self.version != version_of(self.path.as_deref(), change);
         let file = report.files.iter().find(|file| Some(&file.path) == self.path.as_ref());
         let was_read = file.is_none_or(|file| !matches!(file.read, Read::Skipped(_)));
         report.is_complete()
-            && has_looked
+            && self.lenses.iter().all(has_looked)
             && was_read
-            && !is_only_folded
-            && (self.proven || has_changed)
+            && !is_only_hidden
+            && (self.proven || self.has_changed(change))
     }
+
+    /// Whether what it was about is no longer there as it was. Moving it changes nothing.
+    pub fn has_changed(&self, change: &Change) -> bool {
+        let path = self.path.as_deref();
+        let lines = path.and_then(|path| lines_of(path, change)).unwrap_or_default();
+        self.version != version_of(path, change)
+            && lines.windows(SURROUNDINGS).all(|window| short_digest(window) != self.version)
+    }
+}
+
+fn surroundings_of(finding: &Finding, change: &Change) -> Option<String> {
+    let anchor = finding.anchor_at_head()?;
+    let lines = lines_of(&anchor.path, change)?;
+    let last_start = lines.len().checked_sub(SURROUNDINGS)?;
+    let start = anchor.line.saturating_sub(SURROUNDINGS / 2 + 1).min(last_start);
+    lines.windows(SURROUNDINGS).nth(start).map(short_digest)
+}
+
+fn lines_of<'a>(path: &str, change: &'a Change) -> Option<Vec<&'a str>> {
+    Some(change.file(path)?.diff()?.new.raw().lines().collect())
 }
 
 fn code_of(finding: &Finding) -> String {
@@ -104,7 +141,7 @@ fn version_of(path: Option<&str>, change: &Change) -> String {
         Some(file) => std::slice::from_ref(file),
         None => &change.files,
     };
-    let texts = files.iter().filter_map(|file| Some(file.diff()?.new.redacted().as_str()));
+    let texts = files.iter().filter_map(|file| Some(file.diff()?.new.raw()));
     let purpose = [&change.purpose.title, &change.purpose.description].map(Redacted::as_str);
     short_digest(&texts.chain(purpose.into_iter().filter(|_| path.is_none())).collect::<Vec<_>>())
 }

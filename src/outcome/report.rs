@@ -44,14 +44,22 @@ pub struct Report {
     pub usage: Usage,
     /// What was done instead, when the code was not read again. Markdown.
     pub recap: Option<Redacted>,
-    /// The classes of the earlier findings that are still open, though not among `findings`.
-    pub standing: Vec<Class>,
+    /// The earlier findings that are still open, though not among `findings`.
+    pub standing: Vec<Standing>,
     /// Whether the account that we act as wrote the pull request.
     pub is_self_review: bool,
     /// What `review --post` would write, or wrote.
     pub plan: Option<Plan>,
     /// What became of each write.
     pub ledger: Vec<Posting>,
+}
+
+/// A finding of an earlier review.
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub id: String,
+    pub class: Class,
+    pub title: Redacted,
 }
 
 #[derive(Clone, Debug)]
@@ -136,7 +144,8 @@ impl Report {
 
     /// The class of every finding that stands, earlier ones too.
     pub fn classes(&self) -> impl Iterator<Item = Class> {
-        self.findings.iter().map(|finding| finding.class).chain(self.standing.iter().copied())
+        let earlier = self.standing.iter().map(|standing| standing.class);
+        self.findings.iter().map(|finding| finding.class).chain(earlier)
     }
 
     pub fn of_class(&self, class: Class) -> impl Iterator<Item = &Finding> {

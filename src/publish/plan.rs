@@ -249,6 +249,10 @@ impl<'a> Publisher<'a> {
         if self.pull.head.as_str() != self.plan.head {
             return Err(Error::HeadMoved);
         }
+        let marker = self.plan.review().and_then(|review| Marker::read(&review.body));
+        if matches!(marker, Some(Marker::Review(marker)) if marker.is_overtaken(&self.pull)) {
+            return Err(Error::Overtaken);
+        }
         self.pull.pending_review().map_or(Ok(()), |_| Err(forge::Error::PendingReview.into()))
     }
 }

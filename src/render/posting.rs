@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{inert, one_line, printable, words};
-use crate::finding::Side;
+use crate::finding::{Class, Dropped, Kind, Reason, Side};
 use crate::marker::Marker;
 use crate::outcome::{Fate, InlineComment, Plan, Posting, Report, ReviewWrite, Verdict, Write};
 
@@ -22,12 +22,10 @@ pub fn preview(report: &Report, plan: &Plan) -> String {
             .join("");
         one_line(&heading) + &text
     });
-    let ids = report.findings.iter().map(|finding| {
-        one_line(&format!("  {}  {:8}  {}", finding.id, words::class(finding.class), finding.title))
+    let lists = lists(report).map(|(heading, rows)| {
+        format!("{heading}\n{}", rows.iter().map(|row| format!("  {}", one_line(row))).join("\n"))
     });
-    let ids = (!report.findings.is_empty())
-        .then(|| format!("Findings, by the ids that edits take:\n{}", { ids }.join("\n")));
-    let blocks = [one_line(&opening(plan))].into_iter().chain(entries).chain(ids);
+    let blocks = [one_line(&opening(plan))].into_iter().chain(entries).chain(lists);
     blocks.chain(remarks(report, plan)).join("\n\n")
 }
 
@@ -40,7 +38,13 @@ pub fn preview_markdown(report: &Report, plan: &Plan) -> String {
     });
     let blocks =
         ["### Plan".to_owned(), inert::line(&opening(plan))].into_iter().chain(entries.flatten());
-    blocks.chain(remarks(report, plan)).join("\n\n")
+    let lists = lists(report).map(|(heading, rows)| {
+        format!(
+            "{heading}\n\n{}",
+            rows.iter().map(|row| format!("- {}", inert::line(row))).join("\n")
+        )
+    });
+    blocks.chain(lists).chain(remarks(report, plan)).join("\n\n")
 }
 
 /// A list that reads the same as text and as Markdown.
@@ -58,6 +62,31 @@ pub fn ledger(ledger: &[Posting]) -> String {
         one_line(&format!("- {fate}: {kind} {url}{note}"))
     };
     ledger.iter().map(line).join("\n")
+}
+
+/// All that the verdict rests on, and what it would rest on but for someone's say-so.
+fn lists(report: &Report) -> impl Iterator<Item = (&'static str, Vec<String>)> {
+    let row = |id: &str, class, title: &str| format!("{id} · {} · {title}", words::class(class));
+    let set_aside = report.dropped.iter().filter(|Dropped { finding, reason }| match reason {
+        Reason::Dismissed => finding.class != Class::Optional,
+        Reason::Silenced => finding.rule.kind == Kind::Secret,
+        _ => false,
+    });
+    let set_aside = set_aside.map(|Dropped { finding: it, reason }| {
+        format!("{} ({reason})", row(&it.id, it.class, &it.title))
+    });
+    let lists: [(_, Vec<_>); 3] = [
+        (
+            "Findings, by the ids that edits take:",
+            report.findings.iter().map(|it| row(&it.id, it.class, &it.title)).collect(),
+        ),
+        (
+            "Still open from earlier reviews:",
+            report.standing.iter().map(|it| row(&it.id, it.class, &it.title)).collect(),
+        ),
+        ("Still in the code, but not posted:", set_aside.collect()),
+    ];
+    lists.into_iter().filter(|(_, rows)| !rows.is_empty())
 }
 
 fn opening(plan: &Plan) -> String {

@@ -41,8 +41,8 @@ impl<'a> Examination<'a> {
         for (lens, checked) in lens::ALL.iter().zip(this.run_checks()) {
             let (checks, model) = match checked {
                 _ if !subject.selects(lens) => (Part::Unselected, Part::Unselected),
-                None => (Part::None, Part::Skipped(NO_MODEL.into())),
-                Some(Err(part)) => (part, Part::Skipped(NO_MODEL.into())),
+                None => (Part::None, this.unread(lens)),
+                Some(Err(part)) => (part, this.unread(lens)),
                 Some(Ok(checked)) => {
                     this.take_checked(lens, checked);
                     (Part::Ran, Part::Skipped(NO_MODEL.into()))
@@ -142,6 +142,14 @@ impl<'a> Examination<'a> {
             }
         }
         report
+    }
+
+    /// Why a lens in which no check ran has nothing from a model either, so far.
+    fn unread(&self, lens: &Lens) -> Part {
+        Part::Skipped(match lens.assignment(&self.context()) {
+            Err(Halt::Skip(reason)) => reason.into(),
+            _ => NO_MODEL.into(),
+        })
     }
 
     fn context(&self) -> Context<'_> {

@@ -7,6 +7,8 @@ mod planning;
 mod recognise;
 mod replies;
 mod second;
+mod verdict;
+mod writes;
 
 use approval::Proposal;
 pub use approval::{Decision, Desk, Saved, approve};
@@ -20,7 +22,6 @@ use replies::{Answered, Rulings};
 use super::examination::{Examination, unexamined, with_account};
 use super::{Progress, Subject, tone};
 use crate::change::{ForgeHunks, PullRequest};
-use crate::finding::Finding;
 use crate::model::{Models, Unanswered};
 use crate::outcome::{Command, Part, Plan, Report, Signal};
 use crate::{forge, publish};
@@ -104,7 +105,7 @@ impl Review<'_> {
 
         let inputs = self.subject.inputs(self.models);
         let answered = replies::answered(pull, &history);
-        let last = history.last.as_ref().map(|(_, marker)| marker);
+        let last = history.last.as_ref();
         let is_unchanged = last.is_some_and(|last| {
             last.head == pull.head.as_str() && last.inputs.as_ref() == Some(&inputs)
         });
@@ -136,11 +137,9 @@ impl Review<'_> {
         if report.is_waiting() {
             return Ok(draft.shown_in(&report).into());
         }
-        let change = &self.subject.change;
-        let hunks =
-            ForgeHunks::of(change, report.findings.iter().filter_map(Finding::path).unique());
-        let questions_block = self.subject.settings.review.questions_block;
-        let planner = Planner { change, pull, history: &history, hunks, inputs, questions_block };
+        let paths = draft.items.iter().filter_map(|item| item.finding.path()).unique();
+        let hunks = ForgeHunks::of(&self.subject.change, paths);
+        let planner = Planner { subject: self.subject, pull, history: &history, hunks, inputs };
         approval::seek(&mut Findings { draft, planner, report }, self.edits, desk, self.person)
     }
 

@@ -66,6 +66,11 @@ impl Subject {
             .to_owned()
     }
 
+    /// Whether flags leave out a lens that the settings ask for.
+    pub(super) fn is_narrowed(&self) -> bool {
+        lens::ALL.iter().any(|lens| self.settings.selects_lens(lens.id) && !self.selects(lens))
+    }
+
     pub(super) fn selects(&self, lens: &Lens) -> bool {
         let Selection { only, skip } = &self.selection;
         let names = |list: &[String]| list.iter().any(|id| id == lens.id);

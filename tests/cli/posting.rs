@@ -67,6 +67,8 @@ fn only_a_whole_reading_of_the_logic_approves() {
     for args in [
         "--model none",
         "--skip bugs",
+        "--only bugs",
+        "--skip secrets",
         "--as-comment",
         "--model openai/other --budget 1 --model-url http://127.0.0.1:1",
     ] {
@@ -208,6 +210,18 @@ fn a_run_that_is_killed_after_any_write_is_finished_by_the_same_command() {
     }
     stage.approve(&digest).exits(0);
     assert_eq!(outline(&stage.github.take_writes()), EVERY_WRITE);
+}
+
+#[test]
+fn a_new_plan_after_a_failure_holds_only_the_rest() {
+    // The thread that was made stricter has its thumbs-up still to come.
+    let with_a_reaction = ["+1", "reply", "resolve", "+1", "RequestChanges with 0"];
+    for (failing, expected) in [("/replies", &EVERY_WRITE[..]), ("/reviews", &with_a_reaction)] {
+        let (stage, digest) = stage_with_every_write();
+        stage.github.fail(On::post(failing).times(3), Fault::Status(500));
+        stage.approve(&digest).exits(3);
+        assert_eq!(outline(&stage.post("")), expected);
+    }
 }
 
 #[test]

@@ -1,18 +1,11 @@
 //! `review` never repeats itself.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use testkit::Repo;
 use testkit::github::Event;
 
 use crate::stage::*;
 use crate::support::*;
-
-/// A pull request on which `findings` have been posted.
-fn reviewed(findings: &[Value]) -> Stage {
-    let stage = Stage::new();
-    stage.model_finds(findings).post("");
-    stage
-}
 
 fn shifted() -> String {
     format!("import os\nimport sys\n{}", source(SUM))
@@ -20,7 +13,7 @@ fn shifted() -> String {
 
 #[test]
 fn an_unchanged_pull_request_stops_at_once() {
-    let stage = reviewed(&[bug(json!({}))]);
+    let stage = Stage::reviewed(&[bug(json!({}))]);
     std::fs::remove_dir_all(stage.repo.home().join(".cache")).unwrap();
     let (calls, requests) = (stage.model.calls().len(), stage.github.requests().len());
     let ran = Ran::of(&mut stage.command("")).exits(0);
@@ -34,8 +27,11 @@ fn an_unchanged_pull_request_stops_at_once() {
     for other_inputs in ["--force", "--model none", "--skip craft"] {
         assert!(stage.run(other_inputs).json()["summary"].is_null(), "{other_inputs}");
     }
-    stage.repo.run("memory add Totals-include-tax").exits(0);
+    assert!(stage.run("").exits(0).stdout.contains("No changes since last review"));
+    let mut remember = stage.repo.peerage("memory add Totals-include-tax");
+    Ran::of(remember.envs(stage.github.env(&stage.token))).exits(0);
     assert!(stage.run("").json()["summary"].is_null());
+    assert!(stage.model.calls().iter().any(|call| call.prompt.contains("Totals-include-tax")));
 }
 
 #[test]
@@ -54,7 +50,7 @@ fn a_pasted_marker_or_an_incomplete_review_stops_nothing() {
 
 #[test]
 fn a_finding_is_known_again_after_a_push_a_rebase_and_a_rewording() {
-    let stage = reviewed(&[bug(json!({}))]);
+    let stage = Stage::reviewed(&[bug(json!({}))]);
     stage.push(&[("sum.py", &shifted())]);
     assert_eq!(outline(&stage.post("")), ["+1", "RequestChanges with 0"]);
 
@@ -69,7 +65,7 @@ fn a_finding_is_known_again_after_a_push_a_rebase_and_a_rewording() {
 
 #[test]
 fn a_different_bug_under_the_same_rule_is_new() {
-    let stage = reviewed(&[bug(json!({}))]);
+    let stage = Stage::reviewed(&[bug(json!({}))]);
     stage.push(&[("sum.py", &shifted())]);
     let other = finding(
         "sum.py",
@@ -84,7 +80,7 @@ fn a_different_bug_under_the_same_rule_is_new() {
 
 #[test]
 fn the_same_point_in_another_file_is_one_reply_in_the_oldest_thread() {
-    let stage = reviewed(&[bug(json!({}))]);
+    let stage = Stage::reviewed(&[bug(json!({}))]);
     stage.push(&[("sum.py", &shifted())]);
     let writes = stage.model_finds(&[bug(json!({})), finding("copy.py", SUM, json!({}))]).post("");
     assert_eq!(outline(&writes), ["reply", "RequestChanges with 0"]);
@@ -101,7 +97,7 @@ fn the_same_point_in_another_file_is_one_reply_in_the_oldest_thread() {
 
 #[test]
 fn a_stricter_class_is_said_once() {
-    let stage = reviewed(&[bug(json!({ "class": "optional" }))]);
+    let stage = Stage::reviewed(&[bug(json!({ "class": "optional" }))]);
     stage.push(&[("sum.py", &shifted())]);
     let writes = stage.model_finds(&[bug(json!({}))]).post("");
     assert_eq!(outline(&writes), ["reply", "RequestChanges with 0"]);
@@ -112,7 +108,7 @@ fn a_stricter_class_is_said_once() {
 
 #[test]
 fn a_downgrade_of_a_posted_finding_lasts_and_its_thread_is_still_resolved() {
-    let stage = reviewed(&[bug(json!({}))]);
+    let stage = Stage::reviewed(&[bug(json!({}))]);
     stage.push(&[("other.py", "a = 1\n")]);
     let downgrade = format!("--downgrade {}", stage.id_of("The total is wrong"));
     assert_eq!(outline(&stage.post(&downgrade)), ["+1", "Approve with 0"]);
@@ -126,7 +122,7 @@ fn a_downgrade_of_a_posted_finding_lasts_and_its_thread_is_still_resolved() {
 
 #[test]
 fn a_general_finding_is_not_posted_again_and_counts_until_it_is_fixed() {
-    let stage = reviewed(&[finding("sum.py", "v2 = 2", json!({}))]);
+    let stage = Stage::reviewed(&[finding("sum.py", "v2 = 2", json!({}))]);
     for push in ["a = 1\n", "a = 2\n"] {
         stage.push(&[("other.py", push)]);
         let writes = stage.post("");
@@ -142,7 +138,7 @@ fn a_general_finding_is_not_posted_again_and_counts_until_it_is_fixed() {
 
 #[test]
 fn a_fixed_finding_is_offered_for_resolving_and_is_new_if_it_comes_back() {
-    let stage = reviewed(&[bug(json!({}))]);
+    let stage = Stage::reviewed(&[bug(json!({}))]);
     let silent = stage.model_finds(&[]).run("--force").json();
     assert_eq!(
         silent["plan"]["writes"],
@@ -165,7 +161,7 @@ fn what_a_person_dismissed_stays_dismissed_and_new_ground_is_new() {
     let by_resolving = |stage: &Stage| stage.pr.threads()[0].resolve("author");
     let by_dismissing = |stage: &Stage| stage.pr.dismiss(stage.pr.reviews()[0].id);
     for dismiss in [by_resolving, by_dismissing] {
-        let stage = reviewed(&[bug(json!({}))]);
+        let stage = Stage::reviewed(&[bug(json!({}))]);
         dismiss(&stage);
         stage.push(&[("sum.py", &shifted())]);
         assert_eq!(
@@ -194,13 +190,37 @@ fn a_checks_finding_follows_its_file_through_a_rename() {
 }
 
 #[test]
+fn a_group_whose_first_place_was_dismissed_is_posted_at_its_new_one() {
+    let in_copy = finding("copy.py", SUM, json!({}));
+    let stage = Stage::reviewed(std::slice::from_ref(&in_copy));
+    stage.pr.threads()[0].resolve("author");
+    let writes = stage.model_finds(&[in_copy, bug(json!({}))]).post("--force");
+    let [comment] = review_in(&writes).2 else { panic!("{writes:?}") };
+    assert!(comment.path == "sum.py" && !comment.body.contains("copy.py"));
+}
+
+#[test]
+fn of_two_plans_for_one_head_only_one_is_posted() {
+    let stage = Stage::new();
+    stage.model_finds(&[bug(json!({}))]);
+    let (plain, edited) = (stage.plan(""), stage.plan("--as-comment"));
+    assert_eq!(stage.plan("--force"), plain, "the same review has the same digest");
+    stage.approve(&edited).exits(0);
+    stage.approve(&plain).fails(3, "another review has been posted");
+    assert_eq!(outline(&stage.github.take_writes()), ["Comment with 1"]);
+
+    let id = stage.run("--force").json()["findings"][0]["id"].as_str().unwrap().to_owned();
+    stage.run(&format!("--force --reword {id}=Again")).fails(2, "explained already");
+}
+
+#[test]
 fn an_authors_reply_starts_the_re_review() {
     for (action, expected) in [
         ("withdraw", &["resolve"][..]),
         ("reply", &["reply"]),
         ("escalate", &["reply", "RequestChanges with 0"]),
     ] {
-        let stage = reviewed(&[bug(json!({ "class": "question" }))]);
+        let stage = Stage::reviewed(&[bug(json!({ "class": "question" }))]);
         stage.pr.threads()[0].reply("author", "Prices are gross here.");
         let writes = stage.model_says(json!({ "action": action, "text": "I see." })).post("");
         assert_eq!(outline(&writes), expected);
@@ -214,7 +234,7 @@ fn an_authors_reply_starts_the_re_review() {
 #[test]
 fn one_thread_can_be_weighed_alone_and_keeping_it_posts_nothing() {
     let other = finding("copy.py", SUM, json!({ "title": "A needless copy" }));
-    let stage = reviewed(&[bug(json!({})), other]);
+    let stage = Stage::reviewed(&[bug(json!({})), other]);
     let threads = stage.pr.threads();
     threads[0].reply("stranger", "Looks fine to me.");
     assert!(stage.run("").exits(0).stdout.contains("No changes"));

@@ -41,6 +41,13 @@ impl Stage {
         Self::of(Repo::with_change(&files(before.as_str()), &files(after.as_str())))
     }
 
+    /// A pull request on which `findings` have been posted.
+    pub fn reviewed(findings: &[Value]) -> Self {
+        let stage = Self::new();
+        stage.model_finds(findings).post("");
+        stage
+    }
+
     pub fn of(repo: Repo) -> Self {
         let github = GitHub::start();
         let pr =
@@ -92,6 +99,12 @@ impl Stage {
     #[track_caller]
     pub fn plan(&self, args: &str) -> String {
         self.run(args).exits(4).json()["plan"]["digest"].as_str().unwrap().to_owned()
+    }
+
+    /// The plan as a person reads it.
+    #[track_caller]
+    pub fn preview(&self) -> String {
+        Ran::of(&mut self.command("")).exits(4).stdout
     }
 
     pub fn approve(&self, digest: &str) -> Ran {

@@ -113,3 +113,12 @@ fn a_file_that_was_moved_and_edited_by_hand_is_not_new() {
     assert_eq!(paths(&report), ["gone.py", "new.py"]);
     assert_eq!(findings(&report), ["secret-token new.py:501"]);
 }
+
+#[test]
+fn a_lens_with_nothing_to_look_at_gives_its_own_reason() {
+    let repo = Repo::with_change(&[], &[("a.py", "a = 1\n")]);
+    let reason = |target, id| lens(&repo.report(&format!("review {target}")), id)["reason"].clone();
+    assert!(reason("main...topic", "dependencies").as_str().unwrap().contains("manifest"));
+    assert_eq!(reason("main...topic", "craft"), "no model was named");
+    assert_eq!(reason("main...main", "craft"), "no file changed");
+}

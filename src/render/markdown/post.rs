@@ -15,6 +15,8 @@ const MAX_UNFOLDED: usize = 10;
 const MAX_LISTED_PLACES: usize = 30;
 const MAX_FOLDED_REPLY_BYTES: usize = 600;
 
+pub const MORE_CONFIRMATIONS: &str = "- *There is no room to list more of them.*";
+
 /// What a review's body says before its general findings.
 pub struct Overview<'a> {
     pub report: &'a Report,
@@ -82,10 +84,10 @@ fn general_findings(general: &[&Finding]) -> String {
     }))
 }
 
-/// `is_exact` says that the replacement has been tried on the file, and can be a one-click suggestion.
-pub fn inline(finding: &Finding, is_exact: bool) -> String {
+/// `tried` is the replacement as it was tried on the file, which can be a one-click suggestion.
+pub fn inline(finding: &Finding, tried: Option<&str>) -> String {
     // Code that had to be altered to be safe to post is no longer the fix.
-    let suggestion = finding.replacement.as_deref().filter(|_| is_exact).and_then(|code| {
+    let suggestion = tried.and_then(|code| {
         Some(inert::fenced("suggestion", code)).filter(|block| block.contains(code))
     });
     let heading = format!("**{}** · {}", pieces::badge(finding.class), inert::line(&finding.title));

@@ -15,7 +15,7 @@ use crate::redact::Redacted;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Edit {
-    /// Post nothing about it. Of a fixed finding: leave its thread open.
+    /// Post nothing about it, and let it block nothing. Of a fixed finding: leave its thread open.
     Drop(String),
     Reword(String, Redacted),
     Downgrade(String),
@@ -36,22 +36,25 @@ pub enum EditError {
     Unfit(String, &'static str),
 }
 
+#[derive(Default)]
 pub struct Draft<'a> {
     pub items: Vec<Item<'a>>,
     pub fixed: Vec<Earlier<'a>>,
     pub unsettled: Vec<Earlier<'a>>,
+    pub closed_and_fixed: Vec<Earlier<'a>>,
     pub repeated: HashSet<String>,
-    /// What the reviewer took out just now.
+    /// What the reviewer took out just now: of `items`, and of `unsettled`.
     pub struck: Vec<Item<'a>>,
+    pub waived: Vec<Earlier<'a>>,
     pub as_comment: bool,
     pub signals: Vec<Signal>,
     dismissed: Vec<Finding>,
 }
 
 impl<'a> From<Recognised<'a>> for Draft<'a> {
-    fn from(Recognised { items, dismissed, fixed, unsettled, repeated }: Recognised<'a>) -> Self {
-        let (struck, signals) = (Vec::new(), Vec::new());
-        Self { items, fixed, unsettled, repeated, struck, as_comment: false, signals, dismissed }
+    fn from(known: Recognised<'a>) -> Self {
+        let Recognised { items, dismissed, fixed, unsettled, closed_and_fixed, repeated } = known;
+        Self { items, dismissed, fixed, unsettled, closed_and_fixed, repeated, ..Self::default() }
     }
 }
 
@@ -65,14 +68,14 @@ impl Draft<'_> {
             Edit::Drop(id) | Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) => id,
             Edit::Reword(id, _) | Edit::Answer(id, _) => id,
         };
-        let ids = self.items.iter().map(|item| &item.finding.id);
-        let index = position(ids.chain(self.fixed.iter().map(|fixed| &fixed.trace.id)), id)?;
+        let earlier = self.fixed.iter().chain(&self.unsettled).map(|earlier| &earlier.trace.id);
+        let index = position(self.items.iter().map(|item| &item.finding.id).chain(earlier), id)?;
         let unfit = |why| Err(EditError::Unfit(id.clone(), why));
-        let Some(Item { finding, place, .. }) = self.items.get_mut(index) else {
+        let Some(Item { finding, place, is_settled, .. }) = self.items.get_mut(index) else {
             if !matches!(edit, Edit::Drop(_)) {
-                return unfit("is fixed, and its thread can only be resolved or left open");
+                return unfit("was not raised again, so it can only be dropped");
             }
-            self.unsettled.push(self.fixed.remove(index - self.items.len()));
+            self.drop_earlier(index - self.items.len());
             return Ok(());
         };
 
@@ -87,12 +90,18 @@ impl Draft<'_> {
                 return unfit("is optional already");
             }
             (Edit::Downgrade(_), _) => {
-                finding.class = Class::Optional;
+                (finding.class, *is_settled) = (Class::Optional, true);
                 Some(Correction::Downgraded)
             }
             (Edit::Reword(_, text), place) => {
-                if let Place::Seconded(_, addition) = place {
-                    *addition = Some(text.clone());
+                match place {
+                    Place::New => {}
+                    Place::Seconded(_, addition) => *addition = Some(text.clone()),
+                    // The reply that says so would give the reason instead of the body.
+                    Place::Known(earlier) if earlier.is_milder_than(finding) => finding.why = None,
+                    Place::Known(_) | Place::Elsewhere(..) => {
+                        return unfit("has been explained already, so its body is not posted");
+                    }
                 }
                 finding.body = text.clone();
                 (!makes_the_point(&before, text)).then(|| Correction::Reworded(text.clone()))
@@ -123,16 +132,12 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Whether the reviewer has set this finding's class.
-    pub fn is_settled(&self, id: &str) -> bool {
-        self.signals
-            .iter()
-            .any(|signal| signal.finding == id && signal.correction == Correction::Downgraded)
-    }
-
-    /// The classes of the earlier findings that stand although this review did not repeat them.
-    pub fn unsettled_classes(&self) -> Vec<Class> {
-        self.unsettled.iter().map(|earlier| earlier.trace.class).collect()
+    /// `index` counts the fixed findings, then the unsettled ones.
+    fn drop_earlier(&mut self, index: usize) {
+        match index.checked_sub(self.fixed.len()) {
+            None => self.unsettled.push(self.fixed.remove(index)),
+            Some(index) => self.waived.push(self.unsettled.remove(index)),
+        }
     }
 
     /// `report`, with the findings as they now are.
@@ -148,7 +153,7 @@ impl Draft<'_> {
         Report {
             findings: findings.collect(),
             dropped,
-            standing: self.unsettled_classes(),
+            standing: self.unsettled.iter().map(Earlier::standing).collect(),
             ..report.clone()
         }
     }

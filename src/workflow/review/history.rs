@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use crate::change::{Comment, PullRequest, Review, ReviewState, Thread};
-use crate::finding::Class;
+use crate::change::{Comment, PullRequest, ReviewState, Thread};
+use crate::finding::{Class, Finding};
 use crate::marker::{Marker, ReviewMarker, ThreadMarker, Trace};
+use crate::outcome::{Standing, Verdict};
 
 pub struct History<'a> {
-    pub last: Option<(&'a Review, ReviewMarker)>,
+    pub last: Option<ReviewMarker>,
     /// Oldest first, and one for each id.
     pub earlier: Vec<Earlier<'a>>,
     /// Whether a later release has posted here, in a format that we cannot read.
@@ -31,72 +32,84 @@ pub struct Earlier<'a> {
 pub enum State {
     Open,
     /// By a person: they resolved its thread, dismissed its review, or dropped it before posting.
+    /// The author can resolve any thread, so a secret is dismissed only by being dropped.
     Dismissed,
     Fixed,
 }
 
 impl<'a> History<'a> {
     pub fn of(pull: &'a PullRequest) -> Self {
-        let submitted = pull.reviews.iter().filter(|review| review.state != ReviewState::Pending);
-        let marked = submitted
-            .filter_map(|r| Some((r, Marker::ours(pull, &r.author, &r.body)?)))
-            .collect_vec();
-        let has_newer = marked.iter().any(|(_, marker)| *marker == Marker::Newer);
-        let dismissed = marked.iter().filter(|(review, _)| review.state == ReviewState::Dismissed);
-        let dismissed: HashSet<_> = dismissed.filter_map(|(_, marker)| marker.write()).collect();
-        let last = marked.iter().rev().find_map(|(review, marker)| match marker {
-            Marker::Review(marker) => Some((*review, marker.clone())),
-            _ => None,
-        });
-        let carried = last.as_ref().map(|(_, marker)| marker.clone()).unwrap_or_default();
-
-        let state = |trace: &Trace, is_closed| match (carried.fixed.contains(&trace.id), is_closed)
-        {
-            (true, _) => State::Fixed,
-            (_, true) => State::Dismissed,
-            _ => State::Open,
-        };
-        let mut earlier = Vec::new();
-        for thread in &pull.threads {
-            let ours = our_comments(pull, thread).collect_vec();
-            let is_closed =
-                thread.is_resolved || ours.last().is_some_and(|(_, marker)| marker.withdraws);
-            for (comment, marker) in ours {
-                let is_closed = is_closed || dismissed.contains(marker.write.as_str());
-                let (thread, comment) = (Some(thread), Some(comment));
-                let note =
-                    |trace| Earlier { state: state(&trace, is_closed), trace, thread, comment };
-                earlier.extend(marker.findings.into_iter().map(note));
+        let (mut last, mut has_newer, mut dismissed_writes) = (None, false, HashSet::new());
+        for review in pull.reviews.iter().filter(|review| review.state != ReviewState::Pending) {
+            match Marker::ours(pull, &review.author, &review.body) {
+                Some(Marker::Review(marker)) => {
+                    // A forge can dismiss an approval by itself, when a push makes it stale.
+                    if review.state == ReviewState::Dismissed && marker.verdict != Verdict::Approve
+                    {
+                        dismissed_writes.insert(marker.write.clone());
+                    }
+                    last = Some(marker);
+                }
+                Some(Marker::Newer) => has_newer = true,
+                _ => {}
             }
         }
-        for trace in carried.findings.iter().cloned() {
-            // The reviewer has changed the class of a finding that has its thread.
-            if let Some(posted) =
-                earlier.iter_mut().rfind(|e| trace.settled && e.trace.id == trace.id)
-            {
-                (posted.trace.class, posted.trace.settled) = (trace.class, true);
-                continue;
-            }
-            let thread = pull.threads.iter().find(|thread| Some(thread.root.id) == trace.seconds);
-            let is_closed =
-                thread.is_some_and(|t| t.is_resolved) || dismissed.contains(carried.write.as_str());
-            earlier.push(Earlier { state: state(&trace, is_closed), trace, thread, comment: None });
-        }
-        let dropped =
-            |trace| Earlier { trace, thread: None, comment: None, state: State::Dismissed };
-        earlier.extend(carried.dismissed.into_iter().map(dropped));
 
+        let mut earlier = in_threads(pull, &dismissed_writes);
+        if let Some(last) = &last {
+            add_carried(&mut earlier, last, pull, dismissed_writes.contains(&last.write));
+        }
         let latest = earlier.into_iter().rev().unique_by(|earlier| earlier.trace.id.clone());
         let mut earlier = latest.collect_vec();
         earlier.reverse();
         Self { last, earlier, has_newer }
     }
 
-    /// The classes of the findings that are neither fixed nor dismissed.
-    pub fn standing(&self) -> Vec<Class> {
-        let open = self.earlier.iter().filter(|earlier| earlier.state == State::Open);
-        open.map(|earlier| earlier.trace.class).collect()
+    /// The findings that are neither fixed nor dismissed.
+    pub fn standing(&self) -> Vec<Standing> {
+        self.earlier.iter().filter(|it| it.state == State::Open).map(Earlier::standing).collect()
     }
+}
+
+/// What our comments say.
+fn in_threads<'a>(pull: &'a PullRequest, dismissed_writes: &HashSet<String>) -> Vec<Earlier<'a>> {
+    let mut earlier = Vec::new();
+    for thread in &pull.threads {
+        let ours = our_comments(pull, thread).collect_vec();
+        let is_withdrawn = ours.last().is_some_and(|(_, marker)| marker.withdraws);
+        for (comment, ThreadMarker { write, findings, .. }) in ours {
+            let is_closed = thread.is_resolved || is_withdrawn || dismissed_writes.contains(&write);
+            let note = |trace| Earlier::new(trace, Some(thread), Some(comment), is_closed);
+            earlier.extend(findings.into_iter().map(note));
+        }
+    }
+    earlier
+}
+
+/// Adds what only the last review's marker knows.
+fn add_carried<'a>(
+    earlier: &mut Vec<Earlier<'a>>,
+    last: &ReviewMarker,
+    pull: &'a PullRequest,
+    is_dismissed: bool,
+) {
+    for trace in last.findings.iter().cloned() {
+        // The reviewer has changed the class of a finding that has its thread.
+        if let Some(posted) =
+            earlier.iter_mut().rfind(|it| trace.settled && it.trace.id == trace.id)
+        {
+            (posted.trace.class, posted.trace.settled) = (trace.class, true);
+            continue;
+        }
+        let thread = pull.threads.iter().find(|thread| Some(thread.root.id) == trace.seconds);
+        let is_closed = is_dismissed || thread.is_some_and(|thread| thread.is_resolved);
+        earlier.push(Earlier::new(trace, thread, None, is_closed));
+    }
+    for fixed in earlier.iter_mut().filter(|it| last.fixed.contains(&it.trace.id)) {
+        fixed.state = State::Fixed;
+    }
+    let dropped = |trace| Earlier { trace, thread: None, comment: None, state: State::Dismissed };
+    earlier.extend(last.dismissed.iter().cloned().map(dropped));
 }
 
 pub fn our_comments<'a>(
@@ -112,6 +125,30 @@ pub fn our_comments<'a>(
 }
 
 impl<'a> Earlier<'a> {
+    fn new(
+        trace: Trace,
+        thread: Option<&'a Thread>,
+        comment: Option<&'a Comment>,
+        is_closed: bool,
+    ) -> Self {
+        let state = if is_closed && !trace.leak { State::Dismissed } else { State::Open };
+        Self { trace, thread, comment, state }
+    }
+
+    pub fn standing(&self) -> Standing {
+        let Trace { id, class, title, .. } = self.trace.clone();
+        Standing { id, class, title }
+    }
+
+    pub fn is_milder_than(&self, finding: &Finding) -> bool {
+        finding.class == Class::Must && self.trace.class != Class::Must
+    }
+
+    /// Its open thread, unless someone else started that.
+    pub fn our_open_thread(&self) -> Option<&'a Thread> {
+        self.open_thread().filter(|_| self.trace.seconds.is_none())
+    }
+
     pub fn open_thread(&self) -> Option<&'a Thread> {
         self.thread.filter(|thread| !thread.is_resolved && self.state != State::Dismissed)
     }

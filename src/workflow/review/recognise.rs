@@ -7,9 +7,12 @@ use itertools::Itertools;
 use super::history::{Earlier, History, State};
 use crate::change::{Change, Thread};
 use crate::finding::{Finding, Reason, has_title_like, makes_the_point};
-use crate::marker::Marker;
+use crate::marker::{Marker, Trace};
 use crate::outcome::Report;
 use crate::redact::Redacted;
+
+/// How many of a group's places a marker records, which keeps room for the text.
+const MAX_TRACES: usize = 100;
 
 /// A finding, and where it belongs in the conversation.
 #[derive(Clone, Debug)]
@@ -18,6 +21,8 @@ pub struct Item<'a> {
     /// The findings that were grouped into it and have not been posted.
     pub members: Vec<Finding>,
     pub place: Place<'a>,
+    /// Whether the reviewer has chosen its class just now.
+    pub is_settled: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +44,8 @@ pub struct Recognised<'a> {
     pub fixed: Vec<Earlier<'a>>,
     /// Those that it neither repeats nor shows to be dealt with.
     pub unsettled: Vec<Earlier<'a>>,
+    /// Those whose threads a person closed, and which were dealt with, not dismissed.
+    pub closed_and_fixed: Vec<Earlier<'a>>,
     /// The ids of all the earlier findings that it repeats.
     pub repeated: HashSet<String>,
 }
@@ -59,40 +66,86 @@ pub fn recognise<'a>(report: &Report, change: &Change, history: &History<'a>) ->
 
     let mut all = Recognised::default();
     for group in groups {
-        let paired = group.into_iter().zip(twins.by_ref()).collect_vec();
-        let Some(&(finding, _)) = paired.first() else { continue };
-        let unknown = paired
-            .iter()
-            .filter(|(_, twin)| twin.is_none())
-            .map(|(f, _)| (*f).clone())
-            .collect_vec();
-        let known = paired.iter().filter_map(|(_, twin)| *twin);
-        let open = known.filter(|twin| twin.state != State::Dismissed).collect_vec();
-        all.repeated.extend(open.iter().map(|twin| twin.trace.id.clone()));
+        all.add(&group.into_iter().zip(twins.by_ref()).collect_vec(), history);
+    }
+    for earlier in unclaimed {
+        let is_fixed = || earlier.trace.is_fixed(report, change);
+        let is_rewritten = earlier.thread.is_some_and(|thread| thread.is_outdated);
+        let list = match earlier.state {
+            State::Open if is_fixed() => &mut all.fixed,
+            State::Open => &mut all.unsettled,
+            State::Dismissed if is_rewritten && is_fixed() => &mut all.closed_and_fixed,
+            State::Dismissed | State::Fixed => continue,
+        };
+        list.push(earlier.clone());
+    }
+    all
+}
 
-        let mut finding = finding.clone();
+impl<'a> Recognised<'a> {
+    /// `group` is a finding and then those that were grouped into it, each with its earlier twin.
+    fn add(&mut self, group: &[(&Finding, Option<&Earlier<'a>>)], history: &History<'a>) {
+        let Some(&(first, first_twin)) = group.first() else { return };
+        let unknown = group.iter().filter(|(_, twin)| twin.is_none());
+        let unknown = unknown.map(|(finding, _)| (*finding).clone()).collect_vec();
+        let twins = group.iter().filter_map(|(_, twin)| *twin);
+        let open = twins.filter(|twin| twin.state != State::Dismissed).collect_vec();
+        self.repeated.extend(open.iter().map(|twin| twin.trace.id.clone()));
+
+        let mut finding = first.clone();
         if let Some(settled) = open.first().filter(|twin| twin.trace.settled) {
             finding.class = settled.trace.class;
         }
-        let same_point = history.earlier.iter().filter(|earlier| is_same_point(earlier, &finding));
+        let same_point = history.earlier.iter().filter(|earlier| is_same_point(earlier, first));
         let in_thread =
             open.iter().copied().chain(same_point).find_map(|e| Some((e, e.open_thread()?)));
-        let (place, members) = match (open.first(), in_thread) {
-            (None, _) if unknown.is_empty() => {
-                all.dismissed.push(finding);
-                continue;
+        let (place, members) = match (unknown.split_first(), open.first(), in_thread) {
+            (None, None, _) => return self.dismissed.push(finding),
+            (None, Some(&twin), _) => (Place::Known(twin.clone()), Vec::new()),
+            (Some(_), _, Some((earlier, thread))) => {
+                (Place::Elsewhere(earlier.clone(), thread), unknown)
             }
-            (Some(&twin), _) if unknown.is_empty() => (Place::Known(twin.clone()), unknown),
-            (_, Some((earlier, thread))) => (Place::Elsewhere(earlier.clone(), thread), unknown),
-            _ => {
-                (Place::New, unknown.into_iter().filter(|member| member.id != finding.id).collect())
+            (Some((new, others)), _, None) => {
+                // The group's first place has had its say, so the first new one speaks for the rest.
+                if first_twin.is_some() {
+                    let places = others.iter().filter_map(|other| other.anchor.as_ref());
+                    finding = places.fold(new.clone(), |it, at| it.also_at(&at.path, at.line));
+                }
+                (Place::New, others.to_vec())
             }
         };
-        all.items.push(Item { finding, members, place });
+        self.items.push(Item { finding, members, place, is_settled: false });
     }
-    let open = unclaimed.into_iter().filter(|earlier| earlier.state == State::Open).cloned();
-    (all.fixed, all.unsettled) = open.partition(|earlier| earlier.trace.is_fixed(report, change));
-    all
+}
+
+impl<'a> Item<'a> {
+    /// What it was when it was last posted.
+    pub fn earlier(&self) -> Option<&Earlier<'a>> {
+        match &self.place {
+            Place::Known(earlier) => Some(earlier),
+            _ => None,
+        }
+    }
+
+    pub fn earlier_id(&self) -> Option<&String> {
+        self.earlier().map(|earlier| &earlier.trace.id)
+    }
+
+    /// The findings that a post about it stands for.
+    pub fn unposted(&self) -> impl Iterator<Item = &Finding> {
+        let is_only_members = matches!(self.place, Place::Elsewhere(..));
+        (!is_only_members).then_some(&self.finding).into_iter().chain(&self.members)
+    }
+
+    pub fn traces(&self, change: &Change) -> Vec<Trace> {
+        let seconds = match self.place {
+            Place::Seconded(thread, _) => Some(thread.root.id),
+            _ => None,
+        };
+        let (class, settled) = (self.finding.class, self.is_settled);
+        let trace = |finding| Trace { class, settled, seconds, ..Trace::of(finding, change) };
+        self.unposted().take(MAX_TRACES).map(trace).collect()
+    }
 }
 
 /// Gives each finding at most one earlier twin, the surest matches first. Also returns those left.
@@ -110,11 +163,23 @@ fn pair<'e, 'a>(
     let mut twins = vec![None; findings.len()];
     for is_alike in likenesses {
         for (finding, twin) in findings.iter().zip(&mut twins).filter(|(_, twin)| twin.is_none()) {
-            let position = unclaimed.iter().position(|earlier| is_alike(earlier, finding, change));
+            let position = unclaimed.iter().position(|earlier| {
+                is_alike(earlier, finding, change) && !outgrows_dismissal(earlier, finding, change)
+            });
             *twin = position.map(|position| unclaimed.remove(position));
         }
     }
     (twins, unclaimed)
+}
+
+/// A dismissal covers what the person saw: not a graver point about the same lines, and not
+/// another secret, which is masked just like the first.
+fn outgrows_dismissal(earlier: &Earlier, finding: &Finding, change: &Change) -> bool {
+    earlier.state == State::Dismissed
+        && match earlier.trace.leak {
+            true => earlier.trace.has_changed(change),
+            false => earlier.is_milder_than(finding) && !makes_the_point(finding, &earlier.said()),
+        }
 }
 
 /// The same finding, though its words, its rule or the code under it have changed.
@@ -130,15 +195,15 @@ fn is_reworded(earlier: &Earlier, finding: &Finding) -> bool {
             && is_same_fault
             && (earlier.state != State::Dismissed || finding.anchor.is_none());
     }
-    let is_same_place = earlier.thread.is_some_and(|thread| is_about(thread, finding, 0))
-        || earlier.trace.quotes_the_same(finding);
-    match is_same_place {
-        true => is_same_rule || makes_the_point(finding, &earlier.said()),
-        false => {
-            is_same_rule
-                && earlier.state != State::Dismissed
-                && makes_the_point(finding, &earlier.said())
-        }
+    let is_same_code = earlier.trace.quotes_the_same(finding);
+    let is_on_its_thread = earlier.thread.is_some_and(|thread| is_about(thread, finding, 0));
+    let is_same_place = is_same_code || is_on_its_thread;
+    let is_said = || makes_the_point(finding, &earlier.said());
+    match earlier.state {
+        // A wrong match would hide a bug for good, so it takes more.
+        State::Dismissed => is_same_place && is_said(),
+        _ if is_same_place => is_same_rule || is_said(),
+        _ => is_same_rule && is_said(),
     }
 }
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::draft::{Edit, EditError, position};
 use super::history::{Earlier, History, State};
-use super::planning::{allowed, fingerprint, plan_of, signed_reply, thread_write};
+use super::verdict::allowed;
+use super::writes::{fingerprint, plan_of, signed_reply, thread_write};
 use crate::ask::{self, Inquiring, Lookup, clipped, quoted};
 use crate::change::{PullRequest, Thread};
 use crate::code::Code;
@@ -58,10 +59,9 @@ pub struct Rulings<'a> {
 }
 
 pub fn answered<'a>(pull: &'a PullRequest, history: &'a History<'a>) -> Vec<Answered<'a>> {
-    let open =
-        history.earlier.iter().filter(|e| e.state == State::Open && e.trace.seconds.is_none());
+    let open = history.earlier.iter().filter(|earlier| earlier.state == State::Open);
     let answered = |earlier: &'a Earlier| {
-        let thread = earlier.open_thread()?;
+        let thread = earlier.our_open_thread()?;
         // On their own pull request the author shares our account, and only a marker tells us apart.
         let last = thread.replies.last().filter(|last| pull.is_author(&last.author))?;
         Marker::ours(pull, &last.author, &last.body)
@@ -124,6 +124,8 @@ impl<'a> Rulings<'a> {
                 ask::with_lookups(models, Tier::Main, &code, &prompt)?;
             let action = match action {
                 Action::Escalate if answered.trace.class == Class::Must => Action::Keep,
+                // The model saw only a mask, and the author's word cannot unpublish a secret.
+                Action::Withdraw if answered.trace.leak => Action::Keep,
                 Action::Reply if text.trim().is_empty() => Action::Keep,
                 action => action,
             };
@@ -173,11 +175,7 @@ impl<'a> Rulings<'a> {
     pub fn plan(&self, pull: &PullRequest, history: &History) -> Plan {
         let in_thread =
             |(Answered { trace, thread }, action, text): &(Answered, Action, Redacted)| {
-                let at = thread_write(
-                    thread,
-                    &trace.id,
-                    format!("{action:?}: {}", trace.title).to_lowercase(),
-                );
+                let at = thread_write(thread, &trace.id, format!("{action:?}: {}", trace.title));
                 let (text, marker) = match action {
                     Action::Keep => return None,
                     Action::Withdraw if thread.can_resolve => return Some(Write::Resolve(at)),
@@ -195,19 +193,35 @@ impl<'a> Rulings<'a> {
                 Some(Write::Reply { at, body: signed_reply(thread, &text, marker) })
             };
         let writes = self.each.iter().filter_map(in_thread);
-        plan_of(pull, writes.chain(self.blocking_review(pull, history)).collect())
+        plan_of(pull, writes.chain(self.blocking_review(pull, history)))
     }
 
     /// A review cannot point at an existing thread, so its body links to them.
     fn blocking_review(&self, pull: &PullRequest, history: &History) -> Option<Write> {
         let escalated = self.each.iter().filter(|(_, action, _)| *action == Action::Escalate);
-        let escalated =
-            escalated.map(|(it, ..)| (&it.trace.title, it.thread.root.url.as_str())).collect_vec();
-        let (_, last) = history.last.as_ref().filter(|_| !escalated.is_empty())?;
-        let text = post::escalated(&escalated);
-        // No new code was read, so the marker goes on naming the commit that last was.
-        let marker = ReviewMarker { write: fingerprint(&[&last.write, &text]), ..last.clone() };
+        let escalated = escalated.map(|(answered, ..)| answered).collect_vec();
+        let last = history.last.as_ref().filter(|_| !escalated.is_empty())?;
+        let links = escalated.iter().map(|it| (&it.trace.title, it.thread.root.url.as_str()));
+        let text = post::escalated(&links.collect_vec());
         let verdict = if self.as_comment { Verdict::Comment } else { Verdict::RequestChanges };
+
+        // No new code was read, so the marker goes on naming the commit that last was. But it must
+        // neither undo an escalation by an old downgrade, nor revive what has been dismissed since.
+        let is_escalated = |trace: &Trace| escalated.iter().any(|it| it.trace.id == trace.id);
+        let is_dismissed = |trace: &Trace| {
+            history.earlier.iter().any(|it| it.trace.id == trace.id && it.state == State::Dismissed)
+        };
+        let carried = last.findings.iter().filter(|trace| !is_escalated(trace)).cloned();
+        let (dismissed, findings): (Vec<_>, _) = carried.partition(is_dismissed);
+        let dismissed = dismissed.into_iter().map(Trace::untitled);
+        let marker = ReviewMarker {
+            write: fingerprint(&[&last.write, &text]),
+            after: Some(last.write.clone()),
+            verdict,
+            findings,
+            dismissed: last.dismissed.iter().cloned().chain(dismissed).collect(),
+            ..last.clone()
+        };
         Some(Write::Review(ReviewWrite {
             verdict: allowed(verdict, pull),
             body: Marker::Review(marker).sign(&text),

@@ -1,0 +1,29 @@
+//! What a review amounts to. Pure.
+
+use crate::change::PullRequest;
+use crate::finding::{Class, Kind, Reason};
+use crate::outcome::{Report, Verdict};
+use crate::workflow::Subject;
+
+/// Earlier findings count until they are settled, and only a review that missed nothing approves.
+pub fn of(report: &Report, subject: &Subject) -> Verdict {
+    let questions_block = subject.settings.review.questions_block;
+    let blocks = |class| class == Class::Must || class == Class::Question && questions_block;
+    // The comment that silences a secret is part of the change, so it is only its author's word.
+    let has_silenced_secret = report.dropped.iter().any(|dropped| {
+        dropped.reason == Reason::Silenced && dropped.finding.rule.kind == Kind::Secret
+    });
+    let is_whole = report.is_complete() && report.has_read_the_logic() && !subject.is_narrowed();
+    if report.classes().any(blocks) {
+        Verdict::RequestChanges
+    } else if is_whole && !has_silenced_secret {
+        Verdict::Approve
+    } else {
+        Verdict::Comment
+    }
+}
+
+/// A pull request's author can neither approve it nor request changes.
+pub fn allowed(verdict: Verdict, pull: &PullRequest) -> Verdict {
+    if pull.is_viewer(&pull.author) { Verdict::Comment } else { verdict }
+}
