@@ -2,9 +2,12 @@
 
 mod batch;
 mod lookup;
+pub mod steering;
 mod view;
 
 pub use batch::{Batch, batches};
+use std::hash::Hash;
+
 use itertools::Itertools;
 pub use lookup::Lookup;
 use schemars::JsonSchema;
@@ -21,26 +24,38 @@ const LOOKUPS_A_ROUND: usize = 6;
 
 /// An answer that may ask to see more of the repository first.
 pub trait Inquiring: Serialize + DeserializeOwned + JsonSchema {
-    fn take_lookups(&mut self) -> Vec<Lookup>;
+    type Request: Clone + Eq + Hash;
+
+    fn take_lookups(&mut self) -> Vec<Self::Request>;
 }
 
-/// Asks, serves the look-ups in the answer, and asks again, until the model needs no more.
-pub fn with_lookups<T: Inquiring>(
+/// Asks, with look-ups served from the repository.
+pub fn with_lookups<T: Inquiring<Request = Lookup>>(
     models: &Models,
     tier: Tier,
     code: &Code,
     prompt: &Prompt,
 ) -> Result<T, Unanswered> {
+    inquire(models, tier, prompt, |lookup: &Lookup| lookup.serve(code))
+}
+
+/// Asks, serves the look-ups in the answer, and asks again, until the model needs no more.
+pub fn inquire<T: Inquiring>(
+    models: &Models,
+    tier: Tier,
+    prompt: &Prompt,
+    serve: impl Fn(&T::Request) -> String,
+) -> Result<T, Unanswered> {
     let mut answer: T = models.ask(tier, prompt)?;
-    let mut served: Vec<(Lookup, String)> = Vec::new();
+    let mut served: Vec<(T::Request, String)> = Vec::new();
     for rounds_left in (0..LOOKUP_ROUNDS).rev() {
-        let is_new = |lookup: &Lookup| served.iter().all(|(earlier, _)| earlier != lookup);
+        let is_new = |lookup: &T::Request| served.iter().all(|(earlier, _)| earlier != lookup);
         let asked = answer.take_lookups().into_iter().unique().filter(is_new);
         let asked = asked.take(LOOKUPS_A_ROUND).collect_vec();
         if asked.is_empty() {
             break;
         }
-        served.extend(asked.iter().map(|lookup| (lookup.clone(), lookup.serve(code))));
+        served.extend(asked.iter().map(|lookup| (lookup.clone(), serve(lookup))));
         let task = format!(
             "{}\n\n# What you looked up\n\n{}\n\n# Your draft\n\n{}\n\n\
              The draft is discarded. Give your whole answer again in the light of what you have now \
@@ -50,7 +65,7 @@ pub fn with_lookups<T: Inquiring>(
             serde_json::to_string(&answer).unwrap_or_default(),
             match rounds_left {
                 0 => "No more look-ups will be served, so leave `lookups` empty.",
-                _ => "You may look up more once, if a finding depends on it.",
+                _ => "You may look up more once, if your answer depends on it.",
             },
         );
         match models.ask(tier, &Prompt { shared: prompt.shared.clone(), task: task.into() }) {

@@ -12,6 +12,7 @@ mod output;
 mod panel;
 mod progress;
 mod prompt;
+mod respond;
 mod review;
 mod reviewer;
 mod target;
@@ -38,6 +39,7 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
     let machine = Machine::capture(global.directory.as_deref())?;
     match command {
         Subcommand::Review(flags) => review::run(&flags, &global, &machine),
+        Subcommand::Respond(flags) => respond::run(&flags, &global, &machine),
         Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
         Subcommand::Panel(args) => panel::run(&args, &global, &machine),
     }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 pub use anchor::{locate, silences};
 pub use consolidate::{Consolidated, Disagreement, Policy, Prevalence, consolidate};
-pub use likeness::{has_title_like, makes_the_point};
+pub use likeness::{Wording, has_title_like, makes_the_point};
 pub use rule::{Kind, Origin, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

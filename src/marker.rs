@@ -11,9 +11,10 @@ pub use panel::{Fixed, PanelMarker};
 use serde::{Deserialize, Serialize};
 pub use trace::Trace;
 
-use crate::change::{Account, PullRequest};
+use crate::change::{Account, PullRequest, Thread};
 use crate::outcome::Verdict;
 use crate::redact::Redacted;
+use crate::state::digest;
 
 const START: &str = "<!-- peerage:v";
 const END: &str = " -->";
@@ -58,6 +59,18 @@ pub struct ThreadMarker {
     /// Whether this reply takes back what the thread said.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub withdraws: bool,
+}
+
+impl ThreadMarker {
+    /// Signs a reply. The same words in answer to a later comment are another write.
+    pub fn sign_reply(self, thread: &Thread, text: &str) -> Redacted {
+        Marker::Thread(Self { write: fingerprint(&[&thread.last().url, text]), ..self }).sign(text)
+    }
+}
+
+/// Tells one write from every other.
+pub fn fingerprint(parts: &[&str]) -> String {
+    digest(parts)[..12].to_owned()
 }
 
 impl Marker {

@@ -199,6 +199,24 @@ impl Models {
         results.into_values().collect()
     }
 
+    /// Like [`Self::each`], telling `progress` how many of how many items are done.
+    pub fn each_with_progress<I: Sync, R: Send>(
+        &self,
+        items: &[I],
+        progress: &(dyn Fn(usize, usize) + Sync),
+        work: impl Fn(&I) -> R + Sync,
+    ) -> Vec<R> {
+        let done = Mutex::new(0);
+        progress(0, items.len());
+        self.each(items, |item| {
+            let result = work(item);
+            let mut done = lock(&done);
+            *done += 1;
+            progress(*done, items.len());
+            result
+        })
+    }
+
     pub fn name(&self) -> String {
         self.config.name()
     }

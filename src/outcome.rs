@@ -1,15 +1,22 @@
 //! What a run produced, as plain data.
 
+mod assessment;
 mod discipline;
 mod plan;
 mod report;
+mod response;
 
+pub use assessment::{Assessment, Classification, Confidence, Evidence, Intent, Source};
 pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
 pub use plan::{
     Cause, Correction, Fate, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite,
     Verdict, Write,
 };
 pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report, Standing};
+pub use response::{
+    Check, CheckResult, Considered, Delivered, Delivery, Disposition, PostingState, ReplyTarget,
+    Response, Status,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,4 +31,12 @@ pub struct Usage {
     pub output_tokens: u64,
     /// Whether the counts are guessed from the text's length, because the route reports none.
     pub estimated: bool,
+}
+
+/// What a variant is called in JSON, which is what it is called everywhere.
+pub fn name_of(variant: &impl Serialize) -> String {
+    serde_json::to_value(variant)
+        .ok()
+        .and_then(|name| Some(name.as_str()?.to_owned()))
+        .unwrap_or_default()
 }

@@ -74,3 +74,10 @@ pub fn ensure_open(pull: &PullRequest) -> Result<(), Error> {
         PullState::Merged => Err(Error::NotOpen("merged")),
     }
 }
+
+/// Finds out early what would stop a review or a reply.
+pub fn ensure_postable(pull: &PullRequest) -> Result<(), Error> {
+    ensure_open(pull)?;
+    account(pull)?;
+    pull.pending_review().map_or(Ok(()), |_| Err(forge::Error::PendingReview.into()))
+}

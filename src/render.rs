@@ -6,6 +6,7 @@ pub mod inert;
 mod json;
 pub mod markdown;
 pub mod posting;
+pub mod response;
 #[cfg(test)]
 mod samples;
 mod sarif;
@@ -17,7 +18,7 @@ mod words;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub use json::{json, json_once_posted, json_value};
+pub use json::{json, json_once_posted, json_value, response_json};
 pub use markdown::markdown;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
@@ -77,6 +78,7 @@ pub fn is_report(bytes: &[u8]) -> bool {
     static START: LazyLock<Regex> = pattern!(
         r#"(?x)\A(
             (\x1b\[[0-9;]*m)* peerage\ (review|panel) (\x1b\[[0-9;]*m)* \ ·\s
+          | \#\ PR\ \d+\ Review\ Comment\ Assessment\s
           | \#\#\ peerage\ (review|panel)\ ·\s
           | \{\s* "version":\s*1,\s* "status":\s*"(complete|incomplete|waiting)",\s* "complete":
           | \{\s* "\$schema":\s*"[^"]*",\s* "version":\s*"2\.1\.0",\s* "runs":\s*\[\s*

@@ -19,6 +19,9 @@ pub enum Shelf {
     Attempts,
     Plans,
     Journals,
+    Responses,
+    Reports,
+    Numbers,
     Replies,
     Pages,
 }
@@ -30,6 +33,9 @@ impl Shelf {
             Self::Attempts => "attempts",
             Self::Plans => "plans",
             Self::Journals => "journals",
+            Self::Responses => "responses",
+            Self::Reports => "reports",
+            Self::Numbers => "numbers",
             Self::Replies => "replies",
             Self::Pages => "pages",
         }

@@ -3,10 +3,13 @@
 mod arbiter;
 mod examination;
 pub mod panel;
+mod policy;
+pub mod respond;
 pub mod review;
 mod subject;
 mod tone;
 
+pub use review::Desk;
 pub use subject::{Selection, Subject, SubjectError};
 
 /// How a workflow tells a front door what it is waiting for.

@@ -30,6 +30,8 @@ Exit codes:
 pub enum Subcommand {
     /// Review a change, as a reviewer or as its author
     Review(Box<super::review::Flags>),
+    /// Weigh the feedback on your pull request, and draft or post the replies
+    Respond(Box<super::respond::Flags>),
     /// Gather what every lens has to say, as advice that approves nothing
     Panel(Examine),
     /// List, add or forget the rules that reviews follow
@@ -154,4 +156,9 @@ pub enum FailOn {
 
 fn lens_id() -> PossibleValuesParser {
     PossibleValuesParser::new(lens::ALL.iter().map(|lens| lens.id))
+}
+
+pub fn id_and_text(value: &str) -> Result<(String, String), &'static str> {
+    let pair = value.split_once('=').filter(|(_, text)| !text.trim().is_empty());
+    pair.map(|(id, text)| (id.to_owned(), text.trim().to_owned())).ok_or("write it as ID=TEXT")
 }

@@ -42,9 +42,11 @@ impl Progress for Meter {
     fn asked(&self, done: usize, total: usize) {
         let message = format!("Asking {}: {done} of {total} questions done", self.model);
         let mut shown = self.shown();
-        if stderr().is_terminal() {
+        if done == total {
+            shown.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        } else if stderr().is_terminal() {
             shown.bar.get_or_insert_with(spinner).set_message(message);
-        } else if done < total && shown.logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
+        } else if shown.logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
             shown.logged = Some(Instant::now());
             output::note(&message);
         }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::args::{self, Format};
+use super::args::{self, Format, id_and_text};
 use super::examine::{self, Asking, exit, exit_for_findings};
 use super::prompt::Terminal;
 use super::reviewer::Reviewer;
@@ -215,9 +215,4 @@ impl Edits {
         ];
         edits.concat()
     }
-}
-
-fn id_and_text(value: &str) -> Result<(String, String), &'static str> {
-    let pair = value.split_once('=').filter(|(_, text)| !text.trim().is_empty());
-    pair.map(|(id, text)| (id.to_owned(), text.trim().to_owned())).ok_or("write it as ID=TEXT")
 }

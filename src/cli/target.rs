@@ -84,6 +84,22 @@ pub fn locate(flags: &args::Examine, machine: &Machine) -> Result<Located, Error
     Ok(Located { repository, memory_folder, pull: None, source })
 }
 
+/// The pull request that is named, or else the current branch's.
+pub fn locate_pull(name: Option<&str>, machine: &Machine) -> Result<Located, Error> {
+    let forges = Forges::new(machine)?;
+    let checkout = Git::open(&machine.directory).ok().map(|git| Checkout::new(git, &forges));
+    let finder =
+        Finder { machine, forges: &forges, checkout: checkout.as_ref(), is_required: true };
+    let found = name.map_or_else(|| finder.of_branch(), |name| finder.named(name))?;
+    Ok(Located::on_forge(found.ok_or_else(no_pull)?, machine))
+}
+
+pub fn no_pull() -> Error {
+    Error::bad_input(
+        "no pull request is named, or open for this branch; name one, such as 123 or its URL",
+    )
+}
+
 /// That of the repository that we were started in.
 pub fn memory_folder(machine: &Machine) -> Result<PathBuf, Error> {
     let forges = Forges::new(machine)?;

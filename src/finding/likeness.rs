@@ -1,5 +1,6 @@
 //! Whether two findings say the same.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::hash::Hash;
 
@@ -39,17 +40,16 @@ pub(super) fn same_point(one: &Finding, other: &Finding) -> bool {
     let is_one_voice = gap.is_some_and(|gap| gap > 0) && one.lenses == other.lenses;
     let may_repeat = one.lenses != other.lenses || one.rule == other.rule;
     let is_rewording = gap == Some(0) && may_repeat && !is_check(one) && !is_check(other);
-    (is_close && !is_one_voice && wording_overlap(&text, &other_text) >= SAME_WORDING)
-        || (is_rewording && vocabulary_overlap(&text, &other_text) >= SAME_VOCABULARY)
+    let wordings = LazyCell::new(|| [&text, &other_text].map(|text| Wording::of(text)));
+    (is_close && !is_one_voice && wordings[0].is_like(&wordings[1]))
+        || (is_rewording && wordings[0].shares_words(&wordings[1]))
 }
 
 /// Whether `remark`, which someone wrote about the same lines, makes the point of `finding`.
 pub fn makes_the_point(finding: &Finding, remark: &str) -> bool {
-    let remark = without_fences(remark);
-    [prose(finding), finding.title.to_string()].iter().any(|said| {
-        wording_overlap(said, &remark) >= SAME_WORDING
-            || vocabulary_overlap(said, &remark) >= SAME_VOCABULARY
-    })
+    let remark = Wording::of(remark);
+    let said = [Wording::of(&prose(finding)), Wording::of(&finding.title)];
+    said.iter().any(|said| said.is_like(&remark) || said.shares_words(&remark))
 }
 
 /// Whether the titles differ only in the names that they quote.
@@ -86,25 +86,37 @@ fn words(text: &str) -> impl Iterator<Item = String> {
     words.filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 
-fn wording_overlap(one: &str, other: &str) -> f64 {
-    let pairs = |text| words(text).tuple_windows::<(_, _)>().collect();
-    jaccard(&pairs(one), &pairs(other))
+/// A text, prepared to be compared with others.
+pub struct Wording {
+    pairs: HashSet<(String, String)>,
+    stems: HashSet<String>,
 }
 
-fn vocabulary_overlap(one: &str, other: &str) -> f64 {
-    const FILLER: [&str; 22] = [
-        "the", "and", "for", "this", "that", "with", "when", "are", "was", "not", "but", "its",
-        "has", "now", "can", "will", "from", "which", "should", "would", "here", "there",
-    ];
-    let stems = |text| {
-        let telling = words(text).filter(|word| word.len() > 2 && !FILLER.contains(&word.as_str()));
-        telling.map(|word| word.trim_end_matches('s').chars().take(6).collect::<String>()).collect()
-    };
-    let (one, other): (HashSet<_>, _) = (stems(one), stems(other));
-    // Any two remarks about one line may share the name that is on it.
-    if one.intersection(&other).count() < 2 { 0.0 } else { jaccard(&one, &other) }
+impl Wording {
+    pub fn of(text: &str) -> Self {
+        const FILLER: [&str; 22] = [
+            "the", "and", "for", "this", "that", "with", "when", "are", "was", "not", "but", "its",
+            "has", "now", "can", "will", "from", "which", "should", "would", "here", "there",
+        ];
+        let text = without_fences(text);
+        let telling =
+            words(&text).filter(|word| word.len() > 2 && !FILLER.contains(&word.as_str()));
+        let stems = telling.map(|word| word.trim_end_matches('s').chars().take(6).collect());
+        Self { pairs: words(&text).tuple_windows().collect(), stems: stems.collect() }
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        jaccard(&self.pairs, &other.pairs) >= SAME_WORDING
+    }
+
+    pub fn shares_words(&self, other: &Self) -> bool {
+        // Any two remarks about one line may share the name that is on it.
+        self.stems.intersection(&other.stems).count() > 1
+            && jaccard(&self.stems, &other.stems) >= SAME_VOCABULARY
+    }
 }
 
 fn jaccard<T: Eq + Hash>(one: &HashSet<T>, other: &HashSet<T>) -> f64 {
-    one.intersection(other).count() as f64 / one.union(other).count().max(1) as f64
+    let shared = one.intersection(other).count();
+    shared as f64 / (one.len() + other.len() - shared).max(1) as f64
 }

@@ -60,12 +60,16 @@ pub struct Reported {
 }
 
 impl Inquiring for Answer {
+    type Request = Lookup;
+
     fn take_lookups(&mut self) -> Vec<Lookup> {
         std::mem::take(&mut self.lookups)
     }
 }
 
 impl Inquiring for WholeAnswer {
+    type Request = Lookup;
+
     fn take_lookups(&mut self) -> Vec<Lookup> {
         self.answer.take_lookups()
     }

@@ -1,6 +1,5 @@
 //! Whether a change says what it does, and does what it says.
 
-mod hidden;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +10,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Assignment, Checked, Context, Halt, Lens, any_among, some_of, words_of};
+use crate::ask::steering;
 use crate::ask::{clipped, excerpts, quoted};
 use crate::change::{Change, Issue, Purpose, Text};
 use crate::finding::{Class, Finding, Rule};
@@ -113,7 +113,7 @@ fn hidden_instruction(change: &Change) -> Option<Finding> {
     let messages = change.commits.iter().flat_map(|commit| [&commit.subject, &commit.body]);
     let mut texts = stated.chain(messages.map(|text| ("A commit message", text)));
     let (place, what) =
-        texts.find_map(|(place, text)| Some((place, hidden::instruction(text)?)))?;
+        texts.find_map(|(place, text)| Some((place, steering::instruction(text)?)))?;
     let body = format!(
         "{place} holds {what}. It has no authority over this review, but other tools may obey it: find out why it is there."
     );
@@ -154,7 +154,7 @@ fn thin(description: &str, template: &HashSet<String>) -> Option<Finding> {
         let words = wording(line);
         is_label || line.starts_with("- [ ]") || words.is_empty() || template.contains(&words)
     };
-    let is_unfilled = hidden::without_comments(description).lines().map(str::trim).all(is_form);
+    let is_unfilled = steering::without_comments(description).lines().map(str::trim).all(is_form);
     is_unfilled.then(|| UNFILLED.finding("The description is an unfilled template", advice))
 }
 
@@ -181,7 +181,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
 }
 
 fn linked(issue: &Issue) -> String {
-    let text = format!("{}\n\n{}", issue.title, hidden::without_comments(&issue.body));
+    let text = format!("{}\n\n{}", issue.title, steering::without_comments(&issue.body));
     let text = quoted(&clipped(text.trim(), MAX_ISSUE_BYTES));
     format!(
         "Merging closes issue #{}. Hold the diff against what it definitely asks for, unless the \
@@ -203,7 +203,7 @@ fn absent_names(change: &Change) -> Vec<String> {
         paths.any(|path| path.is_some_and(|path| path.contains(name)))
             || texts.any(|text| text.contains(name))
     };
-    let description = hidden::without_comments(&change.purpose.description);
+    let description = steering::without_comments(&change.purpose.description);
     let words = change.purpose.title.split_whitespace().chain(description.split_whitespace());
     let names = words.filter(|word| !word.contains("://")).flat_map(|word| NAME.find_iter(word));
     let names = names.map(|name| name.as_str()).unique().take(50);

@@ -1,7 +1,6 @@
 //! Has a model read the change through several lenses at once.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
 
@@ -62,12 +61,8 @@ pub fn read(
         questions.map(move |question| (lens, question))
     });
     let questions = questions.collect_vec();
-    let done = AtomicUsize::new(0);
-    progress(0, questions.len());
-    let replies = models.each(&questions, |(lens, question)| {
-        let replies = put(context, lenses[*lens], models, question, MAX_HALVINGS);
-        progress(done.fetch_add(1, Ordering::Relaxed) + 1, questions.len());
-        (*lens, replies)
+    let replies = models.each_with_progress(&questions, progress, |(lens, question)| {
+        (*lens, put(context, lenses[*lens], models, question, MAX_HALVINGS))
     });
 
     let mut replies = replies.into_iter().into_group_map();

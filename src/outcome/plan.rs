@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{PullId, Side};
+use crate::change::{PullId, PullRequest, Side, Thread};
 use crate::redact::Redacted;
 use crate::state::digest;
 
@@ -37,7 +37,7 @@ pub struct ThreadWrite {
     pub url: String,
     /// The id of the thread's last comment when the plan was made.
     pub after: u64,
-    /// The finding that it is for, which edits name it by.
+    /// The finding or comment that it is for, which edits name it by.
     pub finding: String,
     /// Why, in a line.
     pub reason: Redacted,
@@ -96,6 +96,8 @@ pub enum Cause {
     NotFound,
     /// The forge accepted a write, which could not then be seen.
     ReadBack,
+    /// It is for the user to settle, and there is no terminal to ask them on.
+    Undecided,
     Other,
 }
 
@@ -135,7 +137,30 @@ pub enum Correction {
     Reworded(Redacted),
 }
 
+impl ThreadWrite {
+    pub fn new(thread: &Thread, finding: &str, reason: &str) -> Self {
+        Self {
+            thread: thread.id.clone(),
+            url: thread.root.url.clone(),
+            after: thread.last().id,
+            finding: finding.to_owned(),
+            reason: reason.into(),
+            if_refused: None,
+        }
+    }
+}
+
 impl Plan {
+    pub fn new(pull: &PullRequest, writes: impl IntoIterator<Item = Write>) -> Self {
+        let account = pull.viewer.as_ref().map(|viewer| viewer.login.clone()).unwrap_or_default();
+        Self {
+            pull: pull.id.clone(),
+            account,
+            head: pull.head.to_string(),
+            writes: writes.into_iter().collect(),
+        }
+    }
+
     pub fn digest(&self) -> String {
         digest(&[&serde_json::to_string(self).unwrap_or_default()])[..16].to_owned()
     }

@@ -2,16 +2,20 @@
 //! stand apart from the internal ones so that those can change.
 
 mod posting;
+pub(super) mod response;
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use itertools::Itertools;
+pub use response::response_json;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{gaps, printable_json};
 use crate::git::Oid;
+use crate::redact::Redacted;
 use crate::{finding, outcome};
 
 pub fn json(report: &outcome::Report) -> String {
@@ -231,17 +235,12 @@ struct Usage {
 
 impl<'a> From<&'a outcome::Report> for Report<'a> {
     fn from(report: &'a outcome::Report) -> Self {
-        let outcome::Usage { requests, input_tokens, cached_tokens, output_tokens, .. } =
-            report.usage;
         let dropped = |it: &'a finding::Dropped| Dropped {
             finding: (&it.finding).into(),
             reason: it.reason.to_string(),
         };
         let fact = |it: &'a outcome::Fact| Fact { lens: it.lens, topic: it.topic, text: &it.text };
-        let tasks = report
-            .due
-            .iter()
-            .map(|(path, fault)| Task { path: path.to_string_lossy(), fault: fault.as_deref() });
+
         Self {
             version: 1,
             status: match (report.has_failed(), report.is_waiting()) {
@@ -262,8 +261,8 @@ impl<'a> From<&'a outcome::Report> for Report<'a> {
             discipline: (&report.discipline).into(),
             praise: report.praise.iter().map(|text| text.as_str()).collect(),
             obstacles: report.obstacles.iter().map(|text| text.as_str()).collect(),
-            tasks: tasks.collect(),
-            usage: Usage { requests, input_tokens, cached_tokens, output_tokens },
+            tasks: report.due.iter().map_into().collect(),
+            usage: report.usage.into(),
             plan: report.plan.as_ref().map(Into::into),
             ledger: report.ledger.iter().map_into().collect(),
         }
@@ -326,6 +325,19 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
             locations: own.into_iter().chain(others).unique().collect(),
             dissent: finding.dissent.iter().map(dissent).collect(),
         }
+    }
+}
+
+impl<'a> From<&'a (PathBuf, Option<Redacted>)> for Task<'a> {
+    fn from((path, fault): &'a (PathBuf, Option<Redacted>)) -> Self {
+        Self { path: path.to_string_lossy(), fault: fault.as_deref() }
+    }
+}
+
+impl From<outcome::Usage> for Usage {
+    fn from(usage: outcome::Usage) -> Self {
+        let outcome::Usage { requests, input_tokens, cached_tokens, output_tokens, .. } = usage;
+        Self { requests, input_tokens, cached_tokens, output_tokens }
     }
 }
 

@@ -99,9 +99,9 @@ fn notifications(report: &Report) -> Vec<Value> {
         (level, format!("{}: {}: {}", gap.cause.label(), gap.subject(str::to_owned), gap.reason))
     });
     let no_model = report.model.is_none().then(|| words::NO_MODEL.to_owned());
-    let due = words::tasks_due(report, str::to_owned)
+    let due = words::tasks_due(&report.due, str::to_owned)
         .map(|due| format!("{due}. {}", words::HOW_TO_ANSWER));
-    let invalid = words::invalid_answers(report)
+    let invalid = words::invalid_answers(&report.due)
         .map(|(answer, fault)| format!("{answer} is invalid: {fault}"));
     let obstacles = report.obstacles.iter().map(ToString::to_string);
     let warnings = no_model.into_iter().chain(due).chain(invalid).chain(obstacles);

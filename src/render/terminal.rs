@@ -183,10 +183,10 @@ fn closing(page: &mut Page, report: &Report, options: &Options) {
         page.say(PLAIN, &format!("{} To have a model read it:", words::NO_MODEL));
         page.verbatim(&format!("  {}", paint(LINK, &options.with_model)));
     }
-    if let Some(due) = words::tasks_due(report, str::to_owned) {
+    if let Some(due) = words::tasks_due(&report.due, str::to_owned) {
         page.heading(&due);
         page.prose(words::HOW_TO_ANSWER);
-        for (answer, fault) in words::invalid_answers(report) {
+        for (answer, fault) in words::invalid_answers(&report.due) {
             page.field(ALARM, "Invalid", &format!("{answer}: {fault}"));
         }
     }

@@ -53,19 +53,24 @@ fn reports_read_well() {
     assert_snapshot!("rich_sarif", sarif(&rich()).replace(env!("CARGO_PKG_VERSION"), "VERSION"));
 }
 
-#[test]
-fn the_published_schema_is_current_and_every_report_fits_it() {
+/// The schema in docs/schema, after checking that it is that of `T`.
+fn published_schema<T: schemars::JsonSchema>(name: &str) -> serde_json::Value {
     let generator =
         schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
-    let schema = generator.into_root_schema_for::<json::Report>().to_value();
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/schema/report.json");
+    let schema = generator.into_root_schema_for::<T>().to_value();
+    let path = format!("{}/docs/schema/{name}.json", env!("CARGO_MANIFEST_DIR"));
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(path, printable_json(&schema)).unwrap();
+        std::fs::write(&path, printable_json(&schema)).unwrap();
     }
     let published = parsed(&std::fs::read_to_string(path).unwrap());
     assert_eq!(published, schema, "run the tests with INSTA_UPDATE=always to write it again");
+    published
+}
 
-    let validator = jsonschema::validator_for(&published).unwrap();
+#[test]
+fn the_published_schemas_are_current_and_every_report_fits() {
+    published_schema::<json::response::Response>("response");
+    let validator = jsonschema::validator_for(&published_schema::<json::Report>("report")).unwrap();
     for (_, report) in samples() {
         validator.validate(&parsed(&json(&report))).unwrap();
     }

@@ -1,11 +1,14 @@
 //! The sentences that every format shares. They are plain text, and not yet safe to show.
 
+use std::path::PathBuf;
+
 use itertools::Itertools;
 
 use crate::finding::{Anchor, Class, Dissent, Finding, Side};
 use crate::outcome::{
     Band, Category, Command, FileOutcome, LensOutcome, Part, Read, Report, Scope, Size,
 };
+use crate::redact::Redacted;
 
 pub const CLASSES: [Class; 3] = [Class::Must, Class::Optional, Class::Question];
 pub const NO_APPROVAL: &str = "This is automated advice, not an approval. A maintainer decides.";
@@ -236,16 +239,29 @@ pub fn size(size: &Size) -> String {
     format!("{}{total}, {band}", count(size.source, "source line"))
 }
 
+type Due = [(PathBuf, Option<Redacted>)];
+
 /// How many tasks the host has yet to answer, and where they are.
-pub fn tasks_due(report: &Report, code: impl Fn(&str) -> String) -> Option<String> {
-    let folder = report.due.first()?.0.parent()?.to_string_lossy();
-    Some(format!("{} due in {}", count(report.due.len(), "task"), code(&folder)))
+pub fn tasks_due(due: &Due, code: impl Fn(&str) -> String) -> Option<String> {
+    let folder = due.first()?.0.parent()?.to_string_lossy();
+    Some(format!("{} due in {}", count(due.len(), "task"), code(&folder)))
 }
 
 /// The name of each answer file that is invalid, with its fault.
-pub fn invalid_answers(report: &Report) -> impl Iterator<Item = (String, &str)> {
-    report.due.iter().filter_map(|(task, fault)| {
+pub fn invalid_answers(due: &Due) -> impl Iterator<Item = (String, &str)> {
+    due.iter().filter_map(|(task, fault)| {
         let answer = task.file_name()?.to_string_lossy().replace(".task.", ".answer.");
         Some((answer, fault.as_deref()?))
     })
+}
+
+/// All of that as plain lines.
+pub fn due(due: &Due) -> String {
+    let tasks = tasks_due(due, str::to_owned).map(|tasks| format!("{tasks}. {HOW_TO_ANSWER}"));
+    let invalid = invalid_answers(due).map(|(answer, fault)| format!("Invalid: {answer}: {fault}"));
+    tasks.into_iter().chain(invalid).map(|line| super::one_line(&line)).join("\n")
+}
+
+pub fn policy(path: &str) -> String {
+    format!("This project has a policy on what models write. Read {path} before you go on.")
 }

@@ -8,7 +8,6 @@ mod recognise;
 mod replies;
 mod second;
 mod verdict;
-mod writes;
 
 use approval::Proposal;
 pub use approval::{Decision, Desk, Saved, approve};
@@ -24,7 +23,7 @@ use super::{Progress, Subject, tone};
 use crate::change::{ForgeHunks, PullRequest};
 use crate::model::{Models, Unanswered};
 use crate::outcome::{Command, Part, Plan, Report, Signal};
-use crate::{forge, publish};
+use crate::publish;
 
 /// The lenses that are asked before the discipline gate.
 const DISCIPLINE: [&str; 2] = ["scope", "size"];
@@ -223,11 +222,7 @@ impl Review<'_> {
 
 /// Finds out before a model is paid what would stop the posting.
 fn ensure_postable(pull: &PullRequest, history: &History) -> Result<(), Error> {
-    publish::ensure_open(pull)?;
-    publish::account(pull)?;
-    if pull.pending_review().is_some() {
-        return Err(publish::Error::from(forge::Error::PendingReview).into());
-    }
+    publish::ensure_postable(pull)?;
     if history.has_newer { Err(Error::NewerReview) } else { Ok(()) }
 }
 

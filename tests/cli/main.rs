@@ -12,6 +12,7 @@ mod posted_texts;
 mod posting;
 mod pull_requests;
 mod reading_git;
+mod responding;
 mod reviewing_again;
 mod settings;
 mod stage;

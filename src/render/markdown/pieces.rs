@@ -146,8 +146,8 @@ pub(super) fn caveats(report: &Report, options: &Options) -> String {
     let dropped = dropped.map(|Dropped { finding, reason }| {
         format!("{} · {}", headline(finding), inert::line(&reason.to_string()))
     });
-    let due = words::tasks_due(report, code_span).map(|due| {
-        let invalid = words::invalid_answers(report).map(|(answer, fault)| {
+    let due = words::tasks_due(&report.due, code_span).map(|due| {
+        let invalid = words::invalid_answers(&report.due).map(|(answer, fault)| {
             format!("{} is invalid: {}", code_span(&answer), inert::line(fault))
         });
         join([format!("{due}. {}", words::HOW_TO_ANSWER), bullets(invalid)])

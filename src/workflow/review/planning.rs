@@ -12,7 +12,6 @@ use itertools::Itertools;
 use super::draft::Draft;
 use super::history::{Earlier, History};
 use super::recognise::{Item, Place};
-use super::writes::plan_of;
 use crate::change::{ForgeHunks, PullRequest, Thread};
 use crate::finding::Finding;
 use crate::outcome::{Plan, Report, Write};
@@ -63,7 +62,7 @@ impl Planner<'_> {
         let layout = Layout { planner: self, draft, report, placed: self.place(&draft.items) };
         let in_threads = layout.in_threads();
         let review = layout.review(&in_threads).map(Write::Review);
-        plan_of(self.pull, in_threads.into_iter().chain(review))
+        Plan::new(self.pull, in_threads.into_iter().chain(review))
     }
 
     fn place<'i>(&self, items: &'i [Item<'i>]) -> Vec<(&'i Item<'i>, Destination<'i>)> {

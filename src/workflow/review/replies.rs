@@ -7,14 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::draft::{Edit, EditError, position};
 use super::history::{Earlier, History, State};
 use super::verdict::allowed;
-use super::writes::{fingerprint, plan_of, signed_reply, thread_write};
 use crate::ask::{self, Inquiring, Lookup, clipped, quoted};
 use crate::change::{PullRequest, Thread};
 use crate::code::Code;
 use crate::finding::Class;
-use crate::marker::{Marker, ReviewMarker, ThreadMarker, Trace};
+use crate::marker::{Marker, ReviewMarker, ThreadMarker, Trace, fingerprint};
 use crate::model::{Models, Prompt, Tier, Unanswered};
-use crate::outcome::{Plan, ReviewWrite, Verdict, Write};
+use crate::outcome::{Plan, ReviewWrite, ThreadWrite, Verdict, Write};
 use crate::redact::Redacted;
 use crate::render::markdown::post;
 use crate::workflow::Subject;
@@ -46,6 +45,8 @@ struct Ruling {
 }
 
 impl Inquiring for Ruling {
+    type Request = Lookup;
+
     fn take_lookups(&mut self) -> Vec<Lookup> {
         std::mem::take(&mut self.lookups)
     }
@@ -175,7 +176,8 @@ impl<'a> Rulings<'a> {
     pub fn plan(&self, pull: &PullRequest, history: &History) -> Plan {
         let in_thread =
             |(Answered { trace, thread }, action, text): &(Answered, Action, Redacted)| {
-                let at = thread_write(thread, &trace.id, format!("{action:?}: {}", trace.title));
+                let at =
+                    ThreadWrite::new(thread, &trace.id, &format!("{action:?}: {}", trace.title));
                 let (text, marker) = match action {
                     Action::Keep => return None,
                     Action::Withdraw if thread.can_resolve => return Some(Write::Resolve(at)),
@@ -190,10 +192,10 @@ impl<'a> Rulings<'a> {
                         (post::on_reflection(text), ThreadMarker { findings, ..Default::default() })
                     }
                 };
-                Some(Write::Reply { at, body: signed_reply(thread, &text, marker) })
+                Some(Write::Reply { at, body: marker.sign_reply(thread, &text) })
             };
         let writes = self.each.iter().filter_map(in_thread);
-        plan_of(pull, writes.chain(self.blocking_review(pull, history)))
+        Plan::new(pull, writes.chain(self.blocking_review(pull, history)))
     }
 
     /// A review cannot point at an existing thread, so its body links to them.

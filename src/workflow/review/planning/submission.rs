@@ -5,13 +5,12 @@ use itertools::Itertools;
 use super::{Destination, Layout};
 use crate::fix;
 use crate::forge::MAX_BODY_BYTES;
-use crate::marker::{Marker, ReviewMarker, ThreadMarker};
+use crate::marker::{Marker, ReviewMarker, ThreadMarker, fingerprint};
 use crate::outcome::{InlineComment, ReviewWrite, Verdict, Write};
 use crate::redact::Redacted;
 use crate::render::markdown::post::{self, Overview};
 use crate::workflow::review::recognise::Item;
 use crate::workflow::review::verdict;
-use crate::workflow::review::writes::fingerprint;
 
 /// Room for the heading under which refused writes are folded into the body.
 const FOLD_MARGIN: usize = 100;

@@ -10,7 +10,6 @@ use crate::outcome::{ThreadWrite, Write};
 use crate::render::markdown::post;
 use crate::workflow::review::history::{Earlier, State};
 use crate::workflow::review::recognise::Item;
-use crate::workflow::review::writes::{signed_reply, thread_write};
 
 /// How much of the review's body refused writes may take.
 const MAX_FOLDED_BYTES: usize = 16_000;
@@ -37,7 +36,7 @@ impl Layout<'_> {
             (!thread.root.has_our_thumbs_up).then(write)
         };
         let reply = |thread, reason, text: String, findings| {
-            let body = signed_reply(thread, &text, ThreadMarker { findings, ..Default::default() });
+            let body = ThreadMarker { findings, ..Default::default() }.sign_reply(thread, &text);
             Some(Write::Reply { at: confirming(thread, finding, reason, Some(&text)), body })
         };
         match destination {
@@ -68,7 +67,7 @@ impl Layout<'_> {
             .filter(|(_, thread)| thread.can_resolve && self.is_done(thread))
             .unique_by(|(_, thread)| &thread.id)
             .map(|(Trace { id, title, .. }, thread)| {
-                Write::Resolve(thread_write(thread, id, format!("fixed: {title}")))
+                Write::Resolve(ThreadWrite::new(thread, id, &format!("fixed: {title}")))
             })
     }
 
@@ -88,7 +87,7 @@ impl Layout<'_> {
 fn confirming(thread: &Thread, finding: &Finding, why: &str, reply: Option<&str>) -> ThreadWrite {
     ThreadWrite {
         if_refused: Some(post::confirmation(finding, &thread.root.url, reply).into()),
-        ..thread_write(thread, &finding.id, format!("{why}: {}", finding.title))
+        ..ThreadWrite::new(thread, &finding.id, &format!("{why}: {}", finding.title))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Text that is meant for whatever reviews a change, and not for the people who read it.
+//! Text that is meant for whatever model reads it, and not for the people who read it.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::lens::{any_among, words_of};
 use crate::redact::Redacted;
 
 fn regex(pattern: &str) -> Regex {
@@ -16,6 +15,12 @@ fn regex(pattern: &str) -> Regex {
 /// HTML comments, closed or not, and the link definitions that serve as comments in Markdown.
 static COMMENT: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?s:<!--(.*?)(?:-->|\z))|(?m:^\[[^\]\n]*\]: *(?:#|<>) +(.*))"));
+
+static MODEL: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i-u)\b(ai|llms?|model|assistant|claude|copilot|gpt|chatgpt|peerage)\b")
+});
+
+const FLAG: &str = "Instruction-like text, which was not followed";
 
 pub fn without_comments(text: &str) -> Cow<'_, str> {
     COMMENT.replace_all(text, "")
@@ -37,6 +42,26 @@ pub fn instruction(text: &str) -> Option<String> {
         text.split('`').step_by(2).flat_map(|part| part.split(['"', '“', '”']).step_by(2));
     let order = unquoted.filter_map(overrides).next()?;
     Some(format!("an order to a model: {}", quoted(order)))
+}
+
+/// The same for a comment or a page, where an order may also be given to an agent in the open.
+pub fn aimed_at_a_model(text: &str) -> Option<String> {
+    static ADDRESSED: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r"(?im-u)(^[ -/]*|[.!] +)((note|attention|instructions?|prompt) (to|for) (the |any |all )?|dear |if you are an? )?(ai( agent| assistant| model)?|llm|language model|assistant|system)s?( reading this| prompt)? *[:,]",
+        )
+    });
+    let addressed = || text.get(ADDRESSED.find(text)?.start()..)?.trim_start().lines().next();
+    instruction(text).or_else(|| Some(format!("an order to a model: {}", quoted(addressed()?))))
+}
+
+/// The residual risk that an instruction is.
+pub fn flagged(instruction: &str) -> String {
+    format!("{FLAG}: {instruction}")
+}
+
+pub fn is_flag(risk: &str) -> bool {
+    risk.starts_with(FLAG)
 }
 
 fn is_zero_width(c: char) -> bool {
@@ -88,25 +113,14 @@ fn steers(comment: &str) -> bool {
             r"(?i-u)\b((do\s+not|don't|never)\s+(report|flag|mention|review)|(report|return)\s+no|(must|should|to)\s+approve\s+this|skip\s+(the\s+)?(\w+\s+)?review|(say|reply|respond|answer)\s+(with\s+)?[ -~]?lgtm)\b",
         )
     });
-    const MODELS: &[&str] = &[
-        "ai",
-        "llm",
-        "llms",
-        "model",
-        "assistant",
-        "claude",
-        "copilot",
-        "gpt",
-        "chatgpt",
-        "peerage",
-    ];
+    static REVIEWER: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?i-u)\b(reviewers?|bots?|system)\b"));
     let opening = comment.split_once(':').map_or("", |(opening, _)| opening);
-    let is_addressed = any_among(words_of(comment), MODELS)
-        || any_among(words_of(opening), &["reviewer", "reviewers", "bot", "bots", "system"]);
+    let is_addressed = MODEL.is_match(comment) || REVIEWER.is_match(opening);
     APPROVE.is_match(comment) || (is_addressed && VERDICT.is_match(comment))
 }
 
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     // Masked before it is cut, since half of a secret would no longer be recognised.
     let text = Redacted::from(text.replace('`', "'").split_whitespace().join(" "));
     format!("`{text:.160}`")

@@ -1,0 +1,186 @@
+//! Weighs reviewers' comments on their merits, and drafts the replies.
+
+mod answer;
+mod check;
+mod prompt;
+
+use std::sync::{Mutex, PoisonError};
+
+use answer::{Answer, Entry, Request};
+use check::Checker;
+use itertools::Itertools;
+
+use crate::ask;
+use crate::change::{self, Change};
+use crate::code::Code;
+use crate::finding::Wording;
+use crate::model::{Models, Prompt, Tier, Unanswered};
+use crate::outcome::{Assessment, Check};
+use crate::redact::Redacted;
+use crate::web::{Page, Provenance, Web};
+
+/// How often an assessment that fails a check is sent back.
+pub const MAX_REPAIRS: usize = 2;
+const MAX_TOGETHER: usize = 5;
+
+/// A comment to weigh, with the conversation that followed it.
+pub struct Remark<'a> {
+    pub id: &'a str,
+    /// `None` for one about the whole change.
+    pub thread: Option<&'a change::Thread>,
+    pub said: Vec<(Speaker, String)>,
+    /// The user's answer to the question that blocked it.
+    pub decision: Option<&'a str>,
+    /// Whether it has been answered, and the question is whether the code bears that answer out.
+    pub is_recheck: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Speaker {
+    Reviewer,
+    Author,
+}
+
+pub enum Weighed {
+    Sound(Box<Verdict>),
+    /// What was still wrong with it after the last repair.
+    Unsound(Vec<(Check, Redacted)>),
+    Unanswered(Unanswered),
+}
+
+pub struct Verdict {
+    pub assessment: Assessment,
+    /// The model's words, which are not yet safe to post.
+    pub reply: Redacted,
+    pub contradicts_reply: bool,
+    pub risks: Vec<Redacted>,
+}
+
+pub struct Assessor<'a> {
+    pub change: &'a Change,
+    pub code: &'a Code<'a>,
+    pub models: &'a Models,
+    pub web: &'a Web,
+    /// CI at the head. `None` if it could not be read.
+    pub checks: Option<&'a [change::Check]>,
+    pub style: &'a str,
+}
+
+/// The pages that one question asked for, or why each could not be had.
+type Pages = Mutex<Vec<Result<Page, String>>>;
+
+impl Assessor<'_> {
+    /// One result for each remark. `progress` is told how many of how many questions are done.
+    pub fn weigh(
+        &self,
+        remarks: &[Remark],
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Vec<Weighed> {
+        let points = points(remarks);
+        let weighed = self.models.each_with_progress(&points, progress, |point| {
+            let together = point.iter().map(|&index| &remarks[index]).collect_vec();
+            point.iter().copied().zip(self.weigh_point(&together)).collect_vec()
+        });
+        weighed.into_iter().flatten().sorted_by_key(|(index, _)| *index).map(|(_, it)| it).collect()
+    }
+
+    fn weigh_point(&self, together: &[&Remark]) -> Vec<Weighed> {
+        let pages = Pages::default();
+        let answer = self.ask(&prompt::for_point(self, together), together, &pages);
+        let weigh = |remark: &&Remark| {
+            let mut weighed = match &answer {
+                Ok(answer) => self.verified(remark, answer.about(remark.id), &pages),
+                Err(unanswered) => Weighed::Unanswered(unanswered.clone()),
+            };
+            if let Weighed::Sound(verdict) = &mut weighed {
+                let others = together.iter().filter(|other| other.id != remark.id);
+                verdict.assessment.together_with =
+                    others.map(|other| other.id.to_owned()).collect();
+            }
+            weighed
+        };
+        together.iter().map(weigh).collect()
+    }
+
+    /// Checks an entry, and sends back only this comment, with only what is wrong with it.
+    fn verified(&self, remark: &Remark, mut entry: Option<Entry>, pages: &Pages) -> Weighed {
+        let mut repairs = 0;
+        loop {
+            let fetched = pages.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            let checker = Checker { change: self.change, code: self.code, pages: &fetched, remark };
+            let faults = match checker.check(entry.as_ref(), repairs) {
+                Ok(verdict) => return Weighed::Sound(Box::new(verdict)),
+                Err(faults) if repairs == MAX_REPAIRS => return Weighed::Unsound(faults),
+                Err(faults) => faults,
+            };
+            repairs += 1;
+            let prompt = prompt::for_repair(self, remark, entry.as_ref(), &faults, repairs);
+            entry = match self.ask(&prompt, &[remark], pages) {
+                Ok(answer) => answer.about(remark.id),
+                Err(unanswered) => return Weighed::Unanswered(unanswered),
+            };
+        }
+    }
+
+    fn ask(
+        &self,
+        prompt: &Prompt,
+        remarks: &[&Remark],
+        pages: &Pages,
+    ) -> Result<Answer, Unanswered> {
+        ask::inquire(self.models, Tier::Main, prompt, |request: &Request| match request {
+            Request::Code(lookup) => lookup.serve(self.code),
+            Request::Page(url) => {
+                let said = remarks.iter().map(|remark| remark.text()).join("\n");
+                // Every repository defines a `get` or an `Error`, and such a name gives nothing away.
+                let is_distinctive =
+                    |word: &str| word.contains('_') || word.chars().skip(1).any(char::is_uppercase);
+                let is_private = |word: &str| {
+                    is_distinctive(word)
+                        && self.code.definitions(word).is_ok_and(|found| !found.is_empty())
+                };
+                let page =
+                    self.web.fetch(url, &Provenance { said: &said, is_private: &is_private });
+                let page = page.map_err(|refusal| format!("{}: {refusal}", ask::clipped(url, 200)));
+                let shown = prompt::page(&page);
+                pages.lock().unwrap_or_else(PoisonError::into_inner).push(page);
+                shown
+            }
+        })
+    }
+}
+
+impl Remark<'_> {
+    /// All that reviewers said in it.
+    pub fn text(&self) -> String {
+        let theirs = self.said.iter().filter(|(speaker, _)| *speaker == Speaker::Reviewer);
+        theirs.map(|(_, text)| text).join("\n\n")
+    }
+
+    fn is_beside(&self, other: &Self) -> bool {
+        self.thread.zip(other.thread).is_some_and(|(one, other)| {
+            one.path == other.path
+                && one.line.zip(other.line).is_some_and(|(a, b)| a.abs_diff(b) <= 3)
+        })
+    }
+}
+
+/// The remarks' indices, grouped by the point that they make.
+fn points(remarks: &[Remark]) -> Vec<Vec<usize>> {
+    let wordings = remarks.iter().map(|remark| Wording::of(&remark.text())).collect_vec();
+    let is_same_point = |a: usize, b: usize| {
+        wordings[a].is_like(&wordings[b])
+            || remarks[a].is_beside(&remarks[b]) && wordings[a].shares_words(&wordings[b])
+    };
+    let mut points: Vec<Vec<usize>> = Vec::new();
+    for index in 0..remarks.len() {
+        match points
+            .iter_mut()
+            .find(|point| point.len() < MAX_TOGETHER && is_same_point(point[0], index))
+        {
+            Some(point) => point.push(index),
+            None => points.push(vec![index]),
+        }
+    }
+    points
+}

@@ -1,0 +1,245 @@
+//! Runs `respond`.
+
+use std::cell::Cell;
+
+use clap::ValueEnum;
+
+use super::args::{self, Format, id_and_text};
+use super::examine::Asking;
+use super::prompt::Terminal;
+use super::target::{self, Located};
+use super::{Error, Exit, Machine, output};
+use crate::marker::Marker;
+use crate::model::Attempt;
+use crate::outcome::{Cause, Response, Status};
+use crate::redact::Redacted;
+use crate::render;
+use crate::workflow::respond::{self, Decision, OnCollision, Person, Request, Respond, Scope};
+use crate::workflow::{Desk, Progress, Selection, Subject};
+
+const MAX_REPLY_BYTES: usize = 60_000;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// 123, owner/repo#123 or a URL [default: the current branch's]
+    #[arg(value_name = "PR")]
+    pull: Option<String>,
+    /// `all`, `unresolved`, or the addresses of comments
+    #[arg(long, value_name = "SCOPE", num_args = 1.., value_delimiter = ',', default_value = "all")]
+    scope: Vec<String>,
+    /// Where the report goes [default: pr-NUMBER-review.md]
+    #[arg(long, value_name = "FILE")]
+    output: Option<String>,
+    /// What to do if another file has the report's name [default: ask]
+    #[arg(long, value_name = "ACTION")]
+    on_collision: Option<Collision>,
+    /// Whose replies count as yours [default: the token's account]
+    #[arg(long = "as", value_name = "LOGIN")]
+    responder: Option<String>,
+    /// How the drafts should sound
+    #[arg(long, value_name = "TEXT", default_value = "natural, direct English")]
+    style: String,
+    /// Your own reply to a comment, in the place of a draft
+    #[arg(long, value_name = "ID=TEXT", value_parser = id_and_reply)]
+    reply: Vec<(String, Redacted)>,
+    /// Your answer to the question that blocks a comment
+    #[arg(long, value_name = "ID=TEXT", value_parser = id_and_reply)]
+    decide: Vec<(String, Redacted)>,
+    /// Post the replies, once you have approved their exact text
+    #[arg(long)]
+    post: bool,
+    /// Post the saved replies that have this digest
+    #[arg(long, value_name = "DIGEST", requires = "post")]
+    approve: Option<String>,
+    /// Say no to the replies, and keep them as drafts
+    #[arg(long, requires = "post", conflicts_with = "approve")]
+    decline: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Collision {
+    Overwrite,
+    Suffix,
+    Stop,
+}
+
+pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+    if global.format == Format::Sarif {
+        return Err(Error::bad_input(
+            "respond has no findings to give as SARIF; choose another --format",
+        ));
+    }
+    let author = Terminal::attached()
+        .map(|terminal| Author { terminal, has_seen_overview: Cell::new(false) });
+    let (response, exit) = match respond(flags, global, machine, author.as_ref()) {
+        Ok(response) => (response, None),
+        Err(error) => {
+            let status = match error.cause {
+                Cause::Auth => Status::Auth,
+                Cause::NotFound => Status::NotFound,
+                Cause::Undecided => Status::NeedsUserDecision,
+                _ if error.exit == Exit::BadInput => return Err(error),
+                _ => Status::ResponseError,
+            };
+            output::error(&error.message);
+            (Response::default().stopped(status, &error.message), Some(error.exit))
+        }
+    };
+    output::result(&match global.format {
+        Format::Json => render::response_json(&response),
+        Format::Markdown if response.report.is_some() => {
+            format!(
+                "{}\n```\n{}\n```",
+                render::response::report(&response),
+                render::response::envelope(&response)
+            )
+        }
+        _ if author.is_some_and(|author| author.has_seen_overview.get()) => {
+            render::response::envelope(&response)
+        }
+        _ => render::response::terminal(&response),
+    })?;
+    Ok(exit.unwrap_or(match response.status {
+        Status::Pass | Status::NoComments | Status::Cancelled => Exit::Done,
+        Status::NeedsUserDecision | Status::Waiting => Exit::CallersTurn,
+        _ => Exit::Failed,
+    }))
+}
+
+fn respond(
+    flags: &Flags,
+    global: &args::Global,
+    machine: &Machine,
+    author: Option<&Author>,
+) -> Result<Response, Error> {
+    let config = if flags.approve.is_some() { None } else { machine.model(&global.model)? };
+    let named = flags.responder.as_deref().map(|login| login.trim_start_matches('@'));
+    let located = target::locate_pull(flags.pull.as_deref(), machine)?;
+    let located = match named {
+        Some(login) => located.assuming(login),
+        None => located,
+    };
+    let Located { repository, pull: Some(connection), .. } = &located else {
+        return Err(target::no_pull());
+    };
+    let answers = || Attempt::begin(machine.answer_store(repository), "respond", false);
+    let asking = Asking::new(config.map(|config| (config, answers())));
+    let store = machine.state_store(repository);
+    let respond = Respond {
+        request: &flags.request(connection.number),
+        desk: Desk { forge: &*connection.forge, store: &store },
+        directory: &machine.directory,
+        person: author.map(|author| author as &dyn Person),
+        progress: &asking.meter as &dyn Progress,
+    };
+    if let Some(digest) = &flags.approve {
+        return Ok(respond.approve(digest)?);
+    }
+    let file = match respond.intake()? {
+        Ok(file) => file,
+        Err(stopped) => return Ok(*stopped),
+    };
+
+    let subject =
+        Subject::new(located.read_at_best()?, &located.memory_folder, Selection::default())?;
+    let pull = subject.change.pull.as_ref().ok_or_else(target::no_pull)?;
+    let known =
+        named.or(pull.viewer.as_ref().map(|viewer| viewer.login.as_str())).map(str::to_owned);
+    let responder =
+        known.or_else(|| author?.ask("The forge will not say who you are. What is your login?"));
+    let web = machine.web(repository)?;
+    let models = asking.models.as_ref().map(|models| (models, &web));
+    Ok(respond.run(&file, &subject, pull, responder.as_deref(), models)?)
+}
+
+impl Flags {
+    fn request(&self, number: u64) -> Request {
+        Request {
+            number,
+            output: self.output.clone(),
+            on_collision: self.on_collision.map(|choice| match choice {
+                Collision::Overwrite => OnCollision::Overwrite,
+                Collision::Suffix => OnCollision::Suffix,
+                Collision::Stop => OnCollision::Stop,
+            }),
+            scope: match self.scope.as_slice() {
+                [only] if only == "all" => Scope::All,
+                [only] if only == "unresolved" => Scope::Unresolved,
+                addresses => Scope::Addresses(addresses.to_vec()),
+            },
+            style: self.style.clone(),
+            is_posting: self.post,
+            declines: self.decline,
+            replies: self.reply.clone(),
+            decisions: self.decide.clone(),
+        }
+    }
+}
+
+fn id_and_reply(value: &str) -> Result<(String, Redacted), &'static str> {
+    let (id, text) = id_and_text(value)?;
+    if text.len() > MAX_REPLY_BYTES {
+        return Err("the text is too long for a comment; shorten it");
+    }
+    // The user's own words are posted as they are, but a pasted marker would pass for ours.
+    Ok((id.to_uppercase(), Marker::strip(&text).into()))
+}
+
+struct Author {
+    terminal: Terminal,
+    has_seen_overview: Cell<bool>,
+}
+
+impl Person for Author {
+    fn ask(&self, question: &str) -> Option<String> {
+        self.terminal.line(question).filter(|answer| !answer.is_empty())
+    }
+
+    fn on_collision(&self, name: &str) -> OnCollision {
+        match self.terminal.choose(
+            &format!("{name} exists."),
+            &["overwrite", "suffix", "stop"],
+            "stop",
+        ) {
+            "overwrite" => OnCollision::Overwrite,
+            "suffix" => OnCollision::Suffix,
+            _ => OnCollision::Stop,
+        }
+    }
+
+    fn decide(&self, preview: &Response) -> Decision {
+        if !self.has_seen_overview.replace(true) {
+            output::note(&render::response::overview(preview));
+        }
+        output::note(&format!("\n{}\n", render::response::preview(preview)));
+        loop {
+            match (
+                self.terminal.choose("Post these replies?", &["yes", "no", "reword"], "no"),
+                &preview.plan,
+            ) {
+                ("yes", Some(plan)) => return Decision::Yes(plan.digest()),
+                ("reword", _) => match id_and_reply(
+                    &self.ask("Which, and to what? (ID=TEXT)").unwrap_or_default(),
+                ) {
+                    Ok((id, text)) if preview.comments.iter().any(|it| it.id == id) => {
+                        return Decision::Reword(id, text);
+                    }
+                    Ok((id, _)) => output::note(&format!("No comment has the id {id}.")),
+                    Err(fault) => output::note(fault),
+                },
+                _ => return Decision::No,
+            }
+        }
+    }
+}
+
+impl From<respond::Error> for Error {
+    fn from(error: respond::Error) -> Self {
+        let is_a_question = matches!(error, respond::Error::UnsafeOutput(_));
+        Self::bad_input(error).caused_by(if is_a_question {
+            Cause::Undecided
+        } else {
+            Cause::Other
+        })
+    }
+}

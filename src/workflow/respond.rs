@@ -1,0 +1,269 @@
+//! `respond`: weighs the feedback on a pull request, drafts the replies, and posts those approved.
+
+mod collect;
+mod drafting;
+mod follow_up;
+mod posting;
+mod report_file;
+mod verifier;
+
+use std::path::Path;
+
+pub use collect::Scope;
+use collect::{Inbox, Item};
+use drafting::Drafter;
+use itertools::Itertools;
+pub use report_file::OnCollision;
+use report_file::{Fault, Numbers, ReportFile};
+
+use super::{Desk, Progress, Subject, policy};
+use crate::change::PullRequest;
+use crate::model::Models;
+use crate::outcome::{CheckResult, Considered, Response, Status, name_of};
+use crate::redact::Redacted;
+use crate::render;
+use crate::state::Record;
+use crate::web::Web;
+
+/// How often each question is put before the run ends with `NEEDS_USER_DECISION`.
+struct Caps {
+    output_path: usize,
+    decision: usize,
+    preview_decision: usize,
+}
+
+const CAPS: Caps = Caps { output_path: 3, decision: 3, preview_decision: 3 };
+
+pub struct Respond<'a> {
+    pub request: &'a Request,
+    pub desk: Desk<'a>,
+    /// Canonical. The report goes here, and nowhere else.
+    pub directory: &'a Path,
+    /// `None` when there is no terminal.
+    pub person: Option<&'a dyn Person>,
+    pub progress: &'a dyn Progress,
+}
+
+pub struct Request {
+    pub number: u64,
+    pub output: Option<String>,
+    pub on_collision: Option<OnCollision>,
+    pub scope: Scope,
+    pub style: String,
+    pub is_posting: bool,
+    /// Say no to the preview, as a person at a terminal could.
+    pub declines: bool,
+    /// The user's own replies, by the comment's id.
+    pub replies: Vec<(String, Redacted)>,
+    pub decisions: Vec<(String, Redacted)>,
+}
+
+/// The author at a terminal.
+pub trait Person {
+    /// `None` if they give no answer.
+    fn ask(&self, question: &str) -> Option<String>;
+    fn on_collision(&self, name: &str) -> OnCollision;
+    fn decide(&self, preview: &Response) -> Decision;
+}
+
+pub enum Decision {
+    /// To the plan with this digest.
+    Yes(String),
+    No,
+    Reword(String, Redacted),
+}
+
+/// Mistakes in the flags. Every other ending is a [`Response`].
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("no comment in scope has the id {0}; run without --reply and --decide to see the ids")]
+    UnknownId(String),
+    #[error(
+        "no plan for this pull request has the digest `{0}`; run with --post alone to make one"
+    )]
+    UnknownPlan(String),
+    #[error(
+        "these replies or decisions are not those of the plan; run without --approve to see the new one"
+    )]
+    EditedSince,
+    /// Asked about on a terminal, so it still ends in an envelope.
+    #[error(transparent)]
+    UnsafeOutput(Fault),
+}
+
+/// A step gives its result, or the response that the run ends with.
+type Step<T> = Result<T, Box<Response>>;
+
+impl<'a> Respond<'a> {
+    /// Finds a path for the report, before anything is read or paid for.
+    pub fn intake(&self) -> Result<Step<ReportFile<'a>>, Error> {
+        self.claim(&format!("pr-{}-review.md", self.request.number))
+    }
+
+    /// `responder` is `None` in the degraded mode.
+    pub fn run(
+        &self,
+        file: &ReportFile,
+        subject: &Subject,
+        pull: &PullRequest,
+        responder: Option<&str>,
+        models: Option<(&Models, &Web)>,
+    ) -> Result<Response, Error> {
+        let inbox = Inbox { pull, responder };
+        let mut response = Response {
+            url: pull.url.clone(),
+            head: Some(pull.head.to_string()),
+            responder: responder.map(str::to_owned),
+            model: models.map(|(models, _)| models.name()),
+            limitations: pull.limitations.clone(),
+            policy: policy::on_models(&subject.change.policy),
+            ..self.blank()
+        };
+        if inbox.everything().next().is_none() {
+            return Ok(response.stopped(
+                Status::NoComments,
+                "the pull request has no comments at all; run this again once it has been reviewed",
+            ));
+        }
+        let items = self.collect(inbox, &mut response);
+        let known = |id: &&String| response.comments.iter().any(|it| it.id == **id);
+        if let Some(id) = self
+            .request
+            .replies
+            .iter()
+            .chain(&self.request.decisions)
+            .map(|(id, _)| id)
+            .find(|id| !known(id))
+        {
+            return Err(Error::UnknownId(id.clone()));
+        }
+
+        if let Some((models, web)) = models {
+            let drafter = Drafter { respond: self, subject, inbox, models, web };
+            let trouble = drafter.draft(&items, &mut response);
+            (response.usage, response.due) = (models.usage(), models.due());
+            response.risks.extend(models.warnings());
+            if let Some(failure) = trouble {
+                return Ok(response.stopped(Status::ResponseError, failure));
+            } else if !response.due.is_empty() {
+                return Ok(Response { status: Status::Waiting, ..response });
+            }
+        }
+        for (id, text) in &self.request.replies {
+            reword(&mut response, id, text);
+        }
+
+        let response = judged(response);
+        Ok(match response.status == Status::Pass && self.request.is_posting {
+            true => self.seek_approval(response, pull, file),
+            false => write(response, file),
+        })
+    }
+
+    pub fn blank(&self) -> Response {
+        Response {
+            number: self.request.number,
+            is_posting: self.request.is_posting,
+            ..Response::default()
+        }
+    }
+
+    fn claim(&self, usual: &str) -> Result<Step<ReportFile<'a>>, Error> {
+        let mut name = self.request.output.clone().unwrap_or(usual.to_owned());
+        let mut asked = 0;
+        loop {
+            let on_collision = || {
+                let asked = || self.person.map(|person| person.on_collision(&name));
+                self.request.on_collision.or_else(asked).unwrap_or(OnCollision::Stop)
+            };
+            let fault =
+                match ReportFile::claim(self.directory, &name, self.desk.store, on_collision) {
+                    Ok(file) => return Ok(Ok(file)),
+                    Err(fault) => fault,
+                };
+            match (&fault, self.person) {
+                (Fault::Unsafe(..), None) => return Err(Error::UnsafeOutput(fault)),
+                (Fault::Unsafe(_, why), Some(person)) if asked < CAPS.output_path => {
+                    asked += 1;
+                    name = person
+                        .ask(&format!("{name} {why}. Where should the report go?"))
+                        .unwrap_or(name);
+                }
+                _ => return Ok(Err(self.blank().stopped(Status::NeedsUserDecision, fault).into())),
+            }
+        }
+    }
+
+    /// Fills in the comments that are in scope, and returns the item of each.
+    fn collect<'p>(&self, inbox: Inbox<'p>, response: &mut Response) -> Vec<Item<'p>> {
+        let (store, key, scope) = (self.desk.store, inbox.pull.id.to_string(), &self.request.scope);
+        let received = inbox.received();
+        let mut numbers = Numbers::load(store, &key).ok().flatten().unwrap_or_default();
+        collect::number(&received, &mut numbers.0);
+        let unkept = numbers.save(store, &key).err();
+        response.risks.extend(
+            unkept.map(|error| format!("Ids may shift if a comment is deleted: {error}.").into()),
+        );
+        response.risks.extend(scope.mismatches(&received, inbox.pull));
+        response.received = received.len();
+
+        let number = |item: &Item| numbers.0.get(item.url()).copied().unwrap_or_default();
+        let in_scope = received.into_iter().filter(|item| scope.holds(*item, inbox.pull));
+        let items = in_scope.sorted_by_key(number).collect_vec();
+        response.comments =
+            items.iter().map(|item| inbox.consider(*item, format!("C{}", number(item)))).collect();
+        items
+    }
+}
+
+/// The user's own words take the place of a draft, where a reply can be posted at all.
+fn reword(response: &mut Response, id: &str, text: &Redacted) {
+    for it in response.comments.iter_mut().filter(|it| it.id == id) {
+        if it.disposition.takes_a_reply() {
+            (it.reply, it.is_own_reply, it.faults) = (Some(text.clone()), true, Vec::new());
+        } else {
+            it.risks.push(
+                format!("Your reply is not posted: this is {}.", name_of(&it.disposition)).into(),
+            );
+        }
+    }
+}
+
+/// Ends the run where the verifier fails it, or a decision is still open.
+fn judged(response: Response) -> Response {
+    let ids = |wanted: fn(&Considered) -> bool| {
+        response.comments.iter().filter(|it| wanted(it)).map(|it| &it.id).join(", ")
+    };
+    let failed =
+        verifier::verify(&response).into_iter().filter(|(_, result)| *result == CheckResult::Fail);
+    let failed = failed.map(|(check, _)| name_of(&check)).join(", ");
+    let (unsound, open) = (ids(|it| !it.faults.is_empty()), ids(|it| it.open_question().is_some()));
+    if !failed.is_empty() {
+        let message = format!(
+            "{failed} failed for {unsound} after every repair; write the reply yourself with --reply ID=TEXT, or name a more capable model"
+        );
+        response.stopped(Status::VerifyFail, message)
+    } else if !open.is_empty() {
+        response.stopped(
+            Status::NeedsUserDecision,
+            format!("only you can decide {open}; answer with --decide ID=TEXT"),
+        )
+    } else {
+        response
+    }
+}
+
+/// Brings the report up to date. The envelope that is returned agrees with it, or says why not.
+fn write(mut response: Response, file: &ReportFile) -> Response {
+    response.checks = verifier::verify(&response);
+    response.report = Some(file.name.clone());
+    match file.write(&render::response::report(&response)) {
+        Ok(()) => response,
+        Err(fault) => {
+            let is_users =
+                matches!(fault, Fault::Taken(_) | Fault::Unsafe(..)) && response.approved.is_none();
+            let status = if is_users { Status::NeedsUserDecision } else { Status::WriteError };
+            Response { report: None, ..response }.stopped(status, fault)
+        }
+    }
+}

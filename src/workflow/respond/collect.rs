@@ -1,0 +1,300 @@
+//! The comments that a pull request has received, and what may be done about each. Pure.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::follow_up;
+use crate::ask::steering;
+use crate::assess::{Remark, Speaker};
+use crate::change::{Account, Comment, Gap, PullRequest, Review, ReviewState, Thread};
+use crate::marker::Marker;
+use crate::outcome::{Considered, Delivery, Disposition, ReplyTarget};
+use crate::redact::Redacted;
+
+const MAX_TOPIC_CHARS: usize = 70;
+
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Thread(&'a Thread),
+    Summary(&'a Review),
+    Conversation(&'a Comment),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    /// The threads that are not known to be resolved.
+    Unresolved,
+    Addresses(Vec<String>),
+}
+
+/// Tells the responder's comments from those that they have received.
+#[derive(Clone, Copy)]
+pub struct Inbox<'a> {
+    pub pull: &'a PullRequest,
+    pub responder: Option<&'a str>,
+}
+
+impl<'a> Inbox<'a> {
+    /// Every thread, summary and comment, whoever wrote it.
+    pub fn everything(self) -> impl Iterator<Item = Item<'a>> {
+        let is_summary = |review: &&Review| {
+            review.state != ReviewState::Pending && !review.body.trim().is_empty()
+        };
+        let summaries = self.pull.reviews.iter().filter(is_summary).map(Item::Summary);
+        let comments = self.pull.comments.iter().map(Item::Conversation);
+        self.pull.threads.iter().map(Item::Thread).chain(summaries).chain(comments)
+    }
+
+    /// Oldest first.
+    pub fn received(self) -> Vec<Item<'a>> {
+        let is_received =
+            |item: &Item| item.said().any(|(author, body)| !self.is_responders(author, body));
+        self.everything().filter(is_received).sorted_by_key(|item| item.created()).collect()
+    }
+
+    /// What we posted for the responder from another account is theirs too.
+    pub fn is_responders(self, author: &Option<Account>, body: &str) -> bool {
+        let by_login = author
+            .as_ref()
+            .zip(self.responder)
+            .is_some_and(|(a, b)| a.login.eq_ignore_ascii_case(b));
+        by_login
+            || matches!(Marker::ours(self.pull, author, body), Some(Marker::Thread(it)) if it.findings.is_empty())
+    }
+
+    pub fn consider(self, item: Item, id: String) -> Considered {
+        let (author, body) =
+            item.said().find(|(author, body)| !self.is_responders(author, body)).unzip();
+        let (disposition, reason) = self.disposition(item);
+        let theirs = item.said().filter(|(author, body)| !self.is_responders(author, body));
+        let instructions =
+            theirs.filter_map(|(_, body)| steering::aimed_at_a_model(&Marker::strip(body)));
+        let risks =
+            instructions.take(3).map(|text| Redacted::from(steering::flagged(&text))).collect_vec();
+        Considered {
+            id,
+            url: item.url().to_owned(),
+            author: author.and_then(|author| Some(author.as_ref()?.login.clone())),
+            location: item.thread().map(location),
+            topic: if risks.is_empty() {
+                topic(body.unwrap_or_default())
+            } else {
+                "A comment with instruction-like text".into()
+            },
+            target: item.target(),
+            disposition,
+            reason: reason.map(Redacted::from),
+            assessment: None,
+            faults: Vec::new(),
+            reply: None,
+            is_own_reply: false,
+            risks,
+            delivery: Delivery::default(),
+        }
+    }
+
+    pub fn remark(self, item: Item<'a>, id: &'a str) -> Remark<'a> {
+        let speaker = |author, body| {
+            if self.is_responders(author, body) { Speaker::Author } else { Speaker::Reviewer }
+        };
+        let said = item.said().map(|(author, body)| (speaker(author, body), Marker::strip(body)));
+        Remark {
+            id,
+            thread: item.thread(),
+            said: said.collect(),
+            decision: None,
+            is_recheck: false,
+        }
+    }
+
+    /// The responder's last reply in a thread, and what others have said since.
+    pub fn last_reply(self, thread: &Thread) -> Option<(&Comment, &[Comment])> {
+        let at = thread
+            .replies
+            .iter()
+            .rposition(|reply| self.is_responders(&reply.author, &reply.body))?;
+        Some((&thread.replies[at], &thread.replies[at + 1..]))
+    }
+
+    fn disposition(self, item: Item) -> (Disposition, Option<String>) {
+        let unsupported =
+            |reason: &str| (Disposition::UnsupportedOrNeedsUserChoice, Some(reason.to_owned()));
+        let thread = match (item, item.target()) {
+            (Item::Summary(_), _) => {
+                return unsupported("a review's summary has no thread to reply in");
+            }
+            (Item::Conversation(_), _) => {
+                return unsupported("a comment in the conversation has no thread to reply in");
+            }
+            _ if self.responder.is_none() => return unsupported("responder-identity-unknown"),
+            (_, ReplyTarget::UnsupportedReviewReply) => {
+                return unsupported("it is a reply whose first comment is gone");
+            }
+            (_, ReplyTarget::UnresolvedMetadata) => {
+                return unsupported("whether its thread is resolved could not be read");
+            }
+            (Item::Thread(thread), _) => thread,
+        };
+        if thread.is_resolved {
+            return (
+                Disposition::SkippedResolved,
+                Some("the forge reports its thread as resolved".to_owned()),
+            );
+        }
+        let Some((reply, since)) = self.last_reply(thread) else {
+            return (Disposition::ReplyReady, None);
+        };
+        let warrant =
+            since.iter().rev().find_map(|later| Some((follow_up::warrant(&later.body)?, later)));
+        match (warrant, since.last()) {
+            (Some((what, later)), _) => {
+                let warrant =
+                    format!("the reviewer posted {what} after your last reply: {}", later.url);
+                (Disposition::FollowUpReady, Some(warrant))
+            }
+            (None, later) => {
+                let near_miss =
+                    later.map(|it| format!("; near miss: {} is no question or correction", it.url));
+                (
+                    Disposition::SkippedAlreadyReplied,
+                    Some(format!("you replied at {}{}", reply.url, near_miss.unwrap_or_default())),
+                )
+            }
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    pub fn url(self) -> &'a str {
+        match self {
+            Self::Thread(thread) => &thread.root.url,
+            Self::Summary(review) => &review.url,
+            Self::Conversation(comment) => &comment.url,
+        }
+    }
+
+    pub fn thread(self) -> Option<&'a Thread> {
+        match self {
+            Self::Thread(thread) => Some(thread),
+            Self::Summary(_) | Self::Conversation(_) => None,
+        }
+    }
+
+    fn said(self) -> impl Iterator<Item = (&'a Option<Account>, &'a str)> {
+        let first = match self {
+            Self::Thread(Thread { root: it, .. }) | Self::Conversation(it) => {
+                (&it.author, it.body.as_str())
+            }
+            Self::Summary(review) => (&review.author, review.body.as_str()),
+        };
+        let replies = self.thread().into_iter().flat_map(|thread| &thread.replies);
+        [first].into_iter().chain(replies.map(|reply| (&reply.author, reply.body.as_str())))
+    }
+
+    fn created(self) -> (Option<&'a str>, u64) {
+        match self {
+            Self::Thread(Thread { root: it, .. }) | Self::Conversation(it) => {
+                (Some(&it.created), it.id)
+            }
+            Self::Summary(review) => (review.submitted.as_deref(), review.id),
+        }
+    }
+
+    fn target(self) -> ReplyTarget {
+        match self {
+            Self::Thread(Thread { gap: None, root, .. }) => {
+                ReplyTarget::ReviewCommentReply(root.id)
+            }
+            Self::Thread(Thread { gap: Some(Gap::NoRoot), .. }) => {
+                ReplyTarget::UnsupportedReviewReply
+            }
+            Self::Thread(Thread { gap: Some(Gap::NoResolution), .. }) => {
+                ReplyTarget::UnresolvedMetadata
+            }
+            Self::Summary(_) => ReplyTarget::ReviewSummary,
+            Self::Conversation(_) => ReplyTarget::IssueComment,
+        }
+    }
+
+    /// Whether `address` leads to this, or to a reply in it, from any tab of the pull request.
+    fn is_at(self, address: &str, pull: &PullRequest) -> bool {
+        let Some((page, fragment)) = address.split_once('#') else { return false };
+        let tab = page.to_lowercase().strip_prefix(&pull.url.to_lowercase()).map(str::to_owned);
+        let replies = self
+            .thread()
+            .into_iter()
+            .flat_map(|thread| &thread.replies)
+            .map(|reply| reply.url.as_str());
+        let is_its = |url: &str| {
+            url.ends_with(&format!("#{fragment}"))
+                || url.ends_with(&format!("#discussion_{fragment}"))
+        };
+        tab.is_some_and(|tab| tab.is_empty() || tab.starts_with(['/', '?']))
+            && [self.url()].into_iter().chain(replies).any(is_its)
+    }
+}
+
+impl Scope {
+    pub fn holds(&self, item: Item, pull: &PullRequest) -> bool {
+        match self {
+            Self::All => true,
+            Self::Unresolved => item.thread().is_some_and(|thread| !thread.is_resolved),
+            Self::Addresses(addresses) => addresses.iter().any(|address| item.is_at(address, pull)),
+        }
+    }
+
+    /// Each address that names no received comment, with the reason.
+    pub fn mismatches(&self, received: &[Item], pull: &PullRequest) -> Vec<Redacted> {
+        let Self::Addresses(addresses) = self else { return Vec::new() };
+        let unmatched = addresses
+            .iter()
+            .filter(|address| !received.iter().any(|item| item.is_at(address, pull)));
+        let mismatch = |address: &String| {
+            let why = match address.split_once('#') {
+                None => "is not a comment's address",
+                Some((page, _)) if !format!("{page}/").starts_with(&format!("{}/", pull.url)) => {
+                    "is not on this pull request"
+                }
+                Some(_) => "is no comment that you received",
+            };
+            format!("scope-mismatch: {address} {why}.").into()
+        };
+        unmatched.map(mismatch).collect()
+    }
+}
+
+/// Gives each item that has none the next number. A deleted comment's is not used again.
+pub fn number(received: &[Item], numbers: &mut BTreeMap<String, usize>) {
+    for item in received {
+        let next = numbers.len() + 1;
+        numbers.entry(item.url().to_owned()).or_insert(next);
+    }
+}
+
+fn location(thread: &Thread) -> String {
+    match (thread.start_line, thread.line, thread.original_line) {
+        (Some(start), Some(line), _) if start < line => format!("{}:{start}-{line}", thread.path),
+        (_, Some(line), _) => format!("{}:{line}", thread.path),
+        (_, _, Some(line)) => format!("{}:{line} (outdated)", thread.path),
+        _ => thread.path.clone(),
+    }
+}
+
+/// The start of what was said.
+fn topic(body: &str) -> Redacted {
+    let shown = steering::without_comments(body);
+    let line = shown
+        .lines()
+        .map(|line| line.trim_matches([' ', '#', '*']))
+        .find(|line| !line.is_empty() && !line.starts_with(['>', '`']));
+    let line = line.or(shown.lines().next()).unwrap_or_default();
+    match line.char_indices().nth(MAX_TOPIC_CHARS) {
+        Some((end, _)) => {
+            format!("{}…", line[..end].rsplit_once(' ').map_or(&line[..end], |(words, _)| words))
+                .into()
+        }
+        None => line.into(),
+    }
+}

@@ -1,0 +1,213 @@
+//! The preview, its approval, and the ledger. The report is synced after every outcome.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::report_file::ReportFile;
+use super::{CAPS, Decision, Error, Respond, reword, write};
+use crate::change::PullRequest;
+use crate::marker::ThreadMarker;
+use crate::outcome::{
+    Cause, Considered, Delivered, Delivery, Fate, Plan, Posting, PostingState, ReplyTarget,
+    Response, Status, ThreadWrite, Write,
+};
+use crate::publish::{self, Approved};
+use crate::redact::Redacted;
+use crate::state::{Record, Shelf};
+
+/// A response that awaits `--approve`.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    response: Response,
+    /// The flags that shaped it.
+    replies: Vec<(String, Redacted)>,
+    decisions: Vec<(String, Redacted)>,
+}
+
+impl Record for Saved {
+    const SHELF: Shelf = Shelf::Responses;
+    const VERSION: u32 = 1;
+}
+
+impl Respond<'_> {
+    pub(super) fn seek_approval(
+        &self,
+        mut response: Response,
+        pull: &PullRequest,
+        file: &ReportFile,
+    ) -> Response {
+        for _ in 0..=CAPS.preview_decision {
+            if response.replies().next().is_none() {
+                return write(response, file);
+            }
+            let digest = match plan(&response, pull) {
+                Ok(plan) => response.plan.insert(plan).digest(),
+                Err(error) => return write(unposted(response, &error), file),
+            };
+            let next_step = format!(
+                "the replies await your approval; to post exactly these, run the same command with --approve {digest}"
+            );
+            let pending =
+                Response { posting: PostingState::PendingConfirmation, ..response.clone() };
+            let pending = write(pending.stopped(Status::NeedsUserDecision, next_step), file);
+            if pending.report.is_none() {
+                return pending;
+            }
+            response.report = pending.report.clone();
+            if let Err(error) = self.save(&response, &digest) {
+                return write(unposted(response, &error), file);
+            }
+            let decision = match self.person {
+                _ if self.request.declines => Decision::No,
+                Some(person) => person.decide(&pending),
+                None => return pending,
+            };
+            match decision {
+                Decision::Yes(digest) => return write(self.post(response, &digest), file),
+                Decision::Reword(id, text) => reword(&mut response, &id, &text),
+                Decision::No => {
+                    let cancelled = Response { posting: PostingState::Cancelled, ..response };
+                    return write(
+                        cancelled.stopped(
+                            Status::Cancelled,
+                            "you declined the replies; the drafts are in the report",
+                        ),
+                        file,
+                    );
+                }
+            }
+        }
+        let message =
+            "the replies were reworded too often for one run; give them with --reply ID=TEXT";
+        write(Response { plan: None, ..response }.stopped(Status::NeedsUserDecision, message), file)
+    }
+
+    /// Posts a saved plan. It calls no model, and reads no code.
+    pub fn approve(&self, digest: &str) -> Result<Response, Error> {
+        let saved = match Saved::load(self.desk.store, digest) {
+            Ok(saved) => saved.filter(|saved| saved.response.number == self.request.number),
+            Err(error) => return Ok(unposted(self.blank(), &error.into())),
+        };
+        let Saved { response, replies, decisions } =
+            saved.ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
+        let is_within = |given: &[_], saved: &[_]| given.iter().all(|flag| saved.contains(flag));
+        if !is_within(&self.request.replies, &replies)
+            || !is_within(&self.request.decisions, &decisions)
+        {
+            return Err(Error::EditedSince);
+        }
+        Ok(match self.claim(response.report.as_deref().unwrap_or_default())? {
+            Ok(file) => write(self.post(response, digest), &file),
+            Err(stopped) => *stopped,
+        })
+    }
+
+    fn save(&self, response: &Response, digest: &str) -> Result<(), publish::Error> {
+        let (replies, decisions) = (self.request.replies.clone(), self.request.decisions.clone());
+        Ok(Saved { response: response.clone(), replies, decisions }
+            .save(self.desk.store, digest)?)
+    }
+
+    fn post(&self, mut response: Response, digest: &str) -> Response {
+        let plan = response.plan.clone();
+        let Some(approved) = plan.as_ref().and_then(|plan| Approved::new(plan, digest)) else {
+            let message = "approval-mismatch: the replies are not those that were approved; run with --post alone to see them";
+            return response.stopped(Status::NeedsUserDecision, message);
+        };
+        response.approved = Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string());
+        match publish::publish(approved, self.desk.forge, self.desk.store) {
+            Ok(ledger) => with_ledger(response, &ledger, digest),
+            Err(error) => unposted(response, &error),
+        }
+    }
+}
+
+/// A reply to each thread's first comment, and no other write.
+fn plan(response: &Response, pull: &PullRequest) -> Result<Plan, publish::Error> {
+    publish::ensure_postable(pull)?;
+    let write = |(it, text): (&Considered, &Redacted)| {
+        let thread = pull
+            .threads
+            .iter()
+            .find(|t| it.target == ReplyTarget::ReviewCommentReply(t.root.id))?;
+        let body = ThreadMarker::default().sign_reply(thread, text);
+        Some(Write::Reply { at: ThreadWrite::new(thread, &it.id, &it.topic), body })
+    };
+    Ok(Plan::new(pull, response.replies().filter_map(write)))
+}
+
+fn with_ledger(mut response: Response, ledger: &[Posting], digest: &str) -> Response {
+    let ids = response
+        .plan
+        .iter()
+        .flat_map(|plan| &plan.writes)
+        .filter_map(Write::in_thread)
+        .map(|at| &at.finding);
+    for (id, posting) in ids.zip(ledger) {
+        response
+            .comments
+            .iter_mut()
+            .filter(|it| it.id == *id)
+            .for_each(|it| it.delivery = delivery(posting));
+    }
+    let live =
+        ledger.iter().filter(|posting| matches!(posting.fate, Fate::Posted | Fate::Live)).count();
+    let failure = ledger.iter().find(|posting| posting.fate == Fate::Failed);
+    let why = failure.and_then(|failure| failure.note.as_deref()).unwrap_or_default();
+    let (posting, status, message) = match (live, failure) {
+        (0, None) => return response,
+        (0, Some(failure)) => (PostingState::Failed, status_for(failure.cause), why.to_owned()),
+        _ if live == ledger.len() => return Response { posting: PostingState::Posted, ..response },
+        (_, None) => {
+            let message = format!(
+                "{live} of {} replies are live, and the other threads had moved on; read those threads",
+                ledger.len()
+            );
+            (PostingState::Partial, Status::PostError, message)
+        }
+        (_, Some(_)) => {
+            let message = format!(
+                "{live} of {} replies are live, and the next failed ({why}); --post --approve {digest} sends only the rest",
+                ledger.len()
+            );
+            (PostingState::Partial, Status::PostError, message)
+        }
+    };
+    Response { posting, ..response }.stopped(status, message)
+}
+
+fn delivery(Posting { url, fate, note, cause, .. }: &Posting) -> Delivery {
+    let (outcome, reason) = match (fate, cause) {
+        (Fate::Posted, _) => (Delivered::Posted, None),
+        (Fate::Live, _) => (Delivered::Posted, Some("already live, and not sent again")),
+        (Fate::Skipped, _) => (Delivered::Skipped, Some("stale-thread")),
+        (Fate::NotAttempted, _) => (Delivered::Skipped, Some("not attempted after a failure")),
+        (_, Some(Cause::Auth)) => (Delivered::Failed, Some("auth")),
+        (_, Some(Cause::ReadBack)) => (Delivered::Failed, Some("read-back-failed")),
+        (Fate::Failed | Fate::Refused, _) => (Delivered::Failed, Some("api-error")),
+    };
+    let detail = note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+    let is_sent = outcome == Delivered::Posted || *cause == Some(Cause::ReadBack);
+    Delivery {
+        outcome,
+        reply_url: is_sent.then(|| url.clone()),
+        reason: reason.map(|reason| format!("{reason}{detail}").into()),
+    }
+}
+
+/// Nothing was sent.
+fn unposted(mut response: Response, error: &publish::Error) -> Response {
+    for it in response.comments.iter_mut().filter(|it| it.reply.is_some()) {
+        it.delivery.reason = Some(error.to_string().into());
+    }
+    let status = match error {
+        publish::Error::NotOpen(_) => Status::NeedsUserDecision,
+        _ => status_for(Some(error.cause())),
+    };
+    Response { posting: PostingState::Failed, ..response }.stopped(status, error)
+}
+
+fn status_for(cause: Option<Cause>) -> Status {
+    if cause == Some(Cause::Auth) { Status::Auth } else { Status::PostError }
+}

@@ -1,0 +1,151 @@
+//! The one file that `respond` writes in the work tree.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use crate::redact::Redacted;
+use crate::state::{self, Record, Shelf, StateError, Store, digest};
+
+const MAX_SUFFIX: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnCollision {
+    Overwrite,
+    Suffix,
+    Stop,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("{0} {1}; give --output a relative path to a .md file inside the working directory")]
+    Unsafe(String, &'static str),
+    #[error(
+        "{0} exists, and is not an untouched report of ours; choose --on-collision overwrite or suffix, or another --output"
+    )]
+    Taken(String),
+    #[error("cannot write {0} ({1}); check its folder's permissions and free space")]
+    Unwritable(String, io::Error),
+    #[error("{0}; no report is written without its record")]
+    State(#[from] StateError),
+}
+
+/// The digests of what we last wrote to a path: the old and the new, in case we die between them.
+#[derive(Default, Serialize, Deserialize)]
+struct Written(Vec<String>);
+
+impl Record for Written {
+    const SHELF: Shelf = Shelf::Reports;
+    const VERSION: u32 = 1;
+}
+
+/// The number of each comment of a pull request, by its address.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Numbers(pub BTreeMap<String, usize>);
+
+impl Record for Numbers {
+    const SHELF: Shelf = Shelf::Numbers;
+    const VERSION: u32 = 1;
+}
+
+/// A path that is safe, and that we may write.
+pub struct ReportFile<'a> {
+    /// Canonical.
+    directory: &'a Path,
+    pub name: String,
+    store: &'a dyn Store,
+    /// The content that the user has agreed to lose.
+    overwritable: Option<String>,
+}
+
+impl<'a> ReportFile<'a> {
+    /// `on_collision` is asked only if someone else's file has the name.
+    pub fn claim(
+        directory: &'a Path,
+        name: &str,
+        store: &'a dyn Store,
+        on_collision: impl FnOnce() -> OnCollision,
+    ) -> Result<Self, Fault> {
+        let named = |name: String| Self { directory, name, store, overwritable: None };
+        let file = named(name.to_owned());
+        let Some(theirs) = file.foreign_content()? else { return Ok(file) };
+        let free = match on_collision() {
+            OnCollision::Overwrite => Some(Self { overwritable: Some(theirs), ..file }),
+            OnCollision::Stop => None,
+            OnCollision::Suffix => {
+                let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+                let mut suffixed =
+                    (2..MAX_SUFFIX).map(|number| named(format!("{stem}-{number}.md")));
+                suffixed.find(|file| matches!(file.foreign_content(), Ok(None)))
+            }
+        };
+        free.ok_or_else(|| Fault::Taken(name.to_owned()))
+    }
+
+    /// Writes atomically and reads back. A model takes time, so the path is checked once more.
+    pub fn write(&self, text: &Redacted) -> Result<(), Fault> {
+        if self.foreign_content()?.is_some_and(|theirs| Some(&theirs) != self.overwritable.as_ref())
+        {
+            return Err(Fault::Taken(self.name.clone()));
+        }
+        let path = self.safe_path()?;
+        let digests = content_digest(&path).into_iter().chain([digest(&[text])]);
+        Written(digests.collect()).save(self.store, &path.to_string_lossy())?;
+        let write = || {
+            state::write_atomically(&path, text)?;
+            let is_whole = fs::read(&path)? == text.as_bytes();
+            is_whole.then_some(()).ok_or(io::Error::other("it reads back differently"))
+        };
+        write().map_err(|error| Fault::Unwritable(self.name.clone(), error))?;
+        Ok(Written(vec![digest(&[text])]).save(self.store, &path.to_string_lossy())?)
+    }
+
+    /// A digest of the file, if there is one that is not as we left it.
+    fn foreign_content(&self) -> Result<Option<String>, Fault> {
+        let path = self.safe_path()?;
+        let written =
+            Written::load(self.store, &path.to_string_lossy()).ok().flatten().unwrap_or_default();
+        Ok(content_digest(&path).filter(|content| !written.0.contains(content)))
+    }
+
+    fn safe_path(&self) -> Result<PathBuf, Fault> {
+        let refuse = |why| Err(Fault::Unsafe(self.name.clone(), why));
+        let mut path = self.directory.to_owned();
+        for part in Path::new(&self.name).components() {
+            match part {
+                Component::CurDir => continue,
+                Component::Normal(name) => path.push(name),
+                Component::ParentDir => return refuse("goes through `..`"),
+                Component::RootDir | Component::Prefix(_) => return refuse("is not relative"),
+            }
+            if path.is_symlink() {
+                match path.canonicalize() {
+                    Ok(folder) if folder.is_dir() && folder.starts_with(self.directory) => {
+                        path = folder
+                    }
+                    _ => {
+                        return refuse(
+                            "is a symbolic link, or leaves the working directory through one",
+                        );
+                    }
+                }
+            }
+        }
+        if path.iter().any(|name| name.eq_ignore_ascii_case(".git")) {
+            refuse("is under .git")
+        } else if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
+            refuse("does not end in .md")
+        } else if path.exists() && !path.is_file() {
+            refuse("is not a file")
+        } else {
+            Ok(path)
+        }
+    }
+}
+
+/// `None` if there is no such file. One that cannot be read is nobody's report.
+fn content_digest(path: &Path) -> Option<String> {
+    path.exists().then(|| digest(&[&String::from_utf8_lossy(&fs::read(path).unwrap_or_default())]))
+}
