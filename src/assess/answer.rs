@@ -29,6 +29,8 @@ pub struct Entry {
     pub action: Redacted,
     pub is_defect: bool,
     pub is_handled: bool,
+    pub is_demand: bool,
+    pub is_unrelated: bool,
     pub reply: Redacted,
     pub question: Option<Redacted>,
     pub contradicts_reply: bool,

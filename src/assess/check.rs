@@ -99,6 +99,8 @@ impl Checker<'_> {
             action: short(&entry.action),
             is_defect: entry.is_defect,
             is_handled: entry.is_handled,
+            is_demand: entry.is_demand,
+            is_unrelated: entry.is_unrelated,
             question: entry.question.as_ref().map(short),
             together_with: Vec::new(),
             repairs,
@@ -184,7 +186,7 @@ impl Checker<'_> {
                 "what is handled already needs no implementing"
             }
             (Valid | Questionable, Intent::Implement | Intent::Clarify)
-            | (Pushback, Intent::PushBack) => return None,
+            | (Pushback, Intent::PushBack | Intent::Clarify) => return None,
             (NeedsUserDecision, Intent::AskUser) => return None,
             _ => "the intent does not fit the classification",
         };

@@ -19,6 +19,10 @@ pub struct Assessment {
     pub is_defect: bool,
     /// Whether the code at the head already does what it asks.
     pub is_handled: bool,
+    /// Whether it is a definite request, and not a question, a suggestion or a nit.
+    pub is_demand: bool,
+    /// Whether the fault is older than the change, and independent of it.
+    pub is_unrelated: bool,
     /// For the user, when the decision is theirs.
     pub question: Option<Redacted>,
     /// The other comments that it was weighed with.

@@ -90,7 +90,8 @@ fn assessor(changes: impl Fn(&str) -> Value + Send + Sync + 'static) -> Scripted
                 "id": rest.lines().next(), "rationale": "The sign is wrong.", "classification": "valid",
                 "evidence": [{ "path": "sum.py", "line": 3, "url": null, "quote": SUM, "shows": "Tax is subtracted" }],
                 "confidence": "high", "intent": "implement", "action": "Add the tax.", "is_defect": true,
-                "is_handled": false, "reply": "Right, sum.py:20 subtracts it. I'll change the sign.",
+                "is_handled": false, "is_demand": false, "is_unrelated": false,
+                "reply": "Right, sum.py:20 subtracts it. I'll change the sign.",
                 "question": null, "contradicts_reply": false, "instruction_like": null,
             });
             entry.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
