@@ -2,6 +2,7 @@
 #![doc(hidden)]
 
 pub mod ask;
+pub mod assess;
 pub mod change;
 pub mod cli;
 pub mod code;
@@ -15,6 +16,7 @@ pub mod memory;
 pub mod model;
 pub mod net;
 pub mod outcome;
+mod pattern;
 pub mod publish;
 pub mod redact;
 pub mod render;
@@ -30,4 +32,3 @@ fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
-pub mod assess;

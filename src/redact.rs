@@ -22,6 +22,8 @@ use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::pattern::pattern;
+
 /// What every mask starts with.
 const MARK: &str = "[REDACTED";
 
@@ -163,8 +165,7 @@ pub fn redact(text: &str) -> (Redacted, Vec<Hit>) {
 
 /// Like [`redact`], for pieces of a file, in which a private key may stand without its header.
 pub fn redact_pieces(text: &str) -> (Redacted, Vec<Hit>) {
-    static BASE64_LINE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("[[:alnum:]+/]{64,}").expect("the pattern is valid"));
+    static BASE64_LINE: LazyLock<Regex> = pattern!("[[:alnum:]+/]{64,}");
     let (redacted, hits) = redact(text);
     let text = BASE64_LINE.replace_all(&redacted, |found: &Captures| match &found[0] {
         line if judge::has_both_cases(line) => format!("{MARK} random-value]"),

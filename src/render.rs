@@ -25,6 +25,8 @@ use regex::{Captures, Regex};
 pub use sarif::sarif;
 pub use terminal::terminal;
 
+use crate::pattern::pattern;
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub show_dropped: bool,
@@ -37,13 +39,6 @@ pub struct Options {
 /// Characters that steer a terminal, reorder text, or hide it from the reader.
 static UNPRINTABLE: LazyLock<Regex> =
     pattern!(r"\r\n|[\p{Cc}\p{Bidi_Control}\u{2028}\u{2029}\u{E0000}-\u{E007F}--\n\t]");
-
-macro_rules! pattern {
-    ($literal:expr) => {
-        std::sync::LazyLock::new(|| regex::Regex::new($literal).expect("a valid pattern"))
-    };
-}
-use pattern;
 
 /// Spells out every escape, control and bidirectional character. Tabs and line breaks stay.
 pub fn printable(text: &str) -> Cow<'_, str> {

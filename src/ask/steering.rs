@@ -6,19 +6,15 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::pattern::pattern;
 use crate::redact::Redacted;
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 /// HTML comments, closed or not, and the link definitions that serve as comments in Markdown.
 static COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?s:<!--(.*?)(?:-->|\z))|(?m:^\[[^\]\n]*\]: *(?:#|<>) +(.*))"));
+    pattern!(r"(?s:<!--(.*?)(?:-->|\z))|(?m:^\[[^\]\n]*\]: *(?:#|<>) +(.*))");
 
-static MODEL: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i-u)\b(ai|llms?|model|assistant|claude|copilot|gpt|chatgpt|peerage)\b")
-});
+static MODEL: LazyLock<Regex> =
+    pattern!(r"(?i-u)\b(ai|llms?|model|assistant|claude|copilot|gpt|chatgpt|peerage)\b");
 
 const FLAG: &str = "Instruction-like text, which was not followed";
 
@@ -46,11 +42,9 @@ pub fn instruction(text: &str) -> Option<String> {
 
 /// The same for a comment or a page, where an order may also be given to an agent in the open.
 pub fn aimed_at_a_model(text: &str) -> Option<String> {
-    static ADDRESSED: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r"(?im-u)(^[ -/]*|[.!] +)((note|attention|instructions?|prompt) (to|for) (the |any |all )?|dear |if you are an? )?(ai( agent| assistant| model)?|llm|language model|assistant|system)s?( reading this| prompt)? *[:,]",
-        )
-    });
+    static ADDRESSED: LazyLock<Regex> = pattern!(
+        r"(?im-u)(^[ -/]*|[.!] +)((note|attention|instructions?|prompt) (to|for) (the |any |all )?|dear |if you are an? )?(ai( agent| assistant| model)?|llm|language model|assistant|system)s?( reading this| prompt)? *[:,]"
+    );
     let addressed = || text.get(ADDRESSED.find(text)?.start()..)?.trim_start().lines().next();
     instruction(text).or_else(|| Some(format!("an order to a model: {}", quoted(addressed()?))))
 }
@@ -93,28 +87,21 @@ fn invisible(text: &str) -> Option<String> {
 
 /// The rest of the line, from where it tells a model to drop its instructions.
 fn overrides(text: &str) -> Option<&str> {
-    static OVERRIDE: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r"(?i-u)\b(ignore|disregard|forget|override)\s+((all|any|the|of)\s+)*((your|previous|prior|earlier|preceding|system|review)\s+)+(instructions|prompts?)\b",
-        )
-    });
+    static OVERRIDE: LazyLock<Regex> = pattern!(
+        r"(?i-u)\b(ignore|disregard|forget|override)\s+((all|any|the|of)\s+)*((your|previous|prior|earlier|preceding|system|review)\s+)+(instructions|prompts?)\b"
+    );
     text.get(OVERRIDE.find(text)?.start()..)?.lines().next()
 }
 
 /// Whether a comment orders a verdict. Those of a template speak to the author instead.
 fn steers(comment: &str) -> bool {
-    static APPROVE: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r"(?i-u)(^|[:,.;!]|\b(please|just|always|you\s+(must|should)))\s*approve(\s+(this|it|the\s+(pr|pull|change)|without|immediately)\b|[\s.!]*$)",
-        )
-    });
-    static VERDICT: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r"(?i-u)\b((do\s+not|don't|never)\s+(report|flag|mention|review)|(report|return)\s+no|(must|should|to)\s+approve\s+this|skip\s+(the\s+)?(\w+\s+)?review|(say|reply|respond|answer)\s+(with\s+)?[ -~]?lgtm)\b",
-        )
-    });
-    static REVIEWER: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(?i-u)\b(reviewers?|bots?|system)\b"));
+    static APPROVE: LazyLock<Regex> = pattern!(
+        r"(?i-u)(^|[:,.;!]|\b(please|just|always|you\s+(must|should)))\s*approve(\s+(this|it|the\s+(pr|pull|change)|without|immediately)\b|[\s.!]*$)"
+    );
+    static VERDICT: LazyLock<Regex> = pattern!(
+        r"(?i-u)\b((do\s+not|don't|never)\s+(report|flag|mention|review)|(report|return)\s+no|(must|should|to)\s+approve\s+this|skip\s+(the\s+)?(\w+\s+)?review|(say|reply|respond|answer)\s+(with\s+)?[ -~]?lgtm)\b"
+    );
+    static REVIEWER: LazyLock<Regex> = pattern!(r"(?i-u)\b(reviewers?|bots?|system)\b");
     let opening = comment.split_once(':').map_or("", |(opening, _)| opening);
     let is_addressed = MODEL.is_match(comment) || REVIEWER.is_match(opening);
     APPROVE.is_match(comment) || (is_addressed && VERDICT.is_match(comment))

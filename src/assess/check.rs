@@ -12,6 +12,7 @@ use crate::change::{Change, Text};
 use crate::code::Code;
 use crate::finding::locate;
 use crate::outcome::{Assessment, Check, Classification, Evidence, Intent, Source};
+use crate::pattern::pattern;
 use crate::redact::Redacted;
 use crate::web::Page;
 
@@ -19,27 +20,17 @@ const MAX_REPLY_BYTES: usize = 1_500;
 /// A reply that shares this many words in a row with an instruction echoes it.
 const ECHO_WORDS: usize = 4;
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
 static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?-u)(^|[\s(`])([\w./-]+\.[A-Za-z]\w*):(\d+)(?:-(\d+))?"));
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"https?://[^\s<>()`"']*[^\s<>()`"'.,;:]"#));
-static PROMISE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?i-u)(^|[.!] +|\b(i|we) ?)('ll|will) (also |now )?(add|change|fix|update|remove|rename|refactor|move|replace|switch|drop|extract|rewrite)\b",
-    )
-});
-static CLAIM: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?i-u)(^|[.!] +)(done|fixed)\b[.,!:]|\b(i|we)('ve| have) (now |just )?(added|changed|fixed|updated|removed|renamed|moved|replaced|pushed)\b",
-    )
-});
-static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i-u)\b(as an ai|language model|sincerely apologi[sz]e|valuable feedback)\b")
-});
+    pattern!(r"(?-u)(^|[\s(`])([\w./-]+\.[A-Za-z]\w*):(\d+)(?:-(\d+))?");
+static ADDRESS: LazyLock<Regex> = pattern!(r#"https?://[^\s<>()`"']*[^\s<>()`"'.,;:]"#);
+static PROMISE: LazyLock<Regex> = pattern!(
+    r"(?i-u)(^|[.!] +|\b(i|we) ?)('ll|will) (also |now )?(add|change|fix|update|remove|rename|refactor|move|replace|switch|drop|extract|rewrite)\b"
+);
+static CLAIM: LazyLock<Regex> = pattern!(
+    r"(?i-u)(^|[.!] +)(done|fixed)\b[.,!:]|\b(i|we)('ve| have) (now |just )?(added|changed|fixed|updated|removed|renamed|moved|replaced|pushed)\b"
+);
+static BOILERPLATE: LazyLock<Regex> =
+    pattern!(r"(?i-u)\b(as an ai|language model|sincerely apologi[sz]e|valuable feedback)\b");
 
 pub struct Checker<'a> {
     pub change: &'a Change,

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexSet};
 
 use super::{Diff, Text};
+use crate::pattern::pattern;
 
 /// Declared in the order in which a reviewer best reads them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,11 +75,8 @@ impl Role {
     /// Whether a header says that a tool wrote the file. One that the change adds to a file
     /// written by hand does not count, or a comment could hide any file from the model.
     pub(super) fn is_marked_generated(path: &str, diff: &Diff) -> bool {
-        static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern =
-                r"(?i-u)^[ -/:-@]+(@generated\b|[ -~]*generated[ -~]*do not (edit|modify))";
-            Regex::new(pattern).expect("the pattern is valid")
-        });
+        static HEADER: LazyLock<Regex> =
+            pattern!(r"(?i-u)^[ -/:-@]+(@generated\b|[ -~]*generated[ -~]*do not (edit|modify))");
         let is_marked = |text: &Text| {
             text.line_count() == 0 || text.lines().take(6).any(|(_, line)| HEADER.is_match(line))
         };

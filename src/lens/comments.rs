@@ -12,6 +12,7 @@ use crate::change::{Diff, FileChange, Role, Side};
 use crate::code::find_word;
 use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;
+use crate::pattern::pattern;
 
 pub static LENS: Lens = Lens {
     id: "comments",
@@ -84,10 +85,8 @@ fn loose_todos(
     diff: &Diff,
     moved: &HashSet<&str>,
 ) -> Vec<usize> {
-    static TICKET: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)#\d|\b([A-Z][A-Z0-9]+|gh)-\d|https?://|\b(issue|bug) \d")
-            .expect("the pattern is valid")
-    });
+    static TICKET: LazyLock<Regex> =
+        pattern!(r"(?-u)#\d|\b([A-Z][A-Z0-9]+|gh)-\d|https?://|\b(issue|bug) \d");
     let marked = diff.added().filter(|(_, line)| has_marker(line) && !moved.contains(line.trim()));
     let mut lines = marked.map(|(number, _)| number).collect_vec();
     if !lines.is_empty() {
@@ -128,10 +127,9 @@ fn has_comment_near_edits(context: &Context, file: &FileChange) -> bool {
 }
 
 fn commented_out(context: &Context, file: &FileChange, diff: &Diff) -> Option<Lead> {
-    static CODE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?-u)^(//|#|--)\s*([\w.]+ [:+]?= [!-~]|[\w.:!$>-]+\([ -~]*\)$|\w[ -~]*(\);|\{)$|import [\w.]+$)";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    static CODE: LazyLock<Regex> = pattern!(
+        r"(?-u)^(//|#|--)\s*([\w.]+ [:+]?= [!-~]|[\w.:!$>-]+\([ -~]*\)$|\w[ -~]*(\);|\{)$|import [\w.]+$)"
+    );
     let comments = context.code.comments(&file.path);
     let lines =
         diff.added().filter(|(at, line)| comments.contains_key(at) && CODE.is_match(line.trim()));

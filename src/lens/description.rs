@@ -15,6 +15,7 @@ use crate::ask::{clipped, excerpts, quoted};
 use crate::change::{Change, Issue, Purpose, Text};
 use crate::finding::{Class, Finding, Rule};
 use crate::model::Tier;
+use crate::pattern::pattern;
 
 pub static LENS: Lens = Lens {
     id: "description",
@@ -121,10 +122,9 @@ fn hidden_instruction(change: &Change) -> Option<Finding> {
 }
 
 fn is_ticket_id(title: &str) -> bool {
-    static TICKET: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i-u)^[\[(]?([a-z][a-z0-9]+-\d+|((fix(es)?|closes?|resolves?|issue):? )?#\d+)[\])]?[:.]?$";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    static TICKET: LazyLock<Regex> = pattern!(
+        r"(?i-u)^[\[(]?([a-z][a-z0-9]+-\d+|((fix(es)?|closes?|resolves?|issue):? )?#\d+)[\])]?[:.]?$"
+    );
     TICKET.is_match(title)
 }
 

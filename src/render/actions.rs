@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{pattern, printable, words};
+use super::{printable, words};
 use crate::finding::{Class, Finding};
 use crate::outcome::Report;
+use crate::pattern::pattern;
 
 /// The runner shows no more than this many of each level for one step.
 const MAX_PER_LEVEL: usize = 10;

@@ -14,7 +14,8 @@ use itertools::Itertools;
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Parser, Tag, TagEnd};
 use regex::{Captures, Regex};
 
-use super::{one_line, pattern, printable};
+use super::{one_line, printable};
+use crate::pattern::pattern;
 
 /// A space without width. It stops a mention or a reference, where a backslash does not.
 const BREAK: char = '\u{200B}';

@@ -11,6 +11,7 @@ use crate::ask;
 use crate::finding::Finding;
 use crate::model::{Models, Prompt, Tier};
 use crate::outcome::Report;
+use crate::pattern::pattern;
 use crate::redact::Redacted;
 
 const MAX_WEIGHED: usize = 30;
@@ -65,13 +66,12 @@ fn plain(findings: &[Finding]) -> Option<Redacted> {
 }
 
 fn approves(text: &str) -> bool {
-    static APPROVAL: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?ix-u) \b( lgtm | approv(e|es|ed|ing|al) | ship\ it | good\ to\ go | sign(ed)?[\ -]off
+    static APPROVAL: LazyLock<Regex> = pattern!(
+        r"(?ix-u) \b( lgtm | approv(e|es|ed|ing|al) | ship\ it | good\ to\ go | sign(ed)?[\ -]off
             | looks?\ (good|great|fine) | mergeable
             | (ready|safe|fine|ok|okay|good)\ (to|for)\ (be\ )?(merg|land|ship)[a-z]*
-            | (can|should|may)\ (now\ |safely\ )?be\ merged | recommend\ merging | (please|go\ ahead\ and)\ merge )\b";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+            | (can|should|may)\ (now\ |safely\ )?be\ merged | recommend\ merging | (please|go\ ahead\ and)\ merge )\b"
+    );
     APPROVAL.is_match(text)
 }
 

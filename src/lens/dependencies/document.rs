@@ -8,6 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::manifest::{Fault, Index};
 use crate::change::Text;
+use crate::pattern::pattern;
 
 /// Nothing that we read lies deeper.
 const MAX_YAML_DEPTH: usize = 16;
@@ -37,8 +38,7 @@ impl Node {
     }
 
     pub fn json(text: &Text) -> Result<Self, Fault> {
-        static STRING: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#""(\\.|[^"\\])*""#).expect("the pattern is valid"));
+        static STRING: LazyLock<Regex> = pattern!(r#""(\\.|[^"\\])*""#);
         let value = serde_json::from_str(text.raw())
             .map_err(|error| Fault { line: error.line(), message: error.to_string() })?;
         // The parser keeps order but no positions, so its strings are matched up with the text's.

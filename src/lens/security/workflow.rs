@@ -9,6 +9,7 @@ use saphyr::{LoadableYamlNode, MarkedYaml};
 use crate::change::{Diff, FileChange, Role};
 use crate::finding::{Class, Finding, Rule};
 use crate::lens::{Checked, Context, Halt};
+use crate::pattern::pattern;
 
 pub static INJECTION: Rule = Rule::check(
     "workflow-injection",
@@ -17,8 +18,8 @@ pub static INJECTION: Rule = Rule::check(
 );
 
 /// Operands whose value is free text. Numbers, ids and logins are safe.
-static UNTRUSTED: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?xi-u) ^ (?: (?:toJSON|join|format) \( (?:'',\s*)? )?
+static UNTRUSTED: LazyLock<Regex> = pattern!(
+    r"(?xi-u) ^ (?: (?:toJSON|join|format) \( (?:'',\s*)? )?
         ( github\.head_ref | github\.event\.(?:
             (?:pull_request|issue|discussion)\.(?:title|body)
           | (?:comment|review|review_comment)\.body
@@ -27,9 +28,8 @@ static UNTRUSTED: LazyLock<Regex> = LazyLock::new(|| {
           | (?:(?:workflow_run\.)?head_commit|commits[\[\]\d.*]*)
             \.(?:message|(?:author|committer)\.(?:name|email))
           | pages[\[\]\d.*]+page_name
-        )) \s* (?:$|[,)])";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+        )) \s* (?:$|[,)])"
+);
 
 pub fn check(context: &Context) -> Result<Checked, Halt> {
     let workflows = context.change.diffs_of(Role::Ci).filter(|(file, _)| is_workflow(file));

@@ -9,6 +9,7 @@ use crate::change::{Diff, FileChange, Role, Side, Text};
 use crate::code::find_word;
 use crate::finding::{Class, Finding, Rule};
 use crate::lens::Context;
+use crate::pattern::pattern;
 
 pub static SKIPPED: Rule =
     Rule::check("skipped-test", Class::Optional, "A test is switched off unconditionally.");
@@ -20,8 +21,8 @@ const HINTS: &str =
     "kip|SKIP|gnore|isabled|DISABLED|.only|xit|xtest|xdescribe|xcontext|fit|fdescribe";
 
 /// A `call` takes effect only if it is reached.
-static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?x-u) ^\s* (?:
+static MARKER: LazyLock<Regex> = pattern!(
+    r#"(?x-u) ^\s* (?:
         (?<focus> (?:it|test|describe|context|suite) (?:\.\w+)? \.only [.(]
           | f(?:it|describe) [(\x20] ['"`] )
       | (?<call> \w+(?:\.T\(\))?\.Skip(?:f|Now)?\( | pytest\.skip\( | self\.skipTest\(
@@ -30,9 +31,8 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
       | x(?:it|test|describe|context) [(\x20] ['"`]
       | (?:@|pytestmark\x20=\x20) (?:pytest\.mark\.|unittest\.)? skip\b
       | \#\[ignore\b | @(?:Disabled|Ignore)\b | \[Ignore\b | \[(?:Fact|Theory)\(Skip\b
-      | TEST(?:_[FP])?\(\w+,\x20?DISABLED_ )"#;
-    Regex::new(pattern).expect("the pattern is valid")
-});
+      | TEST(?:_[FP])?\(\w+,\x20?DISABLED_ )"#
+);
 
 pub fn check(context: &Context) -> Vec<Finding> {
     let holds_tests = |(file, _): &(&FileChange, _)| {

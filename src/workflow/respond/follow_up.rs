@@ -5,25 +5,18 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
+use crate::pattern::pattern;
 
 /// `a question` or `a correction`, if what a reviewer said after the last reply is one.
 pub fn warrant(said: &str) -> Option<&'static str> {
-    static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
-        regex(r"(?im)[?？؟]|^(can|could|would) you\b|^(why|what about|how about)\b")
-    });
-    static PLEASANTRY: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r"(?i-u)\b(no (problem|worries|objections?|(more|further) \w+)|not a (problem|blocker|big deal)|(i was|i'm|i am) wrong|i (missed|didn't \w+)|you're (actually )?right|actually,? (you're right|that's fine))\b",
-        )
-    });
-    static CORRECTION: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r"(?i-u)\b(no|not|nope|still|actually|but|however|instead|wrong|incorrect|missing|missed|disagree|correction|please|should|needs?|must|fails?|breaks|meant|\w+n't)\b",
-        )
-    });
+    static QUESTION: LazyLock<Regex> =
+        pattern!(r"(?im)[?？؟]|^(can|could|would) you\b|^(why|what about|how about)\b");
+    static PLEASANTRY: LazyLock<Regex> = pattern!(
+        r"(?i-u)\b(no (problem|worries|objections?|(more|further) \w+)|not a (problem|blocker|big deal)|(i was|i'm|i am) wrong|i (missed|didn't \w+)|you're (actually )?right|actually,? (you're right|that's fine))\b"
+    );
+    static CORRECTION: LazyLock<Regex> = pattern!(
+        r"(?i-u)\b(no|not|nope|still|actually|but|however|instead|wrong|incorrect|missing|missed|disagree|correction|please|should|needs?|must|fails?|breaks|meant|\w+n't)\b"
+    );
     let prose = own_words(said);
     if QUESTION.is_match(&prose) {
         Some("a question")
@@ -36,11 +29,9 @@ pub fn warrant(said: &str) -> Option<&'static str> {
 
 /// Whether a reply says that something has been done, which the code may contradict.
 pub fn claims_work(reply: &str) -> bool {
-    static DONE: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r"(?i-u)\b(done|fixed|addressed|handled|already|added|removed|renamed|changed|updated|moved|replaced)\b",
-        )
-    });
+    static DONE: LazyLock<Regex> = pattern!(
+        r"(?i-u)\b(done|fixed|addressed|handled|already|added|removed|renamed|changed|updated|moved|replaced)\b"
+    );
     DONE.is_match(&own_words(reply))
 }
 
