@@ -1,8 +1,7 @@
 //! Whether two findings say the same.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
-use std::hash::Hash;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use itertools::Itertools;
 
@@ -88,8 +87,8 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 
 /// A text, prepared to be compared with others.
 pub struct Wording {
-    pairs: HashSet<(String, String)>,
-    stems: HashSet<String>,
+    pairs: Terms,
+    stems: Terms,
 }
 
 impl Wording {
@@ -101,22 +100,41 @@ impl Wording {
         let text = without_fences(text);
         let telling =
             words(&text).filter(|word| word.len() > 2 && !FILLER.contains(&word.as_str()));
-        let stems = telling.map(|word| word.trim_end_matches('s').chars().take(6).collect());
-        Self { pairs: words(&text).tuple_windows().collect(), stems: stems.collect() }
+        let stems = telling.map(|word| word.trim_end_matches('s').chars().take(6).join(""));
+        Self { pairs: Terms::of(words(&text).tuple_windows::<(_, _)>()), stems: Terms::of(stems) }
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
-        jaccard(&self.pairs, &other.pairs) >= SAME_WORDING
+        self.pairs.overlap(&other.pairs).1 >= SAME_WORDING
     }
 
     pub fn shares_words(&self, other: &Self) -> bool {
+        let (shared, share) = self.stems.overlap(&other.stems);
         // Any two remarks about one line may share the name that is on it.
-        self.stems.intersection(&other.stems).count() > 1
-            && jaccard(&self.stems, &other.stems) >= SAME_VOCABULARY
+        shared > 1 && share >= SAME_VOCABULARY
     }
 }
 
-fn jaccard<T: Eq + Hash>(one: &HashSet<T>, other: &HashSet<T>) -> f64 {
-    let shared = one.intersection(other).count();
-    shared as f64 / (one.len() + other.len() - shared).max(1) as f64
+/// A set, as sorted hashes: hundreds of comments are each compared with every other.
+struct Terms(Vec<u64>);
+
+impl Terms {
+    fn of(terms: impl Iterator<Item = impl Hash>) -> Self {
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        Self(terms.map(|term| hasher.hash_one(term)).sorted_unstable().dedup().collect())
+    }
+
+    /// How many terms are in both, and their share of those in either.
+    fn overlap(&self, other: &Self) -> (usize, f64) {
+        let (mut ours, mut theirs, mut shared) = (&self.0[..], &other.0[..], 0);
+        while let ([one, our_rest @ ..], [another, their_rest @ ..]) = (ours, theirs) {
+            shared += usize::from(*one == *another);
+            if *one <= *another {
+                ours = our_rest;
+            } else {
+                theirs = their_rest;
+            }
+        }
+        (shared, shared as f64 / (self.0.len() + other.0.len() - shared).max(1) as f64)
+    }
 }
