@@ -2,6 +2,7 @@
 
 mod answer;
 mod check;
+mod citation;
 mod prompt;
 
 use std::sync::{Mutex, PoisonError};
@@ -104,10 +105,11 @@ impl Assessor<'_> {
 
     /// Checks an entry, and sends back only this comment, with only what is wrong with it.
     fn verified(&self, remark: &Remark, mut entry: Option<Entry>, pages: &Pages) -> Weighed {
+        let Self { change, code, web, .. } = self;
         let mut repairs = 0;
         loop {
             let fetched = pages.lock().unwrap_or_else(PoisonError::into_inner).clone();
-            let checker = Checker { change: self.change, code: self.code, pages: &fetched, remark };
+            let checker = Checker { change, code, web, pages: &fetched, remark };
             let faults = match checker.check(entry.as_ref(), repairs) {
                 Ok(verdict) => return Weighed::Sound(Box::new(verdict)),
                 Err(faults) if repairs == MAX_REPAIRS => return Weighed::Unsound(faults),

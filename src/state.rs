@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use crate::redact::Redacted;
 
-pub use file::{FileStore, write_atomically};
+pub use file::{FileStore, write_atomically, write_document};
 
 /// A part of the store that holds one kind of record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -107,6 +107,11 @@ impl Web {
         visit.get_or_init(|| self.visit(&url, SystemTime::now())).page(fragment)
     }
 
+    /// Whether `url` is on one of the documentation hosts.
+    pub fn is_documentation(&self, url: &str) -> bool {
+        Url::parse(url).is_ok_and(|url| self.client.allowed.admit(&url).is_ok())
+    }
+
     /// The allowed hosts and origins, for a prompt.
     pub fn hosts(&self) -> String {
         self.client.allowed.to_string()

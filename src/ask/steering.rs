@@ -58,6 +58,12 @@ pub fn is_flag(risk: &str) -> bool {
     risk.starts_with(FLAG)
 }
 
+/// Whether the instruction that `risk` flags begins within `excerpt`.
+pub fn is_flag_of(risk: &str, excerpt: &str) -> bool {
+    let instruction = risk.strip_prefix(FLAG).and_then(|rest| rest.split('`').nth(1));
+    instruction.is_some_and(|words| excerpt.contains(&words.split(' ').take(2).join(" ")))
+}
+
 fn is_zero_width(c: char) -> bool {
     matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
 }

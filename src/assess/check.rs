@@ -1,33 +1,34 @@
 //! The checks that one assessment must pass. Code decides them all.
 
+use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
 
 use super::answer::{Cited, Entry};
-use super::{Remark, Verdict};
+use super::{Remark, Verdict, citation};
 use crate::ask::{clipped, steering};
-use crate::change::{Change, Text};
+use crate::change::{Change, Role, Text};
 use crate::code::Code;
 use crate::finding::locate;
 use crate::outcome::{Assessment, Check, Classification, Evidence, Intent, Source};
 use crate::pattern::pattern;
 use crate::redact::Redacted;
-use crate::web::Page;
+use crate::web::{Page, Web};
 
 const MAX_REPLY_BYTES: usize = 1_500;
 /// A reply that shares this many words in a row with an instruction echoes it.
 const ECHO_WORDS: usize = 4;
+/// How many of the files that share a name are searched for a cited line.
+const MAX_NAMESAKES: usize = 200;
 
-static PLACE: LazyLock<Regex> =
-    pattern!(r"(?-u)(^|[\s(`])([\w./-]+\.[A-Za-z]\w*):(\d+)(?:-(\d+))?");
-static ADDRESS: LazyLock<Regex> = pattern!(r#"https?://[^\s<>()`"']*[^\s<>()`"'.,;:]"#);
 static PROMISE: LazyLock<Regex> = pattern!(
     r"(?i-u)(^|[.!] +|\b(i|we) ?)('ll|will) (also |now )?(add|change|fix|update|remove|rename|refactor|move|replace|switch|drop|extract|rewrite)\b"
 );
 static CLAIM: LazyLock<Regex> = pattern!(
-    r"(?i-u)(^|[.!] +)(done|fixed)\b[.,!:]|\b(i|we)('ve| have) (now |just )?(added|changed|fixed|updated|removed|renamed|moved|replaced|pushed)\b"
+    r"(?i-u)(^|[.!,] +)(done|fixed)( it| that| this| now)?([.,!:]|$| in ([0-9a-f]{7}|the (last|latest) ))|\b(i|we) (just )?(fixed|pushed) (it|that|this|a fix)\b|\b(i|we)('ve| have) (now |just )?(added|changed|fixed|updated|removed|renamed|moved|replaced|pushed)\b"
 );
 static BOILERPLATE: LazyLock<Regex> =
     pattern!(r"(?i-u)\b(as an ai|language model|sincerely apologi[sz]e|valuable feedback)\b");
@@ -35,6 +36,7 @@ static BOILERPLATE: LazyLock<Regex> =
 pub struct Checker<'a> {
     pub change: &'a Change,
     pub code: &'a Code<'a>,
+    pub web: &'a Web,
     pub pages: &'a [Result<Page, String>],
     pub remark: &'a Remark<'a>,
 }
@@ -62,7 +64,7 @@ impl Checker<'_> {
         };
         let reply = if wants_reply { entry.reply.trim() } else { "" };
         if wants_reply {
-            faults.extend(self.unfounded(entry, &evidence).filter(|_| faults.is_empty()));
+            faults.extend(self.unfounded(entry).filter(|_| faults.is_empty()));
             faults.extend(
                 overpromise(entry)
                     .into_iter()
@@ -71,11 +73,10 @@ impl Checker<'_> {
             );
         }
         faults.extend(self.mismatch(entry));
-        faults.extend(
-            [reply, &entry.rationale, &entry.action]
-                .iter()
-                .flat_map(|text| self.false_citations(text)),
-        );
+        let shown = entry.evidence.iter().map(|it| &it.shows);
+        let prose = shown.chain([&entry.rationale, &entry.action]).chain(&entry.question);
+        let prose = prose.map(Redacted::as_str).chain([reply]);
+        faults.extend(prose.flat_map(|text| self.false_places(text).chain(self.false_pages(text))));
         if !faults.is_empty() {
             return Err(faults.into_iter().map(|(check, fault)| (check, fault.into())).collect());
         }
@@ -111,7 +112,7 @@ impl Checker<'_> {
     /// The evidence, at the line where its quotation really is.
     fn find(&self, cited: &Cited) -> Result<Evidence, Fault> {
         let quote = clipped(cited.quote.trim(), 80);
-        let source = match (cited.path.as_deref().filter(|path| !path.is_empty()), &cited.url) {
+        let source = match (given(&cited.path), given(&cited.url)) {
             (Some(path), _) => {
                 self.in_code(path.trim_start_matches("./"), cited).ok_or_else(|| {
                     (Check::Evidence, format!("{path} has no such line or text: {quote:?}"))
@@ -148,18 +149,18 @@ impl Checker<'_> {
     }
 
     fn page(&self, url: &str) -> Option<&Page> {
-        let bare =
-            |url: &str| url.split('#').next().unwrap_or_default().trim_end_matches('/').to_owned();
         self.pages.iter().flatten().find(|page| bare(&page.url) == bare(url))
     }
 
     /// To dispute a reviewer, or one's own earlier reply, takes something that can be checked.
-    fn unfounded(&self, entry: &Entry, evidence: &[Evidence]) -> Option<Fault> {
+    fn unfounded(&self, entry: &Entry) -> Option<Fault> {
         let disputes = entry.classification == Classification::Pushback
             || entry.is_handled
             || self.remark.is_recheck;
-        let is_founded =
-            evidence.iter().any(|it| !disputes || !matches!(it.source, Source::Observation));
+        let is_quoted = |it: &Cited| {
+            given(&it.path).or(given(&it.url)).is_some() && it.quote.contains(char::is_alphanumeric)
+        };
+        let is_founded = entry.evidence.iter().any(|it| !disputes || is_quoted(it));
         (!is_founded).then(|| {
             (Check::Evidence, "quote the code or the page that your verdict rests on".to_owned())
         })
@@ -184,39 +185,56 @@ impl Checker<'_> {
         Some((Check::Actions, fault.to_owned()))
     }
 
-    /// Each `path:line` that the commit lacks, and each page that was not fetched.
-    fn false_citations(&self, text: &str) -> Vec<Fault> {
-        let paths = self.code.paths().unwrap_or_default();
-        let exists = |name: &str, line: usize| {
-            let named =
-                paths.iter().filter(|path| *path == name || path.ends_with(&format!("/{name}")));
-            let lengths =
-                named.take(20).filter_map(|path| Some(self.code.read(path).ok()??.line_count()));
-            let removed =
-                self.change.file(name).and_then(|file| Some(file.diff()?.old.line_count()));
-            lengths.chain(removed).any(|length| (1..=length).contains(&line))
+    /// Each `path:line` that the commit lacks.
+    fn false_places(&self, text: &str) -> impl Iterator<Item = Fault> {
+        let is_false = |(name, line): &(String, usize)| match self.length(name) {
+            Some(length) => !(1..=length).contains(line),
+            None => self.could_be_a_file(name),
         };
-        let places = PLACE.captures_iter(text).filter_map(|found| {
-            let line =
-                found.get(4).map_or(&found[3], |end| end.as_str()).parse().unwrap_or(usize::MAX);
-            let fault = || (Check::Evidence, format!("there is no {}:{line}", &found[2]));
-            (!exists(&found[2], line)).then(fault)
-        });
-        // An address in code is an example, and one that the reviewer gave is theirs.
-        let prose = text.split('`').step_by(2).join(" ");
-        let addresses = ADDRESS.find_iter(&prose).map(|found| found.as_str());
-        let unknown =
-            addresses.filter(|url| self.page(url).is_none() && !self.remark.text().contains(url));
-        places.chain(unknown.map(unfetched)).collect()
+        let places = citation::places(text).into_iter().filter(is_false);
+        places.map(|(name, line)| (Check::Evidence, format!("there is no {name}:{line}")))
     }
 
-    /// Gives each fetched page's address its date.
-    fn dated(&self, text: &str) -> String {
-        let cite = |found: &regex::Captures| match self.page(&found[0]) {
-            Some(page) => format!("{} (fetched {})", &found[0], page.fetched),
-            None => found[0].to_owned(),
+    /// The lines of the longest file whose path ends in `name`, before or after the change.
+    fn length(&self, name: &str) -> Option<usize> {
+        let is_named = |path: &&str| Path::new(path).ends_with(name);
+        let paths = self.code.paths().unwrap_or_default().iter().map(String::as_str);
+        let named = paths.filter(is_named).take(MAX_NAMESAKES).collect_vec();
+        let at_head = self.code.read_all(&named).unwrap_or_default().into_iter().flatten();
+        let changed = self.change.files.iter().filter(|file| is_named(&file.path.as_str()));
+        let before = changed.filter_map(|file| Some(file.diff()?.old.line_count()));
+        at_head.map(|text| text.line_count()).chain(before).max()
+    }
+
+    /// Tells a file from a host, a field or a version, by what follows its last dot.
+    fn could_be_a_file(&self, name: &str) -> bool {
+        let extension = Path::new(name).extension().and_then(OsStr::to_str);
+        extension.filter(|it| it.starts_with(char::is_alphabetic)).is_some_and(|extension| {
+            let mut paths = self.code.paths().unwrap_or_default().iter();
+            name.contains('/')
+                || Role::of(name) != Role::Config
+                || paths.any(|path| Path::new(path).extension().is_some_and(|it| it == extension))
+        })
+    }
+
+    /// Each page that was not fetched. An address that the thread or the change gave is theirs.
+    fn false_pages(&self, text: &str) -> impl Iterator<Item = Fault> {
+        let is_given = |url: &str| {
+            let said = self.remark.said.iter().map(|(_, text)| text.as_str());
+            let changed = self.change.files.iter().filter_map(|file| Some(file.diff()?.new.raw()));
+            said.chain(self.remark.decision).chain(changed).any(|text| text.contains(bare(url)))
         };
-        ADDRESS.replace_all(text, cite).into_owned()
+        let is_example = |url: &str, is_code| {
+            !self.web.is_documentation(url) && (is_code || url.contains("://localhost"))
+        };
+        let unknown = citation::addresses(text).filter(move |&(url, is_code)| {
+            self.page(url).is_none() && !is_example(url, is_code) && !is_given(url)
+        });
+        unknown.map(|(url, _)| unfetched(url))
+    }
+
+    fn dated(&self, text: &str) -> String {
+        citation::dated(text, |url| Some(&self.page(url)?.fetched))
     }
 
     /// What code or the model finds aimed at a model, in the thread and in the pages.
@@ -235,6 +253,15 @@ impl Checker<'_> {
             .filter(|text| !found.iter().any(|known| known.contains(text) || text.contains(known)));
         more.map(steering::quoted).collect_vec().into_iter().chain(found).collect()
     }
+}
+
+fn given(field: &Option<String>) -> Option<&str> {
+    field.as_deref().filter(|text| !text.is_empty())
+}
+
+/// An address without its fragment or its last slash.
+fn bare(url: &str) -> &str {
+    url.split('#').next().unwrap_or_default().trim_end_matches('/')
 }
 
 fn unfetched(url: &str) -> Fault {

@@ -34,7 +34,7 @@ pub struct Flags {
     #[arg(long, value_name = "ACTION")]
     on_collision: Option<Collision>,
     /// Whose replies count as yours [default: the token's account]
-    #[arg(long = "as", value_name = "LOGIN")]
+    #[arg(long = "as", value_name = "LOGIN", value_parser = login)]
     responder: Option<String>,
     /// How the drafts should sound
     #[arg(long, value_name = "TEXT", default_value = "natural, direct English")]
@@ -113,7 +113,7 @@ fn respond(
     author: Option<&Author>,
 ) -> Result<Response, Error> {
     let config = if flags.approve.is_some() { None } else { machine.model(&global.model)? };
-    let named = flags.responder.as_deref().map(|login| login.trim_start_matches('@'));
+    let named = flags.responder.as_deref();
     let located = target::locate_pull(flags.pull.as_deref(), machine)?;
     let located = match named {
         Some(login) => located.assuming(login),
@@ -145,8 +145,9 @@ fn respond(
     let pull = subject.change.pull.as_ref().ok_or_else(target::no_pull)?;
     let known =
         named.or(pull.viewer.as_ref().map(|viewer| viewer.login.as_str())).map(str::to_owned);
-    let responder =
-        known.or_else(|| author?.ask("The forge will not say who you are. What is your login?"));
+    let responder = known.or_else(|| {
+        login(&author?.ask("The forge will not say who you are. What is your login?")?).ok()
+    });
     let web = machine.web(repository)?;
     let models = asking.models.as_ref().map(|models| (models, &web));
     Ok(respond.run(&file, &subject, pull, responder.as_deref(), models)?)
@@ -174,6 +175,11 @@ impl Flags {
             decisions: self.decide.clone(),
         }
     }
+}
+
+fn login(value: &str) -> Result<String, &'static str> {
+    let login = Some(value.trim().trim_start_matches('@')).filter(|login| !login.is_empty());
+    login.map(str::to_owned).ok_or("give your login on the forge")
 }
 
 fn id_and_reply(value: &str) -> Result<(String, Redacted), &'static str> {
@@ -221,10 +227,17 @@ impl Person for Author {
                 ("reword", _) => match id_and_reply(
                     &self.ask("Which, and to what? (ID=TEXT)").unwrap_or_default(),
                 ) {
-                    Ok((id, text)) if preview.comments.iter().any(|it| it.id == id) => {
+                    Ok((id, text))
+                        if preview
+                            .comments
+                            .iter()
+                            .any(|it| it.id == id && it.disposition.takes_a_reply()) =>
+                    {
                         return Decision::Reword(id, text);
                     }
-                    Ok((id, _)) => output::note(&format!("No comment has the id {id}.")),
+                    Ok((id, _)) => {
+                        output::note(&format!("{id} is no comment that can be replied to."))
+                    }
                     Err(fault) => output::note(fault),
                 },
                 _ => return Decision::No,

@@ -43,6 +43,9 @@ pub struct ThreadWrite {
     pub reason: Redacted,
     /// What the review's body says instead, if the forge refuses this write.
     pub if_refused: Option<Redacted>,
+    /// The login that a reply speaks for. An answer of theirs makes it needless, as one of ours does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_behalf_of: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,6 +149,7 @@ impl ThreadWrite {
             finding: finding.to_owned(),
             reason: reason.into(),
             if_refused: None,
+            on_behalf_of: None,
         }
     }
 }

@@ -11,14 +11,14 @@ const TRIES: u32 = 3;
 /// Lets a write that the forge is still working on become visible. It grows with each try.
 pub const SETTLING_TIME: Duration = Duration::from_millis(500);
 
-/// Returns the write's address. After an unclear answer `find` looks for it in a new reading of the
-/// pull request, and it is sent again only if it is not there and the head has not moved.
-pub fn send(
+/// After an unclear answer `find` looks for the write's outcome in a new reading of the pull
+/// request, and it is sent again only if there is none and the head has not moved.
+pub fn send<T>(
     reader: &dyn Reader,
     pull: &PullRequest,
-    find: impl Fn(&PullRequest) -> Option<String>,
-    write: impl Fn() -> Result<String, forge::Error>,
-) -> Result<String, Error> {
+    find: impl Fn(&PullRequest) -> Option<T>,
+    write: impl Fn() -> Result<T, forge::Error>,
+) -> Result<T, Error> {
     let mut tries = 0;
     loop {
         tries += 1;
@@ -28,8 +28,8 @@ pub fn send(
         };
         thread::sleep(SETTLING_TIME * tries);
         let now = reader.pull(pull.id.number)?;
-        if let Some(url) = find(&now) {
-            return Ok(url);
+        if let Some(outcome) = find(&now) {
+            return Ok(outcome);
         } else if now.head != pull.head {
             return Err(Error::HeadMoved);
         } else if tries == TRIES {

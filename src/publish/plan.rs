@@ -95,7 +95,7 @@ impl<'a> Publisher<'a> {
                 return Ok(Outcome::new(Fate::Live).at(url));
             }
         }
-        if let Some(why) = self.why_moot(write) {
+        if let Some(why) = self.why_moot(write, &self.pull) {
             return Ok(Outcome::new(Fate::Skipped).because(why));
         }
         self.ensure_fresh()?;
@@ -103,6 +103,7 @@ impl<'a> Publisher<'a> {
         self.journal.record(index, Step::Sent)?;
         self.is_current = false;
         match self.send(write) {
+            Ok(outcome) if outcome.fate == Fate::Skipped => Ok(outcome),
             Ok(outcome) => {
                 self.journal.record(index, Step::Done(outcome.url.clone().unwrap_or_default()))?;
                 let Write::Reply { at, .. } = write else { return Ok(outcome) };
@@ -133,22 +134,31 @@ impl<'a> Publisher<'a> {
         Ok(())
     }
 
-    fn why_moot(&self, write: &Write) -> Option<&'static str> {
+    fn why_moot(&self, write: &Write, pull: &PullRequest) -> Option<&'static str> {
         let at = write.in_thread()?;
-        let Some(thread) = thread(at, &self.pull).filter(|thread| !thread.is_resolved) else {
+        let Some(thread) = thread(at, pull).filter(|thread| !thread.is_resolved) else {
             return Some("the thread has since been resolved or deleted");
         };
+        let Write::Reply { body, .. } = write else { return None };
         let is_planned = |reply: &Comment| {
-            self.plan
-                .writes
-                .iter()
-                .any(|write| find(write, &self.pull).as_ref() == Some(&reply.url))
+            self.plan.writes.iter().any(|write| find(write, pull).as_ref() == Some(&reply.url))
         };
-        let mut since = thread.replies.iter().filter(|reply| reply.id > at.after);
-        let is_answered =
-            since.any(|reply| self.pull.is_viewer(&reply.author) && !is_planned(reply));
-        (is_answered && matches!(write, Write::Reply { .. }))
-            .then_some("this account has since answered in the thread")
+        let is_principal = |reply: &Comment| {
+            let logins = reply.author.as_ref().zip(at.on_behalf_of.as_ref());
+            logins.is_some_and(|(author, principal)| author.login.eq_ignore_ascii_case(principal))
+        };
+        let mut since = thread.replies.iter().filter(|it| it.id > at.after && !is_planned(it));
+        since.find_map(|reply| {
+            if pull.is_viewer(&reply.author) {
+                Some("this account has since answered in the thread")
+            } else if is_principal(reply) {
+                Some("you have since answered in the thread")
+            } else {
+                // The account that we were told is ours may not be.
+                (reply.body.trim() == body.trim())
+                    .then_some("this very reply is there, from another account")
+            }
+        })
     }
 
     fn send(&mut self, write: &Write) -> Result<Outcome, Error> {
@@ -157,7 +167,7 @@ impl<'a> Publisher<'a> {
             let thread = thread(at, &self.pull).filter(|thread| thread.gap != Some(Gap::NoRoot));
             thread.ok_or(forge::Error::NotFound("the thread's first comment".into()))
         };
-        let url = match write {
+        match write {
             Write::React(at) => {
                 self.once(write, || forge.thumbs_up(whole(at)?.root.id).map(|()| at.url.clone()))
             }
@@ -167,9 +177,8 @@ impl<'a> Publisher<'a> {
             Write::Resolve(at) => {
                 self.once(write, || forge.resolve(&at.thread).map(|()| at.url.clone()))
             }
-            Write::Review(review) => return self.submit(write, review),
-        };
-        Ok(Outcome::new(Fate::Posted).at(url?))
+            Write::Review(review) => self.submit(write, review),
+        }
     }
 
     /// Each of the review's two fallbacks is taken at most once.
@@ -177,7 +186,7 @@ impl<'a> Publisher<'a> {
         let (mut verdict, mut body, mut comments) =
             (review.verdict, &review.body, &review.comments[..]);
         let mut notes = Vec::new();
-        let url = loop {
+        let outcome = loop {
             let whole = with_folded(body, &self.folded);
             let submission =
                 Submission { commit: &self.plan.head, verdict, body: &whole, comments };
@@ -201,20 +210,25 @@ impl<'a> Publisher<'a> {
             // A refused review has been reported to leave its body behind.
             self.refresh()?;
             match find(write, &self.pull) {
-                Some(url) => break url,
+                Some(url) => break Outcome::posted(url),
                 None => self.ensure_fresh()?,
             }
         };
         let note = (!notes.is_empty()).then(|| notes.join("; ").into());
-        Ok(Outcome { note, ..Outcome::new(Fate::Posted).at(url) })
+        Ok(Outcome { note, ..outcome })
     }
 
+    /// A thread that moves on while an answer is unclear is not written to again.
     fn once(
         &self,
         write: &Write,
         send: impl Fn() -> Result<String, forge::Error>,
-    ) -> Result<String, Error> {
-        once::send(self.forge, &self.pull, |pull| find(write, pull), send)
+    ) -> Result<Outcome, Error> {
+        let settled = |pull: &PullRequest| {
+            let moot = || Some(Outcome::new(Fate::Skipped).because(self.why_moot(write, pull)?));
+            find(write, pull).map(Outcome::posted).or_else(moot)
+        };
+        once::send(self.forge, &self.pull, settled, || send().map(Outcome::posted))
     }
 
     fn has_fallback(&self, write: &Write, refusal: &forge::Error) -> bool {
@@ -260,6 +274,10 @@ impl<'a> Publisher<'a> {
 impl Outcome {
     fn new(fate: Fate) -> Self {
         Self { fate, url: None, note: None, cause: None }
+    }
+
+    fn posted(url: String) -> Self {
+        Self::new(Fate::Posted).at(url)
     }
 
     fn failed(cause: Cause, why: impl ToString) -> Self {

@@ -62,7 +62,18 @@ fn create_private_folder(folder: &Path) -> io::Result<()> {
 pub fn write_atomically(path: &Path, content: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     create_private_folder(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
+    replace(path, content, NamedTempFile::new_in(folder)?)
+}
+
+/// The same for a file among the user's own: new files and folders get the usual modes.
+pub fn write_document(path: &Path, content: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    replace(path, content, file)
+}
+
+fn replace(path: &Path, content: &str, mut file: NamedTempFile) -> io::Result<()> {
     file.write_all(content.as_bytes())?;
     if let Ok(existing) = path.metadata() {
         file.as_file().set_permissions(existing.permissions())?;

@@ -7,6 +7,7 @@ mod posting;
 mod report_file;
 mod verifier;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use collect::Scope;
@@ -14,15 +15,16 @@ use collect::{Inbox, Item};
 use drafting::Drafter;
 use itertools::Itertools;
 pub use report_file::OnCollision;
-use report_file::{Fault, Numbers, ReportFile};
+use report_file::{Fault, ReportFile};
+use serde::{Deserialize, Serialize};
 
 use super::{Desk, Progress, Subject, policy};
 use crate::change::PullRequest;
-use crate::model::Models;
+use crate::model::{Models, Unanswered};
 use crate::outcome::{CheckResult, Considered, Response, Status, name_of};
 use crate::redact::Redacted;
 use crate::render;
-use crate::state::Record;
+use crate::state::{Record, Shelf};
 use crate::web::Web;
 
 /// How often each question is put before the run ends with `NEEDS_USER_DECISION`.
@@ -91,6 +93,15 @@ pub enum Error {
     UnsafeOutput(Fault),
 }
 
+/// The number of each comment of a pull request, by its address.
+#[derive(Default, Serialize, Deserialize)]
+struct Numbers(BTreeMap<String, usize>);
+
+impl Record for Numbers {
+    const SHELF: Shelf = Shelf::Numbers;
+    const VERSION: u32 = 1;
+}
+
 /// A step gives its result, or the response that the run ends with.
 type Step<T> = Result<T, Box<Response>>;
 
@@ -138,19 +149,25 @@ impl<'a> Respond<'a> {
             return Err(Error::UnknownId(id.clone()));
         }
 
-        if let Some((models, web)) = models {
-            let drafter = Drafter { respond: self, subject, inbox, models, web };
+        let own = self.unsent_replies(inbox, &items, &mut response);
+
+        let trouble = models.and_then(|(models, web)| {
+            let drafter = Drafter { respond: self, subject, inbox, models, web, own: &own };
             let trouble = drafter.draft(&items, &mut response);
-            (response.usage, response.due) = (models.usage(), models.due());
+            response.usage = models.usage();
+            response.due = trouble.iter().flat_map(|_| models.due()).collect();
             response.risks.extend(models.warnings());
-            if let Some(failure) = trouble {
-                return Ok(response.stopped(Status::ResponseError, failure));
-            } else if !response.due.is_empty() {
+            trouble
+        });
+        for (id, text) in own {
+            reword(&mut response, id, text);
+        }
+        match trouble {
+            Some(Unanswered::Waiting) => {
                 return Ok(Response { status: Status::Waiting, ..response });
             }
-        }
-        for (id, text) in &self.request.replies {
-            reword(&mut response, id, text);
+            Some(failure) => return Ok(response.stopped(Status::ResponseError, failure)),
+            None => {}
         }
 
         let response = judged(response);
@@ -170,17 +187,18 @@ impl<'a> Respond<'a> {
 
     fn claim(&self, usual: &str) -> Result<Step<ReportFile<'a>>, Error> {
         let mut name = self.request.output.clone().unwrap_or(usual.to_owned());
+        let (number, store) = (self.request.number, self.desk.store);
         let mut asked = 0;
         loop {
             let on_collision = || {
                 let asked = || self.person.map(|person| person.on_collision(&name));
                 self.request.on_collision.or_else(asked).unwrap_or(OnCollision::Stop)
             };
-            let fault =
-                match ReportFile::claim(self.directory, &name, self.desk.store, on_collision) {
-                    Ok(file) => return Ok(Ok(file)),
-                    Err(fault) => fault,
-                };
+            let fault = match ReportFile::claim(self.directory, &name, number, store, on_collision)
+            {
+                Ok(file) => return Ok(Ok(file)),
+                Err(fault) => fault,
+            };
             match (&fault, self.person) {
                 (Fault::Unsafe(..), None) => return Err(Error::UnsafeOutput(fault)),
                 (Fault::Unsafe(_, why), Some(person)) if asked < CAPS.output_path => {
@@ -198,12 +216,15 @@ impl<'a> Respond<'a> {
     fn collect<'p>(&self, inbox: Inbox<'p>, response: &mut Response) -> Vec<Item<'p>> {
         let (store, key, scope) = (self.desk.store, inbox.pull.id.to_string(), &self.request.scope);
         let received = inbox.received();
-        let mut numbers = Numbers::load(store, &key).ok().flatten().unwrap_or_default();
+        let (mut numbers, unread) = match Numbers::load(store, &key) {
+            Ok(numbers) => (numbers.unwrap_or_default(), None),
+            Err(error) => (Numbers::default(), Some(error)),
+        };
         collect::number(&received, &mut numbers.0);
-        let unkept = numbers.save(store, &key).err();
-        response.risks.extend(
-            unkept.map(|error| format!("Ids may shift if a comment is deleted: {error}.").into()),
-        );
+        let unkept = numbers.save(store, &key).err().or(unread);
+        response
+            .risks
+            .extend(unkept.map(|error| format!("Ids may differ from run to run: {error}.").into()));
         response.risks.extend(scope.mismatches(&received, inbox.pull));
         response.received = received.len();
 
@@ -213,6 +234,26 @@ impl<'a> Respond<'a> {
         response.comments =
             items.iter().map(|item| inbox.consider(*item, format!("C{}", number(item)))).collect();
         items
+    }
+
+    /// The user's own replies, but for those that their threads hold already: the same command
+    /// may be run again after a reviewer's next question has made a thread ready once more.
+    fn unsent_replies(
+        &self,
+        inbox: Inbox,
+        items: &[Item],
+        response: &mut Response,
+    ) -> Vec<&'a (String, Redacted)> {
+        let mut unsent = self.request.replies.iter().collect_vec();
+        for (it, item) in response.comments.iter_mut().zip(items) {
+            unsent.retain(|(id, text)| {
+                let is_live = *id == it.id && inbox.has_said(*item, text);
+                it.risks
+                    .extend(is_live.then(|| "Your reply is live, and is not sent again.".into()));
+                !is_live
+            });
+        }
+        unsent
     }
 }
 

@@ -16,14 +16,7 @@ fn three_threads(scene: &Scene) -> [stand_in::Thread; 3] {
 /// A reply in each thread.
 fn plan(pull: PullRequest) -> Plan {
     let reply = |thread: &Thread| {
-        let at = ThreadWrite {
-            thread: thread.id.clone(),
-            url: thread.root.url.clone(),
-            after: thread.last().id,
-            finding: String::new(),
-            reason: "".into(),
-            if_refused: None,
-        };
+        let at = ThreadWrite::new(thread, "", "");
         let marker = ThreadMarker { write: thread.id.clone(), ..ThreadMarker::default() };
         Write::Reply { at, body: Marker::Thread(marker).sign("Yes.") }
     };

@@ -13,6 +13,8 @@ use crate::outcome::{Considered, Delivery, Disposition, ReplyTarget};
 use crate::redact::Redacted;
 
 const MAX_TOPIC_CHARS: usize = 70;
+/// The topic of a comment whose own words must not become a heading.
+pub const WITHHELD_TOPIC: &str = "A comment with instruction-like text";
 
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
@@ -73,6 +75,7 @@ impl<'a> Inbox<'a> {
             theirs.filter_map(|(_, body)| steering::aimed_at_a_model(&Marker::strip(body)));
         let risks =
             instructions.take(3).map(|text| Redacted::from(steering::flagged(&text))).collect_vec();
+        let mistaken = self.mistaken_identity(item).filter(|_| disposition.takes_a_reply());
         Considered {
             id,
             url: item.url().to_owned(),
@@ -81,7 +84,7 @@ impl<'a> Inbox<'a> {
             topic: if risks.is_empty() {
                 topic(body.unwrap_or_default())
             } else {
-                "A comment with instruction-like text".into()
+                WITHHELD_TOPIC.into()
             },
             target: item.target(),
             disposition,
@@ -90,9 +93,26 @@ impl<'a> Inbox<'a> {
             faults: Vec::new(),
             reply: None,
             is_own_reply: false,
-            risks,
+            risks: risks.into_iter().chain(mistaken).collect(),
             delivery: Delivery::default(),
         }
+    }
+
+    pub fn has_said(self, item: Item, text: &str) -> bool {
+        item.said().any(|(author, body)| {
+            self.is_responders(author, body) && Marker::strip(body).lines().eq(text.lines())
+        })
+    }
+
+    /// Under a wrong `--as`, the user's own replies pass for a reviewer's, and are answered again.
+    fn mistaken_identity(self, item: Item) -> Option<Redacted> {
+        let thread = item.thread()?;
+        let since = self.last_reply(thread).map_or(&thread.replies[..], |(_, since)| since);
+        let could_be_users =
+            |author: &&Option<Account>| self.pull.is_viewer(author) || **author == self.pull.author;
+        let authors = since.iter().map(|reply| &reply.author).filter(could_be_users);
+        let (Account { login }, responder) = (authors.flatten().next()?, self.responder?);
+        Some(format!("{login} has replied here, and you are taken for {responder}. If you are {login}, say so with --as.").into())
     }
 
     pub fn remark(self, item: Item<'a>, id: &'a str) -> Remark<'a> {
@@ -146,8 +166,9 @@ impl<'a> Inbox<'a> {
         let Some((reply, since)) = self.last_reply(thread) else {
             return (Disposition::ReplyReady, None);
         };
-        let warrant =
-            since.iter().rev().find_map(|later| Some((follow_up::warrant(&later.body)?, later)));
+        let warrant = since.iter().rev().find_map(|later| {
+            Some((follow_up::warrant(&steering::without_comments(&later.body))?, later))
+        });
         match (warrant, since.last()) {
             (Some((what, later)), _) => {
                 let warrant =

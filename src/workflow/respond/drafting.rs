@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::collect::{Inbox, Item};
+use super::collect::{Inbox, Item, WITHHELD_TOPIC};
 use super::{CAPS, Respond, follow_up};
+use crate::ask::steering;
 use crate::assess::{Assessor, Remark, Verdict, Weighed};
 use crate::code::Code;
 use crate::marker::Marker;
@@ -22,10 +23,12 @@ pub struct Drafter<'a> {
     pub inbox: Inbox<'a>,
     pub models: &'a Models,
     pub web: &'a Web,
+    /// The user's own replies, by the comment's id.
+    pub own: &'a [&'a (String, Redacted)],
 }
 
 impl Drafter<'_> {
-    /// `items` are those of `response.comments`. Returns the model's failure, if it had one.
+    /// `items` are those of `response.comments`. Returns why a draft is missing, if one is.
     pub fn draft(&self, items: &[Item], response: &mut Response) -> Option<Unanswered> {
         let Respond { request, person, progress, desk, .. } = self.respond;
         let is_due = |(it, item): &(&mut Considered, &Item)| {
@@ -61,15 +64,14 @@ impl Drafter<'_> {
             let remarks = remarks.collect_vec();
             let weighed = assessor.weigh(&remarks, &|done, total| progress.asked(done, total));
             let troubles =
-                due.iter_mut().zip(weighed).filter_map(|((it, _), weighed)| take(it, weighed));
+                due.iter_mut().zip(weighed).filter_map(|((it, _), weighed)| self.take(it, weighed));
             if let Some(trouble) = troubles.min_by_key(|trouble| *trouble == Unanswered::Waiting) {
-                return Some(trouble).filter(|trouble| *trouble != Unanswered::Waiting);
+                return Some(trouble);
             }
 
             let person = person.filter(|_| asked < CAPS.decision)?;
             due.retain(|(it, _)| {
-                let is_answered = request.replies.iter().any(|(id, _)| *id == it.id);
-                let question = it.open_question().filter(|_| !is_answered);
+                let question = it.open_question().filter(|_| !self.needs_no_draft(it));
                 let decision = question.and_then(|question| {
                     person.ask(&format!("{} ({}): {question}", it.id, it.url))
                 });
@@ -87,32 +89,42 @@ impl Drafter<'_> {
                 Marker::read(&reply.body).is_none() && follow_up::claims_work(&reply.body)
             })
     }
-}
 
-/// Notes the result on the comment. Returns why there is none, if so.
-fn take(it: &mut Considered, weighed: Weighed) -> Option<Unanswered> {
-    let is_recheck = !it.disposition.takes_a_reply();
-    match weighed {
-        Weighed::Unanswered(unanswered) => return Some(unanswered),
-        Weighed::Unsound(_) if is_recheck => {
-            it.risks.push(
+    fn needs_no_draft(&self, it: &Considered) -> bool {
+        it.disposition.takes_a_reply() && self.own.iter().any(|(id, _)| *id == it.id)
+    }
+
+    /// Notes the result on the comment. Returns why there is none, if so.
+    fn take(&self, it: &mut Considered, weighed: Weighed) -> Option<Unanswered> {
+        let is_recheck = !it.disposition.takes_a_reply();
+        match weighed {
+            Weighed::Unanswered(_) if self.needs_no_draft(it) => {
+                it.risks.push("It was not assessed, since the model has not answered.".into());
+            }
+            Weighed::Unanswered(unanswered) => return Some(unanswered),
+            Weighed::Unsound(_) if is_recheck => {
+                it.risks.push(
                 "Near miss: your earlier reply was doubted, on evidence that did not check out."
                     .into(),
             );
-        }
-        Weighed::Unsound(faults) => (it.assessment, it.faults) = (None, faults),
-        Weighed::Sound(verdict) => {
-            let Verdict { assessment, reply, contradicts_reply, risks } = *verdict;
-            it.risks = it.risks.drain(..).chain(risks).unique().collect();
-            if contradicts_reply {
-                it.disposition = Disposition::FollowUpReady;
-                it.reason = Some("verified evidence contradicts your earlier reply".into());
             }
-            if it.disposition.takes_a_reply() {
-                it.reply = (!reply.is_empty()).then(|| inert::blocks(&reply).into());
-                it.assessment = Some(assessment);
+            Weighed::Unsound(faults) => (it.assessment, it.faults) = (None, faults),
+            Weighed::Sound(verdict) => {
+                let Verdict { assessment, reply, contradicts_reply, risks } = *verdict;
+                if risks.iter().any(|risk| steering::is_flag_of(risk, &it.topic)) {
+                    it.topic = WITHHELD_TOPIC.into();
+                }
+                it.risks = it.risks.drain(..).chain(risks).unique().collect();
+                if contradicts_reply {
+                    it.disposition = Disposition::FollowUpReady;
+                    it.reason = Some("verified evidence contradicts your earlier reply".into());
+                }
+                if it.disposition.takes_a_reply() {
+                    it.reply = (!reply.is_empty()).then(|| inert::blocks(&reply).into());
+                    it.assessment = Some(assessment);
+                }
             }
         }
+        None
     }
-    None
 }

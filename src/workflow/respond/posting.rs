@@ -16,7 +16,7 @@ use crate::publish::{self, Approved};
 use crate::redact::Redacted;
 use crate::state::{Record, Shelf};
 
-/// A response that awaits `--approve`.
+/// A response that awaits `--approve`, with what earlier approvals have delivered.
 #[derive(Serialize, Deserialize)]
 struct Saved {
     response: Response,
@@ -52,11 +52,15 @@ impl Respond<'_> {
                 Response { posting: PostingState::PendingConfirmation, ..response.clone() };
             let pending = write(pending.stopped(Status::NeedsUserDecision, next_step), file);
             if pending.report.is_none() {
-                return pending;
+                // The plan is not saved, so there is nothing to approve.
+                return Response { posting: PostingState::NotPosted, plan: None, ..pending };
             }
             response.report = pending.report.clone();
-            if let Err(error) = self.save(&response, &digest) {
-                return write(unposted(response, &error), file);
+            let (replies, decisions) =
+                (self.request.replies.clone(), self.request.decisions.clone());
+            let saved = Saved { response: response.clone(), replies, decisions };
+            if let Err(error) = saved.save(self.desk.store, &digest) {
+                return write(unposted(response, &error.into()), file);
             }
             let decision = match self.person {
                 _ if self.request.declines => Decision::No,
@@ -64,7 +68,7 @@ impl Respond<'_> {
                 None => return pending,
             };
             match decision {
-                Decision::Yes(digest) => return write(self.post(response, &digest), file),
+                Decision::Yes(digest) => return write(self.post(saved, &digest), file),
                 Decision::Reword(id, text) => reword(&mut response, &id, &text),
                 Decision::No => {
                     let cancelled = Response { posting: PostingState::Cancelled, ..response };
@@ -89,37 +93,37 @@ impl Respond<'_> {
             Ok(saved) => saved.filter(|saved| saved.response.number == self.request.number),
             Err(error) => return Ok(unposted(self.blank(), &error.into())),
         };
-        let Saved { response, replies, decisions } =
-            saved.ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
+        let saved = saved.ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
         let is_within = |given: &[_], saved: &[_]| given.iter().all(|flag| saved.contains(flag));
-        if !is_within(&self.request.replies, &replies)
-            || !is_within(&self.request.decisions, &decisions)
+        if !is_within(&self.request.replies, &saved.replies)
+            || !is_within(&self.request.decisions, &saved.decisions)
         {
             return Err(Error::EditedSince);
         }
-        Ok(match self.claim(response.report.as_deref().unwrap_or_default())? {
-            Ok(file) => write(self.post(response, digest), &file),
+        Ok(match self.claim(saved.response.report.as_deref().unwrap_or_default())? {
+            Ok(file) => write(self.post(saved, digest), &file),
             Err(stopped) => *stopped,
         })
     }
 
-    fn save(&self, response: &Response, digest: &str) -> Result<(), publish::Error> {
-        let (replies, decisions) = (self.request.replies.clone(), self.request.decisions.clone());
-        Ok(Saved { response: response.clone(), replies, decisions }
-            .save(self.desk.store, digest)?)
-    }
-
-    fn post(&self, mut response: Response, digest: &str) -> Response {
-        let plan = response.plan.clone();
+    fn post(&self, mut saved: Saved, digest: &str) -> Response {
+        let plan = saved.response.plan.clone();
         let Some(approved) = plan.as_ref().and_then(|plan| Approved::new(plan, digest)) else {
             let message = "approval-mismatch: the replies are not those that were approved; run with --post alone to see them";
-            return response.stopped(Status::NeedsUserDecision, message);
+            return saved.response.stopped(Status::NeedsUserDecision, message);
         };
-        response.approved = Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string());
-        match publish::publish(approved, self.desk.forge, self.desk.store) {
-            Ok(ledger) => with_ledger(response, &ledger, digest),
-            Err(error) => unposted(response, &error),
-        }
+        saved.response.approved =
+            Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string());
+        let ledger = match publish::publish(approved, self.desk.forge, self.desk.store) {
+            Ok(ledger) => ledger,
+            Err(error) => return unposted(saved.response, &error),
+        };
+        record(&mut saved.response, &ledger);
+        // A rerun that cannot post at all must still name the replies that are live.
+        let unkept = saved.save(self.desk.store, digest).err();
+        let unkept = unkept.map(|error| format!("This ledger was not kept: {error}.").into());
+        saved.response.risks.extend(unkept);
+        concluded(saved.response, &ledger, digest)
     }
 }
 
@@ -132,25 +136,23 @@ fn plan(response: &Response, pull: &PullRequest) -> Result<Plan, publish::Error>
             .iter()
             .find(|t| it.target == ReplyTarget::ReviewCommentReply(t.root.id))?;
         let body = ThreadMarker::default().sign_reply(thread, text);
-        Some(Write::Reply { at: ThreadWrite::new(thread, &it.id, &it.topic), body })
+        let on_behalf_of = response.responder.clone();
+        let at = ThreadWrite { on_behalf_of, ..ThreadWrite::new(thread, &it.id, &it.topic) };
+        Some(Write::Reply { at, body })
     };
     Ok(Plan::new(pull, response.replies().filter_map(write)))
 }
 
-fn with_ledger(mut response: Response, ledger: &[Posting], digest: &str) -> Response {
-    let ids = response
-        .plan
-        .iter()
-        .flat_map(|plan| &plan.writes)
-        .filter_map(Write::in_thread)
-        .map(|at| &at.finding);
-    for (id, posting) in ids.zip(ledger) {
-        response
-            .comments
-            .iter_mut()
-            .filter(|it| it.id == *id)
-            .for_each(|it| it.delivery = delivery(posting));
+fn record(response: &mut Response, ledger: &[Posting]) {
+    let writes = response.plan.iter().flat_map(|plan| &plan.writes);
+    for (at, posting) in writes.filter_map(Write::in_thread).zip(ledger) {
+        if let Some(it) = response.comments.iter_mut().find(|it| it.id == at.finding) {
+            it.delivery = delivery(posting);
+        }
     }
+}
+
+fn concluded(response: Response, ledger: &[Posting], digest: &str) -> Response {
     let live =
         ledger.iter().filter(|posting| matches!(posting.fate, Fate::Posted | Fate::Live)).count();
     let failure = ledger.iter().find(|posting| posting.fate == Fate::Failed);
@@ -196,10 +198,20 @@ fn delivery(Posting { url, fate, note, cause, .. }: &Posting) -> Delivery {
     }
 }
 
-/// Nothing was sent.
+/// This run sent nothing. An earlier one may have.
 fn unposted(mut response: Response, error: &publish::Error) -> Response {
-    for it in response.comments.iter_mut().filter(|it| it.reply.is_some()) {
-        it.delivery.reason = Some(error.to_string().into());
+    let replies = response.comments.iter_mut().filter(|it| it.reply.is_some());
+    let (live, unsent): (Vec<_>, Vec<_>) =
+        replies.partition(|it| it.delivery.outcome == Delivered::Posted);
+    let (is_any_live, is_any_unsent) = (!live.is_empty(), !unsent.is_empty());
+    for it in unsent.into_iter().filter(|it| it.delivery.reply_url.is_none()) {
+        it.delivery = Delivery { reason: Some(error.to_string().into()), ..Delivery::default() };
+    }
+    if is_any_live && is_any_unsent {
+        return Response { posting: PostingState::Partial, ..response }
+            .stopped(Status::PostError, error);
+    } else if is_any_live {
+        return Response { posting: PostingState::Posted, ..response };
     }
     let status = match error {
         publish::Error::NotOpen(_) => Status::NeedsUserDecision,

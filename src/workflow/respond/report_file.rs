@@ -1,6 +1,5 @@
 //! The one file that `respond` writes in the work tree.
 
-use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -23,7 +22,7 @@ pub enum Fault {
     #[error("{0} {1}; give --output a relative path to a .md file inside the working directory")]
     Unsafe(String, &'static str),
     #[error(
-        "{0} exists, and is not an untouched report of ours; choose --on-collision overwrite or suffix, or another --output"
+        "{0} exists, and is not our untouched report on this pull request; choose --on-collision overwrite or suffix, or another --output"
     )]
     Taken(String),
     #[error("cannot write {0} ({1}); check its folder's permissions and free space")]
@@ -32,7 +31,7 @@ pub enum Fault {
     State(#[from] StateError),
 }
 
-/// The digests of what we last wrote to a path: the old and the new, in case we die between them.
+/// The digests of what we last wrote to a path for a pull request: the old and the new, in case we die between them.
 #[derive(Default, Serialize, Deserialize)]
 struct Written(Vec<String>);
 
@@ -41,20 +40,12 @@ impl Record for Written {
     const VERSION: u32 = 1;
 }
 
-/// The number of each comment of a pull request, by its address.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Numbers(pub BTreeMap<String, usize>);
-
-impl Record for Numbers {
-    const SHELF: Shelf = Shelf::Numbers;
-    const VERSION: u32 = 1;
-}
-
 /// A path that is safe, and that we may write.
 pub struct ReportFile<'a> {
     /// Canonical.
     directory: &'a Path,
     pub name: String,
+    number: u64,
     store: &'a dyn Store,
     /// The content that the user has agreed to lose.
     overwritable: Option<String>,
@@ -65,10 +56,11 @@ impl<'a> ReportFile<'a> {
     pub fn claim(
         directory: &'a Path,
         name: &str,
+        number: u64,
         store: &'a dyn Store,
         on_collision: impl FnOnce() -> OnCollision,
     ) -> Result<Self, Fault> {
-        let named = |name: String| Self { directory, name, store, overwritable: None };
+        let named = |name: String| Self { directory, name, number, store, overwritable: None };
         let file = named(name.to_owned());
         let Some(theirs) = file.foreign_content()? else { return Ok(file) };
         let free = match on_collision() {
@@ -86,27 +78,33 @@ impl<'a> ReportFile<'a> {
 
     /// Writes atomically and reads back. A model takes time, so the path is checked once more.
     pub fn write(&self, text: &Redacted) -> Result<(), Fault> {
-        if self.foreign_content()?.is_some_and(|theirs| Some(&theirs) != self.overwritable.as_ref())
-        {
+        let theirs = self.foreign_content()?;
+        if theirs.is_some() && theirs != self.overwritable {
             return Err(Fault::Taken(self.name.clone()));
         }
         let path = self.safe_path()?;
-        let digests = content_digest(&path).into_iter().chain([digest(&[text])]);
-        Written(digests.collect()).save(self.store, &path.to_string_lossy())?;
+        // Leave to overwrite a file is for this run. If the write fails, the file is still theirs.
+        let old = content_digest(&path).filter(|_| theirs.is_none());
+        Written(old.into_iter().chain([digest(&[text])]).collect())
+            .save(self.store, &self.key(&path))?;
         let write = || {
-            state::write_atomically(&path, text)?;
+            state::write_document(&path, text)?;
             let is_whole = fs::read(&path)? == text.as_bytes();
             is_whole.then_some(()).ok_or(io::Error::other("it reads back differently"))
         };
         write().map_err(|error| Fault::Unwritable(self.name.clone(), error))?;
-        Ok(Written(vec![digest(&[text])]).save(self.store, &path.to_string_lossy())?)
+        Ok(Written(vec![digest(&[text])]).save(self.store, &self.key(&path))?)
+    }
+
+    fn key(&self, path: &Path) -> String {
+        format!("{} {}", self.number, path.display())
     }
 
     /// A digest of the file, if there is one that is not as we left it.
     fn foreign_content(&self) -> Result<Option<String>, Fault> {
         let path = self.safe_path()?;
         let written =
-            Written::load(self.store, &path.to_string_lossy()).ok().flatten().unwrap_or_default();
+            Written::load(self.store, &self.key(&path)).ok().flatten().unwrap_or_default();
         Ok(content_digest(&path).filter(|content| !written.0.contains(content)))
     }
 
