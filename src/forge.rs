@@ -30,8 +30,24 @@ pub trait Reader: Send + Sync {
     /// One thread as it is now, with all its comments. `None` if it is gone.
     fn thread(&self, id: &str) -> Result<Option<Thread>, Error>;
 
-    /// The newest check run and the newest status of each name at `commit`, in order of name.
+    /// The checks at `commit`, in order of name: the newest status of each name, the newest run of
+    /// each name, workflow and event, and each workflow that is held up before its first job.
     fn checks(&self, commit: &Oid) -> Result<Vec<Check>, Error>;
+
+    /// The names of the checks that protection and rulesets require on `branch`, as far as the
+    /// token may know.
+    fn required_checks(&self, branch: &str) -> Result<Vec<String>, Error>;
+
+    /// A check's output, its annotations and the telling end of its log, in 16 KiB at most. It
+    /// says what could not be had.
+    fn failure_log(&self, check: &Check) -> Redacted;
+
+    /// Whether `login` may push here. The forge tells that only to those who may push themselves:
+    /// the author of a fork's pull request usually gets [`Error::Forbidden`].
+    fn can_write(&self, login: &str) -> Result<bool, Error>;
+
+    /// The numbers and titles of the 100 open pull requests that were last updated.
+    fn open_pulls(&self) -> Result<Vec<(u64, Redacted)>, Error>;
 
     /// What reviewers said about `paths` on recently merged pull requests.
     fn past_remarks(&self, paths: &[&str]) -> Result<Vec<PastRemark>, Error>;
@@ -52,9 +68,27 @@ pub trait Reviewer: Reader {
     fn resolve(&self, thread: &str) -> Result<(), Error>;
 }
 
-pub trait Forge: Commenter + Reviewer {}
+/// Looks after a pull request for its author.
+pub trait Shepherd: Reviewer {
+    /// Removes no other reviewer. It can succeed and yet request nobody.
+    fn request_copilot(&self, pull: u64, route: Route) -> Result<(), Error>;
+    fn body(&self, pull: u64) -> Result<RawBody, Error>;
+    fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error>;
+}
 
-impl<T: Commenter + Reviewer> Forge for T {}
+pub trait Forge: Commenter + Shepherd {}
+
+impl<T: Commenter + Shepherd> Forge for T {}
+
+/// The ways to request a review. Neither works everywhere.
+#[derive(Clone, Copy)]
+pub enum Route {
+    Rest,
+    GraphQl,
+}
+
+/// A pull request's body as its author wrote it, secrets and all. It is only for writing back.
+pub struct RawBody(pub String);
 
 /// It has neither `Debug` nor `Display`, so it cannot slip into a message.
 #[derive(Clone)]

@@ -4,10 +4,12 @@
 //! both its account and its marker are.
 
 mod panel;
+mod section;
 mod trace;
 
 use itertools::Itertools;
 pub use panel::{Fixed, PanelMarker};
+pub use section::Section;
 use serde::{Deserialize, Serialize};
 pub use trace::Trace;
 

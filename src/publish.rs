@@ -1,15 +1,20 @@
 //! The only code that writes to a forge. A write is journalled, sent once, and read back.
 
 mod comment;
+mod copilot;
 mod journal;
 mod once;
 mod plan;
+mod section;
 
 pub use comment::{Draft, keep_comment};
+pub use copilot::request_copilot;
 pub use plan::{Approved, publish};
+pub use section::{keep_section, section_key};
 
 use crate::change::{Account, PullRequest, PullState};
 use crate::outcome::Cause;
+use crate::redact::Redacted;
 use crate::{forge, state};
 
 /// Why nothing, or nothing more, may be posted.
@@ -44,11 +49,19 @@ pub enum Error {
     )]
     UnknownAccount,
     #[error(
-        "a newer peerage wrote {0}, so it was left alone; upgrade peerage, or delete that comment"
+        "a newer peerage wrote {0}, so it was left alone; upgrade peerage, or delete what it wrote"
     )]
     NewerComment(String),
-    #[error("the forge accepted the comment but does not show it; run the same command again")]
+    #[error("the forge accepted the text but does not show it; run the same command again")]
     NotShown,
+    #[error(
+        "Copilot could not be asked for a review ({0}); turn on its code review for this repository, or pass --reviewer none"
+    )]
+    NoCopilot(Redacted),
+    #[error(
+        "the pull request's body leaves no room for our section; shorten it, then run the same command again"
+    )]
+    NoRoom,
 }
 
 impl Error {

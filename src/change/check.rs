@@ -2,7 +2,7 @@
 
 use crate::redact::Redacted;
 
-/// A check run, or a commit status.
+/// A check run, a commit status, or a workflow that has started no job. Names may repeat.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Check {
     /// Of a check run.

@@ -23,18 +23,29 @@ pub struct PullRequest {
     pub url: String,
     pub state: PullState,
     pub title: Redacted,
+    /// Without our own section.
     pub body: Redacted,
+    /// What our section of the body was written under, if there is one.
+    pub section_key: Option<String>,
     /// `None` for a deleted account, here and elsewhere.
     pub author: Option<Account>,
     /// The account that we act as. `None` if the forge will not say, and the user named none.
     pub viewer: Option<Account>,
     pub head: Oid,
     pub head_branch: String,
+    /// `owner/name` of the repository that holds the branch. `None` if it is gone, or hidden.
+    pub head_repository: Option<String>,
+    /// That repository's default branch, which in a fork may differ from `default_branch`.
+    pub head_default_branch: Option<String>,
     /// The base branch's tip; of a pull request that is not open, where it stood then.
     pub base_tip: Oid,
     pub base_branch: String,
     pub default_tip: Oid,
     pub default_branch: String,
+    /// False also while the forge is still finding out.
+    pub has_conflict: bool,
+    /// Whether Copilot has been asked for a review that it has yet to give.
+    pub is_copilot_requested: bool,
     /// Oldest first, as are the other lists.
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
@@ -83,6 +94,8 @@ pub struct Review {
     pub is_by_maintainer: bool,
     pub state: ReviewState,
     pub body: Redacted,
+    /// The head that it was given on, unless the forge has lost that commit.
+    pub commit: Option<Oid>,
     /// `None` while it is pending.
     pub submitted: Option<Timestamp>,
 }
@@ -160,7 +173,13 @@ impl PullRequest {
 
 impl Account {
     pub fn is_bot(&self) -> bool {
-        self.login.ends_with("[bot]")
+        self.login.ends_with("[bot]") || self.is_copilot()
+    }
+
+    /// Copilot the reviewer, whose login differs from one API to the next.
+    pub fn is_copilot(&self) -> bool {
+        let name = self.login.strip_suffix("[bot]").unwrap_or(&self.login);
+        ["copilot-pull-request-reviewer", "Copilot"].contains(&name)
     }
 }
 

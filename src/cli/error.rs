@@ -90,7 +90,9 @@ impl From<publish::Error> for Error {
     fn from(error: publish::Error) -> Self {
         let exit = match error {
             publish::Error::Forge(error) => return error.into(),
-            publish::Error::NotOpen(_) => Exit::CallersTurn,
+            publish::Error::NotOpen(_) | publish::Error::NoCopilot(_) | publish::Error::NoRoom => {
+                Exit::CallersTurn
+            }
             publish::Error::OtherAccount(_) => Exit::BadInput,
             _ => Exit::Failed,
         };

@@ -1,8 +1,11 @@
 //! GitHub: a pull request is read over GraphQL, and written to over REST.
 
+mod access;
 mod checks;
+mod failure;
 mod rebuilt;
 mod reply;
+mod shepherd;
 #[cfg(test)]
 mod tests;
 mod transport;
@@ -36,6 +39,7 @@ const PULL: &str = with_comments!("github/pull.graphql", "github/thread_fields.g
 const THREAD: &str = with_comments!("github/thread.graphql", "github/thread_fields.graphql");
 const PAST: &str = with_comments!("github/past.graphql");
 const CHECKS: &str = include_str!("github/checks.graphql");
+const OPEN: &str = include_str!("github/open.graphql");
 const RESOLVE: &str = include_str!("github/resolve.graphql");
 
 const PAGE_SIZE: usize = 100;
@@ -114,7 +118,7 @@ impl GitHub {
     }
 
     /// The open pull requests from a branch in the repository of `owner`, newest first.
-    pub fn open_pulls(&self, owner: &str, branch: &str) -> Result<Vec<OpenPull>, Error> {
+    pub fn pulls_from(&self, owner: &str, branch: &str) -> Result<Vec<OpenPull>, Error> {
         let head: String = byte_serialize(format!("{owner}:{branch}").as_bytes()).collect();
         // A branch has at most one for each base, so one page holds them.
         let url = self.url(&format!("/pulls?state=open&head={head}&per_page={PAGE_SIZE}"));
@@ -134,6 +138,14 @@ impl GitHub {
     fn query<T: DeserializeOwned>(&self, request: &Request, pointer: &str) -> Result<T, Error> {
         let mut answer = self.transport.read(request)?;
         decode(answer.pointer_mut(pointer).map(Value::take).unwrap_or_default())
+    }
+
+    /// The pull requests that `query` lists.
+    fn pulls<T: DeserializeOwned>(&self, query: &str) -> Result<Page<T>, Error> {
+        let Repository { owner, name, .. } = &self.repository;
+        let subject = self.repository.to_string();
+        let request = self.graphql(query, json!({ "owner": owner, "name": name }), &subject);
+        self.query(&request, "/data/repository/pullRequests")
     }
 
     /// Unlike `Transport::get`, it keeps nothing: the reply may hold a secret.
@@ -158,7 +170,9 @@ impl GitHub {
         pull.viewer = self.viewer(pull.viewer);
         if threads == Threads::Rebuilt {
             let pending = pull.reviews.iter().find(|review| review.submitted.is_none());
-            pull.threads = rebuilt::threads(self.review_comments(number)?, pending.map(|it| it.id));
+            let comments =
+                self.list(&format!("/pulls/{number}/comments"), &self.subject(number))?;
+            pull.threads = rebuilt::threads(comments, pending.map(|it| it.id));
             pull.limitations.push(rebuilt::LIMITATION.into());
         }
         let rootless = pull.threads.iter().filter(|thread| thread.gap == Some(Gap::NoRoot));
@@ -223,12 +237,12 @@ impl GitHub {
     }
 
     /// Only an empty page ends the list, since a server may give fewer than were asked for.
-    fn review_comments(&self, number: u64) -> Result<Vec<rebuilt::ReviewComment>, Error> {
+    fn list<T: DeserializeOwned>(&self, path: &str, subject: &str) -> Result<Vec<T>, Error> {
         let (mut all, mut pages) = (Vec::new(), Pages(MAX_PAGES));
         for page in 1.. {
             pages.take()?;
-            let path = format!("/pulls/{number}/comments?per_page={PAGE_SIZE}&page={page}");
-            let more: Vec<_> = self.fetch(&self.url(&path), &self.subject(number))?;
+            let path = format!("{path}?per_page={PAGE_SIZE}&page={page}");
+            let more: Vec<_> = self.fetch(&self.url(&path), subject)?;
             if more.is_empty() {
                 break;
             }
@@ -281,28 +295,45 @@ impl Reader for GitHub {
         let Repository { owner, name, .. } = &self.repository;
         let subject = format!("the commit {} of {}", commit.short(), self.repository);
         let mut variables = json!({ "owner": owner, "name": name, "commit": commit.as_str() });
-        let (mut all, mut pages) = (Vec::new(), Pages(MAX_PAGES));
-        loop {
-            pages.take()?;
+        let page = |variables: &Value| -> Result<checks::Commit, Error> {
             let request = self.graphql(CHECKS, variables.clone(), &subject);
-            let found: Option<checks::Commit> = self.query(&request, "/data/repository/object")?;
-            let found = found.ok_or_else(|| Error::NotFound(subject.as_str().into()))?;
-            let Some(checks::Rollup { contexts }) = found.status_check_rollup else { break };
-            let has_more = contexts.has_more();
-            variables["after"] = contexts.cursor().into();
-            all.extend(contexts.items());
-            if !has_more {
-                break;
-            }
+            let found: Option<_> = self.query(&request, "/data/repository/object")?;
+            found.ok_or_else(|| Error::NotFound(subject.as_str().into()))
+        };
+        let (mut all, mut pages) = (page(&variables)?, Pages(MAX_PAGES));
+        while let Some([contexts, suites]) = all.cursors() {
+            pages.take()?;
+            (variables["contexts"], variables["suites"]) = (contexts.into(), suites.into());
+            all.append(page(&variables)?);
         }
-        Ok(checks::newest(all))
+        Ok(all.newest())
+    }
+
+    fn required_checks(&self, branch: &str) -> Result<Vec<String>, Error> {
+        access::required_checks(self, branch)
+    }
+
+    fn failure_log(&self, check: &Check) -> Redacted {
+        failure::account_of(self, check)
+    }
+
+    fn can_write(&self, login: &str) -> Result<bool, Error> {
+        access::can_write(self, login)
+    }
+
+    fn open_pulls(&self) -> Result<Vec<(u64, Redacted)>, Error> {
+        #[derive(Deserialize)]
+        struct Titled {
+            number: u64,
+            title: Redacted,
+        }
+
+        let pulls = self.pulls::<Titled>(OPEN)?;
+        Ok(pulls.items().map(|Titled { number, title }| (number, title)).collect())
     }
 
     fn past_remarks(&self, paths: &[&str]) -> Result<Vec<PastRemark>, Error> {
-        let Repository { owner, name, .. } = &self.repository;
-        let subject = self.repository.to_string();
-        let request = self.graphql(PAST, json!({ "owner": owner, "name": name }), &subject);
-        let pulls: Page<PastPull> = self.query(&request, "/data/repository/pullRequests")?;
+        let pulls = self.pulls::<PastPull>(PAST)?;
         let remarks = pulls.items().flat_map(|PastPull { number, review_threads }| {
             let threads = review_threads.items().filter(|t| paths.contains(&t.path.as_str()));
             threads.filter_map(move |thread| {

@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
+use super::journal::{Journal, Step};
 use super::{Error, ensure_open};
 use crate::change::PullRequest;
 use crate::forge::{self, Reader};
@@ -37,4 +38,37 @@ pub fn send<T>(
         }
         ensure_open(&now)?;
     }
+}
+
+/// Brings about a state that the forge shows, with the write numbered `step`. It is looked for
+/// before each try and after it. False if the forge accepted the write, and nothing came of it.
+pub fn establish(
+    journal: &mut Journal,
+    step: usize,
+    is_shown: impl Fn() -> Result<bool, Error>,
+    write: impl Fn() -> Result<(), Error>,
+) -> Result<bool, Error> {
+    if journal.step(step) == Some(&Step::Sent) {
+        // An earlier run never heard back.
+        thread::sleep(SETTLING_TIME);
+    }
+    let (mut tries, mut answer) = (0, None);
+    while !is_shown()? {
+        if let Some(answer) = answer.take() {
+            thread::sleep(SETTLING_TIME * tries);
+            match answer {
+                _ if is_shown()? => break,
+                Ok(()) => return journal.record(step, Step::Refused).map(|()| false),
+                Err(unclear) if tries == TRIES => return Err(unclear),
+                Err(_) => {}
+            }
+        }
+        tries += 1;
+        journal.record(step, Step::Sent)?;
+        answer = match write() {
+            sent @ (Ok(()) | Err(Error::Forge(forge::Error::Uncertain(_)))) => Some(sent),
+            Err(refusal) => return journal.record(step, Step::Refused).and(Err(refusal)),
+        };
+    }
+    journal.record(step, Step::Done(String::new())).map(|()| true)
 }

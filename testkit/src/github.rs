@@ -18,6 +18,33 @@
 //! - Dropping it fails the test if a write was not taken, if a fault or hook was never met, or if a
 //!   query asked for a field that `graphql/graph.rs` lacks (add it there).
 //! - `.ci/github` holds the queries and the replies against GitHub's published schemas.
+//!
+//! # Pushes, CI and Copilot
+//!
+//! ```text
+//! github.ci(|_commit, files| if files.join("fixed").exists() { Ok(()) } else { Err("the log".into()) });
+//! github.copilot(|nth, _head| match nth {
+//!     1 => ("One remark.".into(), vec![Inline::new("src/a.rs", 3, "This can overflow.")]),
+//!     _ => ("Copilot reviewed 1 file and generated no comments.".into(), vec![]),
+//! });
+//! github.set_delays(Delays { head: 2, ..Delays::default() });
+//! github.before(On::push(), pr.push_later(&colleagues_repo));
+//! ...
+//! assert_eq!(github.take_pushes().len(), 1);
+//! ```
+//!
+//! - A push over HTTP needs a token of [`Scope::Full`], and write access or a fork of one's own. The
+//!   pull request, `refs/pull/N/head` and the threads follow it. Like a write, it must be taken.
+//!   [`On::push`] sets a hook or a fault on it. [`Pull::push`] is somebody else's, and is not recorded.
+//! - Time passes only when a client polls. [`Delays`] says how many polls each thing takes.
+//! - [`GitHub::ci`] runs one job, [`CI_JOB`], on every head. Its log is on a second server, which
+//!   fails the test if it is sent a token. For checks by hand, see `set_check`, `set_job`,
+//!   `set_workflow`, `set_status`, `set_log` and `annotate`; for required ones, `require_check`.
+//! - Until [`GitHub::copilot`] is called there is no Copilot, and a request for it is refused. Only
+//!   the login [`COPILOT`] requests it: `Copilot` succeeds and requests nobody, as does any request
+//!   after [`GitHub::ignore_review_requests`]. GraphQL without `union: true` drops the other
+//!   reviewers, whom [`Pull::request_review`] adds and [`Pull::requested_reviewers`] lists.
+//! - The writes are [`Write::ReviewRequested`] and [`Write::BodyEdited`]. [`Pull::body`] is the live body.
 
 mod account;
 mod actions;
@@ -25,9 +52,12 @@ mod checks;
 mod fault;
 mod git;
 mod graphql;
+mod meanwhile;
 mod published;
+mod push;
 mod refusal;
 mod rest;
+mod reviewers;
 mod rules;
 mod scenario;
 mod serve;
@@ -41,6 +71,9 @@ use std::thread;
 pub use account::{ACTIONS, GHOST, Scope};
 pub use actions::ActionsRun;
 pub use fault::{Fault, On};
+pub use meanwhile::{CI_JOB, Delays};
+pub use push::Push;
+pub use reviewers::COPILOT;
 pub use scenario::{Pull, Thread};
 pub use state::{Comment, Review};
 pub use write::{Event, Inline, Side, Write};
@@ -58,6 +91,7 @@ const DEFAULT_BRANCH: &str = "main";
 
 pub struct GitHub {
     server: Server,
+    _storage: Server,
     shared: Shared,
 }
 
@@ -77,7 +111,10 @@ impl GitHub {
         let served = shared.clone();
         let server = Server::start(move |request| serve::answer(&served, request));
         shared.world().url = server.url();
-        Self { server, shared }
+        let served = shared.clone();
+        let storage = Server::start(move |request| served.world().stored_log(request));
+        shared.world().ci.storage_url = storage.url();
+        Self { server, _storage: storage, shared }
     }
 
     /// Such as `http://127.0.0.1:4000`.
@@ -199,10 +236,13 @@ impl Drop for GitHub {
     fn drop(&mut self) {
         // A hook may hold a handle on the world, which would then never be freed.
         let traps = mem::take(&mut self.shared.world().traps);
+        let _actors = mem::take(&mut self.shared.world().actors);
         let world = self.shared.world();
         let writes = world.writes.iter().map(|write| format!("a write was not taken: {write:#?}"));
+        let pushes = world.pushes.iter().map(|push| format!("a push was not taken: {push:#?}"));
         let unmet = traps.iter().filter_map(Trap::complaint);
-        let all: Vec<_> = world.mistakes.iter().cloned().chain(writes).chain(unmet).collect();
+        let all: Vec<_> =
+            world.mistakes.iter().cloned().chain(writes).chain(pushes).chain(unmet).collect();
         let report = format!("the stand-in GitHub objects:\n{}", all.join("\n"));
         if !thread::panicking() {
             assert!(all.is_empty(), "{report}");

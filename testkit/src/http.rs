@@ -51,8 +51,20 @@ impl Request {
         let length = headers.get("content-length").and_then(|length| length.parse().ok());
         let mut body = vec![0; length.unwrap_or(0)];
         reader.read_exact(&mut body)?;
+        if headers.get("transfer-encoding").is_some_and(|it| it == "chunked") {
+            while read_chunk(&mut reader, &mut body)? > 0 {}
+        }
         Ok(Self { method, path, headers, body })
     }
+}
+
+/// Git sends a large push in chunks.
+fn read_chunk(reader: &mut impl BufRead, body: &mut Vec<u8>) -> io::Result<usize> {
+    let mut line = String::new();
+    reader.read_line(&mut line)?;
+    let size = u64::from_str_radix(line.trim(), 16).map_err(io::Error::other)?;
+    let read = reader.by_ref().take(size).read_to_end(body)?;
+    reader.read_line(&mut line).map(|_| read)
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +90,11 @@ impl Response {
     pub fn json(status: u16, body: &Value) -> Self {
         Self::Whole { status, headers: Vec::new(), body: body.to_string().into() }
             .header("content-type", "application/json")
+    }
+
+    pub fn text(status: u16, body: &str) -> Self {
+        Self::Whole { status, headers: Vec::new(), body: body.into() }
+            .header("content-type", "text/plain")
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {

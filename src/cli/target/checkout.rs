@@ -62,7 +62,7 @@ impl Checkout {
         for base in [main.home(login, patience)?, main.repository.clone()].into_iter().dedup() {
             let forge = login.open(&base, patience);
             for (owner, branch) in &heads {
-                if let Some(pull) = forge.open_pulls(owner, branch)?.first() {
+                if let Some(pull) = forge.pulls_from(owner, branch)?.first() {
                     return Ok(Some((base, pull.number)));
                 }
             }

@@ -152,7 +152,7 @@ impl Finder<'_> {
 fn pull_of_run(run: &Value, repository: &Repository, login: &Login) -> Result<u64, Error> {
     let text = |pointer| run.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
     let (owner, _) = text("/head_repository/full_name").split_once('/').unwrap_or_default();
-    let pulls = login.open(repository, Patience::Full).open_pulls(owner, text("/head_branch"))?;
+    let pulls = login.open(repository, Patience::Full).pulls_from(owner, text("/head_branch"))?;
     let pull = pulls.iter().find(|pull| pull.head.sha == text("/head_sha"));
     pull.map(|pull| pull.number).ok_or_else(|| {
         Error::bad_input(

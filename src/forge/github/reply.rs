@@ -34,8 +34,7 @@ impl Reply {
     pub fn setback(&self, subject: &str, token: &str, now: SystemTime) -> Option<Setback> {
         let errors = self.body["errors"].as_array().map_or(&[][..], Vec::as_slice);
         let is_success = matches!(self.status, 200..300 | 304);
-        // Who we are can be found out another way, or done without.
-        if is_success && errors.iter().all(|error| error["path"][0] == "viewer") {
+        if is_success && errors.iter().all(is_harmless) {
             return None;
         }
         let details = errors.iter().filter_map(|e| e.as_str().or(e["message"].as_str()));
@@ -88,6 +87,15 @@ impl Reply {
             (number("x-ratelimit-remaining")? == 0).then_some(pause)
         })
     }
+}
+
+/// Who we are can be found out another way. A team, a private fork or a workflow that the token
+/// may not see is done without.
+fn is_harmless(error: &Value) -> bool {
+    let path = error["path"].as_array().map_or(&[][..], Vec::as_slice);
+    let is_under = |field: &str| path.iter().any(|step| step == field);
+    let is_optional = ["reviewRequests", "headRepository", "workflowRun"].into_iter().any(is_under);
+    error["path"][0] == "viewer" || (is_optional && error["type"] == "FORBIDDEN")
 }
 
 impl From<ureq::Error> for Setback {

@@ -1,5 +1,6 @@
 //! Sends requests: a read may be tried again, and a write only if it surely was not applied.
 
+use std::io::Read;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
@@ -22,6 +23,7 @@ const MAX_PAUSE: Duration = Duration::from_secs(30);
 /// What GitHub asks for between writes.
 const WRITE_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_REDIRECTS: usize = 3;
+const REDIRECTS: [u16; 4] = [301, 302, 307, 308];
 const MAX_REPLY_BYTES: u64 = 64 << 20;
 
 /// How much a read is worth.
@@ -97,6 +99,25 @@ impl Transport {
         Ok(self.persevere(false, || self.send(request, None))?.body)
     }
 
+    /// The file that `request` is redirected to. Its address is signed, and it is on a storage
+    /// host, which must not get the token.
+    pub fn download(&self, request: &Request) -> Result<impl Read + use<>, Error> {
+        let failed = |words: &str| Error::Other(words.into());
+        let reply = self.persevere(false, || self.follow(request, None, Some(302)))?;
+        let location = net::header(&reply.headers, "location");
+        let both = Url::parse(request.url).ok().zip(location.and_then(|to| Url::parse(to).ok()));
+        let (_, file) = both
+            .filter(|(api, file)| is_fit_storage(api, file))
+            .ok_or_else(|| failed("no address that is safe to follow"))?;
+        // The error is left out, since it could quote the signature.
+        let response = self.agent.get(file.as_str()).call();
+        let response = response.map_err(|_| failed("an address that cannot be reached"))?;
+        match response.status().as_u16() {
+            200 => Ok(response.into_body().into_reader()),
+            status => Err(failed(&format!("status {status} from its storage"))),
+        }
+    }
+
     pub fn write(&self, request: &Request) -> Result<Value, Error> {
         let mut last = self.last_write.lock().unwrap_or_else(PoisonError::into_inner);
         let is_local = Url::parse(request.url).is_ok_and(|url| net::is_loopback(&url));
@@ -133,13 +154,25 @@ impl Transport {
         }
     }
 
-    /// Follows a moved repository, but never to where the token does not belong.
     fn send(&self, request: &Request, etag: Option<&str>) -> Result<Reply, Setback> {
+        self.follow(request, etag, None)
+    }
+
+    /// Follows a moved repository, but never to where the token does not belong. A redirect with
+    /// the `wanted` status is the reply.
+    fn follow(
+        &self,
+        request: &Request,
+        etag: Option<&str>,
+        wanted: Option<u16>,
+    ) -> Result<Reply, Setback> {
         let refused = |words: &str| Setback::Refused(Error::Unreachable(words.into()));
         let mut url = Url::parse(request.url).map_err(|_| refused("its address is no URL"))?;
         for _ in 0..=MAX_REDIRECTS {
             let reply = self.exchange(request, &url, etag)?;
-            if !matches!(reply.status, 301 | 302 | 307 | 308) {
+            if Some(reply.status) == wanted {
+                return Ok(reply);
+            } else if !REDIRECTS.contains(&reply.status) {
                 let setback =
                     reply.setback(request.subject, self.token.expose(), SystemTime::now());
                 return setback.map_or(Ok(reply), Err);
@@ -178,6 +211,12 @@ impl Transport {
         let body = serde_json::from_str(&text).unwrap_or_default();
         Ok(Reply { status: head.status.as_u16(), headers: head.headers, body })
     }
+}
+
+/// No less secure than the API, and on this machine only if the API is.
+fn is_fit_storage(api: &Url, file: &Url) -> bool {
+    ["https", api.scheme()].contains(&file.scheme())
+        && net::is_loopback(file) == net::is_loopback(api)
 }
 
 pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T, Error> {

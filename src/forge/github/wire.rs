@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::change::{self, Account, Gap, PullId, PullRequest, PullState, ReviewState, Side};
 use crate::git::Oid;
+use crate::marker::Section;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,15 +81,37 @@ struct Pull {
     head_ref_name: String,
     #[serde(deserialize_with = "oid")]
     head_ref_oid: Oid,
+    head_repository: Option<HeadRepository>,
     base_ref_name: String,
     #[serde(deserialize_with = "oid")]
     base_ref_oid: Oid,
     base_ref: Option<Branch>,
+    mergeable: Option<String>,
+    review_requests: Option<Page<ReviewRequest>>,
     comments: Page<Post>,
     reviews: Page<Post>,
     review_threads: Option<Page<Thread>>,
     closing_issues_references: Option<Page<Issue>>,
     timeline_items: Option<Page<ForcePush>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct HeadRepository {
+    name_with_owner: String,
+    default_branch_ref: Option<Branch>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReviewRequest {
+    requested_reviewer: Option<Requested>,
+}
+
+#[derive(Deserialize)]
+struct Requested {
+    /// A team has none.
+    login: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -114,6 +137,7 @@ pub struct Post {
     created_at: Option<String>,
     reaction_groups: Option<Vec<Reactions>>,
     reply_to: Option<IgnoredAny>,
+    commit: Option<Commit>,
 }
 
 #[derive(Deserialize)]
@@ -232,20 +256,30 @@ impl Snapshot {
         let issues = pull.closing_issues_references.into_iter().flat_map(Page::items);
         let threads = pull.review_threads.into_iter().flat_map(Page::items);
         let pushes = pull.timeline_items.into_iter().flat_map(Page::items);
+        let requests = pull.review_requests.into_iter().flat_map(Page::items);
+        let mut requested = requests.filter_map(|request| request.requested_reviewer?.login);
+        let (body, section_key) = Section::take(&pull.body.unwrap_or_default());
+        let (head_repository, head_default) =
+            pull.head_repository.map(|it| (it.name_with_owner, it.default_branch_ref)).unzip();
         PullRequest {
             id: PullId { forge: forge.to_owned(), repository: name_with_owner, number },
             url: pull.url,
             state,
             title: pull.title.into(),
-            body: pull.body.unwrap_or_default().into(),
+            body: body.into(),
+            section_key,
             author: pull.author.map(Actor::account),
             viewer: self.viewer.map(Actor::account),
             head: pull.head_ref_oid,
             head_branch: pull.head_ref_name,
+            head_repository,
+            head_default_branch: head_default.flatten().map(|branch| branch.name),
             base_tip: live_base.map_or(pull.base_ref_oid, |branch| branch.target.oid),
             base_branch: pull.base_ref_name,
             default_tip: default_branch_ref.target.oid,
             default_branch: default_branch_ref.name,
+            has_conflict: pull.mergeable.as_deref() == Some("CONFLICTING"),
+            is_copilot_requested: requested.any(|login| Account { login }.is_copilot()),
             comments: pull.comments.items().filter_map(Post::live_comment).collect(),
             reviews: pull.reviews.items().map(Post::review).collect(),
             threads: threads.filter_map(Thread::live).collect(),
@@ -294,6 +328,7 @@ impl Post {
                 _ => ReviewState::Commented,
             },
             body: self.body.into(),
+            commit: self.commit.map(|commit| commit.oid),
             submitted: self.created_at,
         }
     }

@@ -26,7 +26,7 @@ fn comment(login: &str, body: &str) -> Comment {
 fn review(login: &str, state: ReviewState, day: u8, body: &str) -> Review {
     let Comment { id, url, author, is_by_maintainer, body, .. } = comment(login, body);
     let submitted = Some(format!("2026-01-0{day}T00:00:00Z"));
-    Review { id, url, author, is_by_maintainer, state, body, submitted }
+    Review { id, url, author, is_by_maintainer, state, body, commit: None, submitted }
 }
 
 fn thread(root: Comment, replies: Vec<Comment>) -> Thread {

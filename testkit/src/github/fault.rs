@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::json;
 
 use super::refusal::Refusal;
-use super::{rest, serve};
+use super::{push, rest, serve};
 use crate::http::{Request, Response};
 
 /// Picks the next API request of a kind. A REST one is known by a part of its path.
@@ -22,6 +22,7 @@ pub struct On {
 enum Kind {
     Any,
     Write,
+    Push,
     GraphQl,
     Rest(&'static str),
 }
@@ -38,6 +39,11 @@ impl On {
     /// A mutation, or a REST request other than GET.
     pub fn write() -> Self {
         Self::new(Kind::Write, "")
+    }
+
+    /// A git push, at the moment when its commits arrive. No other kind picks one.
+    pub fn push() -> Self {
+        Self::new(Kind::Push, "")
     }
 
     /// A query or mutation whose text holds `part`.
@@ -79,6 +85,7 @@ impl On {
         let body = request.json();
         let query = body["query"].as_str().filter(|_| request.path == serve::GRAPHQL);
         match (self.kind, query) {
+            (kind, _) if push::is_delivery(request) => matches!(kind, Kind::Push),
             (Kind::Any, _) => true,
             (Kind::Write, Some(query)) => query.lines().any(|l| l.trim().starts_with("mutation")),
             (Kind::Write, None) => request.method != "GET",
@@ -86,7 +93,7 @@ impl On {
             (Kind::Rest(method), None) => {
                 request.method == method && request.path.contains(&self.part)
             }
-            (Kind::GraphQl, None) | (Kind::Rest(_), Some(_)) => false,
+            (Kind::Push, _) | (Kind::GraphQl, None) | (Kind::Rest(_), Some(_)) => false,
         }
     }
 }

@@ -1,10 +1,10 @@
-//! The bare repositories: their refs, their diffs, and fetching from them over HTTP.
+//! The bare repositories: their refs, their diffs, and serving them over HTTP.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{Seek, Write};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::state::Lines;
@@ -68,7 +68,7 @@ impl Git {
     fn create(&self, owner: &str) {
         let path = self.path(owner);
         self.host.git(&["init", "--bare", "--template=", "-b", "main", path.to_str().unwrap()]);
-        let settings = "[core]\nbare = true\n[receive]\nautoGc = false\n\
+        let settings = "[core]\nbare = true\n[receive]\nautoGc = false\nhideRefs = refs/kept\nhideRefs = refs/pull\n\
             [uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\nhideRefs = refs/kept\n";
         crate::write(&path.join("config"), settings);
         if owner != OWNER {
@@ -117,6 +117,27 @@ impl Git {
             Some(commit) => self.run(owner, &["update-ref", name, commit]),
             None => self.run(owner, &["update-ref", "-d", name]),
         };
+    }
+
+    /// The tip of each branch.
+    pub fn branches(&self, owner: &str) -> BTreeMap<String, String> {
+        let format = "--format=%(refname:lstrip=2) %(objectname)";
+        let listing = self.run(owner, &["for-each-ref", format, "refs/heads"]);
+        let pairs = listing.lines().filter_map(|line| line.split_once(' '));
+        pairs.map(|(name, commit)| (name.to_owned(), commit.to_owned())).collect()
+    }
+
+    /// Keeps a commit that was pushed to an owner's repository where every fork can see it.
+    pub fn keep(&self, owner: &str, commit: &str) {
+        let (source, refspec) = (self.path(owner), format!("{commit}:refs/kept/{commit}"));
+        self.run(OWNER, &["fetch", "--no-auto-gc", source.to_str().unwrap(), &refspec]);
+    }
+
+    /// Writes a commit's files into a folder.
+    pub fn export(&self, commit: &str, folder: &Path) {
+        let work_tree = format!("--work-tree={}", folder.display());
+        self.run(OWNER, &[&work_tree, "read-tree", "--reset", "-u", commit]);
+        self.run(OWNER, &["read-tree", "--empty"]);
     }
 
     pub fn has(&self, commit: &str) -> bool {

@@ -1,5 +1,6 @@
 //! The REST routes.
 
+mod ci;
 mod reading;
 mod shapes;
 mod writing;

@@ -42,6 +42,9 @@ impl World {
     pub fn review(&mut self, number: u64, new: &NewReview) -> Result<Review, Refusal> {
         self.check_review(&self.pulls[&number], new)?;
         let review = self.record_review(number, new);
+        if new.event != Event::Pending {
+            self.pull_mut(number).requested.retain(|login| login != new.author);
+        }
         for Inline { path, side, start_line, line, body } in new.comments {
             let lines = Lines { start: *start_line, end: *line };
             self.start_thread(number, &review, path, *side, Some(lines), body);
@@ -195,6 +198,17 @@ impl World {
         entitled && viewer.scope == Scope::Full
     }
 
+    pub fn may_edit(&self, viewer: &Viewer, number: u64) -> bool {
+        let entitled = viewer.login == self.pulls[&number].author || self.has_access(&viewer.login);
+        entitled && viewer.scope > Scope::Read
+    }
+
+    pub fn edit_body(&mut self, number: u64, body: &str) -> Result<(), Refusal> {
+        check_length("Issue", body)?;
+        self.pull_mut(number).body = body.to_owned();
+        Ok(())
+    }
+
     pub fn move_branch(&mut self, branch: &str, commit: &str) {
         self.git.set(OWNER, &format!("refs/heads/{branch}"), Some(commit));
         self.bases.insert(branch.to_owned(), commit.to_owned());
@@ -215,7 +229,7 @@ impl World {
             self.pull_mut(number).force_pushes.push(push);
         }
         let pull = self.pull_mut(number);
-        (pull.head, pull.base) = (head.to_owned(), base);
+        (pull.head, pull.base, pull.lag) = (head.to_owned(), base, None);
         self.try_merge(number);
         self.move_threads(number);
     }

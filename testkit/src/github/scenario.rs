@@ -57,6 +57,18 @@ impl Pull {
         self.with(|pull| pull.head.clone())
     }
 
+    pub fn body(&self) -> String {
+        self.with(|pull| pull.body.clone())
+    }
+
+    pub fn requested_reviewers(&self) -> Vec<String> {
+        self.with(|pull| pull.requested.clone())
+    }
+
+    pub fn request_review(&self, login: &str) {
+        self.with(|pull| pull.request(login));
+    }
+
     /// The conversation, oldest first.
     pub fn comments(&self) -> Vec<Comment> {
         self.with(|pull| pull.comments.clone())

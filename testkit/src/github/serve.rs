@@ -6,14 +6,14 @@ use super::account::Viewer;
 use super::fault::{self, Effect};
 use super::refusal::Refusal;
 use super::state::World;
-use super::{Shared, git, graphql, published, rest};
+use super::{Shared, git, graphql, meanwhile, published, push, rest};
 use crate::http::{Request, Response};
 
 pub const GRAPHQL: &str = "/api/graphql";
 pub const REST: &str = "/api/v3";
 
 pub fn answer(shared: &Shared, request: &Request) -> Response {
-    let serve = if request.path.starts_with("/api/") { api } else { fetch };
+    let serve = if request.path.starts_with("/api/") { api } else { git };
     // A panic on this thread would look to the client like a dropped connection, which it may survive.
     panic::catch_unwind(AssertUnwindSafe(|| serve(shared, request))).unwrap_or_else(|_| {
         shared.world().mistakes.push(format!("{} {} panicked", request.method, request.path));
@@ -21,9 +21,23 @@ pub fn answer(shared: &Shared, request: &Request) -> Response {
     })
 }
 
-/// The world is unlocked while hooks run, so that they can act on it.
 fn api(shared: &Shared, request: &Request) -> Response {
     shared.world().requests.push(request.clone());
+    with_traps(shared, request, |broken| {
+        meanwhile::pass_time(shared, request);
+        let response = route(&mut shared.world(), request, broken);
+        let response = response.unwrap_or_else(Refusal::response);
+        published::record(request, &response);
+        response
+    })
+}
+
+/// The world is unlocked while hooks run, so that they can act on it.
+fn with_traps(
+    shared: &Shared,
+    request: &Request,
+    apply: impl FnOnce(Option<&str>) -> Response,
+) -> Response {
     let url = shared.world().url.clone();
     let effects = fault::spring(&mut shared.world().traps, request);
     let (mut fault, mut afterwards) = (None, Vec::new());
@@ -34,12 +48,6 @@ fn api(shared: &Shared, request: &Request) -> Response {
             Effect::Fault(due) => fault = Some(due),
         }
     }
-    let apply = |broken: Option<&str>| {
-        let response = route(&mut shared.world(), request, broken);
-        let response = response.unwrap_or_else(Refusal::response);
-        published::record(request, &response);
-        response
-    };
     let response = match fault {
         Some(fault) => fault.answer(request, &url, apply),
         None => apply(None),
@@ -70,8 +78,8 @@ fn admit(world: &World, request: &Request) -> Result<Viewer, Refusal> {
     Ok(viewer)
 }
 
-/// Git's own requests. Nobody may push.
-fn fetch(shared: &Shared, request: &Request) -> Response {
+/// Git's own requests.
+fn git(shared: &Shared, request: &Request) -> Response {
     let ["", owner, name, file] = request.target().0.splitn(4, '/').collect::<Vec<_>>()[..] else {
         return Response::empty(404);
     };
@@ -81,7 +89,19 @@ fn fetch(shared: &Shared, request: &Request) -> Response {
     if !world.shows(&viewer, owner, name.trim_end_matches(".git")) {
         return if viewer.is_anonymous() { challenge() } else { Response::empty(404) };
     }
-    let backend = world.git.backend(owner, file, request);
+    let mut backend = world.git.backend(owner, file, request);
+    if request.path.ends_with(push::SERVICE) {
+        if viewer.is_anonymous() {
+            return challenge();
+        } else if !world.may_push(&viewer, owner) {
+            return push::denied(&viewer, owner);
+        }
+        backend.env("REMOTE_USER", &viewer.login);
+    }
     drop(world);
-    git::relay(backend)
+    if push::is_delivery(request) {
+        with_traps(shared, request, |_| shared.world().receive(owner, &viewer, backend))
+    } else {
+        git::relay(backend)
+    }
 }

@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, UNIX_EPOCH};
 
 use super::account::Viewer;
+use super::checks::Ci;
 use super::fault::Trap;
 use super::git::Git;
+use super::meanwhile::{Actors, Delays};
+use super::push::Push;
 use super::write::{Event, Side, Write};
 use super::{NAME, OWNER};
 use crate::http::Request;
@@ -24,10 +27,14 @@ pub struct World {
     /// The tips of the branches that can be a base.
     pub bases: BTreeMap<String, String>,
     pub pulls: BTreeMap<u64, PullRequest>,
-    /// Each commit's check runs and statuses, as GraphQL shows them.
-    pub checks: BTreeMap<String, Vec<serde_json::Value>>,
+    pub ci: Ci,
+    pub actors: Actors,
+    pub delays: Delays,
+    /// How many more review requests will succeed and do nothing.
+    pub requests_to_ignore: usize,
     pub requests: Vec<Request>,
     pub writes: Vec<Write>,
+    pub pushes: Vec<Push>,
     pub traps: Vec<Trap>,
     /// Faults of the client that fail the test, whatever it makes of the reply.
     pub mistakes: Vec<String>,
@@ -48,6 +55,7 @@ pub struct PullRequest {
     pub head_owner: String,
     pub head_branch: String,
     pub head: String,
+    pub lag: Option<Lag>,
     pub base_branch: String,
     pub base: String,
     /// The trial merge, unless there is a conflict.
@@ -57,6 +65,16 @@ pub struct PullRequest {
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
     pub threads: Vec<ReviewThread>,
+    /// The reviewers who have been asked, and have yet to answer.
+    pub requested: Vec<String>,
+    /// How often it has been read since Copilot was asked.
+    pub copilot_polls: usize,
+}
+
+/// The head from before a push, which GraphQL shows for some more polls.
+pub struct Lag {
+    pub head: String,
+    pub polls: usize,
 }
 
 pub struct ForcePush {

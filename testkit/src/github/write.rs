@@ -10,6 +10,8 @@ pub enum Write {
     Reply { thread: u64, body: String },
     Reaction { comment: u64, content: String },
     Resolved { thread: u64 },
+    BodyEdited { pull: u64, body: String },
+    ReviewRequested { pull: u64, reviewer: String },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

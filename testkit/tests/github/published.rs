@@ -27,7 +27,7 @@ fn recorded_exchanges_fit_the_openapi_description() {
         }
         for (part, pointer) in parts {
             let schema = match content(&description, &pointer) {
-                Some(_) if matches!(status, 204 | 304) => continue,
+                Some(_) if matches!(status, 204 | 302 | 304) => continue,
                 None if status == 304 => continue,
                 // Either shape of `errors` is seen on any operation, and most errors are not listed.
                 _ if status == 422 => {

@@ -58,6 +58,7 @@ impl Graph<'_> {
                 self.find_repository(&text(&args["owner"]), &text(&args["name"]))
             }
             ("Mutation", "resolveReviewThread") => self.resolve_thread(&args["input"]),
+            ("Mutation", "requestReviewsByLogin") => self.request_reviews(&args["input"]),
             ("Repository", "pullRequest") => {
                 let pull = self.pulls(&owner).find(|pull| args["number"] == pull.number);
                 let what = format!("a PullRequest with the number of {}", args["number"]);
@@ -69,8 +70,11 @@ impl Graph<'_> {
                 Ok(json!(self.world.git.has(&oid).then(|| commit(&oid))))
             }
             ("Commit", "statusCheckRollup") => {
-                let checks = self.world.checks.get(&text(&of["oid"]));
+                let checks = self.world.ci.checks.get(&text(&of["oid"]));
                 Ok(json!(checks.map(|checks| json!({ "contexts": checks }))))
+            }
+            ("Commit", "checkSuites") => {
+                Ok(json!(self.world.ci.suites.get(&text(&of["oid"])).unwrap_or(&Vec::new())))
             }
             ("PullRequest", _) => Ok(self.pull_list(pull?, field, args)?),
             ("PullRequestReviewThread", "comments") => {
@@ -112,6 +116,20 @@ impl Graph<'_> {
             "clientMutationId": input["clientMutationId"],
             "thread": self.node(id)?,
         }))
+    }
+
+    fn request_reviews(&mut self, input: &Value) -> Result<Value, Error> {
+        let pull = self.node(input["pullRequestId"].as_str().unwrap_or_default())?;
+        let number = pull["number"].as_u64().unwrap();
+        if !self.world.may_edit(self.viewer, number) {
+            return Err(Error { kind: "FORBIDDEN", message: self.viewer.not_accessible() });
+        }
+        let lists = ["userLogins", "botLogins"].map(|list| input[list].as_array());
+        let logins: Vec<_> =
+            lists.into_iter().flatten().flatten().filter_map(Value::as_str).collect();
+        let asked = self.world.request_reviews(number, &logins, input["union"] == true);
+        asked.map_err(|login| not_found(&format!("a reviewer with the login of '{login}'")))?;
+        Ok(json!({ "clientMutationId": input["clientMutationId"] }))
     }
 
     fn find_repository(&self, owner: &str, name: &str) -> Result<Value, Error> {
@@ -202,7 +220,8 @@ impl Graph<'_> {
             "repository": self.repository(OWNER),
             "isCrossRepository": pull.head_owner != OWNER,
             "headRefName": pull.head_branch,
-            "headRefOid": pull.head,
+            "headRefOid": pull.lag.as_ref().map_or(&pull.head, |lag| &lag.head),
+            "mergeable": if pull.merge.is_some() { "MERGEABLE" } else { "CONFLICTING" },
             "headRepository": self.repository(&pull.head_owner),
             "headRepositoryOwner": actor(&pull.head_owner),
             "baseRefName": pull.base_branch,
@@ -223,6 +242,9 @@ impl Graph<'_> {
                         && allows(&args["author"], &review.author)
                 };
                 pull.reviews_for(login).filter(wanted).map(|it| self.review(pull, it)).collect()
+            }
+            "reviewRequests" => {
+                pull.requested.iter().map(|it| json!({ "requestedReviewer": actor(it) })).collect()
             }
             "files" => {
                 let files = self.world.git.files(&pull.base, &pull.head);

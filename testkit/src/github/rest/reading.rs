@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::form_urlencoded;
 
 use super::{Answer, Call, by_id, id};
@@ -49,7 +49,17 @@ impl Call<'_> {
                 all.sort_by_key(|comment| comment.id);
                 self.page(all, |comment| world.rest_review_comment(pull, comment))
             }
-            _ => return Err(Refusal::not_found()),
+            ["collaborators", who, "permission"] => {
+                if !world.has_access(login) {
+                    let message = "Must have push access to view collaborator permission.";
+                    return Err(Refusal::new(403, message));
+                }
+                let role = if world.writers.contains(who) { "write" } else { "read" };
+                let mut user = world.rest_user(who);
+                user["role_name"] = role.into();
+                self.one(&json!({ "permission": role, "role_name": role, "user": user }))
+            }
+            _ => return self.read_ci(route),
         })
     }
 
@@ -82,7 +92,11 @@ impl Call<'_> {
         response.header("etag", &etag)
     }
 
-    fn page<T>(&self, items: impl IntoIterator<Item = T>, shape: impl Fn(T) -> Value) -> Response {
+    pub(super) fn page<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        shape: impl Fn(T) -> Value,
+    ) -> Response {
         let number = |name| self.parameter(name)?.parse::<usize>().ok().filter(|it| *it > 0);
         let (size, page) = (number("per_page").unwrap_or(30).min(100), number("page").unwrap_or(1));
         let items: Vec<_> = items.into_iter().collect();

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use crate::github::account::{self, GHOST, is_bot};
 use crate::github::serve::REST;
 use crate::github::state::{Comment, FIRST_ID, PullRequest, Reaction, Review, World, time};
-use crate::github::{DEFAULT_BRANCH, NAME, OWNER, REPOSITORY};
+use crate::github::{COPILOT, DEFAULT_BRANCH, NAME, OWNER, REPOSITORY};
 
 /// Gives an object fields that no client of ours reads. `names` are parted by spaces.
-fn pad(object: &mut Value, names: &str, value: impl Into<Value>) {
+pub fn pad(object: &mut Value, names: &str, value: impl Into<Value>) {
     let value = value.into();
     names.split_whitespace().for_each(|name| object[name] = value.clone());
 }
@@ -26,7 +26,7 @@ fn pad_links(object: &mut Value, names: &str) {
 }
 
 impl World {
-    fn api(&self, path: &str) -> String {
+    pub fn api(&self, path: &str) -> String {
         format!("{}{REST}/repos/{REPOSITORY}/{path}", self.url)
     }
 
@@ -186,6 +186,9 @@ impl World {
             "original_start_line": original_start,
         });
         it.as_object_mut().unwrap().extend(place.as_object().unwrap().clone());
+        if comment.author == COPILOT {
+            it["user"]["login"] = json!("Copilot");
+        }
         if comment.id != thread.id {
             it["in_reply_to_id"] = json!(thread.id);
         }

@@ -29,6 +29,15 @@ impl Call<'_> {
                 self.world.delete_comment(pull, id);
                 (Write::CommentDeleted { id }, Response::empty(204))
             }
+            ("PATCH", ["pulls", number]) => {
+                let (pull, body) = (self.editable(number)?, text(&self.body, "body")?.to_owned());
+                self.world.edit_body(pull, &body)?;
+                let shape = self.world.rest_pull(self.pull(number)?);
+                (Write::BodyEdited { pull, body }, Response::json(200, &shape))
+            }
+            ("POST", ["pulls", number, "requested_reviewers"]) => {
+                return self.request_reviews(number);
+            }
             ("POST", ["pulls", number, "reviews"]) => self.review(number)?,
             ("POST", ["pulls", number, "comments", root, "replies"]) => {
                 let (pull, thread) = (self.pull(number)?.number, id(root)?);
@@ -55,6 +64,21 @@ impl Call<'_> {
             return Err(Refusal::new(403, "Must have admin rights to Repository."));
         }
         Ok((pull, comment.id))
+    }
+
+    fn editable(&self, number: &str) -> Result<u64, Refusal> {
+        let number = self.pull(number)?.number;
+        let refusal = || Refusal::forbidden(self.viewer.not_accessible(), "pull_requests=write");
+        self.world.may_edit(self.viewer, number).then_some(number).ok_or_else(refusal)
+    }
+
+    fn request_reviews(&mut self, number: &str) -> Answer {
+        let (pull, logins) =
+            (self.editable(number)?, required(&self.body, "reviewers", Value::as_array)?);
+        let logins: Vec<_> = logins.iter().filter_map(Value::as_str).collect();
+        let refusal = |_| Refusal::new(422, "Reviews may only be requested from collaborators.");
+        self.world.request_reviews(pull, &logins, true).map_err(refusal)?;
+        Ok(Response::json(201, &self.world.rest_pull(self.pull(number)?)))
     }
 
     fn review(&mut self, number: &str) -> Result<(Write, Response), Refusal> {

@@ -1,0 +1,48 @@
+//! Asks Copilot for a review. A request can succeed and do nothing, so only what is shown counts.
+
+#[cfg(test)]
+mod tests;
+
+use itertools::Itertools;
+
+use super::journal::Journal;
+use super::{Error, ensure_open, once};
+use crate::change::{Account, PullRequest};
+use crate::forge::Error::{Forbidden, NotFound, Other, Uncertain};
+use crate::forge::{Route, Shepherd};
+use crate::state::Store;
+
+/// Done once Copilot is listed as requested, or has given a review that `pull` lacks. It reviews
+/// whatever the head is by then. [`Error::NoCopilot`] is for the user to settle.
+pub fn request_copilot(
+    forge: &dyn Shepherd,
+    store: &dyn Store,
+    pull: &PullRequest,
+) -> Result<(), Error> {
+    let mut journal = Journal::open(store, &pull.id, format!("copilot {}", pull.id))?;
+    let is_asked = || {
+        let now = forge.pull(pull.id.number)?;
+        ensure_open(&now)?;
+        Ok(now.is_copilot_requested || last_review(&now) != last_review(pull))
+    };
+    let mut reasons = Vec::new();
+    for (step, route) in [Route::Rest, Route::GraphQl].into_iter().enumerate() {
+        let write = || Ok(forge.request_copilot(pull.id.number, route)?);
+        reasons.push(match once::establish(&mut journal, step, is_asked, write) {
+            Ok(true) => return Ok(()),
+            Ok(false) => "the forge accepted the request, but does not list it".into(),
+            Err(Error::Forge(NotFound(_))) => "the forge does not know it".into(),
+            Err(Error::Forge(Forbidden(words) | Other(words))) => words,
+            // This is also how a server without the mutation answers.
+            Err(Error::Forge(Uncertain(words))) if !reasons.is_empty() => words,
+            Err(error) => return Err(error),
+        });
+    }
+    Err(Error::NoCopilot(reasons.iter().unique().join("; ").into()))
+}
+
+fn last_review(pull: &PullRequest) -> Option<&str> {
+    let review =
+        pull.reviews.iter().rfind(|it| it.author.as_ref().is_some_and(Account::is_copilot));
+    review.map(|review| review.url.as_str())
+}

@@ -1,0 +1,95 @@
+//! Keeps our own section of a pull request's body.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, Parser};
+use regex::Regex;
+
+use super::journal::Journal;
+use super::{Error, ensure_open, once};
+use crate::change::PullRequest;
+use crate::forge::{MAX_BODY_BYTES, RawBody, Shepherd};
+use crate::marker::Section;
+use crate::redact::Redacted;
+use crate::state::Store;
+
+const CUT: &str = "\n\nThe rest is left out, as the body has no room for it.";
+
+/// The `key` that our section was last kept under.
+pub fn section_key(pull: &PullRequest) -> Option<String> {
+    pull.section_key.clone()
+}
+
+/// Makes `text` our section, and leaves every other byte of the body as it is. `text` is Markdown
+/// whose foreign parts are inert already. If it does not fit, its last blocks are left out.
+pub fn keep_section(
+    forge: &dyn Shepherd,
+    store: &dyn Store,
+    number: u64,
+    key: &str,
+    text: &Redacted,
+) -> Result<(), Error> {
+    let pull = forge.pull(number)?;
+    ensure_open(&pull)?;
+    let mut journal = Journal::open(store, &pull.id, format!("section {}", pull.id))?;
+    // The forge has no conditional write, so each try starts from the body as it is just then.
+    let edited = || {
+        let RawBody(body) = forge.body(number)?;
+        if Section::find(&body).is_some_and(|section| section.key.is_none()) {
+            return Err(Error::NewerComment(format!("a section of {}", pull.url)));
+        }
+        let wanted = with_section(&body, key, text).ok_or(Error::NoRoom)?;
+        // An edit in a browser changes the line ends.
+        Ok(body.lines().ne(wanted.lines()).then_some(RawBody(wanted)))
+    };
+    let write = || edited()?.map_or(Ok(()), |body| Ok(forge.edit_body(number, &body)?));
+    let is_shown = once::establish(&mut journal, 0, || Ok(edited()?.is_none()), write)?;
+    is_shown.then_some(()).ok_or(Error::NotShown)
+}
+
+/// `None` if not even the markers fit.
+fn with_section(body: &str, key: &str, text: &str) -> Option<String> {
+    let (before, gap, after) = match Section::find(body) {
+        Some(Section { range, .. }) => (body.get(..range.start)?, "", body.get(range.end..)?),
+        None => (body, if body.is_empty() { "" } else { "\n\n" }, ""),
+    };
+    let around = |text: &str| format!("{before}{gap}{}{after}", Section::enclose(key, text));
+    let room = MAX_BODY_BYTES.checked_sub(around("").len())?;
+    let text = harmless(text.trim());
+    if text.len() <= room {
+        return Some(around(&text));
+    }
+    let kept = whole_blocks(&text, room.checked_sub(CUT.len())?);
+    Some(around(format!("{kept}{CUT}").trim_start()))
+}
+
+/// Breaks our markers, and the words that close an issue on merging, even inside code.
+fn harmless(text: &str) -> String {
+    static HAZARD: LazyLock<Regex> = LazyLock::new(|| {
+        let closing =
+            r"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\W_]+\S*?(?:#|gh-|/issues/|/pull/)[0-9]";
+        Regex::new(&format!(r"(?i)<!--\s*peerage|{closing}")).expect("the pattern is valid")
+    });
+    let (mut text, mut from) = (text.to_owned(), 0);
+    // Matches can overlap, so each search starts just after the last break.
+    while let Some(found) = HAZARD.find_at(&text, from) {
+        from = found.start() + 1;
+        text.insert(from, '\u{200B}');
+    }
+    text
+}
+
+/// The longest start of `text` within `max_bytes` that leaves no list or fence open.
+fn whole_blocks(text: &str, max_bytes: usize) -> &str {
+    let mut depth = 0;
+    let ends = Parser::new(text).into_offset_iter().filter_map(|(event, range)| {
+        depth +=
+            i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+        (depth == 0).then_some(range.end)
+    });
+    let end = ends.take_while(|end| *end <= max_bytes).last();
+    text.get(..end.unwrap_or(0)).unwrap_or_default().trim_end()
+}
