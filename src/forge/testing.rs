@@ -29,6 +29,14 @@ impl Scene {
         GitHub::new(Repository::named(&site, stand_in::REPOSITORY).unwrap(), transport)
     }
 
+    pub fn store(&self) -> FileStore {
+        FileStore::new(&self.repo.scratch("state"), "")
+    }
+
+    pub fn author(&self) -> GitHub {
+        self.client(self.github.user("author"))
+    }
+
     pub fn reviewer(&self) -> GitHub {
         self.client(self.github.user("reviewer"))
     }

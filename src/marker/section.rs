@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{END, VERSION, hidden_json};
+use crate::pattern::pattern;
 
 /// Both of its lines must be there, and agree: with one deleted, it could take in a person's words.
 pub struct Section {
@@ -22,10 +23,8 @@ impl Section {
     }
 
     pub fn find(body: &str) -> Option<Self> {
-        static BEGIN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^<!-- peerage:begin (v([0-9]+) ([^<>\n]*)) -->")
-                .expect("the pattern is valid")
-        });
+        static BEGIN: LazyLock<Regex> =
+            pattern!(r"(?m)^<!-- peerage:begin (v([0-9]+) ([^<>\n]*)) -->");
         let begins: Vec<_> = BEGIN.captures_iter(body).collect();
         begins.iter().rev().find_map(|begin| {
             let (start, (line, [tag, version, key])) = (begin.get(0)?.start(), begin.extract());

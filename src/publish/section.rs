@@ -13,6 +13,7 @@ use super::{Error, ensure_open, once};
 use crate::change::PullRequest;
 use crate::forge::{MAX_BODY_BYTES, RawBody, Shepherd};
 use crate::marker::Section;
+use crate::pattern::pattern;
 use crate::redact::Redacted;
 use crate::state::Store;
 
@@ -68,11 +69,9 @@ fn with_section(body: &str, key: &str, text: &str) -> Option<String> {
 
 /// Breaks our markers, and the words that close an issue on merging, even inside code.
 fn harmless(text: &str) -> String {
-    static HAZARD: LazyLock<Regex> = LazyLock::new(|| {
-        let closing =
-            r"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\W_]+\S*?(?:#|gh-|/issues/|/pull/)[0-9]";
-        Regex::new(&format!(r"(?i)<!--\s*peerage|{closing}")).expect("the pattern is valid")
-    });
+    static HAZARD: LazyLock<Regex> = pattern!(
+        r"(?i)<!--\s*peerage|(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\W_]+\S*?(?:#|gh-|/issues/|/pull/)[0-9]"
+    );
     let (mut text, mut from) = (text.to_owned(), 0);
     // Matches can overlap, so each search starts just after the last break.
     while let Some(found) = HAZARD.find_at(&text, from) {

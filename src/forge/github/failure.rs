@@ -13,6 +13,7 @@ use super::transport::Request;
 use super::{GitHub, PAGE_SIZE};
 use crate::change::Check;
 use crate::forge::Error;
+use crate::pattern::pattern;
 use crate::redact::{Redacted, redact_pieces};
 
 /// A longer log is not read on.
@@ -125,9 +126,7 @@ fn start(text: &str, max_bytes: usize) -> String {
 
 /// Without times, escapes or secrets. It is masked before it is cut: half a secret is not found.
 fn plain(text: &str) -> Redacted {
-    static TIME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)^\d{4}-\d\d-\d\dT[\d:.]+Z ?").expect("the pattern is valid")
-    });
+    static TIME: LazyLock<Regex> = pattern!(r"(?-u)^\d{4}-\d\d-\d\dT[\d:.]+Z ?");
     let lines = text.lines().map(|line| {
         // A progress bar draws itself again after each carriage return.
         let shown = line.trim_end().rsplit('\r').next().unwrap_or_default();

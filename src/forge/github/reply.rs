@@ -153,6 +153,19 @@ mod tests {
     }
 
     #[test]
+    fn only_what_can_be_done_without_may_be_withheld() {
+        for (kind, field, is_harmless) in [
+            ("FORBIDDEN", "reviewRequests", true),
+            ("FORBIDDEN", "workflowRun", true),
+            ("FORBIDDEN", "reviews", false),
+            ("SERVICE_UNAVAILABLE", "reviewRequests", false),
+        ] {
+            let body = json!({ "errors": [{ "type": kind, "path": ["repository", field, 0] }] });
+            assert_eq!(meaning(200, &[], body) == "None", is_harmless, "{kind} {field}");
+        }
+    }
+
+    #[test]
     fn a_rate_limit_is_told_from_a_lack_of_permission() {
         let spent = [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1090")];
         let limited = json!({ "errors": [{ "type": "RATE_LIMIT" }] });

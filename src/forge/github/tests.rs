@@ -1,5 +1,6 @@
 //! The client against the stand-in, for what a report does not show.
 
+mod driving;
 mod lenient;
 
 use testkit::github::{self as stand_in, Event, Fault, GHOST, Inline, On, Write};

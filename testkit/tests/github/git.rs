@@ -3,12 +3,55 @@ use std::fs;
 
 use serde_json::Value;
 use testkit::Repo;
+use testkit::github::{Delays, Fault, On, Push};
 
 use crate::support::{Client, scene, text};
 
 fn succeeds(repo: &Repo, args: &[&str]) -> bool {
     let mut git = repo.command("git");
     git.env("GIT_TERMINAL_PROMPT", "0").args(args).output().unwrap().status.success()
+}
+
+fn signed(url: &str, token: &str) -> String {
+    url.replace("//", &format!("//x-access-token:{token}@"))
+}
+
+#[test]
+fn a_push_moves_the_pull_and_its_threads_and_the_api_may_lag() {
+    let (github, repo, pr) = scene();
+    let (before, thread) = (pr.head(), pr.thread("maintainer", "a.txt", 10, "Why?"));
+    let after = repo.commit("Go on", &[("a.txt", &format!("new\n{}", text(&[10, 30])))]);
+    let push =
+        |token: String, to| succeeds(&repo, &["push", &signed(&github.clone_url(), &token), to]);
+    assert!(!push(github.outsider("stranger"), "topic") && !push(github.actions(), "topic"));
+    assert!(!push(github.user("author"), "topic:refs/pull/1/head"));
+    github.set_delays(Delays { head: 1, ..Delays::default() });
+    assert!(push(github.user("author"), "topic"));
+
+    let (by, owner, branch) = ("author".into(), "acme".into(), "topic".into());
+    let moved =
+        Push { by, owner, branch, before: Some(before.clone()), after: Some(after.clone()) };
+    assert_eq!(github.take_pushes(), [moved]);
+    assert!(repo.git(&["ls-remote", &github.clone_url(), "refs/pull/1/head"]).starts_with(&after));
+    assert_eq!(thread.line(), Some(11));
+    let client = Client::new(&github, &github.user("author"));
+    assert_eq!([(); 2].map(|()| client.pull("headRefOid")["headRefOid"].take()), [before, after]);
+}
+
+#[test]
+fn a_push_to_a_fork_can_lose_a_race_or_its_answer() {
+    let (github, repo, _) = scene();
+    let pr = github.open_pull_from_fork(&repo, "stranger", "More", "");
+    let url = signed(&github.fork_url("stranger"), &github.outsider("stranger"));
+    let theirs = repo.commit("Theirs", &[]);
+    github.before(On::push(), pr.push_later(&repo));
+    let noise: String = (0..50_000_u64).map(|n| format!("{:x}", n.wrapping_pow(9))).collect();
+    let ours = repo.commit("Ours, sent in chunks", &[("b.txt", &noise)]);
+    let push = || succeeds(&repo, &["-c", "http.postBuffer=65536", "push", &url, "topic"]);
+    assert!(!push() && pr.head() == theirs);
+    github.fail(On::push(), Fault::AppliedThen502);
+    assert!(!push() && pr.head() == ours);
+    assert_eq!(github.take_pushes().len(), 1);
 }
 
 #[test]
@@ -30,10 +73,7 @@ fn a_forks_pull_is_fetched_from_the_parent() {
 fn a_private_repository_needs_a_token_with_access() {
     let (github, repo, _) = scene();
     github.make_private();
-    let lists = |token: &str| {
-        let url = github.clone_url().replace("//", &format!("//x-access-token:{token}@"));
-        succeeds(&repo, &["ls-remote", &url])
-    };
+    let lists = |token: &str| succeeds(&repo, &["ls-remote", &signed(&github.clone_url(), token)]);
     assert!(!succeeds(&repo, &["ls-remote", &github.clone_url()]));
     assert!(!lists("wrong") && !lists(&github.outsider("stranger")));
     assert!(lists(&github.user("author")) && lists(&github.actions()));

@@ -6,4 +6,5 @@ mod graphql;
 #[cfg(unix)]
 mod published;
 mod rest;
+mod reviewers;
 mod support;
