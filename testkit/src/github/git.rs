@@ -68,7 +68,7 @@ impl Git {
     fn create(&self, owner: &str) {
         let path = self.path(owner);
         self.host.git(&["init", "--bare", "--template=", "-b", "main", path.to_str().unwrap()]);
-        let settings = "[core]\nbare = true\n[receive]\nautoGc = false\nhideRefs = refs/kept\nhideRefs = refs/pull\n\
+        let settings = "[core]\nbare = true\n[receive]\nautoGc = false\n\
             [uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\nhideRefs = refs/kept\n";
         crate::write(&path.join("config"), settings);
         if owner != OWNER {
@@ -211,6 +211,7 @@ impl Git {
         body.write_all(&request.body).and_then(|()| body.rewind()).unwrap();
         let header = |name| request.header(name).unwrap_or_default();
         let mut command = self.host.command("git");
+        command.args(["-c", "receive.hideRefs=refs/kept", "-c", "receive.hideRefs=refs/pull"]);
         command.arg("http-backend").stdin(body).env("GIT_PROJECT_ROOT", self.path(owner)).envs([
             ("GIT_HTTP_EXPORT_ALL", "1"),
             ("PATH_INFO", &format!("/{file}")),
