@@ -182,10 +182,12 @@ impl World {
             "start_side": original_start.map(|_| thread.side.name()),
             "line": current.map(|lines| lines.end),
             "start_line": current.and_then(|lines| lines.start),
-            "original_line": original.map(|lines| lines.end),
             "original_start_line": original_start,
         });
         it.as_object_mut().unwrap().extend(place.as_object().unwrap().clone());
+        if let Some(lines) = original {
+            it["original_line"] = json!(lines.end);
+        }
         if comment.author == COPILOT {
             it["user"]["login"] = json!("Copilot");
         }
