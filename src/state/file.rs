@@ -43,10 +43,19 @@ impl Store for FileStore {
         create_private_folder(&folder)?;
         let file = fs::File::create(folder.join(digest(&[name])))?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Box::new(file))),
+            Ok(()) => Ok(Some(Box::new(Held(file)))),
             Err(fs::TryLockError::WouldBlock) => Ok(None),
             Err(fs::TryLockError::Error(error)) => Err(error),
         }
+    }
+}
+
+struct Held(fs::File);
+
+impl Drop for Held {
+    /// Closing is not enough: a child that another thread is starting shares the file for a moment.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
     }
 }
 
