@@ -1,9 +1,17 @@
 //! Exact fixes: trying one on a file's text, and writing them to the work tree.
 
+mod checkout;
+mod guard;
+mod halt;
 mod work_tree;
+mod workspace;
 
+pub use checkout::{clean_up, follow};
+pub use guard::guard;
+pub use halt::Halt;
 use itertools::Itertools;
 pub use work_tree::{Patch, Proposal, Refusal};
+pub use workspace::{Conflict, Resolver, Workspace, items_in};
 
 use crate::change::{Side, Text};
 use crate::code::syntax_errors;

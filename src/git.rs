@@ -6,8 +6,12 @@
 mod fetch;
 mod objects;
 mod refs;
+mod remote;
 mod tree;
+mod worktree;
+mod write;
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -16,8 +20,10 @@ use std::time::Duration;
 
 pub use fetch::Source;
 pub use objects::{Blob, MAX_FILE_BYTES};
-pub use refs::Commit;
+pub use refs::{Commit, is_trunk};
+pub use remote::{Branch, Remote, Route, Tips};
 pub use tree::Tree;
+pub use write::{Author, NewFile};
 
 use crate::redact::Redacted;
 
@@ -53,6 +59,25 @@ pub enum Error {
     NotARepository { dir: PathBuf, detail: Redacted },
     #[error("git {command} failed: {detail}")]
     Failed { command: String, detail: Redacted },
+    /// git would do it, and harm would come of it.
+    #[error("{0}")]
+    Refused(Redacted),
+}
+
+impl Error {
+    pub fn failed(command: &str, detail: impl Into<Redacted>) -> Self {
+        Self::Failed { command: command.to_owned(), detail: detail.into() }
+    }
+
+    /// Adds what to do about it.
+    pub fn advising(self, advice: &str) -> Self {
+        match self {
+            Self::Failed { command, detail } => {
+                Self::failed(&command, format!("{detail}; {advice}"))
+            }
+            other => other,
+        }
+    }
 }
 
 /// The full id of an object.
@@ -88,6 +113,8 @@ pub struct Git {
     root: PathBuf,
     common_dir: PathBuf,
     has_work_tree: bool,
+    /// Of a worktree of ours. Were its `.git` file lost, git would work on any repository around it.
+    own_dir: Option<PathBuf>,
     /// Settings that blank each of the user's content filters.
     blank_filters: Vec<String>,
     is_partial: bool,
@@ -100,6 +127,7 @@ impl Git {
             root: dir.to_owned(),
             common_dir: PathBuf::new(),
             has_work_tree: false,
+            own_dir: None,
             blank_filters: Vec::new(),
             is_partial: false,
             empty_tree: String::new(),
@@ -151,9 +179,18 @@ impl Git {
 
     /// Prepares a command. It ignores attributes and fetches nothing, unless told otherwise.
     pub fn call<S: AsRef<str>>(&self, args: impl IntoIterator<Item = S>) -> Call {
+        self.call_with(&[], args)
+    }
+
+    /// Like [`Self::call`], with more settings, each as `KEY=VALUE`.
+    pub fn call_with<S: AsRef<str>>(
+        &self,
+        settings: &[&str],
+        args: impl IntoIterator<Item = S>,
+    ) -> Call {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.root).arg("--no-pager").arg("--literal-pathspecs");
-        for setting in HARDENING {
+        for setting in HARDENING.iter().chain(settings) {
             command.args(["-c", setting]);
         }
         for key in &self.blank_filters {
@@ -162,6 +199,9 @@ impl Git {
         }
         for variable in IGNORED_VARIABLES {
             command.env_remove(variable);
+        }
+        if let Some(own_dir) = &self.own_dir {
+            command.env("GIT_DIR", own_dir).env("GIT_WORK_TREE", &self.root);
         }
         command.envs([
             ("PEERAGE_BLANK", ""),
@@ -189,13 +229,18 @@ pub struct Call {
     name: String,
     input: Vec<u8>,
     is_partial: bool,
-    /// How long it may take, if it may use the network.
+    /// How long it may take, if it may wait for the network or a signer.
     limit: Option<Duration>,
 }
 
 impl Call {
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
+        self
+    }
+
+    fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
         self
     }
 
@@ -243,6 +288,16 @@ impl Call {
     pub fn text(self) -> Result<String, Error> {
         let bytes = self.bytes()?;
         Ok(String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into_owned())
+    }
+
+    pub fn run(self) -> Result<(), Error> {
+        self.bytes().map(drop)
+    }
+
+    /// The id that the command printed.
+    pub fn id(self) -> Result<Oid, Error> {
+        let command = self.name.clone();
+        Oid::parse(&self.text()?).ok_or_else(|| Error::failed(&command, "it printed no id"))
     }
 
     /// The text, or `None` if the command failed or printed nothing.

@@ -5,11 +5,13 @@ mod copilot;
 mod journal;
 mod once;
 mod plan;
+mod push;
 mod section;
 
 pub use comment::{Draft, keep_comment};
 pub use copilot::request_copilot;
 pub use plan::{Approved, publish};
+pub use push::{Destination, Pushed, push};
 pub use section::{keep_section, section_key};
 
 use crate::change::{Account, PullRequest, PullState};

@@ -57,6 +57,10 @@ impl Redacted {
         self.text.contains(MARK)
     }
 
+    pub fn masks_in(text: &str) -> usize {
+        text.matches(MARK).count()
+    }
+
     /// The formats of the secrets that were taken out. A mask that the text only quoted is none.
     pub fn masked_formats(&self) -> impl Iterator<Item = &'static Format> {
         self.masked.iter().copied()

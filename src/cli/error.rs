@@ -41,7 +41,7 @@ impl From<git::Error> for Error {
     fn from(error: git::Error) -> Self {
         match error {
             git::Error::NotARepository { .. } | git::Error::Spawn(_) => Self::bad_input(error),
-            git::Error::Failed { .. } => Self::failed(error),
+            git::Error::Failed { .. } | git::Error::Refused(_) => Self::failed(error),
         }
     }
 }

@@ -16,7 +16,7 @@ use super::forge::Forges;
 use super::{Error, Machine, args};
 use crate::change::{Change, Target};
 use crate::forge::{Forge, Patience};
-use crate::git::Git;
+use crate::git::{Git, Remote};
 use crate::render;
 
 const MAX_PATCH_BYTES: u64 = 64 << 20;
@@ -146,6 +146,14 @@ impl Located {
         match &self.source {
             Source::Pull(code, connection) => code.read_at_best(connection),
             _ => self.read(),
+        }
+    }
+
+    /// Where the branches of the pull request in `change` are fetched from and pushed to.
+    pub fn remote(&self, change: &Change) -> Result<Remote, Error> {
+        match (&self.source, &change.git, &change.pull) {
+            (Source::Pull(code, _), Some(git), Some(pull)) => Ok(code.remote(git, pull)),
+            _ => Err(no_pull()),
         }
     }
 

@@ -125,19 +125,30 @@ impl Git {
     }
 
     fn fetch_call(&self, source: &Source, depth: Option<&str>, refspecs: &[String]) -> Call {
+        let args = ONLY_OBJECTS.into_iter().chain(depth).chain(["--", source.remote]);
+        self.call_at(source, "fetch", args.chain(refspecs.iter().map(String::as_str)))
+    }
+
+    /// Prepares a command that talks to `source`.
+    pub fn call_at<'a>(
+        &self,
+        source: &Source,
+        command: &str,
+        args: impl IntoIterator<Item = &'a str>,
+    ) -> Call {
         let scope = format!("http.{}", source.token_url);
-        let settings = [
+        let start = [
             // An empty value drops earlier headers, such as the one that a checkout action leaves.
             format!("--config-env={scope}.extraHeader=PEERAGE_BLANK"),
             format!("--config-env={scope}.extraHeader=PEERAGE_HEADER"),
             format!("--config-env={scope}.followRedirects=PEERAGE_BLANK"),
+            "--config-env=push.pushOption=PEERAGE_BLANK".to_owned(),
+            command.to_owned(),
         ];
-        let args = settings.iter().map(String::as_str).chain(["fetch"]).chain(ONLY_OBJECTS);
-        let args = args.chain(depth).chain(["--", source.remote]);
-        let mut call = self.call(args.chain(refspecs.iter().map(String::as_str)));
         let login = BASE64_STANDARD.encode(format!("x-access-token:{}", source.token));
-        call.command.env("PEERAGE_HEADER", format!("Authorization: Basic {login}"));
-        Call { name: "fetch".into(), ..call.online() }
+        let call = self.call(start.into_iter().chain(args.into_iter().map(str::to_owned)));
+        let call = call.env("PEERAGE_HEADER", format!("Authorization: Basic {login}"));
+        Call { name: command.to_owned(), ..call.online() }
     }
 }
 

@@ -16,6 +16,11 @@ pub struct Commit {
     pub body: Redacted,
 }
 
+/// Whether `branch` has a name under which teams keep what everyone builds on.
+pub fn is_trunk(branch: &str) -> bool {
+    ["main", "master", "develop"].iter().any(|trunk| branch.eq_ignore_ascii_case(trunk))
+}
+
 impl Git {
     /// The commit that `revision` names, if this clone has it.
     pub fn resolve(&self, revision: &str) -> Option<Oid> {
@@ -26,6 +31,25 @@ impl Git {
 
     pub fn merge_base(&self, one: &Oid, other: &Oid) -> Option<Oid> {
         Oid::parse(&self.call(["merge-base", one.as_str(), other.as_str()]).probe()?)
+    }
+
+    /// Whether `ancestor` is `tip` or in its history. `false` where this clone cannot tell.
+    pub fn contains(&self, tip: &Oid, ancestor: &Oid) -> bool {
+        self.call(["merge-base", "--is-ancestor", ancestor.as_str(), tip.as_str()]).run().is_ok()
+    }
+
+    /// The tip of a local branch.
+    pub fn branch_tip(&self, branch: &str) -> Option<Oid> {
+        self.resolve(&format!("refs/heads/{branch}"))
+    }
+
+    /// Unlike `update-ref`, this fails where the branch is checked out, or being rebased or bisected.
+    pub fn move_branch(&self, branch: &str, to: &Oid) -> Result<(), Error> {
+        self.call(["branch", "--force", "--no-track", "--", branch, to.as_str()]).run()
+    }
+
+    pub fn tree_of(&self, commit: &Oid) -> Result<Oid, Error> {
+        self.call(["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).id()
     }
 
     /// The branch that `revision` names, without its remote. `None` for a tag or an id.

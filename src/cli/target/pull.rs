@@ -8,8 +8,8 @@ use super::Connection;
 use super::find::Found;
 use crate::change::{Change, PullRequest};
 use crate::cli::{Error, output};
-use crate::forge;
-use crate::git::{Git, Source};
+use crate::forge::{self, Repository};
+use crate::git::{Branch, Git, Remote, Route};
 
 /// Where a pull request's commits come from, and go.
 pub struct Code {
@@ -71,27 +71,53 @@ impl Code {
         if git.has_history_of(&[&pull.head, &pull.base_tip, &pull.default_tip]) {
             return Ok(true);
         }
-        let Found { repository, login, checkout, number, .. } = &self.found;
+        let Found { checkout, number, .. } = &self.found;
         let keep_as = checkout.is_none().then(|| format!("pull-{number}"));
-        let from = |remote: &str, token_url: &str| {
-            let source = Source { remote, token: login.token.expose(), token_url };
-            let (head, bases) =
-                (format!("refs/pull/{number}/head"), [&pull.base_tip, &pull.default_tip]);
-            git.fetch(&source, &head, &bases, keep_as.as_deref())
-        };
-        let url = format!("{}/{}.git", pull.id.forge, pull.id.repository);
-        let own = checkout.as_ref().and_then(|checkout| checkout.remote_of(repository));
-        let by_own = own.and_then(|remote| {
-            let token_url = on_forge(&remote.address, &pull.id.forge);
-            from(&remote.name, token_url.as_ref().unwrap_or(&url)).ok()
-        });
-        let head = by_own.map_or_else(|| from(&url, &url), Ok).map_err(|error| {
+        let (head, bases) =
+            (format!("refs/pull/{number}/head"), [&pull.base_tip, &pull.default_tip]);
+        let base = self.base(pull);
+        let head = base.reach(|source| git.fetch(source, &head, &bases, keep_as.as_deref())).map_err(|error| {
             Error::failed(format!(
                 "cannot get the commits of {} ({error}); check the network, and that the token may read the repository's contents",
                 pull.id
             ))
         })?;
         Ok(head.as_ref() == Some(&pull.head))
+    }
+
+    pub fn remote(&self, git: &Git, pull: &PullRequest) -> Remote {
+        let Found { repository, checkout, number, .. } = &self.found;
+        let head = pull.head_repository.as_deref().and_then(|name| {
+            Some(self.branch(pull, &Repository::named(&repository.site, name)?, &pull.head_branch))
+        });
+        let keep_as = checkout.is_none().then(|| format!("tips-{number}"));
+        Remote::new(git.clone(), self.base(pull), head, keep_as)
+    }
+
+    fn base(&self, pull: &PullRequest) -> Branch {
+        let Found { repository, .. } = &self.found;
+        let as_spelt = Repository::named(&repository.site, &pull.id.repository);
+        let on_forge =
+            self.branch(pull, as_spelt.as_ref().unwrap_or(repository), &pull.base_branch);
+        // A repository that was renamed is still known to the user's remote by its old name.
+        Branch { own: self.own_route(repository, &on_forge.url, pull).or(on_forge.own), ..on_forge }
+    }
+
+    fn branch(&self, pull: &PullRequest, repository: &Repository, name: &str) -> Branch {
+        let url = format!("{}/{repository}.git", pull.id.forge);
+        let own = self.own_route(repository, &url, pull);
+        Branch {
+            name: name.to_owned(),
+            own,
+            url,
+            token: self.found.login.token.expose().to_owned(),
+        }
+    }
+
+    fn own_route(&self, repository: &Repository, url: &str, pull: &PullRequest) -> Option<Route> {
+        let remote = self.found.checkout.as_ref()?.remote_of(repository)?;
+        let token_url = on_forge(&remote.address, &pull.id.forge).unwrap_or_else(|| url.to_owned());
+        Some(Route { remote: remote.name.clone(), address: remote.address.clone(), token_url })
     }
 }
 

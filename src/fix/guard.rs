@@ -1,0 +1,94 @@
+//! What an edit may not do, whoever made it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::change::{Change, Content, Diff, FileChange, Role, Status, Text, Unread};
+use crate::redact::Redacted;
+
+/// Files that decide what the gates check, or what git does with the other files.
+const SETTINGS: &str = r"(?x) (^|/) (
+      \.peerage\.toml | \.gitattributes | \.gitmodules | CODEOWNERS | \.pre-commit-config\.ya?ml
+    | (GNU)?[Mm]akefile | \.?[Jj]ustfile | \.?codecov\.ya?ml | \.golangci\.\w+
+    | \.?(clippy|rustfmt|deny|nextest|ruff)\.toml | rust-toolchain(\.toml)? | \.cargo/config(\.toml)?
+    | \.?(pytest|tox|mypy)\.ini | setup\.cfg | noxfile\.py | \.flake8 | \.coveragerc
+    | \.(eslint|prettier|mocha)(rc|ignore)(\.\w+)? | (eslint|jest|vitest)\.config\.\w+ | tsconfig\.json | biome\.jsonc?
+    | \.(husky|githooks)/.+
+)$";
+
+/// The parts of manifests that do the same.
+const MANIFEST_SETTINGS: [(&str, &[&str]); 3] = [
+    ("package.json", &["/scripts", "/jest", "/eslintConfig"]),
+    (
+        "pyproject.toml",
+        &["/tool/pytest", "/tool/ruff", "/tool/mypy", "/tool/coverage", "/tool/tox"],
+    ),
+    ("Cargo.toml", &["/lints", "/workspace/lints"]),
+];
+
+/// Says why `edit` is refused. `asked` is the request's text and path: only a file that it names
+/// may have its CI or gate settings changed.
+pub fn guard(edit: &Change, asked: &str) -> Result<(), Redacted> {
+    let faults = edit.files.iter().filter_map(|file| Some((&file.path, fault(file, asked)?)));
+    let faults: Vec<_> =
+        faults.map(|(path, fault)| format!("the edit of {path} {fault}")).collect();
+    if faults.is_empty() { Ok(()) } else { Err(faults.join("; ").into()) }
+}
+
+/// What `new` holds that `old` did not, and no file may gain.
+pub(super) fn leak(old: &Text, new: &Text) -> Option<&'static str> {
+    let is_known = |fingerprint| old.secrets().iter().any(|hit| hit.fingerprint == fingerprint);
+    if !new.secrets().iter().all(|hit| is_known(hit.fingerprint)) {
+        return Some("a secret");
+    }
+    (Redacted::masks_in(new.raw()) > Redacted::masks_in(old.raw())).then_some("a redaction mark")
+}
+
+fn fault(file: &FileChange, asked: &str) -> Option<String> {
+    let mut paths = file.old_path().into_iter().chain([&*file.path]);
+    if paths.clone().flat_map(|path| path.split('/')).any(|part| part.eq_ignore_ascii_case(".git"))
+    {
+        return Some("touches .git".into());
+    }
+    let in_manifest = file.diff().is_some_and(|diff| changes_settings(file.name(), diff));
+    if paths.any(|path| (in_manifest || is_settings(path)) && !is_named(path, asked)) {
+        return Some("changes CI or gate settings, and the request does not name that file".into());
+    }
+    match &file.content {
+        _ if file.status == Status::Deleted => None,
+        Content::Lines(diff) => leak(&diff.old, &diff.new).map(|leak| format!("adds {leak}")),
+        Content::Unread(Unread::Symlink) => Some("makes a symbolic link".into()),
+        Content::Unread(Unread::Submodule) => Some("adds or moves a submodule".into()),
+        Content::Unread(Unread::TooLarge | Unread::Missing) => {
+            Some("cannot be searched for secrets".into())
+        }
+        Content::Unread(_) => None,
+    }
+}
+
+fn is_settings(path: &str) -> bool {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(SETTINGS).expect("the pattern is valid"));
+    Role::of(path) == Role::Ci || PATTERN.is_match(path)
+}
+
+fn changes_settings(name: &str, diff: &Diff) -> bool {
+    let Some((_, parts)) = MANIFEST_SETTINGS.iter().find(|(manifest, _)| *manifest == name) else {
+        return false;
+    };
+    let [old, new] = [&diff.old, &diff.new].map(|text| match name.ends_with(".json") {
+        true => serde_json::from_str::<Value>(text.raw()).unwrap_or_default(),
+        false => toml::from_str(text.raw()).unwrap_or_default(),
+    });
+    parts.iter().any(|part| old.pointer(part) != new.pointer(part))
+}
+
+/// By its path, or by an end of it such as its name.
+fn is_named(path: &str, asked: &str) -> bool {
+    let words = asked.split(|c: char| !c.is_alphanumeric() && !"._-/".contains(c));
+    let mut words = words.map(|word| word.trim_end_matches('.').trim_start_matches("./"));
+    let path = format!("/{}", path.to_lowercase());
+    words.any(|word| path.ends_with(&format!("/{}", word.to_lowercase())))
+}

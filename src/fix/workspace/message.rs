@@ -1,0 +1,73 @@
+//! The messages of our commits.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::git::{Error, Git, Oid};
+use crate::redact::Redacted;
+use crate::render::printable;
+
+const TRAILER: &str = "Peerage-Item";
+const MAX_SUBJECT: usize = 72;
+
+/// What a forge or a CI system would act on, and how to say the same harmlessly.
+const HAZARDS: [(&str, &str); 5] = [
+    (r"\B@+(\w)", "$1"),
+    (
+        r"(?i)\b((?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing))\b[\s:]*)((?:[\w.-]+/[\w.-]+)?#\d+|gh-\d+|https?://\S+/(?:issues|pull)/\d+)",
+        "$1(see $2)",
+    ),
+    (r"(?i)\[+((?:skip|no)[ _-]\w+|\w+[ _-]skip)\]+", "($1)"),
+    (r"\*{3,}(NO_CI)\*{3,}", "($1)"),
+    (r"(?im)^\s*(skip-checks|[a-z-]+-by|peerage-item)[ :]*:", "($1)"),
+];
+
+pub fn compose(item: &str, subject: &str, body: &str) -> String {
+    let subject = harmless(&subject.split_whitespace().join(" "));
+    let subject = match subject.trim() {
+        "" => "Address review feedback".to_owned(),
+        subject => shortened(subject),
+    };
+    let trailer = format!("{TRAILER}: {}\n", item.split_whitespace().join(" "));
+    [&subject, harmless(body).trim(), &trailer].iter().filter(|part| !part.is_empty()).join("\n\n")
+}
+
+/// The items that our commits in `base..tip` are for, oldest first.
+pub fn items_in(git: &Git, base: &Oid, tip: &Oid) -> Result<Vec<(String, Oid)>, Error> {
+    let format =
+        format!("--format=%H%x00%(trailers:key={TRAILER},valueonly,unfold,separator=%x00)");
+    let args = [
+        "rev-list",
+        "--no-commit-header",
+        "--topo-order",
+        "--reverse",
+        &format,
+        &format!("{base}..{tip}"),
+        "--",
+    ];
+    let listing = git.call_with(&["trailer.separators=:"], args).text()?;
+    let commits = listing.lines().filter_map(|line| {
+        let (id, items) = line.split_once('\0')?;
+        let commit = Oid::parse(id)?;
+        Some(items.split_terminator('\0').map(move |item| (item.to_owned(), commit.clone())))
+    });
+    Ok(commits.flatten().collect())
+}
+
+fn harmless(text: &str) -> String {
+    static PATTERNS: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+        HAZARDS.map(|(pattern, cure)| (Regex::new(pattern).expect("the pattern is valid"), cure))
+    });
+    let text = printable(&Redacted::from(text)).into_owned();
+    PATTERNS.iter().fold(text, |text, (hazard, cure)| hazard.replace_all(&text, *cure).into_owned())
+}
+
+fn shortened(subject: &str) -> String {
+    if subject.chars().count() <= MAX_SUBJECT {
+        return subject.to_owned();
+    }
+    let start: String = subject.chars().take(MAX_SUBJECT - 1).collect();
+    format!("{}…", start.rsplit_once(' ').map_or(&*start, |(words, _)| words))
+}

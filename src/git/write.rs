@@ -1,0 +1,123 @@
+//! Makes trees and commits, and touches no index, file or branch on the way.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::{Call, Error, Git, Oid};
+
+/// Long enough to type a passphrase.
+const MAX_SIGNING: Duration = Duration::from_secs(5 * 60);
+/// Else git makes an identity up from the machine's name.
+const STATED_IDENTITY: [&str; 2] = ["user.useConfigOnly=true", "i18n.commitEncoding=UTF-8"];
+
+pub struct NewFile<'a> {
+    pub path: &'a str,
+    pub mode: &'a str,
+    pub content: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Author<'a> {
+    User,
+    /// Whoever wrote this commit, at its time.
+    Of(&'a Oid),
+}
+
+impl Git {
+    /// The tree of `start`, which is a tree or a commit, with `files` written into it.
+    pub fn tree_with(&self, start: &Oid, files: Vec<NewFile>) -> Result<Oid, Error> {
+        let folder =
+            tempfile::tempdir().map_err(|error| Error::failed("write-tree", error.to_string()))?;
+        let index = folder.path().join("index");
+        let settings = ["core.splitIndex=false", "core.sparseCheckout=false"];
+        let call = |args: &[&str]| self.call_with(&settings, args).env("GIT_INDEX_FILE", &index);
+        call(&["read-tree", start.as_str()]).run()?;
+        for NewFile { path, mode, content } in files {
+            let blob = self.call(["hash-object", "-w", "--stdin"]).input(content).id()?;
+            call(&["update-index", "--add", "--cacheinfo", mode, blob.as_str(), path]).run()?;
+        }
+        // A partial clone lacks blobs.
+        call(&["write-tree", "--missing-ok"]).id()
+    }
+
+    /// A commit by the user, signed if theirs are.
+    pub fn commit_tree(
+        &self,
+        parent: &Oid,
+        tree: &Oid,
+        author: Author,
+        message: &str,
+    ) -> Result<Oid, Error> {
+        let identity = self.call_with(&STATED_IDENTITY, ["var", "GIT_COMMITTER_IDENT"]);
+        if identity.probe().is_none() {
+            return Err(Error::failed(
+                "commit",
+                "git does not know who you are; set user.name and user.email with `git config --global`",
+            ));
+        }
+        let signs = self.call(["config", "--type=bool", "--get", "commit.gpgSign"]).probe();
+        let is_signed = signs.as_deref() == Some("true");
+        let mut call = self.committing(parent, tree, is_signed).input(message);
+        if let Author::Of(commit) = author {
+            let format = "--format=%an%x00%ae%x00@%ad";
+            let args =
+                ["rev-list", "-1", "--no-commit-header", "--date=raw", format, commit.as_str()];
+            for (part, value) in
+                ["NAME", "EMAIL", "DATE"].iter().zip(self.call(args).text()?.split('\0'))
+            {
+                call = call.env(&format!("GIT_AUTHOR_{part}"), value);
+            }
+        }
+        match is_signed {
+            false => call.id(),
+            true => Call { limit: Some(MAX_SIGNING), ..call }.id().map_err(|error| {
+                error.advising("your commits are signed, so unlock your key or mend the signer until `git commit -S` works")
+            }),
+        }
+    }
+
+    /// A commit that only holds `tree` for us, and is never pushed. The same arguments give the same one.
+    pub fn scratch_commit(&self, parent: &Oid, tree: &Oid) -> Result<Oid, Error> {
+        let identity = [("NAME", "peerage"), ("EMAIL", "peerage@localhost"), ("DATE", "@0 +0000")];
+        let call = self.committing(parent, tree, false).input("Uncommitted edits\n");
+        let parts = ["AUTHOR", "COMMITTER"].into_iter().cartesian_product(identity);
+        parts
+            .fold(call, |call, (role, (part, value))| {
+                call.env(&format!("GIT_{role}_{part}"), value)
+            })
+            .id()
+    }
+
+    fn committing(&self, parent: &Oid, tree: &Oid, is_signed: bool) -> Call {
+        let signing = if is_signed { "--gpg-sign" } else { "--no-gpg-sign" };
+        self.call_with(
+            &STATED_IDENTITY,
+            ["commit-tree", signing, "-p", parent.as_str(), tree.as_str()],
+        )
+    }
+
+    /// The first file that differs between two trees or commits, and that a filter such as LFS or
+    /// git-crypt governs in either. We run no filter, so we can neither store nor check out one.
+    pub fn filtered_between(&self, old: &Oid, new: &Oid) -> Result<Option<String>, Error> {
+        let args =
+            ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", old.as_str(), new.as_str()];
+        let paths = self.call(args).fetching().bytes()?;
+        self.filtered_among(&paths, [old, new])
+    }
+
+    /// The same, among `paths`, each of which ends in a NUL.
+    pub fn filtered_among(&self, paths: &[u8], trees: [&Oid; 2]) -> Result<Option<String>, Error> {
+        for tree in trees {
+            let call = self.call(["check-attr", "-z", "--stdin", "filter"]).input(paths);
+            let listing = call.attributes_from(Some(tree)).fetching().text()?;
+            let mut answers = listing.split('\0').tuples();
+            if let Some((path, _, _)) =
+                answers.find(|(_, _, filter)| !["unspecified", "unset"].contains(filter))
+            {
+                return Ok(Some(path.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+}
