@@ -1,15 +1,21 @@
 //! Exact fixes: trying one on a file's text, and writing them to the work tree.
 
 mod checkout;
+mod fixer;
+mod gate;
 mod guard;
 mod halt;
+mod suggestion;
 mod work_tree;
 mod workspace;
 
 pub use checkout::{clean_up, follow};
+pub use fixer::{Fixed, Fixer, Task};
+pub use gate::{Gate, GateRun, gates};
 pub use guard::guard;
 pub use halt::Halt;
 use itertools::Itertools;
+pub use suggestion::Suggestion;
 pub use work_tree::{Patch, Proposal, Refusal};
 pub use workspace::{Conflict, Resolver, Workspace, items_in};
 

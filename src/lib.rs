@@ -21,6 +21,7 @@ pub mod publish;
 pub mod redact;
 pub mod render;
 pub mod settings;
+pub mod shell;
 pub mod state;
 pub mod verify;
 pub mod web;

@@ -1,9 +1,11 @@
 //! A repository's `.peerage.toml`, and the user's own config file.
 
+mod resolve;
 mod syntax;
 mod user;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+pub use resolve::{PerformanceGate, Resolve};
 use serde::Deserialize;
 use syntax::Fault;
 pub use syntax::{Error, nearest};
@@ -29,6 +31,7 @@ pub struct Settings {
     pub thresholds: Thresholds,
     pub dependencies: Dependencies,
     pub review: Review,
+    pub resolve: Resolve,
     paths: Vec<ForPaths>,
 }
 

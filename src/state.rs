@@ -17,6 +17,7 @@ pub use file::{FileStore, write_atomically, write_document};
 pub enum Shelf {
     Answers,
     Attempts,
+    Commands,
     Plans,
     Journals,
     Responses,
@@ -31,6 +32,7 @@ impl Shelf {
         match self {
             Self::Answers => "answers",
             Self::Attempts => "attempts",
+            Self::Commands => "commands",
             Self::Plans => "plans",
             Self::Journals => "journals",
             Self::Responses => "responses",

@@ -47,7 +47,8 @@ pub enum Refusal {
     Io(io::ErrorKind),
 }
 
-type Edit = (RangeInclusive<usize>, String);
+/// Lines, and what takes their place. `None` deletes them.
+type Edit = (RangeInclusive<usize>, Option<String>);
 
 impl<'a> Proposal<'a> {
     /// Of two fixes that overlap, the one of the earlier finding is taken.
@@ -83,7 +84,7 @@ impl<'a> Proposal<'a> {
                     let lines = anchor.line..=anchor.end_line;
                     match edits.iter().any(|(taken, _)| lines.clone().any(|n| taken.contains(&n))) {
                         true => self.skipped.push((finding, Refusal::Overlaps)),
-                        false => edits.push((lines, code)),
+                        false => edits.push((lines, Some(code))),
                     }
                 }
             }
@@ -111,7 +112,7 @@ impl Patch {
     }
 }
 
-fn read(root: &Path, path: &str) -> Result<String, Refusal> {
+pub(super) fn read(root: &Path, path: &str) -> Result<String, Refusal> {
     let is_plain =
         |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
     let is_link = |path: &Path| path != Path::new("") && root.join(path).is_symlink();
@@ -126,19 +127,19 @@ fn read(root: &Path, path: &str) -> Result<String, Refusal> {
     })
 }
 
-fn decoded(content: &str) -> Text {
+pub(super) fn decoded(content: &str) -> Text {
     Text::decode(content.as_bytes()).unwrap_or_default()
 }
 
 /// Every byte outside the edits stays, and new lines end as the ones that they replace.
-fn edited(content: &str, edits: &[Edit]) -> String {
+pub(super) fn edited(content: &str, edits: &[Edit]) -> String {
     let bom = if content.starts_with(BOM) { BOM } else { "" };
     let usual = content.split_inclusive('\n').next().and_then(ending).unwrap_or("\n");
     let mut result = bom.to_owned();
     for (number, line) in (1..).zip(content[bom.len()..].split_inclusive('\n')) {
         match edits.iter().find(|(lines, _)| lines.contains(&number)) {
             None => result += line,
-            Some((lines, code)) if number == *lines.end() => {
+            Some((lines, Some(code))) if number == *lines.end() => {
                 result += &code.replace('\n', ending(line).unwrap_or(usual));
                 result += ending(line).unwrap_or_default();
             }
@@ -148,7 +149,7 @@ fn edited(content: &str, edits: &[Edit]) -> String {
     result
 }
 
-fn ending(line: &str) -> Option<&'static str> {
+pub(super) fn ending(line: &str) -> Option<&'static str> {
     ["\r\n", "\n"].into_iter().find(|ending| line.ends_with(ending))
 }
 
@@ -158,7 +159,7 @@ mod tests {
 
     #[test]
     fn an_edit_keeps_the_bom_mixed_line_endings_and_a_missing_final_newline() {
-        let edits = [(4..=4, "y\nz".to_owned()), (1..=2, "w\nx".to_owned())];
+        let edits = [(4..=4, Some("y\nz".to_owned())), (1..=2, Some("w\nx".to_owned()))];
         assert_eq!(edited("\u{feff}a\r\nb\r\nc\nd", &edits), "\u{feff}w\r\nx\r\nc\ny\r\nz");
     }
 
