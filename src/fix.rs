@@ -6,6 +6,8 @@ mod gate;
 mod guard;
 mod halt;
 mod suggestion;
+#[cfg(test)]
+mod testing;
 mod work_tree;
 mod workspace;
 

@@ -1,6 +1,8 @@
 //! The only code that moves or deletes the user's own branches and files.
 
 mod clean_up;
+#[cfg(test)]
+mod tests;
 
 pub use clean_up::clean_up;
 

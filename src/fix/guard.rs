@@ -92,3 +92,50 @@ fn is_named(path: &str, asked: &str) -> bool {
     let path = format!("/{}", path.to_lowercase());
     words.any(|word| path.ends_with(&format!("/{}", word.to_lowercase())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fix::testing::{Bench, made_up_token};
+
+    fn verdict(bench: &Bench, asked: &str) -> String {
+        let edit = bench.workspace.pending(&bench.tip).unwrap();
+        guard(&edit, asked).err().map(String::from).unwrap_or_default()
+    }
+
+    #[test]
+    fn an_edit_may_not_leak_or_loosen_the_gates_unasked() {
+        let (token, workflow) = (made_up_token(), ".github/workflows/ci.yml");
+        let package = r#"{"scripts": {"test": "jest"}}"#;
+        let bench = Bench::new(&[("old.txt", &token), ("package.json", package)], &[]);
+        for (path, content, asked, fault) in [
+            ("a.txt", &*token, "a.txt", "adds a secret"),
+            ("old.txt", &format!("moved\n{token}"), "", ""),
+            ("old.txt", &Redacted::from(&*token), "", "adds a redaction mark"),
+            (workflow, "on: push", "Fix CI, or see other-ci.yml", "does not name"),
+            (workflow, "on: push", "Pin the action in `ci.yml`.", ""),
+            ("sub/Makefile", "test:", "", "does not name"),
+            ("package.json", &package.replace("jest", "true"), "", "does not name"),
+            ("package.json", &package.replacen('{', r#"{"name": "a", "#, 1), "", ""),
+            ("Cargo.toml", "[lints.rust]\nunused = 'allow'", "", "does not name"),
+        ] {
+            bench.write(&[(path, content)]);
+            let verdict = verdict(&bench, asked);
+            assert!(
+                verdict.contains(fault) && verdict.is_empty() == fault.is_empty(),
+                "{path}: {verdict}"
+            );
+            bench.workspace.restore(&bench.tip).unwrap();
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn links_submodules_and_settings_moved_away_are_refused() {
+        let bench = Bench::new(&[("justfile", "test:\n")], &[]);
+        std::os::unix::fs::symlink("..", bench.workspace.path().join("link")).unwrap();
+        bench.inside(&["clone", "--quiet", bench.repo.path().to_str().unwrap(), "nested"]);
+        bench.inside(&["mv", "justfile", "off"]);
+        insta::assert_snapshot!(verdict(&bench, ""), @"the edit of link makes a symbolic link; the edit of nested adds or moves a submodule; the edit of off changes CI or gate settings, and the request does not name that file");
+    }
+}

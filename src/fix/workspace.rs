@@ -6,6 +6,8 @@ mod changelog;
 mod conflict;
 mod message;
 mod rebase;
+#[cfg(test)]
+mod tests;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -15,7 +15,7 @@ use super::{Call, Error, Git, Oid};
 use crate::net;
 
 const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
-const DEEPENING: [&str; 3] = ["--deepen=256", "--deepen=2048", "--unshallow"];
+pub(super) const DEEPENING: [&str; 3] = ["--deepen=256", "--deepen=2048", "--unshallow"];
 const ONLY_OBJECTS: [&str; 7] = [
     "--quiet",
     "--no-tags",
@@ -124,7 +124,12 @@ impl Git {
             .then(|| if count().as_deref() == Some("1") { "--depth=64" } else { "--deepen=64" })
     }
 
-    fn fetch_call(&self, source: &Source, depth: Option<&str>, refspecs: &[String]) -> Call {
+    pub(super) fn fetch_call(
+        &self,
+        source: &Source,
+        depth: Option<&str>,
+        refspecs: &[String],
+    ) -> Call {
         let args = ONLY_OBJECTS.into_iter().chain(depth).chain(["--", source.remote]);
         self.call_at(source, "fetch", args.chain(refspecs.iter().map(String::as_str)))
     }

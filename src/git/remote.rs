@@ -1,5 +1,8 @@
 //! The two branches of a pull request, where they live.
 
+use itertools::Itertools;
+
+use super::fetch::DEEPENING;
 use super::{Error, Git, Oid, Source};
 
 pub struct Remote {
@@ -64,22 +67,43 @@ impl Remote {
     fn tips(&self) -> Result<Tips, Error> {
         let listing = self.list(&self.base)?;
         let head = match &self.head {
-            Some(head) if head.url == self.base.url => self.get(head, &listing, None)?,
-            Some(head) => self.get(head, &self.list(head)?, None)?,
+            Some(head) if head.url == self.base.url => self.get(head, &listing)?,
+            Some(head) => self.get(head, &self.list(head)?)?,
             None => None,
         };
-        let base = self.get(&self.base, &listing, head.as_ref())?.ok_or_else(|| {
+        let base = self.get(&self.base, &listing)?.ok_or_else(|| {
             let name = &self.base.name;
             Error::Refused(
                 format!("the base branch {name} is gone; give the pull request another").into(),
             )
         })?;
+        if let Some(head) = &head {
+            self.deepen(&[head, &base])?;
+        }
         Ok(Tips { head, base })
+    }
+
+    /// Gives a shallow clone enough history to tell where the tips part. Each branch is asked of
+    /// its own repository, since the other may not have it yet.
+    fn deepen(&self, tips: &[&Oid]) -> Result<(), Error> {
+        for (depth, branch) in DEEPENING.into_iter().cartesian_product(self.branches()) {
+            if !self.git.is_shallow() || self.git.has_history_of(tips) {
+                break;
+            }
+            branch.reach(|source| {
+                self.git.fetch_call(source, Some(depth), &[branch.full_name()]).run()
+            })?;
+        }
+        Ok(())
+    }
+
+    fn branches(&self) -> impl Iterator<Item = &Branch> + Clone {
+        self.head.iter().chain([&self.base])
     }
 
     /// What the repository of `branch` has under either branch's name.
     fn list(&self, branch: &Branch) -> Result<String, Error> {
-        let names: Vec<_> = self.head.iter().chain([&self.base]).map(Branch::full_name).collect();
+        let names: Vec<_> = self.branches().map(Branch::full_name).collect();
         branch.reach(|source| {
             let args = ["--heads", "--", source.remote].into_iter();
             self.git
@@ -88,25 +112,19 @@ impl Remote {
         })
     }
 
-    /// The tip of `branch`, with enough history to tell where it parts from `other`.
-    fn get(
-        &self,
-        branch: &Branch,
-        listing: &str,
-        other: Option<&Oid>,
-    ) -> Result<Option<Oid>, Error> {
+    /// The tip of `branch`, which is fetched unless it is here.
+    fn get(&self, branch: &Branch, listing: &str) -> Result<Option<Oid>, Error> {
         let name = branch.full_name();
         let mut listed = listing.lines().filter_map(|line| line.split_once('\t'));
-        let Some(tip) = listed.find(|line| line.1 == name).and_then(|line| Oid::parse(line.0))
-        else {
-            return Ok(None);
-        };
-        if self.git.has_history_of(&[&[&tip], other.as_slice()].concat()) {
-            return Ok(Some(tip));
+        let tip = listed.find(|line| line.1 == name).and_then(|line| Oid::parse(line.0));
+        if tip.as_ref().is_none_or(|tip| self.git.has_history_of(&[tip])) {
+            return Ok(tip);
         }
-        branch.reach(|source| {
-            self.git.fetch(source, &name, other.as_slice(), self.keep_as.as_deref())
-        })
+        let keep_as = self
+            .keep_as
+            .as_ref()
+            .map(|prefix| format!("{prefix}-{}", branch.name.replace('/', "-")));
+        branch.reach(|source| self.git.fetch(source, &name, &[], keep_as.as_deref()))
     }
 }
 

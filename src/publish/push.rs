@@ -1,5 +1,8 @@
 //! Pushes one commit to a pull request's branch, under a lease.
 
+#[cfg(test)]
+mod tests;
+
 use crate::change::PullRequest;
 use crate::git::{Error, Oid, Remote, is_trunk};
 use crate::redact::Redacted;

@@ -21,7 +21,7 @@ const HAZARDS: [(&str, &str); 5] = [
     ),
     (r"(?i)\[+((?:skip|no)[ _-]\w+|\w+[ _-]skip)\]+", "($1)"),
     (r"\*{3,}(NO_CI)\*{3,}", "($1)"),
-    (r"(?im)^\s*(skip-checks|[a-z-]+-by|peerage-item)[ :]*:", "($1)"),
+    (r"(?im)^[ \t]*(skip-checks|[a-z-]+-by|peerage-item)[ :]*:", "($1)"),
 ];
 
 pub fn compose(item: &str, subject: &str, body: &str) -> String {
