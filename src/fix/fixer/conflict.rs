@@ -1,6 +1,5 @@
 //! Has a model, or else the agent, settle a conflict that code could not.
 
-use std::collections::HashSet;
 use std::fs;
 use std::ops::RangeInclusive;
 
@@ -24,10 +23,6 @@ const FOR_AGENT: &str = "Edit the file in the current folder, and leave no marke
     keep both intentions, print a line that starts with `Blocked:` and says why.";
 const LINES_AROUND: usize = 40;
 
-/// Git's own labels hold commit ids, which would make every prompt a new one.
-const MARKERS: [(&str, &str); 3] =
-    [("<<<<<<<", "upstream"), ("|||||||", "ancestor"), (">>>>>>>", "pull request")];
-
 #[derive(Deserialize, JsonSchema)]
 struct Answer {
     resolutions: Vec<Redacted>,
@@ -35,17 +30,17 @@ struct Answer {
 }
 
 impl Fixer<'_> {
-    /// The file without its conflicts. It is not gated here: the rebased head is.
+    /// The file without its conflicts. The workspace vets it, and the rebased head is gated.
     pub fn resolve_conflict(&self, conflict: &Conflict) -> Result<String, Halt> {
-        let (path, marked) = (&conflict.path, relabelled(&conflict.text));
+        let (path, marked) = (&conflict.path, &conflict.text);
         (self.status)(&format!("Resolving a conflict in {path}"));
         let settled = match (self.models, self.agent) {
             _ if self.settings.ignores_path(path) => Err("the settings ignore the file".into()),
-            (Some(models), _) => by_model(models, path, &marked)?,
-            (None, Some(agent)) => self.by_agent(agent, path, &marked)?,
+            (Some(models), _) => by_model(models, path, marked)?,
+            (None, Some(agent)) => self.by_agent(agent, path, marked)?,
             (None, None) => Err("no model or agent is named".into()),
         };
-        settled.and_then(|text| checked(&marked, text)).map_err(|why| {
+        settled.map_err(|why| {
             let why = why.trim_end_matches('.');
             Halt::blocked(format!(
                 "the conflict in {path} is not resolved: {why}; rebase the branch by hand, push it and run again"
@@ -109,35 +104,9 @@ fn by_model(models: &Models, path: &str, marked: &str) -> Result<Settled, Halt> 
     Ok(Ok(edited(marked, &spans.into_iter().zip(codes).collect_vec())))
 }
 
-fn marker_of(line: &str) -> Option<(&'static str, &'static str)> {
-    let first_word = line.trim_start_matches('\u{feff}').split([' ', '\r', '\n']).next();
-    MARKERS.into_iter().find(|(marker, _)| first_word == Some(marker))
-}
-
-fn relabelled(text: &str) -> String {
-    let relabel = |line: &str| match marker_of(line) {
-        Some((marker, label)) => line.replacen(line.trim_end(), &format!("{marker} {label}"), 1),
-        None => line.to_owned(),
-    };
-    text.split_inclusive('\n').map(relabel).collect()
-}
-
 fn spans(text: &Text) -> Vec<RangeInclusive<usize>> {
-    let lines_of = |wanted| {
-        let marked = text.lines().filter(move |(_, line)| marker_of(line) == Some(wanted));
-        marked.map(|(number, _)| number)
-    };
-    lines_of(MARKERS[0]).zip(lines_of(MARKERS[2])).map(|(first, last)| first..=last).collect()
-}
-
-fn checked(marked: &str, resolved: String) -> Settled {
-    let known: HashSet<_> = marked.lines().collect();
-    let added = resolved.lines().filter(|line| !known.contains(line)).join("\n");
-    if resolved.lines().any(|line| marker_of(line).is_some()) {
-        Err("conflict markers were left in it".into())
-    } else if Redacted::from(added).has_mask() {
-        Err("the result holds a new secret or a redaction mark".into())
-    } else {
-        Ok(resolved)
-    }
+    let lines_of =
+        |marker| text.lines().filter(move |(_, line)| *line == marker).map(|(number, _)| number);
+    let ends = lines_of("<<<<<<< base").zip(lines_of(">>>>>>> pull request"));
+    ends.map(|(first, last)| first..=last).collect()
 }

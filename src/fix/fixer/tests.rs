@@ -172,7 +172,7 @@ fn sound() -> Value {
 }
 
 fn conflict() -> Conflict {
-    let text = "top\r\n<<<<<<< HEAD\r\na\r\n||||||| parent of 1234abc\r\n=======\r\nb\r\n>>>>>>> 1234abc (Add b)\r\nend";
+    let text = "top\r\n<<<<<<< base\r\na\r\n||||||| ancestor\r\n=======\r\nb\r\n>>>>>>> pull request\r\nend";
     Conflict { path: "src/list.txt".into(), text: text.into() }
 }
 

@@ -140,13 +140,20 @@ fn a_conflict_is_replaced_and_the_rest_of_its_file_kept() {
     assert!(matches!(project.fixer().resolve_conflict(&conflict()), Err(Halt::Blocked(_))));
     let server = project.script(&[json!({ "resolutions": ["a\nb\n"] })]);
     assert_eq!(project.fixer().resolve_conflict(&conflict()).unwrap(), "top\r\na\r\nb\r\nend");
-    assert!(!server.calls()[0].prompt.contains("1234abc"));
+    assert_has(&server.calls()[0].prompt, "2|<<<<<<< base\n3|a");
 
-    let unfit = [json!([]), json!(["<<<<<<< x"]), json!(["[REDACTED token]"])];
-    for (resolutions, path) in unfit.into_iter().zip(["a", "b", "c"]) {
-        let _server = project.script(&[json!({ "resolutions": resolutions })]);
-        let result =
-            project.fixer().resolve_conflict(&Conflict { path: path.into(), ..conflict() });
-        assert!(matches!(result, Err(Halt::Blocked(_))), "{result:?}");
-    }
+    let _server = project.script(&[json!({ "resolutions": [] })]);
+    let result = project.fixer().resolve_conflict(&Conflict { path: "other".into(), ..conflict() });
+    assert!(matches!(result, Err(Halt::Blocked(_))), "{result:?}");
+}
+
+#[test]
+fn a_rebase_goes_through_the_models_resolution() {
+    let mut project = Project::new(&[("sum.sh", "ours\n")]);
+    project.repo.git(&["checkout", "--quiet", "main"]);
+    let base = Oid::parse(&project.repo.commit("Move on", &[("sum.sh", "theirs\n")])).unwrap();
+    let _server = project.script(&[json!({ "resolutions": ["theirs\nours"] })]);
+    let resolver = |conflict: &Conflict| project.fixer().resolve_conflict(conflict);
+    let rebased = project.workspace.rebase(&project.tip, &base, &resolver).unwrap();
+    assert_eq!(project.git(&["show", &format!("{rebased}:sum.sh")]), "theirs\nours");
 }
