@@ -293,8 +293,10 @@ fn unfit_language(reply: &str) -> Option<Fault> {
 
 fn echo(reply: &str, instructions: &[String]) -> Option<Fault> {
     let words = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric())
-            .filter(|w| !w.is_empty())
+        // A path is one word, so that naming the same file is no echo.
+        text.split_whitespace()
+            .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
+            .filter(|word| !word.is_empty())
             .map(str::to_lowercase)
             .collect_vec()
     };
