@@ -22,6 +22,7 @@ pub use fetch::Source;
 pub use objects::{Blob, MAX_FILE_BYTES};
 pub use refs::{Commit, is_trunk};
 pub use remote::{Branch, Remote, Route, Tips};
+use serde::{Deserialize, Serialize};
 pub use tree::Tree;
 pub use write::{Author, NewFile};
 
@@ -81,8 +82,17 @@ impl Error {
 }
 
 /// The full id of an object.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Oid(String);
+
+impl TryFrom<String> for Oid {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(&text).ok_or("not the id of an object")
+    }
+}
 
 impl Oid {
     /// `None` for anything but a full id, and for the zeros by which git means "no object".

@@ -4,6 +4,7 @@ mod assessment;
 mod discipline;
 mod plan;
 mod report;
+mod resolution;
 mod response;
 
 pub use assessment::{Assessment, Classification, Confidence, Evidence, Intent, Source};
@@ -13,6 +14,7 @@ pub use plan::{
     Verdict, Write,
 };
 pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report, Standing};
+pub use resolution::{Advisory, Readiness, Resolution, Settled, Settlement};
 pub use response::{
     Check, CheckResult, Considered, Delivered, Delivery, Disposition, PostingState, ReplyTarget,
     Response, Status,

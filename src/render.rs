@@ -6,6 +6,7 @@ pub mod inert;
 mod json;
 pub mod markdown;
 pub mod posting;
+pub mod resolution;
 pub mod response;
 #[cfg(test)]
 mod samples;
@@ -18,12 +19,13 @@ mod words;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub use json::{json, json_once_posted, json_value, response_json};
+pub use json::{json, json_once_posted, json_value, resolution_json, response_json};
 pub use markdown::markdown;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
 pub use sarif::sarif;
 pub use terminal::terminal;
+pub use words::policy;
 
 use crate::pattern::pattern;
 

@@ -25,6 +25,8 @@ pub enum Shelf {
     Numbers,
     Replies,
     Pages,
+    Checkpoints,
+    Inboxes,
 }
 
 impl Shelf {
@@ -40,6 +42,8 @@ impl Shelf {
             Self::Numbers => "numbers",
             Self::Replies => "replies",
             Self::Pages => "pages",
+            Self::Checkpoints => "checkpoints",
+            Self::Inboxes => "inboxes",
         }
     }
 }

@@ -4,10 +4,12 @@ mod arbiter;
 mod examination;
 pub mod panel;
 mod policy;
+pub mod resolve;
 pub mod respond;
 pub mod review;
 mod subject;
 mod tone;
+mod topic;
 
 pub use review::Desk;
 pub use subject::{Selection, Subject, SubjectError};

@@ -32,6 +32,8 @@ pub enum Subcommand {
     Review(Box<super::review::Flags>),
     /// Weigh the feedback on your pull request, and draft or post the replies
     Respond(Box<super::respond::Flags>),
+    /// Fix the feedback, push, wait for checks and reviews, and repeat until it is ready
+    Resolve(Box<super::resolve::Flags>),
     /// Gather what every lens has to say, as advice that approves nothing
     Panel(Examine),
     /// List, add or forget the rules that reviews follow

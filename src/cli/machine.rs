@@ -9,7 +9,7 @@ use super::{Error, args};
 use crate::memory::Memory;
 use crate::model;
 use crate::settings::UserConfig;
-use crate::state::{FileStore, Store};
+use crate::state::{FileStore, Store, digest};
 use crate::web::Web;
 
 pub struct Machine {
@@ -69,6 +69,12 @@ impl Machine {
     /// Documentation pages, kept beside the answers whose prompts quote them.
     pub fn web(&self, repository: &str) -> Result<Web, Error> {
         Web::new(&self.config, &self.env, self.answer_store(repository)).map_err(Error::bad_input)
+    }
+
+    /// Where `resolve` keeps its worktree for a pull request.
+    pub fn worktree_folder(&self, repository: &str, number: u64) -> PathBuf {
+        let name = format!("{:.12}-{number}", digest(&[repository]));
+        self.folder("XDG_STATE_HOME", ".local/state").join("worktrees").join(name)
     }
 
     /// The plans and journals of one repository.

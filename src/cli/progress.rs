@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
+use crate::redact::Redacted;
+use crate::render;
 use crate::workflow::Progress;
 
 /// How often a log, which cannot redraw a line, gets a new one.
@@ -21,11 +23,23 @@ pub struct Meter {
 struct Shown {
     bar: Option<ProgressBar>,
     logged: Option<Instant>,
+    status: String,
 }
 
 impl Meter {
     pub fn new(model: Option<String>) -> Self {
         Self { model: model.unwrap_or_default(), shown: Mutex::default() }
+    }
+
+    /// A line that is redrawn on a terminal. A log gets each status once.
+    pub fn status(&self, doing: &str) {
+        let mut shown = self.shown();
+        if stderr().is_terminal() {
+            let line = render::printable(&Redacted::from(doing)).replace('\n', " ");
+            shown.bar.get_or_insert_with(spinner).set_message(line);
+        } else if std::mem::replace(&mut shown.status, doing.to_owned()) != doing {
+            output::note(doing);
+        }
     }
 
     /// Makes way for other output.

@@ -51,8 +51,9 @@ pub struct Fixer<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     pub item: String,
-    /// What was asked, or the failure's log.
     pub request: Redacted,
+    /// Whether `request` is a failure's log. That names files, but asks for no change to them.
+    pub is_log: bool,
     pub path: Option<String>,
     pub line: Option<usize>,
     pub plan: Option<Redacted>,
@@ -77,7 +78,14 @@ pub enum Fixed {
 impl Task {
     pub fn for_gate(item: String, run: &GateRun) -> Self {
         let request = format!("This gate fails, and must pass: {run}").into();
-        Self { item, request, is_defect: true, gate: Some(run.clone()), ..Self::default() }
+        Self {
+            item,
+            request,
+            is_log: true,
+            is_defect: true,
+            gate: Some(run.clone()),
+            ..Self::default()
+        }
     }
 }
 

@@ -21,6 +21,11 @@ impl<'a> Approved<'a> {
     pub fn new(plan: &'a Plan, digest: &str) -> Option<Self> {
         (plan.digest() == digest).then_some(Self(plan))
     }
+
+    /// For `resolve`, which asks once for all its replies and resolutions. That covers no review.
+    pub fn by_standing_consent(plan: &'a Plan) -> Option<Self> {
+        plan.review().is_none().then_some(Self(plan))
+    }
 }
 
 /// One posting for each write. An error means that nothing was sent.

@@ -2,12 +2,14 @@
 //! stand apart from the internal ones so that those can change.
 
 mod posting;
+pub(super) mod resolution;
 pub(super) mod response;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 
 use itertools::Itertools;
+pub use resolution::resolution_json;
 pub use response::response_json;
 use schemars::JsonSchema;
 use serde::Serialize;

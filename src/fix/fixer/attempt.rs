@@ -178,8 +178,8 @@ impl Job<'_> {
     }
 
     pub fn guard(&self, tree: &Oid) -> Result<(), Setback> {
-        let Task { request, path, .. } = self.task;
-        let request = steering::without_comments(request);
+        let Task { request, path, is_log, .. } = self.task;
+        let request = steering::without_comments(if *is_log { "" } else { request });
         let asked = format!("{request}\n{}", path.as_deref().unwrap_or_default());
         let change = self.change(tree)?;
         guard(&change, &asked).or_else(flaw)?;

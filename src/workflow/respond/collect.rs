@@ -11,8 +11,8 @@ use crate::change::{Account, Comment, Gap, PullRequest, Review, ReviewState, Thr
 use crate::marker::Marker;
 use crate::outcome::{Considered, Delivery, Disposition, ReplyTarget};
 use crate::redact::Redacted;
+use crate::workflow::topic::topic;
 
-const MAX_TOPIC_CHARS: usize = 70;
 /// The topic of a comment whose own words must not become a heading.
 pub const WITHHELD_TOPIC: &str = "A comment with instruction-like text";
 
@@ -300,22 +300,5 @@ fn location(thread: &Thread) -> String {
         (_, Some(line), _) => format!("{}:{line}", thread.path),
         (_, _, Some(line)) => format!("{}:{line} (outdated)", thread.path),
         _ => thread.path.clone(),
-    }
-}
-
-/// The start of what was said.
-fn topic(body: &str) -> Redacted {
-    let shown = steering::without_comments(body);
-    let line = shown
-        .lines()
-        .map(|line| line.trim_matches([' ', '#', '*']))
-        .find(|line| !line.is_empty() && !line.starts_with(['>', '`']));
-    let line = line.or(shown.lines().next()).unwrap_or_default();
-    match line.char_indices().nth(MAX_TOPIC_CHARS) {
-        Some((end, _)) => {
-            format!("{}…", line[..end].rsplit_once(' ').map_or(&line[..end], |(words, _)| words))
-                .into()
-        }
-        None => line.into(),
     }
 }

@@ -1,0 +1,238 @@
+//! Runs `resolve`.
+
+use std::time::Duration;
+
+use clap::ValueEnum;
+use itertools::Itertools;
+
+use super::args::{self, Format};
+use super::progress::Meter;
+use super::prompt::Terminal;
+use super::{Error, Exit, Machine, output, target};
+use crate::change::PullState;
+use crate::model::Attempt;
+use crate::outcome::{Readiness, Resolution};
+use crate::redact::Redacted;
+use crate::render::{self, inert};
+use crate::workflow::resolve::{self, Options, Person, Resolve, Undertaking};
+use crate::workflow::{Progress, Selection, Subject};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// 123, owner/repo#123 or a URL; several are taken in order [default: the current branch's]
+    #[arg(value_name = "PR")]
+    pulls: Vec<String>,
+    /// Run the gates, push and reply without asking first
+    #[arg(long)]
+    yes: bool,
+    /// Say what would be done, and run and write nothing
+    #[arg(long, conflicts_with = "add")]
+    dry_run: bool,
+    /// A command that must pass before a push [default: from the settings, or discovered]
+    #[arg(long, value_name = "CMD")]
+    gate: Vec<String>,
+    /// Your own agent, to make the edits: it gets its task on stdin, in the worktree
+    #[arg(long, value_name = "CMD", env = "PEERAGE_AGENT", hide_env_values = true)]
+    agent: Option<String>,
+    /// Let a model run this exact command, though it is no gate
+    #[arg(long, value_name = "CMD")]
+    allow: Vec<String>,
+    /// Who must review the head before it is ready
+    #[arg(long, default_value = "copilot")]
+    reviewer: Reviewer,
+    /// Ask for a new review, though the head has one
+    #[arg(long)]
+    review_again: bool,
+    /// More work for the queue; a run that is under way takes it up
+    #[arg(long, value_name = "TEXT")]
+    add: Vec<String>,
+    /// Count this blocked request as dealt with
+    #[arg(long, value_name = "ID")]
+    waive: Vec<String>,
+    /// How often to look while waiting
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = positive)]
+    poll: Duration,
+    /// The limit on each wait
+    #[arg(long, value_name = "DURATION", default_value = "20m", value_parser = positive)]
+    timeout: Duration,
+    /// The limit on one run of a gate, or of the agent
+    #[arg(long, value_name = "DURATION", default_value = "20m", value_parser = positive)]
+    gate_timeout: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Reviewer {
+    Copilot,
+    None,
+}
+
+pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+    if global.format == Format::Sarif {
+        return Err(Error::bad_input(
+            "resolve has no findings to give as SARIF; choose another --format",
+        ));
+    }
+    let mut pulls = flags.pulls.iter().map(String::as_str);
+    let (mut name, mut merged) = (pulls.next(), Vec::new());
+    // One at a time, and on to the next only once a person has merged this one.
+    let resolution = loop {
+        let Some(mut resolution) = resolve_one(name, flags, global, machine)? else {
+            return Ok(Exit::Done);
+        };
+        resolution.queued = pulls.clone().map(str::to_owned).collect();
+        name = pulls.next().filter(|_| resolution.status == Readiness::Merged);
+        if name.is_none() {
+            resolution.notes.splice(..0, merged);
+            break resolution;
+        }
+        merged.push(format!("{} is merged.", resolution.pull).into());
+        merged.append(&mut resolution.notes);
+    };
+    output::result(&match global.format {
+        Format::Json => render::resolution_json(&resolution),
+        Format::Markdown => render::resolution::report(&resolution, inert::line),
+        _ => render::resolution::report(&resolution, render::resolution::plain),
+    })?;
+    Ok(match resolution.status {
+        Readiness::Ready | Readiness::Merged | Readiness::DryRun => Exit::Done,
+        Readiness::Timeout | Readiness::Failed => Exit::Failed,
+        Readiness::Blocked | Readiness::CycleCap | Readiness::Closed | Readiness::Waiting => {
+            Exit::CallersTurn
+        }
+    })
+}
+
+/// `None` if the work was handed to a run that is under way.
+fn resolve_one(
+    name: Option<&str>,
+    flags: &Flags,
+    global: &args::Global,
+    machine: &Machine,
+) -> Result<Option<Resolution>, Error> {
+    let config = machine.model(&global.model)?;
+    let located = target::locate_pull(name, machine)?;
+    let connection = located.pull.as_ref().ok_or_else(target::no_pull)?;
+    let store = machine.state_store(&located.repository);
+    let subject =
+        Subject::new(located.read_at_best()?, &located.memory_folder, Selection::default())?;
+    let pull = subject.change.pull.as_ref().ok_or_else(target::no_pull)?;
+    let added = flags.add.iter().map(|text| Redacted::from(text.trim())).collect_vec();
+    let is_adding = !added.is_empty() && pull.state == PullState::Open;
+    if is_adding {
+        resolve::add(&store, connection.number, &added).map_err(Error::failed)?;
+    }
+
+    let attempt = Attempt::begin(machine.answer_store(&located.repository), "resolve", false);
+    let (models, web) =
+        (config.map(|config| attempt.models(&config)), machine.web(&located.repository)?);
+    let user = User {
+        flags,
+        terminal: Terminal::attached(),
+        meter: Meter::new(models.as_ref().map(|it| it.name())),
+    };
+    let resolve = Resolve {
+        subject: &subject,
+        pull,
+        forge: &*connection.forge,
+        remote: &located.remote(&subject.change)?,
+        store: &store,
+        folder: &machine.worktree_folder(&located.repository, connection.number),
+        models: models.as_ref().map(|models| (models, &web)),
+        env: &machine.env,
+        options: &flags.options(),
+        person: &user,
+    };
+    match resolve.run() {
+        Err(resolve::Error::Busy) if is_adding => {
+            output::note("Handed to the run that is under way.");
+            Ok(None)
+        }
+        resolution => resolution.map(Some).map_err(Error::failed),
+    }
+}
+
+impl Flags {
+    fn options(&self) -> Options {
+        Options {
+            gates: self.gate.clone(),
+            agent: self.agent.clone().filter(|agent| !agent.is_empty()),
+            wants_copilot: self.reviewer == Reviewer::Copilot,
+            demands_review: self.review_again,
+            waived: self.waive.clone(),
+            poll: self.poll,
+            timeout: self.timeout,
+            gate_timeout: self.gate_timeout,
+            is_dry_run: self.dry_run,
+        }
+    }
+}
+
+fn positive(text: &str) -> Result<Duration, String> {
+    let duration = humantime::parse_duration(text)
+        .map_err(|error| format!("{error}; write it like 8s or 20m"))?;
+    if duration.is_zero() { Err("it must be above zero".to_owned()) } else { Ok(duration) }
+}
+
+struct User<'a> {
+    flags: &'a Flags,
+    terminal: Option<Terminal>,
+    meter: Meter,
+}
+
+impl Progress for User<'_> {
+    fn asked(&self, done: usize, total: usize) {
+        self.meter.asked(done, total);
+    }
+}
+
+impl Person for User<'_> {
+    fn consents(&self, to: &Undertaking) -> bool {
+        output::note(&undertaking(to));
+        self.flags.yes || self.terminal.is_some_and(|terminal| terminal.confirm("Go ahead?"))
+    }
+
+    fn allows(&self, command: &str) -> bool {
+        self.meter.clear();
+        let asked = |terminal: Terminal| {
+            terminal.confirm(&format!("The model wants to run `{command}`. Allow it?"))
+        };
+        self.flags.allow.iter().any(|allowed| allowed == command)
+            || !self.flags.yes && self.terminal.is_some_and(asked)
+    }
+
+    fn status(&self, doing: &str) {
+        self.meter.status(doing);
+    }
+}
+
+fn undertaking(
+    Undertaking { pull, gates, agent, screenshot, wants_copilot, policy }: &Undertaking,
+) -> String {
+    let (id, branch) = (&pull.id, &pull.head_branch);
+    if pull.state == PullState::Merged {
+        return format!(
+            "{id} is merged. peerage will remove its worktree, and your branch {branch} if it holds nothing more."
+        );
+    }
+    let copilot = if *wants_copilot { ", and ask Copilot to review each push" } else { "" };
+    let commands = gates.iter().map(|gate| format!("  {} ({})", gate.command, gate.origin));
+    let commands = commands
+        .chain(screenshot.map(|command| format!("  {command} (screenshots)")))
+        .chain(agent.map(|agent| format!("  {agent} (--agent)")))
+        .collect_vec();
+    let commands = match commands.as_slice() {
+        [] => "No gates were found, so nothing is run before a push; name them with --gate."
+            .to_owned(),
+        all => format!(
+            "These run on the pull request's code, as you, and are not sandboxed:\n{}",
+            all.join("\n")
+        ),
+    };
+    let opening = format!(
+        "For {id}, peerage will commit and rebase in a worktree of its own, force-push to {branch} with a lease, reply in threads and resolve them{copilot}."
+    );
+    [Some(opening), Some(commands), policy.as_deref().map(render::policy)]
+        .into_iter()
+        .flatten()
+        .join("\n")
+}
