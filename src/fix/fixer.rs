@@ -59,6 +59,9 @@ pub struct Task {
     pub plan: Option<Redacted>,
     pub is_defect: bool,
     pub consider_refactor: bool,
+    /// What the pull request changes. It is not stored, since every fix alters it.
+    #[serde(skip)]
+    pub diff: Option<Redacted>,
     pub suggestion: Option<Suggestion>,
     /// The gate that is to pass again, if that is the task. See [`Task::for_gate`].
     pub gate: Option<GateRun>,

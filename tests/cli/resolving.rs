@@ -117,6 +117,8 @@ fn script(call: &Call) -> Reply {
         };
         answer(call, json!({ "findings": lines("> Finding: "), "advisories": lines("> Mind: ") }))
     } else if has("fix_edits") {
+        let is_deferred = call.prompt.contains("(old)");
+        assert_eq!(call.prompt.contains("# What the pull request changes"), !is_deferred);
         let quoted: Vec<_> = call.prompt.split("Turn ").nth(1).unwrap().split('`').collect();
         let (old, new) = (quoted[1], quoted[3]);
         let path = format!("tests/turned{}.sh", new.len());

@@ -59,6 +59,9 @@ impl Job<'_> {
     pub fn assignment(&self, flaws: &[String], last_edits: &str) -> Result<String, Halt> {
         let mut parts = vec![self.request()];
         parts.extend(self.task.plan.iter().map(|plan| format!("# The plan\n\n{}", quoted(plan))));
+        parts.extend(
+            self.task.diff.iter().map(|diff| format!("# What the pull request changes\n\n{diff}")),
+        );
         parts.extend(self.task.consider_refactor.then(|| REFACTOR.to_owned()));
 
         let gates = self.gate_commands().map(|command| {

@@ -11,6 +11,7 @@ use super::state::{Asker, Done, Item, Stage};
 use super::step::{MAX_CYCLES, REFACTOR_CYCLE, Step};
 use super::triage::Triage;
 use super::{Resolve, Run, failed, inbox, release, requests};
+use crate::ask::excerpts;
 use crate::assess::Assessor;
 use crate::change::{Account, Change, PullRequest, Thread};
 use crate::code::Code;
@@ -24,6 +25,7 @@ use crate::render::inert;
 
 /// How soon a waiting run notices work from a second terminal.
 const WAKE_INTERVAL: Duration = Duration::from_millis(250);
+const MAX_DIFF_TOKENS: usize = 6_000;
 const STYLE: &str = "natural and direct; the reply is final, so it asks the reviewer nothing";
 
 impl Run<'_> {
@@ -83,13 +85,14 @@ impl Run<'_> {
         let (at_head, at_tip) =
             (self.change_at(&seen.pull.head, seen)?, self.change_at(&self.state.tip, seen)?);
         let code = Code::new(&at_tip);
-        let checks = Some(seen.checks.as_slice());
+
         let assessor = models.map(|(models, web)| Assessor {
             change: &at_tip,
             code: &code,
             models,
             web,
-            checks,
+            // They change from poll to poll, which would put the same question anew each time.
+            checks: None,
             style: STYLE,
         });
         let triage = Triage {
@@ -115,8 +118,16 @@ impl Run<'_> {
     fn fix(&mut self, index: usize, seen: &Seen) -> Result<(), Halt> {
         let item = &self.state.items[index];
         let Stage::Queued(task) = &item.stage else { return Ok(()) };
-        let task =
-            Task { consider_refactor: self.state.cycles() + 1 >= REFACTOR_CYCLE, ..task.clone() };
+        let change = self
+            .change_at(&self.state.tip, seen)?
+            .ignoring(|path| self.of.subject.settings.ignores_path(path));
+        let files =
+            change.files.iter().sorted_by_key(|file| task.path.as_ref() != Some(&file.path));
+        let task = Task {
+            consider_refactor: self.state.cycles() + 1 >= REFACTOR_CYCLE,
+            diff: Some(excerpts(files, MAX_DIFF_TOKENS).into()),
+            ..task.clone()
+        };
         let stage = match self.with_fixer(|fixer| fixer.fix(&task, &self.state.tip)) {
             Ok(Fixed::Commit { commit, .. }) if item.is_advice && undoes(self.git(), &commit, &seen.snapshot.commits) => {
                 Stage::Blocked("this advice goes in circles: following it would undo an earlier fix; settle it by hand".into())
