@@ -114,7 +114,7 @@ fn respond(
 ) -> Result<Response, Error> {
     let config = if flags.approve.is_some() { None } else { machine.model(&global.model)? };
     let named = flags.responder.as_deref();
-    let located = target::locate_pull(flags.pull.as_deref(), machine)?;
+    let located = target::locate_pull(flags.pull_and_scope().0, machine)?;
     let located = match named {
         Some(login) => located.assuming(login),
         None => located,
@@ -154,6 +154,16 @@ fn respond(
 }
 
 impl Flags {
+    /// `--scope` takes a list, so in `--scope unresolved 123` it has taken the pull request too.
+    fn pull_and_scope(&self) -> (Option<&str>, &[String]) {
+        match (&self.pull, self.scope.as_slice()) {
+            (None, [word, pull]) if word == "all" || word == "unresolved" => {
+                (Some(pull), std::slice::from_ref(word))
+            }
+            (pull, scope) => (pull.as_deref(), scope),
+        }
+    }
+
     fn request(&self, number: u64) -> Request {
         Request {
             number,
@@ -163,7 +173,7 @@ impl Flags {
                 Collision::Suffix => OnCollision::Suffix,
                 Collision::Stop => OnCollision::Stop,
             }),
-            scope: match self.scope.as_slice() {
+            scope: match self.pull_and_scope().1 {
                 [only] if only == "all" => Scope::All,
                 [only] if only == "unresolved" => Scope::Unresolved,
                 addresses => Scope::Addresses(addresses.to_vec()),

@@ -55,6 +55,15 @@ fn every_comment_gets_its_target_and_disposition_and_keeps_its_id() {
 }
 
 #[test]
+fn the_pull_request_may_follow_the_scope() {
+    let (Author(stage), _) = Author::with_threads(&["Wrong sign."]);
+    let mut command =
+        stage.repo.peerage(&format!("respond --format json --scope unresolved {}", stage.pr.url()));
+    let response = Ran::of(command.envs(stage.github.env(&stage.token))).exits(0).json();
+    assert_eq!(column(&response, "comments", "id"), ["C1"]);
+}
+
+#[test]
 fn without_a_model_it_says_that_nothing_was_assessed() {
     let (author, _) = Author::with_threads(&["Wrong sign."]);
     insta::assert_snapshot!(Ran::of(&mut author.command("")).exits(0).stdout);
