@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::attempt::{Draft, Job, Setback, flaw};
 use super::leads::{is_for_tests, weakenings};
 use super::proof::Proof;
-use crate::ask::{self, Inquiring, Lookup, excerpts, status};
+use crate::ask::{self, Inquiring, Lookup, clipped, excerpts, status};
 use crate::change::{Change, Content};
 use crate::code::Code;
 use crate::model::{Prompt, Tier, estimate_tokens};
-use crate::net::excerpt;
 use crate::redact::Redacted;
 
 const BRIEF: &str = include_str!("review.md");
+/// Room for the remedy too, which the next try needs.
+const MAX_PROBLEM_BYTES: usize = 2_000;
 /// A review of part of the edits would be none, so larger ones are refused.
 const MAX_EDIT_TOKENS: usize = 24_000;
 
@@ -73,7 +74,11 @@ impl Job<'_> {
         let prompt = Prompt { shared: BRIEF.into(), task: parts.join("\n\n").into() };
         let answer: Answer = ask::with_lookups(models, Tier::Main, &code, &prompt)?;
         if !answer.is_sound || !answer.problems.is_empty() {
-            let problems = answer.problems.iter().map(|problem| excerpt(problem)).join("\n");
+            let problems = answer
+                .problems
+                .iter()
+                .map(|problem| clipped(problem, MAX_PROBLEM_BYTES))
+                .join("\n");
             let problems = if problems.is_empty() { "it gave no reason" } else { &problems };
             return flaw(format!("the review turned the edits down: {problems}"));
         }
