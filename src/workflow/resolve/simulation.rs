@@ -418,3 +418,25 @@ fn a_loop_that_breaks_a_rule_is_caught() {
         assert!(is_caught, "{violation:?}");
     }
 }
+
+#[test]
+fn with_no_earlier_checks_to_go_by_one_quick_pass_gets_the_whole_grace() {
+    let mut state = State::new(oid(0));
+    let now = Snapshot {
+        head: oid(1),
+        branch: oid(1),
+        is_behind: false,
+        is_copilot_requested: false,
+        requests: Vec::new(),
+        checks: vec![("lint".into(), CheckState::Passed)],
+        ..World::new(0).snapshot(&state, true)
+    };
+    (state.tip, state.pushing, state.gated) = (oid(1), Some(oid(1)), Some((oid(1), Vec::new())));
+    state.note_push();
+    for _ in 0..6 {
+        state.note_checks(&now);
+        assert_eq!(sound(&state, &now), Step::Wait(Wait::Checks));
+        state.note_wait(Wait::Checks, &now);
+    }
+    assert_eq!(sound(&state, &now), Step::RequestReview);
+}
