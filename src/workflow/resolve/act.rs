@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::observe::Seen;
+use super::requests::Request;
 use super::state::{Asker, Done, Item, Stage};
 use super::step::{MAX_CYCLES, REFACTOR_CYCLE, Step};
 use super::triage::Triage;
@@ -106,7 +107,12 @@ impl Run<'_> {
             progress: *person,
         };
         let (items, advisories) = triage.items(&new)?;
-        self.state.advisories.retain(|old| advisories.iter().all(|new| new.url != old.url));
+        let bodies = new.iter().filter_map(|(_, request)| match request {
+            Request::Body(review) => Some(review.url.clone()),
+            _ => None,
+        });
+        let read_again = bodies.collect_vec();
+        self.state.advisories.retain(|old| !read_again.contains(&old.url));
         self.state.advisories.extend(advisories);
         let mut items = items.into_iter().into_group_map_by(|item| item.request.clone());
         for key in keys {

@@ -260,3 +260,14 @@ fn a_failures_log_gives_no_leave_to_loosen_the_gate() {
         .exits(4);
     assert_eq!(shop.effects().0, 0);
 }
+
+#[test]
+fn an_approval_that_no_model_has_read_is_read_once_there_is_one() {
+    let shop = Shop::new();
+    shop.pr.review("maintainer", Event::Approve, "Finding: Turn `- tax` into `+ tax`", &[]);
+    let unread = shop.ends("--yes", 0, "ready");
+    assert!(unread["advisories"][0]["text"].as_str().unwrap().starts_with("No model has read"));
+    let read = shop.ends("--yes --with-model", 0, "ready");
+    assert_eq!((outcomes(&read), &read["advisories"]), (vec!["fixed"], &json!([])));
+    assert_eq!(shop.effects().0, 1);
+}
