@@ -84,9 +84,8 @@ impl Run<'_> {
         let mut new = requests::open(&seen.pull, &seen.checks, &self.state, &seen.added);
         new.retain(|(key, _)| keys.contains(key));
         let (at_head, at_tip) =
-            (self.change_at(&seen.pull.head, seen)?, self.change_at(&self.state.tip, seen)?);
+            (self.change_at(&seen.pull.head, seen)?, self.tip_for_a_model(seen)?);
         let code = Code::new(&at_tip);
-
         let assessor = models.map(|(models, web)| Assessor {
             change: &at_tip,
             code: &code,
@@ -124,9 +123,7 @@ impl Run<'_> {
     fn fix(&mut self, index: usize, seen: &Seen) -> Result<(), Halt> {
         let item = &self.state.items[index];
         let Stage::Queued(task) = &item.stage else { return Ok(()) };
-        let change = self
-            .change_at(&self.state.tip, seen)?
-            .ignoring(|path| self.of.subject.settings.ignores_path(path));
+        let change = self.tip_for_a_model(seen)?;
         let files =
             change.files.iter().sorted_by_key(|file| task.path.as_ref() != Some(&file.path));
         let task = Task {
@@ -309,6 +306,11 @@ impl Run<'_> {
         let change = Change::branch(self.git(), &seen.snapshot.base, &commit, None, policy.clone())
             .map_err(failed)?;
         Ok(Change { purpose: purpose.clone(), ..change })
+    }
+
+    fn tip_for_a_model(&self, seen: &Seen) -> Result<Change, Halt> {
+        let change = self.change_at(&self.state.tip, seen)?;
+        Ok(change.ignoring(|path| self.of.subject.settings.ignores_path(path)))
     }
 
     fn has_write_access(&self, account: &Account, pull: &PullRequest) -> Result<bool, Halt> {

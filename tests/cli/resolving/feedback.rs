@@ -271,3 +271,15 @@ fn an_approval_that_no_model_has_read_is_read_once_there_is_one() {
     assert_eq!((outcomes(&read), &read["advisories"]), (vec!["fixed"], &json!([])));
     assert_eq!(shop.effects().0, 1);
 }
+
+#[test]
+fn no_model_reads_a_file_that_the_settings_ignore() {
+    let shop = Shop::new();
+    let colleague = shop.github.fresh_clone();
+    colleague.commit("Keep the sums private", &[(".peerage.toml", "ignore.paths = ['sum.py']")]);
+    shop.github.push_branch(&colleague, "main");
+    shop.pr.thread("maintainer", "sum.py", 20, "The sign is wrong.");
+    shop.ends("--dry-run --with-model", 0, "dry-run");
+    let calls = shop.model.calls();
+    assert!(!calls.is_empty() && calls.iter().all(|call| !call.prompt.contains("price - tax")));
+}
