@@ -33,7 +33,7 @@ pub struct Finding {
     /// Made from the rule, the path and the quoted code, so it survives rewording and moved lines.
     /// Empty until the findings are consolidated.
     pub id: String,
-    pub rule: &'static Rule,
+    pub rule: Rule,
     pub lenses: BTreeSet<&'static str>,
     pub class: Class,
     /// From 0 to 100.

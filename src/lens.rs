@@ -200,7 +200,7 @@ impl From<Vec<Finding>> for Checked {
 pub fn vocabulary() -> Vocabulary {
     Vocabulary {
         lenses: ALL.iter().map(|lens| lens.id).collect(),
-        rules: ALL.iter().flat_map(|lens| lens.rules).map(|rule| rule.id).collect(),
+        rules: ALL.iter().flat_map(|lens| lens.rules).map(|rule| &*rule.id).collect(),
     }
 }
 

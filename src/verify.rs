@@ -76,7 +76,7 @@ impl Verifier<'_> {
 
     /// Gives a finding its excerpt, and drops it if the settings, a comment or the memory say so.
     pub fn admit(&self, mut finding: Finding) -> Candidate {
-        let rule = finding.rule.id;
+        let rule = &finding.rule.id;
         let mut is_silenced = false;
         if let Some(anchor) = finding.anchor.clone().filter(|_| finding.excerpt.is_none()) {
             self.with_text(&anchor.path, anchor.side, |text| {

@@ -54,9 +54,8 @@ fn bare(line: &str) -> &str {
 pub fn silences(text: &Text, line: usize, rule: &str) -> bool {
     let before_silencer = |number: usize| {
         let (before, after) = text.line(number)?.split_once(SILENCER)?;
-        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '-';
-        let named = after.trim_start().split(|c| !is_name(c)).next()?;
-        (named.trim_end_matches('-') == rule).then_some(before)
+        let rest = after.trim_start().strip_prefix(rule)?.trim_start_matches(['-', '_', '.', '/']);
+        (!rest.starts_with(char::is_alphanumeric)).then_some(before)
     };
     let is_alone = |before: &str| !before.contains(char::is_alphanumeric);
     before_silencer(line).is_some() || before_silencer(line.saturating_sub(1)).is_some_and(is_alone)
@@ -87,5 +86,7 @@ mod tests {
         let silenced = |rule| (1..=5).filter(|&line| silences(&text, line, rule)).collect_vec();
         assert_eq!(silenced("x-y"), [1, 3, 4]);
         assert!(silenced("x").is_empty());
+        let text = Text::new("a() # peerage:ignore ruff/no_eval.\n");
+        assert!(silences(&text, 1, "ruff/no_eval") && !silences(&text, 1, "ruff/no"));
     }
 }

@@ -96,7 +96,7 @@ fn fingerprint(finding: &Finding) -> String {
     // A model's title changes from run to run. A check's does not, and may be all that it has.
     let title = if quoted.is_empty() && finding.is_proven() { finding.title.as_str() } else { "" };
     let path = finding.path().unwrap_or_default();
-    digest(&[finding.rule.id, path, &quoted, title])[..10].to_owned()
+    digest(&[&finding.rule.id, path, &quoted, title])[..10].to_owned()
 }
 
 impl Finding {
@@ -148,7 +148,7 @@ impl Consolidated {
         let pattern = |f: &Finding| match (&f.anchor, &f.fix) {
             // Each secret has to be revoked by itself, and each exact fix is applied by itself.
             (Some(_), Some(fix)) if f.rule.kind != Kind::Secret && f.replacement.is_none() => {
-                Ok((f.rule.id, f.class, shape(&f.title), shape(fix)))
+                Ok((f.rule.id.clone(), f.class, shape(&f.title), shape(fix)))
             }
             _ => Err(f.id.clone()),
         };

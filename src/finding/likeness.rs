@@ -15,8 +15,8 @@ const SAME_VOCABULARY: f64 = 0.25;
 pub(super) fn same_point(one: &Finding, other: &Finding) -> bool {
     let is_check = |finding: &Finding| finding.rule.origin == Origin::Check;
     if is_check(one) && is_check(other) {
-        let said = |f: &Finding| (f.rule, f.anchor.clone(), f.title.clone(), f.body.clone());
-        return said(one) == said(other);
+        let [this, that] = [one, other].map(|f| (&f.rule, &f.anchor, &f.title, &f.body));
+        return this == that;
     }
     let accompanies = |finding: &Finding| finding.rule.kind == Kind::Accompaniment;
     if accompanies(one) != accompanies(other) && one.lenses != other.lenses {

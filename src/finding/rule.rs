@@ -1,12 +1,19 @@
 //! The kinds of things that a lens can say.
 
+use std::borrow::Cow;
+
 use super::{Class, Finding};
 use crate::redact::Redacted;
 
+const MAX_ID_CHARS: usize = 100;
+
 /// A model picks from its lens's rules and invents none, so ids are stable between runs.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+///
+/// Ours are statics, whose copies borrow their text. One that is read at run time owns it, and
+/// goes with its last finding.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rule {
-    pub id: &'static str,
+    pub id: Cow<'static, str>,
     /// The class of a check's findings, and the strictest that a model may give.
     pub class: Class,
     pub origin: Origin,
@@ -14,7 +21,7 @@ pub struct Rule {
     /// Whether a prompt lists it only where a setting switches it on.
     pub is_opt_in: bool,
     /// What the rule is about, in a sentence. For a model's rule, this goes into the prompt.
-    pub summary: &'static str,
+    pub summary: Cow<'static, str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,11 +48,28 @@ pub enum Kind {
 
 impl Rule {
     pub const fn check(id: &'static str, class: Class, summary: &'static str) -> Self {
-        Self { id, class, origin: Origin::Check, kind: Kind::Defect, is_opt_in: false, summary }
+        Self::new(Cow::Borrowed(id), class, Origin::Check, Cow::Borrowed(summary))
     }
 
     pub const fn model(id: &'static str, class: Class, summary: &'static str) -> Self {
-        Self { id, class, origin: Origin::Model, kind: Kind::Defect, is_opt_in: false, summary }
+        Self::new(Cow::Borrowed(id), class, Origin::Model, Cow::Borrowed(summary))
+    }
+
+    /// A team's own check, or another tool's. Its id goes into comments and markers as it is, so
+    /// whatever in it could be markup, a mention or a secret becomes a hyphen.
+    pub fn foreign(id: &str, class: Class, summary: impl Into<Redacted>) -> Self {
+        let plain = |c: char| if c.is_ascii_alphanumeric() || "_./".contains(c) { c } else { '-' };
+        let id = Redacted::from(id).chars().map(plain).take(MAX_ID_CHARS).collect();
+        Self::new(id, class, Origin::Check, summary.into().to_string().into())
+    }
+
+    const fn new(
+        id: Cow<'static, str>,
+        class: Class,
+        origin: Origin,
+        summary: Cow<'static, str>,
+    ) -> Self {
+        Self { id, class, origin, kind: Kind::Defect, is_opt_in: false, summary }
     }
 
     /// A model's rule about design.
@@ -58,23 +82,21 @@ impl Rule {
         Self::model(id, class, summary).of_kind(Kind::Accompaniment)
     }
 
-    pub const fn of_kind(self, kind: Kind) -> Self {
-        Self { kind, ..self }
+    pub const fn of_kind(mut self, kind: Kind) -> Self {
+        self.kind = kind;
+        self
     }
 
-    pub const fn opt_in(self) -> Self {
-        Self { is_opt_in: true, ..self }
+    pub const fn opt_in(mut self) -> Self {
+        self.is_opt_in = true;
+        self
     }
 
     /// A certain finding about the whole change, for the builder methods to place and explain.
-    pub fn finding(
-        &'static self,
-        title: impl Into<Redacted>,
-        body: impl Into<Redacted>,
-    ) -> Finding {
+    pub fn finding(&self, title: impl Into<Redacted>, body: impl Into<Redacted>) -> Finding {
         Finding {
             id: String::new(),
-            rule: self,
+            rule: self.clone(),
             lenses: Default::default(),
             class: self.class,
             confidence: 100,
@@ -91,5 +113,18 @@ impl Rule {
             dissent: Vec::new(),
             untoned: None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_foreign_id_is_kept_unless_it_could_be_markup() {
+        let id = |id: &str| Rule::foreign(id, Class::Optional, "").id;
+        assert_eq!(id("semgrep/python.lang.no_eval-2"), "semgrep/python.lang.no_eval-2");
+        assert_eq!(id("@a <b>\n#1"), "-a--b---1");
+        assert_eq!(id(&"x".repeat(500)).len(), MAX_ID_CHARS);
     }
 }

@@ -85,7 +85,7 @@ impl Reported {
             Some(Redacted::from(&*clipped(text.trim(), max_bytes)))
         };
         let title = itertools::join(self.title.split_whitespace(), " ");
-        let title = if title.is_empty() { rule.id } else { title.trim_end_matches('.') };
+        let title = if title.is_empty() { &rule.id } else { title.trim_end_matches('.') };
         let finding = Finding {
             class: if self.class == Class::Must { rule.class } else { self.class },
             confidence: self.confidence.min(100) as u8,

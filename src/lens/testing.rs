@@ -84,9 +84,9 @@ impl Case {
             Err(halt) => return format!("skipped: {halt}"),
         };
         let findings = checked.findings.iter().map(|finding| {
-            assert!(lens.rules.contains(&finding.rule), "{} is not listed", finding.rule.id);
+            assert!(lens.rules.contains(&&finding.rule), "{} is not listed", finding.rule.id);
             let place = finding.anchor.as_ref().map(|a| format!(" {}:{}", a.path, a.line));
-            let (class, rule, title) = (finding.class, finding.rule.id, &finding.title);
+            let (class, rule, title) = (finding.class, &finding.rule.id, &finding.title);
             format!("{class:?} {rule}{}: {title}", place.unwrap_or_default())
         });
         let facts = checked.facts.iter().map(|(topic, text)| format!("{topic}: {text}"));

@@ -40,7 +40,7 @@ impl Trace {
     pub fn of(finding: &Finding, change: &Change) -> Self {
         Self {
             id: finding.id.clone(),
-            rule: finding.rule.id.to_owned(),
+            rule: finding.rule.id.to_string(),
             lenses: finding.lenses.iter().map(|&lens| lens.to_owned()).collect(),
             class: finding.class,
             proven: finding.is_proven(),

@@ -52,7 +52,7 @@ impl Lesson {
     /// reported in full whatever became of the last one.
     pub fn learnt(signal: &Signal, rule: &Rule) -> Option<Self> {
         let Signal { title, path, correction, .. } = signal;
-        let (id, is_check) = (rule.id, rule.origin == Origin::Check);
+        let (id, is_check) = (&*rule.id, rule.origin == Origin::Check);
         let place = path.as_ref().map_or("the change as a whole".into(), |p| format!("`{p}`"));
         let these = match is_check {
             true => format!("`{id}` findings on {place}"),

@@ -89,7 +89,10 @@ static JUDGED: Rule = Rule::model("logic-error", Class::Must, "");
 fn lesson(rule: &Rule, path: &str, correction: Correction) -> Option<Lesson> {
     let (finding, title, body) = ("id".into(), "It is loose".into(), "Pin it.".into());
     let path = Some(path.to_owned());
-    Lesson::learnt(&Signal { finding, rule: rule.id.into(), path, title, body, correction }, rule)
+    Lesson::learnt(
+        &Signal { finding, rule: rule.id.to_string(), path, title, body, correction },
+        rule,
+    )
 }
 
 #[test]

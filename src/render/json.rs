@@ -117,7 +117,7 @@ enum Half {
 struct Finding<'a> {
     /// It stays the same when the finding is reworded or its lines move.
     id: &'a str,
-    rule: &'static str,
+    rule: &'a str,
     lenses: Vec<&'static str>,
     class: Class,
     #[schemars(range(max = 100))]
@@ -310,7 +310,7 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
         };
         Self {
             id: &finding.id,
-            rule: finding.rule.id,
+            rule: &finding.rule.id,
             lenses: finding.lenses.iter().copied().collect(),
             class: finding.class.into(),
             confidence: finding.confidence,

@@ -12,7 +12,7 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub fn sarif(report: &Report) -> String {
-    let rules = report.findings.iter().map(|finding| finding.rule).unique_by(|rule| rule.id);
+    let rules = report.findings.iter().map(|finding| &finding.rule).unique_by(|rule| &rule.id);
     printable_json(&json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -34,7 +34,7 @@ pub fn sarif(report: &Report) -> String {
 fn rule(rule: &Rule) -> Value {
     json!({
         "id": rule.id,
-        "shortDescription": message(rule.summary),
+        "shortDescription": message(&rule.summary),
         "defaultConfiguration": { "level": level(rule.class) },
     })
 }

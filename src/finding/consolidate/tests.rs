@@ -134,7 +134,7 @@ fn any_finding() -> impl Strategy<Value = Finding> {
 
 fn probed(findings: Vec<Finding>, policy: Policy) -> Consolidated {
     consolidate(findings.into_iter().map(Ok).collect(), policy, |finding| {
-        let line = finding.anchor.as_ref().filter(|_| finding.rule == &HABIT)?.line;
+        let line = finding.anchor.as_ref().filter(|_| finding.rule == HABIT)?.line;
         Some(Prevalence { following: line, sampled: 7 })
     })
 }
@@ -159,7 +159,7 @@ proptest! {
         let all = probed(findings.clone(), policy);
         let out = all.findings.iter().chain(all.dropped.iter().map(|d| &d.finding)).collect_vec();
         let places = |findings: Vec<&Finding>| {
-            findings.into_iter().map(|f| (f.rule.id, f.anchor.clone())).sorted().collect_vec()
+            findings.into_iter().map(|f| (f.rule.id.clone(), f.anchor.clone())).sorted().collect_vec()
         };
         prop_assert_eq!(places(out.clone()), places(findings.iter().collect()));
         prop_assert!(out.iter().map(|finding| &finding.id).all_unique());

@@ -82,5 +82,5 @@ fn php_rules_are_named_only_for_php_files_and_on_request() {
     assert_eq!(Case::new(&on, &php[2..]).assigned(&LENS), "skipped: no code was added or edited");
     let assigned = Case::new(&on, &php).assigned(&LENS);
     let mut php_rules = LENS.rules.iter().filter(|rule| rule.id.starts_with("php-"));
-    assert!(php_rules.all(|rule| assigned.contains(rule.summary)));
+    assert!(php_rules.all(|rule| assigned.contains(&*rule.summary)));
 }

@@ -48,7 +48,7 @@ fn merged(findings: Vec<Finding>) -> Vec<Finding> {
         let is_same = |earlier: &&mut Finding| {
             earlier.rule == finding.rule
                 && (earlier.title == finding.title
-                    || (earlier.anchor == finding.anchor && finding.rule != &MISMATCH))
+                    || (earlier.anchor == finding.anchor && finding.rule != MISMATCH))
         };
         match kept.iter_mut().find(is_same) {
             Some(earlier) => {

@@ -78,7 +78,7 @@ pub fn summary_table(findings: &[Finding]) -> String {
             format!("{rule} ({})", words::some_of(places, 3))
         };
         let patterns =
-            of_class.iter().map(|finding| finding.rule.id).unique().map(pattern).join(", ");
+            of_class.iter().map(|finding| &*finding.rule.id).unique().map(pattern).join(", ");
         let row = format!("| {} | {} | {} |", badge(class), of_class.len(), inert::cell(&patterns));
         (!of_class.is_empty()).then_some(row)
     };

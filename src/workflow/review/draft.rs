@@ -124,7 +124,7 @@ impl Draft<'_> {
         self.signals.extend(correction.map(|correction| Signal {
             path: before.path().map(str::to_owned),
             finding: before.id,
-            rule: before.rule.id.to_owned(),
+            rule: before.rule.id.to_string(),
             title: before.title,
             body: before.body,
             correction,
