@@ -7,6 +7,7 @@ mod diff;
 mod file;
 mod hunks;
 mod local;
+mod merged;
 mod patch;
 mod pull;
 mod role;
@@ -18,6 +19,7 @@ pub use check::{Check, CheckState};
 pub use diff::{Diff, Edit, Hunk, Line, Side};
 pub use file::{Content, FileChange, Status, Unread};
 pub use hunks::ForgeHunks;
+pub use merged::landed;
 pub use pull::{
     Account, Comment, Gap, Issue, PastRemark, PullId, PullRequest, PullState, Review, ReviewState,
     Thread, Timestamp,

@@ -12,6 +12,7 @@ mod output;
 mod panel;
 mod progress;
 mod prompt;
+mod replay;
 mod resolve;
 mod respond;
 mod review;
@@ -42,6 +43,7 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
         Subcommand::Review(flags) => review::run(&flags, &global, &machine),
         Subcommand::Respond(flags) => respond::run(&flags, &global, &machine),
         Subcommand::Resolve(flags) => resolve::run(&flags, &global, &machine),
+        Subcommand::Replay(flags) => replay::run(&flags, &global, &machine),
         Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
         Subcommand::Panel(args) => panel::run(&args, &global, &machine),
     }

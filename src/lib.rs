@@ -17,6 +17,7 @@ pub mod model;
 pub mod net;
 pub mod outcome;
 mod pattern;
+mod pool;
 pub mod publish;
 pub mod redact;
 pub mod render;

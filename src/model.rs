@@ -14,10 +14,9 @@ mod tests;
 mod wire;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{io, panic, thread};
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -184,19 +183,7 @@ impl Models {
 
     /// Works on at most `jobs` items at once. They start in order, and the results keep it.
     pub fn each<I: Sync, R: Send>(&self, items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
-        let next = AtomicUsize::new(0);
-        let take = || {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            items.get(index).map(|item| (index, work(item)))
-        };
-        let results: BTreeMap<usize, R> = thread::scope(|scope| {
-            let workers: Vec<_> = (0..self.config.options.jobs.min(items.len()))
-                .map(|_| scope.spawn(|| std::iter::from_fn(&take).collect::<Vec<_>>()))
-                .collect();
-            let finished = workers.into_iter().map(|worker| worker.join());
-            finished.flat_map(|done| done.unwrap_or_else(|e| panic::resume_unwind(e))).collect()
-        });
-        results.into_values().collect()
+        crate::pool::each(self.config.options.jobs, items, work)
     }
 
     /// Like [`Self::each`], telling `progress` how many of how many items are done.

@@ -3,6 +3,7 @@
 mod assessment;
 mod discipline;
 mod plan;
+mod replay;
 mod report;
 mod resolution;
 mod response;
@@ -13,6 +14,7 @@ pub use plan::{
     Cause, Correction, Fate, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite,
     Verdict, Write,
 };
+pub use replay::{Firings, Replay, Replayed};
 pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report, Standing};
 pub use resolution::{Advisory, Readiness, Resolution, Settled, Settlement};
 pub use response::{

@@ -6,6 +6,7 @@ pub mod inert;
 mod json;
 pub mod markdown;
 pub mod posting;
+pub mod replay;
 pub mod resolution;
 pub mod response;
 #[cfg(test)]
@@ -19,7 +20,7 @@ mod words;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub use json::{json, json_once_posted, json_value, resolution_json, response_json};
+pub use json::{json, json_once_posted, json_value, replay_json, resolution_json, response_json};
 pub use markdown::markdown;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
@@ -74,10 +75,11 @@ pub fn printable_json(value: &serde_json::Value) -> String {
 pub fn is_report(bytes: &[u8]) -> bool {
     static START: LazyLock<Regex> = pattern!(
         r#"(?x)\A(
-            (\x1b\[[0-9;]*m)* peerage\ (review|panel) (\x1b\[[0-9;]*m)* \ ·\s
+            (\x1b\[[0-9;]*m)* peerage\ (review|panel|replay) (\x1b\[[0-9;]*m)* \ ·\s
           | \#\ PR\ \d+\ Review\ Comment\ Assessment\s
-          | \#\#\ peerage\ (review|panel)\ ·\s
+          | \#\#\ peerage\ (review|panel|replay)\ ·\s
           | \{\s* "version":\s*1,\s* "status":\s*"(complete|incomplete|waiting)",\s* "complete":
+          | \{\s* "version":\s*1,\s* "complete":\s*\w+,\s* "totals":\s*\{\s* "changes":
           | \{\s* "\$schema":\s*"[^"]*",\s* "version":\s*"2\.1\.0",\s* "runs":\s*\[\s*
             \{\s* "tool":\s*\{\s* "driver":\s*\{\s* "name":\s*"peerage"
         )"#

@@ -4,6 +4,7 @@ mod arbiter;
 mod examination;
 pub mod panel;
 mod policy;
+pub mod replay;
 pub mod resolve;
 pub mod respond;
 pub mod review;

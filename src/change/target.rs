@@ -197,6 +197,11 @@ impl Change {
         Ok(Self { label: label.into(), ..change })
     }
 
+    /// A change of nothing, for what only its policy tells.
+    pub fn none(git: &Git, policy: Tree) -> Self {
+        Self::of_files(String::new(), Some(git), policy, Vec::new())
+    }
+
     fn of_files(
         label: String,
         git: Option<&Git>,
@@ -268,7 +273,7 @@ impl Stack {
     }
 }
 
-fn resolve(git: &Git, revision: &str) -> Result<Oid, Error> {
+pub(super) fn resolve(git: &Git, revision: &str) -> Result<Oid, Error> {
     git.resolve(revision).ok_or_else(|| match git.is_shallow() {
         true => Error::Shallow(format!("`{revision}`, if it exists")),
         false => Error::UnknownRevision(revision.to_owned()),

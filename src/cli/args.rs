@@ -7,6 +7,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
 
 use crate::lens;
+use crate::workflow::Selection;
 
 /// Reviews a change through 17 lenses, and says what it did not look at.
 #[derive(Parser)]
@@ -36,6 +37,8 @@ pub enum Subcommand {
     Resolve(Box<super::resolve::Flags>),
     /// Gather what every lens has to say, as advice that approves nothing
     Panel(Examine),
+    /// Show what the checks would have said of the last merged changes
+    Replay(super::replay::Flags),
     /// List, add or forget the rules that reviews follow
     Memory(super::memory::Flags),
 }
@@ -53,15 +56,27 @@ pub struct Examine {
     /// What a pull request's description would say [default: the commit messages]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub description: Option<String>,
-    /// Use only these lenses
-    #[arg(long, value_name = "LENS", value_delimiter = ',', value_parser = lens_id())]
-    pub only: Vec<String>,
-    /// Leave out these lenses
-    #[arg(long, value_name = "LENS", value_delimiter = ',', value_parser = lens_id(), hide_possible_values = true)]
-    pub skip: Vec<String>,
+    #[command(flatten)]
+    pub lenses: Lenses,
     /// Also show the findings that were cut, each with the reason
     #[arg(long)]
     pub show_dropped: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Lenses {
+    /// Use only these lenses
+    #[arg(long, value_name = "LENS", value_delimiter = ',', value_parser = lens_id())]
+    only: Vec<String>,
+    /// Leave out these lenses
+    #[arg(long, value_name = "LENS", value_delimiter = ',', value_parser = lens_id(), hide_possible_values = true)]
+    skip: Vec<String>,
+}
+
+impl Lenses {
+    pub fn selection(&self) -> Selection {
+        Selection { only: self.only.clone(), skip: self.skip.clone() }
+    }
 }
 
 #[derive(clap::Args)]

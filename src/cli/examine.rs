@@ -7,7 +7,7 @@ use super::{Error, Exit, Machine};
 use crate::finding::Class;
 use crate::model::{Attempt, Config, Models};
 use crate::outcome::Report;
-use crate::workflow::{Selection, Subject};
+use crate::workflow::Subject;
 
 pub fn subject(
     flags: &args::Examine,
@@ -15,8 +15,7 @@ pub fn subject(
     machine: &Machine,
 ) -> Result<Subject, Error> {
     let change = located.read()?.described(flags.title.as_deref(), flags.description.as_deref());
-    let selection = Selection { only: flags.only.clone(), skip: flags.skip.clone() };
-    let mut subject = Subject::new(change, &located.memory_folder, selection)?;
+    let mut subject = Subject::new(change, &located.memory_folder, flags.lenses.selection())?;
     if let Some(tokens) = machine.config.batch_tokens {
         subject.settings.thresholds.batch_tokens = tokens;
     }

@@ -21,11 +21,13 @@ pub fn on_terminal(shown: &Report, show_dropped: bool) {
     let _ = report(&Report { plan: None, ..shown.clone() }, Format::Text, show_dropped);
 }
 
+pub fn width() -> usize {
+    let size = terminal_size::terminal_size_of(io::stdout());
+    size.map_or(MAX_WIDTH, |(width, _)| usize::from(width.0).min(MAX_WIDTH))
+}
+
 pub fn report(report: &Report, format: Format, show_dropped: bool) -> Result<(), Error> {
-    let width =
-        terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
-    let width = width.unwrap_or(MAX_WIDTH).min(MAX_WIDTH);
-    let options = render::Options { show_dropped, width, with_model: with_model() };
+    let options = render::Options { show_dropped, width: width(), with_model: with_model() };
     result(&match format {
         Format::Text => render::terminal(report, &options),
         Format::Markdown => render::markdown(report, &options).to_string(),

@@ -16,6 +16,19 @@ pub struct Commit {
     pub body: Redacted,
 }
 
+impl Commit {
+    /// Its title and the rest. A forge's merge commit has the pull request's title in its body.
+    pub fn message(&self) -> (Redacted, Redacted) {
+        let is_by_forge = self.subject.starts_with("Merge pull request #")
+            || (self.parents.len() > 1 && self.body.contains("See merge request "));
+        if !is_by_forge || self.body.is_empty() {
+            return (self.subject.clone(), self.body.clone());
+        }
+        let (title, rest) = self.body.split_once('\n').unwrap_or((&self.body, ""));
+        (title.trim().into(), rest.trim().into())
+    }
+}
+
 /// Whether `branch` has a name under which teams keep what everyone builds on.
 pub fn is_trunk(branch: &str) -> bool {
     ["main", "master", "develop"].iter().any(|trunk| branch.eq_ignore_ascii_case(trunk))

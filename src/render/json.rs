@@ -2,6 +2,7 @@
 //! stand apart from the internal ones so that those can change.
 
 mod posting;
+pub(super) mod replay;
 pub(super) mod resolution;
 pub(super) mod response;
 
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use itertools::Itertools;
+pub use replay::replay_json;
 pub use resolution::resolution_json;
 pub use response::response_json;
 use schemars::JsonSchema;

@@ -35,16 +35,16 @@ fn header(report: &Report) -> String {
 }
 
 /// The blocks that have something to say, with a blank line between them.
-fn join(blocks: impl IntoIterator<Item = String>) -> String {
+pub(super) fn join(blocks: impl IntoIterator<Item = String>) -> String {
     blocks.into_iter().filter(|block| !block.is_empty()).join("\n\n")
 }
 
 /// Nothing, when `body` is empty.
-fn section(title: &str, body: String) -> String {
+pub(super) fn section(title: &str, body: String) -> String {
     if body.is_empty() { body } else { format!("### {title}\n\n{body}") }
 }
 
-fn bullets(items: impl IntoIterator<Item = String>) -> String {
+pub(super) fn bullets(items: impl IntoIterator<Item = String>) -> String {
     items
         .into_iter()
         .filter(|item| !item.is_empty())

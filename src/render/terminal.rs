@@ -1,6 +1,6 @@
 //! The report for a terminal. It reads the same once its colours are stripped.
 
-mod page;
+pub(super) mod page;
 mod snippet;
 
 use anstyle::{AnsiColor, Style};
@@ -11,12 +11,12 @@ use super::{Options, one_line, posting, words};
 use crate::finding::{Class, Dropped, Finding};
 use crate::outcome::{Command, Report};
 
-const PLAIN: Style = Style::new();
-const STRONG: Style = PLAIN.bold();
-const FAINT: Style = PLAIN.dimmed();
-const ALARM: Style = AnsiColor::Red.on_default().bold();
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const STRONG: Style = PLAIN.bold();
+pub(super) const FAINT: Style = PLAIN.dimmed();
+pub(super) const ALARM: Style = AnsiColor::Red.on_default().bold();
 const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
-const LINK: Style = AnsiColor::Cyan.on_default();
+pub(super) const LINK: Style = AnsiColor::Cyan.on_default();
 const ADDED: Style = AnsiColor::Green.on_default();
 
 pub fn terminal(report: &Report, options: &Options) -> String {
@@ -192,7 +192,7 @@ fn closing(page: &mut Page, report: &Report, options: &Options) {
     }
 }
 
-fn badge(class: Class) -> String {
+pub(super) fn badge(class: Class) -> String {
     paint(class_style(class), &format!("{}:", words::class(class)))
 }
 

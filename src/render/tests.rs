@@ -69,6 +69,7 @@ fn published_schema<T: schemars::JsonSchema>(name: &str) -> serde_json::Value {
 
 #[test]
 fn the_published_schemas_are_current_and_every_report_fits() {
+    published_schema::<json::replay::Replay>("replay");
     published_schema::<json::resolution::Resolution>("resolution");
     published_schema::<json::response::Response>("response");
     let validator = jsonschema::validator_for(&published_schema::<json::Report>("report")).unwrap();

@@ -12,6 +12,7 @@ mod posted_texts;
 mod posting;
 mod pull_requests;
 mod reading_git;
+mod replaying;
 mod resolving;
 mod responding;
 mod reviewing_again;

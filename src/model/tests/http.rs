@@ -133,7 +133,7 @@ fn one_call_warms_a_prefix_and_the_rest_go_together() {
     let server = ScriptedModel::start(move |call| {
         lock(&log).push("in");
         match call.index {
-            0 => thread::sleep(Duration::from_millis(100)),
+            0 => std::thread::sleep(Duration::from_millis(100)),
             _ => drop(rest.wait()),
         }
         lock(&log).push("out");

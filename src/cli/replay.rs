@@ -1,0 +1,66 @@
+//! Runs `replay`.
+
+use std::io::{IsTerminal, stderr};
+use std::num::NonZero;
+
+use super::args::{self, Format};
+use super::progress::Meter;
+use super::{Error, Exit, Machine, examine, output, target};
+use crate::git::Git;
+use crate::render;
+use crate::workflow::replay::{self, Request};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The branch or commit to go back from
+    #[arg(value_name = "REV", default_value = "HEAD")]
+    revision: String,
+    /// How many changes to check
+    #[arg(long, value_name = "N", default_value = "100")]
+    last: NonZero<u16>,
+    #[command(flatten)]
+    lenses: args::Lenses,
+}
+
+pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+    let render: fn(&_) -> String = match global.format {
+        Format::Text => |replay| render::replay::terminal(replay, output::width()),
+        Format::Markdown => render::replay::markdown,
+        Format::Json => render::replay_json,
+        Format::Sarif => {
+            return Err(Error::bad_input(
+                "SARIF describes one version of the code, and a replay many; choose another --format",
+            ));
+        }
+    };
+    let request = Request {
+        git: &Git::open(&machine.directory)?,
+        revision: &flags.revision,
+        last: flags.last.get().into(),
+        memory_folder: &target::memory_folder(machine)?,
+        selection: flags.lenses.selection(),
+    };
+    let meter = Meter::new(None);
+    let replay = request.run(&|done, total| {
+        if stderr().is_terminal() {
+            meter.status(&format!("Checked {done} of {total} changes"));
+        }
+    })?;
+    meter.clear();
+    output::result(&render(&replay))?;
+    let classes = replay.changes.iter().flat_map(|it| &it.findings).map(|finding| finding.class);
+    Ok(match replay.is_complete() {
+        true => examine::exit_for_findings(classes, global.fail_on),
+        false => Exit::Failed,
+    })
+}
+
+impl From<replay::Error> for Error {
+    fn from(error: replay::Error) -> Self {
+        match error {
+            replay::Error::Change(error) => error.into(),
+            replay::Error::Subject(error) => error.into(),
+            replay::Error::NoHistory(_) | replay::Error::NoChecks => Self::bad_input(error),
+        }
+    }
+}

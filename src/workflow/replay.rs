@@ -1,0 +1,102 @@
+//! `replay`: what the checks would have said of the changes that a branch has already taken.
+
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use itertools::Itertools;
+
+use super::examination::Examination;
+use super::{Selection, Subject, SubjectError};
+use crate::change::{self, Change};
+use crate::finding::Origin;
+use crate::git::{Commit, Git, Tree};
+use crate::outcome::{Command, Part, Read, Replay, Replayed, Report};
+use crate::redact::Redacted;
+use crate::{lens, pool};
+
+const SHALLOW: &str = "This shallow clone has no more changes; run `git fetch --unshallow`.";
+
+pub struct Request<'a> {
+    pub git: &'a Git,
+    pub revision: &'a str,
+    pub last: usize,
+    pub memory_folder: &'a Path,
+    pub selection: Selection,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Change(#[from] change::Error),
+    #[error(transparent)]
+    Subject(#[from] SubjectError),
+    #[error("`{0}` has no commit with a parent; name a branch with history, or fetch more of it")]
+    NoHistory(String),
+    #[error("none of the chosen lenses has checks, and a replay asks no model; choose others")]
+    NoChecks,
+}
+
+impl Request<'_> {
+    /// `progress` hears how many of how many changes are done.
+    pub fn run(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Replay, Error> {
+        let commits = change::landed(self.git, self.revision, self.last)?;
+        let newest = commits.first().ok_or_else(|| Error::NoHistory(self.revision.to_owned()))?;
+        // Today's settings judge every change, so that one can be tried before it is committed.
+        let policy = match self.git.work_tree() {
+            Some(_) => Tree::WorkTree(self.git.clone()),
+            None => Tree::at(self.git, Some(&newest.id)),
+        };
+        let today = self.subject(Change::none(self.git, policy.clone()))?;
+        let rules = rules_of(&today).ok_or(Error::NoChecks)?;
+
+        let done = AtomicUsize::new(0);
+        let jobs = thread::available_parallelism().map_or(1, NonZero::get);
+        let changes = pool::each(jobs, &commits, |commit| {
+            let (findings, failures) = match self.check(commit, policy.clone()) {
+                Ok(report) => (report.findings.clone(), failures(&report)),
+                Err(error) => (Vec::new(), vec![error.to_string().into()]),
+            };
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, commits.len());
+            Replayed { commit: commit.id.clone(), title: commit.message().0, findings, failures }
+        });
+
+        let mut obstacles = today.memory.obstacles;
+        let is_cut_short = changes.len() < self.last && self.git.is_shallow();
+        obstacles.extend(is_cut_short.then(|| SHALLOW.into()));
+        Ok(Replay { revision: self.revision.into(), changes, rules, obstacles })
+    }
+
+    fn check(&self, commit: &Commit, policy: Tree) -> Result<Report, Error> {
+        let subject = self.subject(Change::landed_by(self.git, commit, policy)?)?;
+        Ok(Examination::check(&subject, Command::Review).report(None))
+    }
+
+    fn subject(&self, change: Change) -> Result<Subject, SubjectError> {
+        Subject::new(change, self.memory_folder, self.selection.clone())
+    }
+}
+
+/// The rules that can fire. `None` if no check is selected.
+fn rules_of(subject: &Subject) -> Option<Vec<String>> {
+    let lenses = lens::ALL.iter().filter(|lens| subject.selects(lens) && lens.checks.is_some());
+    let mut lenses = lenses.peekable();
+    lenses.peek()?;
+    let rules = lenses.flat_map(|lens| lens.rules).filter(|rule| rule.origin == Origin::Check);
+    let ids =
+        rules.map(|rule| rule.id.to_string()).filter(|id| !subject.settings.ignores_rule(id, None));
+    Some(ids.collect())
+}
+
+fn failures(report: &Report) -> Vec<Redacted> {
+    let lenses = report.lenses.iter().filter_map(|lens| match &lens.checks {
+        Part::Failed(reason) => Some(format!("{} lens: {reason}", lens.id)),
+        _ => None,
+    });
+    let files = report.files.iter().filter_map(|file| match &file.read {
+        Read::Failed(reason) => Some(format!("{}: {reason}", file.path)),
+        _ => None,
+    });
+    lenses.chain(files).map_into().collect()
+}
