@@ -1,21 +1,27 @@
 //! The repository as it is after the change: its files, its syntax, and searching it.
 
 mod comments;
+mod declared;
+mod definition;
 mod interface;
 mod language;
 mod outline;
+mod related;
 mod search;
 mod symbols;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use definition::Definition;
 pub use interface::{Difference, Symbol, is_product};
-pub use outline::{Definition, Outline, syntax_errors};
+pub use language::read_as_text;
+pub use outline::{Outline, syntax_errors};
+pub use related::Siblings;
 pub use search::Match;
-pub use symbols::find_word;
+pub use symbols::{Site, find_word};
 
 use crate::change::{Change, Content, Side, Status, Text, Unread};
 use crate::git::{self, Tree};

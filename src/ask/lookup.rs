@@ -1,5 +1,8 @@
 //! What a model may ask to see. Code serves it from the reviewed version, never from the disk.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
@@ -7,12 +10,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::view::{abridge, clipped, numbered};
-use crate::code::{Code, Match};
+use crate::change::Side;
+use crate::code::{Code, Definition, Match, Siblings, Site};
 use crate::git;
+use crate::redact::Redacted;
 
 const MAX_TOKENS: usize = 2_500;
 const MAX_MATCHES: usize = 40;
-const MAX_DEFINITIONS: usize = 4;
+const MAX_IN_FULL: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Lookup {
@@ -29,6 +34,8 @@ enum Kind {
     Search,
     Definition,
     Callers,
+    Tests,
+    Siblings,
     List,
 }
 
@@ -48,9 +55,11 @@ impl Lookup {
         let lines = self.from_line.unwrap_or(1)..=self.to_line.unwrap_or(usize::MAX);
         let result = match self.kind {
             Kind::Read => read(code, target, lines),
-            Kind::Search => code.search(&[target]).and_then(|found| show_matches(code, &found)),
-            Kind::Callers => code.callers(target).and_then(|found| show_matches(code, &found)),
-            Kind::Definition => definitions(code, target),
+            Kind::Search => search(code, target),
+            Kind::Definition => code.definitions(target).and_then(|it| show_sites(code, &it)),
+            Kind::Callers => callers(code, target),
+            Kind::Tests => code.tests(target).and_then(|it| show_sites(code, &it)),
+            Kind::Siblings => siblings(code, target),
             Kind::List => list(code, target),
         };
         let mut lines = result.unwrap_or_else(|_| vec!["This could not be looked up.".to_owned()]);
@@ -72,21 +81,62 @@ fn read(code: &Code, path: &str, wanted: RangeInclusive<usize>) -> Lines {
     Ok(numbers.filter_map(|n| Some(numbered(' ', n, Some(text.redacted_line(n)?)))).collect())
 }
 
-fn definitions(code: &Code, name: &str) -> Lines {
-    let found = code.definitions(name)?;
+fn search(code: &Code, text: &str) -> Lines {
+    show_matches(code, &code.search(&[text])?, |_| None)
+}
+
+fn callers(code: &Code, name: &str) -> Lines {
+    show_matches(code, &code.callers(name)?, |found| {
+        let outline = code.outline(&found.path, Side::New)?;
+        outline.enclosing(found.line).filter(|it| it.is_function).map(Definition::full_name)
+    })
+}
+
+fn siblings(code: &Code, target: &str) -> Lines {
+    let Siblings { members, namesakes, files } = code.siblings(target)?;
+    let headings = |sites: Vec<Site>| sites.iter().map(heading).collect_vec();
+    let files = files.iter().map(|path| path.escape_debug().to_string()).collect();
+    let sections = [
+        ("Defined beside it:", headings(members)),
+        ("Others of the same name:", headings(namesakes)),
+        ("Files beside it:", files),
+    ];
+    let sections = sections.into_iter().filter(|(_, lines)| !lines.is_empty()).collect_vec();
+    let share = MAX_TOKENS * 9 / 10 / sections.len().max(1);
+    let section = |(title, mut lines): (&str, Vec<String>)| {
+        abridge(&mut lines, share);
+        [title.to_owned()].into_iter().chain(lines)
+    };
+    Ok(sections.into_iter().flat_map(section).collect())
+}
+
+/// The first few in full, and the others by their headings.
+fn show_sites(code: &Code, sites: &[Site]) -> Lines {
+    let (in_full, others) = sites.split_at(sites.len().min(MAX_IN_FULL));
+    let room = if others.is_empty() { MAX_TOKENS * 9 / 10 } else { MAX_TOKENS * 2 / 3 };
     let mut lines = Vec::new();
-    for (index, (path, span)) in found.iter().enumerate() {
-        lines.push(format!("{path:?}, lines {} to {}", span.start(), span.end()));
-        if index < MAX_DEFINITIONS {
-            let mut body = read(code, path, span.clone())?;
-            abridge(&mut body, MAX_TOKENS * 9 / 10 / found.len().min(MAX_DEFINITIONS));
-            lines.extend(body);
-        }
+    for Site { path, lines: span, owner, .. } in in_full {
+        lines.push(format!("{path:?}, lines {} to {}{}", span.start(), span.end(), within(owner)));
+        let mut body = read(code, path, span.clone())?;
+        abridge(&mut body, room / in_full.len());
+        lines.extend(body);
     }
+    lines.extend(others.iter().map(heading));
     Ok(lines)
 }
 
-fn show_matches(code: &Code, found: &[Match]) -> Lines {
+fn heading(Site { path, lines, owner, heading }: &Site) -> String {
+    let (path, heading) = (path.escape_debug(), Redacted::from(heading.as_str()));
+    format!("{path}:{}-{}{}|{}", lines.start(), lines.end(), within(owner), clipped(&heading, 160))
+}
+
+fn within(name: &Option<String>) -> String {
+    let name = name.as_deref().map(Redacted::from);
+    name.map(|name| format!(" in {}", clipped(&name, 100))).unwrap_or_default()
+}
+
+/// `around` names what a match stands in.
+fn show_matches(code: &Code, found: &[Match], around: impl Fn(&Match) -> Option<String>) -> Lines {
     let shown = &found[..found.len().min(MAX_MATCHES)];
     let texts = code.read_all(&shown.iter().map(|found| found.path.as_str()).collect_vec())?;
     // A match inside a secret is left out, or searching could spell the secret out.
@@ -94,7 +144,8 @@ fn show_matches(code: &Code, found: &[Match]) -> Lines {
         let text = text.as_ref()?;
         let line =
             text.redacted_line(found.line).filter(|&line| text.line(found.line) == Some(line))?;
-        Some(format!("{}:{}|{}", found.path.escape_debug(), found.line, clipped(line.trim(), 200)))
+        let (path, around) = (found.path.escape_debug(), within(&around(found)));
+        Some(format!("{path}:{}{around}|{}", found.line, clipped(line.trim(), 200)))
     });
     let more = (found.len() > shown.len()).then(|| format!("... ({} matches in all)", found.len()));
     Ok(lines.chain(more).collect())

@@ -70,7 +70,21 @@ impl<'a> Code<'a> {
             let Symbol { file, definition } = it.symbol();
             (file.path.as_str(), *definition.lines.start())
         };
-        by_name.into_values().flat_map(compare).sorted_by_key(place).collect()
+        let differences = by_name.into_values().flat_map(compare);
+        differences.filter(|it| self.is_borne_out(it)).sorted_by_key(place).collect()
+    }
+
+    /// Around syntax errors, such as C's macros cause, an edit can hide a definition that it did
+    /// not touch. So there one comes or goes only with the line that names it.
+    fn is_borne_out(&self, difference: &Difference) -> bool {
+        let Symbol { file, definition } = difference.symbol();
+        let mut edits = file.diff().into_iter().flat_map(|diff| &diff.edits);
+        self.outline(&file.path, Side::New).is_some_and(|outline| outline.is_complete)
+            || match difference {
+                Difference::Added(_) => edits.any(|it| it.new.contains(&definition.named_on)),
+                Difference::Removed(_) => edits.any(|it| it.old.contains(&definition.named_on)),
+                Difference::Changed { .. } => true,
+            }
     }
 }
 

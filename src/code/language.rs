@@ -3,14 +3,17 @@
 //! A query captures definitions as `@function`, `@type`, `@extension` (adds to a type), `@value`
 //! (a constant, or a function if it holds one) or `@assignment` (counts only if it holds a
 //! function), with `@name` where the node has no field of that name. It also captures `@comment`,
-//! `@string`, and `@exported` for a name that is exported apart from its definition.
+//! `@string`, `@aside` (no part of a signature, such as an annotation), `@section` (`private` and
+//! the like, for the members after it), and `@exported` or `@hidden` for a name that is made so
+//! apart from its definition.
 
-use std::iter::successors;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use tree_sitter::{Node, Query};
 
-use super::Definition;
+use super::declared::{self, Declared};
+use crate::change::{Change, Role, Status};
 
 pub(super) struct Language {
     extensions: &'static [&'static str],
@@ -21,25 +24,25 @@ pub(super) struct Language {
     pub is_public: fn(&Declared) -> bool,
 }
 
-/// A definition, as a language's rules see it.
-pub(super) struct Declared<'a> {
-    pub node: Node<'a>,
-    pub source: &'a str,
-    pub definition: &'a Definition,
-    pub parent: Option<&'a Definition>,
-}
-
 const JAVASCRIPT: &str = include_str!("language/javascript.scm");
 const TYPESCRIPT: &[&str] = &[JAVASCRIPT, include_str!("language/typescript.scm")];
+const C: &str = include_str!("language/c.scm");
 
 #[rustfmt::skip]
-static ALL: [Language; 6] = [
-    row(&["rs"], || tree_sitter_rust::LANGUAGE.into(), &[include_str!("language/rust.scm")], has_pub),
-    row(&["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), &[include_str!("language/python.scm")], lacks_underscore),
-    row(&["go"], || tree_sitter_go::LANGUAGE.into(), &[include_str!("language/go.scm")], is_capitalised),
-    row(&["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT], is_exported),
-    row(&["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPESCRIPT, is_exported),
-    row(&["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPESCRIPT, is_exported),
+static ALL: [Language; 12] = [
+    row(&["rs"], || tree_sitter_rust::LANGUAGE.into(), &[include_str!("language/rust.scm")], declared::has_pub),
+    row(&["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), &[include_str!("language/python.scm")], declared::lacks_underscore),
+    row(&["go"], || tree_sitter_go::LANGUAGE.into(), &[include_str!("language/go.scm")], declared::is_capitalised),
+    row(&["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT], declared::is_exported),
+    row(&["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPESCRIPT, declared::is_exported),
+    row(&["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPESCRIPT, declared::is_exported),
+    row(&["java"], || tree_sitter_java::LANGUAGE.into(), &[include_str!("language/java.scm")], declared::says_public),
+    row(&["php"], || tree_sitter_php::LANGUAGE_PHP.into(), &[include_str!("language/php.scm")], declared::lacks_private),
+    row(&["c"], || tree_sitter_c::LANGUAGE.into(), &[C], declared::is_linkable),
+    // A `.h` file may hold either language, and this grammar reads nearly all of C.
+    row(&["cpp", "cc", "cxx", "h", "hpp", "hh", "hxx"], || tree_sitter_cpp::LANGUAGE.into(), &[C, include_str!("language/cpp.scm")], declared::is_linkable),
+    row(&["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), &[include_str!("language/csharp.scm")], declared::says_public),
+    row(&["rb", "rake"], || tree_sitter_ruby::LANGUAGE.into(), &[include_str!("language/ruby.scm")], declared::is_in_public_section),
 ];
 
 const fn row(
@@ -64,46 +67,27 @@ impl Language {
     }
 }
 
+/// A line for the report, if the change has source files in languages that we do not parse.
+pub fn read_as_text(change: &Change) -> Option<String> {
+    let files = change.diffs_of(Role::Source).map(|(file, _)| file);
+    let files =
+        files.filter(|file| file.status != Status::Deleted && Language::of(&file.path).is_none());
+    let kinds = files.map(|file| format!(".{}", file.extension())).sorted().dedup().join(", ");
+    (!kinds.is_empty()).then(|| format!("Read as text, not as syntax: {kinds} files."))
+}
+
 pub(super) fn text_of<'a>(node: Node, source: &'a str) -> &'a str {
     source.get(node.byte_range()).unwrap_or_default()
 }
 
-impl Declared<'_> {
-    /// Whether an attribute such as `#[tokio::test]` or `#[cfg(test)]` stands before it.
-    pub fn is_marked_as_test(&self) -> bool {
-        let marks = |attribute: &str| match attribute.split_once('(') {
-            Some(("#[cfg", _)) => attribute.contains("(test") && !attribute.contains("not(test"),
-            Some((name, _)) => name.ends_with("test") || name.ends_with("test_case"),
-            None => attribute.ends_with("test]") || attribute == "#[bench]",
-        };
-        successors(self.node.prev_named_sibling(), Node::prev_named_sibling)
-            .take_while(|node| matches!(node.kind(), "attribute_item" | "line_comment"))
-            .any(|node| node.kind() == "attribute_item" && marks(text_of(node, self.source)))
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn has_pub(Declared { definition, parent, .. }: &Declared) -> bool {
-    definition.is_extension
-        || definition.signature.starts_with("pub ")
-        || parent.is_some_and(|parent| parent.signature.starts_with("pub trait "))
-}
-
-fn lacks_underscore(Declared { definition, .. }: &Declared) -> bool {
-    !definition.name.starts_with('_') || definition.name == "__init__"
-}
-
-fn is_capitalised(Declared { definition, .. }: &Declared) -> bool {
-    let mut names = definition.owner.iter().chain([&definition.name]);
-    names.all(|name| name.starts_with(char::is_uppercase))
-}
-
-fn is_exported(Declared { node, definition, parent, .. }: &Declared) -> bool {
-    let mut around = successors(node.parent(), Node::parent).take(2).map(|node| node.kind());
-    let is_hidden = definition.name.starts_with(['_', '#'])
-        || ["private ", "protected "].iter().any(|word| definition.signature.starts_with(word));
-    match node.kind() {
-        _ if is_hidden => false,
-        "assignment_expression" => around.any(|kind| kind == "program"),
-        _ => parent.is_some() || around.any(|kind| kind == "export_statement"),
+    #[test]
+    fn every_query_compiles() {
+        let fault = |it: &Language| Query::new(&(it.grammar)(), &it.sources.concat()).err();
+        let faults = ALL.iter().filter_map(|it| Some((it.extensions, fault(it)?))).collect_vec();
+        assert!(faults.is_empty(), "{faults:#?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Code;
+use super::{Code, find_word};
 use crate::change::Status;
 use crate::git::{self, Tree};
 
@@ -17,16 +17,35 @@ pub struct Match {
     pub text: String,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Bounds {
+    Anywhere,
+    WholeWord,
+}
+
 impl Code<'_> {
     /// The lines that contain any of `needles`, by path and line. It is one pass over the
     /// repository however many they are, so ask for all at once.
     pub fn search(&self, needles: &[&str]) -> Result<Vec<Match>, git::Error> {
+        self.search_within(needles, Bounds::Anywhere)
+    }
+
+    /// Like [`Self::search`], but not inside longer names.
+    pub(super) fn search_words(&self, words: &[&str]) -> Result<Vec<Match>, git::Error> {
+        self.search_within(words, Bounds::WholeWord)
+    }
+
+    fn search_within(&self, needles: &[&str], bounds: Bounds) -> Result<Vec<Match>, git::Error> {
+        let holds = |line: &str, needle: &str| match bounds {
+            Bounds::Anywhere => line.contains(needle),
+            Bounds::WholeWord => find_word(line, needle).next().is_some(),
+        };
         let is_usable = |needle: &&str| !needle.is_empty() && !needle.contains(['\n', '\0']);
         let needles: Vec<_> = needles.iter().copied().filter(is_usable).collect();
         if needles.is_empty() {
             return Ok(Vec::new());
         }
-        let mut matches = self.search_tree(&needles)?;
+        let mut matches = self.search_tree(&needles, bounds)?;
         let gone: HashSet<_> = self.gone().collect();
         matches.retain(|m| self.change.file(&m.path).is_none() && !gone.contains(m.path.as_str()));
 
@@ -34,8 +53,7 @@ impl Code<'_> {
         let paths: Vec<_> = changed.map(|file| file.path.as_str()).collect();
         for (path, text) in paths.iter().zip(self.read_all(&paths)?) {
             let lines = text.iter().flat_map(|text| text.lines());
-            let found =
-                lines.filter(|(_, line)| needles.iter().any(|needle| line.contains(needle)));
+            let found = lines.filter(|(_, line)| needles.iter().any(|needle| holds(line, needle)));
             matches.extend(found.take(MAX_PER_FILE).map(|(line, text)| Match {
                 path: (*path).to_owned(),
                 line,
@@ -46,13 +64,14 @@ impl Code<'_> {
         Ok(matches)
     }
 
-    fn search_tree(&self, needles: &[&str]) -> Result<Vec<Match>, git::Error> {
+    fn search_tree(&self, needles: &[&str], bounds: Bounds) -> Result<Vec<Match>, git::Error> {
         let Tree::Commit(git, commit) = &self.tree else { return Ok(Vec::new()) };
         let limit = format!("--max-count={MAX_PER_FILE}");
         let options =
             ["-I", "-n", "-z", "-F", "--no-column", "--no-textconv", "--no-color", &limit];
+        let words = (bounds == Bounds::WholeWord).then_some("-w");
         let rest = ["--no-recurse-submodules", "-f", "-", commit.as_str(), "--"];
-        let call = git.call(["grep"].into_iter().chain(options).chain(rest));
+        let call = git.call(["grep"].into_iter().chain(options).chain(words).chain(rest));
         // It exits with 1 when nothing matches, and goes on past blobs that a partial clone lacks.
         let output = call.input(needles.join("\n")).output()?;
         let prefix = format!("{commit}:");

@@ -1,12 +1,13 @@
 //! Where a name is defined, and where it is used.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Code, Match};
+use super::{Code, Definition, Match};
 use crate::change::{Role, Side, Text};
 use crate::git;
 
@@ -16,76 +17,142 @@ const MAX_CALLERS: usize = 200;
 /// How far a definition that no grammar found is taken to reach, at most.
 const MAX_GUESSED_LINES: usize = 80;
 
+/// A stretch of a file, mostly a definition.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub path: String,
+    pub lines: RangeInclusive<usize>,
+    pub owner: Option<String>,
+    /// Raw code: its signature, or its first line where no grammar gives one.
+    pub heading: String,
+}
+
+/// What a search for names is after. Where too many files hold them, it decides which are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sought {
+    Definitions,
+    Uses,
+    Tests,
+}
+
+impl Site {
+    pub(super) fn of(path: &str, definition: &Definition) -> Self {
+        let Definition { lines, owner, signature, .. } = definition.clone();
+        Self { path: path.to_owned(), lines, owner, heading: signature }
+    }
+
+    pub(super) fn guessed(path: &str, lines: RangeInclusive<usize>, first_line: &str) -> Self {
+        Self { path: path.to_owned(), lines, owner: None, heading: first_line.trim().to_owned() }
+    }
+}
+
 impl Code<'_> {
-    /// By path and line. `Type::name` and `Type.name` give only that type's, if it has any.
-    pub fn definitions(
+    /// The likeliest first. `Type::name` and `Type.name` give only that type's, if it has any.
+    pub fn definitions(&self, name: &str) -> Result<Vec<Site>, git::Error> {
+        let (mut found, others) = self.definitions_and_namesakes(name)?;
+        if found.is_empty() {
+            found = others;
+        }
+        found.truncate(MAX_DEFINITIONS);
+        Ok(found)
+    }
+
+    /// The lines of code that use the name's last part as a whole word, imports aside. Files that
+    /// also name its type come first, and tests last.
+    pub fn callers(&self, name: &str) -> Result<Vec<Match>, git::Error> {
+        let (owner, name) = split(name);
+        let files = self.files_naming(&[name], owner, Sought::Uses)?;
+        let uses = files.iter().flat_map(|(path, text)| self.uses_in(path, text, &[name]));
+        Ok(uses.take(MAX_CALLERS).collect())
+    }
+
+    /// The definitions that belong to the type which `name` gives, and those that do not.
+    pub(super) fn definitions_and_namesakes(
         &self,
         name: &str,
-    ) -> Result<Vec<(String, RangeInclusive<usize>)>, git::Error> {
+    ) -> Result<(Vec<Site>, Vec<Site>), git::Error> {
         let (owner, name) = split(name);
-        let mut found = Vec::new();
-        for (path, text) in self.files_naming(name)? {
-            let defined = self.defined_in(&path, &text, name);
-            found.extend(defined.into_iter().map(|(by, lines)| (by, path.clone(), lines)));
-        }
-        if owner.is_some() && found.iter().any(|(by, ..)| by.as_deref() == owner) {
-            found.retain(|(by, ..)| by.as_deref() == owner);
-        }
-        Ok(found.into_iter().map(|(_, path, lines)| (path, lines)).take(MAX_DEFINITIONS).collect())
+        let files = self.files_naming(&[name], owner, Sought::Definitions)?;
+        let found = files.iter().flat_map(|(path, text)| self.defined_in(path, text, name));
+        let sites = found.map(|(_, site)| site);
+        Ok(sites.partition(|site| owner.is_some() && site.owner.as_deref() == owner))
     }
 
-    /// The lines of code that use the name's last part as a whole word, by path and line.
-    pub fn callers(&self, name: &str) -> Result<Vec<Match>, git::Error> {
-        let (_, name) = split(name);
-        let mut callers = Vec::new();
-        for (path, text) in self.files_naming(name)? {
-            let (defined, comments) = (self.defined_in(&path, &text, name), self.comments(&path));
-            for (line, text) in text.lines() {
-                let in_comment = |at: &usize| comments.get(&line).is_some_and(|it| it.contains(at));
-                let uses = find_word(text, name).filter(|at| !in_comment(at)).count();
-                if uses > defined.iter().filter(|(_, lines)| *lines.start() == line).count() {
-                    callers.push(Match { path: path.clone(), line, text: text.to_owned() });
-                }
-            }
-        }
-        callers.truncate(MAX_CALLERS);
-        Ok(callers)
-    }
-
-    /// The files of code that hold the name, by path. Of too many, the likeliest are kept.
-    fn files_naming(&self, name: &str) -> Result<Vec<(String, Arc<Text>)>, git::Error> {
-        let matches = self.search(&[name])?;
-        let promise = |it: &Match| {
-            (seems_to_define(&it.text, name), find_word(&it.text, name).next().is_some())
+    /// The files of code that hold any of the names, the likeliest first.
+    pub(super) fn files_naming(
+        &self,
+        names: &[&str],
+        owner: Option<&str>,
+        sought: Sought,
+    ) -> Result<Vec<(String, Arc<Text>)>, git::Error> {
+        let matches = self.search_words(names)?;
+        let naming_owner: HashSet<_> =
+            self.search_words(owner.as_slice())?.into_iter().map(|it| it.path).collect();
+        let promise = |path: &str, lines: &[Match]| {
+            let defines = |it: &Match| names.iter().any(|name| seems_to_define(&it.text, name));
+            let (role, is_owners) = (Role::of(path), owner == Some(stem(path)));
+            let is_apt = match sought {
+                Sought::Definitions => is_owners || lines.iter().any(defines),
+                Sought::Uses => !lines.iter().all(defines),
+                Sought::Tests => role == Role::Test || self.change.file(path).is_some(),
+            };
+            let is_changed = self.change.file(path).is_some();
+            (is_apt, is_owners, naming_owner.contains(path), Reverse(role), is_changed)
         };
         let paths: Vec<_> = (matches.chunk_by(|one, next| one.path == next.path))
-            .filter_map(|lines| {
-                Some((lines.first()?.path.as_str(), lines.iter().map(promise).max()))
-            })
+            .filter_map(|lines| Some((lines.first()?.path.as_str(), lines)))
             .filter(|(path, _)| Role::of(path).is_code())
-            .sorted_by_cached_key(|(path, promise)| (Reverse(*promise), Role::of(path)))
+            .sorted_by_cached_key(|(path, lines)| Reverse(promise(path, lines)))
             .map(|(path, _)| path)
             .take(MAX_FILES)
-            .sorted()
             .collect();
         let texts = paths.iter().zip(self.read_all(&paths)?);
         Ok(texts.filter_map(|(path, text)| Some(((*path).to_owned(), text?))).collect())
     }
 
-    /// The owner and the lines of each definition of `name` in one file.
-    fn defined_in(
-        &self,
-        path: &str,
-        text: &Text,
-        name: &str,
-    ) -> Vec<(Option<String>, RangeInclusive<usize>)> {
-        let Some(outline) = self.outline(path, Side::New) else {
-            let starts = text.lines().filter(|(_, line)| seems_to_define(line, name));
-            return starts.map(|(start, _)| (None, start..=end_of_block(text, start))).collect();
+    /// The lines of one file on which code uses any of the names.
+    pub(super) fn uses_in(&self, path: &str, text: &Text, names: &[&str]) -> Vec<Match> {
+        let comments = self.comments(path);
+        let defined = names.iter().flat_map(|name| self.defined_in(path, text, name));
+        let defined = defined.map(|(line, _)| line).counts();
+        let is_use = |(number, line): &(usize, &str)| {
+            let in_comment = |at: &usize| comments.get(number).is_some_and(|it| it.contains(at));
+            let found = names.iter().flat_map(|name| find_word(line, name));
+            found.filter(|at| !in_comment(at)).count() > defined.get(number).map_or(0, |n| *n)
+                && !is_import(line)
         };
-        let named = outline.definitions.iter().filter(|it| it.name == name && !it.is_extension);
-        named.map(|it| (it.owner.clone(), it.lines.clone())).collect()
+        let found =
+            |(line, text): (usize, &str)| Match { path: path.into(), line, text: text.into() };
+        text.lines().filter(is_use).map(found).collect()
     }
+
+    /// Each definition of `name` in one file, after the line that names it.
+    fn defined_in(&self, path: &str, text: &Text, name: &str) -> Vec<(usize, Site)> {
+        let Some(outline) = self.outline(path, Side::New) else {
+            let guess = |(start, line)| {
+                (start, Site::guessed(path, start..=end_of_block(text, start), line))
+            };
+            return text
+                .lines()
+                .filter(|(_, line)| seems_to_define(line, name))
+                .map(guess)
+                .collect();
+        };
+        // Ruby has `valid?`, `save!` and `size=`, and C++ has `~Name`.
+        let is_named = |it: &&Definition| it.name.trim_matches(['?', '!', '=', '~']) == name;
+        let named = outline.definitions.iter().filter(is_named).filter(|it| !it.is_extension);
+        named.map(|it| (it.named_on, Site::of(path, it))).collect()
+    }
+}
+
+/// A file's name, up to its first dot.
+pub(super) fn stem(path: &str) -> &str {
+    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(path)
+}
+
+fn is_import(line: &str) -> bool {
+    let starts = ["import ", "from ", "use ", "using ", "#include"];
+    starts.iter().any(|start| line.starts_with(start))
 }
 
 /// Where `word` stands in `text` without being part of a longer name.
@@ -100,7 +167,7 @@ fn is_in_name(letter: char) -> bool {
 }
 
 /// `a::Type::name()` is `name`, of `Type`.
-fn split(name: &str) -> (Option<&str>, &str) {
+pub(super) fn split(name: &str) -> (Option<&str>, &str) {
     let name = name.split(['(', '<']).next().unwrap_or(name);
     let mut parts = name.rsplit(|letter| !is_in_name(letter)).filter(|part| !part.is_empty());
     let last = parts.next().unwrap_or_default();
@@ -116,12 +183,14 @@ fn seems_to_define(line: &str, name: &str) -> bool {
     let Some(at) = find_word(line, name).next() else { return false };
     let (before, after) = (line[..at].trim(), line[at + name.len()..].trim());
     let Some(previous) = before.rsplit(|it| !is_in_name(it)).find(|it| !it.is_empty()) else {
-        return after.starts_with("()") && after.ends_with('{');
+        return before.is_empty() && after.starts_with('(') && after.ends_with(") {");
     };
     let is_declaration = |letter| is_in_name(letter) || " <>[],*&?:#".contains(letter);
     !before.starts_with(['/', '*'])
         && !before.starts_with("# ")
         && (is_among(DEFINING, previous)
+            || before == "def self."
+            || (before.starts_with("func (") && before.ends_with(')'))
             || (before.chars().all(is_declaration)
                 && !before.split(' ').any(|word| is_among(USING, word))
                 && after.starts_with('(')

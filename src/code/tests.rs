@@ -16,8 +16,12 @@ fn outlined(path: &str, source: &str) -> String {
     outline.definitions.iter().map(line).join("\n")
 }
 
-fn with_code<R>(files: &[(&str, &str)], run: impl FnOnce(&Code) -> R) -> R {
-    let repo = Repo::with_change(files, &[("README.md", "Call total.\n")]);
+pub fn with_code<R>(
+    before: &[(&str, &str)],
+    after: &[(&str, &str)],
+    run: impl FnOnce(&Code) -> R,
+) -> R {
+    let repo = Repo::with_change(before, after);
     let target = Target::Range { base: "main".into(), head: "HEAD".into() };
     let change = Change::read(&Git::open(&repo.path()).unwrap(), &target, &|_, _| false).unwrap();
     run(&Code::new(&change))
@@ -102,16 +106,266 @@ fn deep_nesting_is_survived_and_huge_files_are_left_alone() {
 }
 
 #[test]
-fn definitions_and_callers_are_told_apart() {
-    let python = "class Cart:\n  def total(self):\n    '''The total.'''\n    return subtotal\nCart().total()\nx = 1 # total\n";
-    let java = "class Bill {\n  // total() is slow\n  int total(int n) {\n    return total(n - 1);\n  }\n}\n";
-    with_code(&[("cart.py", python), ("Bill.java", java)], |code| {
-        let all = [("Bill.java".to_owned(), 3..=5), ("cart.py".to_owned(), 2..=4)];
-        assert_eq!(code.definitions("total").unwrap(), all);
-        assert_eq!(code.definitions("Cart::total").unwrap(), all[1..]);
-        let callers = code.callers("cart.total()").unwrap();
-        let callers = callers.iter().map(|it| format!("{}:{}", it.path, it.line)).join(" ");
-        assert_eq!(callers, "Bill.java:4 cart.py:5");
-        assert!(code.callers("").unwrap().is_empty());
-    });
+fn java_is_outlined() {
+    let source = r#"package shop;
+@Service
+public class Cart<T> extends Base {
+    public static final int MAX = 3, MIN = 1;
+    private final Runnable hook = new Runnable() { public void run() {} };
+    /** Sums up. */
+    @Override @VisibleForTesting
+    public <R> long total(@Named("n") int count) throws IOException { int local = 1; }
+    Cart() {}
+    public interface Listener { void added(Item item); private void help() {} }
+    public enum State { OPEN }
+    @ParameterizedTest void sums() {}
+}
+"#;
+    assert_snapshot!(outlined("Cart.java", source), @"
+    3..=13 Cart public: public class Cart<T> extends Base
+    4..=4 Cart.MAX public: public static final int MAX
+    4..=4 Cart.MIN public: public static final int MAX
+    5..=5 Cart.hook: private final Runnable hook
+    5..=5 hook.run fn: public void run()
+    8..=8 Cart.total fn public: public <R> long total( int count) throws IOException
+    9..=9 Cart.Cart fn: Cart()
+    10..=10 Cart.Listener public: public interface Listener
+    10..=10 Listener.added fn public: void added(Item item)
+    10..=10 Listener.help fn: private void help()
+    11..=11 Cart.State public: public enum State
+    11..=11 State.OPEN public: OPEN
+    12..=12 Cart.sums fn test: void sums()
+    ");
+}
+
+#[test]
+fn php_is_outlined() {
+    let source = r#"<?php
+namespace Shop;
+#[Entity]
+final class Cart implements Countable {
+    public const MAX = 3;
+    #[Pure]
+    public static function of(array $items = []): self { return new class { function x() {} }; }
+    function count(): int {} # legacy
+    protected function load() {}
+}
+interface Priced { public function price(): int; }
+function total(Cart $cart) {}
+class Check extends \PHPUnit\Framework\TestCase { public function testSums() {} }
+it('sums', function () {});
+"#;
+    assert_snapshot!(outlined("Cart.php", source), @r#"
+    4..=10 Cart public: final class Cart implements Countable
+    5..=5 Cart.MAX public: public const MAX
+    7..=7 Cart.of fn public: public static function of(array $items = []): self
+    7..=7 of.x fn: function x()
+    8..=8 Cart.count fn public: function count(): int
+    9..=9 Cart.load fn: protected function load()
+    11..=11 Priced public: interface Priced
+    11..=11 Priced.price fn public: public function price(): int
+    12..=12 total fn public: function total(Cart $cart)
+    13..=13 Check public test: class Check extends \PHPUnit\Framework\TestCase
+    13..=13 Check.testSums fn public test: public function testSums()
+    14..=14 'sums' fn: it('sums', function () {})
+    "#);
+}
+
+#[test]
+fn c_is_outlined() {
+    let source = "#define MAX 3\n#define TWICE(x) ((x) * 2)\ntypedef struct cart { int (*free)(void); } cart;\n\
+        static int count = 0;\nint (*hook)(int);\nstatic void grow(cart *c);\nconst char *\ncart_name(const cart *c /* kept */)\n\
+        {\n  struct cart local;\n}\nint main(void) {}\n";
+    assert_snapshot!(outlined("cart.c", source), @"
+    1..=1 MAX: #define MAX
+    2..=2 TWICE fn: #define TWICE(x)
+    3..=3 cart: typedef struct cart
+    4..=4 count: static int count
+    5..=5 hook: int (*hook)(int)
+    6..=6 grow fn: static void grow(cart *c)
+    7..=11 cart_name fn public: const char * cart_name(const cart *c )
+    12..=12 main fn: int main(void)
+    ");
+    let header = "#ifndef CART_H\n#define CART_H\nstruct cart;\nenum state { OPEN };\nint cart_size(struct cart *);\n#endif\n";
+    assert_snapshot!(outlined("cart.h", header), @"
+    4..=4 state public: enum state
+    5..=5 cart_size fn public: int cart_size(struct cart *)
+    ");
+}
+
+#[test]
+fn cpp_is_outlined() {
+    let header = r#"namespace shop {
+template <typename T> class Cart : public Base {
+  void grow();
+public:
+  explicit Cart(int n) : size_(n) { Lock held(mutex); }
+  ~Cart();
+  [[nodiscard]] const T &at(int i) const;
+  bool operator<(const Cart &) const;
+private:
+  int size_;
+  struct Slot { void clear(); };
+};
+class SHOP_API Till {
+public:
+  void open();
+private:
+  void count();
+};
+namespace detail { void helper(); }
+}
+"#;
+    assert_snapshot!(outlined("cart.hpp", header), @"
+    2..=12 Cart public: class Cart : public Base
+    3..=3 Cart.grow fn: void grow()
+    5..=5 Cart.Cart fn public: explicit Cart(int n)
+    6..=6 Cart.~Cart fn public: ~Cart()
+    7..=7 Cart.at fn public: const T &at(int i) const
+    8..=8 Cart.operator< fn public: bool operator<(const Cart &) const
+    11..=11 Cart.Slot: struct Slot
+    11..=11 Slot.clear fn: void clear()
+    13..=18 Till public: class SHOP_API Till
+    15..=15 Till.open fn public: void open()
+    17..=17 Till.count fn: void count()
+    19..=19 helper fn: void helper()
+    ");
+    let source = "namespace { int local() {} }\ntemplate <class T> T *shop::Cart<T>::find(int i) {}\n\
+        int total() {}\nTEST_F(CartTest, Sums) {}\n";
+    assert_snapshot!(outlined("cart.cc", source), @"
+    1..=1 local fn: int local()
+    2..=2 Cart.find fn: T *shop::Cart<T>::find(int i)
+    3..=3 total fn public: int total()
+    4..=4 CartTest.Sums fn test: TEST_F(CartTest, Sums)
+    ");
+}
+
+#[test]
+fn c_sharp_is_outlined() {
+    let source = r#"namespace Shop;
+/// <summary>A cart.</summary>
+[Serializable]
+public sealed class Cart : IPriced {
+    public const int Max = 3;
+    public int Size { get; private set; } = 1;
+    public Cart(int size) : base(size) {}
+    [Obsolete("public")]
+    internal async Task<int> TotalAsync<T>(T item) => await Sum(item);
+    public static Cart operator +(Cart a, Cart b) { int Local() => 1; }
+    [Fact] public void Sums() {}
+}
+public interface IPriced { decimal Price(); }
+record Line(int Count);
+"#;
+    assert_snapshot!(outlined("Cart.cs", source), @"
+    4..=12 Cart public: public sealed class Cart : IPriced
+    5..=5 Cart.Max public: public const int Max
+    6..=6 Cart.Size public: public int Size
+    7..=7 Cart.Cart fn public: public Cart(int size)
+    9..=9 Cart.TotalAsync fn: internal async Task<int> TotalAsync<T>(T item)
+    10..=10 Cart.+ fn public: public static Cart operator +(Cart a, Cart b)
+    10..=10 +.Local fn: int Local()
+    11..=11 Cart.Sums fn public test: public void Sums()
+    13..=13 IPriced public: public interface IPriced
+    13..=13 IPriced.Price fn public: decimal Price()
+    14..=14 Line: record Line(int Count)
+    ");
+}
+
+#[test]
+fn ruby_is_outlined() {
+    let source = r#"module Shop
+  class Cart < Base
+    MAX = 3
+    attr_reader :items, :owner
+    def empty?; end
+    def total(tax: 0) # gross
+      1
+    end
+    class << self
+      private
+      def build; end
+    end
+    def later; end
+    private :later
+    private def inline; end
+    def open; end
+    private
+    def load; end
+    def self.of(items) = new(items)
+  end
+end
+class Shop::Check < Minitest::Test
+  test "sums" do
+  end
+end
+"#;
+    assert_snapshot!(outlined("cart.rb", source), @r#"
+    1..=21 Shop public: module Shop
+    2..=20 Shop.Cart public: class Cart < Base
+    3..=3 Cart.MAX public: MAX
+    4..=4 Cart.items public: attr_reader :items, :owner
+    4..=4 Cart.owner public: attr_reader :items, :owner
+    5..=5 Cart.empty? fn public: def empty?
+    6..=8 Cart.total fn public: def total(tax: 0)
+    11..=11 Cart.build fn: def build
+    13..=13 Cart.later fn: def later
+    15..=15 Cart.inline fn: def inline
+    16..=16 Cart.open fn public: def open
+    18..=18 Cart.load fn: def load
+    19..=19 Cart.of fn public: def self.of(items)
+    22..=25 Shop.Check public test: class Shop::Check < Minitest::Test
+    23..=24 Check."sums" fn test: test "sums"
+    "#);
+}
+
+#[test]
+fn comments_are_told_from_strings() {
+    for (path, source) in [
+        ("A.java", "class A {\n  String a = \"// no\";\n  /* yes */\n}\n"),
+        ("a.php", "<?php\n$a = '# no';\n# yes\n"),
+        ("a.c", "\nchar *a = \" /* no */\";\n// yes\n"),
+        ("a.cc", "auto a = R\"(\n// no)\";\n// yes\n"),
+        ("A.cs", "var a = @\"\n// no\";\n/// yes\nclass A {}\n"),
+        ("a.rb", "a = \"\n# no\"\n# yes\n"),
+    ] {
+        let lines = with_code(&[], &[(path, source)], |code| code.comments(path));
+        assert_eq!(lines.into_keys().collect_vec(), [3], "{path}");
+    }
+}
+
+#[test]
+fn the_interface_differs_only_where_callers_can_tell() {
+    let before = [
+        ("A.java", "public class A { public void a(int n) {} public void b() {} void c() {} }"),
+        ("a.h", "int open(int mode);\nint shut(void);\n"),
+        ("a.rb", "class R\n  def a; end\n  def b; end\nend\n"),
+    ];
+    let after = [
+        ("A.java", "public class A { public void a(long n) {} @Deprecated public void b() {} }"),
+        ("a.h", "int open(int mode); // Opens.\nint flush(void);\n"),
+        ("a.rb", "class R\n  def a; end\n  private\n  def b; end\nend\n"),
+    ];
+    let word = |it: &Difference| {
+        let kind = match it {
+            Difference::Added(_) => '+',
+            Difference::Removed(_) => '-',
+            Difference::Changed { .. } => '~',
+        };
+        format!("{kind}{}", it.symbol().definition.full_name())
+    };
+    let differences =
+        with_code(&before, &after, |code| code.interface().iter().map(word).join(" "));
+    assert_eq!(differences, "~A.a +flush -shut -R.b");
+}
+
+#[test]
+fn only_source_files_without_a_grammar_are_said_to_be_read_as_text() {
+    let said = |paths: &[&str]| {
+        let files = paths.iter().map(|path| (*path, "x\n")).collect_vec();
+        with_code(&[], &files, |code| read_as_text(code.change))
+    };
+    assert_eq!(said(&["a.rb", "a.md", "a.yml", "Dockerfile"]), None);
+    let line = said(&["b.sh", "a.kt", "b.kt", "a.rb"]).unwrap();
+    assert_eq!(line, "Read as text, not as syntax: .kt, .sh files.");
 }

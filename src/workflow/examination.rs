@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Progress, Subject};
 use crate::ask::MAX_LINE_BYTES;
 use crate::change::{Change, Content, FileChange, Unread};
-use crate::code::Code;
+use crate::code::{Code, read_as_text};
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
 use crate::lens::{self, Assessment, Checked, Context, Halt, Lens};
 use crate::model::Models;
@@ -33,7 +33,8 @@ impl<'a> Examination<'a> {
     /// Runs the checks of every selected lens.
     pub fn check(subject: &'a Subject, command: Command) -> Self {
         let change = &subject.change;
-        let obstacles = [&change.obstacles[..], &subject.memory.obstacles].concat();
+        let mut obstacles = [&change.obstacles[..], &subject.memory.obstacles].concat();
+        obstacles.extend(read_as_text(change).map(Into::into));
         let draft = Report { obstacles, ..blank(change, command) };
         let code = Code::new(change);
         let mut this =
