@@ -2,24 +2,26 @@
 
 mod batch;
 mod lookup;
+mod purpose;
 pub mod steering;
 mod view;
 
-pub use batch::{Batch, batches};
 use std::hash::Hash;
 
+pub use batch::{Batch, around, batches};
 use itertools::Itertools;
 pub use lookup::Lookup;
+pub use purpose::{language, lasting_purpose, said};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use view::{MAX_LINE_BYTES, clipped, excerpts, quoted, status};
+pub use view::{MAX_LINE_BYTES, clipped, excerpts, quoted, status, whole_diff};
 
 use crate::code::Code;
 use crate::model::{Models, Prompt, Tier, Unanswered};
 
-/// How often a model may look things up before its answer is final.
-const LOOKUP_ROUNDS: usize = 2;
+/// How often a model may look things up before its answer is final, where it is worth most.
+pub const THOROUGH: usize = 2;
 const LOOKUPS_A_ROUND: usize = 6;
 
 /// An answer that may ask to see more of the repository first.
@@ -35,20 +37,22 @@ pub fn with_lookups<T: Inquiring<Request = Lookup>>(
     tier: Tier,
     code: &Code,
     prompt: &Prompt,
+    rounds: usize,
 ) -> Result<T, Unanswered> {
-    inquire(models, tier, prompt, |lookup: &Lookup| lookup.serve(code))
+    inquire(models, tier, prompt, rounds, |lookup: &Lookup| lookup.serve(code))
 }
 
-/// Asks, serves the look-ups in the answer, and asks again, until the model needs no more.
+/// Asks, serves the look-ups in the answer, and asks again, up to `rounds` times.
 pub fn inquire<T: Inquiring>(
     models: &Models,
     tier: Tier,
     prompt: &Prompt,
+    rounds: usize,
     serve: impl Fn(&T::Request) -> String,
 ) -> Result<T, Unanswered> {
     let mut answer: T = models.ask(tier, prompt)?;
     let mut served: Vec<(T::Request, String)> = Vec::new();
-    for rounds_left in (0..LOOKUP_ROUNDS).rev() {
+    for rounds_left in (0..rounds).rev() {
         let is_new = |lookup: &T::Request| served.iter().all(|(earlier, _)| earlier != lookup);
         let asked = answer.take_lookups().into_iter().unique().filter(is_new);
         let asked = asked.take(LOOKUPS_A_ROUND).collect_vec();
@@ -68,7 +72,7 @@ pub fn inquire<T: Inquiring>(
                 _ => "You may look up more once, if your answer depends on it.",
             },
         );
-        match models.ask(tier, &Prompt { shared: prompt.shared.clone(), task: task.into() }) {
+        match models.ask(tier, &Prompt { task: task.into(), ..prompt.clone() }) {
             // The change itself was read, so a window too small for the extras leaves the draft.
             Err(Unanswered::TooLong) => break,
             next => answer = next?,

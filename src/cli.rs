@@ -3,6 +3,7 @@
 mod actions;
 mod args;
 mod error;
+mod eval;
 mod examine;
 mod fix;
 mod forge;
@@ -44,6 +45,7 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
         Subcommand::Respond(flags) => respond::run(&flags, &global, &machine),
         Subcommand::Resolve(flags) => resolve::run(&flags, &global, &machine),
         Subcommand::Replay(flags) => replay::run(&flags, &global, &machine),
+        Subcommand::Eval(flags) => eval::run(&flags, &global, &machine),
         Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
         Subcommand::Panel(args) => panel::run(&args, &global, &machine),
     }

@@ -51,6 +51,10 @@ impl<'a> Code<'a> {
         }
     }
 
+    pub fn change(&self) -> &'a Change {
+        self.change
+    }
+
     /// Every file's path, sorted.
     pub fn paths(&self) -> Result<&[String], git::Error> {
         if let Some(paths) = self.paths.get() {

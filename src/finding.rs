@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 pub use anchor::{locate, silences};
 pub use consolidate::{Consolidated, Disagreement, Policy, Prevalence, consolidate};
-pub use likeness::{Wording, has_title_like, makes_the_point};
+pub use likeness::{Wording, has_title_like, makes_the_point, same_point};
 pub use rule::{Kind, Origin, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,13 @@ pub enum Class {
     Must,
     Optional,
     Question,
+}
+
+impl Class {
+    /// Whether a review with such a finding requests changes.
+    pub fn blocks(self, questions_block: bool) -> bool {
+        self == Self::Must || self == Self::Question && questions_block
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,6 +67,23 @@ pub struct Finding {
     pub dissent: Vec<Dissent>,
     /// The body as it was before the tone pass shortened it.
     pub untoned: Option<Redacted>,
+    pub scrutiny: Scrutiny,
+    /// A lens's second pass is another voice than its first.
+    pub is_of_second_pass: bool,
+}
+
+/// What came of holding a finding against the repository.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scrutiny {
+    /// Code proved it, or it blocks nothing.
+    #[default]
+    NotNeeded,
+    /// A fresh call tried to refute it, and said instead what goes wrong.
+    Verified,
+    /// It would have blocked, but that call could not say what goes wrong.
+    Unconfirmed,
+    /// The problem was there before the change, so it never blocks.
+    PreExisting,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,6 +141,8 @@ pub enum Reason {
     Silenced,
     #[error("the file, line or code that it names is not in the reviewed version")]
     NotInTheCode,
+    #[error("refuted: {0}")]
+    Refuted(Redacted),
     #[error("the change is mechanical, and its description says so")]
     Mechanical,
     #[error("a person dismissed it on the pull request")]
@@ -154,6 +180,14 @@ impl Finding {
 
     pub fn citing(self, citation: impl Into<Redacted>) -> Self {
         Self { citation: Some(citation.into()), ..self }
+    }
+
+    pub fn pre_existing(self) -> Self {
+        // A secret in the diff has to be revoked, whoever put it there.
+        match self.rule.kind {
+            Kind::Secret => self,
+            _ => Self { class: Class::Optional, scrutiny: Scrutiny::PreExisting, ..self },
+        }
     }
 
     pub fn is_proven(&self) -> bool {

@@ -3,6 +3,7 @@
 mod answer;
 mod prompt;
 mod reading;
+mod sitting;
 #[cfg(test)]
 mod testing;
 
@@ -111,7 +112,7 @@ pub enum Halt {
 pub enum Assignment<'a> {
     /// Asked once for each batch that holds one of `files`, with the leads about that batch.
     Files { files: Vec<&'a FileChange>, leads: Vec<Lead> },
-    /// Asked once, with a summary of the whole change and this material.
+    /// Asked once, with a summary and excerpts of the whole change, and this material.
     Whole(String),
 }
 

@@ -6,6 +6,7 @@ pub mod assess;
 pub mod change;
 pub mod cli;
 pub mod code;
+pub mod eval;
 pub mod finding;
 pub mod fix;
 pub mod forge;

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::net::{self, excerpt};
-use crate::outcome::Usage;
+use crate::outcome::{Load, Part, Usage};
 use crate::redact::Redacted;
 use crate::state::{Record, Shelf, Store, digest};
 use answer::Fault;
@@ -54,6 +54,18 @@ pub struct Prompt {
     /// The start that several calls have in common, which a provider can cache. It may be empty.
     pub shared: Redacted,
     pub task: Redacted,
+    /// The lenses or the step that its tokens are counted under.
+    pub payers: Vec<&'static str>,
+}
+
+impl Prompt {
+    pub fn new(shared: impl Into<Redacted>, task: impl Into<Redacted>) -> Self {
+        Self { shared: shared.into(), task: task.into(), payers: Vec::new() }
+    }
+
+    pub fn paid_by(self, payers: impl IntoIterator<Item = &'static str>) -> Self {
+        Self { payers: payers.into_iter().collect(), ..self }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,6 +83,15 @@ pub enum Unanswered {
 impl Unanswered {
     fn failed(reason: impl Into<Redacted>) -> Self {
         Self::Failed(reason.into())
+    }
+
+    /// How a lens's reading stands, once this has happened to one of its calls.
+    pub fn after(self, so_far: Part) -> Part {
+        match (so_far, self) {
+            (failed @ Part::Failed(_), _) => failed,
+            (_, Self::Waiting) => Part::Waiting,
+            (_, failure) => Part::Failed(failure.to_string().into()),
+        }
     }
 }
 
@@ -137,6 +158,7 @@ pub struct Models {
     store: Arc<dyn Store>,
     attempt: u32,
     meter: Meter,
+    loads: Mutex<BTreeMap<&'static str, Load>>,
     warnings: Mutex<BTreeSet<Redacted>>,
 }
 
@@ -148,6 +170,7 @@ impl Models {
             store,
             attempt,
             meter: Meter::new(config.options.jobs, config.options.budget),
+            loads: Mutex::default(),
             warnings: Mutex::default(),
         }
     }
@@ -163,7 +186,8 @@ impl Models {
         let (attempt, schema_text) = (self.attempt.to_string(), schema.to_string());
         let key =
             digest(&[&route.identity(), &schema_text, &prompt.shared, &prompt.task, &attempt]);
-        if let Some(answer) = self.recall(&key) {
+        if let Some((answer, value)) = self.recall(&key) {
+            self.charge(prompt, &value);
             return Ok(answer);
         }
 
@@ -174,6 +198,7 @@ impl Models {
             Channel::Command(program) => insist(question, read, |q| program.ask(q, &self.meter)),
             Channel::Host(exchange) => exchange.ask(&key, question, read, &self.meter),
         }?;
+        self.charge(prompt, &value);
         if let Err(error) = StoredAnswer(value).save(&*self.store, &key) {
             let warning = format!("A rerun will ask the model again: {error}");
             lock(&self.warnings).insert(warning.into());
@@ -212,6 +237,16 @@ impl Models {
         self.meter.usage()
     }
 
+    /// The estimated size of all that was answered, from the store or not, by payer.
+    pub fn loads(&self) -> BTreeMap<&'static str, Load> {
+        lock(&self.loads).clone()
+    }
+
+    /// Whether the fast model is another than the main one.
+    pub fn has_tiers(&self) -> bool {
+        self.config.route(Tier::Fast).identity() != self.config.route(Tier::Main).identity()
+    }
+
     /// Trouble that cost no answer, such as a store that cannot be written.
     pub fn warnings(&self) -> Vec<Redacted> {
         lock(&self.warnings).iter().cloned().collect()
@@ -228,9 +263,23 @@ impl Models {
     }
 
     /// An entry that cannot be read is a miss. Saving the new answer mends it, or warns.
-    fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        let stored = StoredAnswer::load(&*self.store, key);
-        T::deserialize(stored.ok()??.0).ok()
+    fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<(T, Value)> {
+        let StoredAnswer(value) = StoredAnswer::load(&*self.store, key).ok()??;
+        Some((T::deserialize(&value).ok()?, value))
+    }
+
+    /// Shares the size of one answered call out among its payers.
+    fn charge(&self, prompt: &Prompt, answer: &Value) {
+        let payers = if prompt.payers.is_empty() { &["other"][..] } else { &prompt.payers };
+        let share = |text: &str| (estimate_tokens(text) / payers.len()) as u64;
+        let prefix = share(&prompt.shared);
+        let load = Load {
+            input_tokens: prefix + share(&prompt.task),
+            prefix_tokens: prefix,
+            output_tokens: share(&answer.to_string()),
+        };
+        let mut loads = lock(&self.loads);
+        payers.iter().for_each(|payer| *loads.entry(payer).or_default() += load);
     }
 
     fn channel(&self, route: &Route) -> Arc<Channel> {

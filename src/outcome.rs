@@ -7,6 +7,7 @@ mod replay;
 mod report;
 mod resolution;
 mod response;
+mod score;
 
 pub use assessment::{Assessment, Classification, Confidence, Evidence, Intent, Source};
 pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
@@ -22,6 +23,10 @@ pub use response::{
     Response, Status,
 };
 use schemars::JsonSchema;
+pub use score::{
+    CaseKind, CaseState, Comparison, Evaluation, Hit, Rate, ScoredCase, ScoredFinding, ScoredLabel,
+    Totals,
+};
 use serde::{Deserialize, Serialize};
 
 /// What a run asked of a model. Answers from the store cost nothing and are not counted.
@@ -35,6 +40,54 @@ pub struct Usage {
     pub output_tokens: u64,
     /// Whether the counts are guessed from the text's length, because the route reports none.
     pub estimated: bool,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.requests = self.requests.saturating_add(other.requests);
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.estimated = self.estimated || other.estimated;
+    }
+}
+
+/// The size of prompts and answers, estimated from their length. Unlike [`Usage`], it is the same
+/// on every route, and whether or not the store had the answers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Load {
+    pub input_tokens: u64,
+    /// The part of `input_tokens` that is marked for a provider's prompt cache.
+    pub prefix_tokens: u64,
+    pub output_tokens: u64,
+}
+
+impl std::ops::AddAssign for Load {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.prefix_tokens = self.prefix_tokens.saturating_add(other.prefix_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+    }
+}
+
+impl std::iter::Sum for Load {
+    fn sum<I: Iterator<Item = Self>>(loads: I) -> Self {
+        let mut total = Self::default();
+        loads.for_each(|load| total += load);
+        total
+    }
+}
+
+/// How many calls to a model a review is worth.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Effort {
+    /// One call for each batch of files, with no look-ups
+    Low,
+    /// One for defects and one for upkeep, each with a round of look-ups
+    #[default]
+    Normal,
+    /// The same, merged with a second pass by each lens alone
+    High,
 }
 
 /// What a variant is called in JSON, which is what it is called everywhere.

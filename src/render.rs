@@ -1,6 +1,7 @@
 //! Turns a report into text: for a terminal, as Markdown, as JSON and as SARIF. All of it is pure.
 
 pub mod actions;
+pub mod evaluation;
 mod gaps;
 pub mod inert;
 mod json;
@@ -20,7 +21,10 @@ mod words;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub use json::{json, json_once_posted, json_value, replay_json, resolution_json, response_json};
+pub use json::{
+    comparison_json, evaluation_json, json, json_once_posted, json_value, replay_json,
+    resolution_json, response_json,
+};
 pub use markdown::markdown;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};

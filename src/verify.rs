@@ -1,10 +1,14 @@
 //! Holds findings against the repository before anyone sees them.
 
 mod prevalence;
+mod refute;
+mod suggestion;
 
 use std::sync::Arc;
 
 pub use prevalence::prevalence;
+pub use refute::Suspect;
+pub use suggestion::try_on;
 
 use crate::change::{Change, Side, Text};
 use crate::code::Code;
@@ -24,6 +28,8 @@ pub struct Claim {
     pub line: Option<usize>,
     pub side: Side,
     pub quote: String,
+    /// What its lens was told beside the code, which a refuter needs too.
+    pub notes: String,
 }
 
 pub struct Verifier<'a> {
@@ -36,7 +42,7 @@ pub struct Verifier<'a> {
 impl Verifier<'_> {
     /// Anchors a claim on the code that it quotes, which models get right more often than numbers.
     pub fn place(&self, claim: Claim) -> Candidate {
-        let Claim { mut finding, path, line, side, quote } = claim;
+        let Claim { mut finding, path, line, side, quote, .. } = claim;
         let Some(path) = path else {
             return self.admit(Finding { replacement: None, ..finding });
         };
@@ -52,15 +58,10 @@ impl Verifier<'_> {
         let other_side = if side == Side::Old { Side::New } else { Side::Old };
         match found_on(side).or_else(|| found_on(other_side)) {
             Some((side, spot)) => {
-                // Quotes match whatever their indentation, so a replacement may have lost its own.
-                let is_indented = |code: &str| code.starts_with([' ', '\t']);
-                let was_indented = self
-                    .with_text(path, side, |text| text.line(spot.line).is_some_and(is_indented));
-                let fits = |code: &Redacted| is_indented(code) || was_indented == Some(false);
-                finding.replacement = finding
-                    .replacement
-                    .filter(|code| spot.is_exact && side == Side::New && fits(code));
-                self.admit(finding.spanning(path, spot.line, spot.end_line, side))
+                finding.replacement = finding.replacement.filter(|_| spot.is_exact);
+                let placed = self.admit(finding.spanning(path, spot.line, spot.end_line, side))?;
+                let tried = self.with_text(path, side, |text| try_on(&placed, text)).flatten();
+                Ok(Finding { replacement: tried.map(Redacted::from), ..placed })
             }
             // A file without lines, such as a binary one, can still be the subject of a finding.
             None if diff.is_none() && self.change.file(path).is_some() => {

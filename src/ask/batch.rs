@@ -13,13 +13,14 @@ use itertools::Itertools;
 use super::view::{abridge, diff_lines, fitting, framed, tokens};
 use crate::change::{Diff, Edit, FileChange, Role, Side, Status};
 use crate::code::Code;
+use crate::finding::Anchor;
 use crate::state::digest;
 
 /// Bounds what an edit costs in a change of many small files.
 const MAX_FILES: usize = 8;
 const CONTEXT_LINES: usize = 6;
 /// A changed function up to this long is shown whole.
-const MAX_FUNCTION_LINES: usize = 120;
+const MAX_FUNCTION_LINES: usize = 250;
 /// Of a deleted file, the start says enough.
 const DELETED_FILE_TOKENS: usize = 1_500;
 
@@ -87,12 +88,31 @@ fn window(file: &FileChange, diff: &Diff, code: &Code) -> impl Fn(&Edit) -> Rang
         (diff.old.line_count() > 0).then(|| code.outline(&file.path, Side::New)).flatten();
     move |edit| {
         let near = edit.new.start.saturating_sub(CONTEXT_LINES)..edit.new.end + CONTEXT_LINES;
-        let function = outline.as_ref().and_then(|outline| outline.enclosing(edit.new.start));
-        match function.filter(|f| f.is_function && f.lines.clone().count() <= MAX_FUNCTION_LINES) {
-            Some(f) => near.start.min(*f.lines.start())..near.end.max(f.lines.end() + 1),
-            None => near,
-        }
+        let functions = [edit.new.start, edit.new.end.saturating_sub(1).max(edit.new.start)]
+            .into_iter()
+            .filter_map(|line| outline.as_ref()?.enclosing(line))
+            .filter(|f| f.is_function && f.lines.clone().count() <= MAX_FUNCTION_LINES);
+        functions.fold(near, |it, f| it.start.min(*f.lines.start())..it.end.max(f.lines.end() + 1))
     }
+}
+
+/// A file's diff as a lens sees it, cut down to the part around one line if it is too long.
+pub fn around(file: &FileChange, at: &Anchor, code: &Code, max_tokens: usize) -> Option<String> {
+    let diff = file.diff()?;
+    let hunks = diff.hunks_within(window(file, diff, code));
+    let mut lines = diff_lines(diff, &hunks);
+    let signs = if at.side == Side::Old { "-" } else { "+ " };
+    let starts = signs.chars().map(|sign| format!("{sign}{}|", at.line)).collect_vec();
+    let middle =
+        lines.iter().position(|line| starts.iter().any(|start| line.starts_with(start)))?;
+    let above = lines[..middle].iter().rev().cloned().collect_vec();
+    let room = max_tokens.saturating_sub(tokens(&lines[middle..])).max(max_tokens / 2);
+    let skipped = middle - fitting(&above, room);
+    if skipped > 0 {
+        lines.splice(..skipped, [format!("... ({skipped} lines are not shown)")]);
+    }
+    abridge(&mut lines, max_tokens);
+    Some(framed(file, &lines))
 }
 
 fn parts<'a>(piece: &Piece<'a>, target_tokens: usize) -> Vec<Batch<'a>> {

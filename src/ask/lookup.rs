@@ -9,7 +9,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::view::{abridge, clipped, numbered};
+use super::view::{abridge, clipped, diff_lines, numbered};
 use crate::change::Side;
 use crate::code::{Code, Definition, Match, Siblings, Site};
 use crate::git;
@@ -36,6 +36,7 @@ enum Kind {
     Callers,
     Tests,
     Siblings,
+    Diff,
     List,
 }
 
@@ -60,6 +61,7 @@ impl Lookup {
             Kind::Callers => callers(code, target),
             Kind::Tests => code.tests(target).and_then(|it| show_sites(code, &it)),
             Kind::Siblings => siblings(code, target),
+            Kind::Diff => Ok(diff(code, target)),
             Kind::List => list(code, target),
         };
         let mut lines = result.unwrap_or_else(|_| vec!["This could not be looked up.".to_owned()]);
@@ -79,6 +81,11 @@ fn read(code: &Code, path: &str, wanted: RangeInclusive<usize>) -> Lines {
     let Some(text) = code.read(path)? else { return Ok(Vec::new()) };
     let numbers = *wanted.start().max(&1)..=text.line_count().min(*wanted.end());
     Ok(numbers.filter_map(|n| Some(numbered(' ', n, Some(text.redacted_line(n)?)))).collect())
+}
+
+fn diff(code: &Code, path: &str) -> Vec<String> {
+    let diff = code.change().file(path.trim_start_matches("./")).and_then(|file| file.diff());
+    diff.map(|diff| diff_lines(diff, &diff.hunks(3))).unwrap_or_default()
 }
 
 fn search(code: &Code, text: &str) -> Lines {

@@ -33,6 +33,15 @@ pub fn excerpts<'a>(files: impl IntoIterator<Item = &'a FileChange>, max_tokens:
     files.iter().map(|(file, lines)| framed(file, lines)).chain(rest).join("\n")
 }
 
+/// Every edit of `files`, as `git diff` would show it.
+pub fn whole_diff<'a>(files: impl IntoIterator<Item = &'a FileChange>) -> String {
+    let shown = |file: &FileChange| {
+        let diff = file.diff()?;
+        Some(framed(file, &diff_lines(diff, &diff.hunks(3))))
+    };
+    files.into_iter().filter_map(shown).join("\n")
+}
+
 pub(super) fn framed(file: &FileChange, lines: &[String]) -> String {
     format!("<file path={:?} status={:?}>\n{}\n</file>", file.path, status(file), lines.join("\n"))
 }

@@ -43,7 +43,7 @@ pub fn for_point(assessor: &Assessor, remarks: &[&Remark]) -> Prompt {
         ask::excerpts(files, DIFF_TOKENS),
     );
     let task = remarks.iter().map(|remark| comment(assessor, remark)).join("\n\n");
-    Prompt { shared: shared.into(), task: task.into() }
+    Prompt::new(shared, task)
 }
 
 pub fn for_repair(
@@ -53,7 +53,7 @@ pub fn for_repair(
     faults: &[(Check, Redacted)],
     nth: usize,
 ) -> Prompt {
-    let Prompt { shared, task } = for_point(assessor, &[remark]);
+    let Prompt { shared, task, .. } = for_point(assessor, &[remark]);
     let entry = entry.and_then(|entry| serde_json::to_string(entry).ok()).unwrap_or_default();
     let faults =
         faults.iter().map(|(check, fault)| format!("- {}: {fault}", name_of(check))).join("\n");
@@ -61,7 +61,7 @@ pub fn for_repair(
         "{task}\n\n# Repair {nth}\n\nYour assessment failed these checks:\n\n{faults}\n\n{entry}\n\n\
          Give it again, with those faults mended and the rest as it was."
     );
-    Prompt { shared, task: task.into() }
+    Prompt::new(shared, task)
 }
 
 /// It holds no date, so that an answer keeps from one day to the next.

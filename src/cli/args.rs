@@ -7,6 +7,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
 
 use crate::lens;
+use crate::outcome::Effort;
 use crate::workflow::Selection;
 
 /// Reviews a change through 17 lenses, and says what it did not look at.
@@ -39,6 +40,8 @@ pub enum Subcommand {
     Panel(Examine),
     /// Show what the checks would have said of the last merged changes
     Replay(super::replay::Flags),
+    /// Score reviews against labelled changes and reversed fixes
+    Eval(Box<super::eval::Flags>),
     /// List, add or forget the rules that reviews follow
     Memory(super::memory::Flags),
 }
@@ -57,7 +60,7 @@ pub struct Examine {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub description: Option<String>,
     #[command(flatten)]
-    pub lenses: Lenses,
+    pub reading: Reading,
     /// Also show the findings that were cut, each with the reason
     #[arg(long)]
     pub show_dropped: bool,
@@ -73,9 +76,24 @@ pub struct Lenses {
     skip: Vec<String>,
 }
 
+#[derive(clap::Args)]
+pub struct Reading {
+    #[command(flatten)]
+    lenses: Lenses,
+    /// How many calls to the model a review is worth
+    #[arg(long, default_value = "normal")]
+    pub effort: Effort,
+}
+
+impl Reading {
+    pub fn selection(&self) -> Selection {
+        Selection { effort: self.effort, ..self.lenses.selection() }
+    }
+}
+
 impl Lenses {
     pub fn selection(&self) -> Selection {
-        Selection { only: self.only.clone(), skip: self.skip.clone() }
+        Selection { only: self.only.clone(), skip: self.skip.clone(), effort: Effort::default() }
     }
 }
 

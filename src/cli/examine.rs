@@ -15,7 +15,7 @@ pub fn subject(
     machine: &Machine,
 ) -> Result<Subject, Error> {
     let change = located.read()?.described(flags.title.as_deref(), flags.description.as_deref());
-    let mut subject = Subject::new(change, &located.memory_folder, flags.lenses.selection())?;
+    let mut subject = Subject::new(change, &located.memory_folder, flags.reading.selection())?;
     if let Some(tokens) = machine.config.batch_tokens {
         subject.settings.thresholds.batch_tokens = tokens;
     }

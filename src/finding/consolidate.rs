@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::likeness::{code_spans, same_point, shape};
-use super::{Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason};
+use super::{Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Scrutiny};
 use crate::state::digest;
 
 /// What a model is told to give a convention that it cannot confirm by itself.
@@ -102,7 +102,10 @@ fn fingerprint(finding: &Finding) -> String {
 impl Finding {
     /// Whether no opinion may weaken or hide it.
     fn is_firm(&self) -> bool {
-        self.is_proven() || self.rule.kind == Kind::Secret
+        let is_verified_defect = self.scrutiny == Scrutiny::Verified
+            && self.class == Class::Must
+            && self.rule.kind == Kind::Defect;
+        self.is_proven() || self.rule.kind == Kind::Secret || is_verified_defect
     }
 }
 
@@ -183,6 +186,10 @@ fn merge(best: &mut Finding, others: &[Finding], policy: Policy) {
         Disagreement::KeepDissent => classes.min(),
     };
     best.class = class.unwrap_or(best.class);
+    if best.class != Class::Optional && best.scrutiny != Scrutiny::Verified {
+        let source = views.iter().find(|view| view.class == best.class);
+        best.scrutiny = source.map(|view| view.scrutiny).unwrap_or_default();
+    }
     let dissenting = views.iter().filter(|view| view.class != best.class).flat_map(|view| {
         view.lenses.iter().map(|lens| Dissent {
             lens,

@@ -12,7 +12,7 @@ const SAME_WORDING: f64 = 0.5;
 /// Two writers seldom share pairs of words, so on the very same lines shared words are enough.
 const SAME_VOCABULARY: f64 = 0.25;
 
-pub(super) fn same_point(one: &Finding, other: &Finding) -> bool {
+pub fn same_point(one: &Finding, other: &Finding) -> bool {
     let is_check = |finding: &Finding| finding.rule.origin == Origin::Check;
     if is_check(one) && is_check(other) {
         let [this, that] = [one, other].map(|f| (&f.rule, &f.anchor, &f.title, &f.body));
@@ -36,9 +36,13 @@ pub(super) fn same_point(one: &Finding, other: &Finding) -> bool {
     let shares_a_name = || code_spans(&text).any(|name| code_spans(&other_text).contains(&name));
     let is_close = gap.is_none_or(|gap| gap <= NEAR_LINES) || shares_a_name();
     // One lens that says the same of two places means both. Those are grouped, not merged.
-    let is_one_voice = gap.is_some_and(|gap| gap > 0) && one.lenses == other.lenses;
-    let may_repeat = one.lenses != other.lenses || one.rule == other.rule;
-    let is_rewording = gap == Some(0) && may_repeat && !is_check(one) && !is_check(other);
+    let is_one_pass = one.is_of_second_pass == other.is_of_second_pass;
+    let is_one_reader = is_one_pass && one.lenses == other.lenses;
+    let is_one_voice = gap.is_some_and(|gap| gap > 0) && is_one_reader;
+    let may_repeat = !is_one_reader || one.rule == other.rule;
+    // Two passes seldom pick the very same lines for one problem.
+    let is_same_place = gap.is_some_and(|gap| gap <= if is_one_pass { 0 } else { NEAR_LINES });
+    let is_rewording = is_same_place && may_repeat && !is_check(one) && !is_check(other);
     let wordings = LazyCell::new(|| [&text, &other_text].map(|text| Wording::of(text)));
     (is_close && !is_one_voice && wordings[0].is_like(&wordings[1]))
         || (is_rewording && wordings[0].shares_words(&wordings[1]))

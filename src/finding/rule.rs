@@ -112,6 +112,8 @@ impl Rule {
             marker: None,
             dissent: Vec::new(),
             untoned: None,
+            scrutiny: Default::default(),
+            is_of_second_pass: false,
         }
     }
 }

@@ -6,10 +6,10 @@ use std::{fs, io};
 
 use itertools::Itertools;
 
-use super::try_on;
 use crate::change::{Change, Diff, Text};
 use crate::finding::Finding;
 use crate::state::write_atomically;
+use crate::verify::try_on;
 
 const BOM: &str = "\u{feff}";
 

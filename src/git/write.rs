@@ -1,5 +1,7 @@
 //! Makes trees and commits, and touches no index, file or branch on the way.
 
+use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -58,7 +60,7 @@ impl Git {
         }
         let signs = self.call(["config", "--type=bool", "--get", "commit.gpgSign"]).probe();
         let is_signed = signs.as_deref() == Some("true");
-        let mut call = self.committing(parent, tree, is_signed).input(message);
+        let mut call = self.committing(Some(parent), tree, is_signed).input(message);
         if let Author::Of(commit) = author {
             let format = "--format=%an%x00%ae%x00@%ad";
             let args =
@@ -79,8 +81,18 @@ impl Git {
 
     /// A commit that only holds `tree` for us, and is never pushed. The same arguments give the same one.
     pub fn scratch_commit(&self, parent: &Oid, tree: &Oid) -> Result<Oid, Error> {
+        self.anonymous_commit(Some(parent), tree, "Uncommitted edits")
+    }
+
+    /// A commit with no person and no time in it.
+    pub fn anonymous_commit(
+        &self,
+        parent: Option<&Oid>,
+        tree: &Oid,
+        subject: &str,
+    ) -> Result<Oid, Error> {
         let identity = [("NAME", "peerage"), ("EMAIL", "peerage@localhost"), ("DATE", "@0 +0000")];
-        let call = self.committing(parent, tree, false).input("Uncommitted edits\n");
+        let call = self.committing(parent, tree, false).input(format!("{subject}\n"));
         let parts = ["AUTHOR", "COMMITTER"].into_iter().cartesian_product(identity);
         parts
             .fold(call, |call, (role, (part, value))| {
@@ -89,12 +101,28 @@ impl Git {
             .id()
     }
 
-    fn committing(&self, parent: &Oid, tree: &Oid, is_signed: bool) -> Call {
+    fn committing(&self, parent: Option<&Oid>, tree: &Oid, is_signed: bool) -> Call {
         let signing = if is_signed { "--gpg-sign" } else { "--no-gpg-sign" };
-        self.call_with(
-            &STATED_IDENTITY,
-            ["commit-tree", signing, "-p", parent.as_str(), tree.as_str()],
-        )
+        let parent = parent.into_iter().flat_map(|parent| ["-p", parent.as_str()]);
+        let args = ["commit-tree", signing].into_iter().chain(parent).chain([tree.as_str()]);
+        self.call_with(&STATED_IDENTITY, args)
+    }
+
+    /// A new repository in the empty `folder` that can read our objects, and keeps its own apart.
+    pub fn borrowed_by(&self, folder: &Path) -> Result<Self, Error> {
+        let hash = self.call(["rev-parse", "--show-object-format"]).text()?;
+        let init = ["init", "--quiet", "--bare", "--template=", &format!("--object-format={hash}")];
+        Self::unopened(folder).call(init).run()?;
+        let objects = self.common_dir.join("objects");
+        fs::write(folder.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())
+            .map_err(|error| Error::failed("init", error.to_string()))?;
+        Self::open(folder)
+    }
+
+    /// Such as `100644`. `None` if `commit` has no such path.
+    pub fn mode_of(&self, commit: &Oid, path: &str) -> Option<String> {
+        let entry = self.call(["ls-tree", "--full-tree", commit.as_str(), "--", path]).probe()?;
+        Some(entry.split_once(' ')?.0.to_owned())
     }
 
     /// The first file that differs between two trees or commits, and that a filter such as LFS or

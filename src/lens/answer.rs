@@ -55,6 +55,8 @@ pub struct Reported {
     replacement: Option<Redacted>,
     citation: Option<String>,
     marker: Option<String>,
+    #[serde(default)]
+    pre_existing: bool,
     class: Class,
     confidence: u32,
 }
@@ -76,10 +78,12 @@ impl Inquiring for WholeAnswer {
 }
 
 impl Reported {
-    /// `None` only for a lens that gives its model no rules.
-    pub fn into_claim(self, lens: &Lens) -> Option<Claim> {
-        let rules = || lens.rules.iter().filter(|rule| rule.origin == Origin::Model);
-        let rule = *rules().find(|rule| rule.id == self.rule.trim()).or(rules().next())?;
+    /// With the id of the lens whose rule it names. `None` only if no lens has rules for a model.
+    pub fn into_claim(self, lenses: &[&'static Lens]) -> Option<(&'static str, Claim)> {
+        let rules = lenses.iter().flat_map(|lens| lens.rules.iter().map(|rule| (lens.id, *rule)));
+        let mut rules = rules.filter(|(_, rule)| rule.origin == Origin::Model);
+        let named = rules.clone().find(|(_, rule)| rule.id == self.rule.trim());
+        let (lens, rule) = named.or_else(|| rules.next())?;
         let prose = |text: Option<String>, max_bytes| {
             let text = text.filter(|text| !text.trim().is_empty())?;
             Some(Redacted::from(&*clipped(text.trim(), max_bytes)))
@@ -98,8 +102,10 @@ impl Reported {
             marker: prose(self.marker, 200),
             ..rule.finding(&*clipped(title, 200), &*clipped(self.body.trim(), 4_000))
         };
+        let finding = if self.pre_existing { finding.pre_existing() } else { finding };
         let path = self.path.filter(|path| !path.trim().is_empty());
-        Some(Claim { finding, path, line: self.line, side: self.side, quote: self.quote })
+        let (line, side, quote) = (self.line, self.side, self.quote);
+        Some((lens, Claim { finding, path, line, side, quote, notes: String::new() }))
     }
 }
 

@@ -86,7 +86,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     if situation.broken_habit(context)?.is_some() {
         return Err(Halt::Skip("the missing entry is already reported"));
     }
-    let Situation { changelog, entries, source } = situation;
+    let Situation { changelog, entries, .. } = situation;
     let entry = match entries.is_empty() {
         false => excerpts(entries, 1_500),
         true if Habit::of(context.change)?.is_never() => {
@@ -97,9 +97,8 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let text = context.code.read(&changelog)?.unwrap_or_default();
     let top = (1..=TOP_LINES).filter_map(|number| text.redacted_line(number)).join("\n");
     Ok(Assignment::Whole(format!(
-        "The top of {changelog}:\n{}\n\nThis change's entry:\n{entry}\n\nChanged code:\n{}",
+        "The top of {changelog}:\n{}\n\nThis change's entry:\n{entry}",
         quoted(&top[..top.floor_char_boundary(4_000)]),
-        excerpts(source, 4_000),
     )))
 }
 

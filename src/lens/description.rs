@@ -11,7 +11,7 @@ use regex::Regex;
 
 use super::{Assignment, Checked, Context, Halt, Lens, any_among, some_of, words_of};
 use crate::ask::steering;
-use crate::ask::{clipped, excerpts, quoted};
+use crate::ask::{clipped, quoted};
 use crate::change::{Change, Issue, Purpose, Text};
 use crate::finding::{Class, Finding, Rule};
 use crate::model::Tier;
@@ -78,7 +78,6 @@ static HIDDEN: Rule = Rule::check(
 );
 
 const NO_TEXT: Halt = Halt::Skip("the change has no title, description or commit message");
-const EXCERPT_TOKENS: usize = 8_000;
 const MAX_ISSUES: usize = 3;
 const MAX_ISSUE_BYTES: usize = 4_000;
 
@@ -173,11 +172,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
             format!("Lead: named in the text, but in no changed file: {}.", some_of(&absent, 12))
         }),
     ];
-    // Roles sort with manifests first, so a new dependency is never among what is left out.
-    let files = change.files.iter().filter(|file| file.role.is_handwritten());
-    let diffs = excerpts(files.sorted_by_key(|file| file.role), EXCERPT_TOKENS);
-    let notes = notes.into_iter().flatten().chain(issues.map(linked));
-    Ok(Assignment::Whole(notes.chain([diffs]).join("\n")))
+    Ok(Assignment::Whole(notes.into_iter().flatten().chain(issues.map(linked)).join("\n")))
 }
 
 fn linked(issue: &Issue) -> String {

@@ -136,7 +136,6 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         ("Changes to the public interface", described(&interface).join("\n")),
         ("Removed or changed, and named in documentation", mentions(context, &interface)?),
         ("Changed documentation", documentation),
-        ("Changed code", excerpts(code, EXCERPT_TOKENS)),
     ];
     let sections = sections.iter().filter(|(_, text)| !text.is_empty());
     Ok(Assignment::Whole(

@@ -1,43 +1,82 @@
-//! Puts a lens's prompt together: a prefix that the lenses share, then the lens's own task.
+//! Puts a prompt together: a prefix that calls share, then the tasks of its lenses.
 
 use itertools::Itertools;
 
-use super::{Context, Lead, Lens};
+use super::sitting::{Pass, Seat, Sitting};
+use super::{Context, Lens};
 use crate::ask::{self, Batch};
 use crate::change::{Change, Content, FileChange};
 use crate::finding::{Origin, Rule};
 use crate::model::Prompt;
 
 const GROUND_RULES: &str = include_str!("ground_rules.md");
-const MAX_DESCRIPTION_BYTES: usize = 6_000;
 const MAX_LISTED_FILES: usize = 300;
 const MAX_LISTED_COMMITS: usize = 50;
+/// The room for all the diffs, where a lens judges the change as a whole.
+const EXCERPT_TOKENS: usize = 6_000;
+/// The most that a lens may add about the whole change, until it overflows the window.
+const MAX_MATERIAL_BYTES: usize = 128 << 10;
 
-pub fn for_batch(
-    context: &Context,
-    lens: &Lens,
-    batch: &Batch,
-    assigned: &[&FileChange],
-    leads: &[Lead],
-) -> Prompt {
-    let is_here = |path: &String| batch.files().any(|file| file.path == *path);
-    let leads = leads.iter().filter(|lead| lead.path.as_ref().is_none_or(is_here));
-    let mut notes = leads.map(|lead| lead.text.clone()).unique().collect_vec();
-    if assigned.len() < batch.files().count() {
-        let paths = assigned.iter().map(|file| format!("{:?}", file.path));
-        notes.insert(0, format!("Of the files above, yours are: {}.", { paths }.join(", ")));
+/// Material about the whole change is cut in half `halvings` times.
+pub fn for_sitting(context: &Context, sitting: &Sitting, halvings: u32) -> Prompt {
+    let mut shared = format!(
+        "{GROUND_RULES}
+{}",
+        ask::language(context.settings)
+    );
+    shared += &match sitting.judges_the_whole() {
+        true => summary(context.change, sitting.batch, EXCERPT_TOKENS >> halvings),
+        false => ask::lasting_purpose(context.change),
+    };
+    if let Some(batch) = sitting.batch {
+        shared += &format!("# The change\n\n{}", batch.text());
     }
-    let (purpose, diffs) = (lasting_purpose(context.change), batch.text());
-    let shared = format!("{}\n{purpose}# The change\n\n{diffs}", ground_rules(context));
-    Prompt { shared: shared.into(), task: task(context, lens, &notes.join("\n\n")).into() }
+
+    let subject = |seat: &Seat| task(context, seat.lens, &notes(seat, sitting.batch, halvings));
+    let several = (sitting.seats.len() > 1).then(|| SEVERAL_SUBJECTS.to_owned());
+    let subjects = sitting.seats.iter().map(subject);
+    let task = several.into_iter().chain(subjects).chain([procedure(sitting.pass).to_owned()]);
+    Prompt::new(shared, { task }.join("\n\n")).paid_by(sitting.seats.iter().map(|it| it.lens.id))
 }
 
-pub fn for_whole(context: &Context, lens: &Lens, material: &str) -> Prompt {
-    let Change { purpose, commits, files, .. } = context.change;
-    let mut shared = ground_rules(context);
-    shared += "\n`category`, `splits` and `mechanical`: null, empty and false, unless your subject asks for them.\n\n";
-    shared += &said("Title", &purpose.title);
-    shared += &said("Description", &purpose.description);
+const SEVERAL_SUBJECTS: &str = "You have several subjects. Go through the change once for each, \
+    as if it were your only one: what one brief leaves to others may belong to the next. Report a \
+    problem once, under the rule that fits it best.";
+
+fn procedure(pass: Pass) -> &'static str {
+    match pass {
+        Pass::Quick => {
+            "# Look-ups\n\nNone will be served, so leave `lookups` empty and judge by what you see."
+        }
+        Pass::First => "# Look-ups\n\nThey are served once, so ask now for all that you need.",
+        Pass::Second => {
+            "# How to read\n\nThis change merits a slow reading. Start from its last edit and work \
+             back to the first, and look up how the changed code is used before you judge it. \
+             Look-ups are served twice."
+        }
+    }
+}
+
+fn notes(seat: &Seat, batch: Option<&Batch>, halvings: u32) -> String {
+    let shown = || batch.into_iter().flat_map(Batch::files);
+    let notes = seat.notes(|path| shown().any(|file| file.path == path));
+    let own = seat.files_in(batch);
+    if seat.is_whole() {
+        ask::clipped(&notes, notes.len().min(MAX_MATERIAL_BYTES) >> halvings).into_owned()
+    } else if own.len() < shown().count() {
+        let paths = own.iter().map(|file| format!("{:?}", file.path)).join(", ");
+        format!("Of the files above, yours are: {paths}.\n\n{notes}").trim_end().to_owned()
+    } else {
+        notes
+    }
+}
+
+/// The whole change in brief, without the diffs that `batch` shows in full.
+fn summary(change: &Change, batch: Option<&Batch>, max_tokens: usize) -> String {
+    let Change { purpose, commits, files, .. } = change;
+    let mut shared = "`category`, `splits` and `mechanical`: null, empty and false, unless a subject of yours asks for them.\n\n".to_owned();
+    shared += &ask::said("Title", &purpose.title);
+    shared += &ask::said("Description", &purpose.description);
     if !(purpose.title_is_stated && purpose.description_is_stated) {
         shared += match commits.iter().filter(|commit| commit.parents.len() < 2).count() {
             1 => "(There is no pull request. Text that was not given is the commit's own message.)",
@@ -49,7 +88,7 @@ pub fn for_whole(context: &Context, lens: &Lens, material: &str) -> Prompt {
     }
     if purpose.description_is_stated {
         let subjects = commits.iter().take(MAX_LISTED_COMMITS).map(|commit| &commit.subject);
-        shared += &said("Commits", &{ subjects }.join("\n"));
+        shared += &ask::said("Commits", &{ subjects }.join("\n"));
     }
     // A file that the shell has just made for our own output must not change the prompt.
     let files = files.iter().filter(|file| !file.is_new_and_empty()).collect_vec();
@@ -58,38 +97,14 @@ pub fn for_whole(context: &Context, lens: &Lens, material: &str) -> Prompt {
     if files.len() > MAX_LISTED_FILES {
         shared += &format!("\n(and {} more)", files.len() - MAX_LISTED_FILES);
     }
-    Prompt { shared: shared.into(), task: task(context, lens, material).into() }
-}
-
-fn ground_rules(context: &Context) -> String {
-    match &context.settings.language {
-        Some(language) => format!(
-            "{GROUND_RULES}\nWrite all prose in {language}. Keep ids and code as they are.\n"
-        ),
-        None => GROUND_RULES.to_owned(),
-    }
-}
-
-/// What the change is for, from words that one more commit does not alter. The inferred
-/// description grows with every commit, and would make every batch miss the store.
-fn lasting_purpose(change: &Change) -> String {
-    let Change { purpose, commits, .. } = change;
-    let (first_subject, first_body) = match commits.first() {
-        Some(first) => (first.subject.as_str(), first.body.as_str()),
-        None => (purpose.title.as_str(), purpose.description.as_str()),
+    let is_in_batch = |file: &FileChange| {
+        batch.is_some_and(|batch| batch.files().any(|shown| shown.path == file.path))
     };
-    let title = if purpose.title_is_stated { &purpose.title } else { first_subject };
-    let body = if purpose.description_is_stated { &purpose.description } else { first_body };
-    said("What the author says of it", format!("{title}\n\n{body}").trim())
-}
-
-fn said(heading: &str, text: &str) -> String {
-    match text {
-        "" => String::new(),
-        _ => format!(
-            "# {heading}\n\n{}\n\n",
-            ask::quoted(&ask::clipped(text, MAX_DESCRIPTION_BYTES))
-        ),
+    // Roles sort with manifests first, so a new dependency is never among what is left out.
+    let others = files.into_iter().filter(|file| file.role.is_handwritten() && !is_in_batch(file));
+    match ask::excerpts(others.sorted_by_key(|file| file.role), max_tokens) {
+        none if none.is_empty() => shared + "\n\n",
+        excerpts => format!("{shared}\n\n# Excerpts\n\n{excerpts}\n\n"),
     }
 }
 

@@ -5,16 +5,16 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::answer::{Answer, Assessment, WholeAnswer};
-use super::{Assignment, Context, Halt, Lead, Lens, prompt};
+use super::sitting::{self, Pass, Seat, Sitting};
+use super::{Context, Halt, Lens, prompt};
 use crate::ask::{self, Batch};
-use crate::change::FileChange;
 use crate::model::{Models, Unanswered};
-use crate::outcome::Part;
+use crate::outcome::{Effort, Part};
 use crate::redact::Redacted;
 use crate::verify::Claim;
 
 /// How often a prompt that overflows the model's window is halved.
-const MAX_HALVINGS: usize = 5;
+const MAX_HALVINGS: u32 = 5;
 
 /// What one lens's model made of the change.
 pub struct Reading {
@@ -27,26 +27,18 @@ pub struct Reading {
     pub paths: HashSet<String>,
 }
 
-enum Question<'q, 'a> {
-    /// `files` are those of the batch that the lens is to judge.
-    Batch {
-        batch: &'q Batch<'a>,
-        files: Vec<&'a FileChange>,
-        leads: &'q [Lead],
-    },
-    Whole(&'q str),
-}
-
-/// The answer to one question, or to a half of one.
-struct Reply<'a> {
-    files: Vec<&'a FileChange>,
-    answer: Result<(Answer, Assessment), Unanswered>,
+/// One lens's part of the answer to one question.
+struct Reply {
+    lens: &'static str,
+    paths: Vec<String>,
+    said: Result<Reading, Unanswered>,
 }
 
 /// One reading for each of `lenses`. `progress` is told how many of how many questions are done.
 pub fn read(
     context: &Context,
     lenses: &[&'static Lens],
+    effort: Effort,
     models: &Models,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Vec<Reading> {
@@ -55,115 +47,112 @@ pub fn read(
     let files = files.filter(|file| file.role.is_handwritten()).collect_vec();
     let batches = ask::batches(&files, context.code, context.settings.thresholds.batch_tokens.0);
 
-    // Lens by lens, so that every batch's first call, which warms its prefix, starts early.
-    let questions = assignments.iter().enumerate().flat_map(|(lens, assignment)| {
-        let questions = assignment.iter().flat_map(|assignment| questions(assignment, &batches));
-        questions.map(move |question| (lens, question))
+    let seats = lenses.iter().zip(&assignments).filter_map(|(lens, assignment)| {
+        Some(Seat { lens, assignment: assignment.as_ref().ok()? })
     });
-    let questions = questions.collect_vec();
-    let replies = models.each_with_progress(&questions, progress, |(lens, question)| {
-        (*lens, put(context, lenses[*lens], models, question, MAX_HALVINGS))
-    });
+    let sittings = sitting::arrange(&seats.collect_vec(), &batches, effort, models.has_tiers());
+    let replies =
+        models.each_with_progress(&sittings, progress, |sitting| hold(context, models, sitting, 0));
 
-    let mut replies = replies.into_iter().into_group_map();
-    let reading = |(index, assignment): (usize, &Result<_, Halt>)| match assignment {
-        Ok(_) => gather(lenses[index], replies.remove(&index).into_iter().flatten().flatten()),
+    let mut replies = replies.into_iter().flatten().into_group_map_by(|reply| reply.lens);
+    let reading = |(lens, assignment): (&&Lens, &Result<_, Halt>)| match assignment {
+        Ok(_) => gather(replies.remove(lens.id).unwrap_or_default()),
         Err(halt) => Reading::new(halt.into()),
     };
-    assignments.iter().enumerate().map(reading).collect()
+    lenses.iter().zip(&assignments).map(reading).collect()
 }
 
-fn questions<'q, 'a>(
-    assignment: &'q Assignment<'a>,
-    batches: &'q [Batch<'a>],
-) -> Vec<Question<'q, 'a>> {
-    match assignment {
-        Assignment::Whole(material) => vec![Question::Whole(material)],
-        Assignment::Files { files, leads } => about_batches(batches, files, leads),
+/// Asks, and asks in smaller parts what overflows the model's window.
+fn hold(context: &Context, models: &Models, sitting: &Sitting, halvings: u32) -> Vec<Reply> {
+    let answer = put(context, models, sitting, halvings);
+    if !matches!(answer, Err(Unanswered::TooLong)) || halvings == MAX_HALVINGS {
+        return share_out(sitting, answer, halvings);
+    }
+    let again = |part: Sitting, halvings| hold(context, models, &part, halvings);
+    // Several briefs may fill a small window by themselves.
+    if sitting.seats.len() > 1 {
+        let alone = |seat: &Seat| {
+            let batch = sitting.batch.filter(|_| !seat.is_whole());
+            again(Sitting { batch, seats: vec![*seat], pass: sitting.pass }, halvings)
+        };
+        return sitting.seats.iter().flat_map(alone).collect();
+    }
+    match sitting.batch.map(Batch::halves) {
+        Some(Some(halves)) => {
+            let parts = halves.iter().filter_map(|half| sitting.about(half));
+            parts.flat_map(|part| again(part, halvings + 1)).collect()
+        }
+        Some(None) => share_out(sitting, answer, halvings),
+        None => again(sitting.clone(), halvings + 1),
     }
 }
 
-/// A question for each batch that holds one of `assigned`.
-fn about_batches<'q, 'a>(
-    batches: &'q [Batch<'a>],
-    assigned: &[&FileChange],
-    leads: &'q [Lead],
-) -> Vec<Question<'q, 'a>> {
-    let assigned: HashSet<_> = assigned.iter().map(|file| &file.path).collect();
-    let question = |batch: &'q Batch<'a>| {
-        let files = batch.files().filter(|file| assigned.contains(&file.path)).collect_vec();
-        (!files.is_empty()).then_some(Question::Batch { batch, files, leads })
+type Said = Result<(Answer, Assessment), Unanswered>;
+
+fn put(context: &Context, models: &Models, sitting: &Sitting, halvings: u32) -> Said {
+    let prompt = prompt::for_sitting(context, sitting, halvings);
+    let (tier, rounds) = (sitting.tier(), sitting.pass.lookup_rounds());
+    if sitting.judges_the_whole() {
+        let whole: WholeAnswer = ask::with_lookups(models, tier, context.code, &prompt, rounds)?;
+        Ok((whole.answer, whole.assessment))
+    } else {
+        let answer = ask::with_lookups(models, tier, context.code, &prompt, rounds)?;
+        Ok((answer, Assessment::default()))
+    }
+}
+
+/// Gives each finding to the lens whose rule it names, and all else to the first.
+fn share_out(sitting: &Sitting, said: Said, halvings: u32) -> Vec<Reply> {
+    let lenses = sitting.seats.iter().map(|seat| seat.lens).collect_vec();
+    let mut said = said.map(|(mut answer, assessment)| {
+        let findings = std::mem::take(&mut answer.findings).into_iter();
+        let claims = findings.filter_map(|reported| reported.into_claim(&lenses));
+        (claims.into_group_map(), answer, assessment)
+    });
+    let reply = |seat: &Seat| {
+        let said = said.as_mut().map_err(|unanswered| unanswered.clone());
+        let said = said.map(|(claims, answer, assessment)| {
+            let mut reading = Reading {
+                claims: claims.remove(seat.lens.id).unwrap_or_default(),
+                praise: std::mem::take(&mut answer.praise),
+                obstacles: std::mem::take(&mut answer.obstacles),
+                assessment: if seat.is_whole() { assessment.clone() } else { Default::default() },
+                ..Reading::new(Part::Ran)
+            };
+            for claim in &mut reading.claims {
+                claim.finding.is_of_second_pass = sitting.pass == Pass::Second;
+                claim.notes = seat.notes(|path| claim.path.as_deref() == Some(path));
+            }
+            reading.obstacles.extend((seat.is_whole() && halvings > 0).then(|| {
+                let id = seat.lens.id;
+                format!(
+                    "The {id} lens saw only part of its material: the model's window is too small."
+                )
+                .into()
+            }));
+            reading
+        });
+        let paths = seat.files_in(sitting.batch).into_iter().map(|file| file.path.clone());
+        Reply { lens: seat.lens.id, paths: paths.collect(), said }
     };
-    batches.iter().filter_map(question).collect()
+    sitting.seats.iter().map(reply).collect()
 }
 
-fn put<'a>(
-    context: &Context,
-    lens: &Lens,
-    models: &Models,
-    question: &Question<'_, 'a>,
-    halvings_left: usize,
-) -> Vec<Reply<'a>> {
-    let again =
-        |question: &Question<'_, 'a>| put(context, lens, models, question, halvings_left - 1);
-    match *question {
-        Question::Batch { batch, ref files, leads } => {
-            let prompt = prompt::for_batch(context, lens, batch, files, leads);
-            let answer = ask::with_lookups(models, lens.tier, context.code, &prompt);
-            if matches!(answer, Err(Unanswered::TooLong))
-                && let Some(halves) = batch.halves().filter(|_| halvings_left > 0)
-            {
-                return about_batches(&halves, files, leads).iter().flat_map(again).collect();
-            }
-            let answer = answer.map(|answer| (answer, Assessment::default()));
-            vec![Reply { files: files.clone(), answer }]
-        }
-        Question::Whole(material) => {
-            let prompt = prompt::for_whole(context, lens, material);
-            match ask::with_lookups(models, lens.tier, context.code, &prompt) {
-                Err(Unanswered::TooLong) if halvings_left > 0 && material.len() > 1_000 => {
-                    let shorter = ask::clipped(material, material.len() / 2);
-                    let mut replies = again(&Question::Whole(&shorter));
-                    let note = format!(
-                        "The {} lens saw only part of its material: the model's window is too small.",
-                        lens.id
-                    );
-                    for (answer, _) in replies.iter_mut().flat_map(|reply| &mut reply.answer) {
-                        answer.obstacles.push(note.as_str().into());
-                    }
-                    replies
-                }
-                answer => {
-                    let answer = answer.map(|whole: WholeAnswer| (whole.answer, whole.assessment));
-                    vec![Reply { files: Vec::new(), answer }]
-                }
-            }
-        }
-    }
-}
-
-fn gather<'a>(lens: &Lens, replies: impl Iterator<Item = Reply<'a>>) -> Reading {
+fn gather(replies: Vec<Reply>) -> Reading {
     let mut reading = Reading::new(Part::Ran);
     let mut unread = Vec::new();
-    for Reply { files, answer } in replies {
-        let paths = files.into_iter().map(|file| file.path.clone());
-        match answer {
-            Ok((answer, assessment)) => {
-                reading
-                    .claims
-                    .extend(answer.findings.into_iter().filter_map(|f| f.into_claim(lens)));
-                reading.praise.extend(answer.praise);
-                reading.obstacles.extend(answer.obstacles);
-                reading.assessment = assessment;
+    for Reply { paths, said, .. } in replies {
+        match said {
+            Ok(part) => {
+                reading.claims.extend(part.claims);
+                reading.praise.extend(part.praise);
+                reading.obstacles.extend(part.obstacles);
+                reading.assessment = part.assessment;
                 reading.paths.extend(paths);
             }
             Err(unanswered) => {
                 unread.extend(paths);
-                reading.part = match (reading.part, unanswered) {
-                    (failed @ Part::Failed(_), _) => failed,
-                    (_, Unanswered::Waiting) => Part::Waiting,
-                    (_, failure) => Part::Failed(failure.to_string().into()),
-                };
+                reading.part = unanswered.after(reading.part);
             }
         }
     }

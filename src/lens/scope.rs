@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::{Assignment, Context, Halt, Lens};
-use crate::ask::excerpts;
 use crate::change::{Diff, Role};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
@@ -34,8 +33,6 @@ pub static LENS: Lens = Lens {
     tier: Tier::Fast,
 };
 
-const EXCERPT_TOKENS: usize = 5_000;
-
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let files = context.change.files.iter().sorted_by_key(|file| file.role).collect_vec();
     let is_one_line = |diff: &Diff| diff.added().count() < 2 && diff.removed().count() < 2;
@@ -56,9 +53,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
             kinds.into_iter().map(Role::name).join(", ")
         )
     });
-    let diffs =
-        excerpts(files.into_iter().filter(|file| file.role.is_handwritten()), EXCERPT_TOKENS);
-    Ok(Assignment::Whole(lead.into_iter().chain([diffs]).join("\n")))
+    Ok(Assignment::Whole(lead.unwrap_or_default()))
 }
 
 #[cfg(test)]
@@ -70,14 +65,14 @@ mod tests {
     fn one_line_cannot_be_mixed() {
         let assigned = |after| Case::new(&[("a.go", "a\n")], &[("a.go", after)]).assigned(&LENS);
         assert_eq!(assigned("b\n"), "skipped: the change is too small to be mixed");
-        assert!(assigned("b\nc\n").starts_with("<file"));
+        assert_eq!(assigned("b\nc\n"), "");
     }
 
     #[test]
     fn mixed_kinds_are_a_lead_but_tests_and_docs_are_not() {
         let feature = [("a.go", "a"), ("a_test.go", "t"), ("README.md", "r")];
         let assigned = Case::new(&[], &feature).assigned(&LENS);
-        assert!(assigned.starts_with("<file path=\"a.go\""), "{assigned}");
+        assert_eq!(assigned, "");
         let mixed = Case::new(&[], &[("a.go", "a"), (".github/workflows/ci.yml", "c")]);
         assert!(
             mixed.assigned(&LENS).starts_with("Lead: the files are of mixed kinds (source, CI).")

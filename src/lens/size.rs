@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Assignment, Checked, Context, Halt, Lens, folder_of, some_of};
-use crate::ask::excerpts;
 use crate::change::{Change, Role, Side};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
@@ -31,7 +30,6 @@ static TOO_LARGE: Rule = Rule::check(
     "More source lines changed than the limit allows.",
 );
 
-const EXCERPT_TOKENS: usize = 5_000;
 const MAX_STEPS: usize = 8;
 
 /// Each source file's path, with its changed lines apart from those of tests that it holds.
@@ -146,9 +144,6 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     if size.passes() {
         return Err(Halt::Skip("the change need not be split"));
     }
-    let files = context.change.diffs_of(Role::Source).map(|(file, _)| file);
-    let (Size { source, threshold, .. }, diffs) = (size, excerpts(files, EXCERPT_TOKENS));
-    Ok(Assignment::Whole(format!(
-        "{source} source lines changed; the limit is {threshold}.\n{diffs}"
-    )))
+    let Size { source, threshold, .. } = size;
+    Ok(Assignment::Whole(format!("{source} source lines changed; the limit is {threshold}.")))
 }

@@ -75,12 +75,7 @@ impl Meter {
 
     /// Counts one request.
     pub fn record(&self, used: Usage) {
-        let total = &mut lock(&self.tally).usage;
-        total.requests += 1;
-        total.input_tokens = total.input_tokens.saturating_add(used.input_tokens);
-        total.cached_tokens = total.cached_tokens.saturating_add(used.cached_tokens);
-        total.output_tokens = total.output_tokens.saturating_add(used.output_tokens);
-        total.estimated |= used.estimated;
+        lock(&self.tally).usage += Usage { requests: 1, ..used };
     }
 
     /// Counts one request on a route that reports no tokens.

@@ -57,7 +57,7 @@ impl Machine {
 }
 
 fn ask(models: &Models, task: &str) -> Result<Notes, Unanswered> {
-    models.ask(Tier::Main, &Prompt { shared: "the change".into(), task: task.into() })
+    models.ask(Tier::Main, &Prompt::new("the change", task))
 }
 
 fn ask_many(models: &Models, count: usize) -> Vec<Result<Notes, Unanswered>> {

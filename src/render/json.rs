@@ -1,6 +1,7 @@
 //! The report as JSON. These types are the published schema, and every field is a promise: they
 //! stand apart from the internal ones so that those can change.
 
+pub(super) mod evaluation;
 mod posting;
 pub(super) mod replay;
 pub(super) mod resolution;
@@ -9,6 +10,7 @@ pub(super) mod response;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+pub use evaluation::{comparison_json, evaluation_json};
 use itertools::Itertools;
 pub use replay::replay_json;
 pub use resolution::resolution_json;
@@ -87,6 +89,16 @@ enum Status {
     Waiting,
 }
 
+impl Status {
+    fn of(has_failed: bool, is_waiting: bool) -> Self {
+        match (has_failed, is_waiting) {
+            (true, _) => Self::Incomplete,
+            (false, true) => Self::Waiting,
+            (false, false) => Self::Complete,
+        }
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 struct File<'a> {
     path: &'a str,
@@ -124,6 +136,10 @@ struct Finding<'a> {
     class: Class,
     #[schemars(range(max = 100))]
     confidence: u8,
+    /// Whether a fresh call tried to refute it, and stated in `why` what goes wrong.
+    verified: bool,
+    /// Whether the problem was there before the change. If so, it is optional.
+    pre_existing: bool,
     /// Null for a finding about the whole change, as are `line` and `end_line`.
     path: Option<&'a str>,
     line: Option<usize>,
@@ -247,11 +263,7 @@ impl<'a> From<&'a outcome::Report> for Report<'a> {
 
         Self {
             version: 1,
-            status: match (report.has_failed(), report.is_waiting()) {
-                (true, _) => Status::Incomplete,
-                (false, true) => Status::Waiting,
-                (false, false) => Status::Complete,
-            },
+            status: Status::of(report.has_failed(), report.is_waiting()),
             complete: report.is_complete(),
             base: report.base.as_ref().map(Oid::as_str),
             head: report.head.as_ref().map(Oid::as_str),
@@ -316,6 +328,8 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
             lenses: finding.lenses.iter().copied().collect(),
             class: finding.class.into(),
             confidence: finding.confidence,
+            verified: finding.scrutiny == finding::Scrutiny::Verified,
+            pre_existing: finding.scrutiny == finding::Scrutiny::PreExisting,
             path: finding.path(),
             line: anchor.map(|at| at.line),
             end_line: anchor.map(|at| at.end_line),

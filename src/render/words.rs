@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use crate::finding::{Anchor, Class, Dissent, Finding, Side};
+use crate::finding::{Anchor, Class, Dissent, Finding, Scrutiny, Side};
 use crate::outcome::{
-    Band, Category, Command, FileOutcome, LensOutcome, Part, Read, Report, Scope, Size,
+    Band, Category, Command, FileOutcome, LensOutcome, Part, Read, Report, Scope, Size, Usage,
 };
 use crate::redact::Redacted;
 
@@ -26,7 +26,7 @@ pub fn count(how_many: usize, noun: &str) -> String {
     format!("{} {noun}{ending}", number(how_many))
 }
 
-fn number(value: impl ToString) -> String {
+pub fn number(value: impl ToString) -> String {
     let digits = value.to_string().into_bytes();
     digits.rchunks(3).rev().map(String::from_utf8_lossy).join(",")
 }
@@ -80,6 +80,9 @@ pub fn span(anchor: &Anchor) -> String {
 pub fn place(finding: &Finding, code: impl Fn(&str) -> String) -> String {
     match &finding.anchor {
         None => "the whole change".to_owned(),
+        Some(anchor) if finding.scrutiny == Scrutiny::PreExisting => {
+            format!("{} (there before this change)", code(&span(anchor)))
+        }
         Some(anchor) if anchor.side == Side::Old => format!("{} (removed)", code(&span(anchor))),
         Some(anchor) => code(&span(anchor)),
     }
@@ -92,7 +95,14 @@ pub fn other_places(finding: &Finding) -> impl Iterator<Item = String> {
 pub fn provenance(finding: &Finding) -> String {
     let Finding { rule, lenses, confidence, .. } = finding;
     let lens = if lenses.len() == 1 { "lens" } else { "lenses" };
-    format!("{} · {} {lens} · {confidence}% confident", rule.id, lenses.iter().join(", "))
+    let scrutiny = match finding.scrutiny {
+        Scrutiny::Verified => " · verified",
+        Scrutiny::Unconfirmed => " · a second look could not confirm it",
+        Scrutiny::PreExisting => " · pre-existing",
+        Scrutiny::NotNeeded => "",
+    };
+    let lenses = lenses.iter().join(", ");
+    format!("{} · {lenses} {lens} · {confidence}% confident{scrutiny}", rule.id)
 }
 
 pub fn dissent(dissent: &Dissent) -> String {
@@ -166,9 +176,12 @@ pub fn withheld(report: &Report, folded: usize) -> Option<String> {
 }
 
 pub fn usage(report: &Report) -> Option<String> {
-    let (model, usage) = (report.model.as_ref()?, report.usage);
+    used(report.model.as_ref()?, report.usage, report.is_complete())
+}
+
+pub fn used(model: &str, usage: Usage, is_complete: bool) -> Option<String> {
     if usage.requests == 0 {
-        return report.is_complete().then(|| format!("{model}: no new request was needed."));
+        return is_complete.then(|| format!("{model}: no new request was needed."));
     }
     let requests = count(usage.requests as usize, "request");
     let about = if usage.estimated { "about " } else { "" };

@@ -11,12 +11,14 @@ use crate::change::{Change, Content, FileChange, Unread};
 use crate::code::{Code, read_as_text};
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
 use crate::lens::{self, Assessment, Checked, Context, Halt, Lens};
-use crate::model::Models;
+use crate::model::{Models, Unanswered};
 use crate::outcome::{
-    Command, Discipline, Fact, FileOutcome, LensOutcome, Part, Read, Report, Scope, Split,
+    Command, Discipline, Effort, Fact, FileOutcome, LensOutcome, Part, Read, Report, Scope, Split,
 };
-use crate::verify::{self, Verifier};
+use crate::verify::{self, Suspect, Verifier};
 
+/// The lenses that judge whether a change is fit to be reviewed.
+pub const DISCIPLINE: [&str; 2] = ["scope", "size"];
 const NO_MODEL: &str = "no model was named";
 const MAX_PRAISE: usize = 3;
 
@@ -24,6 +26,8 @@ pub struct Examination<'a> {
     subject: &'a Subject,
     code: Code<'a>,
     candidates: Vec<Candidate>,
+    /// The findings that would block, until they have been verified.
+    suspects: Vec<Suspect>,
     read_by_model: HashSet<String>,
     /// All but the findings and the files, which are worked out at the end.
     draft: Report,
@@ -37,8 +41,14 @@ impl<'a> Examination<'a> {
         obstacles.extend(read_as_text(change).map(Into::into));
         let draft = Report { obstacles, ..blank(change, command) };
         let code = Code::new(change);
-        let mut this =
-            Self { subject, code, candidates: Vec::new(), read_by_model: HashSet::new(), draft };
+        let mut this = Self {
+            subject,
+            code,
+            candidates: Vec::new(),
+            suspects: Vec::new(),
+            read_by_model: HashSet::new(),
+            draft,
+        };
         for (lens, checked) in lens::ALL.iter().zip(this.run_checks()) {
             let (checks, model) = match checked {
                 _ if !subject.selects(lens) => (Part::Unselected, Part::Unselected),
@@ -67,12 +77,19 @@ impl<'a> Examination<'a> {
             return;
         }
         let progress = |done, total| progress.asked(done, total);
-        for (lens, reading) in
-            lenses.iter().zip(lens::read(&self.context(), &lenses, models, &progress))
-        {
+        let effort = self.subject.selection.effort;
+        let readings = lens::read(&self.context(), &lenses, effort, models, &progress);
+        for (lens, reading) in lenses.iter().zip(readings) {
             for mut claim in reading.claims {
                 claim.finding.lenses.insert(lens.id);
-                self.candidates.push(self.verifier().place(claim));
+                let (verifier, notes) = (self.verifier(), std::mem::take(&mut claim.notes));
+                match verifier.place(claim) {
+                    // Scope and size are verdicts on the whole change, with no input to name.
+                    Ok(finding) if verifier.doubts(&finding) && !DISCIPLINE.contains(&lens.id) => {
+                        self.suspects.push(Suspect { finding, notes });
+                    }
+                    candidate => self.candidates.push(candidate),
+                }
             }
             self.take_assessment(lens, reading.assessment);
             self.read_by_model.extend(reading.paths);
@@ -81,6 +98,32 @@ impl<'a> Examination<'a> {
             for outcome in self.draft.lenses.iter_mut().filter(|outcome| outcome.id == lens.id) {
                 outcome.model = reading.part.clone();
             }
+        }
+    }
+
+    /// Has each finding that would block confirmed or refuted. A lens has not ended until then.
+    pub fn verify(&mut self, models: &Models, progress: &dyn Progress) {
+        // An answer that is still due may make one of these calls needless.
+        if self.suspects.is_empty() || !models.due().is_empty() {
+            return;
+        }
+        let rounds = usize::from(self.subject.selection.effort != Effort::Low);
+        let suspects = std::mem::take(&mut self.suspects);
+        let progress = |done, total| progress.asked(done, total);
+        for (candidate, trouble) in self.verifier().refute(suspects, models, rounds, &progress) {
+            if let (Ok(finding), Some(trouble)) = (&candidate, trouble) {
+                let trouble = match trouble {
+                    Unanswered::Waiting => trouble,
+                    _ => {
+                        Unanswered::Failed(format!("a finding was not verified: {trouble}").into())
+                    }
+                };
+                for lens in self.draft.lenses.iter_mut().filter(|it| finding.lenses.contains(it.id))
+                {
+                    lens.model = trouble.clone().after(lens.model.clone());
+                }
+            }
+            self.candidates.push(candidate);
         }
     }
 
@@ -116,7 +159,9 @@ impl<'a> Examination<'a> {
         let probe = |finding: &Finding| {
             is_review.then(|| verify::prevalence(finding, change, &self.code))?
         };
-        let consolidated = finding::consolidate(self.candidates.clone(), policy, probe);
+        let unverified = self.suspects.iter().map(|suspect| Ok(suspect.finding.clone()));
+        let candidates = self.candidates.iter().cloned().chain(unverified).collect();
+        let consolidated = finding::consolidate(candidates, policy, probe);
 
         let is_said = |text: &&_| !["", "none", "n/a"].contains(&normalised(text).as_str());
         let said = |texts: &[_]| texts.iter().filter(is_said).unique().cloned().collect_vec();

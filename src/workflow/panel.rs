@@ -15,6 +15,7 @@ pub fn run(subject: &Subject, models: Option<&Models>, progress: &dyn Progress) 
     let mut examination = Examination::check(subject, Command::Panel);
     if let Some(models) = models {
         examination.read(models, |_| true, progress);
+        examination.verify(models, progress);
     }
     let mut report = examination.report(models);
     // Until every lens has answered, the findings may change, and this call would be wasted.

@@ -18,15 +18,12 @@ use itertools::Itertools;
 use planning::Planner;
 use replies::{Answered, Rulings};
 
-use super::examination::{Examination, unexamined, with_account};
+use super::examination::{DISCIPLINE, Examination, unexamined, with_account};
 use super::{Progress, Subject, tone};
 use crate::change::{ForgeHunks, PullRequest};
 use crate::model::{Models, Unanswered};
 use crate::outcome::{Command, Part, Plan, Report, Signal};
 use crate::publish;
-
-/// The lenses that are asked before the discipline gate.
-const DISCIPLINE: [&str; 2] = ["scope", "size"];
 
 pub struct Review<'a> {
     pub subject: &'a Subject,
@@ -142,7 +139,8 @@ impl Review<'_> {
         approval::seek(&mut Findings { draft, planner, report }, self.edits, desk, self.person)
     }
 
-    fn examine(&self) -> Reviewed {
+    /// The findings, as they are before any earlier review is taken into account.
+    pub fn examine(&self) -> Reviewed {
         let mut examination = Examination::check(self.subject, Command::Review);
         if let Some(models) = self.models {
             let gate = self.person.filter(|_| self.subject.settings.review.discipline_gate);
@@ -157,6 +155,7 @@ impl Review<'_> {
                 }
             }
             examination.read(models, |lens| !is_early(lens.id), self.progress);
+            examination.verify(models, self.progress);
         }
         let mut report = examination.report(self.models);
         // Until every lens has answered, the findings may change, and this call would be wasted.

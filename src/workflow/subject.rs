@@ -9,6 +9,7 @@ use crate::git::{self, Tree};
 use crate::lens::{self, Lens};
 use crate::memory::Memory;
 use crate::model::Models;
+use crate::outcome::Effort;
 use crate::settings::{self, Settings};
 use crate::state::digest;
 
@@ -20,11 +21,12 @@ pub struct Subject {
     settings_file: String,
 }
 
-/// The lenses that flags choose. `only` overrides the settings' choice.
+/// The lenses and the effort that flags choose. `only` overrides the settings' choice.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub only: Vec<String>,
     pub skip: Vec<String>,
+    pub effort: Effort,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -61,7 +63,10 @@ impl Subject {
     pub(super) fn inputs(&self, models: Option<&Models>) -> String {
         let lenses =
             lens::ALL.iter().filter(|lens| self.selects(lens)).map(|lens| lens.id).join(",");
-        let (memory, model) = (format!("{:?}", self.memory.entries), models.map(Models::name));
+        let (memory, model) = (
+            format!("{:?}", self.memory.entries),
+            models.map(|models| format!("{} {:?}", models.name(), self.selection.effort)),
+        );
         digest(&[&self.settings_file, &lenses, &memory, &model.unwrap_or_default()])[..12]
             .to_owned()
     }
@@ -72,7 +77,7 @@ impl Subject {
     }
 
     pub(super) fn selects(&self, lens: &Lens) -> bool {
-        let Selection { only, skip } = &self.selection;
+        let Selection { only, skip, .. } = &self.selection;
         let names = |list: &[String]| list.iter().any(|id| id == lens.id);
         !names(skip)
             && if only.is_empty() { self.settings.selects_lens(lens.id) } else { names(only) }

@@ -13,7 +13,13 @@ const TITLE: &str = "The total is wrong";
 fn told(stage: &Stage, text: &str) -> Vec<Call> {
     let earlier = stage.model.calls().len();
     stage.run("--force").exits(4);
-    stage.model.calls().into_iter().skip(earlier).filter(|it| it.prompt.contains(text)).collect()
+    stage
+        .model
+        .calls()
+        .into_iter()
+        .skip(earlier)
+        .filter(|it| !is_verification(it) && it.prompt.contains(text))
+        .collect()
 }
 
 #[test]
@@ -80,7 +86,7 @@ fn remarks_and_the_linked_issue_are_read_and_posting_changes_no_prompt() {
     assert!(prompt("description").contains("> Round it to cents."));
 
     // Another choice of lenses keeps the review from stopping at once.
-    let report = stage.run("--skip craft").json();
+    let report = stage.run("--skip tactical-ddd").json();
     assert_eq!(lens(&report, "feedback")["model"], "ran");
     assert_eq!(stage.model.calls().len(), calls.len());
 }

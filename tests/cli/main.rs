@@ -1,6 +1,8 @@
 //! The real binary, on real repositories.
 #![allow(clippy::unwrap_used)]
 
+mod effort;
+mod evaluating;
 mod example;
 mod fixes;
 mod learning;
@@ -21,3 +23,4 @@ mod stage;
 mod support;
 mod targets;
 mod verdicts;
+mod verifying;

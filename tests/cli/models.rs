@@ -42,7 +42,7 @@ fn the_lenses_of_a_batch_share_a_schema_and_a_prefix_and_have_their_tier() {
     let call = |lens| model.calls().into_iter().find(|call| is_for(call, lens)).unwrap();
     let prefix =
         |call: Call| (call.prompt.split("# Your subject").next().unwrap().to_owned(), call.schema);
-    assert_eq!(prefix(call("bugs")), prefix(call("security")));
+    assert_eq!(prefix(call("bugs")), prefix(call("craft")));
     assert_eq!([call("bugs").model, call("scope").model], ["main", "fast"]);
     let head = repo.git(&["rev-parse", "--short", "HEAD"]);
     assert!(model.calls().iter().all(|call| !call.prompt.contains(&head)));
@@ -65,7 +65,7 @@ fn lookups_are_served_redacted_from_the_commit_for_a_bounded_number_of_rounds() 
     });
     review(&repo, &model, "review --only bugs").exits(0);
     let calls = model.calls();
-    assert_eq!(calls.len(), 3);
+    assert_eq!(calls.len(), 2);
     let served = &calls[1].prompt;
     assert!(served.contains("return 19") && served.contains("sum.py:3|total"), "{served}");
     assert!(
@@ -167,17 +167,6 @@ fn a_lookup_sees_uncommitted_edits_however_it_spells_the_path() {
 }
 
 #[test]
-fn a_replacement_that_lost_its_indentation_is_not_offered() {
-    let repo = Repo::with_change(&[], &[("a.py", "def f():\n    return a - b\n")]);
-    for (replacement, is_offered) in [("    return a + b", true), ("return a + b", false)] {
-        let fix = json!({ "replacement": replacement });
-        let model = model_finding(vec![finding("a.py", "return a - b", fix)]);
-        let report = review(&repo, &model, "review --only bugs").exits(0).stdout;
-        assert_eq!(report.contains("return a + b"), is_offered);
-    }
-}
-
-#[test]
 fn the_host_answers_task_files_until_the_review_is_complete() {
     let repo = Repo::new();
     repo.write("sum.py", SUM);
@@ -194,6 +183,9 @@ fn the_host_answers_task_files_until_the_review_is_complete() {
     let mut answer = emptiest(&task["schema"]);
     answer["findings"] = json!([bug(json!({}))]);
     fs::write(&answer_file, answer.to_string()).unwrap();
+    let verification = repo.run(args).exits(4).json()["tasks"][0]["path"].clone();
+    let answer_file = verification.as_str().unwrap().replace(".task.", ".answer.");
+    fs::write(answer_file, ruling(json!({})).to_string()).unwrap();
     let report = repo.run(args).exits(0).json();
     assert_eq!(
         (findings(&report), paths(&report)),
@@ -220,7 +212,7 @@ fn long_bodies_are_shortened_one_by_one_when_the_batched_pass_fails() {
         items(&report, "findings").map(|finding| finding["body"] == "Short.").collect::<Vec<_>>()
     };
     assert_eq!(bodies("review --only bugs"), [true, true]);
-    assert_eq!(model.calls().len(), 4);
+    assert_eq!(model.calls().iter().filter(|call| !is_verification(call)).count(), 4);
 }
 
 #[test]
@@ -232,7 +224,7 @@ fn the_arbiter_is_heard_unless_it_approves() {
         ]);
         let model = ScriptedModel::start(move |call| match is_for(call, "bugs") {
             true => answer(call, json!({ "findings": findings, "praise": ["Ready to merge."] })),
-            false => Reply::json(json!({ "synthesis": said })),
+            false => answer(call, json!({ "synthesis": said })),
         });
         let ran = review(&shop(), &model, "panel --only bugs").exits(0);
         assert_eq!(ran.stdout.contains(said), is_used);

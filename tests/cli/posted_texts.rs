@@ -105,7 +105,7 @@ fn the_host_can_be_the_model_from_the_first_task_to_the_re_review() {
     let exchange = stage.repo.home().join("tasks");
     let host = format!("--model host --exchange {}", exchange.display());
     let answer_and_post = || {
-        for _ in 0..4 {
+        for _ in 0..5 {
             let report = stage.run(&host).exits(4).json();
             if let Some(digest) = report["plan"]["digest"].as_str() {
                 stage.run(&format!("{host} --approve {digest}")).exits(0);
@@ -119,6 +119,8 @@ fn the_host_can_be_the_model_from_the_first_task_to_the_re_review() {
                 let mut answer = emptiest(&task["schema"]);
                 if task["prompt"].as_str().unwrap().contains("# Your subject: bugs\n") {
                     answer["findings"] = json!([bug(json!({}))]);
+                } else if answer.get("refutation").is_some() {
+                    answer = ruling(json!({}));
                 } else if let Some(action) = answer.get_mut("action") {
                     *action = json!("withdraw");
                 }

@@ -56,7 +56,7 @@ impl Stage {
         let script = Arc::new(Mutex::new(json!({})));
         let shared = script.clone();
         let model = ScriptedModel::start(move |call| {
-            let (script, mut answer) = (shared.lock().unwrap(), call.empty());
+            let (script, mut answer) = (shared.lock().unwrap(), agreeable(call));
             let is_bugs = is_for(call, "bugs");
             for (field, value) in answer.as_object_mut().unwrap() {
                 let scripted = script.get(field).filter(|_| is_bugs || field != "findings");

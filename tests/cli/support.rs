@@ -121,27 +121,50 @@ pub fn is_for(call: &Call, lens: &str) -> bool {
 
 /// A sure MUST about `quote`, with `changes` laid over it.
 pub fn finding(path: &str, quote: &str, changes: Value) -> Value {
-    let mut finding = json!({
+    let finding = json!({
         "rule": "logic-error", "path": path, "line": 1, "side": "new", "quote": quote,
         "title": "The total is wrong", "body": "It subtracts where it should add.",
         "why": "Two and two give zero.", "fix": "Add instead.", "replacement": null,
         "citation": null, "marker": null, "class": "must", "confidence": 95,
     });
-    finding.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-    finding
+    overlaid(finding, changes)
 }
 
-/// The emptiest answer, with `fields` laid over it.
+pub fn is_verification(call: &Call) -> bool {
+    !call.schema["properties"]["refutation"].is_null()
+}
+
+/// The answer that finds nothing, and confirms any finding that it is asked to refute.
+pub fn agreeable(call: &Call) -> Value {
+    match is_verification(call) {
+        true => ruling(json!({})),
+        false => call.empty(),
+    }
+}
+
+/// A verifier's confirmation, with `changes` laid over it.
+pub fn ruling(changes: Value) -> Value {
+    let ruling = json!({
+        "trace": "", "verdict": "confirmed", "failure": "Two and two give zero.",
+        "refutation": null, "confidence": 95, "lookups": [],
+    });
+    overlaid(ruling, changes)
+}
+
+/// The agreeable answer, with `fields` laid over it.
 pub fn answer(call: &Call, fields: Value) -> Reply {
-    let mut answer = call.empty();
-    answer.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    Reply::json(answer)
+    Reply::json(overlaid(agreeable(call), fields))
+}
+
+fn overlaid(mut value: Value, changes: Value) -> Value {
+    value.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    value
 }
 
 /// A model whose `bugs` lens reports these, and which has nothing else to say.
 pub fn model_finding(findings: Vec<Value>) -> ScriptedModel {
     ScriptedModel::start(move |call| match is_for(call, "bugs") {
         true => answer(call, json!({ "findings": findings })),
-        false => Reply::json(call.empty()),
+        false => Reply::json(agreeable(call)),
     })
 }

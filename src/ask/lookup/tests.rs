@@ -125,3 +125,14 @@ fn siblings_are_found_by_name_and_by_path() {
     Nothing found.
     "#);
 }
+
+#[test]
+fn the_diff_of_a_changed_file_can_be_looked_up() {
+    let asked = [(Kind::Diff, "./README.md"), (Kind::Diff, "a.py")];
+    assert_snapshot!(served(&[("a.py", "a = 1\n")], &asked), @r#"
+    <lookup kind="diff" target="./README.md">
+    +1|Call total.
+    <lookup kind="diff" target="a.py">
+    Nothing found.
+    "#);
+}

@@ -93,7 +93,7 @@ fn by_model(models: &Models, path: &str, marked: &str) -> Result<Settled, Halt> 
         return Ok(Err("its lines are too long to be shown".into()));
     }
     let task = format!("<file path={path:?} conflicts=\"{}\">\n{shown}\n</file>", spans.len());
-    let prompt = Prompt { shared: format!("{BRIEF}\n{FOR_MODEL}").into(), task: task.into() };
+    let prompt = Prompt::new(format!("{BRIEF}\n{FOR_MODEL}"), task);
     let answer: Answer = models.ask(Tier::Main, &prompt)?;
     if let Some(why) = answer.blocked.filter(|why| !why.trim().is_empty()) {
         return Ok(Err(why.into()));

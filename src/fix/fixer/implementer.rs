@@ -90,11 +90,9 @@ impl Job<'_> {
     pub fn ask_model(&self, models: &Models, assignment: &str) -> Result<Offer, Setback> {
         let untouched = self.change(&self.start)?;
         let code = Code::new(&untouched);
-        let prompt = Prompt {
-            shared: format!("{CRAFT}\n{ANSWER}\n{}", self.surroundings(&code)?).into(),
-            task: assignment.into(),
-        };
-        let answer: Answer = ask::with_lookups(models, Tier::Main, &code, &prompt)?;
+        let prompt =
+            Prompt::new(format!("{CRAFT}\n{ANSWER}\n{}", self.surroundings(&code)?), assignment);
+        let answer: Answer = ask::with_lookups(models, Tier::Main, &code, &prompt, ask::THOROUGH)?;
         Ok(match answer.outcome {
             Outcome::AlreadyDone => Offer::AlreadyDone(answer.reason),
             Outcome::Blocked => Offer::Impossible(answer.reason),

@@ -71,8 +71,8 @@ impl Job<'_> {
         }
 
         (self.fixer.status)("Reviewing the fix");
-        let prompt = Prompt { shared: BRIEF.into(), task: parts.join("\n\n").into() };
-        let answer: Answer = ask::with_lookups(models, Tier::Main, &code, &prompt)?;
+        let prompt = Prompt::new(BRIEF, parts.join("\n\n"));
+        let answer: Answer = ask::with_lookups(models, Tier::Main, &code, &prompt, ask::THOROUGH)?;
         if !answer.is_sound || !answer.problems.is_empty() {
             let problems = answer
                 .problems

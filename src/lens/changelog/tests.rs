@@ -41,12 +41,6 @@ fn without_the_habit_the_model_judges_unless_nobody_ever_adds_one() {
 
     This change's entry:
     None. Recent history does not show that every change gets one.
-
-    Changed code:
-    <file path="app.py" status="modified">
-    -1|limit = 9
-    +1|limit = 99
-    </file>
     "#);
     assert!(Case::of(history(0, &[CODE])).assigned(&LENS).starts_with("skipped"));
 }

@@ -83,7 +83,7 @@ fn an_instruction_in_a_commit_message_is_shown() {
 }
 
 #[test]
-fn the_model_gets_leads_and_manifests_first() {
+fn the_model_gets_leads() {
     let after = [("a.py", "class RetryPolicy: pass"), ("requirements.txt", "leftpad")];
     let text =
         "Moves RetryPolicy from a.py to CircuitBreaker in b.py; see https://a.example/SomePage";
@@ -91,12 +91,6 @@ fn the_model_gets_leads_and_manifests_first() {
     insta::assert_snapshot!(case.assigned(&LENS), @r#"
     Lead: the title joins two things with "and".
     Lead: named in the text, but in no changed file: `CircuitBreaker`, `b.py`.
-    <file path="requirements.txt" status="new">
-    +1|leftpad
-    </file>
-    <file path="a.py" status="new">
-    +1|class RetryPolicy: pass
-    </file>
     "#);
 }
 

@@ -122,7 +122,7 @@ impl<'a> Rulings<'a> {
         let answers = models.each(threads, |answered| {
             let prompt = answered.prompt(pull, subject, &code);
             let Ruling { action, text, .. } =
-                ask::with_lookups(models, Tier::Main, &code, &prompt)?;
+                ask::with_lookups(models, Tier::Main, &code, &prompt, ask::THOROUGH)?;
             let action = match action {
                 Action::Escalate if answered.trace.class == Class::Must => Action::Keep,
                 // The model saw only a mask, and the author's word cannot unpublish a secret.

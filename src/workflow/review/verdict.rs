@@ -8,7 +8,7 @@ use crate::workflow::Subject;
 /// Earlier findings count until they are settled, and only a review that missed nothing approves.
 pub fn of(report: &Report, subject: &Subject) -> Verdict {
     let questions_block = subject.settings.review.questions_block;
-    let blocks = |class| class == Class::Must || class == Class::Question && questions_block;
+    let blocks = |class: Class| class.blocks(questions_block);
     // The comment that silences a secret is part of the change, so it is only its author's word.
     let has_silenced_secret = report.dropped.iter().any(|dropped| {
         dropped.reason == Reason::Silenced && dropped.finding.rule.kind == Kind::Secret

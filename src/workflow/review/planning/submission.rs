@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::{Destination, Layout};
-use crate::fix;
 use crate::forge::MAX_BODY_BYTES;
 use crate::marker::{Marker, ReviewMarker, ThreadMarker, fingerprint};
 use crate::outcome::{InlineComment, ReviewWrite, Verdict, Write};
 use crate::redact::Redacted;
 use crate::render::markdown::post::{self, Overview};
+use crate::verify;
 use crate::workflow::review::recognise::Item;
 use crate::workflow::review::verdict;
 
@@ -80,7 +80,7 @@ impl Layout<'_> {
     fn inline(&self, item: &Item, write: &str) -> Option<InlineComment> {
         let (finding, change) = (&item.finding, &self.planner.subject.change);
         let anchor = finding.anchor.as_ref()?;
-        let suggestion = fix::try_on(finding, &change.file(&anchor.path)?.diff()?.new);
+        let suggestion = verify::try_on(finding, &change.file(&anchor.path)?.diff()?.new);
         let (write, findings) = (write.to_owned(), item.traces(change));
         let marker = Marker::Thread(ThreadMarker { write, findings, withdraws: false });
         Some(InlineComment {

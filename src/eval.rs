@@ -1,0 +1,156 @@
+//! Scores reviews against labelled changes.
+//!
+//! A review sees only its change. Labels go to the judge alone, after the review has ended.
+
+mod baseline;
+mod case;
+mod judge;
+mod matching;
+
+use std::path::Path;
+
+pub use case::{Case, CaseError, Trial, read_cases};
+use itertools::Itertools;
+
+use crate::change::Side;
+use crate::finding::Finding;
+use crate::model::{Models, Unanswered};
+use crate::outcome::{CaseKind, CaseState, Hit, Part, Read, Report, ScoredCase, ScoredFinding};
+use crate::redact::Redacted;
+use crate::workflow::review::{Mode, Review};
+use crate::workflow::{Progress, Selection, Subject, SubjectError};
+
+/// Whose findings are scored.
+pub enum Candidate {
+    Review(Selection),
+    /// The same model, given the whole diff and one prompt.
+    Baseline,
+}
+
+/// A finding, as much of it as a score depends on.
+struct Remark {
+    scored: ScoredFinding,
+    places: Vec<Place>,
+    /// All that it says.
+    text: String,
+}
+
+#[derive(Clone, Debug)]
+struct Place {
+    path: String,
+    side: Side,
+    lines: (usize, usize),
+}
+
+pub fn score(
+    trial: Trial,
+    candidate: &Candidate,
+    memory_folder: &Path,
+    models: &Models,
+    progress: &dyn Progress,
+) -> Result<ScoredCase, SubjectError> {
+    let Trial { name, kind, change, labels } = trial;
+    let selection = match candidate {
+        Candidate::Review(selection) => selection.clone(),
+        Candidate::Baseline => Selection::default(),
+    };
+    let subject = Subject::new(change, memory_folder, selection)?;
+    let remarks = match candidate {
+        Candidate::Review(_) => review(&subject, models, progress),
+        Candidate::Baseline => baseline::review(&subject.change, models),
+    };
+    // The judge's calls are no part of what a review costs.
+    let tokens = models.loads().into_iter().map(|(payer, load)| (payer.to_owned(), load)).collect();
+    let judged = remarks.and_then(|remarks| {
+        let agreed = judge::agreements(kind, &remarks, &labels, models)?;
+        Ok((matching::pair(&agreed, |label| labels[label].scored.is_valid), remarks))
+    });
+
+    let mut labels = labels.into_iter().map(|label| label.scored).collect_vec();
+    let (state, reason, findings) = match judged {
+        Err(Unanswered::Waiting) => (CaseState::Waiting, None, Vec::new()),
+        Err(failure) => (CaseState::Failed, Some(failure.to_string().into()), Vec::new()),
+        Ok((pairs, remarks)) => {
+            let scored = |(remark, label): (Remark, Option<usize>)| {
+                let hit = match label.and_then(|label| labels.get_mut(label)) {
+                    Some(label) => {
+                        label.is_found = true;
+                        if label.is_valid { Hit::Valid } else { Hit::Invalid }
+                    }
+                    None if kind == CaseKind::Labelled && remark.places.is_empty() => Hit::Unplaced,
+                    None => Hit::None,
+                };
+                ScoredFinding { hit, ..remark.scored }
+            };
+            (CaseState::Scored, None, remarks.into_iter().zip(pairs).map(scored).collect())
+        }
+    };
+    Ok(ScoredCase { name, kind, state, reason, findings, labels, tokens })
+}
+
+/// The findings that `review` would show. Half a review has no score.
+fn review(
+    subject: &Subject,
+    models: &Models,
+    progress: &dyn Progress,
+) -> Result<Vec<Remark>, Unanswered> {
+    let (models, mode) = (Some(models), Mode::Usual);
+    let review = Review { subject, models, progress, person: None, desk: None, mode, edits: &[] };
+    let report = review.examine().report;
+    if let Some(failure) = failure_of(&report) {
+        return Err(Unanswered::Failed(failure.clone()));
+    } else if report.is_waiting() {
+        return Err(Unanswered::Waiting);
+    }
+    let questions_block = subject.settings.review.questions_block;
+    Ok(report.findings.iter().map(|finding| Remark::of(finding, questions_block)).collect())
+}
+
+fn failure_of(report: &Report) -> Option<&Redacted> {
+    let mut parts = report.lenses.iter().flat_map(|lens| [&lens.checks, &lens.model]);
+    let of_lens =
+        parts.find_map(|part| if let Part::Failed(why) = part { Some(why) } else { None });
+    let mut files = report.files.iter().map(|file| &file.read);
+    of_lens.or(files.find_map(|read| if let Read::Failed(why) = read { Some(why) } else { None }))
+}
+
+impl Remark {
+    fn of(finding: &Finding, questions_block: bool) -> Self {
+        let anchor = finding.anchor.as_ref();
+        let own = anchor.map(|at| Place {
+            path: at.path.clone(),
+            side: at.side,
+            lines: (at.line, at.end_line),
+        });
+        let others = finding.locations.iter().map(|at| Place {
+            path: at.path.clone(),
+            side: Side::New,
+            lines: (at.line, at.line),
+        });
+        let said =
+            [Some(&finding.title), Some(&finding.body), finding.why.as_ref(), finding.fix.as_ref()];
+        Self {
+            places: own.into_iter().chain(others).collect(),
+            text: said.iter().flatten().join("\n"),
+            scored: ScoredFinding {
+                rule: finding.rule.id.to_string(),
+                lenses: finding.lenses.iter().map(ToString::to_string).collect(),
+                blocks: finding.class.blocks(questions_block),
+                path: finding.path().map(str::to_owned),
+                line: anchor.map(|at| at.line),
+                title: finding.title.clone(),
+                body: finding.body.clone(),
+                hit: Hit::None,
+            },
+        }
+    }
+}
+
+impl Place {
+    /// Whether the two overlap, or one ends on the line before the other starts.
+    fn touches(&self, other: &Self) -> bool {
+        (&self.path, self.side) == (&other.path, other.side)
+            && self.lines.0 <= other.lines.1.saturating_add(1)
+            && other.lines.0 <= self.lines.1.saturating_add(1)
+    }
+}

@@ -1,0 +1,63 @@
+//! The published form of `eval`'s results.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Status, Task, Usage};
+use crate::outcome::{self, CaseState, Totals};
+use crate::render::printable_json;
+
+/// The result of `peerage eval`. Later releases may add fields.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "peerage evaluation")]
+pub(in crate::render) struct Evaluation<'a> {
+    #[schemars(extend("const" = 1))]
+    version: u8,
+    status: Status,
+    totals: Totals,
+    /// The same for each lens or step by itself. A finding that several raised counts for each.
+    lenses: BTreeMap<&'a str, Totals>,
+    #[serde(flatten)]
+    run: &'a outcome::Evaluation,
+    tasks: Vec<CaseTask<'a>>,
+    /// What this run asked of the model, the judge's calls included.
+    usage: Usage,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CaseTask<'a> {
+    /// An index into `cases`. Do not tell it to whoever answers.
+    case: usize,
+    #[serde(flatten)]
+    task: Task<'a>,
+}
+
+pub fn evaluation_json(run: &outcome::Evaluation) -> String {
+    let tasks = run.due.iter().map(|(case, due)| CaseTask { case: *case, task: due.into() });
+    printable_json(&json!(Evaluation {
+        version: 1,
+        status: Status::of(run.has(CaseState::Failed), run.has(CaseState::Waiting)),
+        totals: run.totals(),
+        lenses: run.by_lens(),
+        run,
+        tasks: tasks.collect(),
+        usage: run.usage.into(),
+    }))
+}
+
+pub fn comparison_json(comparison: &outcome::Comparison) -> String {
+    let (gained, lost) = comparison.gained_and_lost();
+    printable_json(&json!({
+        "version": 1,
+        "cases": comparison.before.cases.len(),
+        "left_out": comparison.left_out,
+        "before": comparison.before.totals(),
+        "after": comparison.after.totals(),
+        "gained": gained,
+        "lost": lost,
+        "chance": comparison.chance(),
+    }))
+}
