@@ -5,10 +5,13 @@ mod declared;
 mod definition;
 mod interface;
 mod language;
+mod matching;
 mod outline;
 mod related;
 mod search;
+mod strings;
 mod symbols;
+mod team_rules;
 #[cfg(test)]
 pub mod tests;
 
@@ -18,10 +21,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 pub use definition::Definition;
 pub use interface::{Difference, Symbol, is_product};
 pub use language::read_as_text;
+pub use matching::{Grammar, SyntaxMatch, SyntaxRule, compile, documents};
 pub use outline::{Outline, syntax_errors};
 pub use related::Siblings;
 pub use search::Match;
+pub use strings::{Origin, Piece, Tracer, Variable};
 pub use symbols::{Site, find_word};
+pub use team_rules::{RuleFault, TeamRules};
 
 use crate::change::{Change, Content, Side, Status, Text, Unread};
 use crate::git::{self, Tree};

@@ -194,6 +194,11 @@ impl Finding {
         self.rule.origin == Origin::Check
     }
 
+    /// The number of the CWE that it cites.
+    fn cwe(&self) -> Option<&str> {
+        self.citation.as_ref()?.split_once("CWE-")?.1.split(|c: char| !c.is_ascii_digit()).next()
+    }
+
     pub fn path(&self) -> Option<&str> {
         self.anchor.as_ref().map(|anchor| anchor.path.as_str())
     }

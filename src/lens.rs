@@ -13,7 +13,7 @@ pub use reading::read;
 use listing::some_of;
 
 use crate::change::{Change, FileChange};
-use crate::code::Code;
+use crate::code::{Code, TeamRules};
 use crate::finding::{Finding, Kind, Origin, Rule};
 use crate::git;
 use crate::memory::{self, Memory};
@@ -32,6 +32,7 @@ mod docs;
 mod feedback;
 mod history;
 mod intent;
+mod introduced;
 mod listing;
 mod rules;
 mod scope;
@@ -86,6 +87,7 @@ pub struct Context<'a> {
     pub code: &'a Code<'a>,
     pub settings: &'a Settings,
     pub memory: &'a Memory,
+    pub team_rules: &'a TeamRules,
 }
 
 #[derive(Debug, Default)]
@@ -198,10 +200,11 @@ impl From<Vec<Finding>> for Checked {
     }
 }
 
-pub fn vocabulary() -> Vocabulary {
+pub fn vocabulary(team_rules: &TeamRules) -> Vocabulary<'_> {
+    let ours = ALL.iter().flat_map(|lens| lens.rules).map(|rule| &*rule.id);
     Vocabulary {
         lenses: ALL.iter().map(|lens| lens.id).collect(),
-        rules: ALL.iter().flat_map(|lens| lens.rules).map(|rule| &*rule.id).collect(),
+        rules: ours.chain(team_rules.ids.iter().map(String::as_str)).collect(),
     }
 }
 

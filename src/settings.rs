@@ -15,9 +15,9 @@ pub use user::UserConfig;
 pub const FILE_NAME: &str = ".peerage.toml";
 
 /// The names that settings may use. Lenses live in a higher layer, which hands them down.
-pub struct Vocabulary {
-    pub lenses: Vec<&'static str>,
-    pub rules: Vec<&'static str>,
+pub struct Vocabulary<'a> {
+    pub lenses: Vec<&'a str>,
+    pub rules: Vec<&'a str>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -16,6 +16,8 @@ use super::declared::{self, Declared};
 use crate::change::{Change, Role, Status};
 
 pub(super) struct Language {
+    /// What ast-grep calls it, the usual name first.
+    names: &'static str,
     extensions: &'static [&'static str],
     pub grammar: fn() -> tree_sitter::Language,
     sources: &'static [&'static str],
@@ -30,34 +32,48 @@ const C: &str = include_str!("language/c.scm");
 
 #[rustfmt::skip]
 static ALL: [Language; 12] = [
-    row(&["rs"], || tree_sitter_rust::LANGUAGE.into(), &[include_str!("language/rust.scm")], declared::has_pub),
-    row(&["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), &[include_str!("language/python.scm")], declared::lacks_underscore),
-    row(&["go"], || tree_sitter_go::LANGUAGE.into(), &[include_str!("language/go.scm")], declared::is_capitalised),
-    row(&["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT], declared::is_exported),
-    row(&["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPESCRIPT, declared::is_exported),
-    row(&["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPESCRIPT, declared::is_exported),
-    row(&["java"], || tree_sitter_java::LANGUAGE.into(), &[include_str!("language/java.scm")], declared::says_public),
-    row(&["php"], || tree_sitter_php::LANGUAGE_PHP.into(), &[include_str!("language/php.scm")], declared::lacks_private),
-    row(&["c"], || tree_sitter_c::LANGUAGE.into(), &[C], declared::is_linkable),
+    row("rust rs", &["rs"], || tree_sitter_rust::LANGUAGE.into(), &[include_str!("language/rust.scm")], declared::has_pub),
+    row("python py", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), &[include_str!("language/python.scm")], declared::lacks_underscore),
+    row("go golang", &["go"], || tree_sitter_go::LANGUAGE.into(), &[include_str!("language/go.scm")], declared::is_capitalised),
+    row("javascript js jsx", &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT], declared::is_exported),
+    row("typescript ts", &["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPESCRIPT, declared::is_exported),
+    row("tsx", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPESCRIPT, declared::is_exported),
+    row("java", &["java"], || tree_sitter_java::LANGUAGE.into(), &[include_str!("language/java.scm")], declared::says_public),
+    row("php", &["php"], || tree_sitter_php::LANGUAGE_PHP.into(), &[include_str!("language/php.scm")], declared::lacks_private),
+    row("c", &["c"], || tree_sitter_c::LANGUAGE.into(), &[C], declared::is_linkable),
     // A `.h` file may hold either language, and this grammar reads nearly all of C.
-    row(&["cpp", "cc", "cxx", "h", "hpp", "hh", "hxx"], || tree_sitter_cpp::LANGUAGE.into(), &[C, include_str!("language/cpp.scm")], declared::is_linkable),
-    row(&["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), &[include_str!("language/csharp.scm")], declared::says_public),
-    row(&["rb", "rake"], || tree_sitter_ruby::LANGUAGE.into(), &[include_str!("language/ruby.scm")], declared::is_in_public_section),
+    row("cpp c++ cc cxx", &["cpp", "cc", "cxx", "h", "hpp", "hh", "hxx"], || tree_sitter_cpp::LANGUAGE.into(), &[C, include_str!("language/cpp.scm")], declared::is_linkable),
+    row("csharp cs", &["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), &[include_str!("language/csharp.scm")], declared::says_public),
+    row("ruby rb", &["rb", "rake"], || tree_sitter_ruby::LANGUAGE.into(), &[include_str!("language/ruby.scm")], declared::is_in_public_section),
 ];
 
 const fn row(
+    names: &'static str,
     extensions: &'static [&'static str],
     grammar: fn() -> tree_sitter::Language,
     sources: &'static [&'static str],
     is_public: fn(&Declared) -> bool,
 ) -> Language {
-    Language { extensions, grammar, sources, query: OnceLock::new(), is_public }
+    Language { names, extensions, grammar, sources, query: OnceLock::new(), is_public }
 }
 
 impl Language {
     pub fn of(path: &str) -> Option<&'static Self> {
         let (_, extension) = path.rsplit_once('.')?;
         ALL.iter().find(|language| language.extensions.contains(&extension))
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        ALL.iter()
+            .find(|language| language.names.split(' ').any(|it| it.eq_ignore_ascii_case(name)))
+    }
+
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        ALL.iter().map(Self::name)
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.names.split(' ').next().unwrap_or_default()
     }
 
     /// Compiled on first use, since that takes longer than parsing most files.

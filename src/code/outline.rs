@@ -152,12 +152,16 @@ impl Captures<'_> {
 }
 
 fn parse(language: &Language, text: &Text) -> Option<Tree> {
+    parse_with(&(language.grammar)(), text)
+}
+
+pub(super) fn parse_with(grammar: &tree_sitter::Language, text: &Text) -> Option<Tree> {
     let source = text.raw().as_bytes();
     if !text.is_whole() || source.len() > MAX_BYTES {
         return None;
     }
     let mut parser = Parser::new();
-    parser.set_language(&(language.grammar)()).ok()?;
+    parser.set_language(grammar).ok()?;
     // Progress is reported every hundred steps. Counting those, not time, keeps results repeatable.
     let mut budget = 0..1000 + source.len() / 20;
     let mut spend = |_: &ParseState| {

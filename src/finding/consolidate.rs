@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::likeness::{code_spans, same_point, shape};
-use super::{Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Scrutiny};
+use super::{Anchor, Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Scrutiny};
 use crate::state::digest;
 
 /// What a model is told to give a convention that it cannot confirm by itself.
@@ -55,6 +55,7 @@ pub fn consolidate(
     let (findings, dropped): (Vec<_>, Vec<_>) = identified(candidates).partition_result();
     let mut all = Consolidated { findings, dropped: dropped.into_iter().map(|d| *d).collect() };
 
+    all.name_each_weakness_once(policy.cut);
     all.merge_duplicates(policy);
     all.sift(|finding| prevalence(finding).and_then(|share| calibrate(finding, share, policy.cut)));
     all.sift(|finding| {
@@ -122,6 +123,29 @@ impl Consolidated {
                 None => self.findings.push(finding),
             }
         }
+    }
+
+    /// Where a check and a model cite one CWE on the same lines, the check speaks, unless the model
+    /// has traced what the check could not, and so made a must of it.
+    fn name_each_weakness_once(&mut self, cut: u8) {
+        let standing = |f: &Finding| (f.class == Class::Must, f.is_proven());
+        let citing = self.findings.iter().filter(|f| f.cwe().is_some() && survives(f, cut));
+        let citing = citing.cloned().collect_vec();
+        self.sift(|finding| {
+            let at = finding.anchor.as_ref()?;
+            let overlaps = |it: &Anchor| {
+                (&it.path, it.side) == (&at.path, at.side)
+                    && it.line <= at.end_line
+                    && at.line <= it.end_line
+            };
+            let better = citing.iter().find(|other| {
+                other.cwe() == finding.cwe()
+                    && other.is_proven() != finding.is_proven()
+                    && other.anchor.as_ref().is_some_and(overlaps)
+                    && standing(other) > standing(finding)
+            });
+            better.map(|better| Reason::Duplicate(better.id.clone()))
+        });
     }
 
     /// Lets the best of each set of duplicates speak for the rest.

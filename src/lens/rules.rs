@@ -1,5 +1,6 @@
 //! Holds a change to what the project and its reviewer have written down.
 
+mod patterns;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ pub static LENS: Lens = Lens {
     id: "rules",
     title: "Project rules",
     rules: &[
+        &patterns::BROKEN,
         &Rule::model(
             "project-rule",
             Class::Must,
@@ -57,19 +59,25 @@ fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 
 fn check(context: &Context) -> Result<Checked, Halt> {
     let steers_the_review = |path: &&str| {
-        is_rule_file(path) || *path == settings::FILE_NAME || folder_of(path) == memory::TEAM_FOLDER
+        is_rule_file(path)
+            || *path == settings::FILE_NAME
+            || folder_of(path) == memory::TEAM_FOLDER
+            || context.team_rules.is_read_from(path)
     };
     let paths = context.change.files.iter().flat_map(|file| [file.old_path(), Some(&file.path)]);
     let edited: Vec<_> = paths.flatten().filter(steers_the_review).unique().collect();
     if edited.is_empty() {
-        return Err(Halt::Skip("no rule file changed"));
+        return match context.team_rules.is_empty() {
+            true => Err(Halt::Skip("no rule file changed")),
+            false => patterns::check(context),
+        };
     }
     let used = match context.change.policy {
         Tree::WorkTree(_) => "the rules in the work tree",
         Tree::Commit(..) | Tree::Empty => "the base's rules, without these edits",
     };
     let fact = format!("The change edits {}. This review used {used}.", some_of(edited, 5));
-    Ok(Checked { facts: vec![("Rules", fact.into())], ..Checked::default() })
+    Ok(Checked { facts: vec![("Rules", fact.into())], ..patterns::check(context)? })
 }
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {

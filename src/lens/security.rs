@@ -1,5 +1,7 @@
 //! Ways for untrusted input to do harm.
 
+mod bidi;
+mod syntax;
 mod workflow;
 
 use std::sync::LazyLock;
@@ -7,7 +9,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::bytes::{RegexSet, RegexSetBuilder};
 
-use super::{Assignment, Context, Halt, Lead, Lens};
+use super::{Assignment, Checked, Context, Halt, Lead, Lens};
 use crate::change::{Diff, FileChange, Role};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
@@ -17,6 +19,11 @@ pub static LENS: Lens = Lens {
     title: "Security",
     rules: &[
         &workflow::INJECTION,
+        &syntax::SQL,
+        &syntax::SHELL,
+        &syntax::DESERIALIZER,
+        &syntax::TLS,
+        &bidi::HIDDEN,
         &must(
             "vulnerability",
             "OWASP Insecure Design: an exploitable weakness that no rule below names; cite its CWE.",
@@ -67,7 +74,7 @@ pub static LENS: Lens = Lens {
             "OWASP Security Misconfiguration: settings or CI grant strangers access, or run their code with secrets.",
         ),
     ],
-    checks: Some(workflow::check),
+    checks: Some(check),
     assign,
     brief: include_str!("security.md"),
     tier: Tier::Main,
@@ -75,6 +82,16 @@ pub static LENS: Lens = Lens {
 
 const fn must(id: &'static str, summary: &'static str) -> Rule {
     Rule::model(id, Class::Must, summary)
+}
+
+fn check(context: &Context) -> Result<Checked, Halt> {
+    if context.change.diffs().next().is_none() {
+        return Err(Halt::Skip("no text file changed"));
+    }
+    let mut checked = workflow::check(context);
+    checked.findings.extend(syntax::check(context));
+    checked.findings.extend(bidi::check(context));
+    Ok(checked)
 }
 
 /// What a line may do, and the words that suggest it. Words prove nothing, so these are leads.
@@ -137,7 +154,6 @@ db.execute("SELECT a FROM t WHERE id = ?", [id])
 pattern.exec(text); model.eval(); yaml.safe_load(text)
 "#;
         let case = Case::new(&[("a.py", old)], &[("a.py", new), ("test_a.py", new)]);
-        assert_eq!(case.checked(&LENS), "skipped: no workflow changed");
         assert_snapshot!(case.assigned(&LENS), @r"
         files: a.py
         a.py:2 may run a shell.

@@ -5,7 +5,7 @@ use testkit::Repo;
 
 use super::{Assignment, Context, Lens, vocabulary};
 use crate::change::{Account, Change, PullId, PullRequest, PullState, Target};
-use crate::code::Code;
+use crate::code::{Code, TeamRules};
 use crate::git::Git;
 use crate::memory::Memory;
 use crate::settings::{self, Settings};
@@ -15,6 +15,7 @@ pub struct Case {
     pub change: Change,
     pub memory: Memory,
     settings: Settings,
+    team_rules: TeamRules,
     _repo: Repo,
 }
 
@@ -33,8 +34,10 @@ impl Case {
         let change =
             Change::read(&Git::open(&repo.path()).unwrap(), &target, &|_, _| false).unwrap();
         let text = change.policy.read(settings::FILE_NAME).unwrap().unwrap_or_default();
-        let settings = Settings::parse(&text, settings::FILE_NAME, &vocabulary()).unwrap();
-        Self { change, memory: Memory::default(), settings, _repo: repo }
+        let team_rules = TeamRules::load(&change.policy).unwrap();
+        let settings =
+            Settings::parse(&text, settings::FILE_NAME, &vocabulary(&team_rules)).unwrap();
+        Self { change, memory: Memory::default(), settings, team_rules, _repo: repo }
     }
 
     pub fn described(self, title: &str, description: &str) -> Self {
@@ -73,8 +76,8 @@ impl Case {
     }
 
     pub fn with_context<R>(&self, run: impl FnOnce(&Context) -> R) -> R {
-        let Self { change, memory, settings, .. } = self;
-        run(&Context { change, code: &Code::new(change), settings, memory })
+        let Self { change, memory, settings, team_rules, .. } = self;
+        run(&Context { change, code: &Code::new(change), settings, memory, team_rules })
     }
 
     /// A line for each finding, fact and obstacle of the checks. Empty when they are quiet.
@@ -84,7 +87,12 @@ impl Case {
             Err(halt) => return format!("skipped: {halt}"),
         };
         let findings = checked.findings.iter().map(|finding| {
-            assert!(lens.rules.contains(&&finding.rule), "{} is not listed", finding.rule.id);
+            let is_the_teams = self.team_rules.ids.iter().any(|id| *id == finding.rule.id);
+            assert!(
+                is_the_teams || lens.rules.contains(&&finding.rule),
+                "{} is not listed",
+                finding.rule.id
+            );
             let place = finding.anchor.as_ref().map(|a| format!(" {}:{}", a.path, a.line));
             let (class, rule, title) = (finding.class, &finding.rule.id, &finding.title);
             format!("{class:?} {rule}{}: {title}", place.unwrap_or_default())

@@ -199,8 +199,8 @@ impl<'a> Examination<'a> {
     }
 
     fn context(&self) -> Context<'_> {
-        let Subject { change, settings, memory, .. } = self.subject;
-        Context { change, code: &self.code, settings, memory }
+        let Subject { change, settings, memory, team_rules, .. } = self.subject;
+        Context { change, code: &self.code, settings, memory, team_rules }
     }
 
     fn verifier(&self) -> Verifier<'_> {

@@ -84,8 +84,9 @@ fn rules_of(subject: &Subject) -> Option<Vec<String>> {
     let mut lenses = lenses.peekable();
     lenses.peek()?;
     let rules = lenses.flat_map(|lens| lens.rules).filter(|rule| rule.origin == Origin::Check);
-    let ids =
-        rules.map(|rule| rule.id.to_string()).filter(|id| !subject.settings.ignores_rule(id, None));
+    let the_teams = subject.team_rules.ids.iter().filter(|_| subject.runs_team_rules());
+    let ids = rules.map(|rule| rule.id.to_string()).chain(the_teams.cloned()).unique();
+    let ids = ids.filter(|id| !subject.settings.ignores_rule(id, None));
     Some(ids.collect())
 }
 

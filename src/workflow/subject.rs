@@ -5,6 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use crate::change::Change;
+use crate::code::{RuleFault, TeamRules};
 use crate::git::{self, Tree};
 use crate::lens::{self, Lens};
 use crate::memory::Memory;
@@ -17,6 +18,7 @@ pub struct Subject {
     pub change: Change,
     pub settings: Settings,
     pub memory: Memory,
+    pub team_rules: TeamRules,
     pub selection: Selection,
     settings_file: String,
 }
@@ -35,6 +37,8 @@ pub enum SubjectError {
     Git(#[from] git::Error),
     #[error(transparent)]
     Settings(#[from] settings::Error),
+    #[error("{0}; mend the file, or review without the project's rules with --skip rules")]
+    Rule(RuleFault),
     #[error("no lens is left to review with; check --only, --skip and [lenses] in .peerage.toml")]
     NoLens,
 }
@@ -50,11 +54,16 @@ impl Subject {
             Tree::Empty | Tree::WorkTree(_) => settings::FILE_NAME.to_owned(),
         };
         let text = change.policy.read(settings::FILE_NAME)?.unwrap_or_default();
-        let settings = Settings::parse(&text, &origin, &lens::vocabulary())?;
+        let team_rules = TeamRules::load(&change.policy)?;
+        let settings = Settings::parse(&text, &origin, &lens::vocabulary(&team_rules))?;
         let memory = Memory::load(memory_folder, &change.policy);
         let change = change.ignoring(|path| settings.ignores_path(path));
         let settings_file = String::from_utf8_lossy(&text).into_owned();
-        let subject = Self { change, settings, memory, selection, settings_file };
+        let subject = Self { change, settings, memory, team_rules, selection, settings_file };
+        if let Some(fault) = subject.team_rules.faults.first().filter(|_| subject.runs_team_rules())
+        {
+            return Err(SubjectError::Rule(fault.clone()));
+        }
         let has_lens = lens::ALL.iter().any(|lens| subject.selects(lens));
         has_lens.then_some(subject).ok_or(SubjectError::NoLens)
     }
@@ -63,17 +72,20 @@ impl Subject {
     pub(super) fn inputs(&self, models: Option<&Models>) -> String {
         let lenses =
             lens::ALL.iter().filter(|lens| self.selects(lens)).map(|lens| lens.id).join(",");
-        let (memory, model) = (
-            format!("{:?}", self.memory.entries),
-            models.map(|models| format!("{} {:?}", models.name(), self.selection.effort)),
-        );
-        digest(&[&self.settings_file, &lenses, &memory, &model.unwrap_or_default()])[..12]
+        let memory = format!("{:?}", self.memory.entries);
+        let model = models.map(|models| format!("{} {:?}", models.name(), self.selection.effort));
+        let model = model.unwrap_or_default();
+        digest(&[&self.settings_file, &self.team_rules.digest, &lenses, &memory, &model])[..12]
             .to_owned()
     }
 
     /// Whether flags leave out a lens that the settings ask for.
     pub(super) fn is_narrowed(&self) -> bool {
         lens::ALL.iter().any(|lens| self.settings.selects_lens(lens.id) && !self.selects(lens))
+    }
+
+    pub(super) fn runs_team_rules(&self) -> bool {
+        lens::ALL.iter().any(|lens| lens.id == "rules" && self.selects(lens))
     }
 
     pub(super) fn selects(&self, lens: &Lens) -> bool {

@@ -21,6 +21,7 @@ mod reviewing_again;
 mod settings;
 mod stage;
 mod support;
+mod syntax;
 mod targets;
 mod verdicts;
 mod verifying;

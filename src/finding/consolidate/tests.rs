@@ -42,6 +42,19 @@ fn two_lenses_that_word_one_point_differently_are_merged() {
 }
 
 #[test]
+fn a_weakness_that_a_check_and_a_model_both_cite_is_reported_once() {
+    let kept = |class, confidence, citation| {
+        let check = said("security", &PROVEN, Optional, 100, "Pasted in").citing("CWE-89 SQL");
+        let model = said("security", &BUG, class, confidence, NULL_USER).citing(citation);
+        run([check, model], REVIEW).findings.iter().map(|it| &it.rule.id).join(" ")
+    };
+    assert_eq!(kept(Must, 90, "CWE-89: injection"), "bug");
+    assert_eq!(kept(Must, 50, "CWE-89"), "proven");
+    assert_eq!(kept(Question, 90, "CWE-89"), "proven");
+    assert_eq!(kept(Must, 90, "CWE-890"), "bug proven");
+}
+
+#[test]
 fn different_points_on_one_line_both_stand() {
     let other = said("craft", &SMELL, Must, 90, "The query runs once for every row");
     assert_eq!(run([said("bugs", &BUG, Must, 90, NULL_USER), other], REVIEW).findings.len(), 2);

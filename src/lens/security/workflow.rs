@@ -2,13 +2,12 @@
 
 use std::sync::LazyLock;
 
-use itertools::Itertools;
 use regex::Regex;
 use saphyr::{LoadableYamlNode, MarkedYaml};
 
 use crate::change::{Diff, FileChange, Role};
 use crate::finding::{Class, Finding, Rule};
-use crate::lens::{Checked, Context, Halt};
+use crate::lens::{Checked, Context};
 use crate::pattern::pattern;
 
 pub static INJECTION: Rule = Rule::check(
@@ -31,12 +30,8 @@ static UNTRUSTED: LazyLock<Regex> = pattern!(
         )) \s* (?:$|[,)])"
 );
 
-pub fn check(context: &Context) -> Result<Checked, Halt> {
+pub fn check(context: &Context) -> Checked {
     let workflows = context.change.diffs_of(Role::Ci).filter(|(file, _)| is_workflow(file));
-    let workflows = workflows.collect_vec();
-    if workflows.is_empty() {
-        return Err(Halt::Skip("no workflow changed"));
-    }
     let mut checked = Checked::default();
     for (FileChange { path, .. }, diff) in workflows {
         if !diff.added().any(|(_, line)| line.contains("${{") && !pasted(line).is_empty()) {
@@ -53,7 +48,7 @@ pub fn check(context: &Context) -> Result<Checked, Halt> {
             ),
         }
     }
-    Ok(checked)
+    checked
 }
 
 fn is_workflow(file: &FileChange) -> bool {

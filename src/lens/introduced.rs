@@ -1,0 +1,58 @@
+//! Tells what a change brings in from what it only moves, reindents or edits around.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use crate::change::{Change, Text};
+use crate::finding::Finding;
+
+/// Something that a rule sees in one version of a file.
+pub struct Sighting {
+    /// What stays the same when it moves. Whitespace does not count.
+    pub key: String,
+    /// A change brings it in by adding one of these lines. A finding without an anchor gets the
+    /// first that was added.
+    pub lines: Vec<usize>,
+    pub finding: Finding,
+}
+
+/// The findings on added lines, as far as the changed files have more of their like than before.
+/// `look` gets a file's path and text; it gets the base's only if there is something to compare.
+pub fn introduced(change: &Change, look: impl Fn(&str, &Text) -> Vec<Sighting>) -> Vec<Finding> {
+    let key =
+        |it: &Sighting| (it.finding.rule.id.clone(), it.key.split_whitespace().collect::<String>());
+    let (mut at_head, mut candidates) = (Vec::new(), Vec::new());
+    for (file, diff) in change.diffs() {
+        let removed: HashSet<_> = diff.removed().map(|(_, line)| line.trim()).collect();
+        for sighting in look(&file.path, &diff.new) {
+            let key = key(&sighting);
+            at_head.push(key.clone());
+            let Some(&line) = sighting.lines.iter().find(|line| diff.is_added(**line)) else {
+                continue;
+            };
+            let has_moved = diff.new.line(line).is_some_and(|it| removed.contains(it.trim()));
+            let finding = match sighting.finding.anchor {
+                Some(_) => sighting.finding,
+                None => sighting.finding.at(&file.path, line),
+            };
+            candidates.push((has_moved, key, finding));
+        }
+    }
+    if candidates.is_empty() {
+        return Vec::new();
+    }
+    let mut surplus = at_head.into_iter().counts();
+    for (file, diff) in change.diffs() {
+        for sighting in look(file.old_path().unwrap_or(&file.path), &diff.old) {
+            surplus.entry(key(&sighting)).and_modify(|count| *count = count.saturating_sub(1));
+        }
+    }
+    candidates.sort_by_key(|(has_moved, ..)| *has_moved);
+    let new = candidates.into_iter().filter_map(|(_, key, finding)| {
+        let count = surplus.get_mut(&key)?;
+        *count = count.checked_sub(1)?;
+        Some(finding)
+    });
+    new.sorted_by(|one, other| one.anchor.cmp(&other.anchor)).collect()
+}
