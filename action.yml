@@ -19,6 +19,10 @@ inputs:
     description: Use only these lenses, separated by commas.
   skip:
     description: Leave out these lenses, separated by commas.
+  sarif:
+    description: Linters' reports in SARIF, one path a line. Their results on changed lines join the review.
+  coverage:
+    description: LCOV or Cobertura reports of the pull request's head, one path a line.
   fail-on:
     description: Fail the job on findings, `must` or `any`. By default only an incomplete review fails it.
   pull-request:
@@ -93,14 +97,19 @@ runs:
         BUDGET: ${{ inputs.budget }}
         ONLY: ${{ inputs.only }}
         SKIP: ${{ inputs.skip }}
+        SARIF: ${{ inputs.sarif }}
+        COVERAGE: ${{ inputs.coverage }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
         : "${PULL_REQUEST:?this event names no pull request; set the input pull-request}"
         export XDG_CACHE_HOME=$RUNNER_TEMP/peerage/cache
         mkdir -p "$XDG_CACHE_HOME/peerage/store"
+        reports=()
+        while read -r file; do reports+=(${file:+"--sarif=$file"}); done <<<"${SARIF-}"
+        while read -r file; do reports+=(${file:+"--coverage=$file"}); done <<<"${COVERAGE-}"
         "$RUNNER_TEMP/peerage/bin/peerage" panel "$GITHUB_REPOSITORY#$PULL_REQUEST" --post \
           ${BUDGET:+"--budget=$BUDGET"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} \
-          ${ONLY:+"--only=${ONLY// /}"} ${SKIP:+"--skip=${SKIP// /}"}
+          ${ONLY:+"--only=${ONLY// /}"} ${SKIP:+"--skip=${SKIP// /}"} ${reports[@]+"${reports[@]}"}
 
     # Also after a failure or a cancellation: those answers have been paid for.
     - name: Save the model's answers

@@ -17,6 +17,9 @@ use serde::{Deserialize, Serialize};
 pub use crate::change::Side;
 use crate::redact::Redacted;
 
+/// Stands among a finding's lenses for the linter that reported it.
+pub const IMPORTED: &str = "sarif";
+
 /// Ordered worst first.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
@@ -197,6 +200,10 @@ impl Finding {
     /// The number of the CWE that it cites.
     fn cwe(&self) -> Option<&str> {
         self.citation.as_ref()?.split_once("CWE-")?.1.split(|c: char| !c.is_ascii_digit()).next()
+    }
+
+    pub fn is_imported(&self) -> bool {
+        self.rule.kind == Kind::Imported
     }
 
     pub fn path(&self) -> Option<&str> {

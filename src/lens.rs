@@ -16,6 +16,7 @@ use crate::change::{Change, FileChange};
 use crate::code::{Code, TeamRules};
 use crate::finding::{Finding, Kind, Origin, Rule};
 use crate::git;
+use crate::import::Coverage;
 use crate::memory::{self, Memory};
 use crate::model::Tier;
 use crate::outcome::Size;
@@ -30,6 +31,7 @@ mod dependencies;
 mod description;
 mod docs;
 mod feedback;
+mod habit;
 mod history;
 mod intent;
 mod introduced;
@@ -40,6 +42,7 @@ mod secrets;
 mod security;
 mod size;
 mod strategic_ddd;
+mod substance;
 mod tactical_ddd;
 mod tests;
 
@@ -88,6 +91,7 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub memory: &'a Memory,
     pub team_rules: &'a TeamRules,
+    pub coverage: &'a Coverage,
 }
 
 #[derive(Debug, Default)]

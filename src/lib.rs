@@ -11,6 +11,7 @@ pub mod finding;
 pub mod fix;
 pub mod forge;
 pub mod git;
+pub mod import;
 pub mod lens;
 pub mod marker;
 pub mod memory;

@@ -153,6 +153,8 @@ impl Settings {
             let lenses = settings.lenses.only.iter().chain(&settings.lenses.skip);
             let by_path = settings.paths.iter().flat_map(|paths| &paths.ignore_rules);
             let rules = settings.ignore.rules.iter().chain(by_path);
+            // Which rules a linter has is not ours to know.
+            let rules = rules.filter(|name| !name.get_ref().contains('/'));
             let lenses = lenses.map(|name| ("lens", name, &known.lenses));
             let mut names = lenses.chain(rules.map(|name| ("rule", name, &known.rules)));
             match names.find(|(_, name, known)| !known.contains(&name.get_ref().as_str())) {

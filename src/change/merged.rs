@@ -1,5 +1,7 @@
 //! The changes that have landed on a branch.
 
+use itertools::Itertools;
+
 use super::target::resolve;
 use super::{Change, Error, Purpose};
 use crate::git::{Commit, Git, Tree};
@@ -19,7 +21,11 @@ impl Change {
         let (title, body) = commit.message();
         // A merge often says nothing itself. What a pull request said is not recorded, so the
         // description does not count as stated, and is held to no form.
-        let description = if body.is_empty() { change.purpose.description } else { body };
+        let brought = change.commits.iter().filter(|it| it.id != commit.id && it.parents.len() < 2);
+        let description = match body.is_empty() {
+            true => brought.flat_map(|it| [&it.subject, &it.body]).join("\n").trim().into(),
+            false => body,
+        };
         let purpose = Purpose { title, description, title_is_stated: true, ..Purpose::default() };
         Ok(Self { purpose, ..change })
     }

@@ -61,6 +61,12 @@ pub struct Examine {
     pub description: Option<String>,
     #[command(flatten)]
     pub reading: Reading,
+    /// Bring in a linter's results on the changed lines; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Vec<PathBuf>,
+    /// An LCOV or Cobertura report, for the changed lines that no test ran; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Vec<PathBuf>,
     /// Also show the findings that were cut, each with the reason
     #[arg(long)]
     pub show_dropped: bool,

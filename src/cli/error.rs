@@ -5,7 +5,7 @@ use std::fmt::Display;
 use crate::outcome::Cause;
 use crate::redact::Redacted;
 use crate::workflow::{SubjectError, review};
-use crate::{change, forge, git, model, publish, settings};
+use crate::{change, forge, git, import, model, publish, settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -59,6 +59,15 @@ impl From<SubjectError> for Error {
     fn from(error: SubjectError) -> Self {
         match error {
             SubjectError::Git(error) => error.into(),
+            _ => Self::bad_input(error),
+        }
+    }
+}
+
+impl From<import::Error> for Error {
+    fn from(error: import::Error) -> Self {
+        match error {
+            import::Error::Git(error) => error.into(),
             _ => Self::bad_input(error),
         }
     }

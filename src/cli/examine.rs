@@ -1,13 +1,20 @@
 //! What `review` and `panel` share.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
 use super::args::{self, FailOn};
 use super::progress::Meter;
 use super::target::Located;
 use super::{Error, Exit, Machine};
 use crate::finding::Class;
+use crate::import::{Imported, Input};
 use crate::model::{Attempt, Config, Models};
 use crate::outcome::Report;
 use crate::workflow::Subject;
+
+const MAX_INPUT_BYTES: u64 = 256 << 20;
 
 pub fn subject(
     flags: &args::Examine,
@@ -19,7 +26,28 @@ pub fn subject(
     if let Some(tokens) = machine.config.batch_tokens {
         subject.settings.thresholds.batch_tokens = tokens;
     }
+    let inputs = |paths: &[PathBuf], flag| -> Result<Vec<_>, Error> {
+        paths.iter().map(|path| input(path, flag, machine)).collect()
+    };
+    let (sarif, coverage) =
+        (inputs(&flags.sarif, "--sarif")?, inputs(&flags.coverage, "--coverage")?);
+    subject.imported = Imported::read(&sarif, &coverage, &subject.change)?;
     Ok(subject)
+}
+
+fn input(path: &Path, flag: &str, machine: &Machine) -> Result<Input, Error> {
+    let (name, mut bytes) = (path.display().to_string(), Vec::new());
+    let file = File::open(machine.directory.join(path));
+    match file.and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 <= MAX_INPUT_BYTES => Ok(Input { name, bytes }),
+        Ok(_) => Err(Error::bad_input(format!(
+            "{name} is larger than {} MiB; have the tool report on the changed files only",
+            MAX_INPUT_BYTES >> 20
+        ))),
+        Err(error) => Err(Error::bad_input(format!(
+            "cannot read {name} ({error}); check the path after {flag}"
+        ))),
+    }
 }
 
 /// The models of one run, if any are named.

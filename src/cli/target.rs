@@ -38,13 +38,14 @@ pub struct Connection {
 
 enum Source {
     Patch { git: Option<Git>, name: String, bytes: Vec<u8> },
-    Local(Git, Target),
+    Local(Git, Target, Aside),
     Pull(Box<pull::Code>, Connection),
 }
 
 pub fn locate(flags: &args::Examine, machine: &Machine) -> Result<Located, Error> {
     let forges = Forges::new(machine)?;
     let checkout = Git::open(&machine.directory).map(|git| Checkout::new(git, &forges));
+    let aside = Aside::with(flags.sarif.iter().chain(&flags.coverage), machine);
     let finder = Finder {
         machine,
         forges: &forges,
@@ -54,7 +55,7 @@ pub fn locate(flags: &args::Examine, machine: &Machine) -> Result<Located, Error
     let found = match &flags.target {
         args::Target { named: Some(name), .. } => finder.named(name)?,
         args::Target { local: false, commit: None, diff: None, .. } => match finder.of_event()? {
-            None => finder.of_branch()?,
+            None => finder.of_branch(&aside)?,
             found => found,
         },
         _ => None,
@@ -74,12 +75,12 @@ pub fn locate(flags: &args::Examine, machine: &Machine) -> Result<Located, Error
             let (name, bytes) = read_patch(path, machine)?;
             Source::Patch { git: git.ok(), name, bytes }
         }
-        args::Target { local: true, .. } => Source::Local(git?, Target::Local),
+        args::Target { local: true, .. } => Source::Local(git?, Target::Local, aside),
         args::Target { commit: Some(name), .. } => {
-            Source::Local(git?, Target::Commit(name.clone()))
+            Source::Local(git?, Target::Commit(name.clone()), aside)
         }
-        args::Target { named: Some(name), .. } => Source::Local(git?, range(name)?),
-        _ => Source::Local(git?, Target::Detect),
+        args::Target { named: Some(name), .. } => Source::Local(git?, range(name)?, aside),
+        _ => Source::Local(git?, Target::Detect, aside),
     };
     Ok(Located { repository, memory_folder, pull: None, source })
 }
@@ -90,7 +91,8 @@ pub fn locate_pull(name: Option<&str>, machine: &Machine) -> Result<Located, Err
     let checkout = Git::open(&machine.directory).ok().map(|git| Checkout::new(git, &forges));
     let finder =
         Finder { machine, forges: &forges, checkout: checkout.as_ref(), is_required: true };
-    let found = name.map_or_else(|| finder.of_branch(), |name| finder.named(name))?;
+    let found =
+        name.map_or_else(|| finder.of_branch(&Aside::default()), |name| finder.named(name))?;
     Ok(Located::on_forge(found.ok_or_else(no_pull)?, machine))
 }
 
@@ -162,7 +164,9 @@ impl Located {
             Source::Patch { git, name, bytes } => {
                 Ok(Change::from_patch(git.as_ref(), name, bytes)?)
             }
-            Source::Local(git, target) => Ok(Change::read(git, target, &is_ours)?),
+            Source::Local(git, target, aside) => {
+                Ok(Change::read(git, target, &|path, content| aside.holds(path, content))?)
+            }
             Source::Pull(code, connection) => code.read(connection),
         }
     }
@@ -178,12 +182,27 @@ fn range(name: &str) -> Result<Target, Error> {
     Ok(Target::Range { base: or_head(base), head: or_head(head) })
 }
 
-/// Exchange files are told by their names, so those of an earlier run's folder stay out too.
-fn is_ours(path: &Path, content: &[u8]) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let id = name.strip_suffix(".task.json").or(name.strip_suffix(".answer.json"));
-    id.is_some_and(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        || render::is_report(content)
+/// The files in the work tree that are about a review, and so no part of the change.
+#[derive(Default)]
+struct Aside {
+    /// Other tools' reports, by their canonical paths.
+    inputs: Vec<PathBuf>,
+}
+
+impl Aside {
+    fn with<'a>(inputs: impl Iterator<Item = &'a PathBuf>, machine: &Machine) -> Self {
+        let inputs = inputs.filter_map(|path| machine.directory.join(path).canonicalize().ok());
+        Self { inputs: inputs.collect() }
+    }
+
+    /// Exchange files are told by their names, so those of an earlier run's folder stay out too.
+    fn holds(&self, path: &Path, content: &[u8]) -> bool {
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let id = name.strip_suffix(".task.json").or(name.strip_suffix(".answer.json"));
+        id.is_some_and(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            || render::is_report(content)
+            || path.canonicalize().is_ok_and(|path| self.inputs.contains(&path))
+    }
 }
 
 fn read_patch(path: &Path, machine: &Machine) -> Result<(String, Vec<u8>), Error> {

@@ -12,7 +12,9 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::likeness::{code_spans, same_point, shape};
-use super::{Anchor, Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Scrutiny};
+use super::{
+    Anchor, Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Scrutiny,
+};
 use crate::state::digest;
 
 /// What a model is told to give a convention that it cannot confirm by itself.
@@ -152,7 +154,10 @@ impl Consolidated {
     fn merge_duplicates(&mut self, policy: Policy) {
         let mut findings = std::mem::take(&mut self.findings);
         findings.sort_by_cached_key(|f| {
-            let standing = (f.is_firm(), f.is_proven(), survives(f, policy.cut), f.body.len());
+            // Ours explain more than a linter does.
+            let speaks = !f.is_imported() && survives(f, policy.cut);
+            let standing =
+                (speaks, f.is_firm(), f.is_proven(), survives(f, policy.cut), f.body.len());
             (f.path().map(str::to_owned), Reverse(standing), f.id.clone())
         });
         for (_, in_one_file) in &findings.into_iter().chunk_by(|f| f.path().map(str::to_owned)) {
@@ -205,6 +210,7 @@ fn merge(best: &mut Finding, others: &[Finding], policy: Policy) {
     let views = views.cloned().collect_vec();
     let classes = views.iter().map(|view| view.class);
     let class = match policy.on_disagreement {
+        _ if views.iter().any(Finding::is_imported) => classes.min(),
         _ if best.is_firm() => None,
         Disagreement::Weaken => classes.max(),
         Disagreement::KeepDissent => classes.min(),
@@ -214,14 +220,22 @@ fn merge(best: &mut Finding, others: &[Finding], policy: Policy) {
         let source = views.iter().find(|view| view.class == best.class);
         best.scrutiny = source.map(|view| view.scrutiny).unwrap_or_default();
     }
-    let dissenting = views.iter().filter(|view| view.class != best.class).flat_map(|view| {
-        view.lenses.iter().map(|lens| Dissent {
-            lens,
-            class: view.class,
-            reasoning: view.body.clone(),
-        })
-    });
+    let dissenting = views
+        .iter()
+        .filter(|view| view.class != best.class && !view.is_imported())
+        .flat_map(|view| {
+            view.lenses.iter().map(|lens| Dissent {
+                lens,
+                class: view.class,
+                reasoning: view.body.clone(),
+            })
+        });
     best.dissent = dissenting.collect();
+    let tools = others.iter().filter(|it| it.is_imported() && it.rule != best.rule);
+    let tools = tools.map(|it| format!("`{}`", it.rule.id)).unique().join(", ");
+    if !tools.is_empty() {
+        best.body = format!("{}\n\nAlso reported by {tools}.", best.body).into();
+    }
     for other in others {
         best.confidence = best.confidence.max(other.confidence);
         best.lenses.extend(&other.lenses);

@@ -14,6 +14,15 @@ const SAME_VOCABULARY: f64 = 0.25;
 
 pub fn same_point(one: &Finding, other: &Finding) -> bool {
     let is_check = |finding: &Finding| finding.rule.origin == Origin::Check;
+    if one.is_imported() != other.is_imported() {
+        let (ours, theirs) = if one.is_imported() { (other, one) } else { (one, other) };
+        let is_there = ours.anchor.as_ref().zip(theirs.anchor.as_ref()).is_some_and(|(a, b)| {
+            a.path == b.path && a.side == b.side && a.line <= b.end_line && b.line <= a.end_line
+        });
+        return is_there
+            && ours.rule.kind != Kind::Accompaniment
+            && makes_the_point(ours, &theirs.title);
+    }
     if is_check(one) && is_check(other) {
         let [this, that] = [one, other].map(|f| (&f.rule, &f.anchor, &f.title, &f.body));
         return this == that;

@@ -44,6 +44,8 @@ pub enum Kind {
     Convention,
     /// Written down by the project or the reviewer, and so needs no prevalence.
     Policy,
+    /// Another tool's, of which we know only its words.
+    Imported,
 }
 
 impl Rule {

@@ -4,11 +4,14 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::docs::public_interface;
+use super::habit::{self, Habit, MIN_SAMPLE, is_bot};
 use super::intent::Intent;
+use super::substance::{added_logic, tests_removed_and_added};
 use super::{Assignment, Checked, Context, Halt, Lens, folder_of};
 use crate::ask::{excerpts, quoted};
 use crate::change::{Change, FileChange, Role, Status};
-use crate::code::is_product;
+use crate::code::{Difference, is_product};
 use crate::finding::{Class, Kind, Rule};
 use crate::git;
 use crate::model::Tier;
@@ -43,8 +46,6 @@ static MISSING: Rule = Rule::check(
 .of_kind(Kind::Policy);
 
 const RECENT_COMMITS: usize = 60;
-/// Fewer changes than this show no habit.
-const MIN_SAMPLE: usize = 3;
 const TOP_LINES: usize = 40;
 
 /// The changelog, and the change's part in it.
@@ -54,20 +55,13 @@ struct Situation<'a> {
     source: Vec<&'a FileChange>,
 }
 
-/// How many recent changes like this one there were, and how many of them came with an entry.
-#[derive(Clone, Copy, Default)]
-struct Habit {
-    sampled: usize,
-    logged: usize,
-}
-
 fn checks(context: &Context) -> Result<Checked, Halt> {
     let situation = Situation::of(context)?;
-    let Some(Habit { sampled, logged }) = situation.broken_habit(context)? else {
+    let Some(Habit { sampled, kept }) = situation.broken_habit(context)? else {
         return Ok(Checked::default());
     };
     let body =
-        format!("Of the last {sampled} comparable changes to the source, {logged} came with one.");
+        format!("Of the last {sampled} comparable changes to the source, {kept} came with one.");
     // Where entries are files of their own, a tool writes the changelog from them.
     let is_fragment = |path: &&String| {
         let name = path.rsplit('/').next().unwrap_or_default();
@@ -89,10 +83,13 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let Situation { changelog, entries, .. } = situation;
     let entry = match entries.is_empty() {
         false => excerpts(entries, 1_500),
-        true if Habit::of(context.change)?.is_never() => {
+        // As where the changelog is written at release time, or by a tool.
+        true if habit_before(context.change)?.is_never() => {
             return Err(Halt::Skip("entries are not written along with changes here"));
         }
-        true => "None. Recent history does not show that every change gets one.".to_owned(),
+        true => {
+            "None. Recent history does not show that every change of this kind gets one.".to_owned()
+        }
     };
     let text = context.code.read(&changelog)?.unwrap_or_default();
     let top = (1..=TOP_LINES).filter_map(|number| text.redacted_line(number)).join("\n");
@@ -105,7 +102,8 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
 impl<'a> Situation<'a> {
     fn of(context: &Context<'a>) -> Result<Self, Halt> {
         let Change { commits, files, .. } = context.change;
-        if !commits.is_empty() && commits.iter().all(|commit| is_bot(&commit.author)) {
+        let written = commits.iter().filter(|commit| commit.parents.len() < 2);
+        if written.map(|commit| is_bot(&commit.author)).all_equal_value() == Ok(true) {
             return Err(Halt::Skip("a bot wrote the change"));
         }
         let source = files.iter().filter(|file| is_product(&file.path, file.role)).collect_vec();
@@ -126,64 +124,42 @@ impl<'a> Situation<'a> {
 
     /// The habit of adding an entry, if the project has it and this change departs from it.
     fn broken_habit(&self, context: &Context) -> Result<Option<Habit>, git::Error> {
-        if !self.entries.is_empty() || Intent::of(&context.change.purpose.title) == Intent::Upkeep {
+        if !self.entries.is_empty() || !self.is_noticeable(context) {
             return Ok(None);
         }
-        let alters_code = |file: &&FileChange| {
+        Ok(Some(habit_before(context.change)?).filter(|habit| habit.is_usual()))
+    }
+
+    /// Whether the change shows that it alters behaviour. Of any other, a model is the judge.
+    fn is_noticeable(&self, context: &Context) -> bool {
+        let alters_logic = |file: &&FileChange| {
             file.diff().is_some_and(|diff| diff.added().next().is_none())
-                || !context.code.added_code(&file.path).is_empty()
+                || !added_logic(context, &file.path).is_empty()
         };
-        let habit = Some(Habit::of(context.change)?).filter(|habit| habit.is_usual());
-        Ok(habit.filter(|_| self.source.iter().any(alters_code)))
+        let tests = context.change.diffs().filter(|(file, _)| file.role.is_code());
+        let tests = tests.map(|(_, diff)| tests_removed_and_added(diff));
+        let (removed, added) = tests.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+        let comes_or_goes = |it: &Difference| !matches!(it, Difference::Changed { .. });
+        let says_so = match Intent::of(&context.change.purpose.title) {
+            Intent::Upkeep => return false,
+            Intent::Fix | Intent::Feature => true,
+            Intent::Other => false,
+        };
+        self.source.iter().any(alters_logic)
+            && (says_so || added > removed || public_interface(context).iter().any(comes_or_goes))
     }
 }
 
-impl Habit {
-    fn of(change: &Change) -> Result<Self, git::Error> {
-        let (Some(git), Some(base)) = (&change.git, &change.base) else {
-            return Ok(Self::default());
-        };
-        let limit = format!("--max-count={RECENT_COMMITS}");
-        let walk =
-            ["log", "--first-parent", "--diff-merges=first-parent", "--min-parents=1", &limit];
-        let show = ["--name-only", "--no-renames", "--no-show-signature", "--no-color", "-z"];
-        let rest = ["--format=%x01%an%x00%s", base.as_str(), "--"];
-        // A partial clone may lack old trees, and then shows as much of a habit as it can.
-        let log = git.call(walk.into_iter().chain(show).chain(rest)).output()?;
-        Ok(Self::in_log(&String::from_utf8_lossy(&log.stdout), Intent::of(&change.purpose.title)))
-    }
-
-    /// Judged by changes with the same intent, or by all but upkeep where those are too few.
-    fn in_log(log: &str, intent: Intent) -> Self {
-        let sample = |commit: &str| {
-            let mut fields = commit.split('\0');
-            let (author, subject) = fields.next_tuple()?;
-            let files =
-                fields.map(str::trim_start).map(|path| (path, Role::of(path))).collect_vec();
-            (!is_bot(author) && files.iter().any(|&(path, role)| is_product(path, role)))
-                .then(|| (Intent::of(subject), files.iter().any(|it| it.1 == Role::Changelog)))
-        };
-        let mut samples = log.split('\x01').filter_map(sample).collect_vec();
-        samples.retain(|(kind, _)| *kind != Intent::Upkeep);
-        if samples.iter().filter(|(kind, _)| *kind == intent).count() >= 2 * MIN_SAMPLE {
-            samples.retain(|(kind, _)| *kind == intent);
-        }
-        Self { sampled: samples.len(), logged: samples.iter().filter(|it| it.1).count() }
-    }
-
-    fn is_usual(self) -> bool {
-        self.sampled >= MIN_SAMPLE && 3 * self.logged >= 2 * self.sampled
-    }
-
-    /// As where the changelog is written at release time, or by a tool.
-    fn is_never(self) -> bool {
-        self.sampled >= 3 * MIN_SAMPLE && self.logged == 0
-    }
-}
-
-fn is_bot(author: &str) -> bool {
-    let author = author.to_lowercase();
-    ["[bot]", " bot", "-bot", "dependabot", "renovate"].iter().any(|it| author.ends_with(it))
+/// Judged by changes with the same intent, or by all where those are too few.
+fn habit_before(change: &Change) -> Result<Habit, git::Error> {
+    let precedents = habit::precedents(change, RECENT_COMMITS)?;
+    let intent = Intent::of(&change.purpose.title);
+    let alike = Habit::of(precedents.iter().filter(|it| it.intent == intent), Role::Changelog);
+    Ok(if alike.sampled >= 2 * MIN_SAMPLE {
+        alike
+    } else {
+        Habit::of(&precedents, Role::Changelog)
+    })
 }
 
 #[cfg(test)]

@@ -18,6 +18,7 @@ mod summary;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod toolchain;
 mod trust;
 mod version;
 
@@ -44,6 +45,7 @@ pub static LENS: Lens = Lens {
         &UNPINNED,
         &MAJOR_JUMP,
         &DOWNGRADE,
+        &toolchain::OUTDATED,
         &Rule::model(
             "needless-dependency",
             Optional,
@@ -105,10 +107,17 @@ const EXCERPT_TOKENS: usize = 3000;
 fn check(context: &Context) -> Result<Checked, Halt> {
     let mut survey = Survey::of(context)?;
     survey.read_lockfiles(context)?;
+    survey.read_siblings(context)?;
     let trust = survey.trust(context)?;
     let findings = judge::judge(&survey, &trust, &context.change.purpose);
     let facts = summary::facts(&survey).into_iter().map(|fact| ("Dependencies", fact.into()));
-    Ok(Checked { findings, facts: facts.collect(), obstacles: survey.obstacles, size: None })
+    let toolchain = toolchain::check(context)?;
+    Ok(Checked {
+        findings: [findings, toolchain.findings].concat(),
+        facts: facts.chain(toolchain.facts).collect(),
+        obstacles: survey.obstacles,
+        ..Checked::default()
+    })
 }
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {

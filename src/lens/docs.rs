@@ -1,7 +1,9 @@
 //! Whether the documentation still fits the code.
 
 mod fences;
+mod incompatible;
 mod paths;
+mod signature;
 
 use std::collections::BTreeSet;
 
@@ -21,6 +23,7 @@ pub static LENS: Lens = Lens {
     rules: &[
         &fences::UNCLOSED,
         &paths::DANGLING,
+        &incompatible::INCOMPATIBLE,
         &Rule::accompaniment(
             "stale-docs",
             Class::Must,
@@ -50,13 +53,15 @@ const EXCERPT_TOKENS: usize = 5_000;
 fn checks(context: &Context) -> Result<Checked, Halt> {
     let mut checked = paths::check(context)?;
     checked.findings.extend(context.change.diffs_of(Role::Docs).filter_map(fences::check));
-    let facts = described(&public_interface(context)).into_iter();
+    let interface = public_interface(context);
+    checked.findings.extend(incompatible::check(context, &interface)?);
+    let facts = described(&interface).into_iter();
     checked.facts.extend(facts.map(|fact| ("Public interface", fact.into())));
     Ok(checked)
 }
 
 /// The differences that code outside the project can see.
-fn public_interface<'a>(context: &Context<'a>) -> Vec<Difference<'a>> {
+pub(super) fn public_interface<'a>(context: &Context<'a>) -> Vec<Difference<'a>> {
     let is_internal = |file: &FileChange| {
         let is_hidden = |part: &str| {
             matches!(part, "internal" | "private" | "bin" | "main.rs" | "build.rs")

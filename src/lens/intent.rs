@@ -3,6 +3,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
     Fix,
+    Feature,
     /// Nothing that a user would notice: a refactoring, a typo, a release.
     Upkeep,
     Other,
@@ -12,10 +13,12 @@ impl Intent {
     /// Reads `Fix a crash`, `fix(cli): a crash`, `cli: fix a crash` and `fix/crash` alike.
     pub fn of(title: &str) -> Self {
         const FIX: &str = "fix fixes fixed bugfix hotfix";
+        const FEATURE: &str = "feat feature add adds added support allow implement deprecate";
         const UPKEEP: &str = "chore refactor refactoring cleanup style ci build test tests doc \
                               docs document deps bump release";
         const TRIFLES: &str = "typo typos spelling lint lints linter linters linting clippy \
-                               formatting docstring docstrings documentation typing mypy pyright";
+                               formatting docstring docstrings documentation typing mypy pyright \
+                               annotations";
         let title = title.to_lowercase();
         let parts = title.splitn(2, ':').map(|part| part.split(|it: char| !it.is_alphanumeric()));
         let words = parts.map(|words| words.filter(|word| !word.is_empty()));
@@ -26,6 +29,8 @@ impl Intent {
             Self::Upkeep
         } else if leads_with(FIX) {
             Self::Fix
+        } else if leads_with(FEATURE) {
+            Self::Feature
         } else {
             Self::Other
         }
@@ -44,7 +49,9 @@ mod tests {
             ("fix/empty-input", Intent::Fix),
             ("Fix typos", Intent::Upkeep),
             ("ci: fix the cache", Intent::Upkeep),
-            ("Add fixed-width output", Intent::Other),
+            ("Add fixed-width output", Intent::Feature),
+            ("Add type annotations", Intent::Upkeep),
+            ("Extract the parser", Intent::Other),
             ("", Intent::Other),
         ] {
             assert_eq!(Intent::of(title), intent, "{title}");

@@ -208,6 +208,13 @@ mod tests {
     }
 
     #[test]
+    fn a_public_key_a_placeholder_or_a_tokens_prefix_is_no_secret() {
+        let key = private_key("PUBLIC KEY", 10).join("\n");
+        let code = "url = 'https://ci:${PASSWORD}@mirror.io/a'\nprefix = 'ghp_'\n";
+        assert_eq!(Case::new(&[], &[("a.pem", &key), ("a.py", code)]).checked(&LENS), "");
+    }
+
+    #[test]
     fn a_secret_that_stays_or_moves_is_not_new() {
         let (kept, moved) = (github_token(1), github_token(2));
         let case = Case::new(

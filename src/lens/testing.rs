@@ -7,6 +7,7 @@ use super::{Assignment, Context, Lens, vocabulary};
 use crate::change::{Account, Change, PullId, PullRequest, PullState, Target};
 use crate::code::{Code, TeamRules};
 use crate::git::Git;
+use crate::import::Coverage;
 use crate::memory::Memory;
 use crate::settings::{self, Settings};
 
@@ -77,7 +78,14 @@ impl Case {
 
     pub fn with_context<R>(&self, run: impl FnOnce(&Context) -> R) -> R {
         let Self { change, memory, settings, team_rules, .. } = self;
-        run(&Context { change, code: &Code::new(change), settings, memory, team_rules })
+        run(&Context {
+            change,
+            code: &Code::new(change),
+            settings,
+            memory,
+            team_rules,
+            coverage: &Coverage::default(),
+        })
     }
 
     /// A line for each finding, fact and obstacle of the checks. Empty when they are quiet.

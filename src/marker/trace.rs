@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
-use crate::finding::{Class, Dropped, Finding, Kind, Reason};
+use crate::finding::{Class, Dropped, Finding, IMPORTED, Kind, Reason};
 use crate::outcome::{Part, Read, Report};
 use crate::redact::Redacted;
 use crate::state::digest;
@@ -80,6 +80,11 @@ impl Trace {
     /// simply not repeat itself, so its silence counts only once the code around it has changed.
     pub fn is_fixed(&self, report: &Report, change: &Change) -> bool {
         let has_looked = |id: &String| {
+            // A linter's finding needs its report again, unless one of our lenses made the point too.
+            if id == IMPORTED {
+                return self.lenses.len() > 1
+                    || report.tools.iter().any(|tool| self.rule.starts_with(tool));
+            }
             let lens = report.lenses.iter().find(|lens| lens.id == id);
             lens.is_some_and(|lens| match if self.proven { &lens.checks } else { &lens.model } {
                 Part::Ran | Part::None => true,

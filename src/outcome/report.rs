@@ -29,6 +29,8 @@ pub struct Report {
     /// In the order in which they are best read.
     pub files: Vec<FileOutcome>,
     pub lenses: Vec<LensOutcome>,
+    /// How the rule ids start of each linter whose results were all brought in.
+    pub tools: Vec<String>,
     /// Worst first.
     pub findings: Vec<Finding>,
     /// `panel` folds those of low confidence away instead of hiding them.

@@ -10,6 +10,7 @@ use crate::ask::MAX_LINE_BYTES;
 use crate::change::{Change, Content, FileChange, Unread};
 use crate::code::{Code, read_as_text};
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
+use crate::import::Imported;
 use crate::lens::{self, Assessment, Checked, Context, Halt, Lens};
 use crate::model::{Models, Unanswered};
 use crate::outcome::{
@@ -61,6 +62,7 @@ impl<'a> Examination<'a> {
             };
             this.draft.lenses.push(LensOutcome { id: lens.id, title: lens.title, checks, model });
         }
+        this.take_imported(&subject.imported);
         this
     }
 
@@ -199,8 +201,15 @@ impl<'a> Examination<'a> {
     }
 
     fn context(&self) -> Context<'_> {
-        let Subject { change, settings, memory, team_rules, .. } = self.subject;
-        Context { change, code: &self.code, settings, memory, team_rules }
+        let Subject { change, settings, memory, team_rules, imported, .. } = self.subject;
+        Context {
+            change,
+            code: &self.code,
+            settings,
+            memory,
+            team_rules,
+            coverage: &imported.coverage,
+        }
     }
 
     fn verifier(&self) -> Verifier<'_> {
@@ -236,6 +245,16 @@ impl<'a> Examination<'a> {
         self.draft.facts.extend(checked.facts.into_iter().map(fact));
         self.draft.obstacles.extend(checked.obstacles);
         self.draft.discipline.size = checked.size.or(self.draft.discipline.size.take());
+    }
+
+    fn take_imported(&mut self, imported: &Imported) {
+        for finding in &imported.findings {
+            self.candidates.push(self.verifier().admit(finding.clone()));
+        }
+        let fact = |text| Fact { lens: finding::IMPORTED, topic: "Linters", text };
+        self.draft.facts.extend(imported.facts.iter().unique().cloned().map(fact));
+        self.draft.obstacles.extend_from_slice(&imported.obstacles);
+        self.draft.tools.clone_from(&imported.tools);
     }
 
     fn take_assessment(&mut self, lens: &Lens, assessment: Assessment) {

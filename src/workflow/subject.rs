@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::change::Change;
 use crate::code::{RuleFault, TeamRules};
 use crate::git::{self, Tree};
+use crate::import::Imported;
 use crate::lens::{self, Lens};
 use crate::memory::Memory;
 use crate::model::Models;
@@ -20,6 +21,7 @@ pub struct Subject {
     pub memory: Memory,
     pub team_rules: TeamRules,
     pub selection: Selection,
+    pub imported: Imported,
     settings_file: String,
 }
 
@@ -59,7 +61,9 @@ impl Subject {
         let memory = Memory::load(memory_folder, &change.policy);
         let change = change.ignoring(|path| settings.ignores_path(path));
         let settings_file = String::from_utf8_lossy(&text).into_owned();
-        let subject = Self { change, settings, memory, team_rules, selection, settings_file };
+        let imported = Imported::default();
+        let subject =
+            Self { change, settings, memory, team_rules, selection, imported, settings_file };
         if let Some(fault) = subject.team_rules.faults.first().filter(|_| subject.runs_team_rules())
         {
             return Err(SubjectError::Rule(fault.clone()));
@@ -75,7 +79,9 @@ impl Subject {
         let memory = format!("{:?}", self.memory.entries);
         let model = models.map(|models| format!("{} {:?}", models.name(), self.selection.effort));
         let model = model.unwrap_or_default();
-        digest(&[&self.settings_file, &self.team_rules.digest, &lenses, &memory, &model])[..12]
+        let imported = format!("{:?}", (&self.imported.findings, &self.imported.coverage));
+        digest(&[&self.settings_file, &self.team_rules.digest, &imported, &lenses, &memory, &model])
+            [..12]
             .to_owned()
     }
 

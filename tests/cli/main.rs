@@ -5,6 +5,7 @@ mod effort;
 mod evaluating;
 mod example;
 mod fixes;
+mod importing;
 mod learning;
 mod memory;
 mod models;

@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::Value;
 
+use super::Aside;
 use super::checkout::Checkout;
-use super::is_ours;
 use crate::change::Change;
 use crate::cli::forge::{Forges, Login};
 use crate::cli::prompt::Terminal;
@@ -91,7 +91,7 @@ impl Finder<'_> {
     }
 
     /// The open pull request of the current branch, unless uncommitted changes are what is meant.
-    pub fn of_branch(&self) -> Result<Option<Found>, Error> {
+    pub(super) fn of_branch(&self, aside: &Aside) -> Result<Option<Found>, Error> {
         let Some(checkout) = self.checkout else { return Ok(None) };
         let Some(remote) = checkout.main_remote() else { return Ok(None) };
         let Some(login) = self.login(&remote.repository)? else { return Ok(None) };
@@ -106,7 +106,9 @@ impl Finder<'_> {
             }
         };
         let name = format!("{repository}#{number}");
-        if Change::has_uncommitted(&checkout.git, &is_ours)? && !self.prefers_pull(&name) {
+        if Change::has_uncommitted(&checkout.git, &|path, content| aside.holds(path, content))?
+            && !self.prefers_pull(&name)
+        {
             return Ok(None);
         }
         let checkout = Some(checkout.clone());

@@ -16,7 +16,7 @@ fn history(logged: usize, after: &[(&str, &str)]) -> Repo {
         repo.commit("Raise the limit", &files[..1 + usize::from(n < logged)]);
     }
     repo.git(&["checkout", "--quiet", "-b", "topic"]);
-    repo.commit("Raise it further", after);
+    repo.commit("Fix the limit", after);
     repo
 }
 
@@ -31,6 +31,20 @@ fn a_missing_entry_is_reported_where_entries_are_the_habit() {
 }
 
 #[test]
+fn a_change_that_may_be_internal_is_left_to_the_model() {
+    let titled = |title, after: &[_]| Case::of(history(10, after)).described(title, "");
+    let is_reported = |title, after: &[_]| !titled(title, after).checked(&LENS).is_empty();
+    assert!(!is_reported("Name the limit", &[CODE]));
+    assert!(titled("Name the limit", &[CODE]).assigned(&LENS).contains("entry:\nNone."));
+    assert!(!is_reported("Add type annotations", &[CODE]));
+    assert!(!is_reported("Fix an import", &[("app.py", "import os\nlimit = 9\n")]));
+
+    assert!(is_reported("feat: a higher limit", &[CODE]));
+    assert!(is_reported("Name the limit", &[CODE, ("test_app.py", "def test_limit(): pass\n")]));
+    assert!(is_reported("Name the limit", &[("app.py", "limit = 9\ndef lift(): pass\n")]));
+}
+
+#[test]
 fn without_the_habit_the_model_judges_unless_nobody_ever_adds_one() {
     let case = Case::of(history(4, &[CODE]));
     assert_eq!(case.checked(&LENS), "");
@@ -40,7 +54,7 @@ fn without_the_habit_the_model_judges_unless_nobody_ever_adds_one() {
     > - Started
 
     This change's entry:
-    None. Recent history does not show that every change gets one.
+    None. Recent history does not show that every change of this kind gets one.
     "#);
     assert!(Case::of(history(0, &[CODE])).assigned(&LENS).starts_with("skipped"));
 }

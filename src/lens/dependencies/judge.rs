@@ -146,10 +146,15 @@ fn unpinned(Move { file, now, is_new, .. }: &Move) -> Option<Finding> {
     if !is_new || !is_chosen(now) || now.pin == Pin::Exact {
         return None;
     }
-    let others = file.new.dependencies.iter().filter(|it| is_chosen(it) && it.name != now.name);
     let had = |it: &&Dependency| file.old.dependencies.iter().any(|old| old.name == it.name);
-    let pins = others.filter(|it| file.old.dependencies.is_empty() || had(it)).map(|it| it.pin);
-    let pins = pins.collect_vec();
+    let others = file.new.dependencies.iter().filter(|it| it.name != now.name);
+    let (precedents, whose) = match file.siblings.is_empty() {
+        true => {
+            (others.filter(|it| file.old.dependencies.is_empty() || had(it)).collect_vec(), "here")
+        }
+        false => (file.siblings.iter().collect(), "in files like this one"),
+    };
+    let pins = precedents.into_iter().filter(|it| is_chosen(it)).map(|it| it.pin).collect_vec();
     let exact = pins.iter().filter(|&&pin| pin == Pin::Exact).count();
     let as_loose = pins.iter().filter(|&&pin| pin >= now.pin).count();
     let stands_out = match now.pin {
@@ -157,7 +162,7 @@ fn unpinned(Move { file, now, is_new, .. }: &Move) -> Option<Finding> {
         _ => as_loose == 0 && exact > 0,
     };
     let reason = if exact >= 2 && 5 * exact >= 4 * pins.len() {
-        format!("{exact} of the {} other entries here are pinned exactly", pins.len())
+        format!("{exact} of the {} other entries {whose} are pinned exactly", pins.len())
     } else if file.lock.is_none() && stands_out {
         "no lockfile holds it".to_owned()
     } else {
@@ -174,7 +179,9 @@ fn jump(it: &Move, purpose: &Purpose) -> Option<Finding> {
     let is_routine = match it.now.scope {
         Scope::Indirect => true,
         // A change that sets out to update its tools needs no telling that it did.
-        Scope::Development => mentions(&purpose.title, &WORDS_FOR_GOING_UP),
+        Scope::Development => [&purpose.title, &purpose.description].iter().any(|text| {
+            mentions(text, &WORDS_FOR_GOING_UP) || mentions(text, &[&short_name(it.now)])
+        }),
         Scope::Runtime | Scope::Override => false,
     };
     (it.is_major_jump() && !is_routine).then(|| {
@@ -202,7 +209,7 @@ fn downgrade(it: &Move, purpose: &Purpose) -> Option<Finding> {
 
 /// A long description may revert or lower anything, so there the name must be on the same line.
 fn is_announced(now: &Dependency, purpose: &Purpose) -> bool {
-    let name = file_name(&now.name).rsplit(':').next().unwrap_or_default().to_lowercase();
+    let name = short_name(now);
     let version = now.requirement.trim_start_matches(|c: char| !c.is_ascii_digit());
     let says_so = |line: &str| mentions(line, &WORDS_FOR_GOING_DOWN);
     let is_target =
@@ -211,6 +218,10 @@ fn is_announced(now: &Dependency, purpose: &Purpose) -> bool {
         || purpose.title.split(' ').tuple_windows().any(is_target)
         || mentions(&purpose.description, &["downgrad"])
         || purpose.description.lines().any(|line| mentions(line, &[&name]) && says_so(line))
+}
+
+fn short_name(dependency: &Dependency) -> String {
+    file_name(&dependency.name).rsplit(':').next().unwrap_or_default().to_lowercase()
 }
 
 fn mentions(text: &str, words: &[&str]) -> bool {

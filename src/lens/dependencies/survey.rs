@@ -16,6 +16,8 @@ use crate::change::{Diff, Role, Status, Text};
 use crate::lens::{Context, Halt};
 use crate::redact::Redacted;
 
+const MAX_SIBLINGS: usize = 30;
+
 #[derive(Default)]
 pub struct Survey<'a> {
     pub files: Vec<File<'a>>,
@@ -33,6 +35,8 @@ pub struct File<'a> {
     pub old: Manifest,
     pub new: Manifest,
     pub lock: Option<Rc<Locks<'a>>>,
+    /// For one with no entries of its own yet, those of the project's other files of its kind.
+    pub siblings: Vec<Dependency>,
 }
 
 /// A lockfile, before and after.
@@ -67,7 +71,15 @@ impl<'a> Survey<'a> {
                 && let Some(text) = context.code.read(&path)?
                 && let (Ok(old), Ok(new)) = ((ecosystem.parse)(&text), (ecosystem.parse)(&text))
             {
-                survey.files.push(File { path, ecosystem, diff: None, old, new, lock: None });
+                survey.files.push(File {
+                    path,
+                    ecosystem,
+                    diff: None,
+                    old,
+                    new,
+                    lock: None,
+                    siblings: Vec::new(),
+                });
                 is_touched = true;
             }
         }
@@ -93,7 +105,15 @@ impl<'a> Survey<'a> {
         match (parse(&diff.old, is_added), parse(&diff.new, *status == Status::Deleted)) {
             (Ok(old), Ok(new)) => {
                 let (path, diff) = (path.to_owned(), Some(diff));
-                self.files.push(File { path, ecosystem, diff, old, new, lock: None });
+                self.files.push(File {
+                    path,
+                    ecosystem,
+                    diff,
+                    old,
+                    new,
+                    lock: None,
+                    siblings: Vec::new(),
+                });
             }
             _ if !is_whole => {}
             (Ok(_), Err(mut fault)) if !is_added => {
@@ -133,6 +153,24 @@ impl<'a> Survey<'a> {
         }
         self.require_inherited_entries();
         self.exempt_workspace_modules(context)
+    }
+
+    /// Finds how the project has pinned so far, for the manifests that cannot show it themselves.
+    pub fn read_siblings(&mut self, context: &Context) -> Result<(), Halt> {
+        let is_first = |file: &&mut File| {
+            file.old.dependencies.is_empty() && !file.new.dependencies.is_empty()
+        };
+        for file in self.files.iter_mut().filter(is_first) {
+            let is_sibling = |path: &&str| {
+                ecosystem_of(path).is_some_and(|it| std::ptr::eq(it, file.ecosystem))
+                    && context.change.file(path).is_none()
+            };
+            let paths = context.code.paths()?.iter().map(String::as_str).filter(is_sibling);
+            let texts = context.code.read_all(&paths.take(MAX_SIBLINGS).collect_vec())?;
+            let manifests = texts.iter().flatten().filter_map(|it| (file.ecosystem.parse)(it).ok());
+            file.siblings = manifests.flat_map(|manifest| manifest.dependencies).collect();
+        }
+        Ok(())
     }
 
     /// A workspace's shared entry has to be locked once a member takes it up.

@@ -49,7 +49,7 @@ pub fn padded(version: &str) -> Option<String> {
 }
 
 /// The lowest version that a requirement names, upper bounds and exclusions aside.
-fn floor(requirement: &str) -> Option<Vec<u64>> {
+pub fn floor(requirement: &str) -> Option<Vec<u64>> {
     let clauses = requirement.split([',', '|']).map(str::trim);
     let lower = clauses.filter(|clause| !clause.starts_with(['<', '!']) && !is_commit(clause));
     let lower = lower.map(|it| numbers(it.trim_start_matches(['^', '~', '>', '=', '[', '(', ' '])));
@@ -64,9 +64,11 @@ pub fn is_major_jump(old: &str, new: &str) -> bool {
 
 /// `v4.1` to `v4` only says less, and `^2` to `^1 || ^2` only allows more.
 pub fn is_downgrade(old: &str, new: &str) -> bool {
-    let is_lower = |(old, new): (Vec<u64>, Vec<u64>)| {
-        let mut steps = new.iter().zip(&old).map(|(new, old)| new.cmp(old));
-        steps.find(|step| step.is_ne()) == Some(Ordering::Less)
-    };
-    !new.contains('|') && floor(old).zip(floor(new)).is_some_and(is_lower)
+    !new.contains('|') && floor(old).zip(floor(new)).is_some_and(|(old, new)| is_lower(&new, &old))
+}
+
+/// As far as both go: 1.2 is not lower than 1.2.3, since it may stand for that.
+pub fn is_lower(one: &[u64], other: &[u64]) -> bool {
+    let mut steps = one.iter().zip(other).map(|(one, other)| one.cmp(other));
+    steps.find(|step| step.is_ne()) == Some(Ordering::Less)
 }

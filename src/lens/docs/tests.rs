@@ -42,6 +42,7 @@ fn paths_that_are_gone_are_resolved_from_the_naming_file() {
     repo.commit("Tidy up", &[]);
     let checked = Case::of(repo).with_context(|context| super::checks(context).unwrap());
     let bodies: Vec<_> = checked.findings.iter().map(|it| it.body.as_str()).collect();
+    assert!(checked.findings.iter().all(|it| it.rule.id == "dangling-path"));
     assert_snapshot!(bodies.join("\n"), @"
     It is deleted in this change, and still named at `.dev/setup.sh:1`.
     It is renamed to `docs/new.md` in this change, and still named at `docs/index.md:1`, `other/index.md:2`.
@@ -61,6 +62,7 @@ fn redesigned() -> Case {
 #[test]
 fn changes_to_the_public_interface_are_stated() {
     assert_snapshot!(redesigned().checked(&LENS), @"
+    Optional incompatible-interface api.py:1: `fetch` no longer fits its callers
     Public interface: Removed: `close`
     Public interface: Signature changed: `fetch` from `(url)` to `(url, retries)`
     Public interface: Added: `Pool`
@@ -77,4 +79,69 @@ fn the_model_hears_where_documentation_names_what_changed() {
     assert!(material.contains("Changed documentation:\nNone."));
     let undocumented = Case::new(&[], &[("a.py", "a = 1\n")]);
     assert_eq!(undocumented.assigned(&LENS), "skipped: the repository has no documentation");
+}
+
+fn is_incompatible(case: Case) -> bool {
+    case.checked(&LENS).contains("incompatible-interface")
+}
+
+#[test]
+fn a_signature_is_incompatible_only_where_a_call_must_fail() {
+    let go = ("a/a.go", "package a\nfunc (c *Client) Get(%) {}\n");
+    let go_results = ("a/a.go", "package a\ntype Store interface {\n  Get() %\n}\n");
+    let python = ("a/__init__.py", "def get(%): pass\n");
+    let rust = ("src/lib.rs", "pub fn get<F: Fn(u8) -> u8>(%) {}\n");
+    let script = ("index.ts", "export function get(%) {}\n");
+    for ((path, code), old, new, breaks) in [
+        (go, "a, b int", "a int, b string", true),
+        (go, "a int", "a, b int", true),
+        (go, "a, b int, c interface{}", "x int, y int, z any", false),
+        (go, "f func(a int)", "f func(b int), more ...Option", false),
+        (go_results, "error", "(int64, error)", true),
+        (go_results, "(int, error)", "(n int, err error)", false),
+        (python, "a", "a, b", true),
+        (python, "a, b=1", "a", true),
+        (python, "a, **rest", "a", true),
+        (python, "a", "a: dict[str, int], *, b=(1, 2), **rest", false),
+        (rust, "f: F", "f: F, n: u8", true),
+        (rust, "f: F, n: Map<u8>", "f: F, n: impl Into<Map<u8, u8>>", false),
+        (script, "a?: string", "a: string", true),
+        (script, "a: string", "a: string, b?: (n: number) => void", false),
+    ] {
+        let [before, after] = [old, new].map(|it| code.replace('%', it));
+        assert_eq!(
+            is_incompatible(Case::new(&[(path, &before)], &[(path, &after)])),
+            breaks,
+            "{after}"
+        );
+    }
+}
+
+#[test]
+fn a_removal_is_incompatible_unless_it_is_announced_moved_or_of_no_concern_to_others() {
+    const OLD: &str = "package a\nfunc Get() {}\n";
+    let removed = |path, old, others: &[(&str, &str)]| {
+        Case::new(&[(path, old)], &[&[(path, "package a\n")], others].concat())
+    };
+    assert!(
+        removed("a/a.go", OLD, &[])
+            .checked(&LENS)
+            .starts_with("Optional incompatible-interface a/a.go:2: Public `Get` is removed")
+    );
+    assert!(is_incompatible(
+        removed("a/a.go", OLD, &[]).described("Tidy", "- [ ] Breaking change")
+    ));
+    for quiet in [
+        removed("a/a.go", OLD, &[]).described("feat!: tidy up", ""),
+        removed("a/a.go", OLD, &[]).described("Tidy", "This removes `Get`."),
+        removed("a/a.go", OLD, &[("CHANGELOG.md", "`Get` is gone\n")]),
+        removed("a/a.go", OLD, &[("a/b.go", "package a\nvar Get = fetch\n")]),
+        removed("a/a.go", "package a\n// Deprecated: use Fetch.\nfunc Get() {}\n", &[]),
+        removed("internal/a.go", OLD, &[]),
+        removed("examples/a.go", OLD, &[]),
+        removed("a/mock_a.go", OLD, &[]),
+        Case::new(&[("src/util.rs", "pub fn get() {}\n")], &[("src/util.rs", "\n")]),
+    ] {
+        assert!(!is_incompatible(quiet));
+    }
 }

@@ -1,4 +1,5 @@
 use insta::assert_snapshot;
+use testkit::Repo;
 
 use super::LENS;
 use crate::lens::testing::Case;
@@ -31,6 +32,27 @@ fn a_renamed_or_moved_function_is_not_new() {
     let moved =
         [("src/a.rs", "mod b;\n"), ("src/b.rs", &format!("{}{PRICE}", "use x;\n".repeat(40)))];
     assert_eq!(Case::new(&before, &moved).checked(&LENS), "");
+    let private = PRICE.replace("pub ", "").replace("net", "sum");
+    assert_eq!(Case::new(&[("src/a.rs", &private)], &before).checked(&LENS), "");
+}
+
+#[test]
+fn history_tells_where_tests_live_and_what_goes_untested() {
+    let advice = |path| {
+        let repo = Repo::new();
+        repo.commit("Start", &[("README.md", "Hi\n")]);
+        for code in (0..9).map(|n| format!("limit = {n}\n")) {
+            repo.commit("Raise it", &[("shop/cart.py", &code), ("tests/test_buying.py", &code)]);
+            repo.commit("Show it", &[("screens/cart.py", &code)]);
+        }
+        repo.git(&["checkout", "--quiet", "-b", "topic"]);
+        repo.commit("Fix it", &[(path, "a = 1\nb = 2\nc = 3\nd = 4\ne = 5\n")]);
+        let mut findings = Case::of(repo).with_context(super::checks).unwrap().findings;
+        findings.pop().map(|finding| finding.fix.unwrap().to_string())
+    };
+    assert!(advice("shop/cart.py").unwrap().ends_with("tests go in `tests/test_buying.py`."));
+    assert_eq!(advice("shop/new.py").unwrap(), "Add a test that fails without the fix.");
+    assert_eq!(advice("screens/cart.py"), None);
 }
 
 #[test]
@@ -39,6 +61,7 @@ fn a_fix_of_some_size_wants_a_test() {
     let code = "a = 1\nb = 2\nc = 3\nd = 4\ne = 5\n";
     assert_snapshot!(fix("Fix the rounding", code), @"Optional untested-fix a.rb:1: The fix has no regression test");
     assert_eq!(fix("Fix typos", code), "");
+    assert_eq!(fix("Fix the rounding", "import a\n@b(c=1)\n}\nd = 4\ne = 5\n"), "");
     assert_eq!(fix("Fix the rounding", "# a\n# b\n# c\n\nd = 4\ne = 5\n"), "");
 }
 

@@ -1,0 +1,153 @@
+//! Changes to what a project offers that break its callers, and that nothing announces.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{is_page, redeclared, signature};
+use crate::change::{Change, Diff, FileChange, Role, Text};
+use crate::code::{Definition, Difference, Match, Symbol, find_word, is_product};
+use crate::finding::{Class, Finding, Rule};
+use crate::git;
+use crate::lens::Context;
+use crate::pattern::pattern;
+
+pub static INCOMPATIBLE: Rule = Rule::check(
+    "incompatible-interface",
+    Class::Optional,
+    "Something public is removed or no longer takes the same calls, and nothing says so.",
+);
+
+/// A change that breaks more than this is a redesign, and the facts list it.
+const MAX_BREAKS: usize = 30;
+/// How far above a definition its attributes and comments are looked for.
+const PREAMBLE_LINES: usize = 6;
+
+pub fn check(context: &Context, interface: &[Difference]) -> Result<Vec<Finding>, git::Error> {
+    let change = context.change;
+    let breaks = interface.iter().filter(|it| is_break(it, interface) && !is_announced(change, it));
+    let breaks = breaks.take(MAX_BREAKS).collect_vec();
+    let names = breaks.iter().map(|it| &it.symbol().definition);
+    let names = names.flat_map(|it| [it.name.as_str(), outermost(it)]).unique().collect_vec();
+    let mentions = context.code.search(&names)?;
+
+    let mut findings = Vec::new();
+    for difference in breaks {
+        let symbol @ Symbol { file, definition } = difference.symbol();
+        if !is_offered(context, symbol, &mentions)? {
+            continue;
+        }
+        let (name, line) = (definition.full_name(), *definition.lines.start());
+        // What code still names has moved, to a base class or behind a re-export.
+        let is_still_named =
+            naming(&mentions, &definition.name).any(|path| is_product(path, Role::of(path)));
+        let finding = match difference {
+            Difference::Changed { old, .. } => INCOMPATIBLE
+                .finding(
+                    format!("`{name}` no longer fits its callers"),
+                    format!("{}.", redeclared(old, definition)),
+                )
+                .at(&file.path, line),
+            _ if is_still_named => continue,
+            _ => INCOMPATIBLE
+                .finding(format!("Public `{name}` is removed"), "It was not marked as deprecated.")
+                .at_removed(&file.path, line),
+        };
+        findings.push(
+            finding
+                .because("Code outside the project that uses it will break on upgrading.")
+                .fixed_by(
+                    "Keep the old form beside the new, or announce the breaking change in the \
+                 description or the changelog.",
+                ),
+        );
+    }
+    Ok(findings)
+}
+
+fn is_break(difference: &Difference, interface: &[Difference]) -> bool {
+    match difference {
+        Difference::Added(_) => false,
+        Difference::Changed { old, new } => {
+            signature::breaks_callers(old, &new.definition, new.file.extension())
+        }
+        Difference::Removed(Symbol { file, definition }) => {
+            let is_its_owner = |other: &Difference| matches!(other, Difference::Removed(it) if Some(&it.definition.name) == definition.owner.as_ref());
+            !interface.iter().any(is_its_owner)
+                && !file.diff().is_some_and(|diff| is_deprecated(&diff.old, definition))
+        }
+    }
+}
+
+fn is_deprecated(text: &Text, definition: &Definition) -> bool {
+    let lines = definition.lines.start().saturating_sub(PREAMBLE_LINES)..=*definition.lines.end();
+    let mut lines = lines.filter_map(|number| text.line(number)).map(str::to_lowercase);
+    lines.any(|line| line.contains("deprecat") || line.contains("[obsolete"))
+}
+
+fn is_announced(change: &Change, difference: &Difference) -> bool {
+    static BREAKING: LazyLock<Regex> =
+        pattern!(r"(?i-u)\A\w+(\([ -~]*\))?!:|(^|[\s*(\[])breaking\b|\bincompatib|\bbc[ -]break");
+    static TAKING_AWAY: LazyLock<Regex> = pattern!(r"(?i-u)\b(remov|renam|drop|delet|revert)");
+    let purpose = &change.purpose;
+    let definition = &difference.symbol().definition;
+    let names_it = |line: &str| find_word(line, &definition.name).next().is_some();
+    // A template's unticked box claims nothing.
+    let said = purpose.description.lines().filter(|line| !line.contains("[ ]"));
+    let mut said = said.chain([purpose.title.as_str()]);
+    let mut logged = change.diffs_of(Role::Changelog).flat_map(|(_, diff)| diff.added());
+    said.any(|line| BREAKING.is_match(line) || (names_it(line) && TAKING_AWAY.is_match(line)))
+        || logged.any(|(_, line)| names_it(line) || BREAKING.is_match(line))
+        || purpose.title.starts_with("Revert ")
+}
+
+/// Whether it is there for others to use. Most languages mark as public all that crosses a file,
+/// so it must also be documented, or stand in a library's front module.
+fn is_offered(context: &Context, symbol: &Symbol, mentions: &[Match]) -> Result<bool, git::Error> {
+    let is_front = |path: &str| {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        ["lib.rs", "__init__.py", "index.js", "index.ts", "index.d.ts"].contains(&name)
+    };
+    let (path, name) = (&symbol.file.path, outermost(&symbol.definition));
+    if symbol.file.extension() == "go" {
+        return Ok(context.code.read("main.go")?.is_none());
+    }
+    let exported_before = |(file, diff): (&FileChange, &Diff)| {
+        is_front(&file.path) && find_word(diff.old.raw(), name).next().is_some()
+    };
+    // In prose, a plain word such as `run` is seldom the function.
+    let is_documented = |it: &Match| {
+        let is_code = |at: usize| {
+            it.text[..at].ends_with(['`', '.', ':']) || it.text[at + name.len()..].starts_with('(')
+        };
+        is_page(&it.path) && find_word(&it.text, name).any(is_code)
+    };
+    Ok(naming(mentions, name).any(is_front)
+        || mentions.iter().any(is_documented)
+        || context.change.diffs().any(exported_before)
+        || is_in_public_module(context, path)?)
+}
+
+/// Whether a Rust library declares the file, directly under its root, as `pub mod`.
+fn is_in_public_module(context: &Context, path: &str) -> Result<bool, git::Error> {
+    let module = path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs"));
+    let Some((folder, module)) = module.and_then(|it| it.rsplit_once('/')) else {
+        return Ok(false);
+    };
+    let root = context.code.read(&format!("{folder}/lib.rs"))?;
+    Ok(root.is_some_and(|root| {
+        root.raw().contains(&format!("pub mod {module};"))
+            && !root.raw().contains("#![doc(hidden)]")
+    }))
+}
+
+fn outermost(definition: &Definition) -> &str {
+    definition.owner.as_ref().unwrap_or(&definition.name)
+}
+
+/// The paths of the lines that have `name` as a word.
+fn naming<'a>(mentions: &'a [Match], name: &'a str) -> impl Iterator<Item = &'a str> {
+    let lines = mentions.iter().filter(move |it| find_word(&it.text, name).next().is_some());
+    lines.map(|it| it.path.as_str())
+}

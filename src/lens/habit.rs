@@ -1,0 +1,72 @@
+//! What recent changes to the product's code came with, and so what the project expects of one.
+
+use itertools::Itertools;
+
+use super::intent::Intent;
+use crate::change::{Change, Role};
+use crate::code::is_product;
+use crate::git;
+
+/// A change that a person made to the product's code, other than for upkeep.
+pub struct Precedent {
+    pub intent: Intent,
+    pub paths: Vec<String>,
+}
+
+/// How many precedents there are, and how many of them came with something.
+#[derive(Clone, Copy)]
+pub struct Habit {
+    pub sampled: usize,
+    pub kept: usize,
+}
+
+/// Fewer changes than this show no habit.
+pub const MIN_SAMPLE: usize = 3;
+
+/// Those among the last `commits` before the change, newest first.
+pub fn precedents(change: &Change, commits: usize) -> Result<Vec<Precedent>, git::Error> {
+    let (Some(git), Some(base)) = (&change.git, &change.base) else { return Ok(Vec::new()) };
+    let limit = format!("--max-count={commits}");
+    let walk = ["log", "--first-parent", "--diff-merges=first-parent", "--min-parents=1", &limit];
+    let show = ["--name-only", "--no-renames", "--no-show-signature", "--no-color", "-z"];
+    let rest = ["--format=%x01%an%x00%s", base.as_str(), "--"];
+    // A partial clone may lack old trees, and then shows as much of a habit as it can.
+    let log = git.call(walk.into_iter().chain(show).chain(rest)).output()?;
+    let precedent = |commit: &str| {
+        let mut fields = commit.split('\0');
+        let (author, subject) = fields.next_tuple()?;
+        let paths = fields.map(|path| path.trim_start().to_owned()).collect_vec();
+        let intent = Intent::of(subject);
+        let is_to_product = paths.iter().any(|path| is_product(path, Role::of(path)));
+        (is_to_product && !is_bot(author) && intent != Intent::Upkeep)
+            .then_some(Precedent { intent, paths })
+    };
+    Ok(String::from_utf8_lossy(&log.stdout).split('\x01').filter_map(precedent).collect())
+}
+
+impl Precedent {
+    pub fn paths_of(&self, role: Role) -> impl Iterator<Item = &str> {
+        self.paths.iter().map(String::as_str).filter(move |path| Role::of(path) == role)
+    }
+}
+
+impl Habit {
+    /// That of changing a file of this `role` too.
+    pub fn of<'a>(precedents: impl IntoIterator<Item = &'a Precedent>, role: Role) -> Self {
+        let kept = precedents.into_iter().counts_by(|it| it.paths_of(role).next().is_some());
+        Self { sampled: kept.values().sum(), kept: kept.get(&true).copied().unwrap_or_default() }
+    }
+
+    pub fn is_usual(self) -> bool {
+        self.sampled >= MIN_SAMPLE && 3 * self.kept >= 2 * self.sampled
+    }
+
+    pub fn is_never(self) -> bool {
+        self.sampled >= 3 * MIN_SAMPLE && self.kept == 0
+    }
+}
+
+pub fn is_bot(author: &str) -> bool {
+    let author = author.to_lowercase();
+    ["[bot]", " bot", "-bot", "dependabot", "renovate"].iter().any(|it| author.ends_with(it))
+}

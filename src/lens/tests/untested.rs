@@ -1,0 +1,132 @@
+//! New public functions and fixes that no test covers.
+
+use itertools::Itertools;
+
+use super::home::Homes;
+use crate::change::{Diff, FileChange, Role, Side};
+use crate::code::{Definition, Difference, Symbol, is_product};
+use crate::finding::{Class, Finding, Rule};
+use crate::git;
+use crate::lens::Context;
+use crate::lens::intent::Intent;
+use crate::lens::substance::added_logic;
+
+pub static FUNCTION: Rule =
+    Rule::check("untested-function", Class::Optional, "A new public function has no test.");
+pub static FIX: Rule =
+    Rule::check("untested-fix", Class::Optional, "A bug fix comes without a test.");
+
+/// Less code than this is not worth asking a test for.
+const MIN_LINES: usize = 5;
+
+/// A finding, with its file and the test that it asks for.
+type Gap<'a> = (Finding, &'a FileChange, &'static str);
+
+pub fn check(context: &Context) -> Result<Vec<Finding>, git::Error> {
+    let adds_tests = context.change.diffs().any(|(file, diff)| adds_to_tests(context, file, diff));
+    let mut gaps = functions(context, adds_tests);
+    if gaps.is_empty() {
+        gaps.extend(fix(context, adds_tests));
+    }
+    if gaps.is_empty() {
+        return Ok(Vec::new());
+    }
+    let homes = Homes::learn(context)?;
+    let advised = |(finding, file, test): Gap| match homes.of(context, file) {
+        Some(home) => finding.fixed_by(format!("Add {test}. This file's tests go in `{home}`.")),
+        None => finding.fixed_by(format!("Add {test}.")),
+    };
+    Ok(gaps.into_iter().filter(|(_, file, _)| homes.is_tested_area(file)).map(advised).collect())
+}
+
+/// Tests may also stand in a source file: in a test module, or as examples in its documentation.
+fn adds_to_tests(context: &Context, file: &FileChange, diff: &Diff) -> bool {
+    let is_doctest = |line: &str| line.starts_with(">>> ") || line.starts_with("/// assert");
+    match file.role {
+        Role::Test => diff.added().next().is_some(),
+        Role::Source => {
+            let outline = context.code.outline(&file.path, Side::New);
+            let tests = outline.iter().flat_map(|it| &it.definitions).filter(|it| it.is_test);
+            tests.flat_map(|test| test.lines.clone()).any(|line| diff.is_added(line))
+                || (diff.added().map(|(_, line)| line.trim_start()))
+                    .any(|line| is_doctest(line) || line.starts_with("#[test]"))
+        }
+        _ => file.extension() == "snap",
+    }
+}
+
+fn functions<'a>(context: &Context<'a>, adds_tests: bool) -> Vec<Gap<'a>> {
+    if adds_tests && context.coverage.is_empty() {
+        return Vec::new();
+    }
+    let gap = |Symbol { file, definition }| {
+        // In some languages the first line runs when the file is loaded.
+        let body = match context.coverage.ran_any(&file.path, definition.lines.clone().skip(1)) {
+            Some(false) => {
+                "This change adds it, and the coverage report shows that no test ran it."
+            }
+            None if !adds_tests => "This change adds it, and adds or extends no test.",
+            _ => return None,
+        };
+        let title = format!("New public function `{}` has no test", definition.full_name());
+        let finding = FUNCTION.finding(title, body).at(&file.path, *definition.lines.start());
+        Some((finding, file, "a test that calls it and checks the result"))
+    };
+    new_functions(context).into_iter().filter_map(gap).collect()
+}
+
+/// Not those that were only renamed, moved or made public, nor one-liners under a long docstring.
+fn new_functions<'a>(context: &Context<'a>) -> Vec<Symbol<'a>> {
+    let added = context.code.interface().into_iter().filter_map(|difference| match difference {
+        Difference::Added(symbol) if symbol.definition.is_function => Some(symbol),
+        _ => None,
+    });
+    let sources = context.change.diffs().filter(|(file, _)| is_product(&file.path, file.role));
+    let before = sources.filter_map(|(file, _)| context.code.outline(&file.path, Side::Old));
+    let before = before.collect_vec();
+    let was_there = |new: &Definition| {
+        let old = before.iter().flat_map(|outline| &outline.definitions);
+        old.filter(|old| old.name == new.name)
+            .any(|old| old.owner == new.owner || old.signature == new.signature)
+    };
+    let mut functions = Vec::new();
+    for (path, symbols) in &added.chunk_by(|symbol| symbol.file.path.as_str()) {
+        let code = context.code.added_code(path);
+        functions.extend(symbols.filter(|Symbol { definition, .. }| {
+            let written = code.iter().filter(|line| definition.lines.contains(line)).count();
+            let is_long = definition.lines.clone().count() >= MIN_LINES && written > MIN_LINES / 2;
+            // A constructor is run by whatever tests its class.
+            is_long && definition.name != "__init__" && !was_there(definition)
+        }));
+    }
+    functions
+}
+
+fn fix<'a>(context: &Context<'a>, adds_tests: bool) -> Option<Gap<'a>> {
+    if Intent::of(&context.change.purpose.title) != Intent::Fix {
+        return None;
+    }
+    let is_logic = |file: &&FileChange| {
+        is_product(&file.path, file.role)
+            && !matches!(file.extension(), "css" | "scss" | "less" | "html" | "htm" | "pyi")
+    };
+    let files = context.change.files.iter().filter(is_logic);
+    let added = files.map(|file| (file, added_logic(context, &file.path))).collect_vec();
+    if added.iter().map(|(_, lines)| lines.len()).sum::<usize>() < MIN_LINES {
+        return None;
+    }
+    let ran = |(file, lines): &(&FileChange, Vec<usize>)| {
+        context.coverage.ran_any(&file.path, lines.iter().copied())
+    };
+    // Tests that run the fix and did not change also passed with the bug.
+    let body = match added.iter().filter_map(ran).max() {
+        Some(false) => {
+            "The title calls this a fix, and the coverage report shows that no test ran it."
+        }
+        _ if adds_tests => return None,
+        _ => "The title calls this a fix, and no test changes, so the bug could return unnoticed.",
+    };
+    let (file, lines) = added.iter().max_by_key(|(_, lines)| lines.len())?;
+    let finding = FIX.finding("The fix has no regression test", body);
+    Some((finding.at(&file.path, *lines.first()?), *file, "a test that fails without the fix"))
+}
