@@ -1,5 +1,6 @@
 //! The change under review. It is read once, and never altered.
 
+mod allowance;
 mod buried;
 mod check;
 mod commits;
@@ -51,6 +52,8 @@ pub struct Change {
     pub stack: Option<Stack>,
     /// Sorted by path.
     pub files: Vec<FileChange>,
+    /// The paths that hold a secret, which is masked in `files` too.
+    pub masked_paths: Vec<Redacted>,
     pub buried_secrets: Vec<BuriedSecret>,
     /// What got in the way of reading the change.
     pub obstacles: Vec<Redacted>,

@@ -2,6 +2,7 @@
 
 mod actions;
 mod args;
+mod cache;
 mod error;
 mod eval;
 mod examine;
@@ -40,7 +41,7 @@ pub fn main() -> ExitCode {
 
 fn run(Args { command, global }: Args) -> Result<Exit, Error> {
     let machine = Machine::capture(global.directory.as_deref())?;
-    match command {
+    let ended = match command {
         Subcommand::Review(flags) => review::run(&flags, &global, &machine),
         Subcommand::Respond(flags) => respond::run(&flags, &global, &machine),
         Subcommand::Resolve(flags) => resolve::run(&flags, &global, &machine),
@@ -48,5 +49,9 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
         Subcommand::Eval(flags) => eval::run(&flags, &global, &machine),
         Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
         Subcommand::Panel(args) => panel::run(&args, &global, &machine),
-    }
+        Subcommand::Cache(flags) => cache::run(&flags, global.format, &machine),
+    };
+    // A cache that cannot be trimmed cannot grow either.
+    let _ = machine.cache().trim();
+    ended
 }

@@ -4,6 +4,7 @@
 //! alter what we read or make git run a program.
 
 mod fetch;
+mod lease;
 mod objects;
 mod refs;
 mod remote;
@@ -16,14 +17,16 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use fetch::Source;
+pub use lease::Lease;
 pub use objects::{Blob, MAX_FILE_BYTES};
 pub use refs::{Commit, is_trunk};
 pub use remote::{Branch, Remote, Route, Tips};
 use serde::{Deserialize, Serialize};
-pub use tree::Tree;
+pub use tree::{Contents, Tree};
 pub use write::{Author, NewFile};
 
 use crate::redact::Redacted;
@@ -129,6 +132,8 @@ pub struct Git {
     blank_filters: Vec<String>,
     is_partial: bool,
     empty_tree: String,
+    /// Of a cached clone, which stays for as long as any handle on it does.
+    _lease: Option<Arc<Lease>>,
 }
 
 impl Git {
@@ -141,6 +146,7 @@ impl Git {
             blank_filters: Vec::new(),
             is_partial: false,
             empty_tree: String::new(),
+            _lease: None,
         }
     }
 

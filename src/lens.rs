@@ -45,6 +45,7 @@ mod strategic_ddd;
 mod substance;
 mod tactical_ddd;
 mod tests;
+mod yaml;
 
 /// Every lens, in the order of the report.
 pub static ALL: &[&Lens] = &[

@@ -163,10 +163,11 @@ fn split_front_matter(text: &str) -> Option<(&str, &str)> {
 
 /// The Markdown files that an index links to.
 fn links(index: &str) -> impl Iterator<Item = String> {
-    let targets = Parser::new(index).filter_map(|event| match event {
-        Event::Start(Tag::Link { dest_url, .. }) => Some(dest_url.into_string()),
-        _ => None,
-    });
+    let targets =
+        Parser::new(index.trim_start_matches('\u{feff}')).filter_map(|event| match event {
+            Event::Start(Tag::Link { dest_url, .. }) => Some(dest_url.into_string()),
+            _ => None,
+        });
     let files = targets.filter(|target| target.ends_with(".md") && !target.contains("://"));
     files.map(|file| file.trim_start_matches("./").to_owned()).unique()
 }

@@ -34,6 +34,7 @@ use exchange::Exchange;
 use http::Endpoint;
 use meter::Meter;
 
+pub use answer::read as read_answer;
 pub use attempt::Attempt;
 pub use config::{Config, ConfigError, Options};
 pub use schema::schema_of;

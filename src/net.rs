@@ -69,8 +69,11 @@ pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
 
-/// Reads `retry-after`, which is a number of seconds or a date.
+/// Reads `retry-after-ms`, or else `retry-after`, which is a number of seconds or a date.
 pub fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+    if let Some(millis) = header(headers, "retry-after-ms").and_then(|value| value.parse().ok()) {
+        return Some(Duration::from_millis(millis));
+    }
     let value = header(headers, "retry-after")?;
     match value.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
@@ -119,6 +122,8 @@ mod tests {
             let mut headers = HeaderMap::new();
             headers.insert("retry-after", value.parse().unwrap());
             assert_eq!(retry_after(&headers, now), millis.map(Duration::from_millis), "{value}");
+            headers.insert("retry-after-ms", 20.into());
+            assert_eq!(retry_after(&headers, now), Some(Duration::from_millis(20)));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What is remembered between runs: a store of text by key, and versioned records on top of it.
 
+mod cache;
 mod file;
 
 use std::io;
@@ -10,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::redact::Redacted;
 
+pub use cache::{Cache, Hold, OwnClone};
 pub use file::{FileStore, write_atomically, write_document};
 
 /// A part of the store that holds one kind of record.
@@ -54,6 +56,11 @@ pub trait Store: Send + Sync {
     fn put(&self, shelf: Shelf, key: &str, value: &Redacted) -> io::Result<()>;
     /// `None` if another run holds the lock of this name.
     fn lock(&self, name: &str) -> io::Result<Option<Lock>>;
+
+    /// Where a person finds the entry.
+    fn place(&self, shelf: Shelf, key: &str) -> String {
+        format!("`{key}` among the stored {}", shelf.name())
+    }
 }
 
 /// Held until it is dropped, or its process dies.
@@ -61,10 +68,10 @@ pub type Lock = Box<dyn Send>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {
-    #[error("an entry among the stored {} is from a newer peerage and was left alone; upgrade to use it", .0.name())]
-    Newer(Shelf),
-    #[error("an entry among the stored {} is damaged", .0.name())]
-    Damaged(Shelf),
+    #[error("{0} is from a newer peerage and was left alone; upgrade to use it")]
+    Newer(String),
+    #[error("{0} is damaged; delete it to go on without it")]
+    Damaged(String),
     #[error("the stored {} are out of reach ({source}); check the folder's permissions and free space", .shelf.name())]
     Io { shelf: Shelf, source: io::Error },
 }
@@ -91,11 +98,19 @@ pub trait Record: Serialize + DeserializeOwned {
         let text = store.get(shelf, key).map_err(|source| StateError::Io { shelf, source })?;
         let Some(text) = text else { return Ok(None) };
         if serde_json::from_str(&text).is_ok_and(|header: Header| header.version > Self::VERSION) {
-            return Err(StateError::Newer(shelf));
+            return Err(StateError::Newer(store.place(shelf, key)));
         }
-        let entry: Versioned<Self> =
-            serde_json::from_str(&text).map_err(|_| StateError::Damaged(shelf))?;
+        let entry: Versioned<Self> = serde_json::from_str(&text)
+            .map_err(|_| StateError::Damaged(store.place(shelf, key)))?;
         Ok(Some(entry.value))
+    }
+
+    /// For an entry that can be made again: a damaged one counts as missing.
+    fn load_if_whole(store: &dyn Store, key: &str) -> Result<Option<Self>, StateError> {
+        match Self::load(store, key) {
+            Err(StateError::Damaged(_)) => Ok(None),
+            loaded => loaded,
+        }
     }
 
     /// Replaces the entry, unless a newer release wrote it.

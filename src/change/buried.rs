@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::commits::{Entry, FILES_AT_ONCE};
+use super::commits::Entry;
 use super::{FileChange, Text};
 use crate::git::{self, Blob, Git, Oid};
 use crate::redact::{Hit, Redacted};
@@ -84,16 +84,13 @@ pub(super) fn find(
 ) -> Result<(Vec<BuriedSecret>, usize), git::Error> {
     let text_of = |blob: Blob| Text::decode(&blob.into_bytes()?);
     let (mut found, mut unread) = (Vec::new(), drafts.len().saturating_sub(MAX_DRAFTS));
-    for chunk in drafts[..drafts.len().min(MAX_DRAFTS)].chunks(FILES_AT_ONCE / 4) {
-        let ids: Vec<_> = chunk.iter().map(|draft| draft.blob.clone()).collect();
-        for (draft, blob) in chunk.iter().zip(git.blobs(&ids)?) {
-            unread += usize::from(blob == Blob::Missing);
-            let Some(text) = text_of(blob).filter(|text| !text.secrets().is_empty()) else {
-                continue;
-            };
-            let earlier = git.blobs(&draft.earlier)?.into_iter().filter_map(text_of).collect_vec();
-            found.extend(brought_in(&draft.burial, &draft.path, &text, &earlier));
-        }
+    let ids: Vec<_> = drafts.iter().take(MAX_DRAFTS).map(|draft| draft.blob.clone()).collect();
+    for (draft, blob) in drafts.iter().zip(git.each_blob(&ids)?) {
+        let blob = blob?;
+        unread += usize::from(blob == Blob::Missing);
+        let Some(text) = text_of(blob).filter(|text| !text.secrets().is_empty()) else { continue };
+        let earlier = git.blobs(&draft.earlier)?.into_iter().filter_map(text_of).collect_vec();
+        found.extend(brought_in(&draft.burial, &draft.path, &text, &earlier));
     }
     Ok((unshown(found, files), unread))
 }
@@ -109,7 +106,7 @@ pub(super) fn brought_in(
         earlier.iter().flat_map(Text::secrets).map(|hit| hit.fingerprint).collect();
     let secret = |hit: &Hit| BuriedSecret {
         burial: burial.clone(),
-        path: path.to_owned(),
+        path: Redacted::from(path).into(),
         hit: hit.clone(),
         line: text.redacted_line(hit.line).unwrap_or_default().into(),
     };

@@ -2,12 +2,10 @@
 
 use itertools::Itertools;
 
+use super::allowance::Allowance;
 use super::file::Version;
-use super::{FileChange, Status};
+use super::{Content, Error, FileChange, Status, Unread};
 use crate::git::{self, Blob, Git, Oid};
-
-/// How many files' blobs are held in memory at once, beside the texts made from them.
-pub(super) const FILES_AT_ONCE: usize = 200;
 
 /// One side of a file as git lists it.
 #[derive(Clone, Copy)]
@@ -24,11 +22,7 @@ impl Entry<'_> {
     }
 }
 
-pub(super) fn files(
-    git: &Git,
-    base: Option<&Oid>,
-    head: &Oid,
-) -> Result<Vec<FileChange>, git::Error> {
+pub(super) fn files(git: &Git, base: Option<&Oid>, head: &Oid) -> Result<Vec<FileChange>, Error> {
     let base = base.map_or(git.empty_tree(), Oid::as_str);
     let diff = |options: &[&str]| {
         let always = ["diff-tree", "-r", "-z", "--no-ext-diff", "--no-textconv"];
@@ -44,15 +38,21 @@ pub(super) fn files(
     let mut fields = listing.split('\0');
     let listed: Vec<_> = std::iter::from_fn(|| next_file(&mut fields)).collect();
 
-    let mut files = Vec::new();
-    for chunk in listed.chunks(FILES_AT_ONCE) {
-        let entries: Vec<_> = chunk.iter().flat_map(|(_, _, sides)| *sides).collect();
-        let versions = versions(git, &entries)?.into_iter().tuples();
-        files.extend(chunk.iter().zip(versions).map(|((path, status, _), (old, new))| {
-            FileChange::between((*path).to_owned(), status.clone(), old, new)
-        }));
-    }
-    Ok(files)
+    Error::unless_few(listed.len())?;
+
+    let (same, edited): (Vec<_>, Vec<_>) = listed
+        .into_iter()
+        .partition(|(_, _, [old, new])| old.id == new.id && old.is_file() && new.is_file());
+    let entries: Vec<_> = edited.iter().flat_map(|(_, _, sides)| *sides).collect();
+    let versions = versions(git, &entries, &mut Allowance::default())?.into_iter().tuples();
+    let edited = edited.into_iter().zip(versions).map(|((path, status, _), (old, new))| {
+        FileChange::between(path.to_owned(), status, old, new)
+    });
+    let same = same.into_iter().map(|(path, status, _)| {
+        let content = Content::Unread(status.without_edits());
+        FileChange::new(path.to_owned(), status, content)
+    });
+    Ok(edited.chain(same).collect())
 }
 
 fn next_file<'a>(
@@ -71,14 +71,21 @@ fn next_file<'a>(
     Some((fields.next()?, status, sides))
 }
 
-pub(super) fn versions(git: &Git, entries: &[Entry]) -> Result<Vec<Version>, git::Error> {
+pub(super) fn versions(
+    git: &Git,
+    entries: &[Entry],
+    allowance: &mut Allowance,
+) -> Result<Vec<Version>, git::Error> {
     let ids: Vec<_> = entries.iter().filter(|e| e.is_file()).map(|e| e.id.to_owned()).collect();
-    let mut blobs = git.blobs(&ids)?.into_iter();
-    let version = |entry: &Entry| match entry.mode {
-        "120000" => Version::Symlink,
-        "160000" => Version::Submodule,
-        _ if entry.is_file() => Version::File(blobs.next().unwrap_or(Blob::Missing)),
-        _ => Version::Absent,
+    let mut blobs = git.each_blob(&ids)?;
+    let version = |entry: &Entry| {
+        Ok(match (entry.mode, allowance.check()) {
+            ("120000", _) => Version::Unread(Unread::Symlink),
+            ("160000", _) => Version::Unread(Unread::Submodule),
+            _ if !entry.is_file() => Version::Absent,
+            (_, Err(reason)) => Version::Unread(reason),
+            _ => Version::of(blobs.next().unwrap_or(Ok(Blob::Missing))?, allowance),
+        })
     };
-    Ok(entries.iter().map(version).collect())
+    entries.iter().map(version).collect()
 }

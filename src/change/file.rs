@@ -1,7 +1,9 @@
 //! One changed file.
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hasher};
 
+use super::allowance::{self, Allowance};
 use super::{Diff, Role, Text};
 use crate::git::{Blob, MAX_FILE_BYTES};
 
@@ -44,16 +46,49 @@ pub enum Unread {
     Submodule,
     TooLarge,
     Ignored,
-    /// The only reason that makes a review incomplete.
     Missing,
+    /// The files before it took all that one change may bring.
+    PastLimit,
 }
 
 /// One side of a changed file, as git or the disk gives it.
 pub(super) enum Version {
     Absent,
-    File(Blob),
-    Symlink,
-    Submodule,
+    /// `text` is `None` for a binary file. `bytes` is a hash, and only tells why nothing changed.
+    File {
+        text: Option<Box<Text>>,
+        bytes: u64,
+    },
+    Unread(Unread),
+}
+
+impl Version {
+    pub fn of(blob: Blob, allowance: &mut Allowance) -> Self {
+        let bytes = match blob {
+            Blob::Bytes(bytes) => bytes,
+            Blob::TooLarge => return Self::Unread(Unread::TooLarge),
+            Blob::Missing => return Self::Unread(Unread::Missing),
+        };
+        let (text, mut hasher) = (Text::decode(&bytes).map(Box::new), DefaultHasher::new());
+        hasher.write(&bytes);
+        let taken = text.as_ref().map_or(Ok(()), |text| allowance.take(text));
+        taken.map_or_else(Self::Unread, |()| Self::File { text, bytes: hasher.finish() })
+    }
+
+    fn into_parts(self) -> Result<(Option<Text>, u64), Unread> {
+        match self {
+            Self::Absent => Ok((Some(Text::default()), DefaultHasher::new().finish())),
+            Self::File { text, bytes } => Ok((text.map(|text| *text), bytes)),
+            Self::Unread(reason) => Err(reason),
+        }
+    }
+}
+
+impl Unread {
+    /// Whether the file should have been read, so that the review is incomplete.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Missing | Self::PastLimit)
+    }
 }
 
 impl FileChange {
@@ -114,25 +149,27 @@ impl Status {
 }
 
 fn compare(status: &Status, old: Version, new: Version) -> Result<Diff, Unread> {
-    let (old, new) = match (old, new) {
+    let (new, new_bytes) = new.into_parts()?;
+    let is_emptied = new.as_ref().is_some_and(|new| new.line_count() == 0);
+    let (old, old_bytes) = match old {
         // What replaces a link or a submodule is read as a new file.
-        (Version::Symlink | Version::Submodule, new @ Version::File(_)) => {
-            (Vec::new(), bytes(new)?)
+        Version::Unread(Unread::Symlink | Unread::Submodule) if *status != Status::Deleted => {
+            Version::Absent.into_parts()?
         }
-        (old, new) => {
-            let new = bytes(new)?;
-            (bytes(old)?, new)
-        }
+        old => old.into_parts()?,
     };
-    if old == new {
-        return Err(status.without_edits());
+    match (old, new) {
+        (old, new)
+            if old_bytes == new_bytes
+                && old.as_ref().map(Text::raw) == new.as_ref().map(Text::raw) =>
+        {
+            Err(status.without_edits())
+        }
+        (old, Some(new)) if old.is_some() || !is_emptied => {
+            reviewable(Diff::between(old.unwrap_or_default(), new))
+        }
+        _ => Err(Unread::Binary),
     }
-    let new_text = Text::decode(&new).ok_or(Unread::Binary)?;
-    let old_text = match Text::decode(&old) {
-        None if new.is_empty() => return Err(Unread::Binary),
-        text => text.unwrap_or_default(),
-    };
-    reviewable(Diff::between(old_text, new_text))
 }
 
 pub(super) fn reviewable(diff: Diff) -> Result<Diff, Unread> {
@@ -143,17 +180,6 @@ pub(super) fn reviewable(diff: Diff) -> Result<Diff, Unread> {
         Err(Unread::LineEndingsOnly)
     } else {
         Ok(diff)
-    }
-}
-
-fn bytes(version: Version) -> Result<Vec<u8>, Unread> {
-    match version {
-        Version::Absent => Ok(Vec::new()),
-        Version::File(Blob::Bytes(bytes)) => Ok(bytes),
-        Version::File(Blob::TooLarge) => Err(Unread::TooLarge),
-        Version::File(Blob::Missing) => Err(Unread::Missing),
-        Version::Symlink => Err(Unread::Symlink),
-        Version::Submodule => Err(Unread::Submodule),
     }
 }
 
@@ -170,7 +196,17 @@ impl fmt::Display for Unread {
             Self::Binary => "binary file",
             Self::LfsPointer => "Git LFS pointer",
             Self::Submodule => "submodule",
-            Self::TooLarge => return write!(f, "larger than {} MiB", MAX_FILE_BYTES >> 20),
+            Self::TooLarge => {
+                let (size, lines) = (MAX_FILE_BYTES >> 20, allowance::MAX_FILE_LINES);
+                return write!(f, "larger than {size} MiB or {lines} lines");
+            }
+            Self::PastLimit => {
+                let (size, lines) = (allowance::MAX_BYTES >> 20, allowance::MAX_LINES);
+                return write!(
+                    f,
+                    "the change's files pass {size} MiB or {lines} lines in all; review it in parts"
+                );
+            }
             Self::Ignored => "ignored in .peerage.toml",
             Self::Missing => {
                 "its content is missing or unreadable; fetch it, or check its permissions"

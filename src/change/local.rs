@@ -1,15 +1,16 @@
 //! Reads what is staged, unstaged and untracked, without writing to the repository.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::Path;
-use std::{fs, io};
+use std::path::{Path, PathBuf};
 
+use super::allowance::Allowance;
 use super::buried::{Burial, Draft};
 use super::commits::{self, Entry};
 use super::file::Version;
-use super::{FileChange, Status};
-use crate::git::{self, Blob, Git, MAX_FILE_BYTES};
+use super::{Error, FileChange, Status, Unread};
+use crate::git::{Blob, Git, MAX_FILE_BYTES};
 
 const MAX_COMPARISONS: usize = 100_000;
 
@@ -23,30 +24,37 @@ pub(super) struct Uncommitted {
 }
 
 struct Listed<'a> {
+    path: &'a str,
     renamed_from: Option<&'a str>,
     at_head: Entry<'a>,
     staged: Entry<'a>,
     mode_on_disk: &'a str,
 }
 
-pub(super) fn read(git: &Git, root: &Path, is_ours: IsOurs) -> Result<Uncommitted, git::Error> {
+pub(super) fn read(git: &Git, root: &Path, is_ours: IsOurs) -> Result<Uncommitted, Error> {
     let options = ["--untracked-files=all", "--ignore-submodules=dirty", "--find-renames"];
     let call = git.call(["status", "--porcelain=v2", "-z"].into_iter().chain(options));
     // Attributes decide which line endings count as a change. They can name no filter: all are blank.
-    let status = call.attributes_from(None).text()?;
-    let listed = parse_status(&status);
+    let status = call.attributes_from(None).bytes()?;
+    let text = String::from_utf8_lossy(&status);
+    let listed = parse_status(text.split('\0').zip(status.split(|&byte| byte == 0)));
+    Error::unless_few(listed.len())?;
     let at_head: Vec<_> = listed.values().map(|file| file.at_head).collect();
 
-    let mut sides = Vec::new();
-    for ((path, file), old) in listed.iter().zip(commits::versions(git, &at_head)?) {
-        let on_disk = root.join(path);
-        let new = match file.mode_on_disk {
-            "000000" => Version::Absent,
-            _ => read_from_disk(&on_disk),
+    let (mut sides, mut allowance) = (Vec::new(), Allowance::default());
+    for ((name, file), old) in listed.iter().zip(commits::versions(git, &at_head, &mut allowance)?)
+    {
+        let (path, on_disk) = (file.path, root.join(as_path(name)));
+        let is_new = matches!(old, Version::Absent);
+        let blob = || allowance.check().and_then(|()| read_from_disk(&on_disk));
+        let new = match (file.mode_on_disk != "000000").then(blob) {
+            None => Version::Absent,
+            Some(Ok(Blob::Bytes(bytes))) if is_new && is_ours(&on_disk, &bytes) => continue,
+            Some(Ok(blob)) => Version::of(blob, &mut allowance),
+            Some(Err(reason)) => Version::Unread(reason),
         };
         let status = match (file.renamed_from, &old, &new) {
             (_, Version::Absent, Version::Absent) => continue,
-            (_, Version::Absent, Version::File(Blob::Bytes(b))) if is_ours(&on_disk, b) => continue,
             (Some(from), _, Version::Absent) => {
                 sides.push((from.to_owned(), Status::Deleted, old, new));
                 continue;
@@ -60,18 +68,20 @@ pub(super) fn read(git: &Git, root: &Path, is_ours: IsOurs) -> Result<Uncommitte
     }
     pair_unstaged_moves(&mut sides);
 
-    let staged = listed.iter().filter(|(_, f)| f.staged.is_file() && f.staged.id != f.at_head.id);
+    let staged = listed.values().filter(|f| f.staged.is_file() && f.staged.id != f.at_head.id);
     let staged =
-        staged.map(|(path, file)| Draft::new(Burial::Index, path, file.staged, &[file.at_head]));
+        staged.map(|file| Draft::new(Burial::Index, file.path, file.staged, &[file.at_head]));
     let files =
         sides.into_iter().map(|(p, status, old, new)| FileChange::between(p, status, old, new));
     Ok(Uncommitted { files: files.collect(), staged: staged.collect() })
 }
 
-fn parse_status(status: &str) -> BTreeMap<&str, Listed<'_>> {
+/// Each record comes as text and as bytes. A file is found by its name's bytes, which may be no text.
+fn parse_status<'a>(
+    mut records: impl Iterator<Item = (&'a str, &'a [u8])>,
+) -> BTreeMap<&'a [u8], Listed<'a>> {
     let mut listed = BTreeMap::new();
-    let mut records = status.split('\0');
-    while let Some(record) = records.next() {
+    while let Some((record, bytes)) = records.next() {
         let field_count = match record.chars().next() {
             Some('1') => 9,
             Some('2') => 10,
@@ -79,6 +89,7 @@ fn parse_status(status: &str) -> BTreeMap<&str, Listed<'_>> {
             _ => 2,
         };
         let fields: Vec<_> = record.splitn(field_count, ' ').collect();
+        let name = bytes.splitn(field_count, |&byte| byte == b' ').last().unwrap_or_default();
         match *fields.as_slice() {
             [
                 kind @ ("1" | "2"),
@@ -92,21 +103,28 @@ fn parse_status(status: &str) -> BTreeMap<&str, Listed<'_>> {
                 ..,
                 path,
             ] => {
-                let renamed_from = if kind == "2" { records.next() } else { None };
+                let renamed_from =
+                    if kind == "2" { records.next().map(|(from, _)| from) } else { None };
                 let (at_head, staged) =
                     (Entry { mode, id }, Entry { mode: staged_mode, id: staged_id });
-                listed.insert(path, Listed { renamed_from, at_head, staged, mode_on_disk });
+                listed.insert(name, Listed { path, renamed_from, at_head, staged, mode_on_disk });
             }
             // In a conflict, stage 2 is what HEAD has.
             ["u", _, _, _, mode, _, mode_on_disk, _, id, _, path] => {
                 let (at_head, staged) = (Entry { mode, id }, Entry::ABSENT);
-                listed.insert(path, Listed { renamed_from: None, at_head, staged, mode_on_disk });
+                listed.insert(
+                    name,
+                    Listed { path, renamed_from: None, at_head, staged, mode_on_disk },
+                );
             }
             // After `git rm --cached`, a path is listed twice: as deleted, then as untracked.
             ["?", path] => {
-                let at_head = listed.get(path).map_or(Entry::ABSENT, |file: &Listed| file.at_head);
+                let at_head = listed.get(name).map_or(Entry::ABSENT, |file: &Listed| file.at_head);
                 let (staged, mode_on_disk) = (Entry::ABSENT, "100644");
-                listed.insert(path, Listed { renamed_from: None, at_head, staged, mode_on_disk });
+                listed.insert(
+                    name,
+                    Listed { path, renamed_from: None, at_head, staged, mode_on_disk },
+                );
             }
             _ => {}
         }
@@ -114,18 +132,22 @@ fn parse_status(status: &str) -> BTreeMap<&str, Listed<'_>> {
     listed
 }
 
-fn read_from_disk(path: &Path) -> Version {
-    let read = || -> io::Result<Version> {
-        let metadata = fs::symlink_metadata(path)?;
-        Ok(match metadata.file_type() {
-            kind if kind.is_symlink() => Version::Symlink,
-            kind if kind.is_dir() => Version::Submodule,
-            kind if !kind.is_file() => Version::File(Blob::Missing),
-            _ if metadata.len() > MAX_FILE_BYTES => Version::File(Blob::TooLarge),
-            _ => Version::File(Blob::Bytes(fs::read(path)?)),
-        })
-    };
-    read().unwrap_or(Version::File(Blob::Missing))
+fn as_path(name: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(name).into_owned().into();
+}
+
+fn read_from_disk(path: &Path) -> Result<Blob, Unread> {
+    let metadata = fs::symlink_metadata(path).map_err(|_| Unread::Missing)?;
+    match metadata.file_type() {
+        kind if kind.is_symlink() => Err(Unread::Symlink),
+        kind if kind.is_dir() => Err(Unread::Submodule),
+        kind if !kind.is_file() => Err(Unread::Missing),
+        _ if metadata.len() > MAX_FILE_BYTES => Err(Unread::TooLarge),
+        _ => fs::read(path).map(Blob::Bytes).map_err(|_| Unread::Missing),
+    }
 }
 
 /// git sees a file that was moved without `git mv` as one deleted and one untracked. As for its
@@ -158,8 +180,11 @@ fn pair_unstaged_moves(sides: &mut Vec<(String, Status, Version, Version)>) {
 }
 
 fn distinct_lines(version: &Version) -> HashSet<u64> {
-    let Version::File(Blob::Bytes(bytes)) = version else { return HashSet::new() };
-    let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let lines = match version {
+        Version::File { text: Some(text), .. } => text.raw().lines().map(str::trim),
+        Version::File { bytes, .. } => return HashSet::from([*bytes]),
+        Version::Absent | Version::Unread(_) => return HashSet::new(),
+    };
     let hasher = BuildHasherDefault::<DefaultHasher>::new();
     lines.filter(|line| !line.is_empty()).map(|line| hasher.hash_one(line)).collect()
 }

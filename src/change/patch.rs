@@ -2,15 +2,18 @@
 
 mod parse;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use itertools::Itertools;
 pub use parse::{Fault, parse};
 use parse::{FilePatch, PatchHunk};
 
+use super::allowance::Allowance;
 use super::buried::{self, Burial, BuriedSecret};
 use super::file::reviewable;
 use super::{Content, Diff, Edit, FileChange, Side, Status, Text, Unread};
-use crate::git::{self, Git, Tree};
+use crate::git::{self, Contents, Git, Tree};
 use crate::redact::Redacted;
 
 pub(super) struct Patched {
@@ -26,38 +29,46 @@ pub(super) fn complete(
     git: Option<&Git>,
     trees: &[&Tree],
 ) -> Result<Patched, git::Error> {
-    let mut at_hand: Vec<Vec<Option<Vec<u8>>>> = Vec::new();
+    let paths: Vec<_> = patches.iter().map(|patch| patch.old_path().to_owned()).collect();
+    let mut sources = Vec::<Contents>::new();
     if let Some(git) = git {
         let ids: Vec<_> = patches.iter().map(|p| p.old_id.clone().unwrap_or("?".into())).collect();
-        at_hand.push(git.blobs(&ids)?.into_iter().map(git::Blob::into_bytes).collect());
+        sources.push(Box::new(git.each_blob(&ids)?.map_ok(git::Blob::into_bytes)));
     }
     for tree in trees {
-        at_hand.push(tree.read_all(&patches.iter().map(FilePatch::old_path).collect::<Vec<_>>())?);
+        sources.push(tree.read_each(&paths)?);
     }
 
-    let (mut files, mut overwritten) = (Vec::<FileChange>::new(), Vec::new());
-    for (index, patch) in patches.into_iter().enumerate() {
+    let (mut files, mut overwritten) = (BTreeMap::<String, FileChange>::new(), Vec::new());
+    let mut allowance = Allowance::default();
+    for mut patch in patches {
+        if let Err(reason) = allowance.check() {
+            patch.unread = Some(reason);
+            sources.clear();
+        }
+        let at_hand: Vec<_> = sources.iter_mut().filter_map(Iterator::next).try_collect()?;
         // In a series of patches, a later one builds on the result of an earlier one.
-        let earlier = files.iter().position(|file| file.path == patch.old_path());
-        let earlier = earlier.filter(|_| !matches!(patch.status, Status::Copied { .. }));
-        let file = match earlier {
-            Some(position) => {
-                let earlier = files.remove(position);
-                if let Some(Diff { old, new, .. }) = earlier.diff() {
-                    let old = std::slice::from_ref(old);
-                    overwritten.extend(buried::brought_in(&Burial::Patch, &earlier.path, new, old));
-                }
+        let is_copy = matches!(patch.status, Status::Copied { .. });
+        let mut file = match (!is_copy).then(|| files.remove(patch.old_path())).flatten() {
+            Some(earlier) => {
+                overwritten.extend(secrets_of(&earlier));
                 follow(earlier, patch)
             }
             None => {
-                let versions =
-                    at_hand.iter().filter_map(|all| Text::decode(all.get(index)?.as_ref()?));
+                let versions = at_hand.iter().flatten().filter_map(|bytes| Text::decode(bytes));
                 let content = content(&patch, || diff_of(&patch, versions));
                 FileChange::new(patch.path, patch.status, content)
             }
         };
-        files.push(file);
+        if let Some(Diff { old, new, .. }) = file.diff()
+            && let Err(reason) = allowance.take(old).and_then(|()| allowance.take(new))
+        {
+            file.content = Content::Unread(reason);
+        }
+        // A file that is renamed or copied onto another must not hide what was added to that.
+        overwritten.extend(files.insert(file.path.clone(), file).iter().flat_map(secrets_of));
     }
+    let files: Vec<_> = files.into_values().collect();
     let partial = files.iter().filter(|file| file.diff().is_some_and(|diff| !diff.new.is_whole()));
     let obstacle = match partial.map(|file| file.path.as_str()).collect::<Vec<_>>().as_slice() {
         [] => None,
@@ -71,10 +82,16 @@ pub(super) fn complete(
     Ok(Patched { buried_secrets: buried::unshown(overwritten, &files), files, obstacles })
 }
 
+fn secrets_of(file: &FileChange) -> Vec<BuriedSecret> {
+    let Some(Diff { old, new, .. }) = file.diff() else { return Vec::new() };
+    buried::brought_in(&Burial::Patch, &file.path, new, std::slice::from_ref(old))
+}
+
 fn content(patch: &FilePatch, diff: impl FnOnce() -> Diff) -> Content {
     let diff = match patch.unread {
         Some(reason) => Err(reason),
         None if patch.hunks.is_empty() => Err(patch.status.without_edits()),
+        None if !patch.hunks.iter().all(PatchHunk::is_within_limits) => Err(Unread::TooLarge),
         None => reviewable(diff()),
     };
     diff.map(Box::new).map_or_else(Content::Unread, Content::Lines)

@@ -4,9 +4,12 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::allowance::MAX_FILES;
 use super::buried::{self, Draft};
 use super::local::{self, IsOurs};
-use super::{Change, FileChange, PullRequest, PullState, Purpose, Role, Stack, commits, patch};
+use super::{
+    Change, FileChange, PullRequest, PullState, Purpose, Role, Stack, Status, commits, patch,
+};
 use crate::git::{self, Git, Oid, Tree};
 use crate::redact::Redacted;
 
@@ -48,6 +51,16 @@ pub enum Error {
         "{name} is not a patch that can be read: {fault}; make one with `git diff` or `git format-patch`"
     )]
     BrokenPatch { name: String, fault: patch::Fault },
+    #[error(
+        "the change has {0} files, and the limit is {MAX_FILES}; review it in parts, or list what git should not track in .gitignore"
+    )]
+    TooManyFiles(usize),
+}
+
+impl Error {
+    pub(super) fn unless_few(files: usize) -> Result<(), Self> {
+        if files > MAX_FILES { Err(Self::TooManyFiles(files)) } else { Ok(()) }
+    }
 }
 
 impl Change {
@@ -64,6 +77,7 @@ impl Change {
     pub fn from_patch(git: Option<&Git>, name: &str, bytes: &[u8]) -> Result<Self, Error> {
         let parsed = patch::parse(&encoding_rs::UTF_8.decode(bytes).0)
             .map_err(|fault| Error::BrokenPatch { name: name.to_owned(), fault })?;
+        Error::unless_few(parsed.files.len())?;
         let base = git.and_then(|git| git.resolve("HEAD"));
         let at_head = git.map_or(Tree::Empty, |git| Tree::at(git, base.as_ref()));
         let on_disk = git.filter(|git| git.work_tree().is_some());
@@ -208,11 +222,12 @@ impl Change {
         policy: Tree,
         mut files: Vec<FileChange>,
     ) -> Self {
-        files.sort_by(|a, b| a.path.cmp(&b.path));
         let generated = generated_by_attribute(&policy, &files);
         for file in files.iter_mut().filter(|file| generated.contains(&file.path)) {
             file.role = if file.role == Role::Lockfile { file.role } else { Role::Generated };
         }
+        let masked_paths = files.iter_mut().filter_map(mask_paths).collect();
+        files.sort_by(|a, b| a.path.cmp(&b.path));
         Self {
             label: label.into(),
             git: git.cloned(),
@@ -224,6 +239,7 @@ impl Change {
             patch_messages: Redacted::default(),
             stack: None,
             files,
+            masked_paths,
             buried_secrets: Vec::new(),
             obstacles: Vec::new(),
             pull: None,
@@ -271,6 +287,17 @@ impl Stack {
         commits.reverse();
         (!commits.is_empty()).then_some(Self { base_branch, default_branch, commits })
     }
+}
+
+/// Returns the path if the change brings in a secret with it.
+fn mask_paths(file: &mut FileChange) -> Option<Redacted> {
+    if let Status::Renamed { from } | Status::Copied { from } = &mut file.status {
+        *from = Redacted::from(from.as_str()).into();
+    }
+    let masked = Redacted::from(file.path.as_str());
+    let is_new = !matches!(file.status, Status::Modified | Status::Deleted);
+    let path = std::mem::replace(&mut file.path, masked.to_string());
+    (is_new && path != file.path).then_some(masked)
 }
 
 pub(super) fn resolve(git: &Git, revision: &str) -> Result<Oid, Error> {

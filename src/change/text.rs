@@ -55,6 +55,11 @@ impl Text {
         (1..=self.line_count()).filter_map(|number| Some((number, self.line(number)?)))
     }
 
+    /// The lines as tools read them that also end one at a lone CR. Git does not, so these share numbers.
+    pub fn lines_ending_at_cr(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.lines().flat_map(|(number, line)| line.split('\r').map(move |part| (number, part)))
+    }
+
     /// A line for people and models. The whole file is scanned, since a key can span lines.
     pub fn redacted_line(&self, number: usize) -> Option<&str> {
         self.redaction().0.get(number).filter(|_| self.knows(number))
@@ -74,7 +79,10 @@ impl Text {
     }
 
     fn knows(&self, number: usize) -> bool {
-        self.known.as_ref().is_none_or(|known| known.iter().any(|range| range.contains(&number)))
+        self.known.as_ref().is_none_or(|known| {
+            let next = known.partition_point(|range| range.end <= number);
+            known.get(next).is_some_and(|range| range.contains(&number))
+        })
     }
 
     fn redaction(&self) -> &(Lines<Redacted>, Vec<Hit>) {

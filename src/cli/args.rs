@@ -44,6 +44,8 @@ pub enum Subcommand {
     Eval(Box<super::eval::Flags>),
     /// List, add or forget the rules that reviews follow
     Memory(super::memory::Flags),
+    /// Show or clear the stored answers and the cached clones
+    Cache(super::cache::Flags),
 }
 
 #[derive(clap::Args)]

@@ -9,8 +9,10 @@ use super::{Error, args};
 use crate::memory::Memory;
 use crate::model;
 use crate::settings::UserConfig;
-use crate::state::{FileStore, Store, digest};
+use crate::state::{Cache, FileStore, Store, digest};
 use crate::web::Web;
+
+const CACHE_MEGABYTES: u32 = 5_000;
 
 pub struct Machine {
     /// The current folder, or the one that `-C` names. Relative paths start here.
@@ -63,7 +65,12 @@ impl Machine {
 
     /// The store of a model's answers about one repository. Losing it costs only tokens.
     pub fn answer_store(&self, repository: &str) -> Arc<dyn Store> {
-        Arc::new(FileStore::new(&self.folder("XDG_CACHE_HOME", ".cache").join("store"), repository))
+        Arc::new(self.cache().store(repository))
+    }
+
+    pub fn cache(&self) -> Cache {
+        let megabytes = self.config.cache_megabytes.unwrap_or(CACHE_MEGABYTES);
+        Cache::new(self.folder("XDG_CACHE_HOME", ".cache"), u64::from(megabytes) * 1_000_000)
     }
 
     /// Documentation pages, kept beside the answers whose prompts quote them.
@@ -84,9 +91,7 @@ impl Machine {
 
     /// Where our own clone of a repository is kept.
     pub fn clone_folder(&self, repository: &str) -> PathBuf {
-        self.folder("XDG_CACHE_HOME", ".cache")
-            .join("clones")
-            .join(repository.replace(':', "+") + ".git")
+        self.cache().clone_folder(repository)
     }
 
     pub fn memory_folder(&self, repository: &str, work_tree: Option<&Path>) -> PathBuf {

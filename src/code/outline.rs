@@ -13,6 +13,8 @@ use crate::change::{Role, Text};
 
 const MAX_BYTES: usize = 512 << 10;
 const MAX_DEPTH: u32 = 200;
+/// A query takes quadratic time over a row of bare tokens, as brackets that never close leave.
+const MAX_BARE_TOKENS: usize = 1_000;
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -168,9 +170,22 @@ pub(super) fn parse_with(grammar: &tree_sitter::Language, text: &Text) -> Option
         budget.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()))
     };
     let options = ParseOptions::new().progress_callback(&mut spend);
-    parser.parse_with_options(
-        &mut |at, _| source.get(at..).unwrap_or_default(),
-        None,
-        Some(options),
-    )
+    parser
+        .parse_with_options(&mut |at, _| source.get(at..).unwrap_or_default(), None, Some(options))
+        .filter(|tree| !has_long_row_of_tokens(tree))
+}
+
+fn has_long_row_of_tokens(tree: &Tree) -> bool {
+    let (mut large, mut cursor) = (vec![tree.root_node()], tree.walk());
+    while let Some(node) = large.pop() {
+        let mut row = 0;
+        for child in node.children(&mut cursor) {
+            row = if child.is_named() { 0 } else { row + 1 };
+            if row > MAX_BARE_TOKENS {
+                return true;
+            }
+            large.extend((child.descendant_count() > MAX_BARE_TOKENS).then_some(child));
+        }
+    }
+    false
 }

@@ -61,7 +61,7 @@ fn fault(file: &FileChange, asked: &str) -> Option<String> {
         Content::Lines(diff) => leak(&diff.old, &diff.new).map(|leak| format!("adds {leak}")),
         Content::Unread(Unread::Symlink) => Some("makes a symbolic link".into()),
         Content::Unread(Unread::Submodule) => Some("adds or moves a submodule".into()),
-        Content::Unread(Unread::TooLarge | Unread::Missing) => {
+        Content::Unread(Unread::TooLarge | Unread::Missing | Unread::PastLimit) => {
             Some("cannot be searched for secrets".into())
         }
         Content::Unread(_) => None,

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use tempfile::tempfile;
 use wait_timeout::ChildExt;
 
-use super::{Call, Error, Git, Oid};
+use super::{Call, Error, Git, Lease, Oid};
 use crate::net;
 
 const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
@@ -54,22 +54,24 @@ impl Git {
 
     /// Our own bare clone in `folder`, made if need be. Other runs wait while the file is held.
     pub fn cached(folder: &Path) -> Result<(Self, File), Error> {
-        let lock = || -> io::Result<File> {
+        let lock = || -> io::Result<(Lease, File)> {
             let mut folders = fs::DirBuilder::new();
             #[cfg(unix)]
             std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-            folders.recursive(true).create(folder)?;
+            folders.recursive(true).create(folder.parent().unwrap_or(folder))?;
+            let lease = Lease::shared(folder)?;
+            folders.create(folder)?;
             let file = File::create(folder.join("peerage.lock"))?;
             // The holder's own waits are bounded, and its death frees the lock.
-            file.lock().map(|()| file)
+            file.lock().map(|()| (lease, file))
         };
-        let lock = lock().map_err(|error| Error::Failed {
+        let (lease, lock) = lock().map_err(|error| Error::Failed {
             command: "init".into(),
             detail: format!("cannot write to {} ({error}); set XDG_CACHE_HOME", folder.display())
                 .into(),
         })?;
         Self::unopened(folder).call(["init", "--quiet", "--bare", "--template="]).bytes()?;
-        Ok((Self::open(folder)?, lock))
+        Ok((Self { _lease: Some(lease.into()), ..Self::open(folder)? }, lock))
     }
 
     /// Whether the commits are here, with enough history to tell where each parts from the next.

@@ -6,6 +6,10 @@ use super::{Error, Git};
 
 /// Files above this size are listed and not read.
 pub const MAX_FILE_BYTES: u64 = 8 << 20;
+const BYTES_AT_ONCE: u64 = 2 * MAX_FILE_BYTES;
+
+/// A blob's id and size, unless it is missing.
+type Listed = Option<(String, u64)>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Blob {
@@ -26,12 +30,29 @@ impl Blob {
 impl Git {
     /// One blob for each name, which is an id or `COMMIT:PATH`. Links inside the tree are followed.
     pub fn blobs(&self, names: &[String]) -> Result<Vec<Blob>, Error> {
-        if names.is_empty() {
-            return Ok(Vec::new());
-        }
-        let listing = self.describe(names)?;
+        self.each_blob(names)?.collect()
+    }
+
+    /// Like [`Self::blobs`], but they are read as they are asked for, some megabytes at a time.
+    pub fn each_blob(
+        &self,
+        names: &[String],
+    ) -> Result<impl Iterator<Item = Result<Blob, Error>> + use<'_>, Error> {
+        let listing = if names.is_empty() { String::new() } else { self.describe(names)? };
         let mut lines = listing.lines();
-        let sizes: Vec<_> = names.iter().map(|_| next_blob(&mut lines)).collect();
+        let listed: Vec<_> = names.iter().map(|_| next_blob(&mut lines)).collect();
+        let groups = listed.into_iter().peekable().batching(|rest| {
+            let mut bytes = 0;
+            let fits = |entry: &Listed| {
+                bytes += entry.as_ref().map_or(0, |(_, size)| MAX_FILE_BYTES.min(*size));
+                bytes <= BYTES_AT_ONCE
+            };
+            Some(rest.peeking_take_while(fits).collect_vec()).filter(|group| !group.is_empty())
+        });
+        Ok(groups.map(|group| self.read_blobs(group)).flatten_ok())
+    }
+
+    fn read_blobs(&self, sizes: Vec<Listed>) -> Result<Vec<Blob>, Error> {
         let wanted = sizes.iter().flatten().filter(|(_, size)| *size <= MAX_FILE_BYTES);
         let request: String = wanted.map(|(id, _)| format!("{id}\n")).collect();
         let contents = self.call(["cat-file", "--batch="]).input(request).bytes()?;
@@ -63,13 +84,13 @@ impl Git {
 }
 
 /// The id and size in the next answer of `cat-file --batch-check`, if it is about a blob.
-fn next_blob<'a>(lines: &mut impl Iterator<Item = &'a str>) -> Option<(&'a str, u64)> {
+fn next_blob<'a>(lines: &mut impl Iterator<Item = &'a str>) -> Listed {
     let line = lines.next()?;
     if let Some(("symlink" | "dangling" | "loop" | "notdir", _)) = line.split_once(' ') {
         lines.next();
     }
     match line.split(' ').collect_tuple()? {
-        (id, "blob", size) => Some((id, size.parse().ok()?)),
+        (id, "blob", size) => Some((id.to_owned(), size.parse().ok()?)),
         _ => None,
     }
 }

@@ -3,7 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::{Blob, Error, Git, MAX_FILE_BYTES, Oid};
+
+pub type Contents<'a> = Box<dyn Iterator<Item = Result<Option<Vec<u8>>, Error>> + 'a>;
 
 #[derive(Clone, Debug)]
 pub enum Tree {
@@ -20,9 +24,14 @@ impl Tree {
 
     /// The content of each path. Links are followed only while they stay inside the tree.
     pub fn read_all(&self, paths: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        self.read_each(paths)?.collect()
+    }
+
+    /// Like [`Self::read_all`], but they are read as they are asked for.
+    pub fn read_each<'a>(&'a self, paths: &'a [impl AsRef<str>]) -> Result<Contents<'a>, Error> {
         let paths = paths.iter().map(AsRef::as_ref);
         Ok(match self {
-            Self::Empty => paths.map(|_| None).collect(),
+            Self::Empty => Box::new(paths.map(|_| Ok(None))),
             Self::Commit(git, commit) => {
                 // git dies on a path that leaves the repository, so that one is asked for as `?`.
                 let name = |path: &str| match path.split('/').any(|part| part == "..") {
@@ -30,9 +39,9 @@ impl Tree {
                     false => format!("{commit}:{}", path.trim_start_matches("./")),
                 };
                 let names: Vec<_> = paths.map(name).collect();
-                git.blobs(&names)?.into_iter().map(Blob::into_bytes).collect()
+                Box::new(git.each_blob(&names)?.map_ok(Blob::into_bytes))
             }
-            Self::WorkTree(git) => paths.map(|path| read_inside(&git.root, path)).collect(),
+            Self::WorkTree(git) => Box::new(paths.map(|path| Ok(read_inside(&git.root, path)))),
         })
     }
 

@@ -127,6 +127,7 @@ fn in_messages(change: &Change) -> Vec<Finding> {
         purpose.description_is_stated.then(|| ("the description".into(), &purpose.description)),
     );
     texts.push(("the patch's message".into(), &change.patch_messages));
+    texts.extend(change.masked_paths.iter().map(|path| (format!("the name of `{path}`"), path)));
     for commit in &change.commits {
         let place = format!("the message of commit {:.7}", commit.id.to_string());
         texts.extend([(place.clone(), &commit.subject), (place, &commit.body)]);

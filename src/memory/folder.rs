@@ -24,6 +24,8 @@ pub enum FolderError {
     Newer(PathBuf),
     #[error("a line of {} links to this rule and to others; give the rule a line of its own", .0.display())]
     SharedLine(PathBuf),
+    #[error("{} ends inside a code block or HTML, where a new rule would not be seen; close it", .0.display())]
+    OpenBlock(PathBuf),
 }
 
 /// An entry's file as it is, and as a lesson would have it.
@@ -94,12 +96,16 @@ impl Folder {
 
     fn save_text(&self, lesson: &Lesson, text: &str) -> Result<PathBuf, FolderError> {
         let (name, index) = (lesson.file_name(), self.text_of(INDEX)?.unwrap_or_default());
-        self.write(&name, text)?;
-        if !links(&index).contains(&name) {
+        let longer = (!links(&index).contains(&name)).then(|| {
             let newline = if index.contains("\r\n") { "\r\n" } else { "\n" };
             let gap = if index.is_empty() || index.ends_with('\n') { "" } else { newline };
-            self.write(INDEX, &format!("{index}{gap}{}{newline}", lesson.index_line()))?;
+            format!("{index}{gap}{}{newline}", lesson.index_line())
+        });
+        if longer.as_ref().is_some_and(|longer| !links(longer).contains(&name)) {
+            return Err(FolderError::OpenBlock(self.path.join(INDEX)));
         }
+        self.write(&name, text)?;
+        longer.map(|longer| self.write(INDEX, &longer)).transpose()?;
         Ok(self.path.join(name))
     }
 

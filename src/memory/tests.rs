@@ -139,3 +139,13 @@ fn a_correction_of_a_model_is_worded_for_its_prompt_and_one_of_a_secret_is_not_l
     let secret = Rule::check("key", Class::Must, "").of_kind(crate::finding::Kind::Secret);
     assert!(lesson(&secret, "a.py", Correction::Dropped).is_none());
 }
+
+#[test]
+fn a_rule_is_not_saved_where_the_index_would_hide_it() {
+    for index in ["<!-- a note", "```\ncode", "\u{feff}```"] {
+        let folder = folder_of(&[(INDEX, index)]);
+        let saved = Folder::own(folder.path()).save(&Lesson::stated("Use UTC", None).unwrap());
+        assert!(matches!(saved, Err(FolderError::OpenBlock(_))), "{index}");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -50,6 +50,7 @@ pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value
         let fields = itertools::join(fields.keys(), "`, `");
         return Err(Fault::Shape(format!("missing `{fields}`")));
     }
+    respell(&mut value, schema);
     mask(&mut value);
     match serde_path_to_error::deserialize(&value) {
         Ok(answer) => Ok((answer, value)),
@@ -83,6 +84,26 @@ fn longest_object(text: &str) -> Result<Value, Fault> {
         }
     }
     longest.1
+}
+
+/// Anthropic keeps to a schema in all but the letter case of an enum's values.
+fn respell(value: &mut Value, schema: &Value) {
+    for option in schema["anyOf"].as_array().into_iter().flatten() {
+        respell(value, option);
+    }
+    match value {
+        Value::String(text) => {
+            let mut names = schema["enum"].as_array().into_iter().flatten().flat_map(Value::as_str);
+            if let Some(name) = names.find(|name| name.eq_ignore_ascii_case(text)) {
+                name.clone_into(text);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| respell(item, &schema["items"])),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(name, field)| respell(field, &schema["properties"][name]));
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
 }
 
 fn mask(value: &mut Value) {
@@ -121,6 +142,24 @@ mod tests {
         ] {
             assert_eq!(notes(&format!("{before}{answer}{after}")).unwrap(), ["a } ``` </think>"]);
         }
+    }
+
+    #[test]
+    fn an_enums_value_may_come_in_another_letter_case() {
+        use crate::finding::Class;
+
+        #[derive(Deserialize, schemars::JsonSchema)]
+        struct Verdict {
+            classes: Vec<Option<Class>>,
+            word: String,
+        }
+
+        let text = r#"{"classes": ["Must", null, "OPTIONAL"], "word": "Must"}"#;
+        let (Verdict { classes, word }, _) = read(text, &schema_of::<Verdict>()).unwrap();
+        assert_eq!(
+            (classes, &*word),
+            (vec![Some(Class::Must), None, Some(Class::Optional)], "Must")
+        );
     }
 
     #[test]

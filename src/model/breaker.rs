@@ -1,5 +1,6 @@
 //! Stops calling a model that is down, so that its failure is paid for once and not by every call.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use super::{Unanswered, lock};
@@ -10,6 +11,7 @@ const STRIKES: u32 = 2;
 #[derive(Default)]
 pub struct Breaker {
     failures_in_a_row: Mutex<u32>,
+    successes: AtomicUsize,
     tripped: OnceLock<Unanswered>,
 }
 
@@ -20,6 +22,11 @@ impl Breaker {
 
     pub fn succeeded(&self) {
         *lock(&self.failures_in_a_row) = 0;
+        self.successes.fetch_add(1, Relaxed);
+    }
+
+    pub fn successes(&self) -> usize {
+        self.successes.load(Relaxed)
     }
 
     /// A failure that the next call may not share.

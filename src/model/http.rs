@@ -65,7 +65,7 @@ impl Endpoint {
     }
 
     fn persevere(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
-        let mut pauses = BACK_OFF.into_iter();
+        let (mut pauses, mut successes) = (BACK_OFF.into_iter(), self.breaker.successes());
         loop {
             let permit = meter.admit(&question.text(true))?;
             self.breaker.check()?;
@@ -81,6 +81,7 @@ impl Endpoint {
                 task: &question.task(spell_out),
                 schema: enforce.then_some(question.schema),
                 max_output: permit.max_output,
+                was_cut_off: question.fault == Some(&Fault::CutOff),
             };
             let setback = match self.send(&request) {
                 Ok(completion) => {
@@ -91,6 +92,10 @@ impl Endpoint {
             };
 
             meter.record(Usage::default());
+            // While other calls get through, a rate limit is a queue, and this call keeps its place.
+            if matches!(setback.kind, Kind::Busy(Some(_))) && self.breaker.successes() > successes {
+                (pauses, successes) = (BACK_OFF.into_iter(), self.breaker.successes());
+            }
             let reason = self.explain(&setback);
             match setback.kind {
                 Kind::Overflow => return Err(Unanswered::TooLong),

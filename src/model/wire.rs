@@ -7,6 +7,7 @@ mod openai;
 
 use serde_json::Value;
 
+use super::meter::MAX_OUTPUT_TOKENS;
 use crate::outcome::Usage;
 
 pub static WIRES: [&Wire; 4] = [&anthropic::WIRE, &openai::WIRE, &gemini::WIRE, &ollama::WIRE];
@@ -34,9 +35,17 @@ pub struct Request<'a> {
     pub task: &'a str,
     pub schema: Option<&'a Value>,
     pub max_output: Option<u64>,
+    /// Whether the last try at this question ran out of room.
+    pub was_cut_off: bool,
 }
 
 impl Request<'_> {
+    /// For the servers that must be given one. Thinking counts toward it, and a model that thought
+    /// too long will do so again, however short an answer it is asked for.
+    fn output_limit(&self) -> u64 {
+        self.max_output.unwrap_or(if self.was_cut_off { 2 } else { 1 } * MAX_OUTPUT_TOKENS)
+    }
+
     /// The prompt's parts. Providers refuse an empty one.
     fn blocks(&self) -> impl Iterator<Item = &str> {
         [self.shared, self.task].into_iter().filter(|block| !block.trim().is_empty())

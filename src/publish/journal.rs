@@ -39,11 +39,8 @@ impl<'a> Journal<'a> {
         let lock = store.lock(&pull.to_string());
         let lock = lock.map_err(|source| StateError::Io { shelf: Shelf::Journals, source })?;
         let _lock = lock.ok_or(Error::Busy)?;
-        let steps = match Steps::load(store, &key) {
-            // Every write is looked for on the forge before it is sent, so this loses little.
-            Err(StateError::Damaged(_)) => None,
-            steps => steps?,
-        };
+        // Every write is looked for on the forge before it is sent, so damage loses little.
+        let steps = Steps::load_if_whole(store, &key)?;
         Ok(Self { store, key, steps: steps.unwrap_or_default(), _lock })
     }
 

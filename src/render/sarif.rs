@@ -109,7 +109,7 @@ fn notifications(report: &Report) -> Vec<Value> {
     all.map(|(level, text)| json!({ "level": level, "message": message(&text) })).collect()
 }
 
-/// SARIF reads single braces as placeholders.
+/// SARIF reads single braces as placeholders, and `[text](address)` as a link.
 fn message(text: &str) -> Value {
-    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
+    json!({ "text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (") })
 }

@@ -1,3 +1,5 @@
+mod foreign;
+
 use anstream::adapter::strip_str;
 use insta::assert_snapshot;
 use proptest::prelude::*;

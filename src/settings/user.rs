@@ -16,6 +16,7 @@ pub struct UserConfig {
     pub model_command: Option<String>,
     /// Wins over a repository's, since it follows from the model's window.
     pub batch_tokens: Option<BatchTokens>,
+    pub cache_megabytes: Option<u32>,
     pub documentation_hosts: Vec<Host>,
     /// These may be private, or plain HTTP.
     pub documentation_origins: Vec<Origin>,

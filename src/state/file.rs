@@ -1,8 +1,9 @@
 //! The store as one file an entry.
 
 use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
 
@@ -27,15 +28,23 @@ impl FileStore {
 
 impl Store for FileStore {
     fn get(&self, shelf: Shelf, key: &str) -> io::Result<Option<String>> {
-        match fs::read(self.path(shelf, key)) {
-            Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error),
-        }
+        let mut file = match fs::File::open(self.path(shelf, key)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened?,
+        };
+        // The cache drops what has gone unused the longest. A read-only one drops nothing.
+        let _ = file.set_modified(SystemTime::now());
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
     }
 
     fn put(&self, shelf: Shelf, key: &str, value: &Redacted) -> io::Result<()> {
         write_atomically(&self.path(shelf, key), value)
+    }
+
+    fn place(&self, shelf: Shelf, key: &str) -> String {
+        self.path(shelf, key).display().to_string()
     }
 
     fn lock(&self, name: &str) -> io::Result<Option<Lock>> {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Progress, Subject};
 use crate::ask::MAX_LINE_BYTES;
-use crate::change::{Change, Content, FileChange, Unread};
+use crate::change::{Change, Content, FileChange};
 use crate::code::{Code, read_as_text};
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
 use crate::import::Imported;
@@ -22,6 +22,8 @@ use crate::verify::{self, Suspect, Verifier};
 pub const DISCIPLINE: [&str; 2] = ["scope", "size"];
 const NO_MODEL: &str = "no model was named";
 const MAX_PRAISE: usize = 3;
+/// Of one lens's checks. Each finding is compared with every other in its file.
+const MAX_CHECKED: usize = 2_000;
 
 pub struct Examination<'a> {
     subject: &'a Subject,
@@ -237,10 +239,17 @@ impl<'a> Examination<'a> {
     }
 
     fn take_checked(&mut self, lens: &Lens, checked: Checked) {
-        for mut finding in checked.findings {
+        let admitted = checked.findings.into_iter().map(|mut finding| {
             finding.lenses.insert(lens.id);
-            self.candidates.push(self.verifier().admit(finding));
+            self.verifier().admit(finding)
+        });
+        let worst_first = admitted.sorted_by_key(|it| it.as_ref().map(|it| it.class).map_err(drop));
+        if worst_first.len() > MAX_CHECKED {
+            let (total, id) = (worst_first.len(), lens.id);
+            let note = format!("Only {MAX_CHECKED} of the {total} findings of `{id}` are listed.");
+            self.draft.obstacles.push(note.into());
         }
+        self.candidates.extend(worst_first.take(MAX_CHECKED));
         let fact = |(topic, text)| Fact { lens: lens.id, topic, text };
         self.draft.facts.extend(checked.facts.into_iter().map(fact));
         self.draft.obstacles.extend(checked.obstacles);
@@ -298,7 +307,9 @@ impl<'a> Examination<'a> {
             true => "no lens that ran gives it to the model".to_owned(),
         };
         let read = match &file.content {
-            Content::Unread(reason @ Unread::Missing) => Read::Failed(reason.to_string().into()),
+            Content::Unread(reason) if reason.is_failure() => {
+                Read::Failed(reason.to_string().into())
+            }
             Content::Unread(reason) => Read::Skipped(reason.to_string().into()),
             Content::Lines(_) if self.read_by_model.contains(&file.path) => Read::ByModel,
             Content::Lines(_) if lenses().any(|lens| lens.checks == Part::Ran) => {

@@ -1,5 +1,6 @@
 //! Real repositories and stand-in servers for peerage's tests.
 
+pub mod foreign;
 pub mod github;
 pub mod http;
 mod model;

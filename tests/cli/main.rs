@@ -1,12 +1,16 @@
 //! The real binary, on real repositories.
 #![allow(clippy::unwrap_used)]
 
+mod cache;
 mod effort;
 mod evaluating;
 mod example;
+mod faults;
 mod fixes;
+mod foreign_text;
 mod importing;
 mod learning;
+mod limits;
 mod memory;
 mod models;
 mod panel;

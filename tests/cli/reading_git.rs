@@ -218,3 +218,37 @@ fn a_change_past_the_forges_diff_limits_is_read_whole() {
     assert_eq!(items(&report, "files").filter(|file| file["reviewed"] == true).count(), 321);
     assert_eq!(findings(&report), ["secret-token z.md:1"]);
 }
+
+#[test]
+fn a_secret_in_a_files_name_is_masked_and_reported() {
+    let repo = Repo::with_change(&[], &[(&format!("keys/{}.py", token()), &leak())]);
+    for report in in_every_form(&repo) {
+        assert!(!report.to_string().contains(&token()), "{report:#}");
+        assert_eq!(findings(&report).len(), 2, "{report:#}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_are_not_utf8_are_read_and_kept_apart() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let repo = Repo::with_change(&[], &[]);
+    for (name, content) in [(b"caf\xe8.py", leak()), (b"caf\xe9.py", "a = 1\n".to_owned())] {
+        fs::write(repo.path().join(std::ffi::OsStr::from_bytes(name)), content).unwrap();
+    }
+    let report = repo.report("review --local");
+    assert_eq!(paths(&report), ["caf\u{fffd}.py"; 2]);
+    assert_eq!(findings(&report), ["secret-token caf\u{fffd}.py:1"]);
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_line_where_the_tool_says_so() {
+    let rules = |end: &str| {
+        let text = ["a==1.0", "--extra-index-url https://x.example.net/", "b>=2", ""].join(end);
+        let report = Repo::with_change(&[], &[("requirements.txt", &text)]).report("review");
+        items(&report, "findings").map(|finding| finding["title"].to_string()).collect::<Vec<_>>()
+    };
+    let clean = rules("\n");
+    assert_eq!((clean.len(), rules("\r")), (1, clean));
+}

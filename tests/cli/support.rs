@@ -1,7 +1,9 @@
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
+pub use testkit::foreign::token;
 use testkit::{Call, Reply, Repo, ScriptedModel};
 
 pub trait Peerage {
@@ -101,11 +103,6 @@ pub fn lens<'a>(report: &'a Value, id: &str) -> &'a Value {
     items(report, "lenses").find(|lens| lens["id"] == id).unwrap()
 }
 
-/// A made-up GitHub token.
-pub fn token() -> String {
-    ["ghp", "_", "Zq8mK2vN7xR4tW1yB6cD", "9fH3jL5pS0uA2eG7"].concat()
-}
-
 /// A line that the `secrets` lens reports.
 pub fn leak() -> String {
     format!("value = \"{}\"\n", token())
@@ -167,4 +164,19 @@ pub fn model_finding(findings: Vec<Value>) -> ScriptedModel {
         true => answer(call, json!({ "findings": findings })),
         false => Reply::json(agreeable(call)),
     })
+}
+
+/// `command`, started by `wrapper`, whose words come first.
+pub fn under(wrapper: &[&str], command: &Command) -> Command {
+    let mut wrapped = Command::new(wrapper[0]);
+    wrapped.args(&wrapper[1..]).arg(command.get_program()).args(command.get_args());
+    wrapped.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    wrapped.current_dir(command.get_current_dir().unwrap());
+    wrapped
+}
+
+/// Every file in and below `folder`, sorted.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
 }

@@ -4,10 +4,11 @@ use std::iter::{Peekable, Zip};
 use std::ops::RangeFrom;
 use std::str::Lines;
 
+use crate::change::allowance::MAX_FILE_LINES;
 use crate::change::{Side, Status, Unread};
 
-/// Lines before a hunk are filled in, so a made-up line number must not cost memory.
-const MAX_LINE_NUMBER: usize = 2_000_000;
+/// Each costs more memory than its few bytes.
+const MAX_LINES: usize = 4_000_000;
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum Fault {
@@ -25,6 +26,8 @@ pub enum Fault {
     Coloured,
     #[error("line {0} starts the combined diff of a merge")]
     Combined(usize),
+    #[error("it has over {MAX_LINES} lines")]
+    TooLong,
 }
 
 #[derive(Debug, Default)]
@@ -69,6 +72,11 @@ impl PatchHunk {
         if side == Side::Old { self.old_start } else { self.new_start }
     }
 
+    /// Lines before a hunk are filled in, so a made-up line number must not cost memory.
+    pub fn is_within_limits(&self) -> bool {
+        self.old_start.max(self.new_start).max(self.lines.len() / 2) <= MAX_FILE_LINES
+    }
+
     pub fn lines_on(&self, side: Side) -> impl Iterator<Item = &str> {
         let lines = self.lines.iter().filter(move |(only, _)| only.is_none_or(|only| only == side));
         lines.map(|(_, line)| line.as_str())
@@ -78,6 +86,9 @@ impl PatchHunk {
 type Cursor<'a> = Peekable<Zip<RangeFrom<usize>, Lines<'a>>>;
 
 pub fn parse(text: &str) -> Result<Patch, Fault> {
+    if text.lines().nth(MAX_LINES).is_some() {
+        return Err(Fault::TooLong);
+    }
     // A patch of CRLF files that is then saved with CRLF has two carriage returns a line.
     let text = text.replace("\r\r\n", "\n");
     let mut lines: Cursor = (1..).zip(text.lines()).peekable();
@@ -216,7 +227,7 @@ fn ranges(header: &str) -> Option<[(usize, usize); 2]> {
     let (old, new) = header.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
     let range = |text: &str| {
         let (start, length) = text.split_once(',').unwrap_or((text, "1"));
-        let number = |text: &str| text.parse::<usize>().ok().filter(|&n| n <= MAX_LINE_NUMBER);
+        let number = |text: &str| text.parse::<u32>().ok().map(|number| number as usize);
         let (start, length) = (number(start)?, number(length)?);
         // An empty side names the line before it.
         Some((if length == 0 { start + 1 } else { start.max(1) }, length))

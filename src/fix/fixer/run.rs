@@ -17,7 +17,7 @@ use crate::pattern::pattern;
 use crate::redact::Redacted;
 use crate::settings::PerformanceGate;
 use crate::shell::{self, End, Shell};
-use crate::state::{Record, Shelf, StateError, digest};
+use crate::state::{Record, Shelf, digest};
 
 const MAX_OUTPUT_BYTES: u64 = 32 << 20;
 const MAX_EXCERPT_LINES: usize = 80;
@@ -42,9 +42,8 @@ impl Fixer<'_> {
         work: impl FnOnce() -> Result<T, Halt>,
     ) -> Result<T, Halt> {
         let key = format!("{} {}", self.epoch, digest(key));
-        let load = || match Entry::<T>::load(self.store, &key) {
-            Err(StateError::Damaged(_)) => Ok(None),
-            loaded => loaded.map_err(|error| failed(error.to_string())),
+        let load = || {
+            Entry::<T>::load_if_whole(self.store, &key).map_err(|error| failed(error.to_string()))
         };
         if let Some(entry) = load()? {
             return Ok(entry.0);

@@ -71,3 +71,25 @@ fn shortened(subject: &str) -> String {
     let start: String = subject.chars().take(MAX_SUBJECT - 1).collect();
     format!("{}…", start.rsplit_once(' ').map_or(&*start, |(words, _)| words))
 }
+
+#[cfg(test)]
+mod tests {
+    use testkit::foreign;
+
+    use super::*;
+
+    #[test]
+    fn no_text_makes_a_message_that_a_forge_or_ci_acts_on() {
+        let active =
+            r"(?im)\B@\w|\b(fixes|closes)[\s:]*(o/r#1|#1|gh-1)|\[skip ci\]|^signed-off-by:";
+        let active = Regex::new(active).unwrap();
+        for seed in 0..3000 {
+            let message = compose("1", &foreign::text(seed), &foreign::text(seed + 3000));
+            foreign::assert_printable(&message);
+            assert!(!active.is_match(&message), "{message:?}");
+            let trailers = message.lines().filter(|line| line.starts_with("Peerage-Item:"));
+            assert!(trailers.eq(["Peerage-Item: 1"]), "{message:?}");
+            assert_eq!(message.lines().nth(1), Some(""));
+        }
+    }
+}

@@ -3,15 +3,13 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use saphyr::{LoadableYamlNode, MarkedYaml, YamlData};
+use saphyr::{MarkedYaml, YamlData};
 use toml::de::{DeTable, DeValue};
 
 use super::manifest::{Fault, Index};
 use crate::change::Text;
+use crate::lens::yaml;
 use crate::pattern::pattern;
-
-/// Nothing that we read lies deeper.
-const MAX_YAML_DEPTH: usize = 16;
 
 /// Asking for what is not there gives an empty node, so lookups chain.
 #[derive(Debug, Default)]
@@ -47,11 +45,11 @@ impl Node {
     }
 
     pub fn yaml(text: &Text) -> Result<Self, Fault> {
-        let documents = MarkedYaml::load_from_str(text.raw()).map_err(|error| Fault {
+        let documents = yaml::load(text.raw()).map_err(|error| Fault {
             line: error.marker().line(),
             message: error.info().to_owned(),
         })?;
-        Ok(documents.last().map(|root| from_yaml("", root, 0)).unwrap_or_default())
+        Ok(documents.last().map(|root| from_yaml("", root)).unwrap_or_default())
     }
 
     pub fn get(&self, key: &str) -> &Self {
@@ -125,14 +123,13 @@ fn from_json(
     node
 }
 
-fn from_yaml(key: &str, value: &MarkedYaml, depth: usize) -> Node {
+fn from_yaml(key: &str, value: &MarkedYaml) -> Node {
     let children = match &value.data {
-        _ if depth == MAX_YAML_DEPTH => Vec::new(),
         YamlData::Mapping(fields) => fields
             .iter()
-            .map(|(key, value)| from_yaml(key.data.as_str().unwrap_or_default(), value, depth + 1))
+            .map(|(key, value)| from_yaml(key.data.as_str().unwrap_or_default(), value))
             .collect(),
-        YamlData::Sequence(items) => items.iter().map(|it| from_yaml("", it, depth + 1)).collect(),
+        YamlData::Sequence(items) => items.iter().map(|it| from_yaml("", it)).collect(),
         _ => Vec::new(),
     };
     let text = value.data.as_str().unwrap_or_default().to_owned();

@@ -32,7 +32,7 @@ fn script(text: &Text) -> Manifest {
     let [coordinates, named, plugin, repository] = &*PATTERNS;
     let mut manifest = Manifest::default();
     let mut blocks: Vec<String> = Vec::new();
-    for (line, content) in text.lines() {
+    for (line, content) in text.lines_ending_at_cr() {
         let content = content.trim().replace('"', "'");
         if content.starts_with("//") || content.starts_with(['*', '/']) {
             continue;

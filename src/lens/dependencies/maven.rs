@@ -21,7 +21,9 @@ pub fn artifact(name: &str, version: &str, scope: Scope, line: usize) -> Depende
 }
 
 fn parse(text: &Text) -> Result<Manifest, Fault> {
-    let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+    // A few entities can spell out gigabytes.
+    let options =
+        ParsingOptions { allow_dtd: !text.raw().contains("<!ENTITY"), ..ParsingOptions::default() };
     let document = Document::parse_with_options(text.raw(), options)
         .map_err(|error| Fault { line: error.pos().row as usize, message: error.to_string() })?;
     let properties = child(document.root_element(), "properties");

@@ -23,7 +23,7 @@ pub static NPM: Ecosystem = Ecosystem {
 pub static NPMRC: Ecosystem = Ecosystem::unlocked(
     |path| file_name(path) == ".npmrc",
     |text| {
-        let indexes = text.lines().filter_map(|(line, setting)| {
+        let indexes = text.lines_ending_at_cr().filter_map(|(line, setting)| {
             let (key, url) = setting.split_once('=')?;
             let is_registry =
                 key.trim() == "registry" || (key.starts_with('@') && key.contains(":registry"));

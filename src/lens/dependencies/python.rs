@@ -56,7 +56,7 @@ fn normalized(name: &str) -> String {
 
 fn requirements(text: &Text, scope: Scope) -> Manifest {
     let mut manifest = Manifest::default();
-    for (number, line) in text.lines() {
+    for (number, line) in text.lines_ending_at_cr() {
         let line = line.split(" #").next().unwrap_or_default().trim_end_matches('\\').trim();
         let (option, value) = line.split_once(['=', ' ']).unwrap_or_default();
         if INDEX_OPTIONS.contains(&option) {

@@ -17,6 +17,8 @@ use crate::lens::{Context, Halt};
 use crate::redact::Redacted;
 
 const MAX_SIBLINGS: usize = 30;
+/// Each entry of a manifest is compared with every other.
+const MAX_ENTRIES: usize = 5_000;
 
 #[derive(Default)]
 pub struct Survey<'a> {
@@ -103,6 +105,12 @@ impl<'a> Survey<'a> {
             self.obstacles.push(note.into());
         }
         match (parse(&diff.old, is_added), parse(&diff.new, *status == Status::Deleted)) {
+            (Ok(old), Ok(new))
+                if old.dependencies.len().max(new.dependencies.len()) > MAX_ENTRIES =>
+            {
+                let note = format!("{path} has over {MAX_ENTRIES} entries, so it was not compared");
+                self.obstacles.push(note.into());
+            }
             (Ok(old), Ok(new)) => {
                 let (path, diff) = (path.to_owned(), Some(diff));
                 self.files.push(File {

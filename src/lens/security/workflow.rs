@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use saphyr::{LoadableYamlNode, MarkedYaml};
+use saphyr::MarkedYaml;
 
 use crate::change::{Diff, FileChange, Role};
 use crate::finding::{Class, Finding, Rule};
@@ -37,7 +37,7 @@ pub fn check(context: &Context) -> Checked {
         if !diff.added().any(|(_, line)| line.contains("${{") && !pasted(line).is_empty()) {
             continue;
         }
-        match diff.new.is_whole().then(|| MarkedYaml::load_from_str(diff.new.raw())) {
+        match diff.new.is_whole().then(|| crate::lens::yaml::load(diff.new.raw())) {
             Some(Ok(documents)) => {
                 let scripts = documents.iter().flat_map(scripts);
                 checked.findings.extend(scripts.flat_map(|script| injections(path, diff, script)));

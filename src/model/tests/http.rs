@@ -1,4 +1,4 @@
-use std::sync::Barrier;
+use std::sync::{Barrier, mpsc};
 
 use testkit::http::{Response, closed_url};
 
@@ -84,6 +84,42 @@ fn passing_trouble_is_retried() {
         Reply::busy(529, "0"),
     ]);
     assert_eq!(ask(&Machine::new().run(served("openai/a", &server)), "task"), found());
+}
+
+#[test]
+fn a_rate_limit_is_outwaited_for_as_long_as_other_calls_get_through() {
+    let ((refused, when_refused), (passed, when_passed)) = (mpsc::channel(), mpsc::channel());
+    let when_passed = Mutex::new(when_passed);
+    let server = ScriptedModel::start(move |call| {
+        let is_limited = call.prompt.ends_with("unlucky") && refused.send(()).is_ok();
+        match is_limited && lock(&when_passed).recv().is_ok() {
+            true => Reply::busy(429, "0"),
+            false => Reply::text(FOUND),
+        }
+    });
+    let machine = Machine::new();
+    let models = machine.run(served("openai/a", &server));
+    assert_eq!(ask(&models, "warm"), found());
+    std::thread::scope(|scope| {
+        let unlucky = scope.spawn(|| ask(&models, "unlucky"));
+        for number in 0..8 {
+            when_refused.recv_timeout(Duration::from_secs(60)).unwrap();
+            assert_eq!(ask(&models, &format!("task {number}")), found());
+            passed.send(()).unwrap();
+        }
+        drop(passed);
+        assert_eq!(unlucky.join().unwrap(), found());
+    });
+}
+
+#[test]
+fn an_answer_that_was_cut_off_gets_more_room() {
+    for (model, limit) in [("anthropic/a", "/max_tokens"), ("ollama/a", "/options/num_ctx")] {
+        let server = replying(vec![Reply::cut_off("")]);
+        assert_eq!(ask(&Machine::new().run(served(model, &server)), "task"), found());
+        let limit_of = |try_: usize| server.calls()[try_].body.pointer(limit).unwrap().as_u64();
+        assert_eq!(limit_of(1), limit_of(0).map(|first| 2 * first), "{model}");
+    }
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::{Completion, Request, Stop, Wire, text_of, usage, versioned_path};
-use crate::model::meter::MAX_OUTPUT_TOKENS;
 
 pub static WIRE: Wire = Wire {
     name: "anthropic",
@@ -25,7 +24,7 @@ fn request(request: &Request) -> Value {
     }
     let mut body = json!({
         "model": request.model,
-        "max_tokens": request.max_output.unwrap_or(MAX_OUTPUT_TOKENS),
+        "max_tokens": request.output_limit(),
         "messages": [{ "role": "user", "content": content }],
     });
     if let Some(schema) = request.schema {

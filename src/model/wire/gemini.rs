@@ -11,7 +11,11 @@ pub static WIRE: Wire = Wire {
     key_header: ("x-goog-api-key", ""),
     headers: &[],
     hides_schema: false,
-    path: |base, model| versioned_path(base, "v1beta", &format!("/models/{model}:generateContent")),
+    path: |base, model| {
+        // The API lists its models with this prefix.
+        let model = model.trim_start_matches("models/");
+        versioned_path(base, "v1beta", &format!("/models/{model}:generateContent"))
+    },
     request,
     completion,
 };

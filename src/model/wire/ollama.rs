@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::{Completion, Request, Stop, Wire, text_of, usage};
 use crate::model::estimate_tokens;
-use crate::model::meter::MAX_OUTPUT_TOKENS;
 
 pub static WIRE: Wire = Wire {
     name: "ollama",
@@ -26,8 +25,9 @@ const MIN_CONTEXT: usize = 16_384;
 
 fn request(request: &Request) -> Value {
     let text = request.text();
+    let room = if request.was_cut_off { MIN_CONTEXT } else { ANSWER_ROOM };
     // Ollama reloads the model whenever the size changes, so sizes come in few steps.
-    let context = (estimate_tokens(&text) * 3 / 2 + ANSWER_ROOM).next_power_of_two();
+    let context = (estimate_tokens(&text) * 3 / 2 + room).next_power_of_two();
     let mut body = json!({
         "model": request.model,
         "messages": [{ "role": "user", "content": text }],
@@ -36,7 +36,7 @@ fn request(request: &Request) -> Value {
         "shift": false,
         "options": {
             "num_ctx": context.max(MIN_CONTEXT),
-            "num_predict": request.max_output.unwrap_or(MAX_OUTPUT_TOKENS),
+            "num_predict": request.output_limit(),
         },
     });
     if let Some(schema) = request.schema {

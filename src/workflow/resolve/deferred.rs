@@ -7,6 +7,7 @@ use super::observe::Seen;
 use super::state::{Done, Item, Stage};
 use crate::finding::Wording;
 use crate::fix::{Fixed, Halt};
+use crate::redact::Redacted;
 use crate::render::inert;
 use crate::workflow::topic::topic;
 
@@ -16,12 +17,7 @@ impl Run<'_> {
     pub(super) fn defer(&mut self, index: usize, seen: &Seen) -> Result<(), Halt> {
         let item = self.state.items[index].clone();
         let Stage::Deferring(task) = item.stage.clone() else { return Ok(()) };
-        let words =
-            item.title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let own = format!(
-            "peerage/{}",
-            words.take(SLUG_WORDS).chain([&*item.id]).join("-").to_lowercase()
-        );
+        let own = branch_for(&item.title, &item.id);
 
         let done = match self.existing_work(&item, &own) {
             Some(other) => Done::Deferred {
@@ -134,5 +130,30 @@ impl Run<'_> {
             self.save()?;
         }
         Ok(())
+    }
+}
+
+fn branch_for(title: &Redacted, id: &str) -> String {
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    // A branch is a file, whose name has a limit.
+    format!("peerage/{:.80}", words.take(SLUG_WORDS).chain([""]).join("-")).to_lowercase()
+        + &id.to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use testkit::{Repo, foreign};
+
+    use super::*;
+
+    #[test]
+    fn git_takes_the_branch_for_any_title() {
+        let repo = Repo::new();
+        repo.commit("Start", &[]);
+        for title in (0..40).map(foreign::text).chain([String::new(), "long".repeat(100)]) {
+            let branch = branch_for(&title.into(), "a1");
+            foreign::assert_postable(&branch);
+            repo.git(&["branch", "--force", &branch]);
+        }
     }
 }

@@ -1,0 +1,135 @@
+//! Whatever goes wrong, the same command run again leaves each write made exactly once.
+
+mod machine;
+mod requests;
+
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, mpsc};
+
+use serde_json::json;
+use testkit::github::{GitHub, On, Write};
+
+use crate::stage::*;
+use crate::support::*;
+
+/// A command that is about to write, on a forge of its own.
+pub struct Errand {
+    pub stage: Stage,
+    args: String,
+    /// The command that made the plan which `args` approves.
+    planning: Option<String>,
+}
+
+pub const ERRANDS: [fn() -> Errand; 4] =
+    [Errand::panel, Errand::review, Errand::respond, Errand::resolve];
+
+impl Errand {
+    /// A new comment.
+    fn panel() -> Self {
+        let mut stage = Stage::new();
+        stage.token = stage.github.actions();
+        Self { stage, args: "panel --post --only size".into(), planning: None }
+    }
+
+    /// A reaction, a reply, a resolution and a review.
+    fn review() -> Self {
+        let stage = Stage::new();
+        let changes = |class, title, body| json!({ "class": class, "title": title, "body": body });
+        let gone = finding("copy.py", SUM, changes("question", "Why a copy", "Two files agree."));
+        let standing = finding("sum.py", "v22 = 22", changes("must", "One too many", "From one."));
+        let soft = bug(json!({ "class": "optional" }));
+        stage.model_finds(&[soft, gone, standing.clone()]).post("--only bugs");
+        stage.push(&[("copy.py", &source("total = sum_of(price)"))]);
+        stage.model_finds(&[bug(json!({})), standing]);
+        let planning = format!("review --post --only bugs {}", model_flags(&stage.model));
+        Self::approving(stage, planning)
+    }
+
+    /// Two replies.
+    fn respond() -> Self {
+        let stage = Self::authors_stage();
+        for question in ["One?", "Two?"] {
+            stage.pr.thread("reviewer", "sum.py", 20, question);
+        }
+        Self::approving(stage, "respond --post --reply C1=One --reply C2=Two".into())
+    }
+
+    /// A push, the section of the body, a reply, a resolution and a request for review.
+    fn resolve() -> Self {
+        let stage = Self::authors_stage();
+        stage.pr.thread("reviewer", "sum.py", 20, "```suggestion\ntotal = price + tax\n```");
+        stage.github.ci(|_, _| Ok(()));
+        stage
+            .github
+            .copilot(|_, _| ("Copilot reviewed 2 files and generated no comments.".into(), vec![]));
+        Self { stage, args: "resolve --yes --poll 1ms --gate true".into(), planning: None }
+    }
+
+    fn authors_stage() -> Stage {
+        let mut stage = Stage::new();
+        stage.token = stage.github.user("author");
+        stage
+    }
+
+    fn approving(stage: Stage, planning: String) -> Self {
+        let errand = Self { stage, args: planning.clone(), planning: Some(planning) };
+        let report = Ran::of(errand.command().args(["--format", "json"])).exits(4).json();
+        let args =
+            format!("{} --approve {}", errand.args, report["plan"]["digest"].as_str().unwrap());
+        Self { args, ..errand }
+    }
+
+    fn command_with(&self, args: &str) -> Command {
+        let mut command = self.stage.repo.peerage(&format!("{args} {}", self.stage.pr.url()));
+        command.envs(self.stage.github.env(&self.stage.token));
+        command
+    }
+
+    pub fn command(&self) -> Command {
+        self.command_with(&self.args)
+    }
+
+    pub fn run(&self) -> Ran {
+        Ran::of(&mut self.command())
+    }
+
+    /// Runs it until `hook`, which is `GitHub::before` or `after`, sees the request `on`.
+    pub fn kill(&self, hook: fn(&GitHub, On, Box<dyn FnOnce() + Send>), on: On) {
+        let (arrived, when_arrived) = mpsc::channel();
+        let gate = Arc::new(Mutex::new(()));
+        let (_closed, waiting) = (gate.lock().unwrap(), gate.clone());
+        let wait = move || drop((arrived.send(()), waiting.lock()));
+        hook(&self.stage.github, on, Box::new(wait));
+        let mut child = self.command().stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let has_arrived = when_arrived.recv_timeout(std::time::Duration::from_secs(300));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        has_arrived.unwrap();
+    }
+
+    /// All that has reached the forge, without what differs from one stand-in to the next.
+    pub fn effects(&self) -> Vec<String> {
+        let github = &self.stage.github;
+        let pushes = github.take_pushes().into_iter().map(|push| format!("{push:?}"));
+        let writes = github.take_writes().into_iter().map(|write: Write| format!("{write:?}"));
+        let varying = regex::Regex::new(r"127\.0\.0\.1:\d+|<!-- peerage.*?-->").unwrap();
+        pushes.chain(writes).map(|effect| varying.replace_all(&effect, "…").into_owned()).collect()
+    }
+
+    /// The effects once it has been run to its end.
+    #[track_caller]
+    pub fn finish(&self) -> Vec<String> {
+        self.run().exits(0);
+        self.effects()
+    }
+}
+
+impl Ran {
+    /// It ended well, or else with one of our own codes and some words.
+    #[track_caller]
+    fn ends_well_or_says_why(self) -> Self {
+        let has_words = !self.stdout.is_empty() || self.stderr.contains("error: ");
+        assert!(matches!(self.code, Some(0 | 2 | 3 | 4)) && has_words, "{self:#?}");
+        self
+    }
+}

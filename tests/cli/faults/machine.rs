@@ -1,0 +1,109 @@
+//! Trouble on this machine: a second run, a full disk, a read-only home, damage, a closed pipe.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use super::*;
+
+/// After `trouble`, each errand still ends as it does when nothing goes wrong.
+fn survives(trouble: impl Fn(&Errand)) {
+    static CLEAN: LazyLock<[Vec<String>; 4]> = LazyLock::new(|| ERRANDS.map(|it| it().finish()));
+    for (prepare, expected) in ERRANDS.iter().zip(&*CLEAN) {
+        let errand = prepare();
+        trouble(&errand);
+        assert_eq!(&errand.finish(), expected);
+    }
+}
+
+/// Short of success, the run names what is wrong.
+#[track_caller]
+fn succeeds_or_names(ran: Ran, cause: &str) {
+    let ran = ran.ends_well_or_says_why();
+    let words = (ran.stdout.clone() + &ran.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(ran.code == Some(0) || words.contains(cause), "{ran:#?}");
+}
+
+#[test]
+fn two_runs_at_once() {
+    survives(|errand| {
+        let start =
+            || errand.command().stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        for run in [start(), start()] {
+            succeeds_or_names(run.wait_with_output().unwrap().into(), "another run");
+        }
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn a_disk_that_takes_no_more() {
+    survives(|errand| {
+        let full = ["sh", "-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh"];
+        succeeds_or_names(Ran::of(&mut under(&full, &errand.command())), "File too large");
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_home_that_is_read_only() {
+    survives(|errand| {
+        let repo = &errand.stage.repo;
+        let chmod = |mode| repo.command("chmod").args(["-R", mode]).arg(repo.home()).status();
+        let can_write = |wrapper| {
+            let touch =
+                Ran::of(under(wrapper, &repo.command("touch")).arg(repo.home().join("probe")));
+            touch.code == Some(0)
+        };
+        chmod("a-w").unwrap();
+        // Modes bind root only once it has given up its leave to ignore them.
+        let unprivileged = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"];
+        let wrapper = if can_write(&["env"][..]) { &unprivileged[..] } else { &["env"] };
+        fs::remove_file(repo.home().join("probe")).ok();
+        assert!(!can_write(wrapper));
+        succeeds_or_names(Ran::of(&mut under(wrapper, &errand.command())), "Permission denied");
+        chmod("u+w").unwrap();
+    });
+}
+
+#[test]
+fn output_that_nobody_reads() {
+    survives(|errand| {
+        let closed = || std::io::pipe().unwrap().1;
+        let status = errand.command().stdout(closed()).stderr(closed()).status().unwrap();
+        assert_eq!(status.code(), Some(0));
+    });
+}
+
+/// Cuts every stored entry in half, but for those on the `spared` shelves, and returns them.
+fn damage(errand: &Errand, spared: &[&str]) -> Vec<PathBuf> {
+    let mut entries = files_in(&errand.stage.repo.home());
+    entries.retain(|path| {
+        path.extension().is_some_and(|extension| extension == "json")
+            && !spared.iter().any(|shelf| path.parent().unwrap().ends_with(shelf))
+    });
+    for entry in &entries {
+        let whole = fs::read(entry).unwrap();
+        fs::write(entry, &whole[..whole.len() / 2]).unwrap();
+    }
+    entries
+}
+
+#[test]
+fn damage_to_every_stored_entry() {
+    survives(|errand| {
+        if let Some(planning) = &errand.planning {
+            damage(errand, &[]);
+            errand.run().fails(2, "run with --post alone");
+            Ran::of(&mut errand.command_with(planning)).exits(4);
+        }
+        errand.kill(GitHub::after, On::write());
+        let entries = damage(errand, &["plans", "responses"]);
+        let ran = errand.run().ends_well_or_says_why();
+        if ran.code != Some(0) {
+            // What cannot be made again is named, and waits for the user to delete it.
+            let named = entries.iter().find(|entry| ran.stderr.contains(entry.to_str().unwrap()));
+            fs::remove_file(named.expect(&ran.stderr)).unwrap();
+        }
+    });
+}
