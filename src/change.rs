@@ -7,6 +7,7 @@ mod commits;
 mod diff;
 mod file;
 mod hunks;
+mod kind;
 mod local;
 mod merged;
 mod patch;
@@ -20,6 +21,7 @@ pub use check::{Check, CheckState};
 pub use diff::{Diff, Edit, Hunk, Line, Side};
 pub use file::{Content, FileChange, Status, Unread};
 pub use hunks::ForgeHunks;
+pub use kind::{Capability, ForgeKind};
 pub use merged::landed;
 pub use pull::{
     Account, Comment, Gap, Issue, PastRemark, PullId, PullRequest, PullState, Review, ReviewState,

@@ -2,16 +2,27 @@
 //!
 //! Each power is a trait of its own, so that what a workflow is handed bounds what it can do.
 //! Nothing here can merge. A handle is for one repository, and wire types stay inside.
+//! [`Login`] opens a handle on either forge, and [`Commits`] reads a pull request with its code.
 
+mod commits;
+mod gitea;
 mod github;
+mod login;
+mod reply;
+mod rest;
 mod site;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+mod transport;
 
-pub use github::{GitHub, Patience, Transport};
+pub use commits::{Commits, Place, ReadError, UserRemote};
+pub use login::Login;
 pub use site::{Repository, Site};
+pub use transport::Patience;
 
-use crate::change::{Check, PastRemark, PullRequest, Thread};
+use crate::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Thread};
 use crate::git::Oid;
 use crate::outcome::{Cause, InlineComment, Verdict};
 use crate::redact::Redacted;
@@ -42,9 +53,15 @@ pub trait Reader: Send + Sync {
     /// says what could not be had.
     fn failure_log(&self, check: &Check) -> Redacted;
 
-    /// Whether `login` may push here. The forge tells that only to those who may push themselves:
+    /// Whether `login` may push here. GitHub tells that only to those who may push themselves:
     /// the author of a fork's pull request usually gets [`Error::Forbidden`].
     fn can_write(&self, login: &str) -> Result<bool, Error>;
+
+    /// The repository that this one is a fork of.
+    fn parent(&self) -> Result<Option<Repository>, Error>;
+
+    /// The open pull requests from a branch in the repository of `owner`, newest first.
+    fn pulls_from(&self, owner: &str, branch: &str) -> Result<Vec<OpenPull>, Error>;
 
     /// The numbers and titles of the 100 open pull requests that were last updated.
     fn open_pulls(&self) -> Result<Vec<(u64, Redacted)>, Error>;
@@ -80,6 +97,11 @@ pub trait Forge: Commenter + Shepherd {}
 
 impl<T: Commenter + Shepherd> Forge for T {}
 
+pub struct OpenPull {
+    pub number: u64,
+    pub head: String,
+}
+
 /// The ways to request a review. Neither works everywhere.
 #[derive(Clone, Copy)]
 pub enum Route {
@@ -113,10 +135,8 @@ pub struct Submission<'a> {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "the forge refused the token; it may have expired, so set a new GH_TOKEN or run `gh auth login`"
-    )]
-    BadToken,
+    #[error("the forge refused the token; it may have expired, so {}", renewal(*.0))]
+    BadToken(ForgeKind),
     /// With the forge's words, and the permissions that it says are needed.
     #[error("the token may not do this ({0}); give it write access to pull requests")]
     Forbidden(Redacted),
@@ -144,16 +164,33 @@ pub enum Error {
     /// A read that kept failing, or came back in part.
     #[error("the forge gave no complete answer ({0}); run the same command again later")]
     Incomplete(Redacted),
-    #[error("cannot reach the forge ({0}); check the network and GITHUB_API_URL")]
-    Unreachable(Redacted),
+    #[error("cannot reach the forge ({words}); check the network and {}", address_variable(*.kind))]
+    Unreachable { kind: ForgeKind, words: Redacted },
+    /// Workflows ask first, so they never see this.
+    #[error("{}; do that on its pages", .0.lacks(*.1))]
+    Unsupported(ForgeKind, Capability),
     #[error("the forge answered: {0}")]
     Other(Redacted),
+}
+
+fn renewal(kind: ForgeKind) -> &'static str {
+    match kind {
+        ForgeKind::GitHub => "set a new GH_TOKEN or run `gh auth login`",
+        ForgeKind::Gitea => "set a new GITEA_TOKEN",
+    }
+}
+
+fn address_variable(kind: ForgeKind) -> &'static str {
+    match kind {
+        ForgeKind::GitHub => "GITHUB_API_URL",
+        ForgeKind::Gitea => "GITEA_SERVER_URL",
+    }
 }
 
 impl Error {
     pub fn cause(&self) -> Cause {
         match self {
-            Self::BadToken | Self::Forbidden(_) => Cause::Auth,
+            Self::BadToken(_) | Self::Forbidden(_) => Cause::Auth,
             Self::NotFound(_) => Cause::NotFound,
             _ => Cause::Other,
         }

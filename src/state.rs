@@ -29,6 +29,7 @@ pub enum Shelf {
     Pages,
     Checkpoints,
     Inboxes,
+    Unsent,
 }
 
 impl Shelf {
@@ -46,6 +47,7 @@ impl Shelf {
             Self::Pages => "pages",
             Self::Checkpoints => "checkpoints",
             Self::Inboxes => "inboxes",
+            Self::Unsent => "unsent",
         }
     }
 }

@@ -11,6 +11,7 @@ pub mod review;
 mod subject;
 mod tone;
 mod topic;
+mod unsent;
 
 pub use review::Desk;
 pub use subject::{Selection, Subject, SubjectError};

@@ -4,12 +4,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Side;
+use super::{Capability, ForgeKind, Side};
 use crate::git::Oid;
 use crate::redact::Redacted;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PullId {
+    pub kind: ForgeKind,
     /// The forge's web address, without a last slash.
     pub forge: String,
     /// `owner/name`, as the forge spells it.
@@ -42,7 +43,7 @@ pub struct PullRequest {
     pub base_branch: String,
     pub default_tip: Oid,
     pub default_branch: String,
-    /// False also while the forge is still finding out.
+    /// False also while the forge is still finding out, and where it does not tell.
     pub has_conflict: bool,
     /// Whether Copilot has been asked for a review that it has yet to give.
     pub is_copilot_requested: bool,
@@ -151,6 +152,10 @@ pub struct PastRemark {
 }
 
 impl PullRequest {
+    pub fn can(&self, capability: Capability) -> bool {
+        self.id.kind.can(capability)
+    }
+
     pub fn is_viewer(&self, author: &Option<Account>) -> bool {
         // A person who types their login may spell it in another case.
         let both = author.as_ref().zip(self.viewer.as_ref());

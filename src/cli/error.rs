@@ -55,6 +55,17 @@ impl From<change::Error> for Error {
     }
 }
 
+impl From<forge::ReadError> for Error {
+    fn from(error: forge::ReadError) -> Self {
+        match error {
+            forge::ReadError::Forge(error) => error.into(),
+            forge::ReadError::Git(error) => error.into(),
+            forge::ReadError::Change(error) => error.into(),
+            forge::ReadError::Fetch(..) | forge::ReadError::HeadMoved(_) => Self::failed(error),
+        }
+    }
+}
+
 impl From<SubjectError> for Error {
     fn from(error: SubjectError) -> Self {
         match error {
@@ -88,7 +99,7 @@ impl From<model::ConfigError> for Error {
 impl From<forge::Error> for Error {
     fn from(error: forge::Error) -> Self {
         let exit = match error {
-            forge::Error::BadToken | forge::Error::NotFound(_) => Exit::BadInput,
+            forge::Error::BadToken(_) | forge::Error::NotFound(_) => Exit::BadInput,
             _ => Exit::Failed,
         };
         Self { exit, cause: error.cause(), ..Self::failed(error) }

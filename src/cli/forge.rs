@@ -1,17 +1,15 @@
 //! Which forges the environment names, and the token that belongs to each.
 
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::time::Duration;
 
-use url::Url;
 use wait_timeout::ChildExt;
 
 use super::{Error, Machine};
-use crate::forge::{GitHub, Patience, Repository, Site, Token, Transport};
+use crate::change::ForgeKind;
+use crate::forge::{Login, Site, Token};
 use crate::net;
 use crate::outcome::Cause;
-use crate::state::Store;
 
 const USUAL_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -21,42 +19,54 @@ pub struct Forges<'a> {
     machine: &'a Machine,
     /// The forge that is meant when nothing names one.
     pub home: Site,
-    /// Those that `GH_TOKEN` may be sent to, with `home` first.
+    /// The one that `GITHUB_REPOSITORY` is on.
+    pub of_workflow: Site,
+    /// Those that the environment names, and github.com unless another GitHub takes its place.
     pub known: Vec<Site>,
-}
-
-/// A token, and the way to the forge that it is for.
-#[derive(Clone)]
-pub struct Login {
-    pub token: Token,
-    proxy: Option<ureq::Proxy>,
-    cache: Arc<dyn Store>,
+    /// The one that `GITEA_TOKEN` is for.
+    gitea: Option<Site>,
+    /// The Gitea whose Actions we run in. There `GITHUB_SERVER_URL` is its address, and the usual tokens are its.
+    runner: Option<Site>,
 }
 
 impl<'a> Forges<'a> {
     pub fn new(machine: &'a Machine) -> Result<Self, Error> {
         let address = |name: &str| match machine.variable(name).map(str::trim) {
             Some(value) if Site::at(value).is_none() => Err(Error::bad_input(format!(
-                "{name} is not a web address; write it like https://github.example, or unset it"
+                "{name} is not a web address; write it like https://git.example, or unset it"
             ))),
             value => Ok(value),
         };
-        let server = address("GITHUB_SERVER_URL")?.and_then(Site::at);
+        let is_set = |name: &str| machine.variable(name) == Some("true");
+        let gitea = address("GITEA_SERVER_URL")?.and_then(Site::gitea);
+        let server = address("GITHUB_SERVER_URL")?;
+        let runner = server.and_then(Site::gitea).filter(|server| {
+            let is_named = gitea.as_ref().is_some_and(|gitea| gitea.web() == server.web());
+            is_named || is_set("GITEA_ACTIONS") || is_set("FORGEJO_ACTIONS")
+        });
+        let gitea = gitea.or(runner.clone());
+
+        let server = server.filter(|_| runner.is_none()).and_then(Site::at);
         let host = address("GH_HOST")?.and_then(Site::at);
         // Beside another server, the usual token is that server's.
-        let github = server.is_none().then(Site::github);
-        let mut named = server.into_iter().chain(host).chain(github);
-        let mut home = named.next().unwrap_or_else(Site::github);
-        if let Some(api) = address("GITHUB_API_URL")? {
-            home = home.with_api(api);
+        let github_com = server.is_none().then(Site::github);
+        let mut others = server.into_iter().chain(host).chain(github_com);
+        let mut github = others.next().unwrap_or_else(Site::github);
+        if let Some(api) = address("GITHUB_API_URL")?.filter(|_| runner.is_none()) {
+            github = github.with_api(api);
         }
-        if let Some(graphql) = address("GITHUB_GRAPHQL_URL")? {
-            home.graphql = graphql.to_owned();
+        if let Some(graphql) = address("GITHUB_GRAPHQL_URL")?.filter(|_| runner.is_none()) {
+            github.graphql = graphql.to_owned();
         }
-        Ok(Self { machine, known: [home.clone()].into_iter().chain(named).collect(), home })
+
+        let of_workflow = gitea.as_ref().filter(|_| runner.is_some()).unwrap_or(&github).clone();
+        let home =
+            gitea.as_ref().filter(|_| !is_set("GITHUB_ACTIONS")).unwrap_or(&of_workflow).clone();
+        let known = gitea.iter().chain(&runner).cloned().chain([github]).chain(others).collect();
+        Ok(Self { machine, home, of_workflow, known, gitea, runner })
     }
 
-    /// Whether `site` is surely a GitHub, and not just some remote's host.
+    /// Whether `site` is surely a forge, and not just some remote's host.
     pub fn recognises(&self, site: &Site) -> bool {
         site.is_hosted_by_github() || self.known.contains(site)
     }
@@ -65,12 +75,17 @@ impl<'a> Forges<'a> {
     pub fn login(&self, site: &Site) -> Result<Login, Error> {
         let variables = self.token_variables(site);
         self.login_with(site, &variables)?.ok_or_else(|| {
-            let (host, variable) = (site.host(), variables.first());
-            let set = variable.map(|name| format!("set {name}, or ")).unwrap_or_default();
-            Error::bad_input(format!(
-                "there is no token for {host}; {set}run `gh auth login --hostname {host}`"
-            ))
-            .caused_by(Cause::Auth)
+            let host = site.host();
+            let set = variables.first().map(|name| format!("set {name}"));
+            let gh = (site.kind == ForgeKind::GitHub)
+                .then(|| format!("run `gh auth login --hostname {host}`"));
+            let ways = itertools::join(set.into_iter().chain(gh), ", or ");
+            let if_gitea = match self.recognises(site) {
+                true => "",
+                false => "; if it is a Gitea or a Forgejo, set GITEA_SERVER_URL and GITEA_TOKEN",
+            };
+            Error::bad_input(format!("there is no token for {host}; {ways}{if_gitea}"))
+                .caused_by(Cause::Auth)
         })
     }
 
@@ -81,7 +96,13 @@ impl<'a> Forges<'a> {
     }
 
     fn token_variables(&self, site: &Site) -> Vec<&'static str> {
-        let usual = USUAL_TOKENS.into_iter().filter(|_| self.known.contains(site));
+        if site.kind == ForgeKind::Gitea {
+            let own = ["GITEA_TOKEN"].into_iter().filter(|_| self.gitea.as_ref() == Some(site));
+            let usual = USUAL_TOKENS.into_iter().filter(|_| self.runner.as_ref() == Some(site));
+            return own.chain(usual).collect();
+        }
+        let usual =
+            USUAL_TOKENS.into_iter().filter(|_| self.runner.is_none() && self.known.contains(site));
         let enterprise = ENTERPRISE_TOKENS.into_iter().filter(|_| !site.is_github_com());
         // Whoever has set both keeps the usual one for github.com.
         match self.machine.variable(ENTERPRISE_TOKENS[0]) {
@@ -91,19 +112,12 @@ impl<'a> Forges<'a> {
     }
 
     fn login_with(&self, site: &Site, variables: &[&str]) -> Result<Option<Login>, Error> {
-        let set = net::variable(&self.machine.env, variables).map(|(_, token)| token.to_owned());
-        let Some(token) = set.or_else(|| token_of_gh(site)) else { return Ok(None) };
-        let proxy = Url::parse(&site.api).map(|api| net::proxy_for(&api, &self.machine.env));
-        let proxy = proxy.unwrap_or(Ok(None)).map_err(Error::bad_input)?;
+        let Machine { env, .. } = self.machine;
+        let set = net::variable(env, variables).map(|(_, token)| token.to_owned());
+        let of_gh = || (site.kind == ForgeKind::GitHub).then(|| token_of_gh(site)).flatten();
         let cache = self.machine.answer_store(site.host());
-        Ok(Some(Login { token: Token::new(token), proxy, cache }))
-    }
-}
-
-impl Login {
-    pub fn open(&self, repository: &Repository, patience: Patience) -> GitHub {
-        let Self { token, proxy, cache } = self.clone();
-        GitHub::new(repository.clone(), Transport::new(token, proxy, cache, patience))
+        let login = set.or_else(of_gh).map(|token| Login::new(site, Token::new(token), env, cache));
+        login.transpose().map_err(Error::bad_input)
     }
 }
 

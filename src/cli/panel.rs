@@ -4,6 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::examine::{self, Asking};
 use super::{Error, Exit, Machine, actions, args, output, target};
+use crate::change::ForgeKind;
 use crate::model::{Attempt, Config, ConfigError};
 use crate::outcome::{Fate, Posting};
 use crate::redact::Redacted;
@@ -12,6 +13,8 @@ use crate::{forge, publish, render};
 
 const READ_ONLY: &str = "this run's token may not comment, so the report is in the job summary; \
     a fork's or Dependabot's never may, and any other needs `pull-requests: write`";
+const READ_ONLY_ON_GITEA: &str = "this run's token may not comment, so the report is only in the \
+    job's log; a fork's never may, and for any other set GITEA_TOKEN";
 
 pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
     let started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
@@ -54,7 +57,10 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
             Ok(posting) => posting,
             Err(publish::Error::Forge(forge::Error::Forbidden(_))) if actions::is_running() => {
                 output::commands(&render::actions::annotations(&report));
-                unposted(Fate::Refused, READ_ONLY)
+                match pull.id.kind {
+                    ForgeKind::GitHub => unposted(Fate::Refused, READ_ONLY),
+                    ForgeKind::Gitea => unposted(Fate::Refused, READ_ONLY_ON_GITEA),
+                }
             }
             Err(error) => {
                 let Error { cause, message, .. } = failure.insert(Error::from(error));

@@ -9,7 +9,7 @@ use super::args::{self, Format};
 use super::progress::Meter;
 use super::prompt::Terminal;
 use super::{Error, Exit, Machine, output, target};
-use crate::change::PullState;
+use crate::change::{Capability, PullRequest, PullState};
 use crate::model::Attempt;
 use crate::outcome::{Readiness, Resolution};
 use crate::redact::Redacted;
@@ -37,9 +37,9 @@ pub struct Flags {
     /// Let a model run this exact command, though it is no gate
     #[arg(long, value_name = "CMD")]
     allow: Vec<String>,
-    /// Who must review the head before it is ready
-    #[arg(long, default_value = "copilot")]
-    reviewer: Reviewer,
+    /// Who must review the head before it is ready [default: copilot, where the forge has it]
+    #[arg(long)]
+    reviewer: Option<Reviewer>,
     /// Ask for a new review, though the head has one
     #[arg(long)]
     review_again: bool,
@@ -116,6 +116,7 @@ fn resolve_one(
     let subject =
         Subject::new(located.read_at_best()?, &located.memory_folder, Selection::default())?;
     let pull = subject.change.pull.as_ref().ok_or_else(target::no_pull)?;
+    let options = flags.options(pull)?;
     let added = flags.add.iter().map(|text| Redacted::from(text.trim())).collect_vec();
     let is_adding = !added.is_empty() && pull.state == PullState::Open;
     if is_adding {
@@ -139,7 +140,7 @@ fn resolve_one(
         folder: &machine.worktree_folder(&located.repository, connection.number),
         models: models.as_ref().map(|models| (models, &web)),
         env: &machine.env,
-        options: &flags.options(),
+        options: &options,
         person: &user,
     };
     match resolve.run() {
@@ -152,18 +153,25 @@ fn resolve_one(
 }
 
 impl Flags {
-    fn options(&self) -> Options {
-        Options {
+    fn options(&self, pull: &PullRequest) -> Result<Options, Error> {
+        let has_copilot = pull.can(Capability::Copilot);
+        if !has_copilot && (self.reviewer == Some(Reviewer::Copilot) || self.review_again) {
+            let lack = pull.id.kind.lacks(Capability::Copilot);
+            return Err(Error::bad_input(format!(
+                "{lack}; leave out --reviewer and --review-again"
+            )));
+        }
+        Ok(Options {
             gates: self.gate.clone(),
             agent: self.agent.clone().filter(|agent| !agent.is_empty()),
-            wants_copilot: self.reviewer == Reviewer::Copilot,
+            wants_copilot: has_copilot && self.reviewer != Some(Reviewer::None),
             demands_review: self.review_again,
             waived: self.waive.clone(),
             poll: self.poll,
             timeout: self.timeout,
             gate_timeout: self.gate_timeout,
             is_dry_run: self.dry_run,
-        }
+        })
     }
 }
 
@@ -215,6 +223,10 @@ fn undertaking(
         );
     }
     let copilot = if *wants_copilot { ", and ask Copilot to review each push" } else { "" };
+    let threads = match pull.can(Capability::Reply) {
+        true => "reply in threads and resolve them",
+        false => "and answer in the pull request's body, as it cannot reply in threads here",
+    };
     let commands = gates.iter().map(|gate| format!("  {} ({})", gate.command, gate.origin));
     let commands = commands
         .chain(screenshot.map(|command| format!("  {command} (screenshots)")))
@@ -229,7 +241,7 @@ fn undertaking(
         ),
     };
     let opening = format!(
-        "For {id}, peerage will commit and rebase in a worktree of its own, force-push to {branch} with a lease, reply in threads and resolve them{copilot}."
+        "For {id}, peerage will commit and rebase in a worktree of its own, force-push to {branch} with a lease, {threads}{copilot}."
     );
     [Some(opening), Some(commands), policy.as_deref().map(render::policy)]
         .into_iter()

@@ -2,7 +2,6 @@
 
 mod checkout;
 mod find;
-mod pull;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -13,9 +12,9 @@ use checkout::Checkout;
 use find::{Finder, Found};
 
 use super::forge::Forges;
-use super::{Error, Machine, args};
+use super::{Error, Machine, args, output};
 use crate::change::{Change, Target};
-use crate::forge::{Forge, Patience};
+use crate::forge::{Commits, Forge, Login, Patience, Place};
 use crate::git::{Git, Remote};
 use crate::render;
 
@@ -39,7 +38,14 @@ pub struct Connection {
 enum Source {
     Patch { git: Option<Git>, name: String, bytes: Vec<u8> },
     Local(Git, Target, Aside),
-    Pull(Box<pull::Code>, Connection),
+    Pull(Box<OnForge>),
+}
+
+struct OnForge {
+    login: Login,
+    forge: Arc<dyn Forge>,
+    commits: Commits,
+    is_of_current_branch: bool,
 }
 
 pub fn locate(flags: &args::Examine, machine: &Machine) -> Result<Located, Error> {
@@ -123,22 +129,27 @@ fn identify(checkout: Option<&Checkout>, machine: &Machine) -> (String, PathBuf)
 
 impl Located {
     fn on_forge(found: Found, machine: &Machine) -> Self {
-        let repository = found.repository.key();
-        let work_tree = found.checkout.as_ref().and_then(|checkout| checkout.git.work_tree());
-        let memory_folder = machine.memory_folder(&repository, work_tree);
-        let forge = Arc::new(found.login.open(&found.repository, Patience::Full));
-        let connection = Connection { forge, number: found.number };
-        let code = Box::new(pull::Code { found, cache: machine.clone_folder(&repository) });
-        let source = Source::Pull(code, connection.clone());
-        Self { repository, memory_folder, pull: Some(connection), source }
+        let Found { repository, number, login, checkout, is_of_current_branch } = found;
+        let key = repository.key();
+        let work_tree = checkout.as_ref().and_then(|checkout| checkout.git.work_tree());
+        let memory_folder = machine.memory_folder(&key, work_tree);
+        let forge = login.open(&repository, Patience::Full);
+        let pull = Some(Connection { forge: forge.clone(), number });
+        let place = match checkout {
+            Some(Checkout { git, remotes }) => Place::Checkout(git, remotes),
+            None => Place::Cache(machine.clone_folder(&key)),
+        };
+        let commits = Commits { repository, number, token: login.token.clone(), place };
+        let source = Source::Pull(OnForge { login, forge, commits, is_of_current_branch }.into());
+        Self { repository: key, memory_folder, pull, source }
     }
 
     /// Takes `login` for our account whenever the forge names none.
     pub fn assuming(mut self, login: &str) -> Self {
-        if let Source::Pull(code, connection) = &mut self.source {
-            let forge = code.found.login.open(&code.found.repository, Patience::Full);
-            connection.forge = Arc::new(forge.assuming(login));
-            self.pull = Some(connection.clone());
+        if let (Source::Pull(it), Some(connection)) = (&mut self.source, &mut self.pull) {
+            it.forge =
+                it.login.clone().assuming(login).open(&it.commits.repository, Patience::Full);
+            connection.forge = it.forge.clone();
         }
         self
     }
@@ -146,7 +157,7 @@ impl Located {
     /// Settles for a pull request with limitations, and reads nothing of earlier ones.
     pub fn read_at_best(&self) -> Result<Change, Error> {
         match &self.source {
-            Source::Pull(code, connection) => code.read_at_best(connection),
+            Source::Pull(it) => it.noting_unpushed(it.commits.read_at_best(&*it.forge)?),
             _ => self.read(),
         }
     }
@@ -154,7 +165,7 @@ impl Located {
     /// Where the branches of the pull request in `change` are fetched from and pushed to.
     pub fn remote(&self, change: &Change) -> Result<Remote, Error> {
         match (&self.source, &change.git, &change.pull) {
-            (Source::Pull(code, _), Some(git), Some(pull)) => Ok(code.remote(git, pull)),
+            (Source::Pull(it), Some(git), Some(pull)) => Ok(it.commits.remote(git, pull)),
             _ => Err(no_pull()),
         }
     }
@@ -167,8 +178,23 @@ impl Located {
             Source::Local(git, target, aside) => {
                 Ok(Change::read(git, target, &|path, content| aside.holds(path, content))?)
             }
-            Source::Pull(code, connection) => code.read(connection),
+            Source::Pull(it) => it.noting_unpushed(it.commits.read(&*it.forge)?),
         }
+    }
+}
+
+impl OnForge {
+    fn noting_unpushed(&self, change: Change) -> Result<Change, Error> {
+        let both = change.git.as_ref().zip(change.pull.as_ref());
+        if let Some((git, pull)) = both.filter(|_| self.is_of_current_branch)
+            && !git.log(&["--max-count=1", &format!("{}..HEAD", pull.head), "--"])?.is_empty()
+        {
+            output::note(&format!(
+                "This branch has commits that {} lacks; push them to have them reviewed.",
+                pull.id
+            ));
+        }
+        Ok(change)
     }
 }
 

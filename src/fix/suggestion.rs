@@ -55,6 +55,10 @@ impl Suggestion {
         })
     }
 
+    pub fn has_several_lines(&self) -> bool {
+        self.new.len() > 1
+    }
+
     /// The file with the suggestion in it. `None` if its lines have changed.
     pub(super) fn applied_to(&self, content: &str) -> Option<String> {
         let above = self.place_in(&decoded(content))?;

@@ -4,27 +4,24 @@ mod access;
 mod checks;
 mod failure;
 mod rebuilt;
-mod reply;
 mod shepherd;
 #[cfg(test)]
 mod tests;
-mod transport;
 mod wire;
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-pub use transport::{Patience, Transport};
-use transport::{Request, decode};
 use ureq::http::Method;
 use url::form_urlencoded::byte_serialize;
 use wire::{Page, PastPull, Snapshot};
 
-use super::{Commenter, Error, Reader, Repository, Reviewer, Submission};
-use crate::change::{Account, Check, Gap, PastRemark, PullRequest, Side, Thread};
+use super::rest::{Pages, Rest};
+use super::transport::{Request, decode};
+use super::{Commenter, Error, OpenPull, Reader, Repository, Reviewer, Submission};
+use crate::change::{Check, Gap, PastRemark, PullRequest, Side, Thread};
 use crate::git::Oid;
 use crate::outcome::InlineComment;
 use crate::redact::Redacted;
@@ -43,17 +40,11 @@ const OPEN: &str = include_str!("github/open.graphql");
 const RESOLVE: &str = include_str!("github/resolve.graphql");
 
 const PAGE_SIZE: usize = 100;
-/// The most pages that one reading may take.
-const MAX_PAGES: usize = 100;
 
 pub struct GitHub {
-    repository: Repository,
-    transport: Transport,
+    rest: Rest,
     /// Cleared once the token turns out not to see linked issues or force-pushes.
     sees_extras: AtomicBool,
-    /// Who the forge first said that we are, so that one lapse cannot disown our posts.
-    identity: OnceLock<Option<Account>>,
-    assumed: Option<Account>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,98 +54,28 @@ enum Threads {
     Rebuilt,
 }
 
-/// How many more pages a reading may take.
-struct Pages(usize);
-
-impl Pages {
-    fn take(&mut self) -> Result<(), Error> {
-        let too_many = || Error::Other(format!("a list of more than {MAX_PAGES} pages").into());
-        self.0 = self.0.checked_sub(1).ok_or_else(too_many)?;
-        Ok(())
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct OpenPull {
-    pub number: u64,
-    pub head: Head,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Head {
-    pub sha: String,
-}
-
 impl GitHub {
-    pub fn new(repository: Repository, transport: Transport) -> Self {
-        Self {
-            repository,
-            transport,
-            sees_extras: AtomicBool::new(true),
-            identity: OnceLock::new(),
-            assumed: None,
-        }
-    }
-
-    /// Takes `login` for our account whenever the forge names none.
-    pub fn assuming(self, login: &str) -> Self {
-        let login = login.trim().trim_start_matches('@').to_owned();
-        Self { assumed: (!login.is_empty()).then_some(Account { login }), ..self }
-    }
-
-    /// The repository that this one is a fork of.
-    pub fn parent(&self) -> Result<Option<Repository>, Error> {
-        #[derive(Serialize, Deserialize)]
-        struct Fork {
-            parent: Option<Parent>,
-        }
-        #[derive(Serialize, Deserialize)]
-        struct Parent {
-            full_name: String,
-        }
-
-        let Fork { parent } = self.transport.get(&self.url(""), &self.repository.to_string())?;
-        Ok(parent.and_then(|parent| Repository::named(&self.repository.site, &parent.full_name)))
-    }
-
-    /// The open pull requests from a branch in the repository of `owner`, newest first.
-    pub fn pulls_from(&self, owner: &str, branch: &str) -> Result<Vec<OpenPull>, Error> {
-        let head: String = byte_serialize(format!("{owner}:{branch}").as_bytes()).collect();
-        // A branch has at most one for each base, so one page holds them.
-        let url = self.url(&format!("/pulls?state=open&head={head}&per_page={PAGE_SIZE}"));
-        self.transport.get(&url, &self.repository.to_string())
-    }
-
-    fn url(&self, path: &str) -> String {
-        format!("{}/repos/{}{path}", self.repository.site.api, self.repository)
+    pub(super) fn new(rest: Rest) -> Self {
+        Self { rest, sees_extras: AtomicBool::new(true) }
     }
 
     fn graphql<'a>(&'a self, query: &str, variables: Value, subject: &'a str) -> Request<'a> {
         let body = Some(json!({ "query": query, "variables": variables }));
-        Request { method: Method::POST, url: &self.repository.site.graphql, body, subject }
+        Request { method: Method::POST, url: &self.rest.repository.site.graphql, body, subject }
     }
 
     /// The part of the answer that `pointer` leads to.
     fn query<T: DeserializeOwned>(&self, request: &Request, pointer: &str) -> Result<T, Error> {
-        let mut answer = self.transport.read(request)?;
+        let mut answer = self.rest.transport.read(request)?;
         decode(answer.pointer_mut(pointer).map(Value::take).unwrap_or_default())
     }
 
     /// The pull requests that `query` lists.
     fn pulls<T: DeserializeOwned>(&self, query: &str) -> Result<Page<T>, Error> {
-        let Repository { owner, name, .. } = &self.repository;
-        let subject = self.repository.to_string();
+        let Repository { owner, name, .. } = &self.rest.repository;
+        let subject = self.rest.repository.to_string();
         let request = self.graphql(query, json!({ "owner": owner, "name": name }), &subject);
         self.query(&request, "/data/repository/pullRequests")
-    }
-
-    /// Unlike `Transport::get`, it keeps nothing: the reply may hold a secret.
-    fn fetch<T: DeserializeOwned>(&self, url: &str, subject: &str) -> Result<T, Error> {
-        self.query(&Request { method: Method::GET, url, body: None, subject }, "")
-    }
-
-    fn subject(&self, number: u64) -> String {
-        format!("the pull request {}#{number}", self.repository)
     }
 
     fn read(&self, number: u64, threads: Threads) -> Result<PullRequest, Error> {
@@ -166,12 +87,12 @@ impl GitHub {
             }
             other => other,
         };
-        let mut pull = snapshot?.into_pull(self.repository.site.web(), number);
-        pull.viewer = self.viewer(pull.viewer);
+        let mut pull = snapshot?.into_pull(self.rest.repository.site.web(), number);
+        pull.viewer = self.rest.viewer(pull.viewer);
         if threads == Threads::Rebuilt {
             let pending = pull.reviews.iter().find(|review| review.submitted.is_none());
             let comments =
-                self.list(&format!("/pulls/{number}/comments"), &self.subject(number))?;
+                self.rest.list(&format!("/pulls/{number}/comments"), &self.rest.subject(number))?;
             pull.threads = rebuilt::threads(comments, pending.map(|it| it.id));
             pull.limitations.push(rebuilt::LIMITATION.into());
         }
@@ -182,19 +103,9 @@ impl GitHub {
         Ok(pull)
     }
 
-    fn viewer(&self, given: Option<Account>) -> Option<Account> {
-        let by_rest = || {
-            let url = format!("{}/user", self.repository.site.api);
-            let rebuilt::User { login } = self.fetch(&url, "the token's account").ok()?;
-            Some(Account { login })
-        };
-        let first = self.identity.get_or_init(|| given.clone().or_else(by_rest));
-        given.or_else(|| first.clone()).or_else(|| self.assumed.clone())
-    }
-
     fn snapshot(&self, number: u64, threads: Threads, extras: bool) -> Result<Snapshot, Error> {
-        let Repository { owner, name, .. } = &self.repository;
-        let subject = self.subject(number);
+        let Repository { owner, name, .. } = &self.rest.repository;
+        let subject = self.rest.subject(number);
         if i32::try_from(number).is_err() {
             return Err(Error::NotFound(subject.into()));
         }
@@ -208,7 +119,7 @@ impl GitHub {
         let first: Option<Snapshot> = self.query(&page(&variables), "/data")?;
         variables["identity"] = false.into();
         let mut snapshot = first.map_or_else(|| self.query(&page(&variables), "/data"), Ok)?;
-        let mut pages = Pages(MAX_PAGES);
+        let mut pages = Pages::all();
         while let Some(cursors) = snapshot.cursors() {
             pages.take()?;
             for (list, cursor) in cursors {
@@ -234,32 +145,6 @@ impl GitHub {
             thread.comments.append(self.query(&request, "/data/node/comments")?);
         }
         Ok(())
-    }
-
-    /// Only an empty page ends the list, since a server may give fewer than were asked for.
-    fn list<T: DeserializeOwned>(&self, path: &str, subject: &str) -> Result<Vec<T>, Error> {
-        let (mut all, mut pages) = (Vec::new(), Pages(MAX_PAGES));
-        for page in 1.. {
-            pages.take()?;
-            let path = format!("{path}?per_page={PAGE_SIZE}&page={page}");
-            let more: Vec<_> = self.fetch(&self.url(&path), subject)?;
-            if more.is_empty() {
-                break;
-            }
-            all.extend(more);
-        }
-        Ok(all)
-    }
-
-    fn write(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value, Error> {
-        let (url, subject) = (self.url(path), format!("{}{path}", self.repository));
-        self.transport.write(&Request { method, url: &url, body, subject: &subject })
-    }
-
-    /// Returns the address of what was written.
-    fn publish(&self, method: Method, path: &str, body: Value) -> Result<String, Error> {
-        let url = self.write(method, path, Some(body))?["html_url"].as_str().map(str::to_owned);
-        url.ok_or_else(|| Error::Uncertain("its reply names no address".into()))
     }
 }
 
@@ -287,20 +172,20 @@ impl Reader for GitHub {
             Err(Error::NotFound(_)) => return Ok(None),
             thread => thread?,
         };
-        self.read_on(&mut thread, &mut Pages(MAX_PAGES))?;
+        self.read_on(&mut thread, &mut Pages::all())?;
         Ok(thread.live())
     }
 
     fn checks(&self, commit: &Oid) -> Result<Vec<Check>, Error> {
-        let Repository { owner, name, .. } = &self.repository;
-        let subject = format!("the commit {} of {}", commit.short(), self.repository);
+        let Repository { owner, name, .. } = &self.rest.repository;
+        let subject = format!("the commit {} of {}", commit.short(), self.rest.repository);
         let mut variables = json!({ "owner": owner, "name": name, "commit": commit.as_str() });
         let page = |variables: &Value| -> Result<checks::Commit, Error> {
             let request = self.graphql(CHECKS, variables.clone(), &subject);
             let found: Option<_> = self.query(&request, "/data/repository/object")?;
             found.ok_or_else(|| Error::NotFound(subject.as_str().into()))
         };
-        let (mut all, mut pages) = (page(&variables)?, Pages(MAX_PAGES));
+        let (mut all, mut pages) = (page(&variables)?, Pages::all());
         while let Some([contexts, suites]) = all.cursors() {
             pages.take()?;
             (variables["contexts"], variables["suites"]) = (contexts.into(), suites.into());
@@ -310,7 +195,7 @@ impl Reader for GitHub {
     }
 
     fn required_checks(&self, branch: &str) -> Result<Vec<String>, Error> {
-        access::required_checks(self, branch)
+        access::required_checks(&self.rest, branch)
     }
 
     fn failure_log(&self, check: &Check) -> Redacted {
@@ -318,7 +203,30 @@ impl Reader for GitHub {
     }
 
     fn can_write(&self, login: &str) -> Result<bool, Error> {
-        access::can_write(self, login)
+        self.rest.can_write(login)
+    }
+
+    fn parent(&self) -> Result<Option<Repository>, Error> {
+        self.rest.parent()
+    }
+
+    fn pulls_from(&self, owner: &str, branch: &str) -> Result<Vec<OpenPull>, Error> {
+        #[derive(Serialize, Deserialize)]
+        struct Listed {
+            number: u64,
+            head: Head,
+        }
+        #[derive(Serialize, Deserialize)]
+        struct Head {
+            sha: String,
+        }
+
+        let head: String = byte_serialize(format!("{owner}:{branch}").as_bytes()).collect();
+        // A branch has at most one for each base, so one page holds them.
+        let url = self.rest.url(&format!("/pulls?state=open&head={head}&per_page={PAGE_SIZE}"));
+        let listed: Vec<Listed> =
+            self.rest.transport.get(&url, &self.rest.repository.to_string())?;
+        Ok(listed.into_iter().map(|it| OpenPull { number: it.number, head: it.head.sha }).collect())
     }
 
     fn open_pulls(&self) -> Result<Vec<(u64, Redacted)>, Error> {
@@ -347,15 +255,15 @@ impl Reader for GitHub {
 
 impl Commenter for GitHub {
     fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error> {
-        self.publish(Method::POST, &format!("/issues/{pull}/comments"), json!({ "body": body }))
+        self.rest.create_comment(pull, body)
     }
 
     fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error> {
-        self.publish(Method::PATCH, &format!("/issues/comments/{comment}"), json!({ "body": body }))
+        self.rest.edit_comment(comment, body)
     }
 
     fn delete_comment(&self, comment: u64) -> Result<(), Error> {
-        self.write(Method::DELETE, &format!("/issues/comments/{comment}"), None).map(drop)
+        self.rest.delete_comment(comment)
     }
 }
 
@@ -365,22 +273,22 @@ impl Reviewer for GitHub {
         let Submission { commit, verdict, body, .. } = review;
         let body =
             json!({ "commit_id": commit, "event": verdict, "body": body, "comments": comments });
-        self.publish(Method::POST, &format!("/pulls/{pull}/reviews"), body)
+        self.rest.publish(Method::POST, &format!("/pulls/{pull}/reviews"), body)
     }
 
     fn reply(&self, pull: u64, root: u64, body: &Redacted) -> Result<String, Error> {
         let path = format!("/pulls/{pull}/comments/{root}/replies");
-        self.publish(Method::POST, &path, json!({ "body": body }))
+        self.rest.publish(Method::POST, &path, json!({ "body": body }))
     }
 
     fn thumbs_up(&self, comment: u64) -> Result<(), Error> {
         let path = format!("/pulls/comments/{comment}/reactions");
-        self.write(Method::POST, &path, Some(json!({ "content": "+1" }))).map(drop)
+        self.rest.write(Method::POST, &path, Some(json!({ "content": "+1" }))).map(drop)
     }
 
     fn resolve(&self, thread: &str) -> Result<(), Error> {
         let request = self.graphql(RESOLVE, json!({ "id": thread }), "the thread");
-        match self.transport.write(&request)?["data"]["resolveReviewThread"]["thread"]["isResolved"]
+        match self.rest.transport.write(&request)?["data"]["resolveReviewThread"]["thread"]["isResolved"]
         {
             Value::Bool(true) => Ok(()),
             _ => Err(Error::Uncertain("its reply does not show the thread as resolved".into())),

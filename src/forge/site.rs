@@ -1,19 +1,23 @@
 //! Where a forge is, and which of its repositories an address names.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use itertools::Itertools;
 use url::Url;
 
+use crate::change::ForgeKind;
 use crate::net;
 
 const GITHUB: &str = "github.com";
 
-/// One installation of GitHub. No address ends in a slash.
+/// One installation of a forge. No address ends in a slash.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {
+    pub kind: ForgeKind,
     web: Url,
     pub api: String,
+    /// Gitea has none.
     pub graphql: String,
 }
 
@@ -25,17 +29,25 @@ pub struct Repository {
 }
 
 impl Site {
-    /// From a web address or a bare host, with the API where GitHub usually has it.
+    /// A GitHub, from a web address or a bare host, with the API where it usually is.
     pub fn at(address: &str) -> Option<Self> {
         let scheme = if address.contains("://") { "" } else { "https://" };
         let url = Url::parse(&format!("{scheme}{address}")).ok()?;
         let web = Url::parse(&url.origin().ascii_serialization()).ok()?.join(url.path()).ok()?;
-        let site = Self { web, api: String::new(), graphql: String::new() };
+        let site =
+            Self { kind: ForgeKind::GitHub, web, api: String::new(), graphql: String::new() };
         let api = match site.is_hosted_by_github() {
             true => format!("https://api.{}", site.host()),
             false => format!("{}/api/v3", site.web()),
         };
         Some(site.with_api(&api))
+    }
+
+    /// A Gitea or a Forgejo, from the address of its front page.
+    pub fn gitea(address: &str) -> Option<Self> {
+        let site = Self::at(address)?;
+        let api = format!("{}/api/v1", site.web());
+        Some(Self { kind: ForgeKind::Gitea, api, graphql: String::new(), ..site })
     }
 
     pub fn github() -> Self {
@@ -66,22 +78,31 @@ impl Site {
         self.is_github_com() || self.host().ends_with(".ghe.com")
     }
 
-    /// SSH has a port of its own.
+    /// The path that it is under, with a last slash.
+    fn prefix(&self) -> String {
+        format!("{}/", self.web.path().trim_end_matches('/'))
+    }
+
+    /// SSH has a port and paths of its own.
     fn serves(&self, url: &Url) -> bool {
         host_of(url).as_deref() == self.web.host_str()
-            && (!is_http(url) || url.port() == self.web.port())
+            && (!is_http(url)
+                || url.port() == self.web.port() && url.path().starts_with(&self.prefix()))
     }
 
     /// The site that `url` is on, which is one of `known` if it can be, and the path within it.
     fn of<'a>(url: &'a Url, known: &[Self]) -> Option<(Self, Vec<&'a str>)> {
-        let site = known.iter().find(|site| site.serves(url)).cloned().or_else(|| {
-            let port = url.port().filter(|_| is_http(url)).map(|port| format!(":{port}"));
-            // A token travels in the clear only within this machine, or where the user said so.
-            let scheme = if is_http(url) && net::is_loopback(url) { url.scheme() } else { "https" };
-            Self::at(&format!("{scheme}://{}{}", host_of(url)?, port.unwrap_or_default()))
-        })?;
-        let prefix = format!("{}/", site.web.path().trim_end_matches('/'));
-        let path = url.path().strip_prefix(&prefix).unwrap_or(url.path());
+        let serving = known.iter().filter(|site| site.serves(url));
+        let site =
+            serving.min_by_key(|site| Reverse(site.prefix().len())).cloned().or_else(|| {
+                let port = url.port().filter(|_| is_http(url)).map(|port| format!(":{port}"));
+                // A token travels in the clear only within this machine, or where the user said so.
+                let scheme =
+                    if is_http(url) && net::is_loopback(url) { url.scheme() } else { "https" };
+                Self::at(&format!("{scheme}://{}{}", host_of(url)?, port.unwrap_or_default()))
+            })?;
+        let path = url.path().strip_prefix(&site.prefix()).filter(|_| is_http(url));
+        let path = path.unwrap_or(url.path());
         Some((site, path.split('/').filter(|part| !part.is_empty()).collect()))
     }
 }
@@ -127,13 +148,16 @@ impl Repository {
     pub fn of_pull(address: &str, known: &[Site]) -> Option<(Self, u64)> {
         let url = Url::parse(address).ok().filter(is_http)?;
         let (site, path) = Site::of(&url, known)?;
-        let (owner, name, "pull", number) = path.into_iter().next_tuple()? else { return None };
+        let (owner, name, page, number) = path.into_iter().next_tuple()?;
+        if !matches!((site.kind, page), (ForgeKind::GitHub, "pull") | (ForgeKind::Gitea, "pulls")) {
+            return None;
+        }
         Some((Self::named(&site, &format!("{owner}/{name}"))?, number.parse().ok()?))
     }
 
-    /// `host/owner/name`, the same however it was spelt.
+    /// `host/owner/name`, the same however it was spelt. A site's own path follows its host.
     pub fn key(&self) -> String {
-        format!("{}/{self}", self.site.host()).to_lowercase()
+        format!("{}{}{self}", self.site.host(), self.site.prefix()).to_lowercase()
     }
 }
 
@@ -174,8 +198,8 @@ mod tests {
             ("git@github.com:acme/shop.git", Some("github.com/acme/shop")),
             ("GitHub.com:/acme/shop", Some("github.com/acme/shop")),
             ("ssh://git@ssh.github.com:443/acme/shop.git", Some("github.com/acme/shop")),
-            ("ssh://git@git.test:2222/acme/shop", Some("git.test:8080/acme/shop")),
-            ("http://git.test:8080/hub/acme/shop", Some("git.test:8080/acme/shop")),
+            ("ssh://git@git.test:2222/acme/shop", Some("git.test:8080/hub/acme/shop")),
+            ("http://git.test:8080/hub/acme/shop", Some("git.test:8080/hub/acme/shop")),
             ("https://git.test:9090/acme/shop", Some("git.test:9090/acme/shop")),
             ("https://git.test/group/acme/shop", None),
             ("file:///acme/shop", None),
@@ -183,6 +207,31 @@ mod tests {
         ] {
             let found = Repository::of_remote(address, &known).map(|found| found.key());
             assert_eq!(found.as_deref(), key, "{address}");
+        }
+    }
+
+    #[test]
+    fn an_address_belongs_to_the_forge_that_it_is_under() {
+        let gitea = Site::gitea("https://git.test/tea/").unwrap();
+        assert_eq!(gitea.api, "https://git.test/tea/api/v1");
+        let known = [Site::at("git.test").unwrap(), gitea];
+        for (address, kind) in [
+            ("https://git.test/tea/a/b/pulls/7/files#issuecomment-1", Some(ForgeKind::Gitea)),
+            ("https://git.test/tea/b/pull/7", None),
+            ("https://git.test/team/b/pull/7", Some(ForgeKind::GitHub)),
+            ("https://git.test/a/b/pulls/7", None),
+            ("https://git.test:8443/tea/a/b/pulls/7", None),
+            ("https://git.test.example/tea/a/b/pulls/7", None),
+        ] {
+            let found = Repository::of_pull(address, &known).map(|(it, _)| it.site.kind);
+            assert_eq!(found, kind, "{address}");
+        }
+        for (address, key) in [
+            ("git@git.test:a/b.git", "git.test/tea/a/b"),
+            ("ssh://gitea@git.test:2222/tea/b.git", "git.test/tea/tea/b"),
+            ("https://git.test/a/b.git", "git.test/a/b"),
+        ] {
+            assert_eq!(Repository::of_remote(address, &known[1..]).unwrap().key(), key);
         }
     }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use testkit::Repo;
 use testkit::github::{self as stand_in, Pull};
 
-use super::{GitHub, Patience, Repository, Site, Token, Transport};
+use super::{Forge, Login, Patience, Repository, Site, Token};
+use crate::net::Env;
 use crate::state::FileStore;
 
 pub struct Scene {
@@ -22,22 +23,27 @@ impl Scene {
         Self { repo, github, pull }
     }
 
-    pub fn client(&self, token: String) -> GitHub {
+    pub fn client(&self, token: String) -> Arc<dyn Forge> {
+        self.assuming("", token)
+    }
+
+    pub fn assuming(&self, account: &str, token: String) -> Arc<dyn Forge> {
         let site = Site::at(&self.github.url()).unwrap();
         let cache = Arc::new(FileStore::new(&self.repo.scratch("cache"), ""));
-        let transport = Transport::new(Token::new(token), None, cache, Patience::Full);
-        GitHub::new(Repository::named(&site, stand_in::REPOSITORY).unwrap(), transport)
+        let login = Login::new(&site, Token::new(token), &Env::new(), cache).unwrap();
+        let repository = Repository::named(&site, stand_in::REPOSITORY).unwrap();
+        login.assuming(account).open(&repository, Patience::Full)
     }
 
     pub fn store(&self) -> FileStore {
         FileStore::new(&self.repo.scratch("state"), "")
     }
 
-    pub fn author(&self) -> GitHub {
+    pub fn author(&self) -> Arc<dyn Forge> {
         self.client(self.github.user("author"))
     }
 
-    pub fn reviewer(&self) -> GitHub {
+    pub fn reviewer(&self) -> Arc<dyn Forge> {
         self.client(self.github.user("reviewer"))
     }
 }

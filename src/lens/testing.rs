@@ -49,7 +49,12 @@ impl Case {
     pub fn pull(&mut self) -> &mut PullRequest {
         let (base, head) = (self.change.base.clone().unwrap(), self.change.head.clone().unwrap());
         self.change.pull.get_or_insert_with(|| PullRequest {
-            id: PullId { forge: String::new(), repository: "owner/name".into(), number: 1 },
+            id: PullId {
+                kind: crate::change::ForgeKind::GitHub,
+                forge: String::new(),
+                repository: "owner/name".into(),
+                number: 1,
+            },
             url: String::new(),
             state: PullState::Open,
             title: "".into(),

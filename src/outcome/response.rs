@@ -101,6 +101,8 @@ pub struct Considered {
     /// Exactly as it would be posted, but for the hidden marker.
     pub reply: Option<Redacted>,
     pub is_own_reply: bool,
+    /// What an earlier run left for the user to post, and they have not.
+    pub unsent: Option<Redacted>,
     pub risks: Vec<Redacted>,
     pub delivery: Delivery,
 }

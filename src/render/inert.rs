@@ -84,14 +84,16 @@ fn defused(code: &str) -> String {
 
 /// Text that means nothing to Markdown or to a forge.
 fn escaped(text: &str) -> String {
-    static ACTIVE: LazyLock<Regex> = pattern!(r"(?i)[\\`*\[\]~$<>&@]|\b_+|_+\b|#\d?|gh-\d");
+    static ACTIVE: LazyLock<Regex> = pattern!(r"(?i)[\\`*\[\]~$<>&@]|\b_+|_+\b|#\d?|!\d|gh-\d");
     let disarm = |found: &Captures| match &found[0] {
         "<" => "&lt;".to_owned(),
         ">" => "&gt;".to_owned(),
         "&" => "&amp;".to_owned(),
         "@" => format!("@{BREAK}"),
         reference if reference.ends_with(char::is_numeric) => {
-            reference.replace('#', &format!("#{BREAK}")).replace('-', &format!("-{BREAK}"))
+            let (sign, digit) =
+                reference.split_at(reference.trim_end_matches(char::is_numeric).len());
+            format!("{sign}{BREAK}{digit}")
         }
         marks => marks.chars().flat_map(|mark| ['\\', mark]).collect(),
     };

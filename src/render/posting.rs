@@ -131,7 +131,7 @@ fn review_entries(review: &ReviewWrite) -> Vec<Entry> {
 fn remarks(report: &Report, plan: &Plan) -> impl Iterator<Item = String> {
     let review = plan.review();
     let self_review = review.filter(|_| report.is_self_review).map(|_| {
-        "Self-review: this is your own pull request, on which GitHub allows no verdict, so it is a COMMENT.".to_owned()
+        "Self-review: this is your own pull request, on which the forge allows no verdict, so it is a COMMENT.".to_owned()
     });
     let can_fold =
         plan.writes.iter().any(|write| write.in_thread().is_some_and(|at| at.if_refused.is_some()));

@@ -18,8 +18,9 @@ pub use report_file::OnCollision;
 use report_file::{Fault, ReportFile};
 use serde::{Deserialize, Serialize};
 
+use super::unsent::Unsent;
 use super::{Desk, Progress, Subject, policy};
-use crate::change::PullRequest;
+use crate::change::{Capability, PullRequest};
 use crate::model::{Models, Unanswered};
 use crate::outcome::{CheckResult, Considered, Response, Status, name_of};
 use crate::redact::Redacted;
@@ -120,13 +121,19 @@ impl<'a> Respond<'a> {
         responder: Option<&str>,
         models: Option<(&Models, &Web)>,
     ) -> Result<Response, Error> {
-        let inbox = Inbox { pull, responder };
+        let unsent = Unsent::of(pull, self.desk.store);
+        let unread = unsent
+            .as_ref()
+            .err()
+            .map(|it| format!("Earlier replies may be drafted again: {it}.").into());
+        let inbox = Inbox { pull, responder, unsent: &unsent.unwrap_or_default() };
         let mut response = Response {
             url: pull.url.clone(),
             head: Some(pull.head.to_string()),
             responder: responder.map(str::to_owned),
             model: models.map(|(models, _)| models.name()),
             limitations: pull.limitations.clone(),
+            risks: Vec::from_iter(unread),
             policy: policy::on_models(&subject.change.policy),
             ..self.blank()
         };
@@ -149,7 +156,7 @@ impl<'a> Respond<'a> {
             return Err(Error::UnknownId(id.clone()));
         }
 
-        let own = self.unsent_replies(inbox, &items, &mut response);
+        let own = self.own_replies(inbox, &items, &mut response);
 
         let trouble = models.and_then(|(models, web)| {
             let drafter = Drafter { respond: self, subject, inbox, models, web, own: &own };
@@ -172,7 +179,8 @@ impl<'a> Respond<'a> {
 
         let response = judged(response);
         Ok(match response.status == Status::Pass && self.request.is_posting {
-            true => self.seek_approval(response, pull, file),
+            true if pull.can(Capability::Reply) => self.seek_approval(response, pull, file),
+            true => self.hand_over(response, pull, file),
             false => write(response, file),
         })
     }
@@ -238,7 +246,7 @@ impl<'a> Respond<'a> {
 
     /// The user's own replies, but for those that their threads hold already: the same command
     /// may be run again after a reviewer's next question has made a thread ready once more.
-    fn unsent_replies(
+    fn own_replies(
         &self,
         inbox: Inbox,
         items: &[Item],

@@ -20,7 +20,7 @@ use replies::{Answered, Rulings};
 
 use super::examination::{DISCIPLINE, Examination, unexamined, with_account};
 use super::{Progress, Subject, tone};
-use crate::change::{ForgeHunks, PullRequest};
+use crate::change::{Capability, ForgeHunks, PullRequest};
 use crate::model::{Models, Unanswered};
 use crate::outcome::{Command, Part, Plan, Report, Signal};
 use crate::publish;
@@ -237,8 +237,9 @@ impl Proposal for Findings<'_> {
     }
 
     fn shown(&self) -> (Report, Vec<Signal>) {
-        let report = self.draft.shown_in(&self.report);
+        let mut report = self.draft.shown_in(&self.report);
         let plan = Some(self.planner.plan(&self.draft, &report));
+        report.obstacles.extend(self.planner.left_undone(&self.draft));
         (Report { plan, ..report }, self.draft.signals.clone())
     }
 }
@@ -263,7 +264,15 @@ impl Proposal for Replies<'_> {
             .as_ref()
             .map(|notice| format!("{notice}\n\n{}", self.rulings.lines().join("\n")).into());
         let plan = self.pull.map(|pull| self.rulings.plan(pull, self.history));
-        (Report { recap, plan, ..self.report.clone() }, Vec::new())
+        let mut report = Report { recap, plan, ..self.report.clone() };
+        report.obstacles.extend(self.pull.filter(|pull| !pull.can(Capability::Reply)).map(
+            |pull| {
+                let lack = pull.id.kind.lacks(Capability::Reply);
+                format!("{lack}, so any answers go into one review, which links to the threads.")
+                    .into()
+            },
+        ));
+        (report, Vec::new())
     }
 }
 

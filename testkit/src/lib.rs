@@ -1,6 +1,7 @@
 //! Real repositories and stand-in servers for peerage's tests.
 
 pub mod foreign;
+pub mod gitea;
 pub mod github;
 pub mod http;
 mod model;

@@ -8,6 +8,7 @@ mod example;
 mod faults;
 mod fixes;
 mod foreign_text;
+mod gitea;
 mod importing;
 mod learning;
 mod limits;

@@ -105,7 +105,7 @@ impl Shop {
 }
 
 /// A model that takes requests literally. They read ``Turn `OLD` into `NEW` ``, and say how they are to be judged.
-fn script(call: &Call) -> Reply {
+pub fn script(call: &Call) -> Reply {
     let has = |field: &str| call.schema["properties"].get(field).is_some();
     if has("assessments") {
         let assessments: Vec<_> =
@@ -151,6 +151,6 @@ fn assessment(comment: &str) -> Value {
     })
 }
 
-fn outcomes(result: &Value) -> Vec<&str> {
+pub fn outcomes(result: &Value) -> Vec<&str> {
     items(result, "items").map(|item| item["outcome"].as_str().unwrap()).collect()
 }

@@ -82,12 +82,12 @@ impl Author {
     }
 }
 
-fn column(response: &Value, list: &str, field: &str) -> Vec<String> {
+pub fn column(response: &Value, list: &str, field: &str) -> Vec<String> {
     items(response, list).map(|item| item[field].as_str().unwrap_or("-").to_owned()).collect()
 }
 
 /// A sound assessment of each comment in the prompt, with what `changes` gives laid over it.
-fn assessor(changes: impl Fn(&str) -> Value + Send + Sync + 'static) -> ScriptedModel {
+pub fn assessor(changes: impl Fn(&str) -> Value + Send + Sync + 'static) -> ScriptedModel {
     ScriptedModel::start(move |call| {
         let changes = changes(&call.prompt);
         let assessment = |rest: &str| {

@@ -33,6 +33,22 @@ pub fn bug(changes: Value) -> Value {
     finding("sum.py", SUM, changes)
 }
 
+/// A model, and the fields that it gives whenever an answer has them.
+pub fn puppet() -> (ScriptedModel, Arc<Mutex<Value>>) {
+    let script = Arc::new(Mutex::new(json!({})));
+    let shared = script.clone();
+    let model = ScriptedModel::start(move |call| {
+        let (script, mut answer) = (shared.lock().unwrap(), agreeable(call));
+        let is_bugs = is_for(call, "bugs");
+        for (field, value) in answer.as_object_mut().unwrap() {
+            let scripted = script.get(field).filter(|_| is_bugs || field != "findings");
+            *value = scripted.unwrap_or(value).clone();
+        }
+        Reply::json(answer)
+    });
+    (model, script)
+}
+
 impl Stage {
     /// `author` changes line 20 of sum.py and of copy.py, and `reviewer` runs peerage.
     pub fn new() -> Self {
@@ -53,17 +69,7 @@ impl Stage {
         let pr =
             github.open_pull(&repo, "author", "Count the tax", "Totals left it out, so add it.");
         repo.git(&["remote", "add", "origin", &github.clone_url()]);
-        let script = Arc::new(Mutex::new(json!({})));
-        let shared = script.clone();
-        let model = ScriptedModel::start(move |call| {
-            let (script, mut answer) = (shared.lock().unwrap(), agreeable(call));
-            let is_bugs = is_for(call, "bugs");
-            for (field, value) in answer.as_object_mut().unwrap() {
-                let scripted = script.get(field).filter(|_| is_bugs || field != "findings");
-                *value = scripted.unwrap_or(value).clone();
-            }
-            Reply::json(answer)
-        });
+        let (model, script) = puppet();
         Self { token: github.user("reviewer"), github, repo, pr, model, script }
     }
 

@@ -2,47 +2,40 @@
 
 use itertools::Itertools;
 
-use crate::cli::forge::{Forges, Login};
-use crate::forge::{self, Patience, Repository};
+use crate::cli::forge::Forges;
+use crate::forge::{self, Login, Patience, Repository, UserRemote};
 use crate::git::Git;
 
 #[derive(Clone)]
 pub struct Checkout {
     pub git: Git,
     /// Those on a forge, the likeliest home of pull requests first.
-    remotes: Vec<Remote>,
-}
-
-#[derive(Clone)]
-pub struct Remote {
-    pub name: String,
-    pub address: String,
-    pub repository: Repository,
+    pub remotes: Vec<UserRemote>,
 }
 
 impl Checkout {
     pub fn new(git: Git, forges: &Forges) -> Self {
         let remotes = git.remotes().into_iter().filter_map(|(name, address)| {
             let repository = Repository::of_remote(&address, &forges.known)?;
-            Some(Remote { name, address, repository })
+            Some(UserRemote { name, address, repository })
         });
-        let rank = |Remote { name, repository, .. }: &Remote| {
+        let rank = |UserRemote { name, repository, .. }: &UserRemote| {
             (!forges.recognises(&repository.site), name != "upstream", name != "origin")
         };
         Self { remotes: remotes.sorted_by_key(rank).collect(), git }
     }
 
-    pub fn main_remote(&self) -> Option<&Remote> {
+    pub fn main_remote(&self) -> Option<&UserRemote> {
         self.remotes.first()
     }
 
-    pub fn remote_of(&self, repository: &Repository) -> Option<&Remote> {
+    fn remote_of(&self, repository: &Repository) -> Option<&UserRemote> {
         self.remotes.iter().find(|remote| remote.repository == *repository)
     }
 
     /// Whether this is a clone of `repository`, or of a fork that kept its name.
     pub fn is_of(&self, repository: &Repository, login: &Login) -> bool {
-        let is_fork = |Remote { repository: ours, .. }: &Remote| {
+        let is_fork = |UserRemote { repository: ours, .. }: &UserRemote| {
             ours.site == repository.site
                 && ours.name.eq_ignore_ascii_case(&repository.name)
                 && login.open(ours, Patience::Glance).parent() == Ok(Some(repository.clone()))
@@ -53,13 +46,13 @@ impl Checkout {
     /// The open pull request of the current branch: in `main`'s home, else in the fork itself.
     pub fn open_pull(
         &self,
-        main: &Remote,
+        main: &UserRemote,
         login: &Login,
         patience: Patience,
     ) -> Result<Option<(Repository, u64)>, forge::Error> {
         let Some(branch) = self.git.branch_named("HEAD") else { return Ok(None) };
         let heads = self.pushed_as(&branch, main);
-        for base in [main.home(login, patience)?, main.repository.clone()].into_iter().dedup() {
+        for base in [home(main, login, patience)?, main.repository.clone()].into_iter().dedup() {
             let forge = login.open(&base, patience);
             for (owner, branch) in &heads {
                 if let Some(pull) = forge.pulls_from(owner, branch)?.first() {
@@ -71,7 +64,7 @@ impl Checkout {
     }
 
     /// The owners and names that `branch` may have on the forge.
-    fn pushed_as(&self, branch: &str, main: &Remote) -> Vec<(String, String)> {
+    fn pushed_as(&self, branch: &str, main: &UserRemote) -> Vec<(String, String)> {
         let owner = |name: &str| {
             let mut near =
                 self.remotes.iter().filter(|r| r.repository.site == main.repository.site);
@@ -91,13 +84,15 @@ impl Checkout {
     }
 }
 
-impl Remote {
-    /// Where its pull requests go: to a fork's parent, unless the user called it `upstream`.
-    pub fn home(&self, login: &Login, patience: Patience) -> Result<Repository, forge::Error> {
-        let parent = match self.name.as_str() {
-            "upstream" => None,
-            _ => login.open(&self.repository, patience).parent()?,
-        };
-        Ok(parent.unwrap_or_else(|| self.repository.clone()))
-    }
+/// Where the pull requests of `remote` go: to a fork's parent, unless the user called it `upstream`.
+pub fn home(
+    remote: &UserRemote,
+    login: &Login,
+    patience: Patience,
+) -> Result<Repository, forge::Error> {
+    let parent = match remote.name.as_str() {
+        "upstream" => None,
+        _ => login.open(&remote.repository, patience).parent()?,
+    };
+    Ok(parent.unwrap_or_else(|| remote.repository.clone()))
 }

@@ -5,12 +5,12 @@ use std::fs;
 use serde_json::Value;
 
 use super::Aside;
-use super::checkout::Checkout;
+use super::checkout::{self, Checkout};
 use crate::change::Change;
-use crate::cli::forge::{Forges, Login};
+use crate::cli::forge::Forges;
 use crate::cli::prompt::Terminal;
 use crate::cli::{Error, Machine, output};
-use crate::forge::{self, Patience, Repository};
+use crate::forge::{self, Login, Patience, Repository};
 
 pub struct Found {
     pub repository: Repository,
@@ -35,9 +35,10 @@ impl Finder<'_> {
         if target.contains("://") {
             let (repository, number) =
                 Repository::of_pull(target, &self.forges.known).ok_or_else(|| {
-                    Error::bad_input(
-                        "that is not a pull request's address; write it like https://github.com/OWNER/REPO/pull/123",
-                    )
+                    Error::bad_input(match target.contains("/pulls/") {
+                        true => "that is not a pull request's address on a known forge; for Gitea or Forgejo, set GITEA_SERVER_URL to the address of its front page",
+                        false => "that is not a pull request's address; write it like https://github.com/OWNER/REPO/pull/123",
+                    })
                 })?;
             let login = self.forges.login(&repository.site)?;
             return Ok(Some(self.elsewhere(repository, number, login)));
@@ -63,12 +64,12 @@ impl Finder<'_> {
             ))
         })?;
         let login = self.forges.login(&remote.repository.site)?;
-        let repository = remote.home(&login, Patience::Full)?;
+        let repository = checkout::home(remote, &login, Patience::Full)?;
         let checkout = self.checkout.cloned();
         Ok(Some(Found { repository, number, login, checkout, is_of_current_branch: false }))
     }
 
-    /// The pull request that a run of GitHub Actions is about.
+    /// The pull request that a run of Actions is about.
     pub fn of_event(&self) -> Result<Option<Found>, Error> {
         let path = self.machine.variable("GITHUB_EVENT_PATH");
         let Some((path, repository)) = path.zip(self.of_workflow()) else { return Ok(None) };
@@ -99,7 +100,7 @@ impl Finder<'_> {
         let (repository, number) = match checkout.open_pull(remote, &login, patience) {
             Ok(Some(pull)) => pull,
             Err(error) if self.is_required => return Err(error.into()),
-            Ok(None) | Err(forge::Error::Unreachable(_)) => return Ok(None),
+            Ok(None) | Err(forge::Error::Unreachable { .. }) => return Ok(None),
             Err(error) => {
                 output::note(&format!("Not looking for this branch's pull request: {error}."));
                 return Ok(None);
@@ -140,7 +141,7 @@ impl Finder<'_> {
     }
 
     fn of_workflow(&self) -> Option<Repository> {
-        Repository::named(&self.forges.home, self.machine.variable("GITHUB_REPOSITORY")?)
+        Repository::named(&self.forges.of_workflow, self.machine.variable("GITHUB_REPOSITORY")?)
     }
 
     /// A pull request that need not have anything to do with the clone at hand.
@@ -155,7 +156,7 @@ fn pull_of_run(run: &Value, repository: &Repository, login: &Login) -> Result<u6
     let text = |pointer| run.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
     let (owner, _) = text("/head_repository/full_name").split_once('/').unwrap_or_default();
     let pulls = login.open(repository, Patience::Full).pulls_from(owner, text("/head_branch"))?;
-    let pull = pulls.iter().find(|pull| pull.head.sha == text("/head_sha"));
+    let pull = pulls.iter().find(|pull| pull.head == text("/head_sha"));
     pull.map(|pull| pull.number).ok_or_else(|| {
         Error::bad_input(
             "no open pull request has this workflow run's commit as its head; if it has moved on, the newer run reviews it",

@@ -9,10 +9,10 @@ use regex::Regex;
 use serde::Deserialize;
 use ureq::http::Method;
 
-use super::transport::Request;
 use super::{GitHub, PAGE_SIZE};
 use crate::change::Check;
 use crate::forge::Error;
+use crate::forge::transport::Request;
 use crate::pattern::pattern;
 use crate::redact::{Redacted, redact_pieces};
 
@@ -69,13 +69,13 @@ fn reason(error: &Error) -> String {
 }
 
 fn output(github: &GitHub, id: u64) -> Result<String, Error> {
-    let Run { output } = github.fetch(&github.url(&format!("/check-runs/{id}")), "the check")?;
+    let Run { output } = github.rest.fetch(&format!("/check-runs/{id}"), "the check")?;
     Ok(start(&output.text.unwrap_or_default(), PART_BYTES / 2))
 }
 
 fn annotations(github: &GitHub, id: u64) -> Result<String, Error> {
-    let url = github.url(&format!("/check-runs/{id}/annotations?per_page={PAGE_SIZE}"));
-    let mut all: Vec<Annotation> = github.fetch(&url, "the check")?;
+    let path = format!("/check-runs/{id}/annotations?per_page={PAGE_SIZE}");
+    let mut all: Vec<Annotation> = github.rest.fetch(&path, "the check")?;
     all.sort_by_key(|it| it.annotation_level.as_deref() != Some("failure"));
     let lines = all.into_iter().map(|Annotation { path, start_line, message, .. }| {
         format!("{path}:{start_line}: {}", message.unwrap_or_default())
@@ -85,9 +85,9 @@ fn annotations(github: &GitHub, id: u64) -> Result<String, Error> {
 
 /// A job of Actions has the id of its check run.
 fn log(github: &GitHub, id: u64) -> Result<String, Error> {
-    let url = github.url(&format!("/actions/jobs/{id}/logs"));
+    let url = github.rest.url(&format!("/actions/jobs/{id}/logs"));
     let request = Request { method: Method::GET, url: &url, body: None, subject: "the log" };
-    let mut source = github.transport.download(&request)?.take(MAX_LOG_BYTES);
+    let mut source = github.rest.transport.download(&request)?.take(MAX_LOG_BYTES);
     let tail = tail(&mut source).map_err(|_| Error::Other("a log that breaks off".into()))?;
     let end = telling_end(&encoding_rs::UTF_8.decode(&tail).0);
     Ok(if source.limit() == 0 {

@@ -32,8 +32,8 @@ pub struct ReviewComment {
 }
 
 #[derive(Deserialize)]
-pub struct User {
-    pub login: String,
+struct User {
+    login: String,
 }
 
 /// Oldest first, without the drafts in the `pending` review. Each goes by its first comment's id.

@@ -15,13 +15,6 @@ const COPILOT: &str = "copilot-pull-request-reviewer[bot]";
 #[derive(Deserialize)]
 struct Pull {
     node_id: String,
-    body: Option<String>,
-}
-
-impl GitHub {
-    fn raw_pull(&self, number: u64) -> Result<Pull, Error> {
-        self.fetch(&self.url(&format!("/pulls/{number}")), &self.subject(number))
-    }
 }
 
 impl Shepherd for GitHub {
@@ -29,22 +22,23 @@ impl Shepherd for GitHub {
         match route {
             Route::Rest => {
                 let path = format!("/pulls/{pull}/requested_reviewers");
-                self.write(Method::POST, &path, Some(json!({ "reviewers": [COPILOT] })))?
+                self.rest.write(Method::POST, &path, Some(json!({ "reviewers": [COPILOT] })))?
             }
             Route::GraphQl => {
-                let variables = json!({ "pull": self.raw_pull(pull)?.node_id, "bot": COPILOT });
-                self.transport.write(&self.graphql(REQUEST, variables, "Copilot"))?
+                let Pull { node_id } =
+                    self.rest.fetch(&format!("/pulls/{pull}"), &self.rest.subject(pull))?;
+                let variables = json!({ "pull": node_id, "bot": COPILOT });
+                self.rest.transport.write(&self.graphql(REQUEST, variables, "Copilot"))?
             }
         };
         Ok(())
     }
 
     fn body(&self, pull: u64) -> Result<RawBody, Error> {
-        Ok(RawBody(self.raw_pull(pull)?.body.unwrap_or_default()))
+        self.rest.body(pull)
     }
 
-    fn edit_body(&self, pull: u64, RawBody(body): &RawBody) -> Result<(), Error> {
-        self.write(Method::PATCH, &format!("/pulls/{pull}"), Some(json!({ "body": body })))
-            .map(drop)
+    fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error> {
+        self.rest.edit_body(pull, body)
     }
 }

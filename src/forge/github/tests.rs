@@ -7,7 +7,7 @@ use testkit::github::{self as stand_in, Event, Fault, GHOST, Inline, On, Write};
 use testkit::http::{Response, Server};
 
 use super::*;
-use crate::change::ReviewState;
+use crate::change::{Account, ForgeKind, ReviewState};
 use crate::forge::testing::Scene;
 use crate::outcome::Verdict;
 
@@ -77,14 +77,14 @@ fn each_write_arrives_as_it_was_meant() {
         side,
         body: body.clone(),
     };
-    let submit = |client: &GitHub, comments: &[InlineComment]| {
+    let submit = |client: &dyn Reviewer, comments: &[InlineComment]| {
         let verdict = Verdict::RequestChanges;
         client.submit_review(1, &Submission { commit: &commit, verdict, body: &body, comments })
     };
-    assert!(matches!(submit(&client, &[at(None, 9, Side::New)]), Err(Error::BadAnchor(_))));
+    assert!(matches!(submit(&*client, &[at(None, 9, Side::New)]), Err(Error::BadAnchor(_))));
     let author = scene.client(scene.github.user("author"));
-    assert!(matches!(submit(&author, &[]), Err(Error::VerdictRefused(_))));
-    submit(&client, &[at(Some(1), 2, Side::New), at(None, 1, Side::Old)]).unwrap();
+    assert!(matches!(submit(&*author, &[]), Err(Error::VerdictRefused(_))));
+    submit(&*client, &[at(Some(1), 2, Side::New), at(None, 1, Side::Old)]).unwrap();
     client.reply(1, thread.id, &body).unwrap();
     client.thumbs_up(thread.id).unwrap();
     client.resolve(&thread.node_id()).unwrap();
@@ -142,5 +142,11 @@ fn a_redirect_to_another_server_is_not_followed() {
     let redirect = Response::empty(307).header("location", &other.url());
     scene.github.fail(On::any(), Fault::Reply(redirect));
     let error = scene.reviewer().pull(1).unwrap_err();
-    assert_eq!(error, Error::Unreachable("it redirects to another server".into()));
+    assert_eq!(
+        error,
+        Error::Unreachable {
+            kind: ForgeKind::GitHub,
+            words: "it redirects to another server".into()
+        }
+    );
 }

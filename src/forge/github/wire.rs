@@ -4,7 +4,10 @@ use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::change::{self, Account, Gap, PullId, PullRequest, PullState, ReviewState, Side};
+use crate::change::{
+    self, Account, ForgeKind, Gap, PullId, PullRequest, PullState, ReviewState, Side,
+};
+use crate::forge::rest::oid;
 use crate::git::Oid;
 use crate::marker::Section;
 
@@ -189,10 +192,6 @@ pub struct PastThread {
     pub comments: Page<Post>,
 }
 
-fn oid<'de, D: Deserializer<'de>>(source: D) -> Result<Oid, D::Error> {
-    Oid::parse(&String::deserialize(source)?).ok_or_else(|| D::Error::custom("not a commit's id"))
-}
-
 fn big_int<'de, D: Deserializer<'de>>(source: D) -> Result<Option<u64>, D::Error> {
     let Some(value) = Option::<Value>::deserialize(source)? else { return Ok(None) };
     let parsed = value.as_str().and_then(|text| text.parse().ok());
@@ -262,7 +261,12 @@ impl Snapshot {
         let (head_repository, head_default) =
             pull.head_repository.map(|it| (it.name_with_owner, it.default_branch_ref)).unzip();
         PullRequest {
-            id: PullId { forge: forge.to_owned(), repository: name_with_owner, number },
+            id: PullId {
+                kind: ForgeKind::GitHub,
+                forge: forge.to_owned(),
+                repository: name_with_owner,
+                number,
+            },
             url: pull.url,
             state,
             title: pull.title.into(),

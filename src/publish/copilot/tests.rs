@@ -1,7 +1,6 @@
 use testkit::github::{COPILOT, Delays, Event, Fault, Inline, On, Write};
 
 use super::*;
-use crate::forge::Reader;
 use crate::forge::testing::Scene;
 
 fn with_copilot() -> Scene {
@@ -13,7 +12,7 @@ fn with_copilot() -> Scene {
 
 fn request(scene: &Scene) -> Result<(), Error> {
     let forge = scene.author();
-    request_copilot(&forge, &scene.store(), &forge.pull(1).unwrap())
+    request_copilot(&*forge, &scene.store(), &forge.pull(1).unwrap())
 }
 
 fn once() -> [Write; 1] {

@@ -3,7 +3,6 @@
 use testkit::github::{self as stand_in, Fault, On};
 
 use super::*;
-use crate::forge::Reader;
 use crate::forge::testing::Scene;
 use crate::marker::ThreadMarker;
 use crate::outcome::Fate::{Failed, Live, NotAttempted, Posted, Skipped};
@@ -27,7 +26,7 @@ fn plan(pull: PullRequest) -> Plan {
 /// Each write's fate, the cause of the failure, and how many reached the forge.
 fn post(scene: &Scene, plan: &Plan) -> (Vec<Fate>, Option<Cause>, usize) {
     let store = FileStore::new(&scene.repo.scratch("state"), "");
-    let ledger = publish(Approved(plan), &scene.reviewer(), &store).unwrap();
+    let ledger = publish(Approved(plan), &*scene.reviewer(), &store).unwrap();
     let fates = ledger.iter().map(|posting| posting.fate).collect();
     (fates, ledger.iter().find_map(|posting| posting.cause), scene.github.take_writes().len())
 }

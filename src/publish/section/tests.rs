@@ -3,12 +3,11 @@ use proptest::test_runner::RngSeed;
 use testkit::github::{Fault, On};
 
 use super::*;
-use crate::forge::Reader;
 use crate::forge::testing::Scene;
 use crate::redact::samples::github_token;
 
 fn keep(scene: &Scene, key: &str, text: &str) -> Result<(), Error> {
-    keep_section(&scene.author(), &scene.store(), 1, key, &text.into())
+    keep_section(&*scene.author(), &scene.store(), 1, key, &text.into())
 }
 
 #[test]

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::panel::{by_lens, folded};
 use super::{bullets, header, join, panel, pieces, section};
-use crate::change::{PullId, Status};
+use crate::change::{ForgeKind, PullId, Status};
 use crate::finding::Finding;
 use crate::marker::PanelMarker;
 use crate::outcome::Report;
@@ -92,11 +92,15 @@ fn permalink(finding: &Finding, report: &Report, pull: &PullId) -> Option<String
             (report.base.as_ref()?, old_path)
         }
     };
-    let (PullId { forge, repository, .. }, path, first) = (pull, url_path(path), anchor.line);
+    let (PullId { kind, forge, repository, .. }, path, first) = (pull, url_path(path), anchor.line);
     let last = if anchor.end_line > first { format!("-L{}", anchor.end_line) } else { "".into() };
     let extension = path.rsplit_once('.').map(|(_, end)| end.to_lowercase()).unwrap_or_default();
-    let plain = if RENDERED.split(' ').any(|it| it == extension) { "?plain=1" } else { "" };
-    Some(format!("{forge}/{repository}/blob/{commit}/{path}{plain}#L{first}{last}"))
+    let (page, as_source) = match kind {
+        ForgeKind::GitHub => ("blob", "?plain=1"),
+        ForgeKind::Gitea => ("src/commit", "?display=source"),
+    };
+    let plain = if RENDERED.split(' ').any(|it| it == extension) { as_source } else { "" };
+    Some(format!("{forge}/{repository}/{page}/{commit}/{path}{plain}#L{first}{last}"))
 }
 
 /// The bytes that are left, and the counts of what found none.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{bullets, join, pieces};
-use crate::change::PullRequest;
+use crate::change::{Capability, ForgeKind, PullRequest};
 use crate::finding::{Class, Finding};
 use crate::outcome::{Report, Verdict};
 use crate::redact::Redacted;
@@ -85,12 +85,16 @@ fn general_findings(general: &[&Finding]) -> String {
 }
 
 /// `tried` is the replacement as it was tried on the file, which can be a one-click suggestion.
-pub fn inline(finding: &Finding, tried: Option<&str>) -> String {
+pub fn inline(finding: &Finding, tried: Option<&str>, forge: ForgeKind) -> String {
     // Code that had to be altered to be safe to post is no longer the fix.
-    let suggestion = tried.and_then(|code| {
+    let suggestion = tried.filter(|_| forge.can(Capability::Suggest)).and_then(|code| {
         Some(inert::fenced("suggestion", code)).filter(|block| block.contains(code))
     });
-    let heading = format!("**{}** · {}", pieces::badge(finding.class), inert::line(&finding.title));
+    let range =
+        finding.anchor.as_ref().filter(|at| at.line < at.end_line && !forge.can(Capability::Range));
+    let lines = range.map(|at| format!(" · lines {}–{}", at.line, at.end_line)).unwrap_or_default();
+    let heading =
+        format!("**{}** · {}{lines}", pieces::badge(finding.class), inert::line(&finding.title));
     join([heading, pieces::explanation_with(finding, suggestion)])
 }
 
@@ -146,6 +150,17 @@ pub fn escalated(threads: &[(&Redacted, &str)]) -> String {
         |(title, url): &(&Redacted, &str)| format!("{} · [thread]({url})", inert::line(title));
     let notice = "*This review was made automatically by peerage. After the author's replies, these are required changes:*";
     join([notice.to_owned(), bullets(threads.iter().map(thread))])
+}
+
+/// The body of the review that stands in for replies. Each has its thread's title, the address of
+/// the comment that it answers, and its text, which is inert.
+pub fn answers(answers: &[(&Redacted, &str, String)]) -> String {
+    let answer = |(title, url, text): &(&Redacted, &str, String)| {
+        let heading = format!("**{}** · [your reply]({url})", inert::line(title));
+        inert::item("- ", &join([heading, text.clone()]))
+    };
+    let notice = "*This review was made automatically by peerage. It answers the author's replies here, since it cannot in their threads.*";
+    join([notice.to_owned()].into_iter().chain(answers.iter().map(answer)))
 }
 
 /// What stands in a review's body for a reaction or reply that the forge refused. `reply` is inert.

@@ -108,7 +108,7 @@ fn comment(it: &Considered, response: &Response) -> String {
         .into_iter()
         .map(|(label, value)| format!("- {label}: {}", or_none(value)))
         .join("\n");
-    let reply = match &it.reply {
+    let reply = match it.reply.as_ref().or(it.unsent.as_ref()) {
         Some(reply) => printable(reply).into_owned(),
         None => format!("No reply drafted: {}", why_no_reply(it, response)),
     };

@@ -6,7 +6,7 @@ use super::observe::Seen;
 use super::state::{Done, Item, Stage};
 use super::step::{Blocker, End, MAX_CYCLES, Step, Wait};
 use super::{Run, requests};
-use crate::change::CheckState;
+use crate::change::{Capability, CheckState};
 use crate::fix::{self, Halt};
 use crate::git::Oid;
 use crate::marker::fingerprint;
@@ -154,6 +154,7 @@ impl Run<'_> {
             notes: self
                 .notes
                 .iter()
+                .chain(self.seen.iter().flat_map(|seen| &seen.by_hand))
                 .chain(&state.release)
                 .cloned()
                 .chain(unpushed)
@@ -210,6 +211,7 @@ impl Run<'_> {
     pub(super) fn evidence(&self, base: &Oid) -> Option<(String, Redacted)> {
         let (tip, runs) =
             self.state.gated.as_ref().filter(|(commit, _)| *commit == self.state.tip)?;
+        let can_reply = self.of.pull.can(Capability::Reply);
         let line = |item: &Item| {
             let (outcome, detail) = match &item.stage {
                 Stage::Committed { summary, evidence }
@@ -217,7 +219,7 @@ impl Run<'_> {
                     ("Changed", [Some(summary), evidence.as_ref()].into_iter().flatten().join(". "))
                 }
                 // A finding in a review's body has no thread to be answered in.
-                _ if item.thread.is_some() || item.url.is_none() => return None,
+                _ if item.thread.is_some() && can_reply || item.url.is_none() => return None,
                 Stage::Handled(reply)
                 | Stage::Done(Done::Explained(reply) | Done::Handled(reply)) => {
                     ("Not changed", reply.to_string())

@@ -14,7 +14,7 @@ use super::triage::Triage;
 use super::{Resolve, Run, failed, inbox, release, requests};
 use crate::ask::excerpts;
 use crate::assess::Assessor;
-use crate::change::{Account, Change, PullRequest, Thread};
+use crate::change::{Account, Capability, Change, PullRequest, Thread};
 use crate::code::Code;
 use crate::fix::{self, Fixed, Fixer, Halt, Task, Workspace};
 use crate::forge;
@@ -23,6 +23,7 @@ use crate::marker::{Marker, ThreadMarker, fingerprint};
 use crate::outcome::{Fate, Plan, ThreadWrite, Write};
 use crate::publish::{self, Approved, Destination, Pushed};
 use crate::render::inert;
+use crate::workflow::unsent::Unsent;
 
 /// How soon a waiting run notices work from a second terminal.
 const WAKE_INTERVAL: Duration = Duration::from_millis(250);
@@ -165,7 +166,8 @@ impl Run<'_> {
         self.settle(index, &text, done, seen)
     }
 
-    /// Replies, then resolves. A thread that has moved on since is left to its newer item.
+    /// Replies, then resolves, or leaves both to the user where the forge allows neither. A thread
+    /// that has moved on since is left to its newer item.
     pub(super) fn settle(
         &mut self,
         index: usize,
@@ -176,7 +178,10 @@ impl Run<'_> {
         let (Resolve { forge, store, .. }, item) = (self.of, &mut self.state.items[index]);
         let thread =
             item.thread.as_ref().filter(|_| seen.snapshot.requests.contains(&item.request));
-        if let Some(thread) = thread.and_then(|id| seen.pull.thread(id)) {
+        let thread = thread.and_then(|id| seen.pull.thread(id));
+        if !seen.pull.can(Capability::Reply) {
+            Unsent::keep(&seen.pull, *store, thread.map(|it| (it, text.into()))).map_err(failed)?;
+        } else if let Some(thread) = thread {
             let at = ThreadWrite::new(thread, &item.id, &item.title);
             // By the item alone, so that the reply is known again whatever has changed around it.
             let marker =

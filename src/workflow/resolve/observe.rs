@@ -4,11 +4,12 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::step::{CopilotReview, Snapshot};
 use super::{Resolve, Run, failed, inbox, requests};
-use crate::change::{Check, PullRequest, PullState};
+use crate::change::{Capability, Check, Comment, PullRequest, PullState, Thread};
 use crate::fix::{self, Halt};
 use crate::git::Oid;
 use crate::publish;
 use crate::redact::Redacted;
+use crate::workflow::unsent::Unsent;
 
 /// A snapshot, with what it was made from.
 #[derive(Clone)]
@@ -17,6 +18,8 @@ pub struct Seen {
     pub pull: PullRequest,
     pub checks: Vec<Check>,
     pub added: Vec<Redacted>,
+    /// What the forge leaves for the user to do, a sentence each.
+    pub by_hand: Vec<Redacted>,
     /// When git was last asked.
     pub fetched: SystemTime,
 }
@@ -26,11 +29,17 @@ impl Run<'_> {
     pub(super) fn observe(&self, is_idle: bool) -> Result<Seen, Halt> {
         let Resolve { forge, remote, store, .. } = self.of;
         let (state, git) = (&self.state, remote.git());
-        let pull = forge.pull(self.of.pull.id.number).map_err(failed)?;
+        let mut pull = forge.pull(self.of.pull.id.number).map_err(failed)?;
         if pull.base_branch != self.of.pull.base_branch {
             return Err(failed(
                 "the pull request has a new base branch; run the same command again",
             ));
+        }
+        let unsent = Unsent::of(&pull, *store).map_err(failed)?;
+        let by_hand = by_hand(&pull, &unsent);
+        // Our own words are no new request, though it was the user who posted them.
+        for Thread { root, replies, .. } in &mut pull.threads {
+            replies.retain(|reply| !unsent.is_copied_in(root.id, reply));
         }
         let is_open = pull.state == PullState::Open;
         let checks = if is_open { forge.checks(&pull.head).map_err(failed)? } else { Vec::new() };
@@ -50,6 +59,13 @@ impl Run<'_> {
                 let required = forge.required_checks(&pull.base_branch).map_err(failed)?;
                 self.required_checks.get_or_init(|| required)
             }
+        };
+        let as_reported = |required: &String| {
+            let mut names = checks.iter().map(|check| check.name.as_str());
+            names
+                .find(|name| pull.id.kind.is_required_check(required, name))
+                .unwrap_or(required)
+                .to_owned()
         };
         let added = inbox::read(*store, pull.id.number).map_err(failed)?;
         let copilot_review = |review: &crate::change::Review| CopilotReview {
@@ -73,7 +89,7 @@ impl Run<'_> {
                 .map(|(key, _)| key)
                 .collect(),
             checks: checks.iter().map(|check| (check.name.to_string(), check.state)).collect(),
-            required_checks: required_checks.clone(),
+            required_checks: required_checks.iter().map(as_reported).collect(),
             has_conflict: pull.has_conflict,
             has_evidence: evidence.is_none_or(|(key, _)| publish::section_key(&pull) == Some(key)),
             is_copilot_requested: pull.is_copilot_requested,
@@ -81,7 +97,7 @@ impl Run<'_> {
             branch,
             base,
         };
-        Ok(Seen { snapshot, pull, checks, added, fetched })
+        Ok(Seen { snapshot, pull, checks, added, by_hand, fetched })
     }
 
     fn fetch(&self) -> Result<(Oid, Oid, SystemTime), Halt> {
@@ -94,4 +110,13 @@ impl Run<'_> {
             || Halt::Blocked("the pull request's branch has been deleted; restore it".into());
         Ok((tips.head.ok_or_else(gone)?, tips.base, SystemTime::now()))
     }
+}
+
+fn by_hand(pull: &PullRequest, unsent: &Unsent) -> Vec<Redacted> {
+    let lack = pull.id.kind.lacks(Capability::Reply);
+    let reply = |thread: &Thread| {
+        let text = &unsent.due(thread, |reply: &Comment| pull.is_viewer(&reply.author))?.text;
+        Some(format!("{lack}, so post this at {} and resolve it:\n{text}", thread.root.url).into())
+    };
+    pull.threads.iter().filter(|thread| !thread.is_resolved).filter_map(reply).collect()
 }

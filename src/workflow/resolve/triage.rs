@@ -8,7 +8,7 @@ use super::requests::{GATE, Request, is_copilot, theirs, thread_key};
 use super::state::{Item, Stage, State};
 use crate::ask::{clipped, quoted};
 use crate::assess::{Assessor, Remark, Speaker, Verdict, Weighed};
-use crate::change::{Account, Comment, PullRequest, Review, ReviewState, Thread};
+use crate::change::{Account, Capability, Comment, PullRequest, Review, ReviewState, Thread};
 use crate::code::Code;
 use crate::finding::Wording;
 use crate::fix::{GateRun, Halt, Suggestion, Task};
@@ -185,6 +185,9 @@ impl<'a> Triage<'a> {
         let text = self.at_head.read(&thread.path)?;
         let suggestion =
             last.zip(text).and_then(|((comment, _), text)| Suggestion::of(thread, comment, &text));
+        // Where a comment is always on one line, a longer block does not say which it replaces.
+        let suggestion =
+            suggestion.filter(|it| self.pull.can(Capability::Range) || !it.has_several_lines());
         point.settled =
             suggestion.map(|it| Stage::Queued(Task { suggestion: Some(it), ..point.task() }));
         if is_taken_up && first == Voice::Stranger {

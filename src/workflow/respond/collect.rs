@@ -12,6 +12,7 @@ use crate::marker::Marker;
 use crate::outcome::{Considered, Delivery, Disposition, ReplyTarget};
 use crate::redact::Redacted;
 use crate::workflow::topic::topic;
+use crate::workflow::unsent::{Unsent, UnsentReply};
 
 /// The topic of a comment whose own words must not become a heading.
 pub const WITHHELD_TOPIC: &str = "A comment with instruction-like text";
@@ -36,6 +37,7 @@ pub enum Scope {
 pub struct Inbox<'a> {
     pub pull: &'a PullRequest,
     pub responder: Option<&'a str>,
+    pub unsent: &'a Unsent,
 }
 
 impl<'a> Inbox<'a> {
@@ -76,6 +78,8 @@ impl<'a> Inbox<'a> {
         let risks =
             instructions.take(3).map(|text| Redacted::from(steering::flagged(&text))).collect_vec();
         let mistaken = self.mistaken_identity(item).filter(|_| disposition.takes_a_reply());
+        let unsent = item.thread().and_then(|thread| self.unsent_reply(thread));
+        let unsent = unsent.filter(|_| disposition == Disposition::SkippedAlreadyReplied);
         Considered {
             id,
             url: item.url().to_owned(),
@@ -93,6 +97,7 @@ impl<'a> Inbox<'a> {
             faults: Vec::new(),
             reply: None,
             is_own_reply: false,
+            unsent: unsent.map(|reply| reply.text.clone()),
             risks: risks.into_iter().chain(mistaken).collect(),
             delivery: Delivery::default(),
         }
@@ -138,6 +143,10 @@ impl<'a> Inbox<'a> {
         Some((&thread.replies[at], &thread.replies[at + 1..]))
     }
 
+    fn unsent_reply(self, thread: &Thread) -> Option<&'a UnsentReply> {
+        self.unsent.due(thread, |reply| self.is_responders(&reply.author, &reply.body))
+    }
+
     fn disposition(self, item: Item) -> (Disposition, Option<String>) {
         let unsupported =
             |reason: &str| (Disposition::UnsupportedOrNeedsUserChoice, Some(reason.to_owned()));
@@ -163,8 +172,14 @@ impl<'a> Inbox<'a> {
                 Some("the forge reports its thread as resolved".to_owned()),
             );
         }
-        let Some((reply, since)) = self.last_reply(thread) else {
-            return (Disposition::ReplyReady, None);
+        let (replied, since) = match (self.unsent_reply(thread), self.last_reply(thread)) {
+            (Some(unsent), _) => {
+                let answered = thread.replies.partition_point(|it| it.id <= unsent.after);
+                let replied = "your reply is in the report, for you to post by hand";
+                (replied.to_owned(), &thread.replies[answered..])
+            }
+            (None, Some((reply, since))) => (format!("you replied at {}", reply.url), since),
+            (None, None) => return (Disposition::ReplyReady, None),
         };
         let warrant = since.iter().rev().find_map(|later| {
             Some((follow_up::warrant(&steering::without_comments(&later.body))?, later))
@@ -178,10 +193,7 @@ impl<'a> Inbox<'a> {
             (None, later) => {
                 let near_miss =
                     later.map(|it| format!("; near miss: {} is no question or correction", it.url));
-                (
-                    Disposition::SkippedAlreadyReplied,
-                    Some(format!("you replied at {}{}", reply.url, near_miss.unwrap_or_default())),
-                )
+                (Disposition::SkippedAlreadyReplied, Some(replied + &near_miss.unwrap_or_default()))
             }
         }
     }

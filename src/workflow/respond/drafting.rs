@@ -85,6 +85,7 @@ impl Drafter<'_> {
     fn is_worth_rechecking(&self, it: &Considered, item: Item) -> bool {
         let last = item.thread().and_then(|thread| self.inbox.last_reply(thread));
         it.disposition == Disposition::SkippedAlreadyReplied
+            && it.unsent.is_none()
             && last.is_some_and(|(reply, _)| {
                 Marker::read(&reply.body).is_none() && follow_up::claims_work(&reply.body)
             })

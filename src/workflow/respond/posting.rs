@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::report_file::ReportFile;
 use super::{CAPS, Decision, Error, Respond, reword, write};
-use crate::change::PullRequest;
+use crate::change::{Capability, PullRequest, Thread};
 use crate::marker::ThreadMarker;
 use crate::outcome::{
     Cause, Considered, Delivered, Delivery, Fate, Plan, Posting, PostingState, ReplyTarget,
@@ -15,6 +15,7 @@ use crate::outcome::{
 use crate::publish::{self, Approved};
 use crate::redact::Redacted;
 use crate::state::{Record, Shelf};
+use crate::workflow::unsent::Unsent;
 
 /// A response that awaits `--approve`, with what earlier approvals have delivered.
 #[derive(Serialize, Deserialize)]
@@ -87,6 +88,31 @@ impl Respond<'_> {
         write(Response { plan: None, ..response }.stopped(Status::NeedsUserDecision, message), file)
     }
 
+    /// Where the forge cannot reply, the report is all that is written, so there is nothing to approve.
+    pub(super) fn hand_over(
+        &self,
+        mut response: Response,
+        pull: &PullRequest,
+        file: &ReportFile,
+    ) -> Response {
+        let lack = pull.id.kind.lacks(Capability::Reply);
+        let note = format!("{lack}, so nothing was posted: copy the replies from the report.");
+        let is_due = |it: &Considered| it.reply.is_some() || it.unsent.is_some();
+        response.risks.extend(response.comments.iter().any(is_due).then(|| note.into()));
+        for it in response.comments.iter_mut().filter(|it| it.reply.is_some()) {
+            it.delivery.reason = Some(lack.as_str().into());
+        }
+        let mut response = write(response, file);
+        // A reply counts as given only once the report holds it.
+        let reported = response.replies().filter(|_| response.report.is_some());
+        let replies = reported.filter_map(|(it, text)| Some((thread_of(it, pull)?, text.clone())));
+        if let Err(error) = Unsent::keep(pull, self.desk.store, replies) {
+            response.risks.push(format!("These replies will be drafted again: {error}.").into());
+            return write(response, file);
+        }
+        response
+    }
+
     /// Posts a saved plan. It calls no model, and reads no code.
     pub fn approve(&self, digest: &str) -> Result<Response, Error> {
         let saved = match Saved::load_if_whole(self.desk.store, digest) {
@@ -131,16 +157,17 @@ impl Respond<'_> {
 fn plan(response: &Response, pull: &PullRequest) -> Result<Plan, publish::Error> {
     publish::ensure_postable(pull)?;
     let write = |(it, text): (&Considered, &Redacted)| {
-        let thread = pull
-            .threads
-            .iter()
-            .find(|t| it.target == ReplyTarget::ReviewCommentReply(t.root.id))?;
+        let thread = thread_of(it, pull)?;
         let body = ThreadMarker::default().sign_reply(thread, text);
         let on_behalf_of = response.responder.clone();
         let at = ThreadWrite { on_behalf_of, ..ThreadWrite::new(thread, &it.id, &it.topic) };
         Some(Write::Reply { at, body })
     };
     Ok(Plan::new(pull, response.replies().filter_map(write)))
+}
+
+fn thread_of<'a>(it: &Considered, pull: &'a PullRequest) -> Option<&'a Thread> {
+    pull.threads.iter().find(|thread| it.target == ReplyTarget::ReviewCommentReply(thread.root.id))
 }
 
 fn record(response: &mut Response, ledger: &[Posting]) {

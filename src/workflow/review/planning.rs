@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::draft::Draft;
 use super::history::{Earlier, History};
 use super::recognise::{Item, Place};
-use crate::change::{ForgeHunks, PullRequest, Thread};
+use crate::change::{Capability, ForgeHunks, PullRequest, Thread};
 use crate::finding::Finding;
 use crate::outcome::{Plan, Report, Write};
 use crate::redact::Redacted;
@@ -65,8 +65,31 @@ impl Planner<'_> {
         Plan::new(self.pull, in_threads.into_iter().chain(review))
     }
 
+    /// What the plan would hold, were it not for the forge. A sentence each.
+    pub fn left_undone(&self, draft: &Draft) -> Vec<Redacted> {
+        let kind = self.pull.id.kind;
+        let lack = |capability| (!kind.can(capability)).then(|| kind.lacks(capability));
+        let additions = draft.items.iter().filter_map(|item| {
+            let Place::Seconded(thread, Some(addition)) = &item.place else { return None };
+            Some(format!(
+                "{}, so add this by hand at {}: {addition}",
+                lack(Capability::Reply)?,
+                thread.root.url
+            ))
+        });
+        let fixed = draft.fixed.iter().filter_map(|Earlier { trace, thread, .. }| {
+            let url = &thread.filter(|it| trace.seconds.is_none() && !it.is_resolved)?.root.url;
+            Some(format!(
+                "{}, so {url} stays open, though this is fixed: {}",
+                lack(Capability::Resolve)?,
+                trace.title
+            ))
+        });
+        additions.chain(fixed).map(Redacted::from).collect()
+    }
+
     fn place<'i>(&self, items: &'i [Item<'i>]) -> Vec<(&'i Item<'i>, Destination<'i>)> {
-        let mut inline = 0;
+        let (mut inline, can_reply) = (0, self.pull.can(Capability::Reply));
         let mut anew = |finding| {
             if inline == MAX_INLINE || !self.can_anchor(finding) {
                 return Destination::General;
@@ -76,7 +99,9 @@ impl Planner<'_> {
         };
         let worst_first = items.iter().sorted_by_key(|item| item.finding.class);
         worst_first
-            .map(|item| (item, in_conversation(item).unwrap_or_else(|| anew(&item.finding))))
+            .map(|item| {
+                (item, in_conversation(item, can_reply).unwrap_or_else(|| anew(&item.finding)))
+            })
             .collect()
     }
 
@@ -94,17 +119,19 @@ impl Planner<'_> {
 }
 
 /// `None` if the conversation so far has no place for it.
-fn in_conversation<'i>(item: &'i Item<'i>) -> Option<Destination<'i>> {
+fn in_conversation<'i>(item: &'i Item<'i>, can_reply: bool) -> Option<Destination<'i>> {
     Some(match &item.place {
         Place::New => return None,
         Place::Known(earlier) if earlier.is_milder_than(&item.finding) => {
-            Destination::Stricter(earlier, earlier.open_thread()?)
+            Destination::Stricter(earlier, earlier.open_thread().filter(|_| can_reply)?)
         }
         // Only a secret outlives its thread, and there nobody would see it.
         Place::Known(earlier) if earlier.thread.is_some_and(|it| it.is_resolved) => return None,
         Place::Known(earlier) => Destination::Stands(earlier),
         Place::Elsewhere(earlier, thread) => Destination::Elsewhere(earlier, thread),
-        Place::Seconded(thread, addition) => Destination::Seconds(thread, addition.as_ref()),
+        Place::Seconded(thread, addition) => {
+            Destination::Seconds(thread, addition.as_ref().filter(|_| can_reply))
+        }
     })
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::history::{Earlier, History, State};
-use crate::change::{Change, Thread};
+use crate::change::{Capability, Change, Thread};
 use crate::finding::{Finding, Reason, has_title_like, makes_the_point};
 use crate::marker::{Marker, Trace};
 use crate::outcome::Report;
@@ -64,9 +64,10 @@ pub fn recognise<'a>(report: &Report, change: &Change, history: &History<'a>) ->
     let (twins, unclaimed) = pair(&groups.concat(), earlier.collect(), change);
     let mut twins = twins.into_iter();
 
+    let can_reply = change.pull.as_ref().is_some_and(|pull| pull.can(Capability::Reply));
     let mut all = Recognised::default();
     for group in groups {
-        all.add(&group.into_iter().zip(twins.by_ref()).collect_vec(), history);
+        all.add(&group.into_iter().zip(twins.by_ref()).collect_vec(), history, can_reply);
     }
     for earlier in unclaimed {
         let is_fixed = || earlier.trace.is_fixed(report, change);
@@ -84,7 +85,12 @@ pub fn recognise<'a>(report: &Report, change: &Change, history: &History<'a>) ->
 
 impl<'a> Recognised<'a> {
     /// `group` is a finding and then those that were grouped into it, each with its earlier twin.
-    fn add(&mut self, group: &[(&Finding, Option<&Earlier<'a>>)], history: &History<'a>) {
+    fn add(
+        &mut self,
+        group: &[(&Finding, Option<&Earlier<'a>>)],
+        history: &History<'a>,
+        can_reply: bool,
+    ) {
         let Some(&(first, first_twin)) = group.first() else { return };
         let unknown = group.iter().filter(|(_, twin)| twin.is_none());
         let unknown = unknown.map(|(finding, _)| (*finding).clone()).collect_vec();
@@ -99,21 +105,22 @@ impl<'a> Recognised<'a> {
         let same_point = history.earlier.iter().filter(|earlier| is_same_point(earlier, first));
         let in_thread =
             open.iter().copied().chain(same_point).find_map(|e| Some((e, e.open_thread()?)));
-        let (place, members) = match (unknown.split_first(), open.first(), in_thread) {
-            (None, None, _) => return self.dismissed.push(finding),
-            (None, Some(&twin), _) => (Place::Known(twin.clone()), Vec::new()),
-            (Some(_), _, Some((earlier, thread))) => {
-                (Place::Elsewhere(earlier.clone(), thread), unknown)
-            }
-            (Some((new, others)), _, None) => {
-                // The group's first place has had its say, so the first new one speaks for the rest.
-                if first_twin.is_some() {
-                    let places = others.iter().filter_map(|other| other.anchor.as_ref());
-                    finding = places.fold(new.clone(), |it, at| it.also_at(&at.path, at.line));
+        let (place, members) =
+            match (unknown.split_first(), open.first(), in_thread.filter(|_| can_reply)) {
+                (None, None, _) => return self.dismissed.push(finding),
+                (None, Some(&twin), _) => (Place::Known(twin.clone()), Vec::new()),
+                (Some(_), _, Some((earlier, thread))) => {
+                    (Place::Elsewhere(earlier.clone(), thread), unknown)
                 }
-                (Place::New, others.to_vec())
-            }
-        };
+                (Some((new, others)), _, None) => {
+                    // The group's first place has had its say, so the first new one speaks for the rest.
+                    if first_twin.is_some() {
+                        let places = others.iter().filter_map(|other| other.anchor.as_ref());
+                        finding = places.fold(new.clone(), |it, at| it.also_at(&at.path, at.line));
+                    }
+                    (Place::New, others.to_vec())
+                }
+            };
         self.items.push(Item { finding, members, place, is_settled: false });
     }
 }

@@ -8,7 +8,7 @@ use super::draft::{Edit, EditError, position};
 use super::history::{Earlier, History, State};
 use super::verdict::allowed;
 use crate::ask::{self, Inquiring, Lookup, clipped, quoted};
-use crate::change::{PullRequest, Thread};
+use crate::change::{Capability, Comment, PullRequest, Thread};
 use crate::code::Code;
 use crate::finding::Class;
 use crate::marker::{Marker, ReviewMarker, ThreadMarker, Trace, fingerprint};
@@ -65,17 +65,25 @@ pub fn answered<'a>(pull: &'a PullRequest, history: &'a History<'a>) -> Vec<Answ
         let thread = earlier.our_open_thread()?;
         // On their own pull request the author shares our account, and only a marker tells us apart.
         let last = thread.replies.last().filter(|last| pull.is_author(&last.author))?;
-        Marker::ours(pull, &last.author, &last.body)
-            .is_none()
-            .then_some(Answered { trace: &earlier.trace, thread })
+        (Marker::ours(pull, &last.author, &last.body).is_none()
+            && !is_answered_in_a_review(last, pull))
+        .then_some(Answered { trace: &earlier.trace, thread })
     };
     open.filter_map(answered).unique_by(|answered| &answered.thread.id).collect()
+}
+
+/// Where the forge takes no replies, a review of ours links to the comment that it answers.
+fn is_answered_in_a_review(comment: &Comment, pull: &PullRequest) -> bool {
+    let link = format!("]({})", comment.url);
+    let mut linking = pull.reviews.iter().filter(|review| review.body.contains(&link));
+    linking.any(|review| Marker::ours(pull, &review.author, &review.body).is_some())
 }
 
 impl Answered<'_> {
     /// By the address or id of one of its comments, or by its finding's id.
     pub fn is_named(&self, name: &str) -> bool {
-        let id = name.rsplit("discussion_r").next().unwrap_or(name);
+        let id = ["discussion_r", "issuecomment-"].iter().find_map(|it| name.rsplit_once(it));
+        let id = id.map_or(name, |(_, id)| id);
         self.trace.id.starts_with(name)
             || self.thread.comments().any(|comment| comment.id.to_string() == id)
     }
@@ -174,6 +182,9 @@ impl<'a> Rulings<'a> {
     }
 
     pub fn plan(&self, pull: &PullRequest, history: &History) -> Plan {
+        if !pull.can(Capability::Reply) {
+            return Plan::new(pull, self.answering_review(pull, history));
+        }
         let in_thread =
             |(Answered { trace, thread }, action, text): &(Answered, Action, Redacted)| {
                 let at =
@@ -200,35 +211,71 @@ impl<'a> Rulings<'a> {
 
     /// A review cannot point at an existing thread, so its body links to them.
     fn blocking_review(&self, pull: &PullRequest, history: &History) -> Option<Write> {
-        let escalated = self.each.iter().filter(|(_, action, _)| *action == Action::Escalate);
-        let escalated = escalated.map(|(answered, ..)| answered).collect_vec();
-        let last = history.last.as_ref().filter(|_| !escalated.is_empty())?;
-        let links = escalated.iter().map(|it| (&it.trace.title, it.thread.root.url.as_str()));
-        let text = post::escalated(&links.collect_vec());
-        let verdict = if self.as_comment { Verdict::Comment } else { Verdict::RequestChanges };
+        let escalated =
+            self.ruled(Action::Escalate).map(|it| (&it.trace.title, it.thread.root.url.as_str()));
+        let escalated = Some(escalated.collect_vec()).filter(|links| !links.is_empty())?;
+        let marker = self.marker(history)?;
+        Some(review(pull, marker, &post::escalated(&escalated)))
+    }
+
+    /// Says what the replies would have, and its marker records what theirs would have.
+    fn answering_review(&self, pull: &PullRequest, history: &History) -> Option<Write> {
+        let answers = self.each.iter().filter_map(|(Answered { trace, thread }, action, text)| {
+            let text = match action {
+                Action::Keep => return None,
+                Action::Withdraw => post::withdrawal(text),
+                Action::Reply => post::addition(text),
+                Action::Escalate => post::on_reflection(text),
+            };
+            Some((&trace.title, thread.last().url.as_str(), text))
+        });
+        let answers = Some(answers.collect_vec()).filter(|answers| !answers.is_empty())?;
+        let mut marker = self.marker(history)?;
+        let stricter =
+            |it: &Answered| Trace { class: Class::Must, settled: true, ..it.trace.clone() };
+        marker.findings.extend(self.ruled(Action::Escalate).map(stricter));
+        marker.dismissed.extend(self.ruled(Action::Withdraw).map(|it| it.trace.clone().untitled()));
+        Some(review(pull, marker, &post::answers(&answers)))
+    }
+
+    fn ruled(&self, wanted: Action) -> impl Iterator<Item = &Answered<'a>> {
+        self.each
+            .iter()
+            .filter(move |(_, action, _)| *action == wanted)
+            .map(|(answered, ..)| answered)
+    }
+
+    /// It still has the last review's fingerprint.
+    fn marker(&self, history: &History) -> Option<ReviewMarker> {
+        let last = history.last.as_ref()?;
+        let blocks = !self.as_comment && self.ruled(Action::Escalate).next().is_some();
 
         // No new code was read, so the marker goes on naming the commit that last was. But it must
         // neither undo an escalation by an old downgrade, nor revive what has been dismissed since.
-        let is_escalated = |trace: &Trace| escalated.iter().any(|it| it.trace.id == trace.id);
+        let is_escalated =
+            |trace: &Trace| self.ruled(Action::Escalate).any(|it| it.trace.id == trace.id);
         let is_dismissed = |trace: &Trace| {
             history.earlier.iter().any(|it| it.trace.id == trace.id && it.state == State::Dismissed)
         };
         let carried = last.findings.iter().filter(|trace| !is_escalated(trace)).cloned();
         let (dismissed, findings): (Vec<_>, _) = carried.partition(is_dismissed);
         let dismissed = dismissed.into_iter().map(Trace::untitled);
-        let marker = ReviewMarker {
-            write: fingerprint(&[&last.write, &text]),
+        Some(ReviewMarker {
             after: Some(last.write.clone()),
-            verdict,
+            verdict: if blocks { Verdict::RequestChanges } else { Verdict::Comment },
             findings,
             dismissed: last.dismissed.iter().cloned().chain(dismissed).collect(),
             ..last.clone()
-        };
-        Some(Write::Review(ReviewWrite {
-            verdict: allowed(verdict, pull),
-            body: Marker::Review(marker).sign(&text),
-            comments: Vec::new(),
-            body_if_unanchored: None,
-        }))
+        })
     }
+}
+
+fn review(pull: &PullRequest, last: ReviewMarker, text: &str) -> Write {
+    let marker = ReviewMarker { write: fingerprint(&[&last.write, text]), ..last };
+    Write::Review(ReviewWrite {
+        verdict: allowed(marker.verdict, pull),
+        body: Marker::Review(marker).sign(text),
+        comments: Vec::new(),
+        body_if_unanchored: None,
+    })
 }

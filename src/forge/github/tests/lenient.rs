@@ -11,13 +11,13 @@ fn login(pull: Result<PullRequest, Error>) -> Option<String> {
 fn an_identity_that_graphql_withholds_comes_from_rest_or_from_the_user() {
     let scene = Scene::new();
     scene.github.fail(On::graphql("viewer @").always(), Fault::Partial("viewer"));
-    let person = scene.reviewer().assuming("other");
+    let person = scene.assuming("other", scene.github.user("reviewer"));
     assert_eq!(login(person.pull(1)).as_deref(), Some("reviewer"));
 
     let (app, before) = (scene.client(scene.github.app("lint")), scene.github.requests().len());
     assert_eq!((login(app.pull(1)), login(app.pull(1))), (None, None));
     assert_eq!(scene.github.requests().len() - before, 3, "REST is asked once");
-    let pull = app.assuming("@Author").pull(1).unwrap();
+    let pull = scene.assuming("@Author", scene.github.app("lint")).pull(1).unwrap();
     assert!(pull.is_viewer(&pull.author));
 }
 

@@ -80,6 +80,7 @@ impl Layout<'_> {
     fn inline(&self, item: &Item, write: &str) -> Option<InlineComment> {
         let (finding, change) = (&item.finding, &self.planner.subject.change);
         let anchor = finding.anchor.as_ref()?;
+        let kind = self.planner.pull.id.kind;
         let suggestion = verify::try_on(finding, &change.file(&anchor.path)?.diff()?.new);
         let (write, findings) = (write.to_owned(), item.traces(change));
         let marker = Marker::Thread(ThreadMarker { write, findings, withdraws: false });
@@ -88,7 +89,7 @@ impl Layout<'_> {
             start_line: (anchor.line < anchor.end_line).then_some(anchor.line),
             line: anchor.end_line,
             side: anchor.side,
-            body: marker.sign(&post::inline(finding, suggestion.as_deref())),
+            body: marker.sign(&post::inline(finding, suggestion.as_deref(), kind)),
         })
     }
 }

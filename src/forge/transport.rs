@@ -13,7 +13,8 @@ use ureq::{Agent, Proxy};
 use url::Url;
 
 use super::reply::{Reply, Setback};
-use crate::forge::{Error, Token};
+use super::{Error, Token};
+use crate::change::ForgeKind;
 use crate::net;
 use crate::state::{Record, Shelf, Store, digest};
 
@@ -35,6 +36,7 @@ pub enum Patience {
 }
 
 pub struct Transport {
+    kind: ForgeKind,
     agent: Agent,
     token: Token,
     cache: Arc<dyn Store>,
@@ -64,6 +66,7 @@ impl<T: Serialize + DeserializeOwned> Record for Cached<T> {
 
 impl Transport {
     pub fn new(
+        kind: ForgeKind,
         token: Token,
         proxy: Option<Proxy>,
         cache: Arc<dyn Store>,
@@ -71,7 +74,7 @@ impl Transport {
     ) -> Self {
         let timeout = Duration::from_secs(if patience == Patience::Full { 60 } else { 3 });
         let agent = net::agent(proxy, timeout);
-        Self { agent, token, cache, patience, last_write: Mutex::default() }
+        Self { kind, agent, token, cache, patience, last_write: Mutex::default() }
     }
 
     pub fn get<T>(&self, url: &str, subject: &str) -> Result<T, Error>
@@ -121,7 +124,7 @@ impl Transport {
     pub fn write(&self, request: &Request) -> Result<Value, Error> {
         let mut last = self.last_write.lock().unwrap_or_else(PoisonError::into_inner);
         let is_local = Url::parse(request.url).is_ok_and(|url| net::is_loopback(&url));
-        if let Some(last) = last.filter(|_| !is_local) {
+        if let Some(last) = last.filter(|_| self.kind == ForgeKind::GitHub && !is_local) {
             thread::sleep(WRITE_INTERVAL.saturating_sub(last.elapsed()));
         }
         let reply = self.persevere(true, || self.send(request, None));
@@ -166,15 +169,21 @@ impl Transport {
         etag: Option<&str>,
         wanted: Option<u16>,
     ) -> Result<Reply, Setback> {
-        let refused = |words: &str| Setback::Refused(Error::Unreachable(words.into()));
+        let refused = |words: &str| {
+            Setback::Refused(Error::Unreachable { kind: self.kind, words: words.into() })
+        };
         let mut url = Url::parse(request.url).map_err(|_| refused("its address is no URL"))?;
         for _ in 0..=MAX_REDIRECTS {
             let reply = self.exchange(request, &url, etag)?;
             if Some(reply.status) == wanted {
                 return Ok(reply);
             } else if !REDIRECTS.contains(&reply.status) {
-                let setback =
-                    reply.setback(request.subject, self.token.expose(), SystemTime::now());
+                let setback = reply.setback(
+                    self.kind,
+                    request.subject,
+                    self.token.expose(),
+                    SystemTime::now(),
+                );
                 return setback.map_or(Ok(reply), Err);
             }
             let next = net::header(&reply.headers, "location").and_then(|to| url.join(to).ok());
@@ -189,14 +198,18 @@ impl Transport {
         let mut head = http::Request::builder()
             .method(&request.method)
             .uri(url.as_str())
-            .header("authorization", format!("Bearer {}", self.token.expose()))
-            .header("accept", "application/vnd.github+json")
-            .header("x-github-api-version", "2022-11-28");
+            .header("authorization", format!("Bearer {}", self.token.expose()));
+        head = match self.kind {
+            ForgeKind::GitHub => head
+                .header("accept", "application/vnd.github+json")
+                .header("x-github-api-version", "2022-11-28"),
+            ForgeKind::Gitea => head.header("accept", "application/json"),
+        };
         if let Some(etag) = etag {
             head = head.header("if-none-match", etag);
         }
         // The token is the only part that can be unfit for a header.
-        let unfit = |_| Setback::Refused(Error::BadToken);
+        let unfit = |_| Setback::Refused(Error::BadToken(self.kind));
         let response = match &request.body {
             Some(body) => {
                 let head = head.header("content-type", "application/json");
@@ -204,9 +217,10 @@ impl Transport {
             }
             None => self.agent.run(head.body(()).map_err(unfit)?),
         };
-        let (head, body) = response?.into_parts();
+        let broken = |error| Setback::of(self.kind, &error);
+        let (head, body) = response.map_err(broken)?.into_parts();
         let text = net::read_capped(body.into_reader(), MAX_REPLY_BYTES)
-            .map_err(ureq::Error::from)?
+            .map_err(|error| broken(error.into()))?
             .ok_or_else(|| Setback::Unclear("its reply is too large".into()))?;
         let body = serde_json::from_str(&text).unwrap_or_default();
         Ok(Reply { status: head.status.as_u16(), headers: head.headers, body })

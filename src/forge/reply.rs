@@ -6,7 +6,8 @@ use itertools::Itertools;
 use serde_json::Value;
 use ureq::http::HeaderMap;
 
-use crate::forge::Error;
+use super::Error;
+use crate::change::ForgeKind;
 use crate::net;
 use crate::redact::Redacted;
 
@@ -31,7 +32,13 @@ pub enum Setback {
 
 impl Reply {
     /// `None` for a success. GraphQL's failures come with status 200, even beside partial data.
-    pub fn setback(&self, subject: &str, token: &str, now: SystemTime) -> Option<Setback> {
+    pub fn setback(
+        &self,
+        forge: ForgeKind,
+        subject: &str,
+        token: &str,
+        now: SystemTime,
+    ) -> Option<Setback> {
         let errors = self.body["errors"].as_array().map_or(&[][..], Vec::as_slice);
         let is_success = matches!(self.status, 200..300 | 304);
         if is_success && errors.iter().all(is_harmless) {
@@ -57,7 +64,7 @@ impl Reply {
             return Some(Setback::Limited(pause.unwrap_or(UNNAMED_PAUSE)));
         }
         Some(Setback::Refused(match self.status {
-            401 => Error::BadToken,
+            401 => Error::BadToken(forge),
             status if status == 403 || is("FORBIDDEN") || is("INSUFFICIENT_SCOPES") => {
                 let needs = net::header(&self.headers, "x-accepted-github-permissions");
                 let needs = needs.map(|needs| format!("; it needs {}", net::excerpt(needs)));
@@ -65,7 +72,7 @@ impl Reply {
             }
             status if status == 404 || is("NOT_FOUND") => Error::NotFound(subject.into()),
             422 if says(&["pending review"]) => Error::PendingReview,
-            422 if says(&["own pull request", "not permitted to approve"]) => {
+            422 if says(&["own pull", "not permitted to approve"]) => {
                 Error::VerdictRefused(words.into())
             }
             422 if says(&["could not be resolved", "of the diff", "hunk", "line must"]) => {
@@ -98,14 +105,15 @@ fn is_harmless(error: &Value) -> bool {
     error["path"][0] == "viewer" || (is_optional && error["type"] == "FORBIDDEN")
 }
 
-impl From<ureq::Error> for Setback {
-    fn from(error: ureq::Error) -> Self {
+impl Setback {
+    /// Of an exchange that broke.
+    pub fn of(kind: ForgeKind, error: &ureq::Error) -> Self {
         use std::io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
 
         use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Timeout, Tls};
         use ureq::Timeout::{Connect, Resolve};
 
-        let was_never_sent = match &error {
+        let was_never_sent = match error {
             Timeout(Resolve | Connect) | HostNotFound | ConnectionFailed => true,
             ConnectProxyFailed(_) | Tls(_) => true,
             Io(error) => {
@@ -116,7 +124,11 @@ impl From<ureq::Error> for Setback {
             _ => false,
         };
         let words = error.to_string().into();
-        if was_never_sent { Self::Refused(Error::Unreachable(words)) } else { Self::Unclear(words) }
+        if was_never_sent {
+            Self::Refused(Error::Unreachable { kind, words })
+        } else {
+            Self::Unclear(words)
+        }
     }
 }
 
@@ -130,7 +142,7 @@ mod tests {
         let parse = |(name, value): &(&str, &str)| (name.parse().unwrap(), value.parse().unwrap());
         let reply = Reply { status, headers: headers.iter().map(parse).collect(), body };
         let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1000);
-        format!("{:?}", reply.setback("it", "plain-token", now))
+        format!("{:?}", reply.setback(ForgeKind::GitHub, "it", "plain-token", now))
     }
 
     #[test]
@@ -142,6 +154,7 @@ mod tests {
             ("Pull request review thread start line must precede the end line.", "BadAnchor"),
             ("user_id can only have one pending review per pull request", "PendingReview"),
             ("Review Can not request changes on your own pull request", "VerdictRefused"),
+            ("approve your own pull is not allowed", "VerdictRefused"),
             ("GitHub Actions is not permitted to approve pull requests.", "VerdictRefused"),
             ("Body is too long (maximum is 65536 characters)", "Other"),
         ] {

@@ -1,0 +1,59 @@
+//! The forges that we speak to, and what each lets us do.
+
+use globset::Glob;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ForgeKind {
+    GitHub,
+    /// Forgejo too, which has kept its API.
+    Gitea,
+}
+
+/// What not every forge offers. A workflow asks before it plans, and reports what it left undone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capability {
+    Reply,
+    Resolve,
+    /// A comment on several lines.
+    Range,
+    /// A `suggestion` block that the author can commit with a click.
+    Suggest,
+    Copilot,
+}
+
+impl ForgeKind {
+    pub fn can(self, capability: Capability) -> bool {
+        use Capability::{Copilot, Range, Reply, Resolve, Suggest};
+        match (self, capability) {
+            (Self::GitHub, _) => true,
+            (Self::Gitea, Reply | Resolve | Range | Suggest | Copilot) => false,
+        }
+    }
+
+    /// As the start of a sentence, for when it [cannot](Self::can).
+    pub fn lacks(self, capability: Capability) -> String {
+        let what = match capability {
+            Capability::Reply => "API to reply in a thread",
+            Capability::Resolve => "API to resolve a thread",
+            Capability::Range => "comments on several lines",
+            Capability::Suggest => "suggestions to commit",
+            Capability::Copilot => "Copilot",
+        };
+        format!("{} has no {what}", self.name())
+    }
+
+    /// Whether a check of this name is the one that a branch requires.
+    pub fn is_required_check(self, required: &str, name: &str) -> bool {
+        let matches = || Glob::new(required).is_ok_and(|it| it.compile_matcher().is_match(name));
+        required == name || self == Self::Gitea && matches()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::GitHub => "GitHub",
+            Self::Gitea => "Gitea",
+        }
+    }
+}

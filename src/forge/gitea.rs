@@ -1,0 +1,203 @@
+//! Gitea and Forgejo, over REST. They take many of GitHub's words without complaint and mean
+//! something else by them, so the contract suite holds this client to a real server.
+
+mod reading;
+mod threads;
+mod wire;
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use super::rest::{Rest, if_told, segment};
+use super::{
+    Commenter, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route, Shepherd, Submission,
+};
+use crate::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Side, Thread};
+use crate::git::Oid;
+use crate::outcome::{InlineComment, Verdict};
+use crate::redact::Redacted;
+
+const OPEN_PULLS: &str = "/pulls?state=open&sort=recentupdate";
+const MAX_OPEN_PULLS: usize = 100;
+const MAX_PAST_PULLS: usize = 20;
+
+pub struct Gitea {
+    rest: Rest,
+    /// The logins of those who can be assigned here.
+    maintainers: OnceLock<Vec<String>>,
+    known: Mutex<Known>,
+}
+
+/// What takes a request for each thread, and does not change between readings unless we change it.
+#[derive(Default)]
+struct Known {
+    /// By the comment's id.
+    has_our_thumbs_up: HashMap<u64, bool>,
+    /// By the first comment's id, and the commit that the line is in.
+    lines: HashMap<(u64, String), Option<usize>>,
+}
+
+impl Gitea {
+    pub(super) fn new(rest: Rest) -> Self {
+        Self { rest, maintainers: OnceLock::new(), known: Mutex::default() }
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn name(&self) -> String {
+        self.rest.repository.to_string()
+    }
+
+    fn open(&self) -> Result<Vec<wire::Listed>, Error> {
+        self.rest.list(OPEN_PULLS, &self.name())
+    }
+}
+
+impl Reader for Gitea {
+    fn pull(&self, number: u64) -> Result<PullRequest, Error> {
+        self.read(number)
+    }
+
+    fn pull_at_best(&self, number: u64) -> Result<PullRequest, Error> {
+        self.read(number)
+    }
+
+    fn thread(&self, id: &str) -> Result<Option<Thread>, Error> {
+        let Some(number) = threads::pull_of(id) else { return Ok(None) };
+        Ok(self.read(number)?.thread(id).cloned())
+    }
+
+    fn checks(&self, commit: &Oid) -> Result<Vec<Check>, Error> {
+        let subject = format!("the commit {} of {}", commit.short(), self.name());
+        let statuses = |it: wire::Statuses| it.statuses.unwrap_or_default();
+        let all =
+            self.rest.list_with(&format!("/commits/{commit}/status"), &subject, 0, statuses)?;
+        let checks = all.into_iter().map(wire::Status::check);
+        Ok(checks.sorted_by(|one, other| str::cmp(&one.name, &other.name)).collect())
+    }
+
+    fn required_checks(&self, branch: &str) -> Result<Vec<String>, Error> {
+        let about: Option<wire::Branch> =
+            if_told(self.rest.fetch(&format!("/branches/{}", segment(branch)), branch))?;
+        let names =
+            about.filter(|it| it.enable_status_check).and_then(|it| it.status_check_contexts);
+        Ok(names.into_iter().flatten().sorted().dedup().collect())
+    }
+
+    fn failure_log(&self, check: &Check) -> Redacted {
+        let summary = crate::net::excerpt(&check.summary);
+        format!("{summary}\n\nNo log is read from Gitea.").trim().into()
+    }
+
+    fn can_write(&self, login: &str) -> Result<bool, Error> {
+        match self.rest.can_write(login) {
+            // It tells only administrators.
+            Err(Error::Forbidden(_)) => {
+                Ok(self.maintainers()?.iter().any(|it| it.eq_ignore_ascii_case(login)))
+            }
+            told => told,
+        }
+    }
+
+    fn parent(&self) -> Result<Option<Repository>, Error> {
+        self.rest.parent()
+    }
+
+    fn pulls_from(&self, owner: &str, branch: &str) -> Result<Vec<OpenPull>, Error> {
+        let from_there = self.open()?.into_iter().filter(|pull| pull.head.is(owner, branch));
+        let found = from_there.map(|it| OpenPull { number: it.number, head: it.head.sha });
+        Ok(found.sorted_by_key(|pull| pull.number).rev().collect())
+    }
+
+    fn open_pulls(&self) -> Result<Vec<(u64, Redacted)>, Error> {
+        Ok(self.open()?.into_iter().take(MAX_OPEN_PULLS).map(|it| (it.number, it.title)).collect())
+    }
+
+    fn past_remarks(&self, paths: &[&str]) -> Result<Vec<PastRemark>, Error> {
+        let path = format!("/pulls?state=closed&sort=recentupdate&limit={MAX_PAST_PULLS}&page=1");
+        let closed: Vec<wire::Listed> = self.rest.fetch(&path, &self.name())?;
+        let mut remarks = Vec::new();
+        for pull in closed.iter().filter(|pull| pull.merged && pull.review_comments > 0) {
+            let said = self.code_comments(pull.number, &self.reviews(pull.number)?)?;
+            let roots = threads::group(said).into_iter().map(|conversation| conversation.root);
+            for root in roots.filter(|root| paths.contains(&root.path.as_str())) {
+                let comment = root.post.comment(self.maintainers()?);
+                remarks.push(PastRemark { pull: pull.number, path: root.path, comment });
+            }
+        }
+        Ok(remarks)
+    }
+}
+
+impl Commenter for Gitea {
+    fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error> {
+        self.rest.create_comment(pull, body)
+    }
+
+    fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error> {
+        self.rest.edit_comment(comment, body)
+    }
+
+    fn delete_comment(&self, comment: u64) -> Result<(), Error> {
+        self.rest.delete_comment(comment)
+    }
+}
+
+impl Reviewer for Gitea {
+    fn submit_review(&self, pull: u64, review: &Submission) -> Result<String, Error> {
+        // Gitea would publish the account's drafts along with ours, even those of a try that broke off.
+        let viewer = self.rest.viewer(None);
+        let is_ours =
+            |it: &wire::Review| it.author().zip(viewer.clone()).is_some_and(|(a, b)| a == b);
+        if self.reviews(pull)?.iter().any(|it| it.is_pending() && is_ours(it)) {
+            return Err(Error::PendingReview);
+        }
+        let Submission { commit, verdict, body, comments } = review;
+        // A word that it does not know, such as APPROVE, makes a pending review.
+        let event = if *verdict == Verdict::Approve { "APPROVED" } else { verdict.name() };
+        let comments = comments.iter().map(inline_comment).collect_vec();
+        let body =
+            json!({ "commit_id": commit, "event": event, "body": body, "comments": comments });
+        self.rest.publish(Method::POST, &format!("/pulls/{pull}/reviews"), body)
+    }
+
+    fn reply(&self, _: u64, _: u64, _: &Redacted) -> Result<String, Error> {
+        Err(Error::Unsupported(ForgeKind::Gitea, Capability::Reply))
+    }
+
+    fn thumbs_up(&self, comment: u64) -> Result<(), Error> {
+        self.known().has_our_thumbs_up.remove(&comment);
+        let path = format!("/issues/comments/{comment}/reactions");
+        self.rest.write(Method::POST, &path, Some(json!({ "content": "+1" }))).map(drop)
+    }
+
+    fn resolve(&self, _: &str) -> Result<(), Error> {
+        Err(Error::Unsupported(ForgeKind::Gitea, Capability::Resolve))
+    }
+}
+
+impl Shepherd for Gitea {
+    fn request_copilot(&self, _: u64, _: Route) -> Result<(), Error> {
+        Err(Error::Unsupported(ForgeKind::Gitea, Capability::Copilot))
+    }
+
+    fn body(&self, pull: u64) -> Result<RawBody, Error> {
+        self.rest.body(pull)
+    }
+
+    fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error> {
+        self.rest.edit_body(pull, body)
+    }
+}
+
+/// A position is a line of the file, and a range is commented on at its last.
+fn inline_comment(InlineComment { path, line, side, body, .. }: &InlineComment) -> Value {
+    let position = if *side == Side::Old { "old_position" } else { "new_position" };
+    json!({ "path": path, position: line, "body": body })
+}

@@ -1,0 +1,304 @@
+//! What Gitea's API returns, and what it means. An empty list may come as null.
+
+use std::time::Duration;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::change::{self, Account, Check, CheckState, PullState, ReviewState, Side, Timestamp};
+use crate::forge::rest::oid;
+use crate::git::Oid;
+use crate::redact::Redacted;
+
+/// Stands in for every deleted account.
+const GHOST: i64 = -1;
+
+#[derive(Deserialize)]
+pub struct Pull {
+    pub number: u64,
+    pub html_url: String,
+    state: String,
+    merged: bool,
+    pub title: Redacted,
+    pub body: Option<String>,
+    pub user: Option<User>,
+    pub head: End<Option<Repository>>,
+    pub base: End<Repository>,
+    #[serde(deserialize_with = "oid")]
+    pub merge_base: Oid,
+}
+
+#[derive(Deserialize)]
+pub struct End<R> {
+    /// The branch's name, which `ref` stops being once the branch is gone.
+    pub label: String,
+    #[serde(deserialize_with = "oid")]
+    pub sha: Oid,
+    pub repo: R,
+}
+
+#[derive(Deserialize)]
+pub struct Repository {
+    pub full_name: String,
+    pub default_branch: String,
+}
+
+/// A pull request in a list, where one that is broken must not spoil the others.
+#[derive(Deserialize)]
+pub struct Listed {
+    pub number: u64,
+    pub title: Redacted,
+    pub merged: bool,
+    #[serde(default)]
+    pub review_comments: usize,
+    pub head: ListedHead,
+}
+
+#[derive(Deserialize)]
+pub struct ListedHead {
+    label: String,
+    pub sha: String,
+    repo: Option<Repository>,
+}
+
+#[derive(Deserialize)]
+pub struct User {
+    id: i64,
+    pub login: String,
+}
+
+/// A comment of either kind.
+#[derive(Deserialize)]
+pub struct Post {
+    pub id: u64,
+    html_url: String,
+    user: Option<User>,
+    body: Redacted,
+    #[serde(deserialize_with = "in_utc")]
+    created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+pub struct CodeComment {
+    #[serde(flatten)]
+    pub post: Post,
+    pub pull_request_review_id: u64,
+    pub path: String,
+    /// Its line in the new file as that was then, or 0.
+    position: usize,
+    /// The same in the old file.
+    original_position: usize,
+    /// The commit that was to blame for the line.
+    pub commit_id: String,
+    /// It ends with the line.
+    pub diff_hunk: String,
+    pub resolver: Option<User>,
+}
+
+#[derive(Deserialize)]
+pub struct Review {
+    pub id: u64,
+    html_url: String,
+    user: Option<User>,
+    state: String,
+    body: Redacted,
+    commit_id: String,
+    dismissed: bool,
+    pub comments_count: usize,
+    #[serde(deserialize_with = "in_utc")]
+    submitted_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+pub struct Event {
+    #[serde(rename = "type")]
+    kind: String,
+    body: String,
+    review_id: u64,
+    #[serde(deserialize_with = "in_utc")]
+    created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+pub struct Reaction {
+    pub user: User,
+    pub content: String,
+}
+
+#[derive(Deserialize)]
+pub struct Issue {
+    pub number: u64,
+    pub title: Redacted,
+    pub body: Redacted,
+}
+
+#[derive(Deserialize)]
+pub struct Branch {
+    pub commit: Commit,
+    pub enable_status_check: bool,
+    pub status_check_contexts: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+pub struct Commit {
+    #[serde(deserialize_with = "oid")]
+    pub id: Oid,
+}
+
+/// The newest of each name.
+#[derive(Deserialize)]
+pub struct Statuses {
+    pub statuses: Option<Vec<Status>>,
+}
+
+#[derive(Deserialize)]
+pub struct Status {
+    context: Redacted,
+    status: String,
+    target_url: String,
+    description: Redacted,
+}
+
+impl Pull {
+    pub fn state(&self) -> PullState {
+        match self.state.as_str() {
+            "open" => PullState::Open,
+            _ if self.merged => PullState::Merged,
+            _ => PullState::Closed,
+        }
+    }
+}
+
+impl ListedHead {
+    pub fn is(&self, owner: &str, branch: &str) -> bool {
+        let its_owner = self.repo.as_ref().and_then(|repo| repo.full_name.split('/').next());
+        self.label == branch && its_owner.is_some_and(|it| it.eq_ignore_ascii_case(owner))
+    }
+}
+
+impl User {
+    pub fn account(&self) -> Option<Account> {
+        (self.id != GHOST).then(|| Account { login: self.login.clone() })
+    }
+}
+
+fn is_among(user: &Option<User>, logins: &[String]) -> bool {
+    user.as_ref().is_some_and(|user| logins.contains(&user.login))
+}
+
+impl Post {
+    pub fn comment(&self, maintainers: &[String]) -> change::Comment {
+        change::Comment {
+            id: self.id,
+            url: self.html_url.clone(),
+            author: self.user.as_ref().and_then(User::account),
+            is_by_maintainer: is_among(&self.user, maintainers),
+            body: self.body.clone(),
+            created: self.created_at.clone(),
+            has_our_thumbs_up: false,
+        }
+    }
+}
+
+impl CodeComment {
+    pub fn place(&self) -> (Side, usize) {
+        match self.position {
+            0 => (Side::Old, self.original_position),
+            line => (Side::New, line),
+        }
+    }
+}
+
+impl Review {
+    pub fn author(&self) -> Option<Account> {
+        self.user.as_ref()?.account()
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.state == "PENDING"
+    }
+
+    pub fn is_request(&self) -> bool {
+        self.state == "REQUEST_REVIEW"
+    }
+
+    pub fn review(self, events: &[Event], maintainers: &[String]) -> change::Review {
+        // Gitea also marks a verdict as dismissed when its author gives the next, which waives nothing.
+        let is_dismissal = |it: &Event| it.kind == "dismiss_review" && it.review_id == self.id;
+        change::Review {
+            id: self.id,
+            author: self.author(),
+            is_by_maintainer: is_among(&self.user, maintainers),
+            state: match self.state.as_str() {
+                _ if self.is_pending() => ReviewState::Pending,
+                _ if self.dismissed && events.iter().any(is_dismissal) => ReviewState::Dismissed,
+                "APPROVED" => ReviewState::Approved,
+                "REQUEST_CHANGES" => ReviewState::ChangesRequested,
+                _ => ReviewState::Commented,
+            },
+            commit: Oid::parse(&self.commit_id),
+            submitted: (!self.is_pending()).then_some(self.submitted_at),
+            url: self.html_url,
+            body: self.body,
+        }
+    }
+}
+
+impl Event {
+    /// Its time, if that is what it is.
+    pub fn force_push(self) -> Option<Timestamp> {
+        let details: Value = serde_json::from_str(&self.body).ok()?;
+        (self.kind == "pull_push" && details["is_force_push"] == true).then_some(self.created_at)
+    }
+}
+
+impl Status {
+    /// A value that Gitea adds later is never taken for a pass.
+    pub fn check(self) -> Check {
+        let state = match self.status.as_str() {
+            "success" | "warning" | "skipped" => CheckState::Passed,
+            "pending" => CheckState::Pending,
+            _ => CheckState::Failed,
+        };
+        let url = Some(self.target_url).filter(|url| !url.is_empty());
+        Check { id: None, name: self.context, url, state, summary: self.description }
+    }
+}
+
+/// Gitea gives times in the server's zone.
+fn in_utc<'de, D: Deserializer<'de>>(source: D) -> Result<Timestamp, D::Error> {
+    let given = String::deserialize(source)?;
+    let shifted = || {
+        let (local, zone) = given.split_at_checked("2000-01-01T00:00:00".len())?;
+        let local = humantime::parse_rfc3339_weak(local).ok()?;
+        let (hours, minutes) = zone.get(1..)?.split_once(':').unwrap_or(("0", "0"));
+        let minutes =
+            u64::from(hours.parse::<u8>().ok()?) * 60 + u64::from(minutes.parse::<u8>().ok()?);
+        let offset = Duration::from_mins(minutes);
+        let utc = if zone.starts_with('-') { local + offset } else { local - offset };
+        // The formatter takes only the years from 1970 to 9999.
+        let seconds = utc.duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_secs();
+        let utc = std::time::UNIX_EPOCH + Duration::from_secs(seconds.min(u32::MAX.into()));
+        Some(humantime::format_rfc3339_seconds(utc).to_string())
+    };
+    shifted().ok_or_else(|| D::Error::custom("not a time"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_brought_to_utc() {
+        for (given, utc) in [
+            ("2026-03-01T02:00:00Z", Some("2026-03-01T02:00:00Z")),
+            ("2026-03-01T02:00:00+05:45", Some("2026-02-28T20:15:00Z")),
+            ("2026-12-31T20:00:00-08:00", Some("2027-01-01T04:00:00Z")),
+            ("1970-01-01T00:00:00+01:00", Some("1970-01-01T00:00:00Z")),
+            ("yesterday", None),
+        ] {
+            assert_eq!(in_utc(Value::from(given)).ok().as_deref(), utc);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Opens either forge.
+
+use std::sync::Arc;
+
+use ureq::Proxy;
+use url::Url;
+
+use super::gitea::Gitea;
+use super::github::GitHub;
+use super::rest::Rest;
+use super::transport::{Patience, Transport};
+use super::{Forge, Repository, Site, Token};
+use crate::change::{Account, ForgeKind};
+use crate::net::{self, BadProxy, Env};
+use crate::state::Store;
+
+/// A token, and the way to the forge that it is for.
+#[derive(Clone)]
+pub struct Login {
+    pub token: Token,
+    proxy: Option<Proxy>,
+    cache: Arc<dyn Store>,
+    assumed: Option<Account>,
+}
+
+impl Login {
+    /// `env` may name a proxy. `cache` keeps replies that the forge can confirm as unchanged.
+    pub fn new(
+        site: &Site,
+        token: Token,
+        env: &Env,
+        cache: Arc<dyn Store>,
+    ) -> Result<Self, BadProxy> {
+        let proxy = Url::parse(&site.api).map_or(Ok(None), |api| net::proxy_for(&api, env))?;
+        Ok(Self { token, proxy, cache, assumed: None })
+    }
+
+    /// Takes `login` for our account whenever the forge names none.
+    pub fn assuming(self, login: &str) -> Self {
+        let login = login.trim().trim_start_matches('@').to_owned();
+        Self { assumed: (!login.is_empty()).then_some(Account { login }), ..self }
+    }
+
+    /// Sends nothing yet. `repository` must be on the site that the token is for.
+    pub fn open(&self, repository: &Repository, patience: Patience) -> Arc<dyn Forge> {
+        let (Self { token, proxy, cache, assumed }, kind) = (self.clone(), repository.site.kind);
+        let transport = Transport::new(kind, token, proxy, cache, patience);
+        let rest = Rest::new(repository.clone(), transport, assumed);
+        match kind {
+            ForgeKind::GitHub => Arc::new(GitHub::new(rest)),
+            ForgeKind::Gitea => Arc::new(Gitea::new(rest)),
+        }
+    }
+}
