@@ -8,6 +8,7 @@ mod eval;
 mod examine;
 mod fix;
 mod forge;
+mod jobs;
 mod machine;
 mod memory;
 mod output;
@@ -19,6 +20,7 @@ mod resolve;
 mod respond;
 mod review;
 mod reviewer;
+mod serve;
 mod target;
 
 use std::process::ExitCode;
@@ -47,6 +49,8 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
         Subcommand::Resolve(flags) => resolve::run(&flags, &global, &machine),
         Subcommand::Replay(flags) => replay::run(&flags, &global, &machine),
         Subcommand::Eval(flags) => eval::run(&flags, &global, &machine),
+        Subcommand::Serve(flags) => serve::run(&flags, &global, &machine),
+        Subcommand::Jobs(flags) => jobs::run(&flags, global.format, &machine),
         Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
         Subcommand::Panel(args) => panel::run(&args, &global, &machine),
         Subcommand::Cache(flags) => cache::run(&flags, global.format, &machine),

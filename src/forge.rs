@@ -4,10 +4,12 @@
 //! Nothing here can merge. A handle is for one repository, and wire types stay inside.
 //! [`Login`] opens a handle on either forge, and [`Commits`] reads a pull request with its code.
 
+mod app;
 mod commits;
 mod gitea;
 mod github;
 mod login;
+mod recent;
 mod reply;
 mod rest;
 mod site;
@@ -17,6 +19,7 @@ pub(crate) mod testing;
 mod tests;
 mod transport;
 
+pub use app::App;
 pub use commits::{Commits, Place, ReadError, UserRemote};
 pub use login::Login;
 pub use site::{Repository, Site};

@@ -23,6 +23,7 @@ mod pool;
 pub mod publish;
 pub mod redact;
 pub mod render;
+pub mod serve;
 pub mod settings;
 pub mod shell;
 pub mod state;

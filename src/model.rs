@@ -37,6 +37,7 @@ use meter::Meter;
 pub use answer::read as read_answer;
 pub use attempt::Attempt;
 pub use config::{Config, ConfigError, Options};
+pub use meter::Purse;
 pub use schema::schema_of;
 
 /// How often one question is put before its answers count as a failure.
@@ -174,6 +175,17 @@ impl Models {
             loads: Mutex::default(),
             warnings: Mutex::default(),
         }
+    }
+
+    /// Makes each request draw on `purse` too.
+    pub fn paid_from(mut self, purse: Arc<dyn Purse>) -> Self {
+        self.meter.purse = Some(purse);
+        self
+    }
+
+    /// Whether `--budget` has left no room for a request.
+    pub fn is_over_budget(&self) -> bool {
+        self.meter.has_refused()
     }
 
     /// The stored answer, or else a new one. `T` is a struct: providers take only objects.

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use crate::redact::Redacted;
 
 pub use cache::{Cache, Hold, OwnClone};
-pub use file::{FileStore, write_atomically, write_document};
+pub use file::{FileStore, create_private_folder, write_atomically, write_document};
 
 /// A part of the store that holds one kind of record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

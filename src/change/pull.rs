@@ -23,6 +23,7 @@ pub struct PullRequest {
     pub id: PullId,
     pub url: String,
     pub state: PullState,
+    pub is_draft: bool,
     pub title: Redacted,
     /// Without our own section.
     pub body: Redacted,

@@ -42,6 +42,11 @@ pub enum Subcommand {
     Replay(super::replay::Flags),
     /// Score reviews against labelled changes and reversed fixes
     Eval(Box<super::eval::Flags>),
+    /// Take webhooks, and keep the panel's comment on every pull request of an organisation
+    #[command(after_help = super::serve::VARIABLES)]
+    Serve(super::serve::Flags),
+    /// List or retry the jobs of `serve`
+    Jobs(super::jobs::Flags),
     /// List, add or forget the rules that reviews follow
     Memory(super::memory::Flags),
     /// Show or clear the stored answers and the cached clones

@@ -94,13 +94,20 @@ impl Machine {
         self.cache().clone_folder(repository)
     }
 
+    pub fn service_clones(&self) -> PathBuf {
+        self.folder("XDG_CACHE_HOME", ".cache").join("service")
+    }
+
+    pub fn service_database(&self) -> PathBuf {
+        self.folder("XDG_STATE_HOME", ".local/state").join("service.db")
+    }
+
+    pub fn data_folder(&self) -> PathBuf {
+        self.folder("XDG_DATA_HOME", ".local/share")
+    }
+
     pub fn memory_folder(&self, repository: &str, work_tree: Option<&Path>) -> PathBuf {
-        Memory::folder(
-            self.home.as_deref(),
-            &self.folder("XDG_DATA_HOME", ".local/share"),
-            repository,
-            work_tree,
-        )
+        Memory::folder(self.home.as_deref(), &self.data_folder(), repository, work_tree)
     }
 
     /// The model that flags, the environment or the config file name, in that order.

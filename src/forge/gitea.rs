@@ -11,6 +11,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use itertools::Itertools;
 use serde_json::{Value, json};
 use ureq::http::Method;
+pub(super) use wire::in_utc;
 
 use super::rest::{Rest, if_told, segment};
 use super::{

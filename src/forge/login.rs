@@ -43,12 +43,21 @@ impl Login {
 
     /// Sends nothing yet. `repository` must be on the site that the token is for.
     pub fn open(&self, repository: &Repository, patience: Patience) -> Arc<dyn Forge> {
-        let (Self { token, proxy, cache, assumed }, kind) = (self.clone(), repository.site.kind);
-        let transport = Transport::new(kind, token, proxy, cache, patience);
-        let rest = Rest::new(repository.clone(), transport, assumed);
+        let kind = repository.site.kind;
+        let rest =
+            Rest::new(repository.clone(), self.transport(kind, patience), self.assumed.clone());
         match kind {
             ForgeKind::GitHub => Arc::new(GitHub::new(rest)),
             ForgeKind::Gitea => Arc::new(Gitea::new(rest)),
         }
+    }
+
+    pub(super) fn with_token(&self, token: Token) -> Self {
+        Self { token, ..self.clone() }
+    }
+
+    pub(super) fn transport(&self, kind: ForgeKind, patience: Patience) -> Transport {
+        let Self { token, proxy, cache, .. } = self.clone();
+        Transport::new(kind, token, proxy, cache, patience)
     }
 }

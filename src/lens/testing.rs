@@ -70,6 +70,7 @@ impl Case {
             base_branch: "main".into(),
             default_tip: base,
             default_branch: "main".into(),
+            is_draft: false,
             has_conflict: false,
             is_copilot_requested: false,
             comments: Vec::new(),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Trace;
 use crate::change::Change;
 use crate::finding::Finding;
+use crate::git::Oid;
 use crate::outcome::Report;
 use crate::redact::Redacted;
 
@@ -73,6 +74,15 @@ impl PanelMarker {
         let fixed = fitting(still_fixed.chain(gone.into_iter().map(Fixed::from)), MAX_FIXED_BYTES);
 
         Self { head, started, is_partial: findings.len() < total, findings, since, new, fixed }
+    }
+
+    /// For a head that could not be reviewed. It keeps the earlier findings for the next review to
+    /// compare with, and since it has no start, any review of that head supersedes it.
+    pub fn unreviewed(earlier: Option<&Self>, head: &Oid) -> Self {
+        let Self { head: last, since, findings, is_partial, .. } =
+            earlier.cloned().unwrap_or_default();
+        let since = if last == head.as_str() { since } else { earlier.map(|_| last) };
+        Self { head: head.to_string(), since, findings, is_partial, ..Self::default() }
     }
 
     /// The earlier findings that `report` neither repeats nor shows to be fixed.

@@ -1,16 +1,26 @@
 //! Counts what a run uses, and admits requests within `--jobs` and `--budget`.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use super::{Unanswered, estimate_tokens, lock};
 use crate::outcome::Usage;
+use crate::redact::Redacted;
 
 /// Room for a long answer and the reasoning before it, within what current models allow.
 pub const MAX_OUTPUT_TOKENS: u64 = 16_000;
 /// With less room than this, an answer would only be cut off.
 const MIN_OUTPUT_TOKENS: u64 = 256;
 
+/// Tokens that other runs draw on too.
+pub trait Purse: Send + Sync {
+    /// Takes a prompt's tokens before it is sent, or says why not.
+    fn take(&self, tokens: u64) -> Result<(), Redacted>;
+    /// Takes what was spent, even if it is not there, or gives back what was taken ahead.
+    fn correct(&self, tokens: i64);
+}
+
 pub struct Meter {
+    pub purse: Option<Arc<dyn Purse>>,
     jobs: usize,
     budget: Option<u64>,
     tally: Mutex<Tally>,
@@ -25,23 +35,30 @@ struct Tally {
     /// The most that the requests under way can cost.
     reserved: u64,
     under_way: usize,
+    has_refused: bool,
 }
 
 /// Leave to make one request.
 pub struct Permit<'a> {
     meter: &'a Meter,
     reserved: u64,
+    /// What the purse gave.
+    advance: u64,
     /// The longest answer that the budget allows, if there is a budget.
     pub max_output: Option<u64>,
 }
 
 impl Meter {
     pub fn new(jobs: usize, budget: Option<u64>) -> Self {
-        Self { jobs, budget, tally: Mutex::default(), released: Condvar::new() }
+        Self { purse: None, jobs, budget, tally: Mutex::default(), released: Condvar::new() }
     }
 
     pub fn usage(&self) -> Usage {
         lock(&self.tally).usage
+    }
+
+    pub fn has_refused(&self) -> bool {
+        lock(&self.tally).has_refused
     }
 
     /// Reserves the worst case. Most of a reservation comes back, so a request that does not fit
@@ -64,17 +81,27 @@ impl Meter {
 
         let reserved = left(&tally).min(most);
         if reserved < input + MIN_OUTPUT_TOKENS {
+            tally.has_refused = true;
             return Err(Unanswered::failed(format!(
                 "the budget of {budget} tokens leaves no room for this call; raise --budget and run again, which reuses the answers so far"
             )));
         }
         tally.reserved += reserved;
         tally.under_way += 1;
-        Ok(Permit { meter: self, reserved, max_output: self.budget.map(|_| reserved - input) })
+        drop(tally);
+
+        let max_output = self.budget.map(|_| reserved - input);
+        let mut permit = Permit { meter: self, reserved, advance: 0, max_output };
+        if let Some(purse) = &self.purse {
+            purse.take(input).map_err(Unanswered::Failed)?;
+            permit.advance = input;
+        }
+        Ok(permit)
     }
 
     /// Counts one request.
     pub fn record(&self, used: Usage) {
+        self.correct_purse(1, used.input_tokens.saturating_add(used.output_tokens));
         lock(&self.tally).usage += Usage { requests: 1, ..used };
     }
 
@@ -90,10 +117,18 @@ impl Meter {
         lock(&self.tally).promised += estimate_tokens(prompt) as u64;
         Ok(())
     }
+
+    fn correct_purse(&self, sign: i64, tokens: u64) {
+        if let Some(purse) = self.purse.as_ref().filter(|_| tokens > 0) {
+            // No server's count is believed beyond this, so that the purse's sum cannot overflow.
+            purse.correct(sign * i64::from(u32::try_from(tokens).unwrap_or(u32::MAX)));
+        }
+    }
 }
 
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
+        self.meter.correct_purse(-1, self.advance);
         let mut tally = lock(&self.meter.tally);
         tally.reserved -= self.reserved;
         tally.under_way -= 1;

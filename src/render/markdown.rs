@@ -6,7 +6,7 @@ pub mod pieces;
 pub mod post;
 mod review;
 
-pub use comment::comment;
+pub use comment::{comment, unreviewed};
 use itertools::Itertools;
 
 use super::{Options, inert, posting, words};

@@ -8,6 +8,7 @@ use crate::marker::{Marker, PanelMarker};
 use crate::model::Models;
 use crate::outcome::{Command, Posting, Report};
 use crate::publish::{self, Draft};
+use crate::redact::Redacted;
 use crate::render::markdown;
 use crate::state::Store;
 
@@ -40,5 +41,19 @@ pub fn post(
         let room = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign("").len());
         let text = markdown::comment(report, Some(&pull.id), &marker, room);
         Draft { text, marker, may_start }
+    })
+}
+
+/// Says in the one comment why this head has no review. A review that it has is left standing.
+pub fn post_failure(
+    reason: &Redacted,
+    pull: &PullRequest,
+    forge: &dyn Commenter,
+    store: &dyn Store,
+) -> Result<Posting, publish::Error> {
+    publish::keep_comment(forge, store, pull, |earlier| Draft {
+        text: markdown::unreviewed(&pull.head, reason),
+        marker: PanelMarker::unreviewed(earlier, &pull.head),
+        may_start: true,
     })
 }

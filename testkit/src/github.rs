@@ -17,6 +17,7 @@
 //!   other people and read the live state; they can be cloned into a hook.
 //! - Dropping it fails the test if a write was not taken, if a fault or hook was never met, or if a
 //!   query asked for a field that `graphql/graph.rs` lacks (add it there).
+//! - [`GitHub::install_app`] adds App sign-in, and [`Pull::event`] is a webhook's delivery.
 //! - `.ci/github` holds the queries and the replies against GitHub's published schemas.
 //!
 //! # Pushes, CI and Copilot
@@ -48,6 +49,7 @@
 
 mod account;
 mod actions;
+mod app;
 mod checks;
 mod fault;
 mod git;
@@ -62,6 +64,7 @@ mod rules;
 mod scenario;
 mod serve;
 mod state;
+mod webhook;
 mod write;
 
 use std::mem;
@@ -70,6 +73,7 @@ use std::thread;
 
 pub use account::{ACTIONS, GHOST, Scope};
 pub use actions::ActionsRun;
+pub use app::{APP, Grant};
 pub use fault::{Fault, On};
 pub use meanwhile::{CI_JOB, Delays};
 pub use push::Push;

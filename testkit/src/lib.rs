@@ -8,9 +8,11 @@ mod model;
 #[cfg(unix)]
 mod pty;
 mod repo;
+mod service;
 
 pub use github::GitHub;
 pub use model::{Call, Reply, ScriptedModel, Stop, emptiest};
 #[cfg(unix)]
 pub use pty::Pty;
 pub use repo::{Repo, write};
+pub use service::{Delivery, Service, eventually, signature, webhook_secret};

@@ -24,6 +24,8 @@ mod replaying;
 mod resolving;
 mod responding;
 mod reviewing_again;
+#[cfg(unix)]
+mod serving;
 mod settings;
 mod stage;
 mod support;

@@ -57,6 +57,7 @@ impl Gitea {
             },
             url: pull.html_url,
             state,
+            is_draft: pull.draft,
             title: pull.title,
             linked_issues: self.linked_issues(&body)?,
             body: body.into(),

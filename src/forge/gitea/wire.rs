@@ -20,6 +20,9 @@ pub struct Pull {
     pub html_url: String,
     state: String,
     merged: bool,
+    /// Its title starts with `WIP:`, or the like.
+    #[serde(default)]
+    pub draft: bool,
     pub title: Redacted,
     pub body: Option<String>,
     pub user: Option<User>,
@@ -267,7 +270,7 @@ impl Status {
 }
 
 /// Gitea gives times in the server's zone.
-fn in_utc<'de, D: Deserializer<'de>>(source: D) -> Result<Timestamp, D::Error> {
+pub fn in_utc<'de, D: Deserializer<'de>>(source: D) -> Result<Timestamp, D::Error> {
     let given = String::deserialize(source)?;
     let shifted = || {
         let (local, zone) = given.split_at_checked("2000-01-01T00:00:00".len())?;

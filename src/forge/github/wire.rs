@@ -78,6 +78,7 @@ struct Commit {
 struct Pull {
     url: String,
     state: String,
+    is_draft: bool,
     title: String,
     body: Option<String>,
     author: Option<Actor>,
@@ -282,6 +283,7 @@ impl Snapshot {
             base_branch: pull.base_ref_name,
             default_tip: default_branch_ref.target.oid,
             default_branch: default_branch_ref.name,
+            is_draft: pull.is_draft,
             has_conflict: pull.mergeable.as_deref() == Some("CONFLICTING"),
             is_copilot_requested: requested.any(|login| Account { login }.is_copilot()),
             comments: pull.comments.items().filter_map(Post::live_comment).collect(),

@@ -7,8 +7,10 @@ use super::panel::{by_lens, folded};
 use super::{bullets, header, join, panel, pieces, section};
 use crate::change::{ForgeKind, PullId, Status};
 use crate::finding::Finding;
+use crate::git::Oid;
 use crate::marker::PanelMarker;
 use crate::outcome::Report;
+use crate::redact::Redacted;
 use crate::render::inert::{self, code_span};
 use crate::render::{url_path, words};
 
@@ -66,6 +68,19 @@ pub fn comment(
         folded("About the change", join([facts, section("Positive Observations", praise)])),
         section("Obstacles Encountered", obstacles),
         section("Not Looked At", not_looked_at),
+        panel::no_approval(),
+    ])
+}
+
+/// The comment for a head that has no report.
+pub fn unreviewed(head: &Oid, reason: &Redacted) -> String {
+    const MAX_REASON_CHARS: usize = 2_000;
+    join([
+        format!("## peerage panel · {}", code_span(head.short())),
+        "> **Not reviewed: nothing in this push has been looked at.**".to_owned(),
+        inert::fenced("text", &reason.chars().take(MAX_REASON_CHARS).collect::<String>()),
+        "Once that is mended, push again or have a maintainer comment `/peerage review`."
+            .to_owned(),
         panel::no_approval(),
     ])
 }

@@ -74,7 +74,7 @@ impl World {
     }
 }
 
-fn token(authorization: &str) -> Option<String> {
+pub fn token(authorization: &str) -> Option<String> {
     let (scheme, value) = authorization.split_once(' ')?;
     match scheme.to_lowercase().as_str() {
         "bearer" | "token" => Some(value.to_owned()),

@@ -32,6 +32,10 @@ pub fn answer(world: &mut World, viewer: &Viewer, request: &Request) -> Answer {
             Err(Refusal::new(403, viewer.not_accessible()))
         }
         ("GET", ["user"]) => Ok(call.one(&call.world.rest_profile(&viewer.login))),
+        ("GET", ["installation", "repositories"]) if is_bot(&viewer.login) => {
+            let all = [call.world.rest_repository(OWNER)];
+            Ok(call.one(&json!({ "total_count": 1, "repositories": all })))
+        }
         (_, ["repos", owner, name, ..]) if !call.world.shows(viewer, owner, name) => {
             Err(Refusal::not_found())
         }

@@ -57,6 +57,9 @@ fn with_traps(
 }
 
 fn route(world: &mut World, request: &Request, broken: Option<&str>) -> Result<Response, Refusal> {
+    if let Some(answer) = world.answer_app(request) {
+        return answer;
+    }
     let viewer = admit(world, request)?;
     match (request.method.as_str(), request.path.as_str()) {
         ("POST", GRAPHQL) => Ok(graphql::answer(world, &viewer, &request.json(), broken)),
@@ -88,6 +91,9 @@ fn git(shared: &Shared, request: &Request) -> Response {
     let Ok(viewer) = world.identify(request) else { return challenge() };
     if !world.shows(&viewer, owner, name.trim_end_matches(".git")) {
         return if viewer.is_anonymous() { challenge() } else { Response::empty(404) };
+    }
+    if world.lacks_contents(request) {
+        return Response::empty(403);
     }
     let mut backend = world.git.backend(owner, file, request);
     if request.path.ends_with(push::SERVICE) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, UNIX_EPOCH};
 
 use super::account::Viewer;
+use super::app::Grant;
 use super::checks::Ci;
 use super::fault::Trap;
 use super::git::Git;
@@ -24,6 +25,9 @@ pub struct World {
     pub actions_may_approve: bool,
     pub writers: BTreeSet<String>,
     pub tokens: BTreeMap<String, Viewer>,
+    /// What the App may do, if it is installed.
+    pub app_permissions: Option<serde_json::Value>,
+    pub grants: Vec<Grant>,
     /// The tips of the branches that can be a base.
     pub bases: BTreeMap<String, String>,
     pub pulls: BTreeMap<u64, PullRequest>,
@@ -52,6 +56,8 @@ pub struct PullRequest {
     pub draft: bool,
     pub closed: Option<u64>,
     pub merged: bool,
+    /// When it was last updated, if that was by the real clock.
+    pub touched: Option<String>,
     pub head_owner: String,
     pub head_branch: String,
     pub head: String,
@@ -268,5 +274,9 @@ impl PullRequest {
         let comments = self.comments.iter().map(|comment| comment.edited.unwrap_or(comment.id));
         let reviews = self.reviews.iter().map(|review| review.id);
         comments.chain(reviews).chain(self.closed).fold(self.id, u64::max)
+    }
+
+    pub fn updated_at(&self) -> String {
+        self.touched.clone().unwrap_or_else(|| time(self.updated()))
     }
 }

@@ -63,11 +63,15 @@ impl Call<'_> {
         })
     }
 
-    /// Newest first.
+    /// Newest first, or the last updated.
     fn pulls(&self) -> impl Iterator<Item = &PullRequest> {
+        let mut all: Vec<_> = self.world.pulls.values().collect();
+        if self.parameter("sort").is_some_and(|order| order == "updated") {
+            all.sort_by_key(|pull| pull.updated_at());
+        }
         let state = self.parameter("state").unwrap_or("open".into());
         let (head, base) = (self.parameter("head"), self.parameter("base"));
-        self.world.pulls.values().rev().filter(move |pull| {
+        all.into_iter().rev().filter(move |pull| {
             let label = format!("{}:{}", pull.head_owner, pull.head_branch);
             (state == "all" || (state == "closed") == pull.closed.is_some())
                 && head.as_ref().is_none_or(|head| *head == label)

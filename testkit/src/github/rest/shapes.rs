@@ -87,7 +87,9 @@ impl World {
         pad(&mut it, "description homepage language license mirror_url", Value::Null);
         pad(&mut it, "archived disabled has_discussions has_downloads has_pages", false);
         pad(&mut it, "has_issues has_projects has_wiki", true);
-        pad(&mut it, "forks forks_count network_count open_issues open_issues_count size", 0);
+        pad(&mut it, "forks forks_count network_count size", 0);
+        let open = self.pulls.values().filter(|pull| owner == OWNER && pull.closed.is_none());
+        pad(&mut it, "open_issues open_issues_count", open.count());
         pad(&mut it, "stargazers_count subscribers_count watchers watchers_count", 0);
         pad(&mut it, "created_at pushed_at updated_at", time(FIRST_ID));
         it
@@ -115,7 +117,7 @@ impl World {
             "head": end(&pull.head_owner, &pull.head_branch, &pull.head),
             "base": end(OWNER, &pull.base_branch, &pull.base),
             "created_at": time(pull.id),
-            "updated_at": time(pull.updated()),
+            "updated_at": pull.updated_at(),
             "closed_at": pull.closed.map(time),
             "merged_at": pull.closed.filter(|_| pull.merged).map(time),
             "merged": pull.merged,

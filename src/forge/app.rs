@@ -1,0 +1,189 @@
+//! Signs in as a GitHub App. Its key stays here, and what leaves is a token for an hour that can do
+//! no more than its job needs.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use ring::rand::SystemRandom;
+use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
+use rustls_pki_types::PrivateKeyDer;
+use rustls_pki_types::pem::PemObject;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+use ureq::http::Method;
+
+use super::rest::Pages;
+use super::transport::{Patience, Request, decode};
+use super::{Error, Login, Repository, Site, Token};
+use crate::change::ForgeKind;
+
+/// Leaves each review half an hour at least.
+const REUSE_TOKEN_FOR: Duration = Duration::from_secs(30 * 60);
+const PAGE_SIZE: usize = 100;
+
+pub struct App {
+    site: Site,
+    id: String,
+    key: RsaKeyPair,
+    /// The way to the forge. Its token is never used.
+    way: Login,
+    /// By repository, with when each was made.
+    logins: Mutex<HashMap<String, (SystemTime, Login)>>,
+}
+
+#[derive(Deserialize)]
+pub struct Installation {
+    id: u64,
+    account: Value,
+    permissions: Map<String, Value>,
+}
+
+impl Installation {
+    /// `None` for an enterprise.
+    pub fn owner(&self) -> Option<&str> {
+        self.account["login"].as_str()
+    }
+}
+
+impl App {
+    /// `None` unless `pem` holds an RSA private key.
+    pub fn new(site: &Site, id: &str, pem: &[u8], way: Login) -> Option<Self> {
+        let key = match PrivateKeyDer::from_pem_slice(pem).ok()? {
+            PrivateKeyDer::Pkcs1(key) => RsaKeyPair::from_der(key.secret_pkcs1_der()),
+            key => RsaKeyPair::from_pkcs8(key.secret_der()),
+        };
+        let (site, id) = (site.clone(), id.to_owned());
+        Some(Self { site, id, key: key.ok()?, way, logins: Mutex::default() })
+    }
+
+    /// May read this one repository, and comment on its pull requests.
+    pub fn login(&self, repository: &Repository) -> Result<Login, Error> {
+        if let Some((_, login)) = self.logins().get(&repository.key()) {
+            return Ok(login.clone());
+        }
+        let (made, subject) =
+            (SystemTime::now(), format!("the App's installation on {repository}"));
+        let path = format!("/repos/{repository}/installation");
+        let installation: Installation = self.as_itself(&path, None, &subject)?;
+        let mut permissions = json!({ "contents": "read", "pull_requests": "write" });
+        // Linked issues are only context, and to ask for more than was granted is refused.
+        if installation.permissions.contains_key("issues") {
+            permissions["issues"] = "read".into();
+        }
+        let wish = json!({ "repositories": [repository.name], "permissions": permissions });
+        let login = self.mint(&installation, wish)?;
+        self.logins().insert(repository.key(), (made, login.clone()));
+        Ok(login)
+    }
+
+    pub fn forget(&self, repository: &Repository) {
+        self.logins().remove(&repository.key());
+    }
+
+    pub fn installations(&self) -> Result<Vec<Installation>, Error> {
+        pages(|query| self.as_itself(&format!("/app/installations?{query}"), None, "the App"))
+    }
+
+    /// Those that may have an open pull request, each with a login that can only read those.
+    pub fn busy_repositories(
+        &self,
+        installation: &Installation,
+    ) -> Result<Vec<(Repository, Login)>, Error> {
+        #[derive(Deserialize)]
+        struct Page {
+            repositories: Vec<Listed>,
+        }
+        #[derive(Deserialize)]
+        struct Listed {
+            full_name: String,
+            archived: bool,
+            /// It counts pull requests too.
+            open_issues_count: u64,
+        }
+
+        let login =
+            self.mint(installation, json!({ "permissions": { "pull_requests": "read" } }))?;
+        let listed = pages(|query| {
+            let path = format!("/installation/repositories?{query}");
+            Ok(self.send::<Page>(&login, &path, None, "the installation")?.repositories)
+        })?;
+        let busy = listed.iter().filter(|it| !it.archived && it.open_issues_count > 0);
+        let busy = busy.filter_map(|it| Repository::named(&self.site, &it.full_name));
+        Ok(busy.map(|repository| (repository, login.clone())).collect())
+    }
+
+    /// Only those that are still young.
+    fn logins(&self) -> MutexGuard<'_, HashMap<String, (SystemTime, Login)>> {
+        let mut logins = self.logins.lock().unwrap_or_else(PoisonError::into_inner);
+        logins.retain(|_, (made, _)| made.elapsed().is_ok_and(|age| age < REUSE_TOKEN_FOR));
+        logins
+    }
+
+    fn mint(&self, installation: &Installation, wish: Value) -> Result<Login, Error> {
+        #[derive(Deserialize)]
+        struct Minted {
+            token: String,
+        }
+
+        let path = format!("/app/installations/{}/access_tokens", installation.id);
+        let Minted { token } = self.as_itself(&path, Some(wish), "the App's installation")?;
+        Ok(self.way.with_token(Token::new(token)))
+    }
+
+    fn as_itself<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: Option<Value>,
+        subject: &str,
+    ) -> Result<T, Error> {
+        let refused = "the App's sign-in is refused; check PEERAGE_APP_ID, PEERAGE_APP_KEY and this machine's clock";
+        match self.send(&self.way.with_token(self.jwt()?), path, body, subject) {
+            Err(Error::BadToken(_)) => Err(Error::Other(refused.into())),
+            reply => reply,
+        }
+    }
+
+    /// Even a POST is tried again like a read, since a spare token does no harm.
+    fn send<T: DeserializeOwned>(
+        &self,
+        login: &Login,
+        path: &str,
+        body: Option<Value>,
+        subject: &str,
+    ) -> Result<T, Error> {
+        let method = if body.is_some() { Method::POST } else { Method::GET };
+        let request = Request { method, url: &format!("{}{path}", self.site.api), body, subject };
+        decode(login.transport(ForgeKind::GitHub, Patience::Full).read(&request)?)
+    }
+
+    /// GitHub allows ten minutes, and its clock may differ from ours either way.
+    fn jwt(&self) -> Result<Token, Error> {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let header = json!({ "alg": "RS256", "typ": "JWT" });
+        let claims = json!({ "iss": self.id, "iat": now.saturating_sub(60), "exp": now + 5 * 60 });
+        let parts = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
+        let (message, mut signature) = (parts.join("."), vec![0; self.key.public().modulus_len()]);
+        self.key
+            .sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), message.as_bytes(), &mut signature)
+            .map_err(|_| Error::Other("nothing, since the App's key cannot sign".into()))?;
+        Ok(Token::new(format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))))
+    }
+}
+
+/// `page` is given a query.
+fn pages<T>(page: impl Fn(&str) -> Result<Vec<T>, Error>) -> Result<Vec<T>, Error> {
+    let (mut all, mut pages) = (Vec::new(), Pages::all());
+    for number in 1.. {
+        pages.take()?;
+        let more = page(&format!("per_page={PAGE_SIZE}&page={number}"))?;
+        let is_last = more.len() < PAGE_SIZE;
+        all.extend(more);
+        if is_last {
+            break;
+        }
+    }
+    Ok(all)
+}

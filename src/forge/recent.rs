@@ -1,0 +1,56 @@
+//! Lists the pull requests that have changed lately, on either forge.
+
+use std::time::SystemTime;
+
+use serde::Deserialize;
+
+use super::gitea::in_utc;
+use super::rest::{Pages, Rest};
+use super::{Error, Login, OpenPull, Patience, Repository};
+use crate::change::{ForgeKind, Timestamp};
+
+#[derive(Deserialize)]
+struct Listed {
+    number: u64,
+    #[serde(default)]
+    draft: bool,
+    #[serde(deserialize_with = "in_utc")]
+    updated_at: Timestamp,
+    head: Head,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    sha: String,
+}
+
+impl Login {
+    /// The open pull requests that are no drafts, and were updated at `since` or later.
+    pub fn pulls_since(
+        &self,
+        repository: &Repository,
+        since: SystemTime,
+    ) -> Result<Vec<OpenPull>, Error> {
+        let kind = repository.site.kind;
+        let rest = Rest::new(repository.clone(), self.transport(kind, Patience::Full), None);
+        // GitHub counts requests, so a short page is the last. A Gitea may be set to cut any page short.
+        let (order, full) = match kind {
+            ForgeKind::GitHub => ("sort=updated&direction=desc&per_page=100", 100),
+            ForgeKind::Gitea => ("sort=recentupdate&limit=50", 1),
+        };
+        let since = humantime::format_rfc3339_seconds(since).to_string();
+        let (mut found, mut pages) = (Vec::new(), Pages::all());
+        for page in 1.. {
+            pages.take()?;
+            let path = format!("/pulls?state=open&{order}&page={page}");
+            let listed: Vec<Listed> = rest.fetch(&path, &repository.to_string())?;
+            let is_last = listed.len() < full || listed.iter().any(|it| it.updated_at < since);
+            let due = listed.into_iter().filter(|it| !it.draft && it.updated_at >= since);
+            found.extend(due.map(|it| OpenPull { number: it.number, head: it.head.sha }));
+            if is_last {
+                break;
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,50 @@
+//! The forges and owners that are served, and how we sign in there.
+
+use super::job::Pull;
+use crate::change::ForgeKind;
+use crate::forge::{self, App, Login, Repository, Site};
+
+pub struct Access {
+    /// One of each kind at most.
+    pub forges: Vec<(Site, SignIn)>,
+    pub owners: Vec<String>,
+}
+
+pub enum SignIn {
+    Token(Login),
+    App(Box<App>),
+}
+
+impl Access {
+    pub(super) fn allows(&self, owner: &str) -> bool {
+        self.owners.iter().any(|allowed| allowed.eq_ignore_ascii_case(owner))
+    }
+
+    pub(super) fn forge(&self, kind: ForgeKind) -> Option<&(Site, SignIn)> {
+        self.forges.iter().find(|(site, _)| site.kind == kind)
+    }
+
+    /// `None` unless the pull request's forge and owner are served.
+    pub(super) fn to(&self, pull: &Pull) -> Option<(Repository, &SignIn)> {
+        let (site, sign_in) = self.forge(pull.forge)?;
+        let repository = Repository::named(site, &pull.repository)?;
+        self.allows(&repository.owner).then_some((repository, sign_in))
+    }
+}
+
+impl SignIn {
+    /// It may block.
+    pub(super) fn login(&self, repository: &Repository) -> Result<Login, forge::Error> {
+        match self {
+            Self::Token(login) => Ok(login.clone()),
+            Self::App(app) => app.login(repository),
+        }
+    }
+
+    /// Makes the next login a fresh one, in case this one was revoked.
+    pub(super) fn forget(&self, repository: &Repository) {
+        if let Self::App(app) = self {
+            app.forget(repository);
+        }
+    }
+}

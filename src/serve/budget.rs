@@ -1,0 +1,124 @@
+//! What a repository may spend on the model in a day, across all its jobs and all machines.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use tokio::runtime::Handle;
+
+use super::database::{Database, changed, signed};
+use super::lease::Lease;
+use super::today;
+use crate::forge::Repository;
+use crate::model::Purse;
+use crate::redact::Redacted;
+
+/// One job's way to the budget, for threads that may block.
+pub struct Budget {
+    database: Database,
+    runtime: Handle,
+    lease: Arc<Lease>,
+    repository: String,
+    day: i64,
+    limit: u64,
+    has_refused: AtomicBool,
+}
+
+impl Budget {
+    pub fn new(
+        database: &Database,
+        lease: Arc<Lease>,
+        repository: &Repository,
+        limit: u64,
+    ) -> Self {
+        Self {
+            database: database.clone(),
+            runtime: Handle::current(),
+            lease,
+            repository: repository.key(),
+            day: signed(today()),
+            limit,
+            has_refused: false.into(),
+        }
+    }
+
+    pub fn has_refused(&self) -> bool {
+        self.has_refused.load(Relaxed)
+    }
+
+    /// Adds `tokens` unless the sum would pass `limit`, in one step.
+    fn add(&self, tokens: i64, limit: i64) -> sqlx::Result<bool> {
+        let added = self.runtime.block_on(async {
+            changed!(
+                &self.database,
+                "INSERT INTO spending (repository, day, tokens) SELECT $1, $2, $3 WHERE $3 <= $4
+                ON CONFLICT (repository, day) DO UPDATE SET tokens = spending.tokens + $3
+                WHERE spending.tokens + $3 <= $4",
+                &self.repository,
+                self.day,
+                tokens,
+                limit,
+            )
+        });
+        Ok(added? == 1)
+    }
+}
+
+impl Purse for Budget {
+    fn take(&self, tokens: u64) -> Result<(), Redacted> {
+        if self.lease.is_over() {
+            return Err("another worker has taken this review over".into());
+        }
+        match self.add(signed(tokens), signed(self.limit)) {
+            Ok(true) => Ok(()),
+            Ok(false) => {
+                self.has_refused.store(true, Relaxed);
+                Err(format!(
+                    "this repository's budget of {} tokens a day is spent; after midnight UTC, push again or have a maintainer comment `/peerage review`",
+                    self.limit
+                )
+                .into())
+            }
+            Err(_) => Err("the service's database is out of reach; it will try again".into()),
+        }
+    }
+
+    fn correct(&self, tokens: i64) {
+        if let Err(error) = self.add(tokens, i64::MAX) {
+            tracing::warn!(tokens, %error, "the budget was not corrected");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use super::*;
+    use crate::forge::Site;
+    use crate::serve::DAY;
+    use crate::serve::database::tests::scratch;
+
+    #[test]
+    fn jobs_that_run_at_once_share_one_budget_for_each_repository_and_day() {
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let (database, _folder) = runtime.block_on(scratch());
+        let lease = Arc::new(runtime.block_on(Lease::take(&database, "a", DAY)).unwrap().unwrap());
+        let _entered = runtime.enter();
+        let of = |name| {
+            let repository = Repository::named(&Site::github(), name).unwrap();
+            Budget::new(&database, lease.clone(), &repository, 100)
+        };
+
+        let jobs = [(); 8].map(|()| of("acme/one"));
+        thread::scope(|scope| jobs.iter().for_each(|job| drop(scope.spawn(|| job.take(30)))));
+        assert_eq!(jobs.iter().filter(|job| !job.has_refused()).count(), 3);
+
+        jobs[0].correct(-20);
+        assert!(jobs[0].take(31).is_err() && jobs[0].take(30).is_ok());
+        assert!(of("acme/two").take(101).is_err() && of("acme/two").take(100).is_ok());
+        assert!(Budget { day: jobs[0].day + 1, ..of("acme/one") }.take(100).is_ok());
+
+        runtime.block_on(lease.release()).unwrap();
+        assert!(of("acme/three").take(1).is_err());
+    }
+}

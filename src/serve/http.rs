@@ -1,0 +1,201 @@
+//! The four routes. Anyone can reach them, so connections, bytes and time are all bounded.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use http_body_util::BodyExt;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{sleep, timeout};
+
+use super::database::changed;
+use super::{Service, queue};
+use crate::change::ForgeKind;
+use crate::net;
+
+/// The events that we read take some tens of kilobytes, and a few hundred at worst.
+const MAX_BODY_BYTES: usize = 2 << 20;
+const MAX_HEAD_BYTES: usize = 32 << 10;
+/// For the head, for the body, and for a connection that is idle.
+const MAX_READING_TIME: Duration = Duration::from_secs(10);
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// Half the usual limit on open files, which reviews need too.
+static CONNECTIONS: Semaphore = Semaphore::const_new(512);
+/// For all the bodies that are in memory together.
+static ROOM: Semaphore = Semaphore::const_new(64 << 20);
+
+/// What became of a delivery. The forge shows the words to whoever set up the hook.
+#[derive(Clone, Copy)]
+enum Answer {
+    Queued,
+    Ignored,
+    Malformed,
+    Unsigned,
+    NotAllowed,
+    NoSuchForge,
+    TooSlow,
+    TooLarge,
+    Unavailable,
+}
+
+impl Answer {
+    /// The status, a label for metrics, and words.
+    fn parts(self) -> (StatusCode, &'static str, &'static str) {
+        use StatusCode as Status;
+        match self {
+            Self::Queued => (Status::ACCEPTED, "queued", "A review is queued."),
+            Self::Ignored => (Status::OK, "ignored", "This calls for no review."),
+            Self::Malformed => {
+                (Status::BAD_REQUEST, "malformed", "This is not the event that its header names.")
+            }
+            Self::Unsigned => (
+                Status::UNAUTHORIZED,
+                "unsigned",
+                "The signature does not fit; give the hook the secret in PEERAGE_WEBHOOK_SECRET.",
+            ),
+            Self::NotAllowed => {
+                (Status::FORBIDDEN, "not_allowed", "This owner is not served; add it to --allow.")
+            }
+            Self::NoSuchForge => (
+                Status::NOT_FOUND,
+                "no_such_forge",
+                "The service has no token for this kind of forge.",
+            ),
+            Self::TooSlow => {
+                (Status::REQUEST_TIMEOUT, "too_slow", "The body did not arrive in time.")
+            }
+            Self::TooLarge => (
+                Status::PAYLOAD_TOO_LARGE,
+                "too_large",
+                "The body is too large; send only pull request and comment events.",
+            ),
+            Self::Unavailable => (
+                Status::SERVICE_UNAVAILABLE,
+                "unavailable",
+                "The job was not stored; deliver it again, or wait for the sweep.",
+            ),
+        }
+    }
+}
+
+/// Returns once the service is stopping and the requests under way are answered.
+pub async fn serve(listener: TcpListener, service: Arc<Service>) {
+    let hook = |forge| post(move |service, request| receive(forge, service, request));
+    let routes = Router::new()
+        .route("/webhooks/github", hook(ForgeKind::GitHub))
+        .route("/webhooks/gitea", hook(ForgeKind::Gitea))
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics))
+        .with_state(service.clone());
+    // Not `axum::serve`, which waits for ever on a request's head.
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new())
+        .header_read_timeout(MAX_READING_TIME)
+        .max_buf_size(MAX_HEAD_BYTES);
+    let open = GracefulShutdown::new();
+    loop {
+        let (place, accepted) = tokio::select! {
+            next = async { (CONNECTIONS.acquire().await, listener.accept().await) } => next,
+            () = service.stopping() => break,
+        };
+        match accepted {
+            Ok((stream, _)) => {
+                let routes = TowerToHyperService::new(routes.clone());
+                let connection = open.watch(http.serve_connection(TokioIo::new(stream), routes));
+                tokio::spawn(async move { drop((connection.await, place)) });
+            }
+            Err(error) => {
+                tracing::warn!(%error, "a connection was not accepted");
+                sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+    drop(listener);
+    open.shutdown().await;
+}
+
+async fn receive(
+    forge: ForgeKind,
+    State(service): State<Arc<Service>>,
+    request: Request,
+) -> impl IntoResponse {
+    let started = Instant::now();
+    let (Ok(answer) | Err(answer)) = admit(forge, &service, request).await;
+    let (status, outcome, words) = answer.parts();
+    service.metrics.count_delivery(outcome);
+    service.metrics.delivery_seconds.observe(started.elapsed().as_secs_f64());
+    (status, format!("{words}\n"))
+}
+
+async fn admit(forge: ForgeKind, service: &Service, request: Request) -> Result<Answer, Answer> {
+    let names = match forge {
+        ForgeKind::GitHub => ["x-hub-signature-256", "x-github-event", "x-github-delivery"],
+        ForgeKind::Gitea => ["x-gitea-signature", "x-gitea-event", "x-gitea-delivery"],
+    };
+    let (head, body) = request.into_parts();
+    let [signature, event, id] = names.map(|it| net::header(&head.headers, it).unwrap_or_default());
+    let (body, _room) = timeout(MAX_READING_TIME, read(body)).await.or(Err(Answer::TooSlow))??;
+    // Nothing is logged until here, so that strangers cannot fill the log.
+    let signed = service.config.secret.check(&body, signature).ok_or(Answer::Unsigned)?;
+    service.config.access.forge(forge).ok_or(Answer::NoSuchForge)?;
+    let Some((pull, cue)) = signed.cue(forge, event).or(Err(Answer::Malformed))? else {
+        return Ok(Answer::Ignored);
+    };
+    let (name, delivery) = (net::excerpt(&pull.to_string()), net::excerpt(id));
+    if service.config.access.to(&pull).is_none() {
+        tracing::warn!(pull = name, delivery, "the owner is not in --allow");
+        return Err(Answer::NotAllowed);
+    }
+    if let Err(error) = queue::push(&service.database, pull, cue).await {
+        tracing::error!(pull = name, delivery, %error, "the job was not stored");
+        return Err(Answer::Unavailable);
+    }
+    tracing::info!(pull = name, delivery, event, "queued");
+    Ok(Answer::Queued)
+}
+
+/// Takes room as the bytes arrive, so that a promise of many costs nothing.
+async fn read(mut body: Body) -> Result<(Vec<u8>, SemaphorePermit<'static>), Answer> {
+    let take = |bytes: usize| {
+        let bytes = u32::try_from(bytes).or(Err(Answer::TooLarge))?;
+        ROOM.try_acquire_many(bytes).or(Err(Answer::Unavailable))
+    };
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(Answer::TooLarge);
+    }
+    let (mut bytes, mut room) = (Vec::new(), take(0)?);
+    while let Some(frame) = body.frame().await {
+        let data = frame.or(Err(Answer::Malformed))?.into_data().unwrap_or_default();
+        if bytes.len() + data.len() > MAX_BODY_BYTES {
+            return Err(Answer::TooLarge);
+        }
+        room.merge(take(data.len())?);
+        bytes.extend_from_slice(&data);
+    }
+    Ok((bytes, room))
+}
+
+async fn health(State(service): State<Arc<Service>>) -> impl IntoResponse {
+    match changed!(&service.database, "SELECT 1") {
+        Ok(_) => (StatusCode::OK, "ok\n"),
+        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "The database is out of reach.\n"),
+    }
+}
+
+async fn metrics(State(service): State<Arc<Service>>) -> impl IntoResponse {
+    let counts = queue::counts(&service.database).await;
+    service.metrics.database_up.set(counts.is_ok().into());
+    counts.iter().for_each(|counts| service.metrics.set_jobs(counts));
+    ([(header::CONTENT_TYPE, OPEN_METRICS)], service.metrics.page())
+}

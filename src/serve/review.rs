@@ -1,0 +1,250 @@
+//! One run of `panel`, on a thread that may block. It is handed nothing but a `Commenter`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+use tokio::task::JoinError;
+
+use super::budget::Budget;
+use super::job::{Cue, Job};
+use super::lease::Lease;
+use super::queue::MAX_ATTEMPTS;
+use super::shelves::Shelves;
+use super::{DatabaseError, Service, SignIn, since_1970, sweep};
+use crate::change::{self, PullState};
+use crate::forge::{self, Commenter, Commits, Patience, Place, ReadError, Repository, Token};
+use crate::git::Oid;
+use crate::memory::Memory;
+use crate::model::Attempt;
+use crate::outcome::{Part, Report};
+use crate::publish;
+use crate::redact::Redacted;
+use crate::workflow::{Progress, Selection, Subject, SubjectError, panel};
+
+/// A killed git can leave a clone that no later fetch gets through, so this attempt makes its own.
+const ATTEMPT_WITH_A_FRESH_CLONE: usize = 4;
+
+pub struct Review {
+    pub service: Arc<Service>,
+    pub job: Job,
+    pub attempt: usize,
+    pub lease: Arc<Lease>,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Outcome {
+    Reviewed(Oid),
+    /// The comment says so.
+    OverBudget(Oid),
+    /// It is closed, or a draft that nobody asked about.
+    NotReady,
+    /// Its owner is no longer served, or whoever asked may not.
+    Refused,
+    Superseded,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// It lies in the repository, so trying again is of no use, and its people should hear of it.
+    #[error("{0}")]
+    Theirs(Redacted),
+    #[error("{0}")]
+    Ours(Redacted),
+}
+
+struct Unwatched;
+
+impl Progress for Unwatched {
+    fn asked(&self, _: usize, _: usize) {}
+}
+
+impl Review {
+    pub fn run(&self) -> Result<Outcome, Failure> {
+        let Some((repository, sign_in)) = self.service.config.access.to(&self.job.pull) else {
+            return Ok(Outcome::Refused);
+        };
+        // The engine counts the attempts of a worker that died, but never stops at them.
+        if self.attempt > MAX_ATTEMPTS {
+            return Err(Failure::ours(
+                "its worker died; check the log, and the memory that it has",
+            ));
+        }
+        let (forge, token) = open(sign_in, &repository)?;
+        self.review(&repository, &*forge, token).inspect_err(|_| sign_in.forget(&repository))
+    }
+
+    fn review(
+        &self,
+        repository: &Repository,
+        forge: &dyn Commenter,
+        token: Token,
+    ) -> Result<Outcome, Failure> {
+        let started = u64::try_from(since_1970().as_millis()).unwrap_or_default();
+        let (config, Job { pull, cue, .. }) = (&self.service.config, &self.job);
+        let is_asked_for = matches!(cue, Cue::Command { .. });
+        if let Cue::Command { login, .. } = cue
+            && !forge.can_write(login)?
+        {
+            return Ok(Outcome::Refused);
+        }
+
+        let clones = sweep::clones_of_this_week(&config.clones);
+        let fresh = (self.attempt >= ATTEMPT_WITH_A_FRESH_CLONE).then(tempfile::tempdir);
+        let fresh = fresh.transpose().map_err(Failure::ours)?;
+        let place = clone_in(fresh.as_ref().map_or(&clones, |fresh| fresh.path()), repository);
+        let commits =
+            Commits { repository: repository.clone(), number: pull.number.into(), token, place };
+        let change = commits.read(forge)?;
+        let is_ready = |it: &_| matches!(it, &change::PullRequest { state: PullState::Open, is_draft, .. } if is_asked_for || !is_draft);
+        let Some(pull) = change.pull.clone().filter(is_ready) else { return Ok(Outcome::NotReady) };
+        // Either the delivery is late or the forge's API is, so the API gets one more chance.
+        if let (Cue::Change { head: Some(head) }, 1) = (cue, self.attempt)
+            && head != pull.head.as_str()
+        {
+            return Err(Failure::ours("the forge does not show the head that it announced"));
+        }
+        publish::account(&pull)?;
+
+        let memory = Memory::folder(None, &config.data, &repository.key(), None);
+        let mut subject = Subject::new(change, &memory, Selection::default())?;
+        if let Some(tokens) = config.batch_tokens {
+            subject.settings.thresholds.batch_tokens = tokens;
+        }
+        let database = &self.service.database;
+        let store = Arc::new(Shelves::new(database, repository));
+        let budget =
+            Arc::new(Budget::new(database, self.lease.clone(), repository, config.daily_budget));
+        let answers = Attempt::begin(store.clone(), &subject.change.label, is_asked_for);
+        let models = config.model.as_ref().map(|it| answers.models(it).paid_from(budget.clone()));
+        let report = panel::run(&subject, models.as_ref(), &Unwatched);
+        let tokens = report.usage.input_tokens.saturating_add(report.usage.output_tokens);
+        self.service.metrics.tokens.inc_by(tokens);
+
+        self.confirm_lease()?;
+        let posting = match panel::post(&report, &subject.change, &pull, started, forge, &*store) {
+            Err(publish::Error::NotOpen(_)) => return Ok(Outcome::NotReady),
+            posting => posting?,
+        };
+        let (fate, note) = (posting.fate, posting.note.as_deref());
+        tracing::info!(head = %pull.head, findings = report.findings.len(), tokens, ?fate, note, "reviewed");
+
+        if budget.has_refused() || models.is_some_and(|models| models.is_over_budget()) {
+            return Ok(Outcome::OverBudget(pull.head));
+        } else if let Some(reason) = why_unanswered(&report) {
+            return Err(Failure::Ours(reason.clone()));
+        }
+        answers.finish().inspect(|warning| tracing::warn!("{warning}"));
+        Ok(Outcome::Reviewed(pull.head))
+    }
+
+    /// Says on the pull request that no review is coming, unless its head has one.
+    pub fn give_up(&self, reason: &Redacted) -> Result<(), Failure> {
+        let Some((repository, sign_in)) = self.service.config.access.to(&self.job.pull) else {
+            return Ok(());
+        };
+        let (forge, _) = open(sign_in, &repository)?;
+        let pull = forge.pull(self.job.pull.number.into())?;
+        self.confirm_lease()?;
+        let store = Shelves::new(&self.service.database, &repository);
+        Ok(panel::post_failure(reason, &pull, &*forge, &store).map(drop)?)
+    }
+
+    fn confirm_lease(&self) -> Result<(), Failure> {
+        let is_ours = Handle::current().block_on(self.lease.renew())?;
+        is_ours.then_some(()).ok_or_else(|| Failure::ours("another worker has taken it over"))
+    }
+}
+
+fn open(sign_in: &SignIn, repository: &Repository) -> Result<(Arc<dyn Commenter>, Token), Failure> {
+    let login = sign_in.login(repository)?;
+    Ok((login.open(repository, Patience::Full), login.token))
+}
+
+fn clone_in(folder: &Path, repository: &Repository) -> Place {
+    Place::Cache(folder.join(repository.key().replace(':', "+") + ".git"))
+}
+
+/// A failure that another attempt may mend.
+fn why_unanswered(report: &Report) -> Option<&Redacted> {
+    report.lenses.iter().find_map(|lens| match &lens.model {
+        Part::Failed(reason) => Some(reason),
+        _ => None,
+    })
+}
+
+impl Outcome {
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Reviewed(_) => "reviewed",
+            Self::OverBudget(_) => "over_budget",
+            Self::NotReady => "not_ready",
+            Self::Refused => "refused",
+            Self::Superseded => "superseded",
+        }
+    }
+}
+
+impl Failure {
+    fn ours(error: impl ToString) -> Self {
+        Self::Ours(error.to_string().into())
+    }
+
+    pub fn is_final(&self, attempt: usize) -> bool {
+        matches!(self, Self::Theirs(_)) || attempt >= MAX_ATTEMPTS
+    }
+
+    /// Our own troubles can name hosts and paths.
+    pub fn for_the_public(&self) -> Redacted {
+        match self {
+            Self::Theirs(reason) => reason.clone(),
+            Self::Ours(_) => {
+                "the service kept failing; its operator sees why in `peerage jobs`".into()
+            }
+        }
+    }
+}
+
+impl From<ReadError> for Failure {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Change(change::Error::Unrelated(_)) => {
+                Self::Theirs(error.to_string().into())
+            }
+            _ => Self::ours(error),
+        }
+    }
+}
+
+impl From<SubjectError> for Failure {
+    fn from(error: SubjectError) -> Self {
+        match error {
+            SubjectError::Git(_) => Self::ours(error),
+            _ => Self::Theirs(error.to_string().into()),
+        }
+    }
+}
+
+impl From<sqlx::Error> for Failure {
+    fn from(error: sqlx::Error) -> Self {
+        Self::ours(DatabaseError::from(error))
+    }
+}
+
+impl From<forge::Error> for Failure {
+    fn from(error: forge::Error) -> Self {
+        Self::ours(error)
+    }
+}
+
+impl From<publish::Error> for Failure {
+    fn from(error: publish::Error) -> Self {
+        Self::ours(error)
+    }
+}
+
+impl From<JoinError> for Failure {
+    fn from(error: JoinError) -> Self {
+        Self::ours(error)
+    }
+}

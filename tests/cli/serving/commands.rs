@@ -1,0 +1,65 @@
+//! `/peerage review`, and the budget.
+
+use super::*;
+
+fn command_by(scene: &Scene, login: &str) -> Delivery {
+    scene.pull.comment_event(scene.pull.comment(login, "/peerage review"))
+}
+
+#[test]
+fn someone_with_write_access_has_it_read_afresh_once_for_each_comment() {
+    let scene = Scene::new();
+    let service = scene.serve();
+    scene.github.user("maintainer");
+    let asked = || scene.mood.asked.load(SeqCst);
+    assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
+    assert_eq!(service.deliver(&scene.pull.comment_event(scene.pull.comments()[0].id)), 200);
+
+    assert_eq!(scene.writes_after(&service, &command_by(&scene, "stranger")), []);
+    assert_eq!((asked(), service.attempts("refused")), (1, 1));
+
+    let command = command_by(&scene, "maintainer");
+    for _ in 0..2 {
+        assert_eq!(scene.writes_after(&service, &command), []);
+        assert_eq!(asked(), 2);
+    }
+
+    scene.pull.set_draft(true);
+    scene.push("draft.py");
+    assert!(is_one_edit(&scene.writes_after(&service, &command_by(&scene, "maintainer"))));
+    scene.comment();
+}
+
+#[test]
+fn a_strangers_command_does_not_take_the_place_of_a_push() {
+    let scene = Scene::new();
+    let service = scene.serve();
+    assert_eq!(service.deliver(&scene.pull.event("opened")), 202);
+    assert!(is_one_new_comment(&scene.writes_after(&service, &command_by(&scene, "stranger"))));
+}
+
+#[test]
+fn once_the_days_budget_is_spent_the_comment_says_so_and_the_checks_still_run() {
+    let scene = Scene::new();
+    let service = scene.serve();
+    assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
+    let (spent, calls) = (service.metric(&["tokens_total"]), scene.model.calls().len());
+    drop(service);
+
+    let service = Service::start(scene.command().env("PEERAGE_DAILY_BUDGET", spent.to_string()));
+    scene.repo.write("key.py", leak());
+    assert!(is_one_edit(&scene.writes_after(&service, &scene.push("count.py"))));
+    assert_eq!((scene.model.calls().len(), service.attempts("over_budget")), (calls, 1));
+    let comment = scene.comment();
+    for words in ["incomplete", &format!("budget of {spent} tokens a day is spent"), "key.py"] {
+        assert!(comment.to_lowercase().contains(words), "no {words:?} in {comment}");
+    }
+}
+
+#[test]
+fn a_review_that_passes_its_own_budget_is_not_tried_again() {
+    let scene = Scene::new();
+    let service = Service::start(scene.command().args(["--budget", "10"]));
+    assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
+    assert_eq!((service.attempts("over_budget"), service.attempts("failed")), (1, 0));
+}

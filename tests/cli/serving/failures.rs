@@ -1,0 +1,70 @@
+//! Retries, parking, and what the pull request shows meanwhile.
+
+use super::*;
+
+#[test]
+fn a_job_that_keeps_failing_is_parked_until_it_is_retried() {
+    let scene = Scene::new();
+    let service = scene.serve();
+    scene.mood.is_broken.store(true, SeqCst);
+    assert_eq!(service.deliver(&scene.pull.event("opened")), 202);
+    eventually("it fails twice", || service.attempts("failed") >= 2);
+    assert!(is_one_new_comment(&scene.github.take_writes()));
+    assert!(scene.comment().contains("The model is away"));
+
+    eventually("it is parked", || {
+        let job = scene.job();
+        if job["state"] == "retrying" {
+            assert!(job["due"].is_string());
+            scene.jobs("retry").exits(0);
+        }
+        job["state"] == "parked"
+    });
+    let job = scene.job();
+    assert_eq!((&job["attempts"], &job["repository"]), (&json!(8), &json!("acme/widgets")));
+    assert!(scene.jobs("").exits(0).stdout.contains("The model is away"));
+    assert_eq!(service.metric(&[r#"jobs{state="parked"}"#]), 1);
+    assert_eq!(scene.github.take_writes(), [], "what the other lenses found was written over");
+
+    scene.mood.is_broken.store(false, SeqCst);
+    scene.jobs("retry nonsense").fails(2, "no job nonsense");
+    scene.jobs(&format!("retry {}", job["id"].as_str().unwrap())).exits(0);
+    service.settle();
+    assert!(is_one_edit(&scene.github.take_writes()));
+    assert!(scene.comment().contains("The total is wrong"));
+}
+
+#[test]
+fn broken_settings_are_named_on_the_pull_request_and_its_findings_are_remembered() {
+    let scene = Scene::new();
+    let service = scene.serve();
+    let set = |settings| {
+        scene.repo.git(&["checkout", "--quiet", "main"]);
+        scene.repo.commit("Set it up", &[(".peerage.toml", settings)]);
+        scene.github.push_branch(&scene.repo, "main");
+        scene.repo.git(&["checkout", "--quiet", "topic"]);
+    };
+    assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
+
+    set("langauge = \"@everyone\"\n");
+    assert!(is_one_edit(&scene.writes_after(&service, &scene.push("count.py"))));
+    let comment = scene.comment();
+    assert!(comment.contains("Not reviewed") && comment.contains("langauge"), "{comment}");
+    assert_eq!((&scene.job()["state"], service.attempts("failed")), (&json!("parked"), 0));
+
+    set("");
+    scene.jobs("retry").exits(0);
+    service.settle();
+    assert!(is_one_edit(&scene.github.take_writes()));
+    assert!(scene.comment().contains("0 new, 0 fixed"));
+}
+
+#[test]
+fn a_comment_whose_reply_was_lost_is_not_posted_twice() {
+    let scene = Scene::new();
+    let service = scene.serve();
+    scene
+        .github
+        .fail(testkit::github::On::post("/comments"), testkit::github::Fault::AppliedThen502);
+    assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
+}
