@@ -3,7 +3,7 @@
 use testkit::foreign::{self, assert_loggable, assert_postable, assert_printable};
 
 use super::*;
-use crate::change::PullId;
+use crate::change::{ForgeKind, PullId};
 use crate::finding::Finding;
 use crate::git::Oid;
 use crate::marker::PanelMarker;
@@ -56,7 +56,8 @@ fn in_what_is_printed() {
 
 #[test]
 fn in_what_is_posted() {
-    let pull = PullId { forge: "https://forge.test".into(), repository: "o/r".into(), number: 7 };
+    let (kind, forge) = (ForgeKind::GitHub, "https://forge.test".into());
+    let pull = PullId { kind, forge, repository: "o/r".into(), number: 7 };
     let id = Oid::parse(&"a1".repeat(20)).unwrap();
     for report in reports() {
         let (finding, said) = (&report.findings[0], &report.title);
@@ -67,7 +68,8 @@ fn in_what_is_posted() {
             markdown(&report, &options(true)).into(),
             markdown::comment(&report, Some(&pull), &PanelMarker::default(), 60_000),
             markdown::comment(&report, Some(&pull), &PanelMarker::default(), 3_000),
-            post::inline(finding, Some(said)),
+            post::inline(finding, Some(said), ForgeKind::GitHub),
+            post::inline(finding, Some(said), ForgeKind::Gitea),
             post::escalation(finding, finding.class),
             post::confirmation(finding, "url", None),
             post::addition(said),
