@@ -31,7 +31,8 @@ pub fn compose(item: &str, subject: &str, body: &str) -> String {
         subject => shortened(subject),
     };
     let trailer = format!("{TRAILER}: {}\n", item.split_whitespace().join(" "));
-    [&subject, harmless(body).trim(), &trailer].iter().filter(|part| !part.is_empty()).join("\n\n")
+    // A forge reads on from the subject's last word into the body.
+    format!("{}\n\n{trailer}", harmless(&format!("{subject}\n\n{}", body.trim())).trim_end())
 }
 
 /// The items that our commits in `base..tip` are for, oldest first.

@@ -131,7 +131,7 @@ impl OnGitHub {
 /// The clauses judge a write by reading it back, as they must on a real server.
 impl Drop for OnGitHub {
     fn drop(&mut self) {
-        self.github.take_writes();
+        let _ = self.github.take_writes();
     }
 }
 

@@ -65,7 +65,8 @@ fn patterns_work_in_every_language() {
     let files = languages.iter().map(file).collect_vec();
     let files = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect_vec();
     let checked = Case::new(&[(RULE, &rules)], &files).checked(&LENS);
-    assert_eq!(checked.lines().count(), files.len(), "{checked}");
+    // A header answers to the rules of both C and C++.
+    assert_eq!(checked.lines().count(), files.len() + 1, "{checked}");
 }
 
 #[test]
@@ -81,5 +82,11 @@ fn a_change_that_breaks_a_rule_is_told_the_cause() {
         "language: go\nrule: { kind: no_such }\n",
         "language: go\nrule: { kind: identifier }\nfiles: ['a[']\n",
     ];
-    assert_snapshot!(faulty.map(cause).join("\n"), @"");
+    assert_snapshot!(faulty.map(cause).join("\n"), @"
+    It cannot be read: error: line 1 column 5: unclosed bracket '['.
+    It cannot be read: a rule must be a mapping.
+    It cannot be read: rule `print`: the language `pyhton` is not among rust, python, go, javascript, typescript, tsx, java, php, c, cpp, csharp, ruby.
+    It cannot be read: rule `print`: Fail to parse yaml as Rule: `rule` is not configured correctly: Rule contains invalid kind matcher: Invalid Kind: Kind `no_such` is invalid.
+    It cannot be read: error parsing glob 'a[': unclosed character class; missing ']'.
+    ");
 }
