@@ -126,6 +126,14 @@ pub struct Dropped {
     pub reason: Reason,
 }
 
+impl Dropped {
+    /// Whether it would block, were it not for the author's own say-so.
+    pub fn is_waved_away(&self) -> bool {
+        let is_grave = self.finding.class == Class::Must || self.finding.rule.kind == Kind::Secret;
+        is_grave && matches!(self.reason, Reason::Silenced | Reason::ResolvedByAuthor)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Reason {
     #[error("confidence {confidence} is under the cut at {cut}")]
@@ -150,6 +158,8 @@ pub enum Reason {
     Mechanical,
     #[error("a person dismissed it on the pull request")]
     Dismissed,
+    #[error("the author resolved its thread, and left the code as it was")]
+    ResolvedByAuthor,
     #[error("the reviewer took it out")]
     Struck,
 }

@@ -74,7 +74,8 @@ impl Memory {
         work_tree: Option<&Path>,
     ) -> PathBuf {
         let claude = home.zip(work_tree).map(|(home, work_tree)| {
-            let project = work_tree.to_string_lossy().replace(['/', '\\', ':'], "-");
+            let project =
+                work_tree.to_string_lossy().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
             home.join(".claude/projects").join(project).join("memory")
         });
         claude.filter(|folder| folder.join(INDEX).is_file()).unwrap_or_else(|| {

@@ -122,6 +122,7 @@ pub struct Thread {
     pub side: Side,
     pub is_outdated: bool,
     pub is_resolved: bool,
+    pub resolver: Option<Account>,
     pub can_resolve: bool,
     pub root: Comment,
     pub replies: Vec<Comment>,

@@ -116,10 +116,11 @@ pub fn offer(
         Lesson::learnt(signal, rule)
     };
     let lessons = signals.iter().filter_map(|s| Some((&s.finding, lesson_of(s)?))).collect_vec();
+    let names = |given: &String, id: &str| !given.is_empty() && id.starts_with(given);
     let mut unasked = Vec::new();
     for (id, lesson) in &lessons {
         let accepted = match terminal {
-            _ if flags.remember.contains(id) => Some(lesson.clone()),
+            _ if flags.remember.iter().any(|given| names(given, id)) => Some(lesson.clone()),
             Some(terminal) => ask(lesson.clone(), terminal),
             None => {
                 unasked.push(id);
@@ -134,7 +135,7 @@ pub fn offer(
         let flags = unasked.iter().unique().map(|id| format!("--remember {id}")).join(" ");
         output::note(&format!("To have later reviews follow your corrections, add {flags}"));
     }
-    match flags.remember.iter().find(|id| lessons.iter().all(|(known, _)| known != id)) {
+    match flags.remember.iter().find(|id| lessons.iter().all(|(known, _)| !names(id, known))) {
         Some(id) => Err(Error::bad_input(format!(
             "the review is posted, but `{id}` has no lesson; --remember takes a finding that you dropped, answered, downgraded or reworded, and never a secret"
         ))),

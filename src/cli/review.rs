@@ -111,6 +111,8 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         mode: match (flags.force, flags.since_last_review) {
             (true, _) => Mode::Force,
             (_, true) => Mode::SinceLastReview(flags.thread.as_deref()),
+            // SARIF without the findings would say that all are fixed.
+            _ if global.format == Format::Sarif => Mode::Force,
             _ => Mode::Usual,
         },
         edits: &flags.edits.list(),

@@ -10,6 +10,9 @@ use crate::outcome::Category;
 use crate::redact::Redacted;
 use crate::verify::Claim;
 
+/// How alike an id must be to a rule's, from 0 to 1, to be taken for it.
+const MISSPELT: f64 = 0.9;
+
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Answer {
     pub findings: Vec<Reported>,
@@ -82,7 +85,9 @@ impl Reported {
     pub fn into_claim(self, lenses: &[&'static Lens]) -> Option<(&'static str, Claim)> {
         let rules = lenses.iter().flat_map(|lens| lens.rules.iter().map(|rule| (lens.id, *rule)));
         let mut rules = rules.filter(|(_, rule)| rule.origin == Origin::Model);
-        let named = rules.clone().find(|(_, rule)| rule.id == self.rule.trim());
+        let likeness = |rule: &Rule| strsim::jaro_winkler(&rule.id, self.rule.trim());
+        let nearest = rules.clone().max_by(|a, b| likeness(a.1).total_cmp(&likeness(b.1)));
+        let named = nearest.filter(|(_, rule)| likeness(rule) > MISSPELT);
         let (lens, rule) = named.or_else(|| rules.next())?;
         let prose = |text: Option<String>, max_bytes| {
             let text = text.filter(|text| !text.trim().is_empty())?;

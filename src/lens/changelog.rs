@@ -9,12 +9,19 @@ use super::habit::{self, Habit, MIN_SAMPLE, is_bot};
 use super::intent::Intent;
 use super::substance::{added_logic, tests_removed_and_added};
 use super::{Assignment, Checked, Context, Halt, Lens, folder_of};
-use crate::ask::{excerpts, quoted};
+use crate::ask::{clipped, excerpts, quoted};
 use crate::change::{Change, FileChange, Role, Status};
 use crate::code::{Difference, is_product};
 use crate::finding::{Class, Kind, Rule};
 use crate::git;
 use crate::model::Tier;
+
+const GUIDES: [&str; 4] = [
+    "CONTRIBUTING.md",
+    ".github/CONTRIBUTING.md",
+    "docs/CONTRIBUTING.md",
+    ".github/pull_request_template.md",
+];
 
 pub static LENS: Lens = Lens {
     id: "changelog",
@@ -81,10 +88,11 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         return Err(Halt::Skip("the missing entry is already reported"));
     }
     let Situation { changelog, entries, .. } = situation;
+    let guidance = guidance(context.change)?;
     let entry = match entries.is_empty() {
         false => excerpts(entries, 1_500),
         // As where the changelog is written at release time, or by a tool.
-        true if habit_before(context.change)?.is_never() => {
+        true if guidance.is_empty() && habit_before(context.change)?.is_never() => {
             return Err(Halt::Skip("entries are not written along with changes here"));
         }
         true => {
@@ -94,9 +102,21 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let text = context.code.read(&changelog)?.unwrap_or_default();
     let top = (1..=TOP_LINES).filter_map(|number| text.redacted_line(number)).join("\n");
     Ok(Assignment::Whole(format!(
-        "The top of {changelog}:\n{}\n\nThis change's entry:\n{entry}",
+        "The top of {changelog}:\n{}\n\n{guidance}This change's entry:\n{entry}",
         quoted(&top[..top.floor_char_boundary(4_000)]),
     )))
+}
+
+/// What the project tells contributors about its changelog.
+fn guidance(change: &Change) -> Result<String, git::Error> {
+    let guides = change.policy.read_all(&GUIDES)?.into_iter().flatten();
+    let guides =
+        guides.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.lines().join("\n")).join("\n\n");
+    let is_about_it = |paragraph: &&str| paragraph.to_lowercase().contains("changelog");
+    Ok(match guides.split("\n\n").filter(is_about_it).join("\n\n") {
+        none if none.is_empty() => none,
+        said => format!("What contributors are told:\n{}\n\n", quoted(&clipped(&said, 2_000))),
+    })
 }
 
 impl<'a> Situation<'a> {

@@ -65,6 +65,8 @@ pub(super) struct Report<'a> {
     lenses: Vec<Lens>,
     /// Worst first.
     findings: Vec<Finding<'a>>,
+    /// The findings of earlier reviews that are still open, though not among `findings`.
+    standing: Vec<Standing<'a>>,
     dropped: Vec<Dropped<'a>>,
     /// How many of `dropped` a comment in the code silenced.
     silenced: usize,
@@ -189,6 +191,13 @@ struct Dissent<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct Standing<'a> {
+    id: &'a str,
+    class: Class,
+    title: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct Dropped<'a> {
     #[serde(flatten)]
     finding: Finding<'a>,
@@ -259,6 +268,11 @@ impl<'a> From<&'a outcome::Report> for Report<'a> {
             finding: (&it.finding).into(),
             reason: it.reason.to_string(),
         };
+        let standing = |it: &'a outcome::Standing| Standing {
+            id: &it.id,
+            class: it.class.into(),
+            title: &it.title,
+        };
         let fact = |it: &'a outcome::Fact| Fact { lens: it.lens, topic: it.topic, text: &it.text };
 
         Self {
@@ -271,6 +285,7 @@ impl<'a> From<&'a outcome::Report> for Report<'a> {
             files: report.files.iter().map_into().collect(),
             lenses: report.lenses.iter().map_into().collect(),
             findings: report.findings.iter().map_into().collect(),
+            standing: report.standing.iter().map(standing).collect(),
             dropped: report.dropped.iter().map(dropped).collect(),
             silenced: report.silenced(),
             facts: report.facts.iter().map(fact).collect(),

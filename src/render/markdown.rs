@@ -15,7 +15,11 @@ use crate::redact::Redacted;
 
 pub fn markdown(report: &Report, options: &Options) -> Redacted {
     let body = match (&report.recap, report.command) {
-        (Some(recap), _) => join([inert::blocks(recap), pieces::caveats(report, options)]),
+        (Some(recap), _) => {
+            let standing = words::standing(report).map(|finding| inert::line(&finding));
+            let standing = section("Still Open", bullets(standing));
+            join([inert::blocks(recap), standing, pieces::caveats(report, options)])
+        }
         (_, Command::Review) => review::body(report, options),
         (_, Command::Panel) => panel::body(report, options),
     };

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{inert, one_line, printable, words};
-use crate::finding::{Class, Dropped, Kind, Reason, Side};
+use crate::finding::{Class, Dropped, Reason, Side};
 use crate::marker::Marker;
 use crate::outcome::{Fate, InlineComment, Plan, Posting, Report, ReviewWrite, Verdict, Write};
 
@@ -67,10 +67,9 @@ pub fn ledger(ledger: &[Posting]) -> String {
 /// All that the verdict rests on, and what it would rest on but for someone's say-so.
 fn lists(report: &Report) -> impl Iterator<Item = (&'static str, Vec<String>)> {
     let row = |id: &str, class, title: &str| format!("{id} · {} · {title}", words::class(class));
-    let set_aside = report.dropped.iter().filter(|Dropped { finding, reason }| match reason {
-        Reason::Dismissed => finding.class != Class::Optional,
-        Reason::Silenced => finding.rule.kind == Kind::Secret,
-        _ => false,
+    let set_aside = report.dropped.iter().filter(|dropped| match dropped.reason {
+        Reason::Dismissed | Reason::ResolvedByAuthor => dropped.finding.class != Class::Optional,
+        _ => dropped.is_waved_away(),
     });
     let set_aside = set_aside.map(|Dropped { finding: it, reason }| {
         format!("{} ({reason})", row(&it.id, it.class, &it.title))
@@ -80,10 +79,7 @@ fn lists(report: &Report) -> impl Iterator<Item = (&'static str, Vec<String>)> {
             "Findings, by the ids that edits take:",
             report.findings.iter().map(|it| row(&it.id, it.class, &it.title)).collect(),
         ),
-        (
-            "Still open from earlier reviews:",
-            report.standing.iter().map(|it| row(&it.id, it.class, &it.title)).collect(),
-        ),
+        ("Still open from earlier reviews:", words::standing(report).collect()),
         ("Still in the code, but not posted:", set_aside.collect()),
     ];
     lists.into_iter().filter(|(_, rows)| !rows.is_empty())

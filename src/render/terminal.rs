@@ -26,6 +26,7 @@ pub fn terminal(report: &Report, options: &Options) -> String {
         Some(recap) => {
             page.gap();
             page.prose(recap);
+            page.list("Still open", &Vec::from_iter(words::standing(report).map(Into::into)));
         }
         None => change(&mut page, report),
     }
@@ -67,13 +68,16 @@ fn change(page: &mut Page, report: &Report) {
     }
     page.gap();
     page.flush(&format!("{} {}", paint(STRONG, "The change:"), words::extent(report)));
-    let verdict = |passes| if passes { FAINT } else { ALARM };
+    let mut verdict = |name, passes, why: &str| match passes {
+        true => page.field(FAINT, name, why),
+        false => page.field(ALARM, name, &format!("FAIL, {why}")),
+    };
     let discipline = &report.discipline;
     if let Some(scope) = &discipline.scope {
-        page.field(verdict(scope.passes()), "Scope", words::scope(scope));
+        verdict("Scope", scope.passes(), words::scope(scope));
     }
     if let Some(size) = &discipline.size {
-        page.field(verdict(size.passes()), "Size", &words::size(size));
+        verdict("Size", size.passes(), &words::size(size));
     }
     if !discipline.splits.is_empty() {
         page.field(FAINT, "Split", "land these in turn");

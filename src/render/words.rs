@@ -175,6 +175,11 @@ pub fn withheld(report: &Report, folded: usize) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }
 
+/// Each with the id that edits take.
+pub fn standing(report: &Report) -> impl Iterator<Item = String> {
+    report.standing.iter().map(|it| format!("{} · {} · {}", it.id, class(it.class), it.title))
+}
+
 pub fn usage(report: &Report) -> Option<String> {
     used(report.model.as_ref()?, report.usage, report.is_complete())
 }

@@ -112,7 +112,7 @@ impl Review<'_> {
             Mode::Usual if is_unchanged && !answered.is_empty() => {
                 return self.weigh_replies(answered, None, pull, &history);
             }
-            Mode::Usual if is_unchanged => {
+            Mode::Usual if is_unchanged && self.edits.is_empty() => {
                 let notice = format!(
                     "No changes since last review at {}. --force reviews again.",
                     pull.head.short()
@@ -123,7 +123,8 @@ impl Review<'_> {
         }
 
         let Reviewed { report, ending, .. } = self.examine();
-        let mut draft = Draft::from(recognise::recognise(&report, &self.subject.change, &history));
+        let mut draft =
+            Draft::from(recognise::recognise(&report, &self.subject.change, pull, &history));
         let Some(desk) = self.desk.filter(|_| ending == Ending::Done && !report.is_waiting())
         else {
             return Ok(Reviewed { ending, ..draft.shown_in(&report).into() });

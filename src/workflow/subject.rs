@@ -72,7 +72,7 @@ impl Subject {
         has_lens.then_some(subject).ok_or(SubjectError::NoLens)
     }
 
-    /// A digest of all that decides a review, apart from the change itself.
+    /// A digest of all that decides a review, apart from the head.
     pub(super) fn inputs(&self, models: Option<&Models>) -> String {
         let lenses =
             lens::ALL.iter().filter(|lens| self.selects(lens)).map(|lens| lens.id).join(",");
@@ -80,8 +80,10 @@ impl Subject {
         let model = models.map(|models| format!("{} {:?}", models.name(), self.selection.effort));
         let model = model.unwrap_or_default();
         let imported = format!("{:?}", (&self.imported.findings, &self.imported.coverage));
-        digest(&[&self.settings_file, &self.team_rules.digest, &imported, &lenses, &memory, &model])
-            [..12]
+        let Change { purpose, base, .. } = &self.change;
+        let claimed = format!("{base:?}\n{}\n{}", purpose.title, purpose.description);
+        let (settings, team_rules) = (&self.settings_file, &self.team_rules.digest);
+        digest(&[settings, team_rules, &imported, &lenses, &memory, &model, &claimed])[..12]
             .to_owned()
     }
 

@@ -158,7 +158,7 @@ fn a_fixed_finding_is_offered_for_resolving_and_is_new_if_it_comes_back() {
 
 #[test]
 fn what_a_person_dismissed_stays_dismissed_and_new_ground_is_new() {
-    let by_resolving = |stage: &Stage| stage.pr.threads()[0].resolve("author");
+    let by_resolving = |stage: &Stage| stage.pr.threads()[0].resolve("maintainer");
     let by_dismissing = |stage: &Stage| stage.pr.dismiss(stage.pr.reviews()[0].id);
     for dismiss in [by_resolving, by_dismissing] {
         let stage = Stage::reviewed(&[bug(json!({}))]);
@@ -173,6 +173,34 @@ fn what_a_person_dismissed_stays_dismissed_and_new_ground_is_new() {
         let writes = stage.model_finds(&[finding("copy.py", SUM, json!({}))]).post("");
         assert_eq!(outline(&writes), ["RequestChanges with 1"]);
     }
+}
+
+#[test]
+fn the_authors_word_alone_ends_a_block_but_wins_no_approval() {
+    let by_resolving = |stage: &Stage| {
+        stage.pr.threads()[0].resolve("author");
+        stage.push(&[("sum.py", &shifted())]);
+    };
+    let by_silencing = |stage: &Stage| {
+        let silenced = format!("# peerage:ignore logic-error\n{SUM}");
+        stage.pr.dismiss(stage.pr.reviews()[0].id);
+        stage.push(&[("sum.py", &source(&silenced))]);
+    };
+    for wave_away in [by_resolving, by_silencing] {
+        let stage = Stage::reviewed(&[bug(json!({}))]);
+        wave_away(&stage);
+        assert_eq!(outline(&stage.post("")), ["Comment with 0"]);
+        assert!(stage.pr.reviews()[1].body.contains("Set aside by the author alone: 1."));
+    }
+}
+
+#[test]
+fn a_rerun_that_reads_no_code_still_shows_what_is_open() {
+    let stage = Stage::reviewed(&[bug(json!({}))]);
+    let again = stage.run("").json();
+    assert_eq!((&again["findings"], &again["standing"][0]["class"]), (&json!([]), &json!("must")));
+    let id = again["standing"][0]["id"].as_str().unwrap();
+    assert_eq!(outline(&stage.post(&format!("--drop {id}"))), ["Approve with 0"]);
 }
 
 #[test]

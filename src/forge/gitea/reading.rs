@@ -140,6 +140,7 @@ impl Gitea {
             side,
             is_outdated: line.is_none(),
             is_resolved,
+            resolver: root.resolver.as_ref().and_then(wire::User::account),
             can_resolve: false,
             root: first,
             replies: replies.iter().map(|reply| reply.post.comment(maintainers)).collect(),

@@ -65,6 +65,7 @@ impl ReviewComment {
             side: side(self.side.as_deref().unwrap_or_default()),
             is_outdated: is_on_lines && line.is_none(),
             is_resolved: false,
+            resolver: None,
             can_resolve: false,
             gap: Some(if self.in_reply_to_id.is_some() { Gap::NoRoot } else { Gap::NoResolution }),
             root: self.comment(),

@@ -163,6 +163,7 @@ pub struct Thread {
     subject_type: String,
     is_outdated: bool,
     is_resolved: bool,
+    resolved_by: Option<Actor>,
     viewer_can_resolve: bool,
     pub comments: Page<Post>,
 }
@@ -357,6 +358,7 @@ impl Thread {
             side: side(&self.diff_side),
             is_outdated: self.is_outdated,
             is_resolved: self.is_resolved,
+            resolver: self.resolved_by.map(Actor::account),
             can_resolve: self.viewer_can_resolve,
             root: comments.next()?,
             replies: comments.collect(),

@@ -39,6 +39,7 @@ fn thread(root: Comment, replies: Vec<Comment>) -> Thread {
         side: Side::New,
         is_outdated: false,
         is_resolved: false,
+        resolver: None,
         can_resolve: true,
         root,
         replies,

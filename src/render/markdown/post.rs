@@ -61,8 +61,11 @@ fn notice(Overview { report, pull, verdict, standing, fixed, .. }: &Overview) ->
     };
     let standing = (*standing > 0).then(|| format!("Raised before and still open: {standing}."));
     let fixed = (*fixed > 0).then(|| format!("Fixed since the last review: {fixed}."));
+    let waved = report.dropped.iter().filter(|dropped| dropped.is_waved_away()).count();
+    let waved = (waved > 0).then(|| format!("Set aside by the author alone: {waved}."));
     let made = format!("This review was made automatically by peerage at {}.", pull.head.short());
-    let sentences = [Some(made), Some(verdict), standing, fixed].into_iter().flatten().join(" ");
+    let sentences =
+        [Some(made), Some(verdict), standing, fixed, waved].into_iter().flatten().join(" ");
     let limits = [words::warning(report).map(str::to_owned), words::narrowed(report)];
     let limits = limits.into_iter().flatten().map(|text| format!("> **{}**", inert::line(&text)));
     join([format!("*{sentences}*")].into_iter().chain(limits))
@@ -71,9 +74,9 @@ fn notice(Overview { report, pull, verdict, standing, fixed, .. }: &Overview) ->
 fn general_findings(general: &[&Finding]) -> String {
     let titles = ["Required Changes", "Suggestions", "Questions"];
     join(words::CLASSES.into_iter().zip(titles).map(|(class, title)| {
-        let of_class =
-            general.iter().copied().filter(|finding| finding.class == class).collect_vec();
-        let list = pieces::findings(of_class.iter().copied());
+        let of_class = general.iter().filter(|finding| finding.class == class);
+        let of_class = of_class.map(|finding| in_one_voice(finding)).collect_vec();
+        let list = pieces::findings(&of_class);
         match of_class.len() {
             0 => list,
             count if class != Class::Must && general.len() > MAX_UNFOLDED => {
@@ -95,7 +98,12 @@ pub fn inline(finding: &Finding, tried: Option<&str>, forge: ForgeKind) -> Strin
     let lines = range.map(|at| format!(" · lines {}–{}", at.line, at.end_line)).unwrap_or_default();
     let heading =
         format!("**{}** · {}{lines}", pieces::badge(finding.class), inert::line(&finding.title));
-    join([heading, pieces::explanation_with(finding, suggestion)])
+    join([heading, pieces::explanation_with(&in_one_voice(finding), suggestion)])
+}
+
+/// That lenses disagree is for the reviewer to weigh, and would only puzzle the author.
+fn in_one_voice(finding: &Finding) -> Finding {
+    Finding { dissent: Vec::new(), ..finding.clone() }
 }
 
 pub fn escalation(finding: &Finding, was: Class) -> String {

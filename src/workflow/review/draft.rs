@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::Earlier;
 use super::recognise::{Item, Place, Recognised};
-use crate::finding::{Class, Dropped, Finding, Reason, makes_the_point};
+use crate::finding::{Class, Dropped, Reason, Wording};
 use crate::outcome::{Correction, Report, Signal};
 use crate::redact::Redacted;
 
@@ -48,7 +48,7 @@ pub struct Draft<'a> {
     pub waived: Vec<Earlier<'a>>,
     pub as_comment: bool,
     pub signals: Vec<Signal>,
-    dismissed: Vec<Finding>,
+    dismissed: Vec<Dropped>,
 }
 
 impl<'a> From<Recognised<'a>> for Draft<'a> {
@@ -104,7 +104,8 @@ impl Draft<'_> {
                     }
                 }
                 finding.body = text.clone();
-                (!makes_the_point(&before, text)).then(|| Correction::Reworded(text.clone()))
+                let is_slight = Wording::of(&before.body).is_like(&Wording::of(text));
+                (!is_slight).then(|| Correction::Reworded(text.clone()))
             }
             (Edit::Untone(_), _) => {
                 finding.body = finding.untoned.take().unwrap_or(before.body.clone());
@@ -144,11 +145,9 @@ impl Draft<'_> {
     pub fn shown_in(&self, report: &Report) -> Report {
         let findings =
             self.items.iter().map(|item| item.finding.clone()).sorted_by_key(|f| f.class);
-        let dismissed = self.dismissed.iter().map(|finding| (finding, Reason::Dismissed));
-        let struck = self.struck.iter().map(|item| (&item.finding, Reason::Struck));
-        let taken_out = dismissed
-            .chain(struck)
-            .map(|(finding, reason)| Dropped { finding: finding.clone(), reason });
+        let struck =
+            |item: &Item| Dropped { finding: item.finding.clone(), reason: Reason::Struck };
+        let taken_out = self.dismissed.iter().cloned().chain(self.struck.iter().map(struck));
         let dropped = taken_out.chain(report.dropped.iter().cloned()).collect();
         Report {
             findings: findings.collect(),

@@ -140,6 +140,11 @@ impl<'a> Earlier<'a> {
         Standing { id, class, title }
     }
 
+    pub fn is_resolved_by_author(&self, pull: &PullRequest) -> bool {
+        let resolver = self.thread.and_then(|thread| thread.resolver.as_ref());
+        resolver.is_some() && resolver == pull.author.as_ref()
+    }
+
     pub fn is_milder_than(&self, finding: &Finding) -> bool {
         finding.class == Class::Must && self.trace.class != Class::Must
     }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::history::{Earlier, History, State};
-use crate::change::{Capability, Change, Thread};
-use crate::finding::{Finding, Reason, has_title_like, makes_the_point};
+use crate::change::{Capability, Change, PullRequest, Thread};
+use crate::finding::{Dropped, Finding, Reason, has_title_like, makes_the_point};
 use crate::marker::{Marker, Trace};
 use crate::outcome::Report;
 use crate::redact::Redacted;
@@ -39,7 +39,7 @@ pub enum Place<'a> {
 #[derive(Default)]
 pub struct Recognised<'a> {
     pub items: Vec<Item<'a>>,
-    pub dismissed: Vec<Finding>,
+    pub dismissed: Vec<Dropped>,
     /// Earlier findings that are open, and that this review shows to be dealt with.
     pub fixed: Vec<Earlier<'a>>,
     /// Those that it neither repeats nor shows to be dealt with.
@@ -50,7 +50,12 @@ pub struct Recognised<'a> {
     pub repeated: HashSet<String>,
 }
 
-pub fn recognise<'a>(report: &Report, change: &Change, history: &History<'a>) -> Recognised<'a> {
+pub fn recognise<'a>(
+    report: &Report,
+    change: &Change,
+    pull: &PullRequest,
+    history: &History<'a>,
+) -> Recognised<'a> {
     // A group's anchor moves on when its first place is fixed, so its places are known one by one.
     let groups = report.findings.iter().map(|finding| {
         let grouped =
@@ -64,10 +69,9 @@ pub fn recognise<'a>(report: &Report, change: &Change, history: &History<'a>) ->
     let (twins, unclaimed) = pair(&groups.concat(), earlier.collect(), change);
     let mut twins = twins.into_iter();
 
-    let can_reply = change.pull.as_ref().is_some_and(|pull| pull.can(Capability::Reply));
     let mut all = Recognised::default();
     for group in groups {
-        all.add(&group.into_iter().zip(twins.by_ref()).collect_vec(), history, can_reply);
+        all.add(&group.into_iter().zip(twins.by_ref()).collect_vec(), history, pull);
     }
     for earlier in unclaimed {
         let is_fixed = || earlier.trace.is_fixed(report, change);
@@ -89,7 +93,7 @@ impl<'a> Recognised<'a> {
         &mut self,
         group: &[(&Finding, Option<&Earlier<'a>>)],
         history: &History<'a>,
-        can_reply: bool,
+        pull: &PullRequest,
     ) {
         let Some(&(first, first_twin)) = group.first() else { return };
         let unknown = group.iter().filter(|(_, twin)| twin.is_none());
@@ -105,22 +109,28 @@ impl<'a> Recognised<'a> {
         let same_point = history.earlier.iter().filter(|earlier| is_same_point(earlier, first));
         let in_thread =
             open.iter().copied().chain(same_point).find_map(|e| Some((e, e.open_thread()?)));
-        let (place, members) =
-            match (unknown.split_first(), open.first(), in_thread.filter(|_| can_reply)) {
-                (None, None, _) => return self.dismissed.push(finding),
-                (None, Some(&twin), _) => (Place::Known(twin.clone()), Vec::new()),
-                (Some(_), _, Some((earlier, thread))) => {
-                    (Place::Elsewhere(earlier.clone(), thread), unknown)
+        let in_thread = in_thread.filter(|_| pull.can(Capability::Reply));
+        let (place, members) = match (unknown.split_first(), open.first(), in_thread) {
+            (None, None, _) => {
+                let reason = match first_twin.is_some_and(|it| it.is_resolved_by_author(pull)) {
+                    true => Reason::ResolvedByAuthor,
+                    false => Reason::Dismissed,
+                };
+                return self.dismissed.push(Dropped { finding, reason });
+            }
+            (None, Some(&twin), _) => (Place::Known(twin.clone()), Vec::new()),
+            (Some(_), _, Some((earlier, thread))) => {
+                (Place::Elsewhere(earlier.clone(), thread), unknown)
+            }
+            (Some((new, others)), _, None) => {
+                // The group's first place has had its say, so the first new one speaks for the rest.
+                if first_twin.is_some() {
+                    let places = others.iter().filter_map(|other| other.anchor.as_ref());
+                    finding = places.fold(new.clone(), |it, at| it.also_at(&at.path, at.line));
                 }
-                (Some((new, others)), _, None) => {
-                    // The group's first place has had its say, so the first new one speaks for the rest.
-                    if first_twin.is_some() {
-                        let places = others.iter().filter_map(|other| other.anchor.as_ref());
-                        finding = places.fold(new.clone(), |it, at| it.also_at(&at.path, at.line));
-                    }
-                    (Place::New, others.to_vec())
-                }
-            };
+                (Place::New, others.to_vec())
+            }
+        };
         self.items.push(Item { finding, members, place, is_settled: false });
     }
 }

@@ -158,10 +158,10 @@ impl<'a> Rulings<'a> {
             Edit::Reword(id, words) => {
                 let index = index(id)?;
                 let (_, action, text) = &mut self.each[index];
-                (*action, *text) = (
-                    if *action == Action::Escalate { *action } else { Action::Reply },
-                    words.clone(),
-                );
+                *text = words.clone();
+                if *action == Action::Keep {
+                    *action = Action::Reply;
+                }
             }
             Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) | Edit::Answer(id, _) => {
                 return Err(EditError::Unfit(

@@ -37,6 +37,11 @@ pub fn existing_threads<'a>(
             threads.iter().copied().filter(|t| is_single && is_about(t, &item.finding, NEAR_LINES));
         by_wording(&item.finding, near.clone()).or_else(|| {
             let models = models?;
+            // An outdated thread has lost its line, so only a model can tell what it is about.
+            let is_adrift = |thread: &&Thread| {
+                is_single && thread.is_outdated && item.finding.path() == Some(&thread.path)
+            };
+            let near = near.chain(threads.iter().copied().filter(is_adrift));
             near.take(MAX_COMPARED).find_map(|thread| by_model(&item.finding, thread, models))
         })
     };

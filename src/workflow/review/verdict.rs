@@ -1,7 +1,7 @@
 //! What a review amounts to. Pure.
 
 use crate::change::PullRequest;
-use crate::finding::{Class, Kind, Reason};
+use crate::finding::{Class, Dropped};
 use crate::outcome::{Report, Verdict};
 use crate::workflow::Subject;
 
@@ -9,14 +9,13 @@ use crate::workflow::Subject;
 pub fn of(report: &Report, subject: &Subject) -> Verdict {
     let questions_block = subject.settings.review.questions_block;
     let blocks = |class: Class| class.blocks(questions_block);
-    // The comment that silences a secret is part of the change, so it is only its author's word.
-    let has_silenced_secret = report.dropped.iter().any(|dropped| {
-        dropped.reason == Reason::Silenced && dropped.finding.rule.kind == Kind::Secret
-    });
     let is_whole = report.is_complete() && report.has_read_the_logic() && !subject.is_narrowed();
     if report.classes().any(blocks) {
         Verdict::RequestChanges
-    } else if is_whole && !has_silenced_secret {
+    } else if is_whole
+        && report.discipline.passes()
+        && !report.dropped.iter().any(Dropped::is_waved_away)
+    {
         Verdict::Approve
     } else {
         Verdict::Comment
