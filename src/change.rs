@@ -10,6 +10,7 @@ mod hunks;
 mod kind;
 mod local;
 mod merged;
+mod outgoing;
 mod patch;
 mod pull;
 mod role;

@@ -3,11 +3,15 @@
 mod actions;
 mod args;
 mod cache;
+mod doctor;
 mod error;
 mod eval;
 mod examine;
 mod fix;
 mod forge;
+mod generate;
+mod hook;
+mod init;
 mod jobs;
 mod machine;
 mod memory;
@@ -20,13 +24,14 @@ mod resolve;
 mod respond;
 mod review;
 mod reviewer;
+mod rules;
 mod serve;
 mod target;
 
 use std::process::ExitCode;
 
 use args::{Args, Subcommand};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use error::{Error, Exit};
 use machine::Machine;
 
@@ -39,6 +44,11 @@ pub fn main() -> ExitCode {
         error.exit
     });
     ExitCode::from(exit as u8)
+}
+
+/// Every command and flag, for what is generated from them.
+pub fn command() -> clap::Command {
+    Args::command()
 }
 
 fn run(Args { command, global }: Args) -> Result<Exit, Error> {
@@ -54,6 +64,11 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
         Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
         Subcommand::Panel(args) => panel::run(&args, &global, &machine),
         Subcommand::Cache(flags) => cache::run(&flags, global.format, &machine),
+        Subcommand::Init(flags) => init::run(&flags, global.format, &machine),
+        Subcommand::Doctor => doctor::run(&global, &machine),
+        Subcommand::Rules(flags) => rules::run(&flags, global.format, &machine),
+        Subcommand::Hook(flags) => hook::run(&flags, &global, &machine),
+        Subcommand::Generate(flags) => generate::run(&flags),
     };
     // A cache that cannot be trimmed cannot grow either.
     let _ = machine.cache().trim();

@@ -4,6 +4,7 @@
 //! Nothing here can merge. A handle is for one repository, and wire types stay inside.
 //! [`Login`] opens a handle on either forge, and [`Commits`] reads a pull request with its code.
 
+mod access;
 mod app;
 mod commits;
 mod gitea;
@@ -19,6 +20,7 @@ pub(crate) mod testing;
 mod tests;
 mod transport;
 
+pub use access::Access;
 pub use app::App;
 pub use commits::{Commits, Place, ReadError, UserRemote};
 pub use login::Login;

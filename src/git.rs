@@ -119,6 +119,12 @@ impl fmt::Display for Oid {
     }
 }
 
+/// Of the program, such as `2.47.3`.
+pub fn version() -> Result<String, Error> {
+    let printed = Git::unopened(Path::new(".")).call(["version"]).text()?;
+    Ok(printed.trim_start_matches("git version ").to_owned())
+}
+
 /// An open repository.
 #[derive(Clone, Debug)]
 pub struct Git {

@@ -19,6 +19,7 @@ pub mod model;
 pub mod net;
 pub mod outcome;
 mod pattern;
+mod platform;
 mod pool;
 pub mod publish;
 pub mod redact;

@@ -1,6 +1,7 @@
 //! Turns a report into text: for a terminal, as Markdown, as JSON and as SARIF. All of it is pure.
 
 pub mod actions;
+pub mod checkup;
 pub mod evaluation;
 mod gaps;
 pub mod inert;
@@ -10,6 +11,7 @@ pub mod posting;
 pub mod replay;
 pub mod resolution;
 pub mod response;
+pub mod rules;
 #[cfg(test)]
 mod samples;
 mod sarif;

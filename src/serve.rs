@@ -92,7 +92,7 @@ pub fn run(listener: TcpListener, config: Config) -> Result<(), Error> {
 }
 
 async fn serve(listener: TcpListener, config: Config) -> Result<(), Error> {
-    let terminated = termination()?;
+    let terminated = crate::platform::termination()?;
     let database = Database::open(&config.database).await?;
     listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
@@ -120,18 +120,6 @@ async fn serve(listener: TcpListener, config: Config) -> Result<(), Error> {
     }
     tracing::info!("stopped");
     Ok(())
-}
-
-#[cfg(unix)]
-fn termination() -> io::Result<impl Future> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut signal = signal(SignalKind::terminate())?;
-    Ok(async move { signal.recv().await })
-}
-
-#[cfg(not(unix))]
-fn termination() -> io::Result<impl Future> {
-    Ok(std::future::pending::<()>())
 }
 
 fn since_1970() -> Duration {

@@ -1,4 +1,6 @@
 //! A repository's `.peerage.toml`, and the user's own config file.
+//!
+//! The comments on their fields become docs/reference/settings.md.
 
 mod resolve;
 mod syntax;
@@ -6,7 +8,8 @@ mod user;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 pub use resolve::{PerformanceGate, Resolve};
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use syntax::Fault;
 pub use syntax::{Error, nearest};
 use toml::Spanned;
@@ -20,11 +23,13 @@ pub struct Vocabulary<'a> {
     pub rules: Vec<&'a str>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The format of this file.
+    #[schemars(with = "i64", extend("default" = 1))]
     version: syntax::Version,
-    /// The language that a model writes its findings in.
+    /// The language that a model writes its findings in. Checks write English.
     pub language: Option<String>,
     pub lenses: Lenses,
     ignore: Ignore,
@@ -35,34 +40,45 @@ pub struct Settings {
     paths: Vec<ForPaths>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lenses {
+    /// Run just these lenses. `--only` replaces this and `lenses.skip`.
+    #[schemars(with = "Vec<String>")]
     only: Names,
+    /// Leave these lenses out. `--skip` adds to it.
+    #[schemars(with = "Vec<String>")]
     skip: Names,
     /// Whether `craft` holds PHP files to its PHP patterns.
     pub php_patterns: bool,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Ignore {
+    /// Drop the findings of these rules. Each finding names its rule.
+    #[schemars(with = "Vec<String>")]
     rules: Names,
+    /// List changes to these files, but let no check or model read them.
     paths: Globs,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
+    /// Cut a model's findings below this, from 0 to 100.
     #[serde(deserialize_with = "syntax::percentage")]
     pub confidence: u8,
+    /// The changed source lines to aim for.
     pub size_target: usize,
+    /// Above this, the change should be split.
     pub size_limit: usize,
+    /// The size of a batch of files, at least 500.
     pub batch_tokens: BatchTokens,
 }
 
 /// The size that a batch of files aims at. A tiny one would cost a call for every line.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(try_from = "usize")]
 pub struct BatchTokens(pub usize);
 
@@ -74,27 +90,33 @@ impl TryFrom<usize> for BatchTokens {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Dependencies {
-    /// Hosts, or hosts with the start of a path, that dependencies may come from.
+    /// Hosts, or hosts with the start of a path, that dependencies may come from, beside the public
+    /// registries and the sources that the base uses.
     pub trusted_sources: Vec<String>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Review {
     /// Whether a terminal asks before a model is paid to read a change that fails on scope or size.
     pub discipline_gate: bool,
+    /// Whether a question in a posted review requests changes.
     pub questions_block: bool,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ForPaths {
+    /// The files that this `[[paths]]` entry is about.
     #[serde(rename = "match")]
     globs: Globs,
+    /// A rule in your own words, which the `rules` lens holds those files to.
     instructions: Option<String>,
+    /// Drop these rules' findings in those files.
+    #[schemars(with = "Vec<String>")]
     #[serde(default)]
     ignore_rules: Names,
 }
@@ -102,9 +124,9 @@ struct ForPaths {
 type Names = Vec<Spanned<String>>;
 
 /// Patterns as in `.gitignore`: one with no slash matches at any depth, and a folder holds its files.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>")]
-struct Globs(GlobSet);
+struct Globs(#[schemars(with = "Vec<String>")] GlobSet);
 
 impl Default for Thresholds {
     fn default() -> Self {

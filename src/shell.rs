@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::net::Env;
+use crate::platform::{Job, shell};
 
 pub struct Shell<'a> {
     pub folder: &'a Path,
@@ -98,47 +99,4 @@ fn is_ours(name: &str) -> bool {
 fn is_token(name: &str, owners: &[&str]) -> bool {
     owners.iter().any(|owner| name.starts_with(owner))
         && ["TOKEN", "_PAT", "KEY", "SECRET"].iter().any(|end| name.ends_with(end))
-}
-
-fn shell(line: &str) -> Command {
-    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
-    let mut command = Command::new(program);
-    command.args([flag, line]);
-    command
-}
-
-/// A running command that ends, with all that it started, when this is dropped or we are killed.
-struct Job {
-    child: Child,
-    /// Leads the process group, and kills it once our end of its stdin closes.
-    #[cfg(unix)]
-    guard: Child,
-}
-
-impl Job {
-    #[cfg(unix)]
-    fn start(mut command: Command) -> io::Result<Self> {
-        use std::os::unix::process::CommandExt;
-
-        let mut guard = shell("read -r _; kill -s KILL 0");
-        guard.env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let guard = guard.process_group(0).spawn()?;
-        let child = command.process_group(guard.id().cast_signed()).spawn()?;
-        Ok(Self { child, guard })
-    }
-
-    #[cfg(not(unix))]
-    fn start(mut command: Command) -> io::Result<Self> {
-        Ok(Self { child: command.spawn()? })
-    }
-}
-
-impl Drop for Job {
-    /// An error here means that the process is gone already.
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        let _ = self.guard.wait();
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
 }

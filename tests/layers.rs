@@ -71,3 +71,14 @@ fn only_the_front_door_reads_the_environment_or_prints() {
         assert_eq!(outside.find(&code).map(|found| found.as_str()), None, "{}", path.display());
     }
 }
+
+#[test]
+fn only_one_module_knows_the_platform() {
+    let specific = r"cfg!?\((\w+\()*(unix|windows|target_)|\bos::(unix|windows)\b";
+    let specific = Regex::new(specific).unwrap();
+    for (path, _, code) in sources().into_iter().filter(|(_, module, _)| module != "platform") {
+        let code = code.replace("#[cfg(test)]\n#[cfg(unix)]\nmod tests", "");
+        let is_test_support = path.ends_with("testing.rs");
+        assert!(is_test_support || !specific.is_match(&code), "{}", path.display());
+    }
+}

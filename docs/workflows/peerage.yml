@@ -1,3 +1,4 @@
+# Keeps one advisory comment on each pull request. It approves nothing, and runs none of its code.
 name: peerage
 on:
   pull_request:
@@ -15,8 +16,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
+      # Name the repository that you take peerage from, and a commit or a release's tag.
       - uses: OWNER/peerage@COMMIT
-        with:
-          model: anthropic/claude-sonnet-4-5
-        env:
-          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+        # Only the checks run until you name a model, and add its key as a secret:
+        # with:
+        #   model: anthropic/claude-sonnet-4-5
+        # env:
+        #   ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::allowance::Allowance;
 use super::buried::{Burial, Draft};
@@ -11,6 +11,7 @@ use super::commits::{self, Entry};
 use super::file::Version;
 use super::{Error, FileChange, Status, Unread};
 use crate::git::{Blob, Git, MAX_FILE_BYTES};
+use crate::platform;
 
 const MAX_COMPARISONS: usize = 100_000;
 
@@ -44,7 +45,7 @@ pub(super) fn read(git: &Git, root: &Path, is_ours: IsOurs) -> Result<Uncommitte
     let (mut sides, mut allowance) = (Vec::new(), Allowance::default());
     for ((name, file), old) in listed.iter().zip(commits::versions(git, &at_head, &mut allowance)?)
     {
-        let (path, on_disk) = (file.path, root.join(as_path(name)));
+        let (path, on_disk) = (file.path, root.join(platform::path_of(name)));
         let is_new = matches!(old, Version::Absent);
         let blob = || allowance.check().and_then(|()| read_from_disk(&on_disk));
         let new = match (file.mode_on_disk != "000000").then(blob) {
@@ -130,13 +131,6 @@ fn parse_status<'a>(
         }
     }
     listed
-}
-
-fn as_path(name: &[u8]) -> PathBuf {
-    #[cfg(unix)]
-    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name).into();
-    #[cfg(not(unix))]
-    return String::from_utf8_lossy(name).into_owned().into();
 }
 
 fn read_from_disk(path: &Path) -> Result<Blob, Unread> {

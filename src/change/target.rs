@@ -15,7 +15,7 @@ use crate::redact::Redacted;
 
 /// Branches that changes are meant to land on, so that one based on them is not stacked.
 const TRUNKS: [&str; 4] = ["main", "master", "develop", "production"];
-const MAX_COMMITS: &str = "--max-count=1000";
+pub(super) const MAX_COMMITS: &str = "--max-count=1000";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -216,7 +216,7 @@ impl Change {
         Self::of_files(String::new(), Some(git), policy, Vec::new())
     }
 
-    fn of_files(
+    pub(super) fn of_files(
         label: String,
         git: Option<&Git>,
         policy: Tree,
@@ -247,7 +247,11 @@ impl Change {
         }
     }
 
-    fn with_buried_secrets(mut self, git: &Git, drafts: &[Draft]) -> Result<Self, Error> {
+    pub(super) fn with_buried_secrets(
+        mut self,
+        git: &Git,
+        drafts: &[Draft],
+    ) -> Result<Self, Error> {
         let unread;
         (self.buried_secrets, unread) = buried::find(git, drafts, &self.files)?;
         if unread > 0 {

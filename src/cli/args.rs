@@ -51,6 +51,16 @@ pub enum Subcommand {
     Memory(super::memory::Flags),
     /// Show or clear the stored answers and the cached clones
     Cache(super::cache::Flags),
+    /// Write the settings and the workflow, or the git hooks, or the skills for a coding agent
+    Init(super::init::Flags),
+    /// Check git, the settings, the token and the model, and say how to mend each
+    Doctor,
+    /// List the rules, or explain one
+    Rules(super::rules::Flags),
+    /// Review what is being committed or pushed; git's hooks call this
+    Hook(super::hook::Flags),
+    /// Print a shell's completions, or the man page
+    Generate(super::generate::Flags),
 }
 
 #[derive(clap::Args)]

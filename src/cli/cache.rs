@@ -24,7 +24,7 @@ enum Action {
 
 pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
     if format == Format::Sarif {
-        return Err(Error::bad_input("SARIF holds only findings; use --format json"));
+        return Err(Error::no_sarif());
     }
     let cache = machine.cache();
     if let Some(Action::Clear) = flags.action {

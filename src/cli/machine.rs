@@ -7,10 +7,10 @@ use std::{env, fs, io};
 
 use super::{Error, args};
 use crate::memory::Memory;
-use crate::model;
 use crate::settings::UserConfig;
 use crate::state::{Cache, FileStore, Store, digest};
 use crate::web::Web;
+use crate::{model, platform};
 
 const CACHE_MEGABYTES: u32 = 5_000;
 
@@ -25,14 +25,14 @@ pub struct Machine {
 impl Machine {
     pub fn capture(directory: Option<&Path>) -> Result<Self, Error> {
         let named = directory.unwrap_or(Path::new("."));
-        let directory = named.canonicalize().map_err(|error| {
+        let directory = platform::canonical(named).map_err(|error| {
             Error::bad_input(format!(
                 "cannot enter {} ({error}); name a folder with -C DIR",
                 named.display()
             ))
         })?;
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
+            Some((platform::variable_name(name.into_string().ok()?), value.into_string().ok()?))
         };
         let env = env::vars_os().filter_map(text).collect();
         let machine = Self { directory, config: UserConfig::default(), env, home: env::home_dir() };

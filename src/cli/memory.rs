@@ -223,7 +223,7 @@ fn list<'a>(
     output::result(&match format {
         Format::Json => render::printable_json(&json!({ "version": 1, "rules": rules })),
         Format::Sarif => {
-            return Err(Error::bad_input("SARIF holds only findings; use --format json"));
+            return Err(Error::no_sarif());
         }
         _ if rules.is_empty() => "No rules yet. Save one with: peerage memory add \"RULE\"".into(),
         _ => render::printable(&sections.join("\n\n")).into_owned(),

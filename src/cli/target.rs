@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use checkout::Checkout;
+pub use checkout::Checkout;
 use find::{Finder, Found};
 
 use super::forge::Forges;
@@ -116,7 +116,7 @@ pub fn memory_folder(machine: &Machine) -> Result<PathBuf, Error> {
 }
 
 /// The key and the memory folder of the repository that we were started in.
-fn identify(checkout: Option<&Checkout>, machine: &Machine) -> (String, PathBuf) {
+pub fn identify(checkout: Option<&Checkout>, machine: &Machine) -> (String, PathBuf) {
     let git = checkout.map(|checkout| &checkout.git);
     let repository = match checkout.and_then(Checkout::main_remote) {
         Some(remote) => remote.repository.key(),

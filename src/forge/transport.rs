@@ -99,7 +99,12 @@ impl Transport {
     }
 
     pub fn read(&self, request: &Request) -> Result<Value, Error> {
-        Ok(self.persevere(false, || self.send(request, None))?.body)
+        Ok(self.reply(request)?.body)
+    }
+
+    /// Like [`Self::read`], with the headers.
+    pub fn reply(&self, request: &Request) -> Result<Reply, Error> {
+        self.persevere(false, || self.send(request, None))
     }
 
     /// The file that `request` is redirected to. Its address is signed, and it is on a storage

@@ -52,12 +52,18 @@ impl Git {
         self.call(["config", "--get", key]).probe()
     }
 
+    /// Where the user's settings have moved the hooks to.
+    pub fn other_hooks_folder(&self) -> Option<String> {
+        // The last value is our own, which switches them off.
+        let values = self.call(["config", "--get-all", "core.hooksPath"]).probe()?;
+        values.lines().rev().nth(1).map(str::to_owned)
+    }
+
     /// Our own bare clone in `folder`, made if need be. Other runs wait while the file is held.
     pub fn cached(folder: &Path) -> Result<(Self, File), Error> {
         let lock = || -> io::Result<(Lease, File)> {
             let mut folders = fs::DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+            crate::platform::private(&mut folders);
             folders.recursive(true).create(folder.parent().unwrap_or(folder))?;
             let lease = Lease::shared(folder)?;
             folders.create(folder)?;

@@ -35,7 +35,7 @@ impl Git {
             )
         };
         fs::create_dir_all(path).map_err(trouble)?;
-        let path = path.canonicalize().map_err(trouble)?;
+        let path = crate::platform::canonical(path).map_err(trouble)?;
         if let Some(worktree) = self.linked_at(&path) {
             return Ok(worktree);
         }

@@ -43,6 +43,12 @@ impl Git {
         call(&["write-tree", "--missing-ok"]).id()
     }
 
+    /// The tree of `index`, or else of the usual one.
+    pub fn staged_tree(&self, index: Option<&Path>) -> Result<Oid, Error> {
+        let call = self.call(["write-tree", "--missing-ok"]);
+        index.into_iter().fold(call, |call, index| call.env("GIT_INDEX_FILE", index)).id()
+    }
+
     /// A commit by the user, signed if theirs are.
     pub fn commit_tree(
         &self,

@@ -15,9 +15,9 @@ pub(super) const PLAIN: Style = Style::new();
 pub(super) const STRONG: Style = PLAIN.bold();
 pub(super) const FAINT: Style = PLAIN.dimmed();
 pub(super) const ALARM: Style = AnsiColor::Red.on_default().bold();
-const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 pub(super) const LINK: Style = AnsiColor::Cyan.on_default();
-const ADDED: Style = AnsiColor::Green.on_default();
+pub(super) const ADDED: Style = AnsiColor::Green.on_default();
 
 pub fn terminal(report: &Report, options: &Options) -> String {
     let mut page = Page::new(options.width);

@@ -60,13 +60,8 @@ fn published_schema<T: schemars::JsonSchema>(name: &str) -> serde_json::Value {
     let generator =
         schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
     let schema = generator.into_root_schema_for::<T>().to_value();
-    let path = format!("{}/docs/schema/{name}.json", env!("CARGO_MANIFEST_DIR"));
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(&path, printable_json(&schema)).unwrap();
-    }
-    let published = parsed(&std::fs::read_to_string(path).unwrap());
-    assert_eq!(published, schema, "run the tests with INSTA_UPDATE=always to write it again");
-    published
+    testkit::docs::assert_current(&format!("docs/schema/{name}.json"), &printable_json(&schema));
+    schema
 }
 
 #[test]

@@ -1,31 +1,38 @@
 //! The `[resolve]` table: the commands by which a project tells a good change from a bad one.
 
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Resolve {
-    /// `None` leaves them to be discovered.
+    /// Commands that must exit 0. Unset, they are discovered; `[]` means none. `--gate` replaces them.
     pub gates: Option<Vec<String>>,
     pub performance_gates: Vec<PerformanceGate>,
-    /// A command that writes a picture to `$PEERAGE_SCREENSHOT`. Like a gate, it is shown first.
+    /// A command that writes a PNG of at most 5 MiB to `$PEERAGE_SCREENSHOT`. Like a gate, it is shown
+    /// first. It runs before and after the fix of a visual bug, which is blocked without it.
     pub screenshot: Option<String>,
+    /// A folder of the repository that gets a ticked entry for each fix, in the fix's commit.
     pub checklist_folder: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PerformanceGate {
+    /// Is run on the base and on the candidate before a push.
     pub command: String,
+    /// A regular expression whose first group captures a number in the output, where lower is
+    /// better. The last match counts, and none is a failure.
     pub figure: Figure,
+    /// How far the figure may exceed the base's.
     pub max_growth_percent: f64,
 }
 
 /// A pattern whose first group captures a measurement.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
-pub struct Figure(Regex);
+pub struct Figure(#[schemars(with = "String")] Regex);
 
 impl TryFrom<String> for Figure {
     type Error = &'static str;

@@ -1,29 +1,38 @@
 //! The user's own config file: the only file that may name a model, or a host to fetch from.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
 use super::BatchTokens;
 use super::syntax::{self, Error};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct UserConfig {
+    /// The format of this file.
+    #[schemars(with = "i64", extend("default" = 1))]
     version: syntax::Version,
+    /// As `--model` and `PEERAGE_MODEL`.
     pub model: Option<String>,
+    /// As `--fast-model` and `PEERAGE_FAST_MODEL`.
     pub fast_model: Option<String>,
+    /// As `--model-url` and `PEERAGE_MODEL_URL`.
     pub model_url: Option<String>,
+    /// As `--model-command` and `PEERAGE_MODEL_COMMAND`.
     pub model_command: Option<String>,
     /// Wins over a repository's, since it follows from the model's window.
     pub batch_tokens: Option<BatchTokens>,
+    /// The cache's cap. Unset, it is 5,000.
     pub cache_megabytes: Option<u32>,
+    /// More exact hosts that `respond` may fetch pages from, such as `docs.example.com`.
     pub documentation_hosts: Vec<Host>,
-    /// These may be private, or plain HTTP.
+    /// The same for exact origins, which may be private or plain HTTP, such as `http://wiki.internal:8080`.
     pub documentation_origins: Vec<Origin>,
 }
 
 /// Spelt as in a parsed URL.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Host(pub String);
 
@@ -38,7 +47,7 @@ impl TryFrom<String> for Host {
 }
 
 /// A scheme, a host and a port, spelt as in a parsed URL.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Origin(pub String);
 

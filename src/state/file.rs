@@ -69,10 +69,7 @@ impl Drop for Held {
 }
 
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut folders = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-    folders.recursive(true).create(folder)
+    crate::platform::private(&mut DirBuilder::new()).recursive(true).create(folder)
 }
 
 /// Writes a whole file or none, even if we are killed. A file that exists keeps its mode, and new

@@ -1,5 +1,6 @@
 //! Real repositories and stand-in servers for peerage's tests.
 
+pub mod docs;
 pub mod foreign;
 pub mod gitea;
 pub mod github;

@@ -21,8 +21,12 @@ pub struct Pty {
 }
 
 impl Pty {
-    pub fn spawn(mut command: Command) -> Self {
-        let size = Winsize { ws_row: 50, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 };
+    pub fn spawn(command: Command) -> Self {
+        Self::with_columns(100, command)
+    }
+
+    pub fn with_columns(columns: u16, mut command: Command) -> Self {
+        let size = Winsize { ws_row: 50, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
         let ends = rustix_openpty::openpty(None, Some(&size)).unwrap();
         let end = || ends.user.try_clone().unwrap();
         let child = command.stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
@@ -64,6 +68,14 @@ impl Pty {
         let deadline = Instant::now() + PATIENCE;
         while self.receive(deadline) {}
         (self.child.wait().unwrap().code().expect("a signal ended it"), self.unseen())
+    }
+
+    /// Waits for the end, and returns all that was printed, escapes included.
+    #[track_caller]
+    pub fn raw(&mut self) -> String {
+        let deadline = Instant::now() + PATIENCE;
+        while self.receive(deadline) {}
+        String::from_utf8_lossy(&self.screen).into_owned()
     }
 
     /// Takes in more output. False once there is no more to come.

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod cache;
+mod doctor;
 mod effort;
 mod evaluating;
 mod example;
@@ -9,9 +10,13 @@ mod faults;
 mod fixes;
 mod foreign_text;
 mod gitea;
+#[cfg(unix)]
+mod hooks;
 mod importing;
+mod init;
 mod learning;
 mod limits;
+mod manual;
 mod memory;
 mod models;
 mod panel;
@@ -20,16 +25,21 @@ mod posted_texts;
 mod posting;
 mod pull_requests;
 mod reading_git;
+mod reference;
 mod replaying;
 mod resolving;
 mod responding;
 mod reviewing_again;
+mod rules;
 #[cfg(unix)]
 mod serving;
 mod settings;
+mod skills;
 mod stage;
 mod support;
 mod syntax;
 mod targets;
+#[cfg(unix)]
+mod terminals;
 mod verdicts;
 mod verifying;

@@ -119,7 +119,7 @@ impl Fixer<'_> {
             End::TimedOut => format!("stopped after {}", humantime::format_duration(timeout)),
         };
         let mut printed = anstream::adapter::strip_str(&ran.stdout).to_string();
-        let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let real = crate::platform::canonical(folder).unwrap_or_else(|_| folder.to_owned());
         for folder in [&*real, folder] {
             printed = printed.replace(&*folder.to_string_lossy(), ".");
         }

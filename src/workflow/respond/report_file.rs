@@ -119,7 +119,7 @@ impl<'a> ReportFile<'a> {
                 Component::RootDir | Component::Prefix(_) => return refuse("is not relative"),
             }
             if path.is_symlink() {
-                match path.canonicalize() {
+                match crate::platform::canonical(&path) {
                     Ok(folder) if folder.is_dir() && folder.starts_with(self.directory) => {
                         path = folder
                     }

@@ -39,7 +39,7 @@ pub fn answer(world: &mut World, viewer: &Viewer, request: &Request) -> Answer {
         (_, ["repos", owner, name, ..]) if !call.world.shows(viewer, owner, name) => {
             Err(Refusal::not_found())
         }
-        ("GET", ["repos", owner, _]) => Ok(call.one(&call.world.rest_repository(owner))),
+        ("GET", ["repos", owner, _]) => Ok(call.repository(owner)),
         ("GET", ["repos", OWNER, NAME, route @ ..]) => call.read(route),
         (_, ["repos", OWNER, NAME, ..]) if viewer.scope == Scope::Read => {
             Err(Refusal::forbidden(viewer.not_accessible(), "pull_requests=write"))
@@ -66,6 +66,19 @@ fn prefixes() -> (String, String) {
 }
 
 impl Call<'_> {
+    /// With what the viewer may do there. A person's token is a classic one, which shows its scopes.
+    fn repository(&self, owner: &str) -> Response {
+        let Viewer { login, scope } = self.viewer;
+        let mut repository = self.world.rest_repository(owner);
+        if self.viewer.is_anonymous() || is_bot(login) {
+            return self.one(&repository);
+        }
+        let push = owner == login || self.world.has_access(login);
+        repository["permissions"] = json!({ "admin": false, "pull": true, "push": push });
+        let scopes = if *scope == Scope::Read { "read:org" } else { "read:org, repo" };
+        self.one(&repository).header("x-oauth-scopes", scopes)
+    }
+
     fn pull(&self, number: &str) -> Result<&PullRequest, Refusal> {
         self.world.pulls.get(&id(number)?).ok_or_else(Refusal::not_found)
     }

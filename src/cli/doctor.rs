@@ -1,0 +1,196 @@
+//! `peerage doctor`. It writes nothing to a forge, and sends no code anywhere.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::args::{self, Format};
+use super::forge::Forges;
+use super::progress::Meter;
+use super::target::Checkout;
+use super::{Error, Exit, Machine, init, output, target};
+use crate::change::{Change, ForgeKind};
+use crate::forge::{Access, Repository};
+use crate::git::{self, Git, Tree};
+use crate::model::{Models, Prompt, Tier};
+use crate::outcome::Cause;
+use crate::render::checkup::{self, Check, Status};
+use crate::settings::FILE_NAME;
+use crate::state::FileStore;
+use crate::workflow::{Selection, Subject};
+
+/// The first that can be told where to take attributes from, which keeps a change from hiding files.
+const OLDEST_GIT: (u32, u32) = (2, 41);
+
+type Diagnosis = Result<(Status, String), Error>;
+
+pub fn run(global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+    let render: fn(&[Check]) -> String = match global.format {
+        Format::Text => |checks| checkup::terminal(checks, output::width()),
+        Format::Markdown => checkup::markdown,
+        Format::Json => checkup::json,
+        Format::Sarif => return Err(Error::no_sarif()),
+    };
+    let repository = Git::open(&machine.directory);
+    let mut found = vec![("git", git::version().map_err(Error::from).and_then(|it| git(&it)))];
+    match repository {
+        Ok(git) => {
+            found.push(("settings", settings(&git, machine)));
+            found.extend(workflow(&git).map(|it| ("workflow", it)));
+            found.push(("token", token(git, machine)));
+        }
+        Err(error @ git::Error::NotARepository { .. }) => {
+            found.push((
+                "repository",
+                note(format!("{error} to have its settings and token checked")),
+            ));
+        }
+        Err(git::Error::Spawn(_)) => {}
+        Err(error) => found.push(("repository", Err(error.into()))),
+    }
+    found.push(("model", model(&global.model, machine)));
+
+    let exits = found.iter().filter_map(|(_, it)| Some(it.as_ref().err()?.exit));
+    let exit = exits.min_by_key(|&exit| exit as u8).unwrap_or(Exit::Done);
+    let checks = found.into_iter().map(|(name, diagnosis)| match diagnosis {
+        Ok((status, detail)) => Check { name, status, detail: detail.into() },
+        Err(error) => Check { name, status: Status::Failed, detail: error.message },
+    });
+    output::result(&render(&checks.collect_vec())).map(|()| exit)
+}
+
+fn well(detail: impl Into<String>) -> Diagnosis {
+    Ok((Status::Ok, detail.into()))
+}
+
+fn note(detail: impl Into<String>) -> Diagnosis {
+    Ok((Status::Note, detail.into()))
+}
+
+fn git(version: &str) -> Diagnosis {
+    let (major, minor) = OLDEST_GIT;
+    match version.split('.').map_while(|part| part.parse().ok()).next_tuple::<(_, _)>() {
+        Some(found) if found >= OLDEST_GIT => well(format!("version {version}")),
+        Some(_) => Err(Error::bad_input(format!(
+            "version {version} is too old; install {major}.{minor} or later, and put it first on your PATH"
+        ))),
+        None => note(format!(
+            "`{version}` is no version that we know; see that it is {major}.{minor} or later"
+        )),
+    }
+}
+
+fn files(git: &Git) -> Tree {
+    match git.work_tree() {
+        Some(_) => Tree::WorkTree(git.clone()),
+        None => Tree::at(git, git.resolve("HEAD").as_ref()),
+    }
+}
+
+fn settings(git: &Git, machine: &Machine) -> Diagnosis {
+    let memory = target::memory_folder(machine).unwrap_or_else(|_| machine.data_folder());
+    let subject = Subject::new(Change::none(git, files(git)), &memory, Selection::default())?;
+    if let Some(obstacle) = subject.memory.obstacles.first() {
+        return note(obstacle.to_string());
+    }
+    well(match files(git).read(FILE_NAME)? {
+        Some(_) => format!("{FILE_NAME} is valid"),
+        None => format!("the defaults; `peerage init` writes a {FILE_NAME} to change them in"),
+    })
+}
+
+fn workflow(git: &Git) -> Option<Diagnosis> {
+    let text = files(git).read(init::WORKFLOW).ok()??;
+    let is_unfinished = String::from_utf8_lossy(&text).contains(init::PLACEHOLDER);
+    is_unfinished.then(|| note(format!("it cannot run yet. {}", init::finishing_the_workflow())))
+}
+
+fn token(git: Git, machine: &Machine) -> Diagnosis {
+    const WITHOUT: &str = "Local changes are reviewed without one";
+    let forges = Forges::new(machine)?;
+    let checkout = Checkout::new(git, &forges);
+    let Some(repository) = checkout.main_remote().map(|remote| &remote.repository) else {
+        return note(format!("no remote is on a forge; add one with `git remote add`. {WITHOUT}"));
+    };
+    let login = match forges.login_if_any(&repository.site)? {
+        Some(login) => login,
+        None => match forges.login(&repository.site) {
+            Err(error) if error.cause == Cause::Auth => {
+                return note(format!("{}. {WITHOUT}", error.message));
+            }
+            Err(error) => return Err(error),
+            Ok(_) => {
+                let host = repository.site.host();
+                return note(format!(
+                    "none was sent to {host}, which is no forge that you have named; set GH_HOST or GITEA_SERVER_URL if it is one"
+                ));
+            }
+        },
+    };
+    Ok(powers(&login.access(repository)?, repository))
+}
+
+fn powers(access: &Access, repository: &Repository) -> (Status, String) {
+    let who = access.account.as_ref().map_or("an App or a workflow", |it| &it.login);
+    let reads = format!("{who} can read {repository} and its pull requests");
+    let to_post = match repository.site.kind {
+        ForgeKind::GitHub => "`pull-requests: write`, and `contents: write` to resolve and push",
+        ForgeKind::Gitea => "the scopes `write:issue` and `write:repository`",
+    };
+    match access {
+        Access { is_scoped_to_write: Some(false), .. } => (
+            Status::Note,
+            format!(
+                "{reads}, and cannot post; give the token the scope `repo`, as `gh auth refresh --scopes repo` does"
+            ),
+        ),
+        Access { can_push: Some(false), account: Some(_), .. } => (
+            Status::Note,
+            format!(
+                "{reads}, and has no write access; ask for it to resolve others' threads and push here, or work from a fork"
+            ),
+        ),
+        Access { is_scoped_to_write: Some(true), .. } => {
+            (Status::Ok, format!("{reads}, and the token's scopes let it post and push"))
+        }
+        _ => (
+            Status::Ok,
+            format!(
+                "{reads}. The forge does not tell what this kind of token may write: posting needs {to_post}"
+            ),
+        ),
+    }
+}
+
+fn model(flags: &args::Model, machine: &Machine) -> Diagnosis {
+    #[derive(Deserialize, JsonSchema)]
+    struct Greeting {
+        #[serde(rename = "ready")]
+        _ready: bool,
+    }
+
+    let Some(config) = machine.model(flags)? else {
+        return note(
+            "none is named, so only the checks run; set PEERAGE_MODEL to one such as anthropic/claude-sonnet-4-5, or let your coding agent be the model with `peerage init --skills`",
+        );
+    };
+    let name = config.name();
+    if config.exchange().is_some() {
+        return well(format!("{name}, which was not asked: the caller answers its tasks"));
+    }
+    // A stored answer would prove nothing.
+    let scratch = tempfile::tempdir().map_err(|error| {
+        Error::failed(format!("cannot make a temporary folder ({error}); check TMPDIR"))
+    })?;
+    let models = Models::new(&config, Arc::new(FileStore::new(scratch.path(), "")), 0);
+    let meter = Meter::new(None);
+    meter.status(&format!("Asking {name} one short question, with no code in it"));
+    let prompt =
+        Prompt::new("", "This only tests the connection. Answer with `ready` set to true.");
+    for tier in [Tier::Main, Tier::Fast] {
+        models.ask::<Greeting>(tier, &prompt).map_err(Error::failed)?;
+    }
+    well(format!("{name} answers"))
+}

@@ -1,0 +1,101 @@
+//! `peerage hook`: a review of what git is about to commit or push.
+
+use std::io::{self, IsTerminal};
+
+use clap::ValueEnum;
+use itertools::Itertools;
+
+use super::args::{self, Format};
+use super::examine::{self, Asking};
+use super::forge::Forges;
+use super::target::{self, Checkout};
+use super::{Error, Exit, Machine, output};
+use crate::change::Change;
+use crate::git::Git;
+use crate::model::Attempt;
+use crate::workflow::Subject;
+use crate::workflow::review::{Mode, Review};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Which of git's hooks this is
+    hook: Hook,
+    #[command(flatten)]
+    reading: args::Reading,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Hook {
+    PreCommit,
+    PrePush,
+}
+
+pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+    let config = machine.model(&global.model)?;
+    let checkout = Checkout::new(Git::open(&machine.directory)?, &Forges::new(machine)?);
+    let (repository, memory_folder) = target::identify(Some(&checkout), machine);
+    let (changes, action) = match flags.hook {
+        Hook::PreCommit => (vec![staged(&checkout.git, machine)?], "commit"),
+        Hook::PrePush => (pushed(&checkout.git, machine)?, "push"),
+    };
+    for change in changes {
+        let subject = Subject::new(change, &memory_folder, flags.reading.selection())?;
+        let attempt = || Attempt::begin(machine.answer_store(&repository), action, false);
+        let asking = Asking::new(config.clone().map(|config| (config, attempt())));
+        let review = Review {
+            subject: &subject,
+            models: asking.models.as_ref(),
+            progress: &asking.meter,
+            person: None,
+            desk: None,
+            mode: Mode::Usual,
+            edits: &[],
+        };
+        let report = review.run()?.report;
+        asking.meter.clear();
+        let exit = examine::exit(&report, global.fail_on);
+        // A hook that speaks on every commit is soon removed.
+        if exit != Exit::Done || !report.findings.is_empty() || global.format != Format::Text {
+            output::report(&report, global.format, false)?;
+        }
+        if exit != Exit::Done {
+            output::note(&format!(
+                "peerage stopped this {action}. To go ahead anyway, add --no-verify to `git {action}`."
+            ));
+            return Ok(exit);
+        }
+    }
+    Ok(Exit::Done)
+}
+
+/// `git commit --all` and `git commit PATH` stage into an index of their own, and name it.
+fn staged(git: &Git, machine: &Machine) -> Result<Change, Error> {
+    let index = machine.variable("GIT_INDEX_FILE").map(|path| machine.directory.join(path));
+    Ok(Change::staged(git, index.as_deref())?)
+}
+
+fn pushed(git: &Git, machine: &Machine) -> Result<Vec<Change>, Error> {
+    let given = |name| machine.variable(name);
+    let lines;
+    // The pre-commit framework reads git's lines itself, and passes on the first in variables.
+    let updates = if given("PRE_COMMIT").is_some() || io::stdin().is_terminal() {
+        let ours = given("PRE_COMMIT_TO_REF").or(given("PRE_COMMIT_LOCAL_BRANCH"));
+        vec![(ours.unwrap_or("HEAD"), given("PRE_COMMIT_FROM_REF"))]
+    } else {
+        lines = io::read_to_string(io::stdin()).map_err(|error| {
+            Error::bad_input(format!(
+                "cannot read what is pushed ({error}); let git call this hook"
+            ))
+        })?;
+        // The local name comes first, and may hold spaces.
+        let fields = lines.lines().filter_map(|line| line.rsplit(' ').next_tuple());
+        fields.map(|(theirs, _, ours)| (ours, Some(theirs))).collect()
+    };
+    // A deletion names no commit, and neither does a tag on a blob.
+    let heads = updates.into_iter().unique_by(|(ours, _)| *ours);
+    let heads = heads.filter_map(|(ours, theirs)| Some((git.resolve(ours)?, theirs)));
+    let changes = heads.map(|(head, theirs)| {
+        Change::unpushed(git, &head, theirs.and_then(|name| git.resolve(name)).as_ref())
+    });
+    Ok(changes.flatten_ok().try_collect()?)
+}

@@ -1,0 +1,169 @@
+//! `peerage init`. It only ever adds files.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::args::Format;
+use super::{Error, Exit, Machine, output};
+use crate::git::Git;
+use crate::{platform, render, settings};
+
+pub const WORKFLOW: &str = ".github/workflows/peerage.yml";
+/// Stands in the workflow for the action, whose address the binary does not know.
+pub const PLACEHOLDER: &str = "OWNER/peerage@COMMIT";
+
+/// Most agents read the first, and Claude Code reads only the second.
+const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".claude/skills"];
+const SKILLS: [(&str, &str); 4] = [
+    ("peerage-panel", include_str!("init/panel.md")),
+    ("peerage-resolve", include_str!("init/resolve.md")),
+    ("peerage-respond", include_str!("init/respond.md")),
+    ("peerage-review", include_str!("init/review.md")),
+];
+/// The end of every skill.
+const TASKS: &str = include_str!("init/tasks.md");
+
+/// Each hook with its command, as in `.pre-commit-hooks.yaml`.
+const HOOKS: [(&str, &str); 2] = [
+    (
+        "pre-commit",
+        "peerage hook pre-commit --model=none --fail-on=must --only=secrets,security,bugs,rules",
+    ),
+    ("pre-push", "peerage hook pre-push --model=none --fail-on=must --skip=description"),
+];
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Write git's pre-commit and pre-push hooks instead
+    #[arg(long)]
+    hooks: bool,
+    /// Write four skills for a coding agent instead [default: in .agents/skills and .claude/skills]
+    #[arg(long, value_name = "DIR")]
+    skills: Option<Option<PathBuf>>,
+}
+
+struct NewFile {
+    path: PathBuf,
+    content: String,
+    is_program: bool,
+    /// What is left to do once it is written, and what if it was there already.
+    if_written: Option<String>,
+    if_kept: Option<String>,
+}
+
+pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
+    if format == Format::Sarif {
+        return Err(Error::no_sarif());
+    }
+    let (mut lines, mut listed) = (Vec::new(), Vec::new());
+    for file in files(flags, machine)? {
+        let shown = file.path.strip_prefix(&machine.directory).unwrap_or(&file.path).display();
+        let is_written = file.create().map_err(|error| {
+            Error::failed(format!("cannot write {shown} ({error}); mend that and run this again"))
+        })?;
+        let (done, next) = match is_written {
+            true => (format!("Wrote {shown}"), &file.if_written),
+            false => (format!("Kept {shown}, which exists"), &file.if_kept),
+        };
+        lines.extend([done].into_iter().chain(next.iter().map(|next| format!("  {next}"))));
+        listed.push(json!({ "path": shown.to_string(), "written": is_written, "next": next }));
+    }
+    output::result(&match format {
+        Format::Json => render::printable_json(&json!({ "version": 1, "files": listed })),
+        _ => render::printable(&lines.join("\n")).into_owned(),
+    })?;
+    Ok(Exit::Done)
+}
+
+pub fn finishing_the_workflow() -> String {
+    format!("In {WORKFLOW}, replace {PLACEHOLDER} with where you take peerage from.")
+}
+
+fn files(flags: &Flags, machine: &Machine) -> Result<Vec<NewFile>, Error> {
+    let git = || Git::open(&machine.directory);
+    let root = || {
+        let root = git()?.work_tree().map(Path::to_owned);
+        root.ok_or_else(|| {
+            Error::bad_input("this repository has no work tree; name one with -C DIR")
+        })
+    };
+    let mut files = match &flags.skills {
+        Some(Some(folder)) => skills(&machine.directory.join(folder)).collect(),
+        Some(None) => {
+            let root = root()?;
+            SKILL_FOLDERS.iter().flat_map(|folder| skills(&root.join(folder))).collect()
+        }
+        None if flags.hooks => Vec::new(),
+        None => basics(&root()?),
+    };
+    if flags.hooks {
+        files.extend(hooks(&git()?)?);
+    }
+    Ok(files)
+}
+
+fn basics(root: &Path) -> Vec<NewFile> {
+    let workflow = include_str!("../../docs/workflows/peerage.yml");
+    vec![
+        NewFile::new(root.join(settings::FILE_NAME), include_str!("init/settings.toml")),
+        NewFile {
+            if_written: Some(finishing_the_workflow()),
+            ..NewFile::new(root.join(WORKFLOW), workflow)
+        },
+    ]
+}
+
+fn skills(folder: &Path) -> std::array::IntoIter<NewFile, 4> {
+    let skill = |(name, text)| {
+        let text = format!("{text}\n{TASKS}");
+        let file = NewFile::new(folder.join(name).join("SKILL.md"), &text);
+        file.unless_it_holds(&text, "It differs from this version's: delete it to get that one.")
+    };
+    SKILLS.map(skill).into_iter()
+}
+
+fn hooks(git: &Git) -> Result<[NewFile; 2], Error> {
+    // That folder may be another tool's, or serve all of the user's repositories.
+    if let Some(folder) = git.other_hooks_folder() {
+        let lines = HOOKS.iter().map(|(name, line)| format!("\n  {name}: {line}")).join("");
+        return Err(Error::bad_input(format!(
+            "core.hooksPath has git run the hooks in {folder}; add these lines to them yourself:{lines}"
+        )));
+    }
+    Ok(HOOKS.map(|(name, line)| {
+        let script = format!("#!/bin/sh\n# To pass it by once: --no-verify\nexec {line}\n");
+        let file = NewFile::new(git.common_dir().join("hooks").join(name), &script);
+        let advice = format!("To have it call peerage, add: {line} || exit");
+        NewFile { is_program: true, ..file.unless_it_holds("peerage hook", &advice) }
+    }))
+}
+
+impl NewFile {
+    fn new(path: PathBuf, content: &str) -> Self {
+        let content = content.to_owned();
+        Self { path, content, is_program: false, if_written: None, if_kept: None }
+    }
+
+    /// Gives `advice` about a file that is there already, and lacks `text`.
+    fn unless_it_holds(self, text: &str, advice: &str) -> Self {
+        let holds = fs::read_to_string(&self.path).is_ok_and(|old| old.contains(text));
+        Self { if_kept: (!holds).then(|| advice.to_owned()), ..self }
+    }
+
+    /// `false` if anything has its name, even a broken link.
+    fn create(&self) -> io::Result<bool> {
+        fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
+        let mut options = File::options();
+        if self.is_program {
+            platform::executable(&mut options);
+        }
+        match options.write(true).create_new(true).open(&self.path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            file => file?.write_all(self.content.as_bytes()).map(|()| true),
+        }
+    }
+}

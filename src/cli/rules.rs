@@ -1,0 +1,38 @@
+//! `peerage rules`.
+
+use itertools::Itertools;
+
+use super::args::Format;
+use super::{Error, Exit, Machine, output};
+use crate::code::TeamRules;
+use crate::git::{Git, Tree};
+use crate::render::rules::Catalogue;
+use crate::{lens, settings};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// A rule, as a finding names it, or a lens [default: all]
+    id: Option<String>,
+}
+
+pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
+    let git = Git::open(&machine.directory).ok().filter(|git| git.work_tree().is_some());
+    let team_rules = TeamRules::load(&git.map_or(Tree::Empty, Tree::WorkTree))?;
+    team_rules.faults.iter().for_each(|fault| output::note(&format!("Left out {fault}")));
+    let catalogue = Catalogue::of(&team_rules, flags.id.as_deref());
+    if let Some(id) = flags.id.as_ref().filter(|_| catalogue.is_empty()) {
+        let known = lens::vocabulary(&team_rules);
+        let known = known.rules.into_iter().chain(known.lenses).collect_vec();
+        return Err(Error::bad_input(format!(
+            "no rule or lens is named `{id}`; did you mean `{}`? `peerage rules` lists them all",
+            settings::nearest(id, &known)
+        )));
+    }
+    output::result(&match format {
+        Format::Text => catalogue.terminal(output::width()),
+        Format::Markdown => catalogue.markdown(),
+        Format::Json => catalogue.json(),
+        Format::Sarif => return Err(Error::no_sarif()),
+    })?;
+    Ok(Exit::Done)
+}

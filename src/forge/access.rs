@@ -1,0 +1,38 @@
+//! What a token may do in a repository, as far as reading can tell.
+
+use ureq::http::Method;
+
+use super::rest::Rest;
+use super::transport::{Patience, Request};
+use super::{Error, Login, Repository};
+use crate::change::Account;
+use crate::net;
+
+/// Each is `None` where the forge does not say.
+pub struct Access {
+    pub account: Option<Account>,
+    /// Whether the account may, whatever its token allows.
+    pub can_push: Option<bool>,
+    /// Only GitHub's classic and OAuth tokens show their scopes.
+    pub is_scoped_to_write: Option<bool>,
+}
+
+impl Login {
+    /// Fails unless the token can read `repository` and its pull requests.
+    pub fn access(&self, repository: &Repository) -> Result<Access, Error> {
+        let transport = self.transport(repository.site.kind, Patience::Full);
+        let rest = Rest::new(repository.clone(), transport, None);
+        let (url, subject) = (&rest.url(""), &repository.to_string());
+        let reply =
+            rest.transport.reply(&Request { method: Method::GET, url, body: None, subject })?;
+        self.open(repository, Patience::Full).open_pulls()?;
+        let is_public = reply.body["private"] == false;
+        let writes = |scope: &str| scope == "repo" || scope == "public_repo" && is_public;
+        let scopes = net::header(&reply.headers, "x-oauth-scopes");
+        Ok(Access {
+            account: rest.viewer(None),
+            can_push: reply.body["permissions"]["push"].as_bool(),
+            is_scoped_to_write: scopes.map(|scopes| scopes.split(',').map(str::trim).any(writes)),
+        })
+    }
+}
