@@ -36,8 +36,35 @@ inputs:
 runs:
   using: composite
   steps:
+    # Elsewhere than on github.com, the action's name may be somebody else's repository.
+    - id: release
+      name: Download peerage, if this version of it was released
+      if: github.server_url == 'https://github.com'
+      shell: bash
+      env:
+        RELEASES: ${{ github.server_url }}/${{ github.action_repository }}/releases/download
+        REF: ${{ github.action_ref }}
+      run: |
+        tag=v$(sed -n 's/^version = "\(.*\)"/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml")
+        archive=peerage-$(tr '[:upper:]' '[:lower:]' <<<"$RUNNER_OS-$RUNNER_ARCH").tar.gz
+        mkdir -p "$RUNNER_TEMP/peerage/bin" && cd "$RUNNER_TEMP/peerage"
+        fetch() { curl --fail --silent --location --retry 2 --max-time 120 --remote-name "$RELEASES/$tag/$1"; }
+        if ! { fetch COMMIT && [[ $REF == "$tag" || $REF == "$(<COMMIT)" ]] && fetch SHA256SUMS && fetch "$archive"; }; then
+          echo "There is no released binary for this version and runner, so it is built from source."
+          exit 0
+        fi
+        sum=$(if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$archive")
+        if ! grep -qxF "${sum%% *}  $archive" SHA256SUMS; then
+          echo "::error::$archive does not match its checksum, and was not run"
+          exit 1
+        fi
+        tar -xzf "$archive" -C bin
+        # A runner whose C library is too old builds its own.
+        if bin/peerage --version; then echo "found=true" >>"$GITHUB_OUTPUT"; fi
+
     - id: source
       name: Identify peerage's source
+      if: steps.release.outputs.found != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
@@ -47,6 +74,7 @@ runs:
 
     - id: binary
       name: Restore peerage
+      if: steps.release.outputs.found != 'true'
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/peerage/bin
@@ -55,7 +83,7 @@ runs:
     # Cargo and rustup look for their settings from the current folder upwards. The action's folder
     # is outside the workspace, so nothing of the reviewed repository reaches this build.
     - name: Build peerage
-      if: steps.binary.outputs.cache-hit != 'true'
+      if: steps.release.outputs.found != 'true' && steps.binary.outputs.cache-hit != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
@@ -69,7 +97,7 @@ runs:
           --target-dir "$RUNNER_TEMP/peerage/target"
 
     - name: Save peerage
-      if: steps.binary.outputs.cache-hit != 'true'
+      if: steps.release.outputs.found != 'true' && steps.binary.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/peerage/bin

@@ -117,6 +117,18 @@ fn a_pull_request_is_found_however_it_is_named() {
 
 #[test]
 #[ignore = "needs a server: run it under .ci/gitea"]
+fn doctor_tells_who_may_push() {
+    let site = Site::new();
+    let status = |who| {
+        let result = site.json(who, "doctor", 0);
+        items(&result, "checks").find(|it| it["name"] == "token").unwrap()["status"].clone()
+    };
+    // The clone is of the author's fork.
+    assert_eq!([status(&site.author), status(&site.reviewer)], ["ok", "note"]);
+}
+
+#[test]
+#[ignore = "needs Gitea"]
 fn in_its_actions_the_variables_of_github_mean_gitea() {
     let site = Site::new();
     let (event, server) = (site.repo.scratch("event.json"), Gitea::connect().url().to_owned());

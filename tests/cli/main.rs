@@ -26,6 +26,8 @@ mod posting;
 mod pull_requests;
 mod reading_git;
 mod reference;
+#[cfg(unix)]
+mod releasing;
 mod replaying;
 mod resolving;
 mod responding;

@@ -1,0 +1,58 @@
+# Pushing the tag vVERSION publishes the binaries. action.yml relies on the names of these files.
+name: Release
+on:
+  push:
+    tags: ["v*"]
+permissions:
+  contents: read
+defaults:
+  run:
+    shell: bash
+jobs:
+  build:
+    strategy:
+      matrix:
+        # The older Ubuntu, so that the binary runs on an older C library.
+        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup update --no-self-update stable
+      - run: cargo build --locked --release --package peerage
+      - name: Check that it is the tag's version, and that it reviews
+        run: |
+          test "$(target/release/peerage --version)" = "peerage ${GITHUB_REF_NAME#v}"
+          target/release/peerage review --diff example/change.patch >"$RUNNER_TEMP/report"
+          grep -q workflow-injection "$RUNNER_TEMP/report"
+      - name: Pack
+        run: |
+          system=$(tr '[:upper:]' '[:lower:]' <<<"$RUNNER_OS-$RUNNER_ARCH")
+          program=peerage
+          if [[ $RUNNER_OS == Windows ]]; then program=peerage.exe; fi
+          tar -czf "peerage-$system.tar.gz" LICENSE -C target/release "$program"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.runner }}
+          path: peerage-*.tar.gz
+          if-no-files-found: error
+
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          sha256sum peerage-*.tar.gz >SHA256SUMS
+          echo "$GITHUB_SHA" >COMMIT
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes \
+            peerage-*.tar.gz SHA256SUMS COMMIT
