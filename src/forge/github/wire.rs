@@ -173,6 +173,13 @@ struct Issue {
     number: u64,
     title: String,
     body: Option<String>,
+    repository: IssueRepository,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct IssueRepository {
+    name_with_owner: String,
 }
 
 #[derive(Deserialize)]
@@ -255,6 +262,9 @@ impl Snapshot {
         // `baseRefOid` lags behind the branch, which is right only once the pull request has ended.
         let live_base = pull.base_ref.filter(|_| state == PullState::Open);
         let issues = pull.closing_issues_references.into_iter().flat_map(Page::items);
+        // The token may see another repository's issue, which this one's readers may not.
+        let issues = issues.filter(|it| it.repository.name_with_owner == name_with_owner);
+        let linked_issues = issues.map(Issue::issue).collect();
         let threads = pull.review_threads.into_iter().flat_map(Page::items);
         let pushes = pull.timeline_items.into_iter().flat_map(Page::items);
         let requests = pull.review_requests.into_iter().flat_map(Page::items);
@@ -290,7 +300,7 @@ impl Snapshot {
             comments: pull.comments.items().filter_map(Post::live_comment).collect(),
             reviews: pull.reviews.items().map(Post::review).collect(),
             threads: threads.filter_map(Thread::live).collect(),
-            linked_issues: issues.map(Issue::issue).collect(),
+            linked_issues,
             force_pushes: pushes.filter_map(|push| push.created_at).collect(),
             limitations: Vec::new(),
         }

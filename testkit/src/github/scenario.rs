@@ -115,10 +115,13 @@ impl Pull {
 
     /// Opens an issue that merging will close, and returns its number.
     pub fn link_issue(&self, title: &str, body: &str) -> u64 {
+        self.link_issue_of(super::REPOSITORY, title, body)
+    }
+
+    pub fn link_issue_of(&self, repository: &str, title: &str, body: &str) -> u64 {
         let number = self.shared.world().next_number();
-        self.with(|pull| {
-            pull.issues.push(Issue { number, title: title.into(), body: body.into() })
-        });
+        let [repository, title, body] = [repository, title, body].map(str::to_owned);
+        self.with(|pull| pull.issues.push(Issue { repository, number, title, body }));
         number
     }
 

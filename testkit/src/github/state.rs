@@ -90,6 +90,7 @@ pub struct ForcePush {
 }
 
 pub struct Issue {
+    pub repository: String,
     pub number: u64,
     pub title: String,
     pub body: String,

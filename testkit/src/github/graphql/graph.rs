@@ -260,9 +260,12 @@ impl Graph<'_> {
     }
 
     fn issue(&self, issue: &Issue) -> Value {
-        let url = format!("{}/issues/{}", self.world.repository_url(OWNER), issue.number);
-        let Issue { number, title, body } = issue;
-        json!({ "__typename": "Issue", "number": number, "title": title, "body": body, "url": url })
+        let Issue { repository, number, title, body } = issue;
+        json!({
+            "__typename": "Issue", "number": number, "title": title, "body": body,
+            "url": format!("{}/{repository}/issues/{number}", self.world.url),
+            "repository": { "__typename": "Repository", "nameWithOwner": repository },
+        })
     }
 
     fn review(&self, pull: &PullRequest, review: &Review) -> Value {
