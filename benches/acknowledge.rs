@@ -16,6 +16,8 @@ use testkit::{GitHub, Repo, Service, signature, webhook_secret};
 
 const MAX_P99: Duration = Duration::from_millis(100);
 const MAX_MEGABYTES: u64 = 200;
+/// Over the second half of the run.
+const MAX_GROWTH_MEGABYTES: u64 = 10;
 const SENDERS: usize = 64;
 const MEMORY_SAMPLES: u32 = 10;
 /// As large as the largest `pull_request` event among GitHub's published examples.
@@ -71,11 +73,7 @@ fn main() -> ExitCode {
     let percentile = |percent: usize| answers[(answers.len() * percent).div_ceil(100) - 1].0;
     let acknowledged = answers.iter().filter(|(_, status)| *status == 202).count();
     let database = if postgres.is_some() { "PostgreSQL" } else { "SQLite" };
-    let build = if cfg!(debug_assertions) { "debug" } else { "release" };
-    println!(
-        "{database}, {build} build: {acknowledged} of {} acknowledged in {took:.1?}",
-        answers.len()
-    );
+    println!("{database}: {acknowledged} of {} acknowledged in {took:.1?}", answers.len());
     println!(
         "median {:.1?}, p99 {:.1?}, slowest {:.1?}",
         percentile(50),
@@ -86,7 +84,8 @@ fn main() -> ExitCode {
     println!("{reviews} reviews meanwhile, {backlog} jobs left");
     let is_met = acknowledged == answers.len()
         && percentile(99) < MAX_P99
-        && memory.iter().all(|it| *it < MAX_MEGABYTES);
+        && memory.iter().all(|it| *it < MAX_MEGABYTES)
+        && memory[memory.len() - 1] <= memory[memory.len() / 2 - 1] + MAX_GROWTH_MEGABYTES;
     if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 

@@ -17,6 +17,17 @@ struct Listed {
     #[serde(deserialize_with = "in_utc")]
     updated_at: Timestamp,
     head: Head,
+    base: Base,
+}
+
+#[derive(Deserialize)]
+struct Base {
+    repo: Named,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    full_name: String,
 }
 
 #[derive(Deserialize)]
@@ -25,7 +36,8 @@ struct Head {
 }
 
 impl Login {
-    /// The open pull requests that are no drafts, and were updated at `since` or later.
+    /// The open pull requests that are no drafts, and were updated at `since` or later. A repository
+    /// that was renamed or given away has none under its old name.
     pub fn pulls_since(
         &self,
         repository: &Repository,
@@ -39,13 +51,15 @@ impl Login {
             ForgeKind::Gitea => ("sort=recentupdate&limit=50", 1),
         };
         let since = humantime::format_rfc3339_seconds(since).to_string();
-        let (mut found, mut pages) = (Vec::new(), Pages::all());
+        let (name, mut found, mut pages) = (repository.to_string(), Vec::new(), Pages::all());
         for page in 1.. {
             pages.take()?;
             let path = format!("/pulls?state=open&{order}&page={page}");
-            let listed: Vec<Listed> = rest.fetch(&path, &repository.to_string())?;
+            let listed: Vec<Listed> = rest.fetch(&path, &name)?;
             let is_last = listed.len() < full || listed.iter().any(|it| it.updated_at < since);
-            let due = listed.into_iter().filter(|it| !it.draft && it.updated_at >= since);
+            let here =
+                listed.into_iter().filter(|it| it.base.repo.full_name.eq_ignore_ascii_case(&name));
+            let due = here.filter(|it| !it.draft && it.updated_at >= since);
             found.extend(due.map(|it| OpenPull { number: it.number, head: it.head.sha }));
             if is_last {
                 break;

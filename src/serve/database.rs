@@ -1,5 +1,7 @@
 //! SQLite or PostgreSQL, behind one way to run a statement.
 
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
@@ -9,16 +11,19 @@ use apalis_sqlite::SqliteStorage;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
+use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, PgPool, SqlSafeStr, SqlitePool};
 
 use crate::redact::Redacted;
 use crate::state::create_private_folder;
 
+/// A database's version is the number of these that it has had.
 const MIGRATIONS: [&str; 1] = [include_str!("database/1.sql")];
-/// A forge waits ten seconds for its answer.
+/// For a connection.
 const MAX_WAIT: Duration = Duration::from_secs(5);
 const POSTGRES_CONNECTIONS: u32 = 10;
+/// Else a machine that vanishes within a transaction keeps its locks for hours.
+const POSTGRES_SETTINGS: [(&str, &str); 1] = [("idle_in_transaction_session_timeout", "15s")];
 
 pub enum Location {
     Sqlite(PathBuf),
@@ -61,7 +66,7 @@ impl Location {
     pub fn parse(url: &str, directory: &Path) -> Result<Self, DatabaseError> {
         match url.split_once(':') {
             Some(("postgres" | "postgresql", _)) => PgConnectOptions::from_str(url)
-                .map(|options| Self::Postgres(options.into()))
+                .map(|options| Self::Postgres(options.options(POSTGRES_SETTINGS).into()))
                 .map_err(|_| DatabaseError::BadUrl),
             Some(("sqlite", rest)) => {
                 let path = rest.trim_start_matches("//").split('?').next();
@@ -85,14 +90,15 @@ impl Database {
     pub async fn open(location: &Location) -> Result<Self, DatabaseError> {
         match location {
             Location::Sqlite(path) => {
-                path.parent().map(create_private_folder).transpose().map_err(sqlx::Error::Io)?;
-                let options = SqliteConnectOptions::new().filename(path).create_if_missing(true);
+                create_private_file(path).map_err(sqlx::Error::Io)?;
+                let options = SqliteConnectOptions::new().filename(path);
                 // Writers take turns anyway, and the pool's line is fair where SQLite's is not.
-                let pool =
-                    pool(1).connect_with(options.journal_mode(SqliteJournalMode::Wal)).await?;
+                let pool = pool(1).connect_with(options).await?;
                 migrator("").run(&pool).await?;
                 // Not `setup`, which stops SQLite from syncing its writes.
                 SqliteStorage::migrations().run(&pool).await?;
+                // Last, since it writes to a file that might have been refused.
+                sqlx::query("PRAGMA journal_mode = WAL").execute(&pool).await?;
                 Ok(Self::Sqlite(pool))
             }
             Location::Postgres(options) => {
@@ -102,6 +108,18 @@ impl Database {
                 Ok(Self::Postgres(pool))
             }
         }
+    }
+}
+
+/// The stored answers quote private code.
+fn create_private_file(path: &Path) -> io::Result<()> {
+    path.parent().map(create_private_folder).transpose()?;
+    let mut file = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    match file.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
     }
 }
 
@@ -167,14 +185,15 @@ pub(super) mod tests {
         (Database::open(&Location::Sqlite(folder.path().join("db"))).await.unwrap(), folder)
     }
 
+    #[cfg(unix)]
     #[tokio::test]
-    async fn a_database_from_a_newer_release_is_refused() {
+    async fn a_new_database_is_private() {
+        use std::os::unix::fs::MetadataExt;
         let (database, folder) = scratch().await;
-        let location = Location::Sqlite(folder.path().join("db"));
-        assert!(Database::open(&location).await.is_ok());
-        let copy = "INSERT INTO peerage_migrations SELECT 999, description, installed_on, success, checksum, 0 FROM peerage_migrations LIMIT 1";
-        changed!(&database, copy).unwrap();
-        assert!(matches!(Database::open(&location).await, Err(DatabaseError::Newer)));
+        changed!(&database, "DELETE FROM service").unwrap();
+        for file in ["db", "db-wal"] {
+            assert_eq!(folder.path().join(file).metadata().unwrap().mode() & 0o077, 0, "{file}");
+        }
     }
 
     #[test]

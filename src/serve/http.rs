@@ -28,6 +28,8 @@ const MAX_BODY_BYTES: usize = 2 << 20;
 const MAX_HEAD_BYTES: usize = 32 << 10;
 /// For the head, for the body, and for a connection that is idle.
 const MAX_READING_TIME: Duration = Duration::from_secs(10);
+/// A forge waits ten seconds for its answer.
+const MAX_STORING_TIME: Duration = Duration::from_secs(8);
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// Half the usual limit on open files, which reviews need too.
@@ -157,7 +159,8 @@ async fn admit(forge: ForgeKind, service: &Service, request: Request) -> Result<
         tracing::warn!(pull = name, delivery, "the owner is not in --allow");
         return Err(Answer::NotAllowed);
     }
-    if let Err(error) = queue::push(&service.database, pull, cue).await {
+    let stored = timeout(MAX_STORING_TIME, queue::push(&service.database, pull, cue)).await;
+    if let Err(error) = stored.unwrap_or_else(|late| Err(sqlx::Error::Io(late.into()))) {
         tracing::error!(pull = name, delivery, %error, "the job was not stored");
         return Err(Answer::Unavailable);
     }

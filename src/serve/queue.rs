@@ -253,11 +253,21 @@ mod tests {
     use super::*;
     use crate::change::ForgeKind;
     use crate::serve::database::tests::scratch;
+    use crate::serve::since_1970;
 
     #[test]
     fn the_pauses_grow_and_outlast_an_hour() {
         let pauses: Vec<_> = (1..MAX_ATTEMPTS).map(|it| pause_after(it).as_secs()).collect();
         assert_eq!(pauses, [2, 8, 32, 128, 512, 2048, 3600]);
+    }
+
+    #[tokio::test]
+    async fn a_change_waits_for_the_rest_of_its_burst() {
+        let (database, _folder) = scratch().await;
+        let (before, pull) = (since_1970(), Pull::new(ForgeKind::GitHub, "acme/widgets", 1));
+        push(&database, pull, Cue::Change { head: None }).await.unwrap();
+        let due: Vec<(i64,)> = rows!(&database, "SELECT run_at FROM jobs").unwrap();
+        assert!(due[0].0 >= signed((before + SETTLING_TIME).as_secs()));
     }
 
     #[tokio::test]

@@ -12,7 +12,7 @@ use super::lease::Lease;
 use super::queue::MAX_ATTEMPTS;
 use super::shelves::Shelves;
 use super::{DatabaseError, Service, SignIn, since_1970, sweep};
-use crate::change::{self, PullState};
+use crate::change::{self, PullRequest, PullState};
 use crate::forge::{self, Commenter, Commits, Patience, Place, ReadError, Repository, Token};
 use crate::git::Oid;
 use crate::memory::Memory;
@@ -21,9 +21,6 @@ use crate::outcome::{Part, Report};
 use crate::publish;
 use crate::redact::Redacted;
 use crate::workflow::{Progress, Selection, Subject, SubjectError, panel};
-
-/// A killed git can leave a clone that no later fetch gets through, so this attempt makes its own.
-const ATTEMPT_WITH_A_FRESH_CLONE: usize = 4;
 
 pub struct Review {
     pub service: Arc<Service>,
@@ -89,14 +86,21 @@ impl Review {
             return Ok(Outcome::Refused);
         }
 
-        let clones = sweep::clones_of_this_week(&config.clones);
-        let fresh = (self.attempt >= ATTEMPT_WITH_A_FRESH_CLONE).then(tempfile::tempdir);
-        let fresh = fresh.transpose().map_err(Failure::ours)?;
-        let place = clone_in(fresh.as_ref().map_or(&clones, |fresh| fresh.path()), repository);
-        let commits =
-            Commits { repository: repository.clone(), number: pull.number.into(), token, place };
-        let change = commits.read(forge)?;
-        let is_ready = |it: &_| matches!(it, &change::PullRequest { state: PullState::Open, is_draft, .. } if is_asked_for || !is_draft);
+        let mut spare_clones = None;
+        let read = |clones: &Path| {
+            let (number, place) = (pull.number.into(), clone_in(clones, repository));
+            Commits { repository: repository.clone(), number, token: token.clone(), place }
+                .read(forge)
+        };
+        let change = match read(&sweep::clones_of_this_week(&config.clones)) {
+            // A killed git can leave a clone that no later fetch gets through.
+            Err(ReadError::Fetch(..) | ReadError::Git(_)) if self.attempt > 1 => {
+                read(spare_clones.insert(tempfile::tempdir().map_err(Failure::ours)?).path())
+            }
+            change => change,
+        }?;
+        let is_ready =
+            |it: &PullRequest| it.state == PullState::Open && (is_asked_for || !it.is_draft);
         let Some(pull) = change.pull.clone().filter(is_ready) else { return Ok(Outcome::NotReady) };
         // Either the delivery is late or the forge's API is, so the API gets one more chance.
         if let (Cue::Change { head: Some(head) }, 1) = (cue, self.attempt)

@@ -1,5 +1,6 @@
 //! The rounds: finding the deliveries that were lost, and deleting what is old.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -44,11 +45,21 @@ fn sweep(service: &Service) -> Result<(), BoxDynError> {
     let since = runtime.block_on(founded(&service.database))?.max(SystemTime::now() - REACH);
     let mut found = 0;
     for (site, sign_in) in &service.config.access.forges {
+        // Each installation has a rate limit of its own, so one that is spent holds up no other.
+        let mut limited = BTreeSet::new();
         for (repository, login) in watched(service, site, sign_in)? {
+            if limited.contains(&repository.owner) {
+                continue;
+            }
             match login.pulls_since(&repository, since) {
                 Ok(open) => found += runtime.block_on(catch_up(service, &repository, open))?,
-                // What is left of the limit is better spent on reviews.
-                Err(error @ forge::Error::RateLimited(_)) => return Err(error.into()),
+                Err(forge::Error::RateLimited(_)) => {
+                    tracing::warn!(
+                        owner = repository.owner,
+                        "a rate limit has cut the sweep short"
+                    );
+                    limited.insert(repository.owner);
+                }
                 Err(error) => tracing::warn!(%repository, %error, "a repository was not swept"),
             }
         }

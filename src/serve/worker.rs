@@ -41,7 +41,8 @@ async fn run_worker(service: &Arc<Service>, name: String) -> Result<(), WorkerEr
     let handle = move |job: Job, id: TaskId, attempt: Attempt| {
         let claim =
             Claim { id: id.to_string(), worker: worker.clone(), attempt: attempt.current() };
-        let span = tracing::info_span!("job", id = claim.id, pull = %job.pull, claim.attempt);
+        let span =
+            tracing::info_span!("job", id = claim.id, pull = %job.pull, attempt = claim.attempt);
         // A task of its own outlives a worker that fails.
         let attempt = tokio::spawn(handle(ours.clone(), job, claim).instrument(span));
         async { attempt.await? }

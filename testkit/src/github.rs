@@ -68,6 +68,7 @@ mod webhook;
 mod write;
 
 use std::mem;
+use std::sync::mpsc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -231,8 +232,30 @@ impl GitHub {
         self.set(on, Effect::After(fault::hook(hook)));
     }
 
+    /// Keeps the request from being applied until the result is dropped.
+    pub fn hold(&self, on: On) -> Held {
+        let ((arrive, arrival), (_gate, closed)) = (mpsc::channel(), mpsc::channel::<()>());
+        self.before(on, move || {
+            let _ = arrive.send(());
+            let _ = closed.recv();
+        });
+        Held { arrival, _gate }
+    }
+
     fn set(&self, on: On, effect: Effect) {
         self.shared.world().traps.push(Trap::new(on, effect));
+    }
+}
+
+pub struct Held {
+    arrival: mpsc::Receiver<()>,
+    _gate: mpsc::Sender<()>,
+}
+
+impl Held {
+    #[track_caller]
+    pub fn await_arrival(&self) {
+        crate::eventually("the request arrives", || self.arrival.try_recv().is_ok());
     }
 }
 

@@ -7,6 +7,7 @@ mod deliveries;
 mod failures;
 mod gitea;
 mod machines;
+mod stored;
 
 use std::process::Command;
 use std::sync::Arc;
@@ -166,8 +167,11 @@ fn a_forks_pull_request_gets_one_comment_that_follows_its_pushes() {
     assert_eq!(scene.writes_after(&service, &opened), []);
     assert_eq!(scene.model.calls().len(), calls, "a redelivery was paid for");
 
+    let requests = || scene.github.requests().len();
+    let before = requests();
     assert!(is_one_edit(&scene.writes_after(&service, &scene.push("count.py"))));
     assert!(scene.comment().contains("Since the push of"));
+    assert_eq!(requests() - before, 5, "docs/service.md reckons with this");
     assert_eq!(service.attempts("reviewed"), 3);
     assert_eq!(scene.jobs("").exits(0).stdout, "Every job is done.\n");
 

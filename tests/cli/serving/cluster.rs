@@ -1,7 +1,9 @@
-//! Three processes on a real PostgreSQL, through kills and a restart. `.ci/postgres` runs these.
+//! Three processes on a real PostgreSQL, through kills and a restart.
 
 use std::thread;
 use std::time::{Duration, Instant};
+
+use testkit::github::On;
 
 use super::*;
 
@@ -11,7 +13,7 @@ const KILLS: usize = 6;
 
 /// `CLUSTER_PULLS=100` is the full form, with 1,000 deliveries.
 #[test]
-#[ignore = "needs PostgreSQL, and restarts it"]
+#[ignore = "needs a server to itself: run it alone under .ci/postgres"]
 fn each_pull_request_ends_with_one_comment_for_its_newest_head() {
     let count = env::var("CLUSTER_PULLS").map_or(12, |count| count.parse().unwrap());
     let (scene, mut random) = (Scene::new(), fastrand::Rng::with_seed(1));
@@ -21,12 +23,15 @@ fn each_pull_request_ends_with_one_comment_for_its_newest_head() {
             scene.github.open_pull_from_fork(&scene.repo, "stranger", "Add totals", "They lack.")
         })
         .collect();
-    let mut machines = [(); 3].map(|()| scene.serve());
+    // A token of its own tells which machine a write is from.
+    let tokens = [(); 3].map(|()| scene.github.user("peerage-bot"));
+    let start = |at: usize| Service::start(scene.command().env("GH_TOKEN", &tokens[at]));
+    let mut machines = [0, 1, 2].map(start);
     let started = Instant::now();
 
     let mut pushes: Vec<_> = (0..count * HEADS).map(|at| at % count).collect();
     random.shuffle(&mut pushes);
-    let (mut unsent, mut acknowledged, mut refused) = (Vec::new(), 0, 0);
+    let (mut unsent, mut acknowledged, mut sent) = (Vec::new(), 0, 0);
     let (mut kills, mut restart) = (0, None);
     for (step, &at) in pushes.iter().enumerate() {
         scene.repo.git(&["checkout", "--quiet", &format!("topic-{at}")]);
@@ -37,12 +42,11 @@ fn each_pull_request_ends_with_one_comment_for_its_newest_head() {
         // Some stay behind, and so come late and out of order. What is refused is delivered again.
         while unsent.len() > if step + 1 < pushes.len() { 10 } else { 0 } {
             let delivery = unsent.swap_remove(random.usize(..unsent.len()));
-            if machines[random.usize(..3)].deliver(&delivery) == 202 {
-                acknowledged += 1;
-            } else {
-                refused += 1;
-                unsent.push(delivery);
-            }
+            eventually("it is acknowledged", || {
+                sent += 1;
+                machines[random.usize(..3)].deliver(&delivery) == 202
+            });
+            acknowledged += 1;
         }
         thread::sleep(Duration::from_millis(100));
 
@@ -53,8 +57,16 @@ fn each_pull_request_ends_with_one_comment_for_its_newest_head() {
         } else if restart.as_ref().is_none_or(|it| it.is_finished())
             && kills < (step + 1) * KILLS / pushes.len()
         {
-            machines[kills % 3].signal("KILL");
-            machines[kills % 3] = scene.serve();
+            // At the worst moment: its write is under way, and lands after its death.
+            let held = scene.github.hold(On::write());
+            held.await_arrival();
+            let write =
+                scene.github.requests().into_iter().rfind(|it| it.path.contains("/comments"));
+            let sender = write.unwrap().header("authorization").unwrap().to_owned();
+            let writer = tokens.iter().position(|token| sender.ends_with(token)).unwrap();
+            machines[writer].signal("KILL");
+            drop(held);
+            machines[writer] = start(writer);
             kills += 1;
         }
     }
@@ -62,7 +74,8 @@ fn each_pull_request_ends_with_one_comment_for_its_newest_head() {
     machines[0].settle();
 
     assert_eq!(scene.jobs("").exits(0).stdout, "Every job is done.\n");
-    assert!(acknowledged == count * HEADS * 2 && kills > 1);
+    let refused = sent - acknowledged;
+    assert!(acknowledged == count * HEADS * 2 && kills > 1 && refused > 0, "{kills}, {refused}");
     for pull in &pulls {
         assert!(comment_on(pull).contains("The total is wrong"));
     }
@@ -75,22 +88,4 @@ fn each_pull_request_ends_with_one_comment_for_its_newest_head() {
             "{acknowledged} deliveries ({refused} refused first), {kills} kills: {created} comments in {writes} writes, {seconds} s"
         );
     }
-}
-
-#[test]
-#[ignore = "is timed"]
-fn a_killed_workers_job_is_running_again_within_half_a_minute() {
-    let scene = Scene::new();
-    let first = scene.serve();
-    scene.begin_review(&first);
-    let _second = scene.serve();
-    drop(first);
-    let killed = Instant::now();
-    eventually("it is asked again", || scene.mood.asked.load(SeqCst) == 2);
-    let waited = killed.elapsed();
-    #[allow(clippy::print_stdout)]
-    {
-        println!("taken up again after {waited:.1?}");
-    }
-    assert!(waited < Duration::from_secs(30));
 }

@@ -67,13 +67,16 @@ fn a_request_that_is_too_large_or_never_ends_is_cut_off() {
 #[test]
 fn a_burst_of_pushes_in_any_order_gives_one_review_of_the_newest_head() {
     let scene = Scene::new();
-    let service = scene.serve();
-    let burst = [scene.pull.event("opened"), scene.push("a.py"), scene.push("b.py")];
-    burst[1..].iter().rev().for_each(|it| assert_eq!(service.deliver(it), 202));
-    assert!(is_one_new_comment(&scene.writes_after(&service, &burst[0])));
+    // The one worker is kept busy, so that the burst may take as long as it likes.
+    let service = Service::start(scene.command().env("PEERAGE_WORKERS", "1"));
+    scene.begin_review(&service);
+    let [first, second, last] = ["a.py", "b.py", "c.py"].map(|file| scene.push(file));
+    [last, first, second].iter().for_each(|it| assert_eq!(service.deliver(it), 202));
+    scene.mood.is_thinking.store(false, SeqCst);
+    service.settle();
+    assert!(is_one_new_comment(&scene.github.take_writes()));
     scene.comment();
-    assert_eq!(scene.mood.asked.load(SeqCst), 1);
-    assert_eq!(service.attempts("reviewed"), 1);
+    assert_eq!((scene.mood.asked.load(SeqCst), service.attempts("superseded")), (2, 2));
 }
 
 #[test]

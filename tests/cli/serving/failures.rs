@@ -68,3 +68,15 @@ fn a_comment_whose_reply_was_lost_is_not_posted_twice() {
         .fail(testkit::github::On::post("/comments"), testkit::github::Fault::AppliedThen502);
     assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
 }
+
+#[test]
+fn a_clone_that_a_killed_git_left_locked_holds_up_no_review() {
+    let scene = Scene::new();
+    let service = scene.serve();
+    assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
+    let files = files_in(&scene.repo.scratch("machine-0"));
+    let head = files.iter().find(|file| file.ends_with("refs/peerage/pull-1-0")).unwrap();
+    testkit::write(&head.with_extension("lock"), "");
+    assert!(is_one_edit(&scene.writes_after(&service, &scene.push("count.py"))));
+    assert_eq!(service.attempts("failed"), 1);
+}

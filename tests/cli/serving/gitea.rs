@@ -51,4 +51,15 @@ fn a_forks_pull_request_gets_a_comment_that_follows_pushes_commands_and_the_swee
     let service = serve();
     assert_eq!(service.logs("swept")["found"], 1);
     awaits_comment("Since the push of");
+    service.settle();
+
+    // Under its old name too, it would be reviewed and paid for twice.
+    drop(service);
+    scene.repo.commit("Go on elsewhere", &[("count.py", "count = 2\n")]);
+    pull.push(&scene.repo);
+    pull.settle(&scene.repo);
+    project.api("PATCH", "", json!({ "name": "store" }));
+    let service = serve();
+    assert_eq!(service.logs("swept")["found"], 0);
+    assert!(!service.log().contains("not swept"));
 }

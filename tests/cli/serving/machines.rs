@@ -1,7 +1,5 @@
 //! Several processes on one database, and processes that stop.
 
-use std::sync::mpsc;
-
 use testkit::github::On;
 
 use super::*;
@@ -34,17 +32,13 @@ fn a_job_is_stored_once_it_is_acknowledged() {
 #[test]
 fn a_killed_workers_job_is_taken_up_without_paying_again() {
     let scene = Scene::new();
-    let (service, (reached, has_reached)) = (scene.serve(), mpsc::channel());
-    let (killed, is_killed) = mpsc::channel();
+    let service = scene.serve();
     scene.github.fail(On::post("/comments"), testkit::github::Fault::Dropped);
-    scene.github.before(On::post("/comments"), move || {
-        reached.send(()).unwrap();
-        is_killed.recv().unwrap()
-    });
+    let held = scene.github.hold(On::post("/comments"));
     assert_eq!(service.deliver(&scene.pull.event("opened")), 202);
-    has_reached.recv().unwrap();
+    held.await_arrival();
     drop(service);
-    killed.send(()).unwrap();
+    drop(held);
     let calls = scene.model.calls().len();
 
     scene.serve().settle();
@@ -60,14 +54,15 @@ fn sigterm_lets_a_short_review_end_and_hands_a_long_one_back() {
     assert_eq!(first.terminate().code(), Some(0));
     assert_eq!((&scene.job()["state"], &scene.job()["attempts"]), (&json!("waiting"), &json!(0)));
 
+    let held = scene.github.hold(On::post("/comments"));
+    scene.mood.is_thinking.store(false, SeqCst);
     let mut second = scene.serve();
-    eventually("it is asked again", || scene.mood.asked.load(SeqCst) == 2);
+    held.await_arrival();
     second.signal("TERM");
     second.logs("stopping");
-    scene.mood.is_thinking.store(false, SeqCst);
+    drop(held);
     assert_eq!(second.terminate().code(), Some(0));
-    assert_eq!(scene.serve().attempts("postponed"), 0);
-    scene.serve().settle();
+    assert_eq!(scene.jobs("").exits(0).stdout, "Every job is done.\n");
     assert!(is_one_new_comment(&scene.github.take_writes()));
 }
 
@@ -77,13 +72,9 @@ fn a_worker_that_was_paused_past_its_lease_does_not_have_the_last_word() {
     let scene = Scene::new();
     let sleeper = scene.serve();
     assert!(is_one_new_comment(&scene.writes_after(&sleeper, &scene.pull.event("opened"))));
-    let ((reached, has_reached), (go_on, may_go_on)) = (mpsc::channel(), mpsc::channel());
-    scene.github.before(On::patch("/comments/"), move || {
-        reached.send(()).unwrap();
-        may_go_on.recv().unwrap()
-    });
+    let held = scene.github.hold(On::patch("/comments/"));
     assert_eq!(sleeper.deliver(&scene.push("stale.py")), 202);
-    has_reached.recv().unwrap();
+    held.await_arrival();
     // Paused within a transaction, it would hold SQLite's one lock.
     eventually("it is paused between transactions", || {
         sleeper.signal("STOP");
@@ -96,7 +87,7 @@ fn a_worker_that_was_paused_past_its_lease_does_not_have_the_last_word() {
 
     let other = scene.serve();
     assert!(is_one_edit(&scene.writes_after(&other, &scene.push("newest.py"))));
-    go_on.send(()).unwrap();
+    drop(held);
     eventually("the stale write lands", || is_one_edit(&scene.github.take_writes()));
     sleeper.signal("CONT");
     eventually("it is made good", || is_one_edit(&scene.github.take_writes()));
@@ -116,4 +107,14 @@ fn the_same_change_in_another_repository_is_answered_afresh() {
     let service = Service::start(command.envs(other.github.env(&other.token)));
     assert!(is_one_new_comment(&other.writes_after(&service, &other.pull.event("opened"))));
     assert_eq!(one.model.calls().len(), 2 * calls);
+}
+
+#[test]
+fn another_repositorys_issue_stays_out_of_the_review() {
+    let scene = Scene::new();
+    scene.pull.link_issue("Invoices lack a total", "");
+    scene.pull.link_issue_of("acme/plans", "Buy the competitor", "");
+    assert!(is_one_new_comment(&scene.writes_after(&scene.serve(), &scene.pull.event("opened"))));
+    let was_told = |words| scene.model.calls().iter().any(|call| call.prompt.contains(words));
+    assert!(was_told("Invoices lack a total") && !was_told("Buy the competitor"));
 }
