@@ -34,8 +34,12 @@ fn header(report: &Report) -> String {
     join([
         format!("## {} · {}", words::command(report), words::compared(report, inert::code_span)),
         inert::line(&report.title),
-        words::warning(report).map(|text| format!("> **{text}**")).unwrap_or_default(),
+        warning(report),
     ])
+}
+
+fn warning(report: &Report) -> String {
+    words::warning(report).map(|text| format!("> **{text}**")).unwrap_or_default()
 }
 
 /// The blocks that have something to say, with a blank line between them.

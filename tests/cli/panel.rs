@@ -137,7 +137,7 @@ fn removed_lines_link_to_the_base_and_a_buried_secret_to_nothing() {
     let body = scene.posts(&model_flags(&model));
     let base = scene.repo.git(&["rev-parse", "main"]);
     assert!(body.contains(&format!("/blob/{base}/old.py#L1)")), "{body}");
-    assert!(body.contains("still in the history · `a.py:1`\n"), "{body}");
+    assert!(body.contains("still in the history** · `a.py:1`\n"), "{body}");
     assert!(!body.contains(&token()));
 }
 

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::panel::{by_lens, folded};
-use super::{bullets, header, join, panel, pieces, section};
+use super::{bullets, header, join, panel, pieces, section, warning};
 use crate::change::{ForgeKind, PullId, Status};
 use crate::finding::Finding;
 use crate::git::Oid;
@@ -26,9 +26,13 @@ pub fn comment(
     history: &PanelMarker,
     limit: usize,
 ) -> String {
-    let header = header(report);
+    // The page around it already has the pull request's name and title.
+    let header = match (pull, &report.head) {
+        (Some(_), Some(head)) => join([heading(head), warning(report)]),
+        _ => header(report),
+    };
     let mut room = Room { bytes: limit.saturating_sub(header.len() + FRAME_BYTES), ..Room::NONE };
-    let not_looked_at = room.lines(&pieces::not_looked_at(report), limit / 8);
+    let [gaps, idle] = pieces::not_looked_at(report).map(|list| room.lines(&list, limit / 8));
     let synthesis = room.note(panel::synthesis(report));
 
     let headline = |finding: &Finding| {
@@ -38,7 +42,8 @@ pub fn comment(
             None => code_span(place),
         };
         let novelty = if history.new.contains(&finding.id) { " · **new**" } else { "" };
-        pieces::headline_with(finding, linked) + novelty
+        let (badge, title) = (pieces::badge(finding.class), inert::line(&finding.title));
+        format!("**{badge}** · **{title}** · {}{novelty}", words::place(finding, linked))
     };
     let classes = report.findings.chunk_by(|a, b| a.class == b.class);
     let findings = classes.flat_map(|class| room.findings(class.iter(), headline)).collect_vec();
@@ -67,7 +72,7 @@ pub fn comment(
         panel::low_confidence(doubtful.len(), join(doubtful.into_iter().map(|(_, text)| text))),
         folded("About the change", join([facts, section("Positive Observations", praise)])),
         section("Obstacles Encountered", obstacles),
-        section("Not Looked At", not_looked_at),
+        section("Not Looked At", join([gaps, folded("Lenses that were skipped", idle)])),
         panel::no_approval(),
     ])
 }
@@ -76,13 +81,18 @@ pub fn comment(
 pub fn unreviewed(head: &Oid, reason: &Redacted) -> String {
     const MAX_REASON_CHARS: usize = 2_000;
     join([
-        format!("## peerage panel · {}", code_span(head.short())),
+        heading(head),
         "> **Not reviewed: nothing in this push has been looked at.**".to_owned(),
         inert::fenced("text", &reason.chars().take(MAX_REASON_CHARS).collect::<String>()),
         "Once that is mended, push again or have a maintainer comment `/peerage review`."
             .to_owned(),
         panel::no_approval(),
     ])
+}
+
+/// A forge links a commit's id, unless it is set as code.
+fn heading(head: &Oid) -> String {
+    format!("## peerage panel · {}", head.short())
 }
 
 fn progress(history: &PanelMarker) -> String {

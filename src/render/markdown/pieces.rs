@@ -22,13 +22,8 @@ pub(super) fn badge(class: Class) -> String {
 
 /// Its class, title and place, on one line.
 pub fn headline(finding: &Finding) -> String {
-    headline_with(finding, code_span)
-}
-
-/// A headline whose file and lines are set by `code`.
-pub fn headline_with(finding: &Finding, code: impl Fn(&str) -> String) -> String {
     let (badge, title) = (badge(finding.class), inert::line(&finding.title));
-    format!("**{badge}** · {title} · {}", words::place(finding, code))
+    format!("**{badge}** · {title} · {}", words::place(finding, code_span))
 }
 
 /// All that a finding says below its headline.
@@ -128,7 +123,8 @@ pub fn remarks(remarks: &[Redacted]) -> String {
     bullets(remarks.iter().map(|remark| inert::blocks(remark)))
 }
 
-pub fn not_looked_at(report: &Report) -> String {
+/// The gaps, and apart from them the lenses that were each skipped for a reason of their own.
+pub(super) fn not_looked_at(report: &Report) -> [String; 2] {
     let mut gaps = gaps(report);
     let idle = take_idle_lenses(&mut gaps).map(|idle| format!("Skipped: {}", inert::line(&idle)));
     let gaps = gaps.iter().map(|gap| {
@@ -137,7 +133,7 @@ pub fn not_looked_at(report: &Report) -> String {
         format!("{stress}{label}:{stress} {subject}: {}", inert::line(gap.reason))
     });
     let logic = report.model.is_none().then(|| format!("**{}**", words::NO_MODEL));
-    bullets(logic.into_iter().chain(gaps).chain(idle))
+    [bullets(logic.into_iter().chain(gaps)), bullets(idle)]
 }
 
 /// The sections that end both commands' reports: what got in the way, was cut, or is missing.
@@ -155,7 +151,7 @@ pub(super) fn caveats(report: &Report, options: &Options) -> String {
     join([
         section("Obstacles Encountered", remarks(&report.obstacles)),
         section("Dropped", bullets(dropped)),
-        section("Not Looked At", not_looked_at(report)),
+        section("Not Looked At", not_looked_at(report).join("\n").trim().to_owned()),
         section("Waiting for the Host", due.unwrap_or_default()),
     ])
 }
