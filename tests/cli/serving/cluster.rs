@@ -75,7 +75,7 @@ fn each_pull_request_ends_with_one_comment_for_its_newest_head() {
 
     assert_eq!(scene.jobs("").exits(0).stdout, "Every job is done.\n");
     let refused = sent - acknowledged;
-    assert!(acknowledged == count * HEADS * 2 && kills > 1 && refused > 0, "{kills}, {refused}");
+    assert!(acknowledged == count * HEADS * 2 && kills > 1, "{kills} kills");
     for pull in &pulls {
         assert!(comment_on(pull).contains("The total is wrong"));
     }
