@@ -8,11 +8,13 @@ use std::sync::Arc;
 
 pub use prevalence::prevalence;
 pub use refute::Suspect;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 pub use suggestion::try_on;
 
 use crate::change::{Change, Side, Text};
 use crate::code::Code;
-use crate::finding::{Candidate, Dropped, Excerpt, Finding, Reason, locate, silences};
+use crate::finding::{Candidate, Dropped, Excerpt, Finding, Location, Reason, locate, silences};
 use crate::memory::Memory;
 use crate::redact::Redacted;
 use crate::settings::Settings;
@@ -20,6 +22,7 @@ use crate::settings::Settings;
 /// How many lines an excerpt has on either side of the anchor, and of the anchor itself.
 const EXCERPT_MARGIN: usize = 1;
 const MAX_ANCHOR_LINES: usize = 30;
+const MAX_MENTIONS: usize = 3;
 
 /// A model's finding, with the place that it names not yet checked.
 pub struct Claim {
@@ -28,8 +31,16 @@ pub struct Claim {
     pub line: Option<usize>,
     pub side: Side,
     pub quote: String,
+    pub also: Vec<Mention>,
     /// What its lens was told beside the code, which a refuter needs too.
     pub notes: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Mention {
+    path: String,
+    line: usize,
+    quote: String,
 }
 
 pub struct Verifier<'a> {
@@ -42,7 +53,7 @@ pub struct Verifier<'a> {
 impl Verifier<'_> {
     /// Anchors a claim on the code that it quotes, which models get right more often than numbers.
     pub fn place(&self, claim: Claim) -> Candidate {
-        let Claim { mut finding, path, line, side, quote, .. } = claim;
+        let Claim { mut finding, path, line, side, quote, also, .. } = claim;
         let Some(path) = path else {
             return self.admit(Finding { replacement: None, ..finding });
         };
@@ -59,6 +70,12 @@ impl Verifier<'_> {
         match found_on(side).or_else(|| found_on(other_side)) {
             Some((side, spot)) => {
                 finding.replacement = finding.replacement.filter(|_| spot.is_exact);
+                let is_own = |at: &Location| {
+                    (&*at.path, side) == (path, Side::New)
+                        && (spot.line..=spot.end_line).contains(&at.line)
+                };
+                let others = also.iter().take(MAX_MENTIONS).filter_map(|it| self.locate(it));
+                finding.locations = others.filter(|at| !is_own(at)).collect();
                 let placed = self.admit(finding.spanning(path, spot.line, spot.end_line, side))?;
                 let tried = self.with_text(path, side, |text| try_on(&placed, text)).flatten();
                 Ok(Finding { replacement: tried.map(Redacted::from), ..placed })
@@ -93,6 +110,12 @@ impl Verifier<'_> {
             _ => return self.memory.correct(finding),
         };
         Err(Box::new(Dropped { finding, reason }))
+    }
+
+    fn locate(&self, Mention { path, line, quote }: &Mention) -> Option<Location> {
+        let path = path.trim_start_matches("./");
+        let spot = self.with_text(path, Side::New, |text| locate(text, *line, quote))??;
+        Some(Location { path: path.to_owned(), line: spot.line })
     }
 
     fn with_text<R>(&self, path: &str, side: Side, read: impl FnOnce(&Text) -> R) -> Option<R> {

@@ -180,9 +180,7 @@ impl Consolidated {
         let pattern = |f: &Finding| match (&f.anchor, &f.fix) {
             // Each secret has to be revoked by itself, and each exact fix is applied by itself.
             (Some(_), Some(fix)) if f.rule.kind != Kind::Secret && f.replacement.is_none() => {
-                // A model words each title anew.
-                let title = f.is_proven().then(|| shape(&f.title));
-                Ok((f.rule.id.clone(), f.class, title, shape(fix)))
+                Ok((f.rule.id.clone(), f.class, shape(&f.title), shape(fix)))
             }
             _ => Err(f.id.clone()),
         };

@@ -8,7 +8,7 @@ use crate::ask::{Inquiring, Lookup, clipped};
 use crate::finding::{Class, Finding, Origin, Rule, Side};
 use crate::outcome::Category;
 use crate::redact::Redacted;
-use crate::verify::Claim;
+use crate::verify::{Claim, Mention};
 
 /// How alike an id must be to a rule's, from 0 to 1, to be taken for it.
 const MISSPELT: f64 = 0.9;
@@ -51,6 +51,8 @@ pub struct Reported {
     line: Option<usize>,
     side: Side,
     quote: String,
+    #[serde(default)]
+    also: Vec<Mention>,
     title: String,
     body: String,
     why: Option<String>,
@@ -109,8 +111,8 @@ impl Reported {
         };
         let finding = if self.pre_existing { finding.pre_existing() } else { finding };
         let path = self.path.filter(|path| !path.trim().is_empty());
-        let (line, side, quote) = (self.line, self.side, self.quote);
-        Some((lens, Claim { finding, path, line, side, quote, notes: String::new() }))
+        let Self { line, side, quote, also, .. } = self;
+        Some((lens, Claim { finding, path, line, side, quote, also, notes: String::new() }))
     }
 }
 

@@ -29,6 +29,11 @@ pub static LENS: Lens = Lens {
             Class::Must,
             "A comment says something that the code does not do.",
         ),
+        &Rule::model(
+            "typo",
+            Class::Optional,
+            "A new comment, message or name has a misspelt, missing or doubled word.",
+        ),
         &Rule::model("dead-code", Class::Must, "Code is left commented out or unreachable.")
             .of_kind(Kind::Design),
         &Rule::model(

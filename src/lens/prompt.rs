@@ -48,7 +48,7 @@ fn procedure(pass: Pass) -> &'static str {
         Pass::Quick => {
             "# Look-ups\n\nNone will be served, so leave `lookups` empty and judge by what you see."
         }
-        Pass::First => "# Look-ups\n\nThey are served once, so ask now for all that you need.",
+        Pass::First => "# Look-ups\n\nThey are served only once.",
         Pass::Second => {
             "# How to read\n\nThis change merits a slow reading. Start from its last edit and work \
              back to the first, and look up how the changed code is used before you judge it. \

@@ -203,7 +203,7 @@ fn a_report_that_is_of_no_use_says_so() {
         ("coverage", &stale, "a longer version"),
     ] {
         repo.write("report", content);
-        let said = said(&repo.report(&format!("review --{flag} report")));
+        let said = said(&repo.report(&format!("review main...HEAD --{flag} report")));
         assert!(said.contains(note), "{said}");
     }
     write_sarif(&repo, &[result("R1", json!({ "uri": "dist/a.js" }), 1, json!({}))]);

@@ -78,7 +78,7 @@ fn a_dismissal_is_shown_and_does_not_cover_a_graver_point_on_the_same_line() {
     let stage = Stage::reviewed(&[bug(json!({ "class": "question" }))]);
     stage.pr.threads()[0].resolve("author");
     stage.push(&[("other.py", "a = 1\n")]);
-    assert!(stage.preview().contains("The total is wrong (a person dismissed it"));
+    assert!(stage.preview().contains("The total is wrong (the author resolved its thread"));
     stage.model_finds(&[bug(another_bug())]);
     assert_eq!(outline(&stage.post("--force")), ["RequestChanges with 1"]);
     stage.push(&[("other.py", "a = 2\n")]);

@@ -131,3 +131,14 @@ fn a_suggestion_is_offered_only_if_the_file_still_parses() {
         assert_eq!(report["findings"][0]["suggestion"], offered, "{replacement}");
     }
 }
+
+#[test]
+fn the_other_places_of_a_finding_are_kept_only_where_their_code_is() {
+    let at = |path, quote| json!({ "path": path, "line": 7, "quote": quote });
+    let also = [at("cart.py", "total(2, 2)"), at("cart.py", "invented()"), at("sum.py", LINE)];
+    let model = model(json!([bug(json!({ "also": also }))]), |_| Reply::json(ruling(json!({}))));
+    assert_eq!(
+        review(&model, "review --format json").json()["findings"][0]["locations"],
+        json!([{ "path": "sum.py", "line": 2 }, { "path": "cart.py", "line": 1 }])
+    );
+}

@@ -11,6 +11,11 @@ const fn convention(id: &'static str, class: Class, summary: &'static str) -> Ru
 pub const RULES: &[&Rule] = &[
     &Rule::design("extract-for-clarity", Optional, "A dense condition, or a long or repeated block, would read better under a name."),
     &Rule::design("unclear-name", Optional, "A name tells the mechanism, not the business meaning; a test's set-up helper does not say what it arranges."),
+    &Rule::design("duplicated-logic", Optional, "The same logic now stands in two places, or the project or its standard library already has it."),
+    &Rule::design("magic-value", Optional, "A literal or sentinel carries a meaning that only its author knows, or must be kept equal to another by hand."),
+    &Rule::design("needless-code", Optional, "A check, variable, parameter, branch or debugging line has no effect or no use."),
+    &Rule::design("unlike-its-siblings", Optional, "It handles errors, logs, names or shapes things differently from the comparable code beside it, for no reason."),
+    &Rule::design("unhelpful-message", Optional, "An error or log message names the wrong thing, or drops what its reader needs."),
     &Rule::design("boolean-mode-switch", Must, "A boolean parameter makes one function do two jobs."),
     &Rule::design("ill-fitting-interface", Must, "An interface member makes no sense for some implementers, which stub it or throw."),
     &Rule::design("misnamed-pattern", Must, "Something called a factory, builder, repository or the like is not one."),

@@ -40,9 +40,15 @@ pub fn check(context: &Context, interface: &[Difference]) -> Result<Vec<Finding>
         }
         let (name, line) = (definition.full_name(), *definition.lines.start());
         // What code still names has moved, to a base class or behind a re-export.
-        let is_still_named =
-            naming(&mentions, &definition.name).any(|path| is_product(path, Role::of(path)));
+        // A search shows only a file's first matches, so the changed files are read whole.
+        let names_it =
+            |(_, diff): &(_, &Diff)| find_word(diff.new.raw(), &definition.name).next().is_some();
+        let changed = change.diffs().filter(names_it).map(|(file, _)| file.path.as_str());
+        let is_still_named = naming(&mentions, &definition.name)
+            .chain(changed)
+            .any(|path| is_product(path, Role::of(path)));
         let finding = match difference {
+            Difference::Changed { .. } if uses_new_alias(change, definition) => continue,
             Difference::Changed { old, .. } => INCOMPATIBLE
                 .finding(
                     format!("`{name}` no longer fits its callers"),
@@ -78,6 +84,14 @@ fn is_break(difference: &Difference, interface: &[Difference]) -> bool {
                 && !file.diff().is_some_and(|diff| is_deprecated(&diff.old, definition))
         }
     }
+}
+
+/// Another name for a type changes the signature's text, and none of its callers.
+fn uses_new_alias(change: &Change, definition: &Definition) -> bool {
+    static ALIAS: LazyLock<Regex> = pattern!(r"(?-u)^type (\w+) (=|func\()");
+    let added = change.diffs().flat_map(|(_, diff)| diff.added());
+    let mut aliases = added.filter_map(|(_, line)| Some(ALIAS.captures(line)?.get(1)?.as_str()));
+    aliases.any(|alias| find_word(&definition.signature, alias).next().is_some())
 }
 
 fn is_deprecated(text: &Text, definition: &Definition) -> bool {

@@ -118,6 +118,18 @@ fn a_signature_is_incompatible_only_where_a_call_must_fail() {
 }
 
 #[test]
+fn a_new_name_for_a_type_and_a_move_to_a_base_class_break_nobody() {
+    let aliased = "package a\ntype Name = string\nfunc Get(a Name) {}\n";
+    let before = [("a/a.go", "package a\nfunc Get(a string) {}\n")];
+    assert!(!is_incompatible(Case::new(&before, &[("a/a.go", aliased)])));
+
+    let base = "# App\n".repeat(30) + "class Base:\n  def run(self): pass\n";
+    let before = [("a/__init__.py", "class App:\n  def run(self): pass\n")];
+    let after = [("a/__init__.py", "class App(Base):\n  pass\n"), ("a/base.py", base.as_str())];
+    assert!(!is_incompatible(Case::new(&before, &after)));
+}
+
+#[test]
 fn a_removal_is_incompatible_unless_it_is_announced_moved_or_of_no_concern_to_others() {
     const OLD: &str = "package a\nfunc Get() {}\n";
     let removed = |path, old, others: &[(&str, &str)]| {
