@@ -24,6 +24,7 @@ fn sources() -> Vec<(PathBuf, String, String)> {
             let top = path.strip_prefix(&root).unwrap().iter().next().unwrap();
             let module = top.to_str().unwrap().trim_end_matches(".rs").to_owned();
             let text = fs::read_to_string(&path).unwrap();
+            let text = text.replace("pub(super) mod tests {", "mod tests {");
             let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned();
             // The lens that is named `tests` is no test.
             let inside = path.strip_prefix(&root).unwrap().with_extension("");

@@ -16,6 +16,10 @@ pub fn private(folders: &mut DirBuilder) -> &mut DirBuilder {
     folders.mode(0o700)
 }
 
+pub fn private_file(file: &mut OpenOptions) {
+    file.mode(0o600);
+}
+
 pub fn executable(file: &mut OpenOptions) {
     file.mode(0o777);
 }

@@ -11,6 +11,8 @@ pub fn private(folders: &mut DirBuilder) -> &mut DirBuilder {
     folders
 }
 
+pub fn private_file(_: &mut OpenOptions) {}
+
 /// git runs a hook by its first line.
 pub fn executable(_: &mut OpenOptions) {}
 

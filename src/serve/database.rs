@@ -115,8 +115,7 @@ impl Database {
 fn create_private_file(path: &Path) -> io::Result<()> {
     path.parent().map(create_private_folder).transpose()?;
     let mut file = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    crate::platform::private_file(&mut file);
     match file.write(true).create_new(true).open(path) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
