@@ -5,6 +5,7 @@ mod args;
 mod cache;
 mod doctor;
 mod error;
+mod estimate;
 mod eval;
 mod examine;
 mod fix;

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::net::{self, excerpt};
-use crate::outcome::{Load, Part, Usage};
+use crate::outcome::{Estimate, Load, Part, Usage};
 use crate::redact::Redacted;
 use crate::state::{Record, Shelf, Store, digest};
 use answer::Fault;
@@ -162,6 +162,8 @@ pub struct Models {
     meter: Meter,
     loads: Mutex<BTreeMap<&'static str, Load>>,
     warnings: Mutex<BTreeSet<Redacted>>,
+    /// `Some` if questions are only counted, and never put.
+    estimate: Option<Mutex<Estimate>>,
 }
 
 impl Models {
@@ -174,7 +176,18 @@ impl Models {
             meter: Meter::new(config.options.jobs, config.options.budget),
             loads: Mutex::default(),
             warnings: Mutex::default(),
+            estimate: None,
         }
+    }
+
+    /// Leaves every question that the store cannot answer waiting, and counts it instead.
+    pub fn estimating(self) -> Self {
+        Self { estimate: Some(Mutex::default()), ..self }
+    }
+
+    /// What the questions so far would take, if they are only counted.
+    pub fn estimate(&self) -> Estimate {
+        self.estimate.as_ref().map(|estimate| *lock(estimate)).unwrap_or_default()
     }
 
     /// Makes each request draw on `purse` too.
@@ -201,10 +214,17 @@ impl Models {
             digest(&[&route.identity(), &schema_text, &prompt.shared, &prompt.task, &attempt]);
         if let Some((answer, value)) = self.recall(&key) {
             self.charge(prompt, &value);
+            self.estimate.iter().for_each(|estimate| lock(estimate).stored_answers += 1);
             return Ok(answer);
         }
 
         let question = Question { prompt, schema: &schema, fault: None };
+        if let Some(mut estimate) = self.estimate.as_ref().map(lock) {
+            estimate.requests += 1;
+            // Providers count the schema too, wherever it travels.
+            estimate.input_tokens += estimate_tokens(&question.text(true));
+            return Err(Unanswered::Waiting);
+        }
         let read = |text: &str| answer::read::<T>(text, &schema);
         let (answer, value) = match &*self.channel(route) {
             Channel::Http(server) => insist(question, read, |q| server.ask(q, &self.meter)),
@@ -263,6 +283,11 @@ impl Models {
     /// Trouble that cost no answer, such as a store that cannot be written.
     pub fn warnings(&self) -> Vec<Redacted> {
         lock(&self.warnings).iter().cloned().collect()
+    }
+
+    /// Whether an answer is still to come, which may make later questions needless.
+    pub fn is_waiting(&self) -> bool {
+        !self.due().is_empty() || self.estimate().requests > 0
     }
 
     /// The task files that await the host, each with the fault of an answer that is there but invalid.
@@ -337,4 +362,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Reads to the end, or gives `None` past [`MAX_REPLY_BYTES`].
 fn read_capped(source: impl io::Read) -> io::Result<Option<String>> {
     net::read_capped(source, MAX_REPLY_BYTES)
+}
+
+#[test]
+fn answers_of_earlier_releases_open() {
+    crate::state::open_sample::<StoredAnswer>("answer");
 }

@@ -52,6 +52,15 @@ impl std::ops::AddAssign for Usage {
     }
 }
 
+/// What a run would ask next. Whatever depends on the answers cannot be told beforehand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Estimate {
+    pub requests: usize,
+    pub input_tokens: usize,
+    /// The questions that the store answers, which cost nothing.
+    pub stored_answers: usize,
+}
+
 /// The size of prompts and answers, estimated from their length. Unlike [`Usage`], it is the same
 /// on every route, and whether or not the store had the answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -2,6 +2,7 @@
 
 pub mod actions;
 pub mod checkup;
+pub mod estimate;
 pub mod evaluation;
 mod gaps;
 pub mod inert;
@@ -24,15 +25,15 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 pub use json::{
-    comparison_json, evaluation_json, json, json_once_posted, json_value, replay_json,
-    resolution_json, response_json,
+    comparison_json, estimate_json, evaluation_json, json, json_once_posted, json_value,
+    replay_json, resolution_json, response_json,
 };
 pub use markdown::markdown;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
 pub use sarif::sarif;
 pub use terminal::terminal;
-pub use words::policy;
+pub use words::{policy, used};
 
 use crate::pattern::pattern;
 
@@ -81,11 +82,12 @@ pub fn printable_json(value: &serde_json::Value) -> String {
 pub fn is_report(bytes: &[u8]) -> bool {
     static START: LazyLock<Regex> = pattern!(
         r#"(?x)\A(
-            (\x1b\[[0-9;]*m)* peerage\ (review|panel|replay) (\x1b\[[0-9;]*m)* \ ·\s
+            (\x1b\[[0-9;]*m)* peerage\ (review|panel|replay|estimate) (\x1b\[[0-9;]*m)* \ ·\s
           | \#\ PR\ \d+\ Review\ Comment\ Assessment\s
           | \#\#\ peerage\ (review|panel|replay)\ ·\s
           | \{\s* "version":\s*1,\s* "status":\s*"(complete|incomplete|waiting)",\s* "complete":
           | \{\s* "version":\s*1,\s* "complete":\s*\w+,\s* "totals":\s*\{\s* "changes":
+          | \{\s* "version":\s*1,\s* "requests":\s*\d+,\s* "input_tokens":\s*\d+,\s* "stored_answers":
           | \{\s* "\$schema":\s*"[^"]*",\s* "version":\s*"2\.1\.0",\s* "runs":\s*\[\s*
             \{\s* "tool":\s*\{\s* "driver":\s*\{\s* "name":\s*"peerage"
         )"#

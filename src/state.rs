@@ -2,6 +2,8 @@
 
 mod cache;
 mod file;
+#[cfg(test)]
+mod samples;
 
 use std::io;
 
@@ -13,6 +15,8 @@ use crate::redact::Redacted;
 
 pub use cache::{Cache, Hold, OwnClone};
 pub use file::{FileStore, create_private_folder, write_atomically, write_document};
+#[cfg(test)]
+pub use samples::open_sample;
 
 /// A part of the store that holds one kind of record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +88,7 @@ struct Versioned<T> {
     value: T,
 }
 
-/// A stored format.
+/// A stored format. Each has a sample in `tests/stored/records`.
 pub trait Record: Serialize + DeserializeOwned {
     const SHELF: Shelf;
     /// Raised whenever an older release could misread the format.

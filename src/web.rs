@@ -157,3 +157,9 @@ impl Visit {
         Ok(Page { url, fetched: time.chars().take_while(|&c| c != 'T').collect(), text })
     }
 }
+
+#[test]
+fn visits_of_earlier_releases_open() {
+    crate::state::open_sample::<Visit>("page");
+    crate::state::open_sample::<Visit>("refused-page");
+}

@@ -83,3 +83,11 @@ fn only_one_module_knows_the_platform() {
         assert!(is_test_support || !specific.is_match(&code), "{}", path.display());
     }
 }
+
+#[test]
+fn every_stored_record_is_held_to_a_sample() {
+    for (path, _, code) in sources().into_iter().filter(|(.., code)| code.contains(" Record for "))
+    {
+        assert!(code.contains("open_sample"), "{} needs one in tests/stored", path.display());
+    }
+}

@@ -18,6 +18,10 @@ use crate::state::digest;
 
 /// Bounds what an edit costs in a change of many small files.
 const MAX_FILES: usize = 8;
+/// In a change of this many files, an edit should cost a quarter of a review at most, and a full
+/// batch is too large a share for that. With fewer a review is cheap, and with more the share is small.
+const MIDDLING: Range<usize> = 32..64;
+const MAX_FILES_IF_MIDDLING: usize = 5;
 const CONTEXT_LINES: usize = 6;
 /// A changed function up to this long is shown whole.
 const MAX_FUNCTION_LINES: usize = 250;
@@ -164,11 +168,12 @@ fn runs(keys: &[Key], sizes: &[usize], target_tokens: usize) -> Vec<Range<usize>
         (shared, digest(&[&right[..right.len().min(shared + 1)].concat()]))
     };
     let joints = keys.iter().tuple_windows().map(strength).collect_vec();
+    let max_files = if MIDDLING.contains(&keys.len()) { MAX_FILES_IF_MIDDLING } else { MAX_FILES };
     let (mut runs, mut open) =
         (Vec::new(), Vec::from_iter((!keys.is_empty()).then_some(0..keys.len())));
     while let Some(run) = open.pop() {
         let fits =
-            run.len() <= MAX_FILES && sizes[run.clone()].iter().sum::<usize>() <= target_tokens;
+            run.len() <= max_files && sizes[run.clone()].iter().sum::<usize>() <= target_tokens;
         match (run.start + 1..run.end).min_by_key(|&cut| &joints[cut - 1]).filter(|_| !fits) {
             Some(cut) => open.extend([cut..run.end, run.start..cut]),
             None => runs.push(run),

@@ -70,6 +70,9 @@ pub struct Examine {
     /// Post the result on the pull request
     #[arg(long)]
     pub post: bool,
+    /// Tell the requests and tokens that this would take, and ask and post nothing
+    #[arg(long)]
+    pub estimate: bool,
     /// The change's title [default: from the branch or its commit]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub title: Option<String>,

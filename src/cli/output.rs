@@ -9,6 +9,7 @@ use super::Error;
 use super::actions::loggable;
 use super::args::Format;
 use crate::change::{Diff, Line};
+use crate::model::Models;
 use crate::outcome::Report;
 use crate::redact::Redacted;
 use crate::render;
@@ -33,7 +34,16 @@ pub fn report(report: &Report, format: Format, show_dropped: bool) -> Result<(),
         Format::Markdown => render::markdown(report, &options).to_string(),
         Format::Json => render::json(report),
         Format::Sarif => render::sarif(report),
-    })
+    })?;
+    let model = report.model.iter().filter(|_| format == Format::Sarif);
+    model.flat_map(|model| render::used(model, report.usage, true)).for_each(|used| note(&used));
+    Ok(())
+}
+
+/// What a run has used, for one whose result has no place to say it.
+pub fn used(models: Option<&Models>) {
+    let used = |it: &Models| render::used(&it.name(), it.usage(), !it.is_waiting());
+    models.and_then(used).iter().for_each(|used| note(used));
 }
 
 pub fn result(text: &str) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use super::estimate::Estimator;
 use super::examine::{self, Asking};
 use super::{Error, Exit, Machine, actions, args, output, target};
 use crate::change::ForgeKind;
@@ -17,6 +18,14 @@ const READ_ONLY_ON_GITEA: &str = "this run's token may not comment, so the repor
     job's log; a fork's never may, and for any other set GITEA_TOKEN";
 
 pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+    if flags.estimate {
+        let located = &target::locate(flags, machine)?;
+        let estimator = Estimator { flags, global, machine, located, force: false };
+        return estimator.tell(|subject, models, progress| {
+            panel::run(subject, Some(models), progress);
+            Ok(())
+        });
+    }
     let started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let started = u64::try_from(started.as_millis()).unwrap_or_default();
     let (config, why_no_model) = model(&global.model, machine)?;

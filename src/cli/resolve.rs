@@ -143,7 +143,10 @@ fn resolve_one(
         options: &options,
         person: &user,
     };
-    match resolve.run() {
+    let resolution = resolve.run();
+    user.meter.clear();
+    output::used(models.as_ref());
+    match resolution {
         Err(resolve::Error::Busy) if is_adding => {
             output::note("Handed to the run that is under way.");
             Ok(None)

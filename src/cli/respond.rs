@@ -150,7 +150,9 @@ fn respond(
     });
     let web = machine.web(repository)?;
     let models = asking.models.as_ref().map(|models| (models, &web));
-    Ok(respond.run(&file, &subject, pull, responder.as_deref(), models)?)
+    let response = respond.run(&file, &subject, pull, responder.as_deref(), models);
+    output::used(asking.models.as_ref());
+    Ok(response?)
 }
 
 impl Flags {

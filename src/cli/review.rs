@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::args::{self, Format, id_and_text};
+use super::estimate::Estimator;
 use super::examine::{self, Asking, exit, exit_for_findings};
 use super::prompt::Terminal;
 use super::reviewer::Reviewer;
@@ -30,10 +31,10 @@ pub struct Flags {
     #[arg(long)]
     keep_going: bool,
     /// Apply the exact fixes to the work tree, without asking
-    #[arg(long, conflicts_with = "post")]
+    #[arg(long, conflicts_with_all = ["post", "estimate"])]
     apply_fixes: bool,
     /// Post the saved plan that has this digest
-    #[arg(long, value_name = "DIGEST", requires = "post", help_heading = POSTING)]
+    #[arg(long, value_name = "DIGEST", requires = "post", conflicts_with = "estimate", help_heading = POSTING)]
     approve: Option<String>,
     #[command(flatten, next_help_heading = POSTING)]
     edits: Edits,
@@ -84,6 +85,23 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         ));
     }
 
+    let mode = match (flags.force, flags.since_last_review) {
+        (true, _) => Mode::Force,
+        (_, true) => Mode::SinceLastReview(flags.thread.as_deref()),
+        // SARIF without the findings would say that all are fixed.
+        _ if global.format == Format::Sarif => Mode::Force,
+        _ => Mode::Usual,
+    };
+    if flags.examine.estimate {
+        let (flags, force, located) = (&flags.examine, flags.force, &located);
+        let estimator = Estimator { flags, global, machine, located, force };
+        return estimator.tell(|subject, models, progress| {
+            let (models, person, desk) = (Some(models), None, None);
+            Review { subject, models, progress, person, desk, mode, edits: &[] }.run()?;
+            Ok(())
+        });
+    }
+
     let config = machine.model(&global.model)?;
     let subject = examine::subject(&flags.examine, &located, machine)?;
     let attempt = || {
@@ -108,16 +126,13 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         progress: &asking.meter,
         person: reviewer.as_ref().map(|reviewer| reviewer as &dyn Person),
         desk,
-        mode: match (flags.force, flags.since_last_review) {
-            (true, _) => Mode::Force,
-            (_, true) => Mode::SinceLastReview(flags.thread.as_deref()),
-            // SARIF without the findings would say that all are fixed.
-            _ if global.format == Format::Sarif => Mode::Force,
-            _ => Mode::Usual,
-        },
+        mode,
         edits: &flags.edits.list(),
     };
-    let Reviewed { mut report, signals, ending } = review.run()?;
+    let Reviewed { mut report, signals, ending } = review.run().inspect_err(|_| {
+        asking.meter.clear();
+        output::used(asking.models.as_ref());
+    })?;
     let has_seen_report = reviewer.is_some_and(|reviewer| reviewer.has_seen_report.get());
     asking.meter.clear();
     if ending != Ending::AwaitsApproval {

@@ -23,6 +23,11 @@ const BACK_OFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 /// What GitHub asks for between writes.
 const WRITE_INTERVAL: Duration = Duration::from_secs(1);
+/// For a read, which GitHub gives up itself after 10 s. One that takes this long is not tried again.
+const READ_TIMEOUT: Duration = Duration::from_secs(25);
+const GLANCE_TIMEOUT: Duration = Duration::from_secs(3);
+/// For a write, which is in doubt if we give up on it, and for a download.
+const LONG_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 3;
 const REDIRECTS: [u16; 4] = [301, 302, 307, 308];
 const MAX_REPLY_BYTES: u64 = 64 << 20;
@@ -37,7 +42,8 @@ pub enum Patience {
 
 pub struct Transport {
     kind: ForgeKind,
-    agent: Agent,
+    hasty: Agent,
+    patient: Agent,
     token: Token,
     cache: Arc<dyn Store>,
     patience: Patience,
@@ -72,9 +78,9 @@ impl Transport {
         cache: Arc<dyn Store>,
         patience: Patience,
     ) -> Self {
-        let timeout = Duration::from_secs(if patience == Patience::Full { 60 } else { 3 });
-        let agent = net::agent(proxy, timeout);
-        Self { kind, agent, token, cache, patience, last_write: Mutex::default() }
+        let timeout = if patience == Patience::Full { READ_TIMEOUT } else { GLANCE_TIMEOUT };
+        let [hasty, patient] = [timeout, LONG_TIMEOUT].map(|it| net::agent(proxy.clone(), it));
+        Self { kind, hasty, patient, token, cache, patience, last_write: Mutex::default() }
     }
 
     pub fn get<T>(&self, url: &str, subject: &str) -> Result<T, Error>
@@ -111,14 +117,14 @@ impl Transport {
     /// host, which must not get the token.
     pub fn download(&self, request: &Request) -> Result<impl Read + use<>, Error> {
         let failed = |words: &str| Error::Other(words.into());
-        let reply = self.persevere(false, || self.follow(request, None, Some(302)))?;
+        let reply = self.persevere(false, || self.follow(&self.hasty, request, None, Some(302)))?;
         let location = net::header(&reply.headers, "location");
         let both = Url::parse(request.url).ok().zip(location.and_then(|to| Url::parse(to).ok()));
         let (_, file) = both
             .filter(|(api, file)| is_fit_storage(api, file))
             .ok_or_else(|| failed("no address that is safe to follow"))?;
         // The error is left out, since it could quote the signature.
-        let response = self.agent.get(file.as_str()).call();
+        let response = self.patient.get(file.as_str()).call();
         let response = response.map_err(|_| failed("an address that cannot be reached"))?;
         match response.status().as_u16() {
             200 => Ok(response.into_body().into_reader()),
@@ -132,7 +138,7 @@ impl Transport {
         if let Some(last) = last.filter(|_| self.kind == ForgeKind::GitHub && !is_local) {
             thread::sleep(WRITE_INTERVAL.saturating_sub(last.elapsed()));
         }
-        let reply = self.persevere(true, || self.send(request, None));
+        let reply = self.persevere(true, || self.follow(&self.patient, request, None, None));
         *last = Some(Instant::now());
         Ok(reply?.body)
     }
@@ -144,6 +150,7 @@ impl Transport {
     ) -> Result<Reply, Error> {
         let mut pauses = BACK_OFF.into_iter().filter(|_| self.patience == Patience::Full);
         loop {
+            let started = Instant::now();
             thread::sleep(match (send(), pauses.next()) {
                 (Ok(reply), _) => return Ok(reply),
                 (Err(Setback::Refused(error)), _) => return Err(error),
@@ -156,20 +163,23 @@ impl Transport {
                 (Err(Setback::Unclear(words)), _) if is_write => {
                     return Err(Error::Uncertain(words));
                 }
-                (Err(Setback::Unclear(_)), Some(pause)) => pause,
-                (Err(Setback::Unclear(words)), None) => return Err(Error::Incomplete(words)),
+                (Err(Setback::Unclear(_)), Some(pause)) if started.elapsed() < READ_TIMEOUT => {
+                    pause
+                }
+                (Err(Setback::Unclear(words)), _) => return Err(Error::Incomplete(words)),
             });
         }
     }
 
     fn send(&self, request: &Request, etag: Option<&str>) -> Result<Reply, Setback> {
-        self.follow(request, etag, None)
+        self.follow(&self.hasty, request, etag, None)
     }
 
     /// Follows a moved repository, but never to where the token does not belong. A redirect with
     /// the `wanted` status is the reply.
     fn follow(
         &self,
+        agent: &Agent,
         request: &Request,
         etag: Option<&str>,
         wanted: Option<u16>,
@@ -179,7 +189,7 @@ impl Transport {
         };
         let mut url = Url::parse(request.url).map_err(|_| refused("its address is no URL"))?;
         for _ in 0..=MAX_REDIRECTS {
-            let reply = self.exchange(request, &url, etag)?;
+            let reply = self.exchange(agent, request, &url, etag)?;
             if Some(reply.status) == wanted {
                 return Ok(reply);
             } else if !REDIRECTS.contains(&reply.status) {
@@ -199,7 +209,13 @@ impl Transport {
         Err(refused("it redirects without end"))
     }
 
-    fn exchange(&self, request: &Request, url: &Url, etag: Option<&str>) -> Result<Reply, Setback> {
+    fn exchange(
+        &self,
+        agent: &Agent,
+        request: &Request,
+        url: &Url,
+        etag: Option<&str>,
+    ) -> Result<Reply, Setback> {
         let mut head = http::Request::builder()
             .method(&request.method)
             .uri(url.as_str())
@@ -218,9 +234,9 @@ impl Transport {
         let response = match &request.body {
             Some(body) => {
                 let head = head.header("content-type", "application/json");
-                self.agent.run(head.body(body.to_string()).map_err(unfit)?)
+                agent.run(head.body(body.to_string()).map_err(unfit)?)
             }
-            None => self.agent.run(head.body(()).map_err(unfit)?),
+            None => agent.run(head.body(()).map_err(unfit)?),
         };
         let broken = |error| Setback::of(self.kind, &error);
         let (head, body) = response.map_err(broken)?.into_parts();
@@ -241,4 +257,9 @@ fn is_fit_storage(api: &Url, file: &Url) -> bool {
 pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
     serde_path_to_error::deserialize(value)
         .map_err(|error| Error::Incomplete(net::excerpt(&error.to_string()).into()))
+}
+
+#[test]
+fn replies_of_earlier_releases_open() {
+    crate::state::open_sample::<Cached<Value>>("forge-reply");
 }

@@ -15,6 +15,8 @@ use crate::verify::Claim;
 
 /// How often a prompt that overflows the model's window is halved.
 const MAX_HALVINGS: u32 = 5;
+/// The summary of so large a change costs more to send twice than a fast model saves.
+const MANY_BATCHES: usize = 8;
 
 /// What one lens's model made of the change.
 pub struct Reading {
@@ -50,7 +52,8 @@ pub fn read(
     let seats = lenses.iter().zip(&assignments).filter_map(|(lens, assignment)| {
         Some(Seat { lens, assignment: assignment.as_ref().ok()? })
     });
-    let sittings = sitting::arrange(&seats.collect_vec(), &batches, effort, models.has_tiers());
+    let has_tiers = models.has_tiers() && batches.len() < MANY_BATCHES;
+    let sittings = sitting::arrange(&seats.collect_vec(), &batches, effort, has_tiers);
     let replies =
         models.each_with_progress(&sittings, progress, |sitting| hold(context, models, sitting, 0));
 

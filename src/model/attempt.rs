@@ -19,6 +19,17 @@ impl Record for Latest {
     const VERSION: u32 = 1;
 }
 
+impl Latest {
+    /// The attempt that a run is to use, and whether that is a new one.
+    fn due(store: &dyn Store, target: &str, force: bool) -> (Self, bool) {
+        let latest = Self::load(store, target).ok().flatten().unwrap_or_default();
+        match force && !latest.unfinished {
+            true => (Self { number: latest.number.wrapping_add(1), unfinished: true }, true),
+            false => (latest, false),
+        }
+    }
+}
+
 pub struct Attempt {
     store: Arc<dyn Store>,
     target: String,
@@ -30,13 +41,14 @@ impl Attempt {
     /// The target's latest attempt. `force` starts the next one, unless the latest is unfinished:
     /// the same command must resume it, not pay for it again.
     pub fn begin(store: Arc<dyn Store>, target: &str, force: bool) -> Self {
-        let mut latest = Latest::load(&*store, target).ok().flatten().unwrap_or_default();
-        let mut trouble = None;
-        if force && !latest.unfinished {
-            latest = Latest { number: latest.number.wrapping_add(1), unfinished: true };
-            trouble = latest.save(&*store, target).err();
-        }
+        let (latest, is_new) = Latest::due(&*store, target, force);
+        let trouble = is_new.then(|| latest.save(&*store, target).err()).flatten();
         Self { store, target: target.to_owned(), latest, trouble }
+    }
+
+    /// The number that [`Self::begin`] would give, without starting anything.
+    pub fn foreseen(store: &dyn Store, target: &str, force: bool) -> u32 {
+        Latest::due(store, target, force).0.number
     }
 
     /// The models, as they answer in this attempt.
@@ -56,4 +68,9 @@ impl Attempt {
         }
         self.trouble.map(|error| format!("This forced run was not recorded: {error}").into())
     }
+}
+
+#[test]
+fn attempts_of_earlier_releases_open() {
+    crate::state::open_sample::<Latest>("attempt");
 }

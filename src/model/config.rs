@@ -86,6 +86,24 @@ impl Config {
         Ok(Self { options, main, fast })
     }
 
+    /// For a run that only counts its questions, and so needs neither a key nor a model's name.
+    pub fn for_estimate(options: Option<Options>) -> Result<Self, ConfigError> {
+        let mut options = options.unwrap_or_else(|| Options {
+            model: "openai/unnamed".to_owned(),
+            fast_model: None,
+            url: None,
+            command: None,
+            exchange: None,
+            budget: None,
+            jobs: 4,
+            timeout: Duration::MAX,
+            env: BTreeMap::new(),
+        });
+        let variables = WIRES.iter().flat_map(|wire| wire.key_variables.first());
+        options.env = variables.map(|name| (name.to_string(), "unused".to_owned())).collect();
+        Self::new(options)
+    }
+
     /// Names both tiers, for reports and fingerprints.
     pub fn name(&self) -> String {
         let Options { model, fast_model, .. } = &self.options;

@@ -53,3 +53,8 @@ impl<'a> Journal<'a> {
         Ok(self.steps.save(self.store, &self.key)?)
     }
 }
+
+#[test]
+fn journals_of_earlier_releases_open() {
+    crate::state::open_sample::<Steps>("journal");
+}

@@ -1,6 +1,7 @@
 //! The report as JSON. These types are the published schema, and every field is a promise: they
 //! stand apart from the internal ones so that those can change.
 
+pub(super) mod estimate;
 pub(super) mod evaluation;
 mod posting;
 pub(super) mod replay;
@@ -10,6 +11,7 @@ pub(super) mod response;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+pub use estimate::estimate_json;
 pub use evaluation::{comparison_json, evaluation_json};
 use itertools::Itertools;
 pub use replay::replay_json;

@@ -66,6 +66,7 @@ fn published_schema<T: schemars::JsonSchema>(name: &str) -> serde_json::Value {
 
 #[test]
 fn the_published_schemas_are_current_and_every_report_fits() {
+    published_schema::<json::estimate::Estimate>("estimate");
     published_schema::<json::replay::Replay>("replay");
     published_schema::<json::resolution::Resolution>("resolution");
     published_schema::<json::response::Response>("response");

@@ -102,6 +102,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_entry_is_looked_for_where_earlier_releases_put_it() {
+        let path =
+            FileStore::new(Path::new(""), "forge.test/acme/widgets").path(Shelf::Plans, "key");
+        let folder = "437ae2adafa66c30fb1054e89cf1d07375be33b07d37a7c84b4bd93a37d5bb5a";
+        let name = "dc50c29287882a6e4edb999ba11ea289d74850a0672f118f2576f82eed7b0535.json";
+        assert_eq!(path, Path::new(folder).join("plans").join(name));
+    }
+
+    #[test]
     fn entries_are_private_and_kept_apart_by_repository_and_shelf() {
         let home = tempfile::tempdir().unwrap();
         let root = home.path().join("state");

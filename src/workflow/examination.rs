@@ -108,7 +108,7 @@ impl<'a> Examination<'a> {
     /// Has each finding that would block confirmed or refuted. A lens has not ended until then.
     pub fn verify(&mut self, models: &Models, progress: &dyn Progress) {
         // An answer that is still due may make one of these calls needless.
-        if self.suspects.is_empty() || !models.due().is_empty() {
+        if self.suspects.is_empty() || models.is_waiting() {
             return;
         }
         let rounds = usize::from(self.subject.selection.effort != Effort::Low);

@@ -316,3 +316,8 @@ fn write(mut response: Response, file: &ReportFile) -> Response {
         }
     }
 }
+
+#[test]
+fn numbers_of_earlier_releases_open() {
+    crate::state::open_sample::<Numbers>("comment-numbers");
+}

@@ -160,7 +160,7 @@ impl Review<'_> {
         }
         let mut report = examination.report(self.models);
         // Until every lens has answered, the findings may change, and this call would be wasted.
-        if let Some(models) = self.models.filter(|models| models.due().is_empty()) {
+        if let Some(models) = self.models.filter(|models| !models.is_waiting()) {
             tone::shorten(&mut report.findings, models);
         }
         with_account(report, self.models).into()

@@ -61,3 +61,8 @@ impl Unsent {
         replies.any(|reply| reply.text.split_whitespace().eq(comment.body.split_whitespace()))
     }
 }
+
+#[test]
+fn unsent_replies_of_earlier_releases_open() {
+    crate::state::open_sample::<Unsent>("unsent-replies");
+}

@@ -5,11 +5,13 @@ pub mod foreign;
 pub mod gitea;
 pub mod github;
 pub mod http;
+pub mod made_up;
 mod model;
 #[cfg(unix)]
 mod pty;
 mod repo;
 mod service;
+pub mod stored;
 
 pub use github::GitHub;
 pub use model::{Call, Reply, ScriptedModel, Stop, emptiest};

@@ -5,6 +5,7 @@ mod requests;
 
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
 
 use serde_json::json;
 use testkit::github::{GitHub, On, Write};
@@ -51,7 +52,9 @@ impl Errand {
         for question in ["One?", "Two?"] {
             stage.pr.thread("reviewer", "sum.py", 20, question);
         }
-        Self::approving(stage, "respond --post --reply C1=One --reply C2=Two".into())
+        // Without its record, our own report is taken for someone else's.
+        let planning = "respond --post --reply C1=One --reply C2=Two --on-collision overwrite";
+        Self::approving(stage, planning.into())
     }
 
     /// A push, the section of the body, a reply, a resolution and a request for review.
@@ -101,10 +104,11 @@ impl Errand {
         let wait = move || drop((arrived.send(()), waiting.lock()));
         hook(&self.stage.github, on, Box::new(wait));
         let mut child = self.command().stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let has_arrived = when_arrived.recv_timeout(std::time::Duration::from_secs(300));
+        while when_arrived.recv_timeout(Duration::from_millis(100)).is_err() {
+            assert_eq!(child.try_wait().unwrap(), None, "`{}` ended by itself", self.args);
+        }
         child.kill().unwrap();
         child.wait().unwrap();
-        has_arrived.unwrap();
     }
 
     /// All that has reached the forge, without what differs from one stand-in to the next.

@@ -24,7 +24,9 @@ fn comments_reach_no_output_or_file_as_they_are() {
                 stage.repo.peerage(&format!("{command} {} --format {format}", stage.pr.url()));
             let ran =
                 Ran::of(run.envs(stage.github.env(&stage.token)).env("GITHUB_ACTIONS", "true"));
-            assert!(ran.stdout.matches("Why").count() >= 40, "{ran:#?}");
+            // The few that read like instructions are named, and not quoted.
+            let is_quoting = (command, format) != ("respond", "json");
+            assert!(!is_quoting || ran.stdout.matches("Why").count() >= 30, "{ran:#?}");
             for output in [&ran.stdout, &ran.stderr] {
                 assert_printable(output);
                 assert_loggable(output);

@@ -2,16 +2,17 @@
 
 use serde_json::Value;
 use testkit::Repo;
+use testkit::http::{Response, Server};
 
 use crate::support::*;
 
 const DEEP: usize = 100_000;
 
 /// A run that goes on and on is ended by its use of the processor, however busy the machine is.
+const CAPS: [&str; 4] = ["sh", "-c", "ulimit -d 1048576; ulimit -t 120; exec \"$@\"", "sh"];
+
 fn capped(repo: &Repo, args: &str) -> Ran {
-    let caps = "ulimit -d 1048576; ulimit -t 120; exec \"$@\"";
-    let command = repo.peerage(&format!("review {args} --format json"));
-    Ran::of(&mut under(&["sh", "-c", caps, "sh"], &command))
+    Ran::of(&mut under(&CAPS, &repo.peerage(&format!("review {args} --format json"))))
 }
 
 fn with_files(files: &[(&str, String)]) -> Repo {
@@ -124,4 +125,30 @@ fn a_flood_of_findings_is_cut_with_a_count() {
     let report = capped(&with_files(&[("a.py", leaks)]), "--local --only secrets").exits(0).json();
     assert_eq!(findings(&report).len(), 2000);
     assert!(report["obstacles"].to_string().contains("Only 2000 of the 2500 findings"));
+}
+
+#[test]
+fn a_model_that_never_stops_or_never_starts_fails_the_review() {
+    let repo = with_files(&[("a.py", leak())]);
+    for (response, timeout, cause) in
+        [(Response::Endless, "5m", "over 4 MB"), (Response::Silent, "200ms", "--model-timeout")]
+    {
+        let server = Server::start(move |_| response.clone());
+        let model = format!("--model openai/m --model-url {}", server.url());
+        let report = capped(&repo, &format!("{model} --model-timeout {timeout}")).exits(3).json();
+        assert!(lens(&report, "bugs")["reason"].to_string().contains(cause), "{report:#}");
+        assert_eq!(findings(&report), ["secret-token a.py:1"]);
+    }
+}
+
+#[test]
+fn a_forge_that_never_stops_or_never_starts_ends_the_run() {
+    for (response, cause) in [(Response::Endless, "too large"), (Response::Silent, "timeout")] {
+        let (repo, server) = (Repo::new(), Server::start(move |_| response.clone()));
+        let mut command = repo.peerage("review acme/widgets#1");
+        for address in ["GITHUB_SERVER_URL", "GITHUB_API_URL", "GITHUB_GRAPHQL_URL"] {
+            command.env(address, server.url());
+        }
+        Ran::of(&mut under(&CAPS, command.env("GH_TOKEN", "any"))).fails(3, cause);
+    }
 }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod cache;
+mod cost;
 mod doctor;
 mod effort;
 mod evaluating;
@@ -38,6 +39,7 @@ mod serving;
 mod settings;
 mod skills;
 mod stage;
+mod stored;
 mod support;
 mod syntax;
 mod targets;

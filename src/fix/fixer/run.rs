@@ -158,6 +158,14 @@ fn excerpt(printed: &str) -> Redacted {
     shown.into()
 }
 
+#[test]
+fn entries_of_earlier_releases_open() {
+    crate::state::open_sample::<Entry<GateRun>>("gate-run");
+    crate::state::open_sample::<Entry<(GateRun, Option<f64>)>>("measurement");
+    crate::state::open_sample::<Entry<bool>>("leave-to-run");
+    crate::state::open_sample::<Entry<super::agent::Work>>("agent-work");
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

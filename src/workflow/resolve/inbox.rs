@@ -39,3 +39,8 @@ pub fn read(store: &dyn Store, number: u64) -> Result<Vec<Redacted>, StateError>
 pub fn lock(store: &dyn Store, name: &str) -> Result<Option<Lock>, StateError> {
     store.lock(name).map_err(|source| StateError::Io { shelf: Shelf::Checkpoints, source })
 }
+
+#[test]
+fn inboxes_of_earlier_releases_open() {
+    crate::state::open_sample::<Inbox>("inbox");
+}

@@ -290,3 +290,8 @@ impl State {
         self.waits.clear();
     }
 }
+
+#[test]
+fn checkpoints_of_earlier_releases_open() {
+    crate::state::open_sample::<State>("checkpoint");
+}

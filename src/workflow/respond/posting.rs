@@ -250,3 +250,8 @@ fn unposted(mut response: Response, error: &publish::Error) -> Response {
 fn status_for(cause: Option<Cause>) -> Status {
     if cause == Some(Cause::Auth) { Status::Auth } else { Status::PostError }
 }
+
+#[test]
+fn responses_of_earlier_releases_open() {
+    crate::state::open_sample::<Saved>("response");
+}

@@ -147,3 +147,8 @@ impl<'a> ReportFile<'a> {
 fn content_digest(path: &Path) -> Option<String> {
     path.exists().then(|| digest(&[&String::from_utf8_lossy(&fs::read(path).unwrap_or_default())]))
 }
+
+#[test]
+fn digests_of_earlier_releases_open() {
+    crate::state::open_sample::<Written>("report-digests");
+}

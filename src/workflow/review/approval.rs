@@ -129,3 +129,9 @@ fn post(plan: &Plan, digest: &str, desk: Desk) -> Result<Vec<Posting>, Error> {
         Approved::new(plan, digest).ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
     Ok(publish::publish(approved, desk.forge, desk.store)?)
 }
+
+#[test]
+fn plans_of_earlier_releases_open() {
+    let saved = crate::state::open_sample::<Saved>("plan");
+    assert_eq!(saved.plan.digest(), saved.report["plan"]["digest"]);
+}

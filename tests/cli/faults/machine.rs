@@ -98,12 +98,36 @@ fn damage_to_every_stored_entry() {
             Ran::of(&mut errand.command_with(planning)).exits(4);
         }
         errand.kill(GitHub::after, On::write());
-        let entries = damage(errand, &["plans", "responses"]);
-        let ran = errand.run().ends_well_or_says_why();
-        if ran.code != Some(0) {
-            // What cannot be made again is named, and waits for the user to delete it.
-            let named = entries.iter().find(|entry| ran.stderr.contains(entry.to_str().unwrap()));
-            fs::remove_file(named.expect(&ran.stderr)).unwrap();
-        }
+        damage(errand, &["plans", "responses", "checkpoints"]);
     });
+}
+
+#[test]
+fn a_damaged_checkpoint_is_named_and_nothing_is_pushed_again_without_it() {
+    let errand = Errand::resolve();
+    errand.kill(GitHub::after, On::write());
+    let entries = damage(&errand, &[]);
+    let refusal = errand.run().exits(3).stderr;
+    let named = entries.iter().find(|entry| refusal.contains(entry.to_str().unwrap()));
+    fs::remove_file(named.expect(&refusal)).unwrap();
+    // The suggestion no longer fits the code, and only a model could tell that it has been applied.
+    succeeds_or_names(errand.run(), "name one with --model");
+    assert_eq!(errand.stage.github.take_pushes().len(), 1);
+    let _ = errand.stage.github.take_writes();
+}
+
+#[test]
+fn entries_of_a_newer_release_stop_the_run_and_stay_as_they_are() {
+    for prepare in [Errand::review, Errand::respond, Errand::resolve] {
+        let errand = prepare();
+        errand.kill(GitHub::after, On::write());
+        let _ = errand.effects();
+        let mut entries = files_in(&errand.stage.repo.home());
+        entries.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+        let newer = r#"{"version": 99, "unheard_of": []}"#;
+        entries.iter().for_each(|entry| fs::write(entry, newer).unwrap());
+        succeeds_or_names(errand.run().exits(3), "is from a newer peerage and was left alone");
+        assert!(entries.iter().all(|entry| fs::read_to_string(entry).unwrap() == newer));
+        assert!(errand.effects().is_empty());
+    }
 }
