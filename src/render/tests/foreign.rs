@@ -40,9 +40,9 @@ fn reports() -> impl Iterator<Item = Report> {
 
 #[test]
 fn in_what_is_printed() {
+    // Only our own colours are taken out.
+    let colour = Regex::new("\x1b\\[([0-7]|[349][0-9])m").unwrap();
     for report in reports() {
-        // Only our own colours are taken out.
-        let colour = Regex::new("\x1b\\[([0-7]|[349][0-9])m").unwrap();
         let text = colour.replace_all(&terminal(&report, &options(true)), "").into_owned();
         let (json, sarif) = (json(&report), sarif(&report));
         assert_eq!(parsed(&json)["summary"], report.synthesis.unwrap().as_str());
