@@ -37,6 +37,8 @@ pub struct Code<'a> {
     change: &'a Change,
     tree: Tree,
     paths: OnceLock<Vec<String>>,
+    /// Held while the paths are listed, so that lenses which want them at once wait for one listing.
+    listing: Mutex<()>,
     texts: Mutex<HashMap<String, Option<Arc<Text>>>>,
     outlines: Mutex<HashMap<(String, Side), Parsed>>,
 }
@@ -52,6 +54,7 @@ impl<'a> Code<'a> {
             change,
             tree,
             paths: OnceLock::new(),
+            listing: Mutex::default(),
             texts: Mutex::default(),
             outlines: Mutex::default(),
         }
@@ -63,6 +66,7 @@ impl<'a> Code<'a> {
 
     /// Every file's path, sorted.
     pub fn paths(&self) -> Result<&[String], git::Error> {
+        let _listing = self.listing.lock();
         if let Some(paths) = self.paths.get() {
             return Ok(paths);
         }

@@ -131,11 +131,12 @@ impl Entry {
         let field = |key: &str| {
             let pairs = front.lines().map(|line| line.trim_start_matches("metadata:"));
             let mut pairs = pairs.filter_map(|line| line.split_once(':'));
-            let (_, value) = pairs.find(|(name, _)| name.trim_matches([' ', '\t', '{']) == key)?;
+            let (_, value) = pairs
+                .find(|(name, _)| name.trim_matches([' ', '\t', '{']).eq_ignore_ascii_case(key))?;
             let bare = |_| value.trim_matches([' ', '\t', '"', '\'', '}']).to_owned();
             Some(serde_json::from_str(value).unwrap_or_else(bare)).filter(|value| !value.is_empty())
         };
-        let kind = match field("type").ok_or(Fault::Untyped)?.as_str() {
+        let kind = match field("type").ok_or(Fault::Untyped)?.to_lowercase().as_str() {
             "feedback" => Kind::Feedback,
             "user" => Kind::User,
             _ => return Ok(None),
@@ -144,7 +145,7 @@ impl Entry {
             return Err(Fault::Newer);
         }
         let name = field("name").unwrap_or_else(|| file_name.trim_end_matches(".md").to_owned());
-        let effect = field("effect").and_then(|name| Effect::named(&name));
+        let effect = field("effect").and_then(|name| Effect::named(&name.to_lowercase()));
         let about = field("rule").map(|rule| About { rule, path: field("path"), effect });
         let body =
             Some(body.trim().to_owned()).filter(|body| !body.is_empty()).or(field("description"));

@@ -179,7 +179,9 @@ impl Settings {
             let rules = rules.filter(|name| !name.get_ref().contains('/'));
             let lenses = lenses.map(|name| ("lens", name, &known.lenses));
             let mut names = lenses.chain(rules.map(|name| ("rule", name, &known.rules)));
-            match names.find(|(_, name, known)| !known.contains(&name.get_ref().as_str())) {
+            let is_among =
+                |name: &str, known: &[&str]| known.iter().any(|it| it.eq_ignore_ascii_case(name));
+            match names.find(|(_, name, known)| !is_among(name.get_ref(), known)) {
                 Some((what, name, known)) => Err(Fault::unknown(what, name, known)),
                 None => Ok(()),
             }
@@ -210,7 +212,7 @@ impl Settings {
 }
 
 fn names(list: &Names, name: &str) -> bool {
-    list.iter().any(|listed| listed.get_ref() == name)
+    list.iter().any(|listed| listed.get_ref().eq_ignore_ascii_case(name))
 }
 
 #[cfg(test)]

@@ -57,6 +57,8 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         // A hook that speaks on every commit is soon removed.
         if exit != Exit::Done || !report.findings.is_empty() || global.format != Format::Text {
             output::report(&report, global.format, false)?;
+        } else if report.usage.requests > 0 {
+            output::used(asking.models.as_ref());
         }
         if exit != Exit::Done {
             output::note(&format!(

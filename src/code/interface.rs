@@ -7,6 +7,9 @@ use itertools::Itertools;
 use super::{Code, Definition};
 use crate::change::{FileChange, Role, Side};
 
+/// Each holds a whole syntax tree.
+const MAX_PARSERS: usize = 4;
+
 #[derive(Clone, Debug)]
 pub struct Symbol<'a> {
     pub file: &'a FileChange,
@@ -51,8 +54,14 @@ impl<'a> Code<'a> {
     /// The differences in the product's code, by path and line. What only moved is left out.
     pub fn interface(&self) -> Vec<Difference<'a>> {
         let mut by_name = BTreeMap::<String, [Vec<Symbol>; 2]>::new();
-        for (file, _) in self.change.diffs().filter(|(file, _)| is_product(&file.path, file.role)) {
-            let outlines = [Side::Old, Side::New].map(|side| self.outline(&file.path, side));
+        let files = self.change.diffs().map(|(file, _)| file);
+        let files = files.filter(|file| is_product(&file.path, file.role)).collect_vec();
+        // Parsing is most of what the checks cost.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let outlines = crate::pool::each(cores.min(MAX_PARSERS), &files, |file| {
+            [Side::Old, Side::New].map(|side| self.outline(&file.path, side))
+        });
+        for (file, outlines) in files.into_iter().zip(outlines) {
             let [Some(old), Some(new)] = outlines else { continue };
             // What a syntax error hides on one side would pass for added or removed.
             if old.is_complete != new.is_complete {

@@ -8,6 +8,8 @@ use crate::git::{self, Tree};
 
 /// How many lines of one file a search returns.
 const MAX_PER_FILE: usize = 20;
+/// With more files than this, naming them to git saves nothing.
+const MAX_NAMED_FILES: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Match {
@@ -27,15 +29,30 @@ impl Code<'_> {
     /// The lines that contain any of `needles`, by path and line. It is one pass over the
     /// repository however many they are, so ask for all at once.
     pub fn search(&self, needles: &[&str]) -> Result<Vec<Match>, git::Error> {
-        self.search_within(needles, Bounds::Anywhere)
+        self.search_within(needles, Bounds::Anywhere, &[])
+    }
+
+    /// Like [`Self::search`], in these files alone, which spares git the reading of all others.
+    pub fn search_in(&self, paths: &[&str], needles: &[&str]) -> Result<Vec<Match>, git::Error> {
+        let named = if paths.len() <= MAX_NAMED_FILES { paths } else { &[] };
+        let mut matches = self.search_within(needles, Bounds::Anywhere, named)?;
+        let wanted: HashSet<_> = paths.iter().copied().collect();
+        matches.retain(|found| wanted.contains(found.path.as_str()));
+        Ok(matches)
     }
 
     /// Like [`Self::search`], but not inside longer names.
     pub(super) fn search_words(&self, words: &[&str]) -> Result<Vec<Match>, git::Error> {
-        self.search_within(words, Bounds::WholeWord)
+        self.search_within(words, Bounds::WholeWord, &[])
     }
 
-    fn search_within(&self, needles: &[&str], bounds: Bounds) -> Result<Vec<Match>, git::Error> {
+    /// Of the unchanged files, only the `named` ones are searched, if there are any.
+    fn search_within(
+        &self,
+        needles: &[&str],
+        bounds: Bounds,
+        named: &[&str],
+    ) -> Result<Vec<Match>, git::Error> {
         let holds = |line: &str, needle: &str| match bounds {
             Bounds::Anywhere => line.contains(needle),
             Bounds::WholeWord => find_word(line, needle).next().is_some(),
@@ -45,7 +62,7 @@ impl Code<'_> {
         if needles.is_empty() {
             return Ok(Vec::new());
         }
-        let mut matches = self.search_tree(&needles, bounds)?;
+        let mut matches = self.search_tree(&needles, bounds, named)?;
         let gone: HashSet<_> = self.gone().collect();
         matches.retain(|m| self.change.file(&m.path).is_none() && !gone.contains(m.path.as_str()));
 
@@ -64,14 +81,20 @@ impl Code<'_> {
         Ok(matches)
     }
 
-    fn search_tree(&self, needles: &[&str], bounds: Bounds) -> Result<Vec<Match>, git::Error> {
+    fn search_tree(
+        &self,
+        needles: &[&str],
+        bounds: Bounds,
+        named: &[&str],
+    ) -> Result<Vec<Match>, git::Error> {
         let Tree::Commit(git, commit) = &self.tree else { return Ok(Vec::new()) };
         let limit = format!("--max-count={MAX_PER_FILE}");
         let options =
             ["-I", "-n", "-z", "-F", "--no-column", "--no-textconv", "--no-color", &limit];
         let words = (bounds == Bounds::WholeWord).then_some("-w");
         let rest = ["--no-recurse-submodules", "-f", "-", commit.as_str(), "--"];
-        let call = git.call(["grep"].into_iter().chain(options).chain(words).chain(rest));
+        let args = ["grep"].into_iter().chain(options).chain(words).chain(rest);
+        let call = git.call(args.chain(named.iter().copied()));
         // It exits with 1 when nothing matches, and goes on past blobs that a partial clone lacks.
         let output = call.input(needles.join("\n")).output()?;
         let prefix = format!("{commit}:");

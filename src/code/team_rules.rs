@@ -117,6 +117,9 @@ impl TeamRules {
         let mut rules = Vec::new();
         for mut document in documents(text.raw())? {
             let fields = document.as_object_mut().ok_or("a rule must be a mapping")?;
+            if let Some(Value::String(severity)) = fields.get_mut("severity") {
+                severity.make_ascii_lowercase();
+            }
             let id = fields.entry("id").or_insert_with(|| super::symbols::stem(path).into());
             let id = id.as_str().unwrap_or_default().to_owned();
             self.ids.push(id.clone());

@@ -55,7 +55,10 @@ impl Git {
     fn read_blobs(&self, sizes: Vec<Listed>) -> Result<Vec<Blob>, Error> {
         let wanted = sizes.iter().flatten().filter(|(_, size)| *size <= MAX_FILE_BYTES);
         let request: String = wanted.map(|(id, _)| format!("{id}\n")).collect();
-        let contents = self.call(["cat-file", "--batch="]).input(request).bytes()?;
+        let contents = match request.is_empty() {
+            true => Vec::new(),
+            false => self.call(["cat-file", "--batch="]).input(request).bytes()?,
+        };
 
         // With an empty format, each object is a newline, its bytes and a newline.
         let mut rest = contents.as_slice();

@@ -126,8 +126,10 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     if changed.is_empty() && code.is_empty() {
         return Err(Halt::Skip("no documentation or product code changed"));
     }
-    let pages = context.code.paths()?.iter().filter(|path| is_page(path));
-    let pages = pages.sorted_by_key(|path| path.matches('/').count()).take(MAX_PAGES).join("\n");
+    let paths = context.code.paths()?.iter().map(String::as_str);
+    let pages = paths.filter(|path| is_page(path)).collect_vec();
+    let top =
+        pages.iter().sorted_by_key(|path| path.matches('/').count()).take(MAX_PAGES).join("\n");
     if pages.is_empty() {
         return Err(Halt::Skip("the repository has no documentation"));
     }
@@ -137,9 +139,9 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         false => excerpts(changed, EXCERPT_TOKENS),
     };
     let sections = [
-        ("Documentation in the repository, from the top", pages),
+        ("Documentation in the repository, from the top", top),
         ("Changes to the public interface", described(&interface).join("\n")),
-        ("Removed or changed, and named in documentation", mentions(context, &interface)?),
+        ("Removed or changed, and named in documentation", mentions(context, &interface, &pages)?),
         ("Changed documentation", documentation),
     ];
     let sections = sections.iter().filter(|(_, text)| !text.is_empty());
@@ -153,13 +155,12 @@ fn is_page(path: &str) -> bool {
 }
 
 /// For each name that went away or changed, the lines of documentation that have it.
-fn mentions(context: &Context, interface: &[Difference]) -> Result<String, Halt> {
+fn mentions(context: &Context, interface: &[Difference], pages: &[&str]) -> Result<String, Halt> {
     let affected = interface.iter().filter(|it| !matches!(it, Difference::Added(_)));
     let symbols = affected.map(|it| it.symbol().definition.name.as_str()).filter(|it| it.len() > 3);
     let names = removed_options(context.change).into_iter().chain(symbols);
     let names = names.unique().take(MAX_NAMES).collect_vec();
-    let mut matches = context.code.search(&names)?;
-    matches.retain(|found| is_page(&found.path));
+    let matches = context.code.search_in(pages, &names)?;
     let places = |name: &&str| {
         let naming = matches.iter().filter(|it| find_word(&it.text, name).next().is_some());
         let places = naming.map(|it| format!("{}:{}", it.path, it.line)).collect_vec();

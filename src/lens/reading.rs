@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::answer::{Answer, Assessment, WholeAnswer};
 use super::sitting::{self, Pass, Seat, Sitting};
-use super::{Context, Halt, Lens, prompt};
+use super::{Assignment, Context, Halt, Lens, prompt};
 use crate::ask::{self, Batch};
 use crate::model::{Models, Unanswered};
 use crate::outcome::{Effort, Part};
@@ -36,20 +36,19 @@ struct Reply {
     said: Result<Reading, Unanswered>,
 }
 
-/// One reading for each of `lenses`. `progress` is told how many of how many questions are done.
-pub fn read(
-    context: &Context,
-    lenses: &[&'static Lens],
+/// One reading for each of the `assigned` lenses. `progress` is told how many of how many questions are done.
+pub fn read<'a>(
+    context: &Context<'a>,
+    assigned: &[(&'static Lens, &Result<Assignment<'a>, Halt>)],
     effort: Effort,
     models: &Models,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Vec<Reading> {
-    let assignments = models.each(lenses, |lens| lens.assignment(context));
     let files = context.change.diffs().map(|(file, _)| file);
     let files = files.filter(|file| file.role.is_handwritten()).collect_vec();
     let batches = ask::batches(&files, context.code, context.settings.thresholds.batch_tokens.0);
 
-    let seats = lenses.iter().zip(&assignments).filter_map(|(lens, assignment)| {
+    let seats = assigned.iter().filter_map(|&(lens, assignment)| {
         Some(Seat { lens, assignment: assignment.as_ref().ok()? })
     });
     let has_tiers = models.has_tiers() && batches.len() < MANY_BATCHES;
@@ -58,11 +57,11 @@ pub fn read(
         models.each_with_progress(&sittings, progress, |sitting| hold(context, models, sitting, 0));
 
     let mut replies = replies.into_iter().flatten().into_group_map_by(|reply| reply.lens);
-    let reading = |(lens, assignment): (&&Lens, &Result<_, Halt>)| match assignment {
+    let reading = |&(lens, assignment): &(&Lens, &Result<_, Halt>)| match assignment {
         Ok(_) => gather(replies.remove(lens.id).unwrap_or_default()),
         Err(halt) => Reading::new(halt.into()),
     };
-    lenses.iter().zip(&assignments).map(reading).collect()
+    assigned.iter().map(reading).collect()
 }
 
 /// Asks, and asks in smaller parts what overflows the model's window.

@@ -11,7 +11,7 @@ use crate::change::{Change, Content, FileChange};
 use crate::code::{Code, read_as_text};
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
 use crate::import::Imported;
-use crate::lens::{self, Assessment, Checked, Context, Halt, Lens};
+use crate::lens::{self, Assessment, Assignment, Checked, Context, Halt, Lens};
 use crate::model::{Models, Unanswered};
 use crate::outcome::{
     Command, Discipline, Effort, Fact, FileOutcome, LensOutcome, Part, Read, Report, Scope, Split,
@@ -27,7 +27,9 @@ const MAX_CHECKED: usize = 2_000;
 
 pub struct Examination<'a> {
     subject: &'a Subject,
-    code: Code<'a>,
+    code: &'a Code<'a>,
+    /// For each lens, what it gives a model, if that was worth working out.
+    assignments: Vec<Option<Result<Assignment<'a>, Halt>>>,
     candidates: Vec<Candidate>,
     /// The findings that would block, until they have been verified.
     suspects: Vec<Suspect>,
@@ -36,27 +38,47 @@ pub struct Examination<'a> {
     draft: Report,
 }
 
+/// Of one lens. A part is `None` if the lens lacks it, or it was not wanted.
+#[derive(Default)]
+struct Prepared<'a> {
+    checked: Option<Result<Checked, Part>>,
+    assignment: Option<Result<Assignment<'a>, Halt>>,
+}
+
 impl<'a> Examination<'a> {
-    /// Runs the checks of every selected lens.
-    pub fn check(subject: &'a Subject, command: Command) -> Self {
+    /// Runs the checks of every selected lens. `code` is that of the subject's change.
+    pub fn check(
+        subject: &'a Subject,
+        code: &'a Code<'a>,
+        command: Command,
+        has_model: bool,
+    ) -> Self {
         let change = &subject.change;
         let mut obstacles = [&change.obstacles[..], &subject.memory.obstacles].concat();
         obstacles.extend(read_as_text(change).map(Into::into));
         let draft = Report { obstacles, ..blank(change, command) };
-        let code = Code::new(change);
         let mut this = Self {
             subject,
             code,
+            assignments: Vec::new(),
             candidates: Vec::new(),
             suspects: Vec::new(),
             read_by_model: HashSet::new(),
             draft,
         };
-        for (lens, checked) in lens::ALL.iter().zip(this.run_checks()) {
+        for (lens, Prepared { checked, assignment }) in
+            lens::ALL.iter().zip(this.prepare(has_model))
+        {
+            // Why a lens in which no check ran has nothing from a model either, so far.
+            let unread = Part::Skipped(match &assignment {
+                Some(Err(Halt::Skip(reason))) => (*reason).into(),
+                _ => NO_MODEL.into(),
+            });
+            this.assignments.push(assignment);
             let (checks, model) = match checked {
                 _ if !subject.selects(lens) => (Part::Unselected, Part::Unselected),
-                None => (Part::None, this.unread(lens)),
-                Some(Err(part)) => (part, this.unread(lens)),
+                None => (Part::None, unread),
+                Some(Err(part)) => (part, unread),
                 Some(Ok(checked)) => {
                     this.take_checked(lens, checked);
                     (Part::Ran, Part::Skipped(NO_MODEL.into()))
@@ -75,14 +97,15 @@ impl<'a> Examination<'a> {
         is_due: impl Fn(&Lens) -> bool,
         progress: &dyn Progress,
     ) {
-        let is_due = |lens: &&Lens| self.subject.selects(lens) && is_due(lens);
-        let lenses = lens::ALL.iter().copied().filter(is_due).collect_vec();
-        if lenses.is_empty() {
+        let assigned = lens::ALL.iter().zip(&self.assignments).filter(|(lens, _)| is_due(lens));
+        let assigned = assigned.filter_map(|(lens, it)| Some((*lens, it.as_ref()?))).collect_vec();
+        if assigned.is_empty() {
             return;
         }
         let progress = |done, total| progress.asked(done, total);
         let effort = self.subject.selection.effort;
-        let readings = lens::read(&self.context(), &lenses, effort, models, &progress);
+        let readings = lens::read(&self.context(), &assigned, effort, models, &progress);
+        let lenses = assigned.into_iter().map(|(lens, _)| lens).collect_vec();
         for (lens, reading) in lenses.iter().zip(readings) {
             for mut claim in reading.claims {
                 claim.finding.lenses.insert(lens.id);
@@ -161,7 +184,7 @@ impl<'a> Examination<'a> {
             },
         };
         let probe = |finding: &Finding| {
-            is_review.then(|| verify::prevalence(finding, change, &self.code))?
+            is_review.then(|| verify::prevalence(finding, change, self.code))?
         };
         let unverified = self.suspects.iter().map(|suspect| Ok(suspect.finding.clone()));
         let candidates = self.candidates.iter().cloned().chain(unverified).collect();
@@ -194,19 +217,11 @@ impl<'a> Examination<'a> {
         report
     }
 
-    /// Why a lens in which no check ran has nothing from a model either, so far.
-    fn unread(&self, lens: &Lens) -> Part {
-        Part::Skipped(match lens.assignment(&self.context()) {
-            Err(Halt::Skip(reason)) => reason.into(),
-            _ => NO_MODEL.into(),
-        })
-    }
-
-    fn context(&self) -> Context<'_> {
+    fn context(&self) -> Context<'a> {
         let Subject { change, settings, memory, team_rules, imported, .. } = self.subject;
         Context {
             change,
-            code: &self.code,
+            code: self.code,
             settings,
             memory,
             team_rules,
@@ -217,24 +232,30 @@ impl<'a> Examination<'a> {
     fn verifier(&self) -> Verifier<'_> {
         Verifier {
             change: &self.subject.change,
-            code: &self.code,
+            code: self.code,
             settings: &self.subject.settings,
             memory: &self.subject.memory,
         }
     }
 
-    /// For each lens, what its checks found, if it has any and is selected.
-    fn run_checks(&self) -> Vec<Option<Result<Checked, Part>>> {
+    /// The work of every lens that needs no model, side by side: much of it is waiting for git.
+    fn prepare(&self, has_model: bool) -> Vec<Prepared<'a>> {
         let context = &self.context();
+        let prepare = |lens: &Lens| {
+            let checked = lens.checks.map(|checks| checks(context).map_err(|it| Part::from(&it)));
+            let is_needed = has_model || !matches!(checked, Some(Ok(_)));
+            Prepared { checked, assignment: is_needed.then(|| lens.assignment(context)) }
+        };
+        let crashed = |_| Prepared {
+            checked: Some(Err(Part::Failed("it crashed; please report this as a bug".into()))),
+            assignment: None,
+        };
         thread::scope(|scope| {
-            let start = |lens: &&'static Lens| {
-                let checks = lens.checks.filter(|_| self.subject.selects(lens))?;
-                Some(scope.spawn(move || checks(context).map_err(|halt: Halt| Part::from(&halt))))
-            };
-            let crashed =
-                |_| Err(Part::Failed("its checks crashed; please report this as a bug".into()));
+            let start =
+                |&lens| self.subject.selects(lens).then(|| scope.spawn(move || prepare(lens)));
             let running = lens::ALL.iter().map(start).collect_vec();
-            running.into_iter().map(|thread| Some(thread?.join().unwrap_or_else(crashed))).collect()
+            let ended = running.into_iter().map(|it| Some(it?.join().unwrap_or_else(crashed)));
+            ended.map(Option::unwrap_or_default).collect()
         })
     }
 

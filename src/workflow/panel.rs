@@ -3,6 +3,7 @@
 use super::examination::{Examination, with_account};
 use super::{Progress, Subject, arbiter};
 use crate::change::{Account, Change, PullRequest};
+use crate::code::Code;
 use crate::forge::{Commenter, MAX_BODY_BYTES};
 use crate::marker::{Marker, PanelMarker};
 use crate::model::Models;
@@ -13,7 +14,8 @@ use crate::render::markdown;
 use crate::state::Store;
 
 pub fn run(subject: &Subject, models: Option<&Models>, progress: &dyn Progress) -> Report {
-    let mut examination = Examination::check(subject, Command::Panel);
+    let code = Code::new(&subject.change);
+    let mut examination = Examination::check(subject, &code, Command::Panel, models.is_some());
     if let Some(models) = models {
         examination.read(models, |_| true, progress);
         examination.verify(models, progress);

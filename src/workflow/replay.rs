@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::examination::Examination;
 use super::{Selection, Subject, SubjectError};
 use crate::change::{self, Change};
+use crate::code::Code;
 use crate::finding::Origin;
 use crate::git::{Commit, Git, Tree};
 use crate::outcome::{Command, Part, Read, Replay, Replayed, Report};
@@ -70,7 +71,8 @@ impl Request<'_> {
 
     fn check(&self, commit: &Commit, policy: Tree) -> Result<Report, Error> {
         let subject = self.subject(Change::landed_by(self.git, commit, policy)?)?;
-        Ok(Examination::check(&subject, Command::Review).report(None))
+        let code = Code::new(&subject.change);
+        Ok(Examination::check(&subject, &code, Command::Review, false).report(None))
     }
 
     fn subject(&self, change: Change) -> Result<Subject, SubjectError> {

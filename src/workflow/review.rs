@@ -21,6 +21,7 @@ use replies::{Answered, Rulings};
 use super::examination::{DISCIPLINE, Examination, unexamined, with_account};
 use super::{Progress, Subject, tone};
 use crate::change::{Capability, ForgeHunks, PullRequest};
+use crate::code::Code;
 use crate::model::{Models, Unanswered};
 use crate::outcome::{Command, Part, Plan, Report, Signal};
 use crate::publish;
@@ -142,7 +143,8 @@ impl Review<'_> {
 
     /// The findings, as they are before any earlier review is taken into account.
     pub fn examine(&self) -> Reviewed {
-        let mut examination = Examination::check(self.subject, Command::Review);
+        let (code, has_model) = (Code::new(&self.subject.change), self.models.is_some());
+        let mut examination = Examination::check(self.subject, &code, Command::Review, has_model);
         if let Some(models) = self.models {
             let gate = self.person.filter(|_| self.subject.settings.review.discipline_gate);
             // Size is known from the checks. Scope takes one cheap question, which goes first.

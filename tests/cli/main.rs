@@ -20,6 +20,7 @@ mod limits;
 mod manual;
 mod memory;
 mod models;
+mod ordinary_files;
 mod panel;
 mod patches;
 mod posted_texts;

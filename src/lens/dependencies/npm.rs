@@ -128,7 +128,7 @@ fn pnpm_lock(text: &Text) -> Result<Lock, Fault> {
 fn yarn_lock(text: &Text) -> Result<Lock, Fault> {
     let mut lock = Lock { hides_members: true, ..Lock::default() };
     let mut name = "";
-    for (_, line) in text.lines() {
+    for line in text.lines_ending_at_cr().map(|(_, line)| line.trim_end()) {
         if let Some(version) = line.strip_prefix("  version") {
             lock.add(name, version.trim_matches([':', ' ', '"']));
         } else if let Some(descriptors) = line.strip_suffix(':').filter(|_| !line.starts_with(' '))

@@ -40,7 +40,8 @@ pub fn check(context: &Context) -> Checked {
         match diff.new.is_whole().then(|| crate::lens::yaml::load(diff.new.raw())) {
             Some(Ok(documents)) => {
                 let scripts = documents.iter().flat_map(scripts);
-                checked.findings.extend(scripts.flat_map(|script| injections(path, diff, script)));
+                let lines = Vec::from_iter(diff.new.lines_ending_at_cr());
+                checked.findings.extend(scripts.flat_map(|it| injections(path, diff, &lines, it)));
             }
             _ => checked.obstacles.push(
                 format!("`{path}` is not a whole YAML file, so its scripts were not checked")
@@ -65,14 +66,20 @@ fn scripts<'a, 'y>(root: &'a MarkedYaml<'y>) -> impl Iterator<Item = &'a MarkedY
     steps.filter_map(move |step| get(step, "run").or_else(|| get(get(step, "with")?, "script")))
 }
 
-fn injections(path: &str, diff: &Diff, script: &MarkedYaml) -> Vec<Finding> {
+/// `lines` are as YAML counts them, each with the number that git gives it.
+fn injections(
+    path: &str,
+    diff: &Diff,
+    lines: &[(usize, &str)],
+    script: &MarkedYaml,
+) -> Vec<Finding> {
     // A span's lines can also hold a YAML comment or the next key, which the value does not.
     let in_script = pasted(script.data.as_str().unwrap_or_default());
     let (start, end) = (script.span.start, script.span.end);
-    let lines = (start.line()..=end.line()).filter(|&number| diff.is_added(number));
-    let findings = lines.filter_map(|number| {
-        let width = if number == end.line() { end.col() } else { usize::MAX };
-        let line: String = diff.new.line(number)?.chars().take(width).collect();
+    let findings = (start.line()..=end.line()).filter_map(|nth| {
+        let &(number, line) = lines.get(nth.checked_sub(1)?).filter(|it| diff.is_added(it.0))?;
+        let width = if nth == end.line() { end.col() } else { usize::MAX };
+        let line: String = line.chars().take(width).collect();
         let field = pasted(&line).into_iter().find(|field| in_script.contains(field))?;
         Some(finding(field).at(path, number))
     });
@@ -146,6 +153,12 @@ mod tests {
       - run: make # not ${{ github.head_ref }}
 "#;
         assert_eq!(with_steps(steps), "");
+    }
+
+    #[test]
+    fn a_lone_carriage_return_hides_nothing() {
+        let found = with_steps("      - run: make\r      - run: echo ${{ github.head_ref }}\r");
+        assert!(found.starts_with("Must workflow-injection .github/workflows/ci.yml:5"), "{found}");
     }
 
     #[test]
