@@ -41,6 +41,7 @@ pub struct Code<'a> {
     listing: Mutex<()>,
     texts: Mutex<HashMap<String, Option<Arc<Text>>>>,
     outlines: Mutex<HashMap<(String, Side), Parsed>>,
+    searches: Mutex<HashMap<String, search::Kept>>,
 }
 
 /// Filled outside the map's lock, so that a file is parsed once and holds up no other.
@@ -57,6 +58,7 @@ impl<'a> Code<'a> {
             listing: Mutex::default(),
             texts: Mutex::default(),
             outlines: Mutex::default(),
+            searches: Mutex::default(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Literal search through the whole repository.
 
 use std::collections::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Code, find_word};
 use crate::change::Status;
@@ -10,6 +11,10 @@ use crate::git::{self, Tree};
 const MAX_PER_FILE: usize = 20;
 /// With more files than this, naming them to git saves nothing.
 const MAX_NAMED_FILES: usize = 500;
+const MAX_KEPT_MATCHES: usize = 2_000;
+
+/// The result of a search for words, once it has been made.
+pub(super) type Kept = Arc<Mutex<Option<Vec<Match>>>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Match {
@@ -43,7 +48,15 @@ impl Code<'_> {
 
     /// Like [`Self::search`], but not inside longer names.
     pub(super) fn search_words(&self, words: &[&str]) -> Result<Vec<Match>, git::Error> {
-        self.search_within(words, Bounds::WholeWord, &[])
+        // A name's definition, callers and tests are one search, which several lenses may want at once.
+        let mut searches = self.searches.lock().unwrap_or_else(PoisonError::into_inner);
+        let search = Arc::clone(searches.entry(words.join("\n")).or_default());
+        drop(searches);
+        let mut kept = search.lock().unwrap_or_else(PoisonError::into_inner);
+        let matches =
+            kept.take().map_or_else(|| self.search_within(words, Bounds::WholeWord, &[]), Ok)?;
+        *kept = (matches.len() <= MAX_KEPT_MATCHES).then(|| matches.clone());
+        Ok(matches)
     }
 
     /// Of the unchanged files, only the `named` ones are searched, if there are any.

@@ -1,5 +1,7 @@
 //! New public functions and fixes that no test covers.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::home::Homes;
@@ -32,11 +34,17 @@ pub fn check(context: &Context) -> Result<Vec<Finding>, git::Error> {
         return Ok(Vec::new());
     }
     let homes = Homes::learn(context)?;
-    let advised = |(finding, file, test): Gap| match homes.of(context, file) {
-        Some(home) => finding.fixed_by(format!("Add {test}. This file's tests go in `{home}`.")),
-        None => finding.fixed_by(format!("Add {test}.")),
+    // Once for each file: this goes through all of the history, and a file can have many gaps.
+    let files = gaps.iter().map(|(_, file, _)| *file).unique_by(|file| file.path.as_str());
+    let tested = files.filter(|file| homes.is_tested_area(file));
+    let homes: HashMap<_, _> = tested.map(|it| (it.path.as_str(), homes.of(context, it))).collect();
+    let advised = |(finding, file, test): Gap| {
+        Some(finding.fixed_by(match homes.get(file.path.as_str())? {
+            Some(home) => format!("Add {test}. This file's tests go in `{home}`."),
+            None => format!("Add {test}."),
+        }))
     };
-    Ok(gaps.into_iter().filter(|(_, file, _)| homes.is_tested_area(file)).map(advised).collect())
+    Ok(gaps.into_iter().filter_map(advised).collect())
 }
 
 /// Tests may also stand in a source file: in a test module, or as examples in its documentation.
