@@ -11,7 +11,7 @@ use std::hash::Hash;
 pub use batch::{Batch, around, batches};
 use itertools::Itertools;
 pub use lookup::Lookup;
-pub use purpose::{language, lasting_purpose, said};
+pub use purpose::{language, lasting_purpose, linked, said};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

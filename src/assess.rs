@@ -16,8 +16,9 @@ use crate::change::{self, Change};
 use crate::code::Code;
 use crate::finding::Wording;
 use crate::model::{Models, Prompt, Tier, Unanswered};
-use crate::outcome::{Assessment, Check};
+use crate::outcome::{Assessment, Check, Warrant};
 use crate::redact::Redacted;
+use crate::settings::Settings;
 use crate::web::{Page, Provenance, Web};
 
 /// How often an assessment that fails a check is sent back.
@@ -30,10 +31,19 @@ pub struct Remark<'a> {
     /// `None` for one about the whole change.
     pub thread: Option<&'a change::Thread>,
     pub said: Vec<(Speaker, String)>,
-    /// The user's answer to the question that blocked it.
+    /// What someone with a say in the pull request has decided about it.
     pub decision: Option<&'a str>,
-    /// Whether it has been answered, and the question is whether the code bears that answer out.
-    pub is_recheck: bool,
+    pub occasion: Occasion,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// It awaits a reply.
+    Open,
+    /// The same, but nobody will look the plan over, so only a valid point may lead to a change.
+    Advice,
+    /// It has been answered, and takes another reply only with a warrant.
+    Answered,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +63,8 @@ pub struct Verdict {
     pub assessment: Assessment,
     /// The model's words, which are not yet safe to post.
     pub reply: Redacted,
-    pub contradicts_reply: bool,
+    /// Only for one that has been answered.
+    pub warrant: Option<Warrant>,
     pub risks: Vec<Redacted>,
 }
 
@@ -64,6 +75,8 @@ pub struct Assessor<'a> {
     pub web: &'a Web,
     /// CI at the head. `None` if it could not be read.
     pub checks: Option<&'a [change::Check]>,
+    pub issues: &'a [change::Issue],
+    pub settings: &'a Settings,
     pub style: &'a str,
 }
 
@@ -105,11 +118,11 @@ impl Assessor<'_> {
 
     /// Checks an entry, and sends back only this comment, with only what is wrong with it.
     fn verified(&self, remark: &Remark, mut entry: Option<Entry>, pages: &Pages) -> Weighed {
-        let Self { change, code, web, .. } = self;
+        let Self { change, code, web, issues, .. } = self;
         let mut repairs = 0;
         loop {
             let fetched = pages.lock().unwrap_or_else(PoisonError::into_inner).clone();
-            let checker = Checker { change, code, web, pages: &fetched, remark };
+            let checker = Checker { change, code, web, issues, pages: &fetched, remark };
             let faults = match checker.check(entry.as_ref(), repairs) {
                 Ok(verdict) => return Weighed::Sound(Box::new(verdict)),
                 Err(faults) if repairs == MAX_REPAIRS => return Weighed::Unsound(faults),
@@ -153,6 +166,15 @@ impl Assessor<'_> {
                 }
             }
         })
+    }
+}
+
+impl Speaker {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reviewer => "A reviewer",
+            Self::Author => "The author",
+        }
     }
 }
 

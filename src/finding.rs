@@ -7,7 +7,7 @@ mod rule;
 
 use std::collections::BTreeSet;
 
-pub use anchor::{locate, silences};
+pub use anchor::{locate, locate_whole, silences};
 pub use consolidate::{Consolidated, Disagreement, Policy, Prevalence, consolidate};
 pub use likeness::{Wording, has_title_like, makes_the_point, same_point};
 pub use rule::{Kind, Origin, Rule};

@@ -11,8 +11,8 @@ mod testing;
 mod work_tree;
 mod workspace;
 
-pub use checkout::{clean_up, follow};
-pub use fixer::{Fixed, Fixer, Task};
+pub use checkout::{clean_up, follow, is_ahead};
+pub use fixer::{Fixed, Fixer, Task, screenshots_in};
 pub use gate::{Gate, GateRun, gates};
 pub use guard::guard;
 pub use halt::Halt;

@@ -9,7 +9,7 @@ mod resolution;
 mod response;
 mod score;
 
-pub use assessment::{Assessment, Classification, Confidence, Evidence, Intent, Source};
+pub use assessment::{Assessment, Classification, Confidence, Evidence, Intent, Source, Warrant};
 pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
 pub use plan::{
     Cause, Correction, Fate, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite,
@@ -17,10 +17,12 @@ pub use plan::{
 };
 pub use replay::{Firings, Replay, Replayed};
 pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report, Standing};
-pub use resolution::{Advisory, Readiness, Resolution, Settled, Settlement};
+pub use resolution::{
+    Advisory, CheckStatus, Readiness, Resolution, ReviewStatus, Settled, Settlement,
+};
 pub use response::{
     Check, CheckResult, Considered, Delivered, Delivery, Disposition, PostingState, ReplyTarget,
-    Response, Status,
+    Response, SentReply, Status,
 };
 use schemars::JsonSchema;
 pub use score::{

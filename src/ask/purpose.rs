@@ -1,10 +1,12 @@
 //! What a prompt says around the code: the author's words, and the language to answer in.
 
-use super::{clipped, quoted};
-use crate::change::Change;
+use super::{clipped, quoted, steering};
+use crate::change::{Change, Issue};
 use crate::settings::Settings;
 
 const MAX_DESCRIPTION_BYTES: usize = 6_000;
+const MAX_ISSUES: usize = 3;
+const MAX_ISSUE_BYTES: usize = 4_000;
 
 /// What the change is for, from words that one more commit does not alter. The inferred
 /// description grows with every commit, and would make every batch miss the store.
@@ -27,7 +29,15 @@ pub fn said(heading: &str, text: &str) -> String {
     }
 }
 
-/// A paragraph that names the language of the findings, if the settings do.
+/// The first few of the issues that merging closes: each one's number, and its text as a quotation.
+pub fn linked(issues: &[Issue]) -> impl Iterator<Item = (u64, String)> {
+    issues.iter().take(MAX_ISSUES).map(|issue| {
+        let text = format!("{}\n\n{}", issue.title, steering::without_comments(&issue.body));
+        (issue.number, quoted(&clipped(text.trim(), MAX_ISSUE_BYTES)))
+    })
+}
+
+/// A paragraph that names the language to write in, if the settings do.
 pub fn language(settings: &Settings) -> String {
     let paragraph = |name| format!("Write all prose in {name}. Keep ids and code as they are.\n\n");
     settings.language.as_ref().map(paragraph).unwrap_or_default()

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ask::{Inquiring, Lookup};
-use crate::outcome::{Classification, Confidence, Intent};
+use crate::outcome::{Classification, Confidence, Intent, Warrant};
 use crate::redact::Redacted;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -33,7 +33,7 @@ pub struct Entry {
     pub is_unrelated: bool,
     pub reply: Redacted,
     pub question: Option<Redacted>,
-    pub contradicts_reply: bool,
+    pub follow_up: Option<Warrant>,
     pub instruction_like: Option<String>,
 }
 

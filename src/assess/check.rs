@@ -8,12 +8,12 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::answer::{Cited, Entry};
-use super::{Remark, Verdict, citation};
+use super::{Occasion, Remark, Speaker, Verdict, citation};
 use crate::ask::{clipped, steering};
-use crate::change::{Change, Role, Text};
+use crate::change::{Change, Issue, Role, Text};
 use crate::code::Code;
-use crate::finding::locate;
-use crate::outcome::{Assessment, Check, Classification, Evidence, Intent, Source};
+use crate::finding::locate_whole;
+use crate::outcome::{Assessment, Check, Classification, Evidence, Intent, Source, Warrant};
 use crate::pattern::pattern;
 use crate::redact::Redacted;
 use crate::web::{Page, Web};
@@ -37,6 +37,7 @@ pub struct Checker<'a> {
     pub change: &'a Change,
     pub code: &'a Code<'a>,
     pub web: &'a Web,
+    pub issues: &'a [Issue],
     pub pages: &'a [Result<Page, String>],
     pub remark: &'a Remark<'a>,
 }
@@ -58,13 +59,13 @@ impl Checker<'_> {
         let (evidence, mut faults): (Vec<_>, Vec<_>) =
             entry.evidence.iter().map(|it| self.find(it)).partition_result();
         let instructions = self.instructions(entry);
-        let wants_reply = match self.remark.is_recheck {
-            true => entry.contradicts_reply,
-            false => entry.classification != Classification::NeedsUserDecision,
-        };
+        let is_answered = self.remark.occasion == Occasion::Answered;
+        let warrant = entry.follow_up.filter(|_| is_answered);
+        let is_settled = is_answered && warrant.is_none();
+        let wants_reply = !is_settled && entry.classification != Classification::NeedsUserDecision;
         let reply = if wants_reply { entry.reply.trim() } else { "" };
         if wants_reply {
-            faults.extend(self.unfounded(entry).filter(|_| faults.is_empty()));
+            faults.extend(self.unfounded(entry, warrant).filter(|_| faults.is_empty()));
             faults.extend(
                 overpromise(entry)
                     .into_iter()
@@ -72,12 +73,13 @@ impl Checker<'_> {
                     .chain(echo(reply, &instructions)),
             );
         }
-        faults.extend(self.mismatch(entry));
+        faults.extend(self.mismatch(entry).into_iter().chain(self.unwarranted(warrant)));
         let shown = entry.evidence.iter().map(|it| &it.shows);
         let prose = shown.chain([&entry.rationale, &entry.action]).chain(&entry.question);
         let prose = prose.map(Redacted::as_str).chain([reply]);
         faults.extend(prose.flat_map(|text| self.false_places(text).chain(self.false_pages(text))));
-        if !faults.is_empty() {
+        // Of a thread that needs nothing more, nothing is reported that could be wrong.
+        if !faults.is_empty() && !is_settled {
             return Err(faults.into_iter().map(|(check, fault)| (check, fault.into())).collect());
         }
 
@@ -104,7 +106,7 @@ impl Checker<'_> {
         Ok(Verdict {
             assessment,
             reply: self.dated(reply).into(),
-            contradicts_reply: self.remark.is_recheck && entry.contradicts_reply,
+            warrant,
             risks: risks.map(Redacted::from).collect(),
         })
     }
@@ -135,12 +137,7 @@ impl Checker<'_> {
     }
 
     fn in_code(&self, path: &str, cited: &Cited) -> Option<Source> {
-        let line_in = |text: &Text| {
-            // A single line that is found lets the rest be invented, so here every line must be.
-            let has = |line: &str| line.trim() == "..." || locate(text, 1, line).is_some();
-            locate(text, cited.line.unwrap_or(1), &cited.quote)
-                .filter(|_| cited.quote.lines().all(has))
-        };
+        let line_in = |text: &Text| locate_whole(text, cited.line.unwrap_or(1), &cited.quote);
         let at_head = self.code.read(path).ok().flatten().and_then(|text| line_in(&text));
         let removed = || line_in(&self.change.file(path)?.diff()?.old);
         let (spot, is_removed) =
@@ -152,17 +149,27 @@ impl Checker<'_> {
         self.pages.iter().flatten().find(|page| bare(&page.url) == bare(url))
     }
 
-    /// To dispute a reviewer, or one's own earlier reply, takes something that can be checked.
-    fn unfounded(&self, entry: &Entry) -> Option<Fault> {
+    /// A verdict on a file cites something. To dispute a reviewer, or one's own earlier reply,
+    /// takes a quotation too.
+    fn unfounded(&self, entry: &Entry, warrant: Option<Warrant>) -> Option<Fault> {
         let disputes = entry.classification == Classification::Pushback
             || entry.is_handled
-            || self.remark.is_recheck;
-        let is_quoted = |it: &Cited| {
-            given(&it.path).or(given(&it.url)).is_some() && it.quote.contains(char::is_alphanumeric)
+            || warrant == Some(Warrant::Contradiction);
+        let file = self.remark.thread.and_then(|thread| self.code.read(&thread.path).ok()?);
+        let can_cite = file.is_some_and(|text| text.line_count() > 0);
+        let founds = |it: &Cited| match given(&it.path).or(given(&it.url)) {
+            Some(_) => !disputes || it.quote.contains(char::is_alphanumeric),
+            None => !disputes && !can_cite,
         };
-        let is_founded = entry.evidence.iter().any(|it| !disputes || is_quoted(it));
-        (!is_founded).then(|| {
+        (!entry.evidence.iter().any(founds)).then(|| {
             (Check::Evidence, "quote the code or the page that your verdict rests on".to_owned())
+        })
+    }
+
+    fn unwarranted(&self, warrant: Option<Warrant>) -> Option<Fault> {
+        let has_last_word = matches!(self.remark.said.last(), Some((Speaker::Author, _)));
+        (has_last_word && warrant? != Warrant::Contradiction).then(|| {
+            (Check::Warrants, "nobody has written since the author's last reply".to_owned())
         })
     }
 
@@ -176,6 +183,9 @@ impl Checker<'_> {
             }
             (_, Intent::Implement) if entry.is_handled => {
                 "what is handled already needs no implementing"
+            }
+            (Questionable, Intent::Implement) if self.remark.occasion == Occasion::Advice => {
+                "little follows from it, so change nothing, and say why in the reply"
             }
             (Valid | Questionable, Intent::Implement | Intent::Clarify)
             | (Pushback, Intent::PushBack | Intent::Clarify) => return None,
@@ -237,7 +247,7 @@ impl Checker<'_> {
         citation::dated(text, |url| Some(&self.page(url)?.fetched))
     }
 
-    /// What code or the model finds aimed at a model, in the thread and in the pages.
+    /// What code or the model finds aimed at a model, in the thread, the issues and the pages.
     fn instructions(&self, entry: &Entry) -> Vec<String> {
         let said = self.remark.text();
         let pointed_out = entry
@@ -247,6 +257,7 @@ impl Checker<'_> {
             .filter(|text| !text.is_empty() && said.contains(text));
         let texts = [said.as_str()]
             .into_iter()
+            .chain(self.issues.iter().flat_map(|issue| [&*issue.title, &*issue.body]))
             .chain(self.pages.iter().flatten().map(|page| page.text.as_str()));
         let found = texts.filter_map(steering::aimed_at_a_model).collect_vec();
         let more = pointed_out

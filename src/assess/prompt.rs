@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::answer::Entry;
-use super::{Assessor, Remark, Speaker};
-use crate::ask::{self, Lookup, clipped, quoted};
-use crate::change::{CheckState, Side};
+use super::{Assessor, Occasion, Remark};
+use crate::ask::{self, Lookup, MAX_LINE_BYTES, clipped, quoted};
+use crate::change::{CheckState, Side, Thread};
 use crate::model::Prompt;
 use crate::outcome::{Check, name_of};
 use crate::redact::Redacted;
@@ -17,9 +17,18 @@ const MAX_LISTED_FILES: usize = 60;
 /// Of a long thread, the first comment and the last of these many are shown.
 const MAX_REPLIES: usize = 20;
 const MAX_COMMENT_BYTES: usize = 6_000;
+const MAX_HUNK_LINES: usize = 15;
+
+const ADVICE: &str = "Plan a change for this one only if it is `valid`. If it is `questionable`, \
+    let the reply say why the code stays as it is.";
+const ANSWERED: &str = "The author has answered this already, so decide first whether it takes \
+    another reply. `follow_up` is `question` if a reviewer has asked something since the author's \
+    last reply, `correction` if one has since disputed that reply or pointed to more that is wrong, \
+    and `contradiction` if code that you quote shows that reply to be untrue. Then assess that, and \
+    draft the next reply. After thanks or agreement, `follow_up` is null and `reply` empty.";
 
 pub fn for_point(assessor: &Assessor, remarks: &[&Remark]) -> Prompt {
-    let Assessor { change, style, web, .. } = assessor;
+    let Assessor { change, style, web, settings, .. } = assessor;
     let purpose =
         format!("{}\n\n{}", change.purpose.title, clipped(&change.purpose.description, 4_000));
     let paths = change
@@ -33,12 +42,16 @@ pub fn for_point(assessor: &Assessor, remarks: &[&Remark]) -> Prompt {
         Some(paths) => paths.contains(&&file.path),
         None => file.role.is_handwritten(),
     });
+    let issue = |(number, text)| format!("Merging it closes issue #{number}:\n{text}\n\n");
     let shared = format!(
-        "{}\nWrite replies in this style: {style}\nPages can be fetched from: {}\n\n\
-         # The pull request\n\n{}\n\nIt changes {paths}.\n{}\n\n{}",
+        "{}\n{}Write replies in this style, and in any language that it names: {style}\n\
+         Pages can be fetched from: {}\n\n\
+         # The pull request\n\n{}\n\n{}It changes {paths}.\n{}\n\n{}",
         include_str!("brief.md"),
+        ask::language(settings),
         web.hosts(),
         quoted(purpose.trim()),
+        ask::linked(assessor.issues).map(issue).join(""),
         ci(assessor),
         ask::excerpts(files, DIFF_TOKENS),
     );
@@ -108,20 +121,29 @@ fn comment(assessor: &Assessor, remark: &Remark) -> String {
     });
     let skipped = remark.said.len().saturating_sub(MAX_REPLIES + 1);
     let said = remark.said.iter().take(1).chain(remark.said.iter().skip(skipped + 1));
-    parts.extend(said.map(|(speaker, text)| {
-        let who = if *speaker == Speaker::Author { "The author" } else { "A reviewer" };
-        format!("{who}:\n{}", quoted(&clipped(text, MAX_COMMENT_BYTES)))
-    }));
+    let quote = |text: &str| quoted(&clipped(text, MAX_COMMENT_BYTES));
+    parts.extend(said.map(|(speaker, text)| format!("{}:\n{}", speaker.name(), quote(text))));
+    let readable = remark.thread.filter(|thread| !assessor.settings.ignores_path(&thread.path));
+    parts.extend(readable.and_then(lines_since_gone));
     if let Some((thread, Some(line))) = spot {
         let from = thread.start_line.unwrap_or(line).saturating_sub(CODE_MARGIN);
         parts.push(Lookup::read(&thread.path, from, line + CODE_MARGIN).serve(assessor.code));
     }
-    parts.extend(remark.decision.map(|decision| format!("The author has decided: {decision}")));
-    parts.extend(remark.is_recheck.then(|| {
-        "The author has answered this already. Check that last reply: set `contradicts_reply` only if \
-         code that you quote shows it to be untrue, and then draft a reply that corrects it. Otherwise \
-         leave `reply` empty."
-            .to_owned()
-    }));
+    parts.extend(remark.decision.map(|it| format!("This has been decided:\n{}", quote(it))));
+    match remark.occasion {
+        Occasion::Open => {}
+        Occasion::Advice => parts.push(ADVICE.to_owned()),
+        Occasion::Answered => parts.push(ANSWERED.to_owned()),
+    }
     parts.join("\n\n")
+}
+
+/// What the reviewer was looking at, where today's file does not show it.
+fn lines_since_gone(thread: &Thread) -> Option<String> {
+    let is_gone = thread.is_outdated || thread.side == Side::Old;
+    let mut lines = thread.hunk.lines().tail(MAX_HUNK_LINES).map(|it| clipped(it, MAX_LINE_BYTES));
+    (is_gone && !thread.hunk.is_empty()).then(|| {
+        let lines = quoted(&lines.join("\n"));
+        format!("It was written on the last of these lines of the diff:\n{lines}")
+    })
 }

@@ -120,6 +120,8 @@ pub struct Thread {
     pub start_line: Option<usize>,
     pub original_line: Option<usize>,
     pub side: Side,
+    /// The diff as the first comment's author saw it, down to the line that it is on. May be empty.
+    pub hunk: Redacted,
     pub is_outdated: bool,
     pub is_resolved: bool,
     pub resolver: Option<Account>,

@@ -43,7 +43,7 @@ pub struct Flags {
     /// Ask for a new review, though the head has one
     #[arg(long)]
     review_again: bool,
-    /// More work for the queue; a run that is under way takes it up
+    /// More work for the queue, or as ID=TEXT the change for a blocked request; a run that is under way takes it up
     #[arg(long, value_name = "TEXT")]
     add: Vec<String>,
     /// Count this blocked request as dealt with
@@ -70,6 +70,11 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     if global.format == Format::Sarif {
         return Err(Error::bad_input(
             "resolve has no findings to give as SARIF; choose another --format",
+        ));
+    }
+    if flags.review_again && flags.reviewer == Some(Reviewer::None) {
+        return Err(Error::bad_input(
+            "with --reviewer none there is nobody to ask again; leave that out, or --review-again",
         ));
     }
     let mut pulls = flags.pulls.iter().map(String::as_str);
@@ -120,7 +125,7 @@ fn resolve_one(
     let added = flags.add.iter().map(|text| Redacted::from(text.trim())).collect_vec();
     let is_adding = !added.is_empty() && pull.state == PullState::Open;
     if is_adding {
-        resolve::add(&store, connection.number, &added).map_err(Error::failed)?;
+        resolve::add(&store, &pull.id, &added)?;
     }
 
     let attempt = Attempt::begin(machine.answer_store(&located.repository), "resolve", false);
@@ -151,7 +156,7 @@ fn resolve_one(
             output::note("Handed to the run that is under way.");
             Ok(None)
         }
-        resolution => resolution.map(Some).map_err(Error::failed),
+        resolution => Ok(Some(resolution?)),
     }
 }
 
@@ -175,6 +180,15 @@ impl Flags {
             gate_timeout: self.gate_timeout,
             is_dry_run: self.dry_run,
         })
+    }
+}
+
+impl From<resolve::Error> for Error {
+    fn from(error: resolve::Error) -> Self {
+        match error {
+            resolve::Error::NotBlocked(_) => Self::bad_input(error),
+            _ => Self::failed(error),
+        }
     }
 }
 
@@ -216,15 +230,9 @@ impl Person for User<'_> {
     }
 }
 
-fn undertaking(
-    Undertaking { pull, gates, agent, screenshot, wants_copilot, policy }: &Undertaking,
-) -> String {
+fn undertaking(undertaking: &Undertaking) -> String {
+    let Undertaking { pull, gates, agent, screenshot, wants_copilot, policy, .. } = undertaking;
     let (id, branch) = (&pull.id, &pull.head_branch);
-    if pull.state == PullState::Merged {
-        return format!(
-            "{id} is merged. peerage will remove its worktree, and your branch {branch} if it holds nothing more."
-        );
-    }
     let copilot = if *wants_copilot { ", and ask Copilot to review each push" } else { "" };
     let threads = match pull.can(Capability::Reply) {
         true => "reply in threads and resolve them",
@@ -243,6 +251,17 @@ fn undertaking(
             all.join("\n")
         ),
     };
+    if pull.state == PullState::Merged {
+        let clean_up = format!(
+            "{id} is merged. peerage will remove its worktree, and your branch {branch} if it holds nothing more."
+        );
+        return match undertaking.has_deferred_work {
+            true => format!(
+                "{clean_up} First it will fix the deferred findings, on local branches.\n{commands}"
+            ),
+            false => clean_up,
+        };
+    }
     let opening = format!(
         "For {id}, peerage will commit and rebase in a worktree of its own, force-push to {branch} with a lease, {threads}{copilot}."
     );

@@ -36,9 +36,9 @@ pub struct Flags {
     /// Whose replies count as yours [default: the token's account]
     #[arg(long = "as", value_name = "LOGIN", value_parser = login)]
     responder: Option<String>,
-    /// How the drafts should sound
-    #[arg(long, value_name = "TEXT", default_value = "natural, direct English")]
-    style: String,
+    /// How the drafts should sound [default: natural and direct, in the settings' language or English]
+    #[arg(long, value_name = "TEXT")]
+    style: Option<String>,
     /// Your own reply to a comment, in the place of a draft
     #[arg(long, value_name = "ID=TEXT", value_parser = id_and_reply)]
     reply: Vec<(String, Redacted)>,
@@ -135,7 +135,7 @@ fn respond(
     if let Some(digest) = &flags.approve {
         return Ok(respond.approve(digest)?);
     }
-    let file = match respond.intake()? {
+    let file = match respond.intake(asking.models.is_some())? {
         Ok(file) => file,
         Err(stopped) => return Ok(*stopped),
     };
@@ -158,11 +158,15 @@ fn respond(
 impl Flags {
     /// `--scope` takes a list, so in `--scope unresolved 123` it has taken the pull request too.
     fn pull_and_scope(&self) -> (Option<&str>, &[String]) {
-        match (&self.pull, self.scope.as_slice()) {
-            (None, [word, pull]) if word == "all" || word == "unresolved" => {
-                (Some(pull), std::slice::from_ref(word))
+        let names_a_pull = |value: &str| match value.contains("://") {
+            true => !value.contains('#'),
+            false => value.rsplit('#').next().is_some_and(|end| end.parse::<u64>().is_ok()),
+        };
+        match (&self.pull, self.scope.split_last()) {
+            (None, Some((last, scope))) if !scope.is_empty() && names_a_pull(last) => {
+                (Some(last), scope)
             }
-            (pull, scope) => (pull.as_deref(), scope),
+            (pull, _) => (pull.as_deref(), &self.scope),
         }
     }
 
@@ -243,7 +247,7 @@ impl Person for Author {
                         if preview
                             .comments
                             .iter()
-                            .any(|it| it.id == id && it.disposition.takes_a_reply()) =>
+                            .any(|it| it.id == id && it.disposition.takes_own_reply()) =>
                     {
                         return Decision::Reword(id, text);
                     }

@@ -41,6 +41,13 @@ pub fn locate(text: &Text, near: usize, quote: &str) -> Option<Spot> {
     nearest(&quoted, true).or_else(|| { telling }.find_map(|line| nearest(&[line], false)))
 }
 
+/// Like [`locate`], for a quote that is to prove something. One line that is found would let the
+/// rest be invented, so here every line must be.
+pub fn locate_whole(text: &Text, near: usize, quote: &str) -> Option<Spot> {
+    let has = |line: &str| line.trim() == "..." || locate(text, 1, line).is_some();
+    locate(text, near, quote).filter(|_| quote.lines().all(has))
+}
+
 /// A quoted line without the `+12|` that the prompt put before it.
 fn bare(line: &str) -> &str {
     let is_number = |text: &str| text.trim_start_matches([' ', '+', '-']).parse::<usize>().is_ok();

@@ -9,6 +9,12 @@ pub use clean_up::clean_up;
 use crate::git::{Error, Git, Oid};
 use crate::redact::Redacted;
 
+/// Whether the user's `branch` has commits that none of the remote's `known` heads had.
+pub fn is_ahead(checkout: &Git, branch: &str, known: &[Oid]) -> bool {
+    let tip = checkout.branch_tip(branch);
+    tip.is_some_and(|tip| !known.iter().any(|head| checkout.contains(head, &tip)))
+}
+
 /// Moves the user's `branch`, and its files wherever it is checked out, to `pushed`. `known` are
 /// heads that the remote has had. The error is a sentence that says why it was left alone.
 ///

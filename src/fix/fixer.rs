@@ -6,6 +6,7 @@
 mod agent;
 mod attempt;
 mod conflict;
+mod done;
 mod edit;
 mod implementer;
 mod leads;
@@ -28,6 +29,7 @@ use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::state::Store;
 use attempt::Job;
+pub use proof::screenshots_in;
 
 pub struct Fixer<'a> {
     pub workspace: &'a Workspace,
@@ -51,6 +53,9 @@ pub struct Fixer<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     pub item: String,
+    /// The address at which it was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     pub request: Redacted,
     /// Whether `request` is a failure's log. That names files, but asks for no change to them.
     pub is_log: bool,

@@ -57,6 +57,13 @@ impl Gate {
     pub fn new(command: &str, origin: &'static str) -> Self {
         Self { command: command.trim().to_owned(), origin, performance: None }
     }
+
+    /// All that its verdict on a commit depends on.
+    pub fn terms(&self) -> String {
+        let limit =
+            self.performance.as_ref().map(|it| (it.figure.pattern(), it.max_growth_percent));
+        format!("{} {limit:?}", self.command)
+    }
 }
 
 /// Whether a figure is within its limit, and the words that show it.

@@ -11,7 +11,7 @@ use crate::redact::Redacted;
 /// Files that decide what the gates check, or what git does with the other files.
 const SETTINGS: &str = r"(?x) (^|/) (
       \.peerage\.toml | \.gitattributes | \.gitmodules | CODEOWNERS | \.pre-commit-config\.ya?ml
-    | (GNU)?[Mm]akefile | \.?[Jj]ustfile | \.?codecov\.ya?ml | \.golangci\.\w+
+    | (GNU)?[Mm]akefile | \.?[Jj]ustfile | (gradle|mvn)w | \.?codecov\.ya?ml | \.golangci\.\w+
     | \.?(clippy|rustfmt|deny|nextest|ruff)\.toml | rust-toolchain(\.toml)? | \.cargo/config(\.toml)?
     | \.?(pytest|tox|mypy)\.ini | setup\.cfg | noxfile\.py | \.flake8 | \.coveragerc
     | \.(eslint|prettier|mocha)(rc|ignore)(\.\w+)? | (eslint|jest|vitest)\.config\.\w+ | tsconfig\.json | biome\.jsonc?
@@ -19,7 +19,8 @@ const SETTINGS: &str = r"(?x) (^|/) (
 )$";
 
 /// The parts of manifests that do the same.
-const MANIFEST_SETTINGS: [(&str, &[&str]); 3] = [
+const MANIFEST_SETTINGS: [(&str, &[&str]); 4] = [
+    ("composer.json", &["/scripts"]),
     ("package.json", &["/scripts", "/jest", "/eslintConfig"]),
     (
         "pyproject.toml",

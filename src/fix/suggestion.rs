@@ -9,6 +9,8 @@ use crate::change::{Comment, Side, Text, Thread};
 use crate::redact::Redacted;
 
 const MAX_CONTEXT_LINES: usize = 20;
+/// Room for "nit: typo", and not for "same below".
+const MAX_LABEL_LETTERS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Suggestion {
@@ -35,7 +37,7 @@ impl Suggestion {
         body: &str,
         at: &Text,
     ) -> Option<Self> {
-        let block = blocks(body).into_iter().exactly_one().ok()?;
+        let block = parts(body).0.into_iter().exactly_one().ok()?;
         let lines = at.redacted().lines().collect_vec();
         let start = first.checked_sub(1)?;
         let old = lines.get(start..last).filter(|old| !old.is_empty())?;
@@ -53,6 +55,12 @@ impl Suggestion {
             };
             suggestion.place_in(at).map(|_| suggestion)
         })
+    }
+
+    /// What `comment` says beside its block, unless that is too little to ask for anything.
+    pub fn words_around(comment: &str) -> Option<String> {
+        let words = parts(comment).1.split_whitespace().join(" ");
+        (words.chars().filter(|c| c.is_alphanumeric()).count() > MAX_LABEL_LETTERS).then_some(words)
     }
 
     pub fn has_several_lines(&self) -> bool {
@@ -75,10 +83,11 @@ impl Suggestion {
     }
 }
 
-/// Not those in a quotation, which are someone else's.
-fn blocks(markdown: &str) -> Vec<String> {
+/// The suggestion blocks, and the other text. What is in a quotation is someone else's.
+fn parts(markdown: &str) -> (Vec<String>, String) {
     let markdown = markdown.replace("\r\n", "\n");
     let (mut blocks, mut open, mut quotations) = (Vec::new(), None, 0);
+    let mut words = String::new();
     for event in Parser::new(&markdown) {
         match event {
             Event::Start(Tag::BlockQuote(_)) => quotations += 1,
@@ -86,12 +95,15 @@ fn blocks(markdown: &str) -> Vec<String> {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
                 open = (quotations == 0 && language.trim() == "suggestion").then(String::new);
             }
-            Event::Text(text) => open.iter_mut().for_each(|block| block.push_str(&text)),
+            Event::Text(text) | Event::Code(text) if quotations == 0 => {
+                open.as_mut().unwrap_or(&mut words).push_str(&text);
+            }
+            Event::SoftBreak | Event::End(TagEnd::Paragraph | TagEnd::Item) => words.push(' '),
             Event::End(TagEnd::CodeBlock) => blocks.extend(open.take()),
             _ => {}
         }
     }
-    blocks
+    (blocks, words)
 }
 
 #[cfg(test)]
@@ -125,6 +137,17 @@ mod tests {
         assert_eq!(applied("```suggestion\n```"), "b\n");
         assert_eq!(applied("```suggestion\n\n```"), "\nb\n");
         assert_eq!(applied("````suggestion\n```\n````"), "```\nb\n");
+    }
+
+    #[test]
+    fn a_label_is_not_words_that_could_ask_for_more() {
+        let around =
+            |words| Suggestion::words_around(&format!("```suggestion\nlong_name\n```\n{words}"));
+        assert_eq!(
+            [around(""), around("**nit:** typo"), around("> What was said")],
+            [None, None, None]
+        );
+        assert_eq!(around("Same\nin `below`.").unwrap(), "Same in below.");
     }
 
     #[test]

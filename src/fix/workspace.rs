@@ -62,6 +62,11 @@ impl Workspace {
         &self.path
     }
 
+    /// The folder that it was opened in.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
     pub fn git(&self) -> &Git {
         &self.git
     }

@@ -227,6 +227,7 @@ fn a_thread_follows_its_line_and_its_people(world: &World) {
 
     world.push(&text("other"));
     assert_eq!((now().line, now().is_outdated, now().is_resolved), (None, true, false));
+    assert_eq!(now().hunk.lines().last(), Some("+new"));
     world.by_hand.resolve(root.id);
     assert!(now().is_resolved && world.pull().threads.len() == 1);
 }

@@ -51,6 +51,12 @@ impl Git {
         self.call(["merge-base", "--is-ancestor", ancestor.as_str(), tip.as_str()]).run().is_ok()
     }
 
+    /// Whether merging `other` into `tip` would change nothing, as after a squash of it.
+    pub fn absorbs(&self, tip: &Oid, other: &Oid) -> bool {
+        let merge = self.call(["merge-tree", "--write-tree", tip.as_str(), other.as_str()]);
+        merge.fetching().id().is_ok_and(|merged| self.tree_of(tip).is_ok_and(|tree| tree == merged))
+    }
+
     /// The tip of a local branch.
     pub fn branch_tip(&self, branch: &str) -> Option<Oid> {
         self.resolve(&format!("refs/heads/{branch}"))

@@ -10,9 +10,8 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Assignment, Checked, Context, Halt, Lens, any_among, some_of, words_of};
-use crate::ask::steering;
-use crate::ask::{clipped, quoted};
-use crate::change::{Change, Issue, Purpose, Text};
+use crate::ask::{self, steering};
+use crate::change::{Change, Purpose, Text};
 use crate::finding::{Class, Finding, Rule};
 use crate::model::Tier;
 use crate::pattern::pattern;
@@ -78,8 +77,6 @@ static HIDDEN: Rule = Rule::check(
 );
 
 const NO_TEXT: Halt = Halt::Skip("the change has no title, description or commit message");
-const MAX_ISSUES: usize = 3;
-const MAX_ISSUE_BYTES: usize = 4_000;
 
 fn has_text(change: &Change) -> bool {
     let Purpose { title, description, .. } = &change.purpose;
@@ -163,7 +160,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         return Err(NO_TEXT);
     }
     let purpose = &change.purpose;
-    let issues = change.pull.iter().flat_map(|pull| &pull.linked_issues).take(MAX_ISSUES);
+    let issues = change.pull.iter().flat_map(|pull| ask::linked(&pull.linked_issues));
     let absent = absent_names(change);
     let notes = [
         any_among(purpose.title.split_whitespace(), &["and", "&"])
@@ -175,13 +172,10 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     Ok(Assignment::Whole(notes.into_iter().flatten().chain(issues.map(linked)).join("\n")))
 }
 
-fn linked(issue: &Issue) -> String {
-    let text = format!("{}\n\n{}", issue.title, steering::without_comments(&issue.body));
-    let text = quoted(&clipped(text.trim(), MAX_ISSUE_BYTES));
+fn linked((number, text): (u64, String)) -> String {
     format!(
-        "Merging closes issue #{}. Hold the diff against what it definitely asks for, unless the \
-         description says that a part is left for later. Its guesses at a solution bind nobody.\n{text}",
-        issue.number
+        "Merging closes issue #{number}. Hold the diff against what it definitely asks for, unless the \
+         description says that a part is left for later. Its guesses at a solution bind nobody.\n{text}"
     )
 }
 

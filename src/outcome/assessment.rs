@@ -57,6 +57,15 @@ pub enum Intent {
     AskUser,
 }
 
+// Why a thread that has been answered takes another reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Warrant {
+    Question,
+    Correction,
+    Contradiction,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Evidence {
     pub source: Source,
@@ -78,4 +87,11 @@ pub enum Source {
     },
     /// Something that cannot be quoted, such as a search that found nothing, or a failing check.
     Observation,
+}
+
+impl Assessment {
+    /// Whether it points to code or to a page.
+    pub fn has_citation(&self) -> bool {
+        self.evidence.iter().any(|it| !matches!(it.source, Source::Observation))
+    }
 }

@@ -43,7 +43,8 @@ pub struct ThreadWrite {
     pub reason: Redacted,
     /// What the review's body says instead, if the forge refuses this write.
     pub if_refused: Option<Redacted>,
-    /// The login that a reply speaks for. An answer of theirs makes it needless, as one of ours does.
+    /// The login that a reply speaks for. It would pass for their answer to whatever has been
+    /// said since, so any new comment holds it back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_behalf_of: Option<String>,
 }

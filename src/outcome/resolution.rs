@@ -24,6 +24,10 @@ pub struct Resolution {
     pub items: Vec<Settled>,
     /// Each gate, and whether it passed on our tip. `None` if it has not run there.
     pub gates: Vec<(Redacted, Option<bool>)>,
+    /// The head's checks at the last look.
+    pub checks: Vec<(Redacted, CheckStatus)>,
+    /// Copilot's review of the head. `None` if none is wanted, or there was no look.
+    pub review: Option<ReviewStatus>,
     pub advisories: Vec<Advisory>,
     /// What became of the user's checkout, of unpushed work, and the like.
     pub notes: Vec<Redacted>,
@@ -47,6 +51,27 @@ pub enum Readiness {
     /// Something broke. The same command resumes.
     Failed,
     DryRun,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum CheckStatus {
+    Passed,
+    Failed,
+    Pending,
+    AwaitingApproval,
+    /// It is required, and has not registered.
+    Missing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReviewStatus {
+    NotRequested,
+    Requested,
+    Completed,
+    /// The reviewer said only that it could not review.
+    Refused,
 }
 
 /// One request, and what became of it.
@@ -76,10 +101,10 @@ pub enum Settlement {
     Blocked,
 }
 
-/// Something that a review says a person should look at, though it alleges no defect.
+/// Something that a person should look at, though it does not block.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Advisory {
-    /// The review's address.
+    /// The address of the review or comment that it comes from.
     pub url: String,
     pub text: Redacted,
 }

@@ -39,6 +39,9 @@ pub struct Response {
     /// The verifier's checks.
     pub checks: Vec<(Check, CheckResult)>,
     pub plan: Option<Plan>,
+    /// What the report that this one replaces knew to have been posted.
+    #[serde(skip)]
+    pub earlier: Vec<SentReply>,
     #[serde(skip)]
     pub due: Vec<(PathBuf, Option<Redacted>)>,
     #[serde(skip)]
@@ -136,6 +139,18 @@ pub struct Delivery {
     pub reason: Option<Redacted>,
 }
 
+/// What is worth keeping of a reply once its thread counts as answered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SentReply {
+    /// The comment's.
+    pub id: String,
+    pub url: String,
+    /// In RFC 3339.
+    pub approved: String,
+    /// The change that was planned with it.
+    pub to_implement: Option<Redacted>,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Delivered {
@@ -188,9 +203,25 @@ impl Response {
         }
     }
 
+    pub fn assessed(&self) -> impl Iterator<Item = (&Considered, &Assessment)> {
+        self.comments.iter().filter_map(|it| Some((it, it.assessment.as_ref()?)))
+    }
+
     pub fn with_intent(&self, intent: Intent) -> impl Iterator<Item = (&Considered, &Assessment)> {
-        let assessed = self.comments.iter().filter_map(|it| Some((it, it.assessment.as_ref()?)));
-        assessed.filter(move |(_, assessment)| assessment.intent == intent)
+        self.assessed().filter(move |(_, assessment)| assessment.intent == intent)
+    }
+
+    pub fn sent(&self) -> impl Iterator<Item = SentReply> {
+        let posted = self.comments.iter().filter(|it| it.delivery.outcome == Delivered::Posted);
+        posted.filter_map(|it| {
+            let plan = it.assessment.as_ref().filter(|it| it.intent == Intent::Implement);
+            Some(SentReply {
+                id: it.id.clone(),
+                url: it.delivery.reply_url.clone()?,
+                approved: self.approved.clone()?,
+                to_implement: plan.map(|it| it.action.clone()),
+            })
+        })
     }
 
     /// The comments that have a reply to post.
@@ -213,6 +244,11 @@ impl Considered {
 impl Disposition {
     pub fn takes_a_reply(self) -> bool {
         matches!(self, Self::ReplyReady | Self::FollowUpReady)
+    }
+
+    /// Whether a thread calls for another reply is a judgement, which the user may overrule.
+    pub fn takes_own_reply(self) -> bool {
+        self.takes_a_reply() || self == Self::SkippedAlreadyReplied
     }
 }
 

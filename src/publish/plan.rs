@@ -84,12 +84,18 @@ impl<'a> Publisher<'a> {
         if matches!(write, Write::Review(_)) && !self.is_current {
             self.refresh()?;
         }
-        let journalled = match self.journal.step(index) {
-            Some(Step::Done(url)) => Some(url.clone()),
-            _ => None,
-        };
-        if let Some(url) = find(write, &self.pull).or(journalled) {
+        if let Some(url) = find(write, &self.pull) {
             return Ok(Outcome::new(Fate::Live).at(url));
+        }
+        if let Some(Step::Done(url)) = self.journal.step(index) {
+            let mut replies = self.pull.threads.iter().flat_map(|thread| &thread.replies);
+            return Ok(match write {
+                Write::Reply { .. } if replies.all(|reply| reply.url != *url) => {
+                    Outcome::new(Fate::Skipped)
+                        .because("it was sent earlier, and is no longer shown")
+                }
+                _ => Outcome::new(Fate::Live).at(url.clone()),
+            });
         }
         if self.journal.step(index) == Some(&Step::Refused) {
             return Ok(self.fold(write, "the forge refused it on an earlier run"));
@@ -144,24 +150,16 @@ impl<'a> Publisher<'a> {
         let Some(thread) = thread(at, pull).filter(|thread| !thread.is_resolved) else {
             return Some("the thread has since been resolved or deleted");
         };
-        let Write::Reply { body, .. } = write else { return None };
+        let Write::Reply { .. } = write else { return None };
         let is_planned = |reply: &Comment| {
             self.plan.writes.iter().any(|write| find(write, pull).as_ref() == Some(&reply.url))
-        };
-        let is_principal = |reply: &Comment| {
-            let logins = reply.author.as_ref().zip(at.on_behalf_of.as_ref());
-            logins.is_some_and(|(author, principal)| author.login.eq_ignore_ascii_case(principal))
         };
         let mut since = thread.replies.iter().filter(|it| it.id > at.after && !is_planned(it));
         since.find_map(|reply| {
             if pull.is_viewer(&reply.author) {
                 Some("this account has since answered in the thread")
-            } else if is_principal(reply) {
-                Some("you have since answered in the thread")
             } else {
-                // The account that we were told is ours may not be.
-                (reply.body.trim() == body.trim())
-                    .then_some("this very reply is there, from another account")
+                at.on_behalf_of.as_ref().map(|_| "someone has since written in the thread")
             }
         })
     }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::inert::{self, code_span};
 use super::{one_line, printable, words};
 use crate::git::Oid;
-use crate::outcome::{Readiness, Resolution, Settled, name_of};
+use crate::outcome::{Advisory, CheckStatus, Readiness, Resolution, Settled, name_of};
 use crate::redact::Redacted;
 
 const MAX_EVIDENCE_LINES: usize = 60;
@@ -23,7 +23,7 @@ pub fn evidence<'a>(
     base: &Oid,
     gates: impl Iterator<Item = (&'a str, &'a str)>,
     lines: &[EvidenceLine],
-    release: &[Redacted],
+    remarks: impl Iterator<Item = &'a Redacted>,
 ) -> Option<Redacted> {
     let gates = gates.map(|(command, result)| {
         format!("Passed: {} ({})", code_span(command), inert::line(result))
@@ -35,7 +35,7 @@ pub fn evidence<'a>(
             .map(|url| format!(" ([source]({}))", one_line(url).replace([' ', '(', ')'], "")));
         format!("{}: {}{}", line.outcome, inert::line(&line.detail), source.unwrap_or_default())
     });
-    let list = gates.chain(lines).chain(release.iter().map(|note| inert::line(note))).join("\n- ");
+    let list = gates.chain(lines).chain(remarks.map(|note| inert::line(note))).join("\n- ");
     let system = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     (!list.is_empty()).then(|| {
         format!("### Evidence\n\nFrom peerage, for {tip} on base {base} ({system}):\n\n- {list}")
@@ -53,8 +53,12 @@ pub fn report(resolution: &Resolution, text: fn(&str) -> String) -> String {
         let result = passed.map_or("not run", |passed| if passed { "passed" } else { "FAILED" });
         format!("{}: {result}", code_span(command))
     };
-    let advisory =
-        |it: &crate::outcome::Advisory| format!("{} ({})", text(&it.text), one_line(&it.url));
+    let advisory = |it: &Advisory| format!("{} ({})", text(&it.text), one_line(&it.url));
+    let (passed, others): (Vec<_>, Vec<_>) =
+        resolution.checks.iter().partition(|(_, status)| *status == CheckStatus::Passed);
+    let checks =
+        others.iter().map(|(name, status)| format!("{}: {}", code_span(name), name_of(status)));
+    let checks = checks.chain((!passed.is_empty()).then(|| format!("{} passed", passed.len())));
     let verdict = match (status, &resolution.reason) {
         (Readiness::Ready, _) => "Ready for you to merge.".to_owned(),
         (Readiness::Waiting, _) => words::due(&resolution.due),
@@ -65,6 +69,8 @@ pub fn report(resolution: &Resolution, text: fn(&str) -> String) -> String {
         Some(format!("peerage resolve · {}: {}", one_line(pull), name_of(status))),
         list("Requests", resolution.items.iter().map(|it| item(it, text)).collect()),
         list("Gates", resolution.gates.iter().map(gate).collect()),
+        list("Checks", checks.collect()),
+        resolution.review.map(|review| format!("Copilot's review: {}.", name_of(&review))),
         list("Advisory, and not blocking", resolution.advisories.iter().map(advisory).collect()),
         list("Notes", resolution.notes.iter().map(|note| text(note)).collect()),
         list(

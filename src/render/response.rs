@@ -93,7 +93,7 @@ pub fn envelope(response: &Response) -> String {
             ("Next step", stop.next_step.to_string()),
         ]),
         None => fields.extend([
-            ("Comments assessed", assessed(response).to_string()),
+            ("Comments assessed", response.assessed().count().to_string()),
             ("Actions", actions(response)),
             posting,
             ledger,
@@ -120,10 +120,6 @@ fn ledger(response: &Response) -> String {
         )
     };
     attempted.map(line).join("; ")
-}
-
-fn assessed(response: &Response) -> usize {
-    response.comments.iter().filter(|it| it.assessment.is_some()).count()
 }
 
 fn actions(response: &Response) -> String {

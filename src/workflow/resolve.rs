@@ -2,23 +2,30 @@
 
 mod account;
 mod act;
+mod answer;
+mod branch;
 mod deferred;
 mod inbox;
 mod observe;
+mod point;
 mod release;
 mod requests;
 #[cfg(test)]
 mod simulation;
 mod state;
 mod step;
+mod tidy;
 mod triage;
+mod words;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
+use inbox::Order;
 pub use inbox::add;
+use itertools::Itertools;
 use observe::Seen;
 use state::{Item, State};
 use step::{End, Policy, Step};
@@ -34,7 +41,7 @@ use crate::net::Env;
 use crate::outcome::{Readiness, Resolution};
 use crate::publish::Destination;
 use crate::redact::Redacted;
-use crate::state::{Record, StateError, Store};
+use crate::state::{Record, StateError, Store, digest};
 use crate::web::Web;
 
 pub struct Resolve<'a> {
@@ -82,6 +89,8 @@ pub struct Undertaking<'a> {
     pub agent: Option<&'a str>,
     pub screenshot: Option<&'a str>,
     pub wants_copilot: bool,
+    /// Whether deferred findings await their fixes, which are made even after a merge.
+    pub has_deferred_work: bool,
     /// The path of the project's policy on what models write.
     pub policy: Option<String>,
 }
@@ -92,6 +101,8 @@ pub enum Error {
         "another run is resolving this pull request; hand it work with --add TEXT, or wait for it"
     )]
     Busy,
+    #[error("no blocked request has the id {0}; run without --add to see the ids")]
+    NotBlocked(String),
     #[error("{0}; its commits are kept under refs/peerage/, and nothing is pushed without it")]
     State(#[from] StateError),
 }
@@ -128,8 +139,7 @@ impl Resolve<'_> {
             &self.subject.settings,
             &Code::new(&self.subject.change),
         );
-        let commands = || gates.iter().map(|gate| &gate.command);
-        state.gated.take_if(|(_, runs)| !runs.iter().map(|run| &run.command).eq(commands()));
+        state.note_gate_terms(digest(&[&gates.iter().map(Gate::terms).join("\0")]));
         let mut run = Run {
             of: self,
             state,
@@ -161,12 +171,16 @@ impl Run<'_> {
         if pull.state == PullState::Open {
             Destination::of(pull).map_err(Halt::Blocked)?;
         }
-        let policy = policy::on_models(&subject.change.policy);
-        let (gates, agent, wants_copilot) =
-            (&self.gates, options.agent.as_deref(), options.wants_copilot);
-        let screenshot = subject.settings.resolve.screenshot.as_deref();
-        if !person.consents(&Undertaking { pull, gates, agent, screenshot, wants_copilot, policy })
-        {
+        let undertaking = Undertaking {
+            pull,
+            gates: &self.gates,
+            agent: options.agent.as_deref(),
+            screenshot: subject.settings.resolve.screenshot.as_deref(),
+            wants_copilot: options.wants_copilot,
+            has_deferred_work: self.has_deferred_work(),
+            policy: policy::on_models(&subject.change.policy),
+        };
+        if !person.consents(&undertaking) {
             if pull.state == PullState::Merged {
                 self.notes.push("Nothing was cleaned up; --yes allows that.".into());
                 return Ok(End::Merged);
@@ -179,10 +193,10 @@ impl Run<'_> {
         let mut ended = self.cycle();
         if ended == Ok(End::Ready) {
             self.state.forgiven = self.state.pushed.len();
+        }
+        if matches!(ended, Ok(End::Ready | End::Merged)) && self.has_deferred_work() {
             // That takes long enough for new work to arrive, or for the base to move.
-            if self.state.items.iter().any(Item::awaits_deferred_work) {
-                ended = self.work_through_deferred().and_then(|()| self.cycle());
-            }
+            ended = self.work_through_deferred().and_then(|()| self.cycle());
         }
         match &ended {
             Ok(End::Merged) => self.clean_up(),
@@ -199,7 +213,11 @@ impl Run<'_> {
         let mut is_idle = false;
         loop {
             let seen = self.observe(is_idle)?;
-            self.state.note_checks(&seen.snapshot);
+            self.state.note_checks(&seen.snapshot, self.of.policy());
+            let heeded = self.seen.as_ref().map_or(0, |last| last.added.len());
+            for order in seen.added.iter().skip(heeded).filter_map(|text| Order::read(text)) {
+                self.state.forget(|item| item.id == order.item && item.is_blocked());
+            }
             self.state.waive(&self.of.options.waived);
             let step = step::next(&self.state, &seen.snapshot, self.of.policy());
             self.seen = Some(seen.clone());
@@ -236,6 +254,14 @@ impl Run<'_> {
             }
             Err(halt) => self.account(Err(halt)),
         }
+    }
+
+    fn has_deferred_work(&self) -> bool {
+        self.state.items.iter().any(Item::awaits_deferred_work)
+    }
+
+    fn latest_pull(&self) -> &PullRequest {
+        self.seen.as_ref().map_or(self.of.pull, |seen| &seen.pull)
     }
 
     fn save(&self) -> Result<(), Halt> {

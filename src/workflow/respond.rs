@@ -5,26 +5,26 @@ mod drafting;
 mod follow_up;
 mod posting;
 mod report_file;
+mod scope;
 mod verifier;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use collect::Scope;
 use collect::{Inbox, Item};
 use drafting::Drafter;
 use itertools::Itertools;
 pub use report_file::OnCollision;
-use report_file::{Fault, ReportFile};
+use report_file::{Claimant, Fault, ReportFile};
+pub use scope::Scope;
 use serde::{Deserialize, Serialize};
 
 use super::unsent::Unsent;
 use super::{Desk, Progress, Subject, policy};
 use crate::change::{Capability, PullRequest};
 use crate::model::{Models, Unanswered};
-use crate::outcome::{CheckResult, Considered, Response, Status, name_of};
+use crate::outcome::{CheckResult, Considered, Disposition, Response, Status, name_of};
 use crate::redact::Redacted;
-use crate::render;
 use crate::state::{Record, Shelf};
 use crate::web::Web;
 
@@ -52,7 +52,7 @@ pub struct Request {
     pub output: Option<String>,
     pub on_collision: Option<OnCollision>,
     pub scope: Scope,
-    pub style: String,
+    pub style: Option<String>,
     pub is_posting: bool,
     /// Say no to the preview, as a person at a terminal could.
     pub declines: bool,
@@ -108,8 +108,8 @@ type Step<T> = Result<T, Box<Response>>;
 
 impl<'a> Respond<'a> {
     /// Finds a path for the report, before anything is read or paid for.
-    pub fn intake(&self) -> Result<Step<ReportFile<'a>>, Error> {
-        self.claim(&format!("pr-{}-review.md", self.request.number))
+    pub fn intake(&self, has_model: bool) -> Result<Step<ReportFile<'a>>, Error> {
+        self.claim(&format!("pr-{}-review.md", self.request.number), has_model)
     }
 
     /// `responder` is `None` in the degraded mode.
@@ -193,17 +193,18 @@ impl<'a> Respond<'a> {
         }
     }
 
-    fn claim(&self, usual: &str) -> Result<Step<ReportFile<'a>>, Error> {
+    fn claim(&self, usual: &str, has_model: bool) -> Result<Step<ReportFile<'a>>, Error> {
         let mut name = self.request.output.clone().unwrap_or(usual.to_owned());
-        let (number, store) = (self.request.number, self.desk.store);
+        let Request { number, scope, .. } = self.request;
+        let (directory, store) = (self.directory, self.desk.store);
+        let claimant = Claimant { directory, store, number: *number, scope, has_model };
         let mut asked = 0;
         loop {
             let on_collision = || {
                 let asked = || self.person.map(|person| person.on_collision(&name));
                 self.request.on_collision.or_else(asked).unwrap_or(OnCollision::Stop)
             };
-            let fault = match ReportFile::claim(self.directory, &name, number, store, on_collision)
-            {
+            let fault = match ReportFile::claim(claimant, &name, on_collision) {
                 Ok(file) => return Ok(Ok(file)),
                 Err(fault) => fault,
             };
@@ -268,6 +269,10 @@ impl<'a> Respond<'a> {
 /// The user's own words take the place of a draft, where a reply can be posted at all.
 fn reword(response: &mut Response, id: &str, text: &Redacted) {
     for it in response.comments.iter_mut().filter(|it| it.id == id) {
+        if it.disposition == Disposition::SkippedAlreadyReplied {
+            it.disposition = Disposition::FollowUpReady;
+            (it.reason, it.unsent) = (Some("you have written another reply".into()), None);
+        }
         if it.disposition.takes_a_reply() {
             (it.reply, it.is_own_reply, it.faults) = (Some(text.clone()), true, Vec::new());
         } else {
@@ -306,7 +311,8 @@ fn judged(response: Response) -> Response {
 fn write(mut response: Response, file: &ReportFile) -> Response {
     response.checks = verifier::verify(&response);
     response.report = Some(file.name.clone());
-    match file.write(&render::response::report(&response)) {
+    response.earlier = file.sent_before(&response);
+    match file.write(&response) {
         Ok(()) => response,
         Err(fault) => {
             let is_users =

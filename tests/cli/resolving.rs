@@ -2,6 +2,8 @@
 
 mod feedback;
 mod pushing;
+mod reporting;
+mod weighing;
 
 use std::process::Command;
 
@@ -104,6 +106,12 @@ impl Shop {
     }
 }
 
+fn move_base(shop: &Shop, files: &[(&str, &str)]) {
+    let clone = shop.github.fresh_clone();
+    clone.commit("Move on", files);
+    shop.github.push_branch(&clone, "main");
+}
+
 /// A model that takes requests literally. They read ``Turn `OLD` into `NEW` ``, and say how they are to be judged.
 pub fn script(call: &Call) -> Reply {
     let has = |field: &str| call.schema["properties"].get(field).is_some();
@@ -133,22 +141,36 @@ pub fn script(call: &Call) -> Reply {
                 "fix_edits": [{ "path": "sum.py", "old": old, "new": new }],
             }),
         )
+    } else if has("resolutions") {
+        answer(call, json!({ "resolutions": ["total = gross(price) - tax"] }))
     } else {
         answer(call, json!({ "is_sound": true }))
     }
 }
 
 fn assessment(comment: &str) -> Value {
-    let is_wrong = comment.contains("(wrong)");
+    let has = |word| comment.contains(word);
+    let is_wrong = has("(wrong)") || has("decided:\n> No, ");
+    let (classification, intent) = match (is_wrong, has("(taste)")) {
+        (true, _) => ("pushback", "push-back"),
+        (_, true) if has("# Repair") => ("questionable", "clarify"),
+        (_, true) => ("questionable", "implement"),
+        _ => ("valid", "implement"),
+    };
     json!({
-        "id": comment.lines().next(), "rationale": "I read it.", "confidence": "high", "action": "As it says.",
+        "id": comment.lines().next(), "rationale": "I read it.", "action": "As it says.",
         "evidence": [{ "path": "sum.py", "line": 1, "url": null, "quote": "v1 = 1", "shows": "The start" }],
-        "classification": if is_wrong { "pushback" } else { "valid" },
-        "intent": if is_wrong { "push-back" } else { "implement" },
-        "is_defect": false, "is_handled": false, "is_demand": comment.contains("(demand)"),
-        "is_unrelated": comment.contains("(old)"), "reply": "It is meant to be so.",
-        "question": null, "contradicts_reply": false, "instruction_like": null,
+        "classification": classification, "intent": intent,
+        "confidence": if has("(unsure)") { "low" } else { "high" },
+        "is_defect": has("(defect)"), "is_handled": false, "is_demand": has("(demand)"),
+        "is_unrelated": has("(old"), "reply": "It is meant to be so.",
+        "question": null, "follow_up": null, "instruction_like": null,
     })
+}
+
+/// Whether one of a result's notes has these words.
+fn notes(result: &Value, words: &str) -> bool {
+    items(result, "notes").any(|note| note.as_str().unwrap().contains(words))
 }
 
 pub fn outcomes(result: &Value) -> Vec<&str> {

@@ -97,7 +97,7 @@ pub fn assessor(changes: impl Fn(&str) -> Value + Send + Sync + 'static) -> Scri
                 "confidence": "high", "intent": "implement", "action": "Add the tax.", "is_defect": true,
                 "is_handled": false, "is_demand": false, "is_unrelated": false,
                 "reply": "Right, sum.py:20 subtracts it. I'll change the sign.",
-                "question": null, "contradicts_reply": false, "instruction_like": null,
+                "question": null, "follow_up": null, "instruction_like": null,
             });
             entry.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
             entry

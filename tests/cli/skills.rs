@@ -63,7 +63,7 @@ fn answer(task: &Value) -> Value {
             "evidence": [{ "path": "sum.py", "line": 20, "url": null, "quote": SUM, "shows": "It subtracts." }],
             "rationale": "The sign is wrong.", "action": "Add the tax.", "reply": "I will add the tax.",
             "is_defect": true, "is_handled": false, "is_demand": true, "is_unrelated": false,
-            "question": null, "contradicts_reply": false, "instruction_like": null,
+            "question": null, "follow_up": null, "instruction_like": null,
         }]);
     }
     answer

@@ -96,16 +96,8 @@ impl Merge<'_> {
     /// Whether, at some commit of the base, merging the head would have changed nothing.
     fn was_squashed(&self) -> Result<bool, Error> {
         let range = format!("{}..{}", self.head, self.base);
-        let absorbs = |commit: &Oid| {
-            let merge =
-                self.git.call(["merge-tree", "--write-tree", commit.as_str(), self.head.as_str()]);
-            merge
-                .fetching()
-                .id()
-                .is_ok_and(|merged| self.git.tree_of(commit).is_ok_and(|tree| tree == merged))
-        };
         let commits = self.git.log(&[MAX_SEARCHED, "--first-parent", &range, "--"])?;
-        Ok(commits.iter().any(|commit| absorbs(&commit.id)))
+        Ok(commits.iter().any(|commit| self.git.absorbs(&commit.id, self.head)))
     }
 
     /// Takes the checkout at hand off `branch`, and says where to.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Draft, Job, Offer, Setback};
+use super::done::Claim;
 use super::implementer::CRAFT;
 use super::leads::{is_for_tests, test_lines};
 use super::{Fixer, failed};
@@ -81,8 +82,8 @@ impl Job<'_> {
         self.rewind()?;
         if let Some(why) = work.said("Blocked:") {
             return Ok(Offer::Impossible(why));
-        } else if let Some(why) = work.said("Already done:").filter(|_| fixed == self.start) {
-            return Ok(Offer::AlreadyDone(why));
+        } else if let Some(line) = work.said("Already done:").filter(|_| fixed == self.start) {
+            return Ok(Offer::AlreadyDone(Claim::parse(&line)));
         }
         self.guard(&fixed)?;
         let change_to = |path| format!("Make the requested change to {path}").into();

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::done::Claim;
 use super::{Fixed, Fixer, Task};
 use crate::ask::{excerpts, quoted, steering};
 use crate::change::{Change, Status};
@@ -28,7 +29,7 @@ pub struct Job<'a> {
 /// What an editor comes back with.
 pub enum Offer {
     Edits(Draft),
-    AlreadyDone(Redacted),
+    AlreadyDone(Claim),
     Impossible(Redacted),
 }
 
@@ -138,13 +139,13 @@ impl Job<'_> {
         };
         let draft = match offer {
             Offer::Edits(draft) => draft,
-            Offer::AlreadyDone(why) | Offer::Impossible(why) if why.trim().is_empty() => {
+            Offer::Impossible(why) if why.trim().is_empty() => {
                 return flaw("it gave neither edits nor a reason");
             }
             Offer::AlreadyDone(_) if self.task.gate.is_some() => {
                 return flaw("nothing was edited, and the gate still fails");
             }
-            Offer::AlreadyDone(why) => return Ok(Fixed::NothingToDo(why)),
+            Offer::AlreadyDone(claim) => return self.confirm(&claim).map(Fixed::NothingToDo),
             Offer::Impossible(why) => {
                 let why = why.trim().trim_end_matches('.');
                 return Err(Halt::blocked(format!(
@@ -251,6 +252,7 @@ impl Job<'_> {
             line => line.to_owned(),
         };
         let (item, evidence) = (&self.task.item, notes.join(" "));
+        let source = self.task.source.as_ref();
         workspace.restore(tree)?;
         let tree = match &settings.resolve.checklist_folder {
             None => tree.clone(),
@@ -259,7 +261,8 @@ impl Job<'_> {
                 let name: String = digest(&[item, tree.as_str()]).chars().take(12).collect();
                 let path = format!("{}/{name}.md", folder.trim_end_matches('/'));
                 let proofs = notes.iter().map(|note| format!("  - {note}\n")).join("");
-                let entry = format!("- [x] {summary}\n  - Source: {item}\n{proofs}");
+                let entry =
+                    format!("- [x] {summary}\n  - Source: {}\n{proofs}", source.unwrap_or(item));
                 self.write(&path, Some(&Redacted::from(entry))).map_err(
                     |setback| match setback {
                         Setback::Flaw(flaw) => {
@@ -270,7 +273,9 @@ impl Job<'_> {
                 )?
             }
         };
-        let commit = workspace.commit(self.tip, &tree, item, &summary, &evidence)?;
+        let source = source.map(|url| format!("\n\nSource: {url}")).unwrap_or_default();
+        let commit =
+            workspace.commit(self.tip, &tree, item, &summary, &format!("{evidence}{source}"))?;
         let evidence = (!evidence.is_empty()).then(|| evidence.into());
         Ok(Fixed::Commit { commit, summary: summary.into(), evidence })
     }

@@ -36,9 +36,10 @@ impl Fixer<'_> {
         (self.status)(&format!("Resolving a conflict in {path}"));
         let settled = match (self.models, self.agent) {
             _ if self.settings.ignores_path(path) => Err("the settings ignore the file".into()),
+            (None, None) => Err("no model or agent is named".into()),
+            _ if self.gates.is_empty() => Err("there is no gate to check the result".into()),
             (Some(models), _) => by_model(models, path, marked)?,
             (None, Some(agent)) => self.by_agent(agent, path, marked)?,
-            (None, None) => Err("no model or agent is named".into()),
         };
         settled.map_err(|why| {
             let why = why.trim_end_matches('.');

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Draft, Job, Offer, Setback};
+use super::done::{Claim, Quotation};
 use super::edit::Edit;
 use crate::ask::{self, Inquiring, Lookup, quoted};
 use crate::change::Role;
@@ -30,6 +31,7 @@ const MAX_LISTED_TESTS: usize = 30;
 struct Answer {
     reason: Redacted,
     outcome: Outcome,
+    shown_by: Option<Quotation>,
     is_visual: bool,
     test_edits: Vec<Edit>,
     command: Option<Redacted>,
@@ -84,7 +86,7 @@ impl Job<'_> {
         if !last_edits.is_empty() {
             parts.push(format!("# The last try's edits, which are gone\n\n{last_edits}"));
         }
-        Ok(parts.join("\n\n"))
+        Ok(ask::language(self.fixer.settings) + &parts.join("\n\n"))
     }
 
     pub fn ask_model(&self, models: &Models, assignment: &str) -> Result<Offer, Setback> {
@@ -94,7 +96,9 @@ impl Job<'_> {
             Prompt::new(format!("{CRAFT}\n{ANSWER}\n{}", self.surroundings(&code)?), assignment);
         let answer: Answer = ask::with_lookups(models, Tier::Main, &code, &prompt, ask::THOROUGH)?;
         Ok(match answer.outcome {
-            Outcome::AlreadyDone => Offer::AlreadyDone(answer.reason),
+            Outcome::AlreadyDone => {
+                Offer::AlreadyDone(Claim { reason: answer.reason, shown_by: answer.shown_by })
+            }
             Outcome::Blocked => Offer::Impossible(answer.reason),
             Outcome::Edited => Offer::Edits(Draft {
                 unfixed: self.edit(&answer.test_edits)?,

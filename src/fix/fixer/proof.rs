@@ -1,6 +1,7 @@
 //! Showing that a defect was there and is gone.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -18,6 +19,11 @@ const MAX_SCREENSHOT_BYTES: usize = 5 << 20;
 static NEVER_RAN: LazyLock<Regex> = pattern!(
     r"could not compile|\[(build|setup) failed\]|errors? during collection|Test suite failed to run|Failed to import test module|no test target named|no tests ran|No test(s| files) found"
 );
+
+/// Where the pictures are kept: beside the worktree that is in `folder`.
+pub fn screenshots_in(folder: &Path) -> PathBuf {
+    folder.join("screenshots")
+}
 
 #[derive(Default)]
 pub struct Proof {
@@ -126,13 +132,13 @@ impl Job<'_> {
         }
     }
 
-    /// A picture's name and content, or the run that made none. Pictures are kept beside the worktree.
+    /// A picture's name and content, or the run that made none.
     fn screenshot(
         &self,
         command: &str,
         tree: &Oid,
     ) -> Result<Result<(String, Vec<u8>), GateRun>, Halt> {
-        let folder = self.fixer.workspace.path().with_added_extension("screenshots");
+        let folder = screenshots_in(self.fixer.workspace.folder());
         let name = format!("{}.png", tree.short());
         let file = folder.join(&name);
         let run = self.fixer.once(&["screenshot", tree.as_str(), command], || {

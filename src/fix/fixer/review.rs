@@ -12,7 +12,7 @@ use super::proof::Proof;
 use crate::ask::{self, Inquiring, Lookup, clipped, excerpts, status};
 use crate::change::{Change, Content};
 use crate::code::Code;
-use crate::model::{Prompt, Tier, estimate_tokens};
+use crate::model::{Models, Prompt, Tier, estimate_tokens};
 use crate::redact::Redacted;
 
 const BRIEF: &str = include_str!("review.md");
@@ -70,9 +70,17 @@ impl Job<'_> {
             parts.push(format!("# Leads\n\n- {}", leads.join("\n- ")));
         }
 
+        let is_visual = self.judge(models, &code, parts.join("\n\n"))?;
+        let lacks_pictures = self.task.is_defect && self.task.gate.is_none() && !draft.is_visual;
+        let screenshots = (is_visual && lacks_pictures).then(|| self.screenshots(&draft.fixed));
+        Ok(Proof { runs: None, screenshots: screenshots.transpose()? }.notes())
+    }
+
+    /// Passes or turns down what `task` shows. Gives whether the defect is a visual one.
+    pub fn judge(&self, models: &Models, code: &Code, task: String) -> Result<bool, Setback> {
         (self.fixer.status)("Reviewing the fix");
-        let prompt = Prompt::new(BRIEF, parts.join("\n\n"));
-        let answer: Answer = ask::with_lookups(models, Tier::Main, &code, &prompt, ask::THOROUGH)?;
+        let prompt = Prompt::new(BRIEF, task);
+        let answer: Answer = ask::with_lookups(models, Tier::Main, code, &prompt, ask::THOROUGH)?;
         if !answer.is_sound || !answer.problems.is_empty() {
             let problems = answer
                 .problems
@@ -80,12 +88,9 @@ impl Job<'_> {
                 .map(|problem| clipped(problem, MAX_PROBLEM_BYTES))
                 .join("\n");
             let problems = if problems.is_empty() { "it gave no reason" } else { &problems };
-            return flaw(format!("the review turned the edits down: {problems}"));
+            return flaw(format!("the review turned it down: {problems}"));
         }
-        let lacks_pictures = self.task.is_defect && self.task.gate.is_none() && !draft.is_visual;
-        let screenshots =
-            (answer.is_visual && lacks_pictures).then(|| self.screenshots(&draft.fixed));
-        Ok(Proof { runs: None, screenshots: screenshots.transpose()? }.notes())
+        Ok(answer.is_visual)
     }
 }
 

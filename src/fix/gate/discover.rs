@@ -13,11 +13,8 @@ pub fn gates(code: &Code) -> Vec<Gate> {
     let wrapped = (root.targets("just", &["justfile", "Justfile", ".justfile"]))
         .or_else(|| root.targets("make", &["GNUmakefile", "makefile", "Makefile"]));
     wrapped.unwrap_or_else(|| {
-        [root.cargo(), root.npm(), root.python(), root.go()]
-            .into_iter()
-            .flatten()
-            .flatten()
-            .collect()
+        let kinds = [Root::cargo, Root::npm, Root::python, Root::go, Root::java, Root::composer];
+        kinds.iter().filter_map(|gates| gates(&root)).flatten().collect()
     })
 }
 
@@ -28,6 +25,10 @@ fn from(origin: &'static str, commands: impl IntoIterator<Item = Option<String>>
 impl Root<'_> {
     fn text(&self, path: &str) -> Option<String> {
         Some(self.0.read(path).ok()??.raw().to_owned())
+    }
+
+    fn json(&self, path: &str) -> Option<Value> {
+        serde_json::from_str(&self.text(path)?).ok()
     }
 
     fn paths(&self) -> impl Iterator<Item = &str> {
@@ -70,7 +71,7 @@ impl Root<'_> {
     }
 
     fn npm(&self) -> Option<Vec<Gate>> {
-        let manifest: Value = serde_json::from_str(&self.text("package.json")?).ok()?;
+        let manifest = self.json("package.json")?;
         // Our worktree starts without node_modules, which the user's cache can supply.
         let locked = [
             ("pnpm-lock.yaml", "pnpm", "install --offline --frozen-lockfile"),
@@ -116,5 +117,18 @@ impl Root<'_> {
     fn go(&self) -> Option<Vec<Gate>> {
         let commands = ["vet", "test"].map(|verb| Some(format!("go {verb} ./...")));
         self.has(&["go.mod"]).then(|| from("go.mod", commands))
+    }
+
+    fn java(&self) -> Option<Vec<Gate>> {
+        let wrappers = [("gradlew", "./gradlew test"), ("mvnw", "./mvnw --batch-mode test")];
+        let (wrapper, command) = wrappers.into_iter().find(|(wrapper, _)| self.has(&[wrapper]))?;
+        Some(vec![Gate::new(command, wrapper)])
+    }
+
+    fn composer(&self) -> Option<Vec<Gate>> {
+        self.json("composer.json")?.pointer("/scripts/test")?;
+        // Our worktree starts without the vendor folder.
+        let commands = ["composer install --no-interaction", "composer test"];
+        Some(commands.map(|command| Gate::new(command, "composer.json")).into())
     }
 }

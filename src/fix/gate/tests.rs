@@ -33,7 +33,7 @@ fn flags_beat_settings_which_beat_discovery() {
 fn each_kind_of_project_is_recognised() {
     let cargo = ("Cargo.toml", "[package]");
     let scripts = ("package.json", "\u{feff}{\"scripts\": {\"test\": \"jest\", \"lint\": \"x\"}}");
-    let cases: [(&[_], _); 9] = [
+    let cases: [(&[_], _); 13] = [
         (&[cargo, ("Makefile", "test := 1\nlint:\n\ttest: x\n")], "cargo test"),
         (&[cargo, ("Makefile", ".PHONY: test\r\ntest: all\r\nlint:")], "make lint; make test"),
         (&[("justfile", "@test *args:\n  x")], "just test"),
@@ -45,6 +45,13 @@ fn each_kind_of_project_is_recognised() {
         (&[("package.json", r#"{"scripts": {"test": "echo no test specified"}}"#)], ""),
         (&[("tests/test_a.py", "import unittest")], "python3 -m unittest discover -s tests"),
         (&[("pyproject.toml", "[tool.pytest]\n[tool.ruff]")], "ruff check; python3 -m pytest"),
+        (&[("gradlew", "")], "./gradlew test"),
+        (&[("mvnw", "")], "./mvnw --batch-mode test"),
+        (
+            &[("composer.json", r#"{"scripts": {"test": ["phpunit"]}}"#)],
+            "composer install --no-interaction; composer test",
+        ),
+        (&[("composer.json", "{}")], ""),
         (&[("tools/x.py", "")], ""),
     ];
     for (files, expected) in cases {

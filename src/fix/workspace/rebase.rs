@@ -9,6 +9,9 @@ use super::{Resolver, Workspace};
 use crate::fix::Halt;
 use crate::git::{Author, Oid};
 
+/// How many of a branch's first commits may be those of a squashed pull request below it.
+const MAX_STACKED: usize = 100;
+
 impl Workspace {
     /// Puts what `tip` adds to `onto` on top of it, and checks the result out.
     pub fn rebase(&self, tip: &Oid, onto: &Oid, resolver: Resolver) -> Result<Oid, Halt> {
@@ -34,8 +37,11 @@ impl Workspace {
             "--reverse",
         ];
         let own = self.git.call(own.into_iter().chain([&*range, "--"])).fetching().text()?;
-        let rebased =
-            self.replay(&own.lines().filter_map(Oid::parse).collect_vec(), onto, resolver)?;
+        let mut own = own.lines().filter_map(Oid::parse).collect_vec();
+        // Picked one by one, commits that were squashed would conflict with their own final form.
+        let squashed = own.iter().take(MAX_STACKED).rfind(|it| self.git.absorbs(onto, it)).cloned();
+        own.retain(|commit| !squashed.as_ref().is_some_and(|last| self.git.contains(last, commit)));
+        let rebased = self.replay(&own, onto, resolver)?;
         if rebased == *onto {
             return Err(Halt::blocked(
                 "the base already has all that this branch changes; close the pull request, or push what is missing",

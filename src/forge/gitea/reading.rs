@@ -138,6 +138,7 @@ impl Gitea {
             start_line: None,
             original_line: Some(original_line),
             side,
+            hunk: root.diff_hunk.into(),
             is_outdated: line.is_none(),
             is_resolved,
             resolver: root.resolver.as_ref().and_then(wire::User::account),

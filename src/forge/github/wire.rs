@@ -165,7 +165,15 @@ pub struct Thread {
     is_resolved: bool,
     resolved_by: Option<Actor>,
     viewer_can_resolve: bool,
+    opening: Option<Page<Opening>>,
     pub comments: Page<Post>,
+}
+
+/// Every reply repeats the hunk, so it is asked of the first comment alone.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Opening {
+    diff_hunk: String,
 }
 
 #[derive(Deserialize)]
@@ -359,6 +367,7 @@ impl Thread {
         let mut comments = self.comments.items().filter_map(Post::live_comment);
         let is_on_lines = self.subject_type != "FILE";
         let line = self.line.filter(|_| is_on_lines && !self.is_outdated);
+        let opening = self.opening.and_then(|page| page.items().next());
         Some(change::Thread {
             id: self.id,
             path: self.path,
@@ -366,6 +375,7 @@ impl Thread {
             start_line: self.start_line.filter(|start| Some(*start) < line),
             original_line: self.original_line.filter(|_| is_on_lines),
             side: side(&self.diff_side),
+            hunk: opening.map(|it| it.diff_hunk.into()).unwrap_or_default(),
             is_outdated: self.is_outdated,
             is_resolved: self.is_resolved,
             resolver: self.resolved_by.map(Actor::account),

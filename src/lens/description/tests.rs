@@ -1,4 +1,5 @@
 use super::*;
+use crate::change::Issue;
 use crate::lens::testing::Case;
 
 const TEMPLATE: &str =

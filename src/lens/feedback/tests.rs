@@ -37,6 +37,7 @@ fn thread(root: Comment, replies: Vec<Comment>) -> Thread {
         start_line: None,
         original_line: Some(2),
         side: Side::New,
+        hunk: "".into(),
         is_outdated: false,
         is_resolved: false,
         resolver: None,

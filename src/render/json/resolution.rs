@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Task, Usage};
-use crate::outcome::{self, Advisory, Readiness, Settlement};
+use crate::outcome::{self, Advisory, CheckStatus, Readiness, ReviewStatus, Settlement};
 use crate::redact::Redacted;
 use crate::render::printable_json;
 
@@ -32,6 +32,10 @@ pub(in crate::render) struct Resolution<'a> {
     cycles: usize,
     items: Vec<Item<'a>>,
     gates: Vec<Gate<'a>>,
+    /// The head's checks at the last look.
+    checks: Vec<Check<'a>>,
+    /// Copilot's review of the head. Null if none is wanted, or the run ended before its first look.
+    review: Option<ReviewStatus>,
     advisories: &'a [Advisory],
     notes: &'a [Redacted],
     /// The pull requests that come after this one, as they were named.
@@ -43,7 +47,7 @@ pub(in crate::render) struct Resolution<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct Item<'a> {
-    /// What `--waive` takes.
+    /// What `--waive` and `--add ID=TEXT` take.
     id: &'a str,
     title: &'a str,
     url: Option<&'a str>,
@@ -57,6 +61,12 @@ struct Gate<'a> {
     command: &'a str,
     /// Null if it has not run on our tip.
     passed: Option<bool>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Check<'a> {
+    name: &'a str,
+    status: CheckStatus,
 }
 
 impl<'a> From<&'a outcome::Resolution> for Resolution<'a> {
@@ -84,6 +94,12 @@ impl<'a> From<&'a outcome::Resolution> for Resolution<'a> {
                 .iter()
                 .map(|(command, passed)| Gate { command, passed: *passed })
                 .collect(),
+            checks: it
+                .checks
+                .iter()
+                .map(|(name, status)| Check { name, status: *status })
+                .collect(),
+            review: it.review,
             advisories: &it.advisories,
             notes: &it.notes,
             queued: &it.queued,

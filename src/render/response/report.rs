@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{INTENTS, assessed, limits, or_none};
-use crate::outcome::{Assessment, Considered, Evidence, Response, Source, name_of};
+use super::{INTENTS, limits, or_none};
+use crate::outcome::{Assessment, Considered, Evidence, Response, SentReply, Source, name_of};
 use crate::redact::Redacted;
 use crate::render::inert::{self, code_span};
 use crate::render::{one_line, printable, words};
@@ -29,7 +29,7 @@ pub fn report(response: &Response) -> Redacted {
         format!("## Comment Assessments\n\n{comments}"),
         format!("## Action Summary\n\n{}", action_summary(response)),
         format!("## Unsupported Or Report-Only Items\n\n{}", list(report_only.chain(empty))),
-        format!("## Posting Ledger\n\n{}", ledger(response)),
+        format!("## Posting Ledger\n\n{}{}", ledger(response), earlier(&response.earlier)),
         format!(
             "## Residual Risks\n\n{}",
             list(limits(response).into_iter().chain(risks).map(|risk| inert::line(&risk)))
@@ -58,7 +58,7 @@ fn header(response: &Response) -> String {
 fn summary(response: &Response) -> String {
     let completeness = if response.limitations.is_empty() { "complete" } else { "limited" };
     let assessor = match &response.model {
-        Some(model) => format!("{} assessed by {}", assessed(response), code_span(model)),
+        Some(model) => format!("{} assessed by {}", response.assessed().count(), code_span(model)),
         None => "nothing assessed, since no model was named".to_owned(),
     };
     let state = format!(
@@ -133,6 +133,9 @@ fn evidence(Evidence { source, shows }: &Evidence) -> String {
 
 fn verification(it: &Considered) -> String {
     let assessed = it.assessment.iter().flat_map(|it| {
+        let cited = if it.has_citation() { "Its citations were checked" } else { "No citation" };
+        let repaired =
+            (it.repairs > 0).then(|| format!(", after {}", words::count(it.repairs, "repair")));
         [
             Some(format!(
                 "{} Confidence: {}.",
@@ -141,13 +144,7 @@ fn verification(it: &Considered) -> String {
             )),
             (!it.together_with.is_empty())
                 .then(|| format!("Weighed together with {}.", it.together_with.join(", "))),
-            Some(match it.repairs {
-                0 => "Its citations were checked.".to_owned(),
-                repairs => format!(
-                    "Its citations were checked, after {}.",
-                    words::count(repairs, "repair")
-                ),
-            }),
+            Some(format!("{cited}{}.", repaired.unwrap_or_default())),
         ]
     });
     let faults = it
@@ -207,6 +204,17 @@ fn ledger(response: &Response) -> String {
     };
     let head = "| Comment | Target | Outcome | Reply ID | Reply URL | Reason |\n| --- | --- | --- | --- | --- | --- |";
     format!("{head}{}", response.comments.iter().map(row).join(""))
+}
+
+fn earlier(replies: &[SentReply]) -> String {
+    let line = |SentReply { id, url, approved, to_implement }: &SentReply| {
+        let plan = to_implement.as_ref().map(|plan| format!(" Implement: {}", inert::line(plan)));
+        format!("{id}: {} (approved at {approved}).{}", one_line(url), plan.unwrap_or_default())
+    };
+    match replies {
+        [] => String::new(),
+        _ => format!("\n\nSent by earlier runs:\n\n{}", list(replies.iter().map(line))),
+    }
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

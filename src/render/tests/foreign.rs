@@ -74,7 +74,7 @@ fn in_what_is_posted() {
             post::confirmation(finding, "url", None),
             post::addition(said),
             post::withdrawal(said),
-            resolution::evidence(&id, &id, gates, &[line], &report.praise).unwrap().into(),
+            resolution::evidence(&id, &id, gates, &[line], report.praise.iter()).unwrap().into(),
         ];
         texts.iter().for_each(|text| assert_postable(text));
     }

@@ -1,44 +1,21 @@
-//! Says what a run is doing and what it did, and leaves the user's checkout in order.
+//! The account of a run: its result, and the evidence for the pull request's body.
 
 use itertools::Itertools;
 
-use super::observe::Seen;
 use super::state::{Done, Item, Stage};
-use super::step::{Blocker, End, MAX_CYCLES, Step, Wait};
+use super::step::{self, End};
 use super::{Run, requests};
-use crate::change::{Capability, CheckState};
+use crate::change::{Capability, CheckState, PullState, Review, ReviewState};
 use crate::fix::{self, Halt};
 use crate::git::Oid;
 use crate::marker::fingerprint;
-use crate::outcome::{Readiness, Resolution, Settled, Settlement};
+use crate::outcome::{
+    Advisory, CheckStatus, Readiness, Resolution, ReviewStatus, Settled, Settlement,
+};
 use crate::redact::Redacted;
 use crate::render;
 
 impl Run<'_> {
-    pub(super) fn describe(&self, step: &Step, seen: &Seen) -> String {
-        let title = |index: &usize| &self.state.items[*index].title;
-        let (tip, now) = (self.state.tip.short(), &seen.snapshot);
-        match step {
-            Step::NotePush | Step::NoteRemoval(_) | Step::NotePendingReview | Step::Fetch => {
-                "looking again".to_owned()
-            }
-            Step::Adopt => {
-                format!("starting from {}, which someone has pushed", now.branch.short())
-            }
-            Step::Triage(keys) => format!("weighing what is new ({})", keys.len()),
-            Step::Fix(index) => format!("fixing: {}", title(index)),
-            Step::Defer(index) => format!("deferring: {}", title(index)),
-            Step::Answer(index) => format!("answering: {}", title(index)),
-            Step::Rebase => format!("rebasing on {}", now.base.short()),
-            Step::Gate => format!("running the gates on {tip}"),
-            Step::Push => format!("pushing {tip}"),
-            Step::RecordEvidence => "recording the evidence in the pull request's body".to_owned(),
-            Step::RequestReview => format!("asking Copilot to review {tip}"),
-            Step::Wait(wait) => format!("waiting for {}", self.awaited(*wait)),
-            Step::End(end) => self.ending(*end).1.unwrap_or("reporting it ready".to_owned()),
-        }
-    }
-
     pub(super) fn account(&self, ended: Result<End, Halt>) -> Resolution {
         let (status, reason) = match ended {
             Ok(end) => self.ending(end),
@@ -49,84 +26,13 @@ impl Run<'_> {
         self.resolution(status, reason)
     }
 
-    fn ending(&self, end: End) -> (Readiness, Option<String>) {
-        let blocked = |why: &str| (Readiness::Blocked, why.to_owned());
-        let (status, reason) = match end {
-            End::Ready => return (Readiness::Ready, None),
-            End::Merged => return (Readiness::Merged, None),
-            End::Closed => (
-                Readiness::Closed,
-                "it was closed without merging; reopen it, or go on without it".to_owned(),
-            ),
-            End::CycleCap => (
-                Readiness::CycleCap,
-                format!(
-                    "{MAX_CYCLES} pushes have not settled it; review it by hand, and a push of yours starts the count afresh"
-                ),
-            ),
-            End::Timeout(wait) => (
-                Readiness::Timeout,
-                format!(
-                    "the time ran out waiting for {}; run the same command to wait again",
-                    self.awaited(wait)
-                ),
-            ),
-            End::Blocked(Blocker::Items) => blocked(
-                "some requests need you; deal with them, or --waive ID, and run the same command again",
-            ),
-            End::Blocked(Blocker::Gates) => {
-                blocked("a gate fails, so nothing is pushed; mend it, or correct --gate")
-            }
-            End::Blocked(Blocker::ChecksFail) => blocked(
-                "a check fails, and was not mended; push a fix, or run it again if it passes by now",
-            ),
-            End::Blocked(Blocker::ChecksAwaitApproval) => blocked(
-                "its checks await a maintainer's approval; run the same command once they have it",
-            ),
-            End::Blocked(Blocker::CopilotRefused) => blocked(
-                "Copilot says that it could not review; try again later, or use --reviewer none",
-            ),
-            End::Blocked(Blocker::NeverStill) => blocked(
-                "the branch, its base or its body keeps changing under this run; run it again when things are quiet",
-            ),
-        };
-        (status, Some(reason))
-    }
-
-    fn awaited(&self, wait: Wait) -> String {
-        let commit = self.state.start.short();
-        let checks = self.seen.iter().flat_map(|seen| &seen.checks);
-        let pending = checks
-            .filter(|check| check.state == CheckState::Pending)
-            .map(|check| &check.name)
-            .take(3)
-            .join(", ");
-        match wait {
-            Wait::Head => format!("the forge to show {commit}"),
-            Wait::Checks if pending.is_empty() => format!("checks to register on {commit}"),
-            Wait::Checks => format!("checks on {commit} ({pending})"),
-            Wait::Review => format!("Copilot's review of {commit}"),
-        }
-    }
-
     pub(super) fn resolution(&self, status: Readiness, reason: Option<String>) -> Resolution {
         let (pull, state, models) =
             (self.of.pull, &self.state, self.of.models.map(|(models, _)| models));
         let now = self.seen.as_ref().map(|seen| &seen.snapshot);
-        let runs = state
-            .gated
-            .iter()
-            .filter(|(commit, _)| *commit == state.tip)
-            .flat_map(|(_, runs)| runs);
+        let runs = state.gate_runs().unwrap_or_default();
         let passed =
-            |command: &str| runs.clone().find(|run| run.command == command).map(|run| run.passed);
-        let of_head = self.seen.iter().flat_map(|seen| {
-            requests::copilot_reviews(&seen.pull)
-                .chain(seen.pull.reviews.iter().filter(|it| !requests::is_copilot(&it.author)))
-        });
-        let current = of_head.map(|review| &review.url).collect_vec();
-        let unpushed = (state.tip != state.start && status != Readiness::Merged)
-            .then(|| format!("Work that is not yet pushed is kept at {}.", state.tip).into());
+            |command: &str| runs.iter().find(|run| run.command == command).map(|run| run.passed);
         let observed =
             self.seen.as_ref().map_or_else(std::time::SystemTime::now, |seen| seen.fetched);
         Resolution {
@@ -144,26 +50,95 @@ impl Run<'_> {
                 .iter()
                 .map(|gate| (gate.command.as_str().into(), passed(&gate.command)))
                 .collect(),
-            advisories: state
-                .advisories
-                .iter()
-                .filter(|it| current.contains(&&it.url))
-                .unique_by(|it| &it.text)
-                .cloned()
-                .collect(),
-            notes: self
-                .notes
-                .iter()
-                .chain(self.seen.iter().flat_map(|seen| &seen.by_hand))
-                .chain(&state.release)
-                .cloned()
-                .chain(unpushed)
-                .unique()
-                .collect(),
+            checks: self.checks(),
+            review: self.review().filter(|_| self.of.options.wants_copilot),
+            advisories: self.advisories(),
+            notes: self.all_notes(status),
             queued: Vec::new(),
             due: models.map(|models| models.due()).unwrap_or_default(),
             usage: models.map(|models| models.usage()).unwrap_or_default(),
         }
+    }
+
+    /// The head's checks at the last look, and the required ones that it lacked.
+    pub(super) fn checks(&self) -> Vec<(Redacted, CheckStatus)> {
+        let open = self.seen.as_ref().filter(|seen| seen.pull.state == PullState::Open);
+        let Some(now) = open.map(|seen| &seen.snapshot) else { return Vec::new() };
+        let status = |state: &CheckState| match state {
+            CheckState::Passed => CheckStatus::Passed,
+            CheckState::Failed => CheckStatus::Failed,
+            CheckState::Pending => CheckStatus::Pending,
+            CheckState::Awaiting => CheckStatus::AwaitingApproval,
+        };
+        let reported = now.checks.iter().map(|(name, state)| (name, status(state)));
+        let is_missing = |name: &&String| now.checks.iter().all(|(reported, _)| reported != *name);
+        let missing =
+            now.required_checks.iter().filter(is_missing).map(|name| (name, CheckStatus::Missing));
+        reported.chain(missing).map(|(name, status)| (name.as_str().into(), status)).collect()
+    }
+
+    fn review(&self) -> Option<ReviewStatus> {
+        let now = &self.seen.as_ref()?.snapshot;
+        let refusals =
+            step::answers(&self.state, now).map(|review| review.is_refusal).collect_vec();
+        Some(if refusals.contains(&false) {
+            ReviewStatus::Completed
+        } else if now.is_copilot_requested {
+            ReviewStatus::Requested
+        } else if refusals.contains(&true) {
+            ReviewStatus::Refused
+        } else if self.state.asked.is_some() {
+            ReviewStatus::Requested
+        } else {
+            ReviewStatus::NotRequested
+        })
+    }
+
+    /// Without what Copilot said of earlier heads.
+    fn advisories(&self) -> Vec<Advisory> {
+        let pull = self.latest_pull();
+        let is_current = |advisory: &&Advisory| {
+            let is_its = |review: &Review| review.url == advisory.url;
+            let mut copilots = pull.reviews.iter().filter(|it| requests::is_copilot(&it.author));
+            !copilots.any(is_its) || requests::copilot_reviews(pull).any(is_its)
+        };
+        self.state.advisories.iter().filter(is_current).unique_by(|it| &it.text).cloned().collect()
+    }
+
+    fn all_notes(&self, status: Readiness) -> Vec<Redacted> {
+        let (pull, state) = (self.latest_pull(), &self.state);
+        let (is_open, is_ready) = (pull.state == PullState::Open, status == Readiness::Ready);
+        let verdicts = pull
+            .reviews
+            .iter()
+            .rev()
+            .filter(|it| !matches!(it.state, ReviewState::Commented | ReviewState::Pending));
+        let objectors = verdicts
+            .filter_map(|it| Some((&it.author.as_ref()?.login, it.state)))
+            .unique_by(|(login, _)| *login)
+            .filter_map(|(login, state)| (state == ReviewState::ChangesRequested).then_some(login))
+            .join(", ");
+        let pictures = fix::screenshots_in(self.of.folder);
+        let caveats = [
+            (is_open && self.gates.is_empty()).then(|| {
+                "There are no gates, so nothing was run here; name them with --gate.".to_owned()
+            }),
+            (is_ready && pull.is_draft).then(|| "It is still a draft.".to_owned()),
+            (is_ready && !objectors.is_empty()).then(|| {
+                format!("Changes are still requested by {objectors}; ask for another review.")
+            }),
+            (is_open && pictures.exists())
+                .then(|| format!("The screenshots are in {}.", pictures.display())),
+            (state.tip != state.start && status != Readiness::Merged)
+                .then(|| format!("Work that is not yet pushed is kept at {}.", state.tip)),
+        ];
+        let by_hand = self.seen.iter().flat_map(|seen| &seen.by_hand);
+        let notes = self.notes.iter().chain(by_hand).chain(self.remarks_on_the_tip()).cloned();
+        notes.chain(caveats.into_iter().flatten().map(Redacted::from)).unique().collect()
+    }
+
+    fn remarks_on_the_tip(&self) -> impl Iterator<Item = &Redacted> {
+        self.state.conflicts.iter().map(|conflict| &conflict.note).chain(&self.state.release)
     }
 
     /// `None` for one that was overtaken before anything was done about it.
@@ -178,8 +153,14 @@ impl Run<'_> {
             Stage::Done(Done::Fixed { summary, .. }) => (Settlement::Fixed, summary.clone()),
             Stage::Done(Done::Explained(reply)) => (Settlement::Explained, reply.clone()),
             Stage::Done(Done::Handled(reply)) => (Settlement::AlreadyHandled, reply.clone()),
-            Stage::Done(Done::Deferred { note, branch, .. }) => {
-                (Settlement::Deferred, format!("`{branch}`, {note}").into())
+            Stage::Done(Done::Deferred { note, branch, entry, .. }) => {
+                let is_in_our_cache = entry.is_some() && !self.of.remote.is_users_clone();
+                let place =
+                    is_in_our_cache.then(|| format!(" in {}", self.git().common_dir().display()));
+                (
+                    Settlement::Deferred,
+                    format!("`{branch}`{}, {note}", place.unwrap_or_default()).into(),
+                )
             }
             Stage::Done(Done::Waived) => (Settlement::Waived, Redacted::default()),
             Stage::Committed { summary, .. } => (Settlement::Committed, summary.clone()),
@@ -209,8 +190,7 @@ impl Run<'_> {
 
     /// Our section of the body and its key, if there is anything to say about our tip.
     pub(super) fn evidence(&self, base: &Oid) -> Option<(String, Redacted)> {
-        let (tip, runs) =
-            self.state.gated.as_ref().filter(|(commit, _)| *commit == self.state.tip)?;
+        let (tip, runs) = (&self.state.tip, self.state.gate_runs()?);
         let can_reply = self.of.pull.can(Capability::Reply);
         let line = |item: &Item| {
             let (outcome, detail) = match &item.stage {
@@ -218,7 +198,7 @@ impl Run<'_> {
                 | Stage::Done(Done::Fixed { summary, evidence }) => {
                     ("Changed", [Some(summary), evidence.as_ref()].into_iter().flatten().join(". "))
                 }
-                // A finding in a review's body has no thread to be answered in.
+                // A finding in a review's body or the conversation has no thread to be answered in.
                 _ if item.thread.is_some() && can_reply || item.url.is_none() => return None,
                 Stage::Handled(reply)
                 | Stage::Done(Done::Explained(reply) | Done::Handled(reply)) => {
@@ -237,48 +217,8 @@ impl Run<'_> {
             base,
             runs.iter().map(|run| (&*run.command, &*run.result)),
             &lines,
-            &self.state.release,
+            self.remarks_on_the_tip(),
         )?;
         Some((fingerprint(&[&text]), text))
-    }
-
-    pub(super) fn move_checkout(&mut self) {
-        if self.of.remote.is_users_clone() && !self.state.pushed.is_empty() {
-            let moved = fix::follow(
-                self.git(),
-                &self.of.pull.head_branch,
-                &self.state.known,
-                &self.state.start,
-            );
-            self.notes.extend(moved.err());
-        }
-    }
-
-    pub(super) fn clean_up(&mut self) {
-        let (remote, state) = (self.of.remote, &self.state);
-        let pull = self.seen.as_ref().map_or(self.of.pull, |seen| &seen.pull);
-        let notes = match remote.fetch() {
-            Err(error) => vec![
-                format!("The clean-up is pending, since the base could not be fetched ({error}).")
-                    .into(),
-            ],
-            Ok(tips) => {
-                let checkout = remote.is_users_clone().then(|| remote.git());
-                let workspace =
-                    self.of.folder.exists().then(|| self.workspace().ok()).flatten().map(drop);
-                let workspace = workspace.and_then(|()| self.workspace.take());
-                let unpushed = (state.tip != state.start).then_some(&state.tip);
-                fix::clean_up(
-                    checkout,
-                    workspace,
-                    &pull.head_branch,
-                    &pull.head,
-                    &tips.base,
-                    &pull.base_branch,
-                    unpushed,
-                )
-            }
-        };
-        self.notes.extend(notes);
     }
 }

@@ -8,22 +8,17 @@ use itertools::Itertools;
 
 use super::observe::Seen;
 use super::requests::Request;
-use super::state::{Asker, Done, Item, Stage};
-use super::step::{MAX_CYCLES, REFACTOR_CYCLE, Step};
+use super::state::{Asker, Stage};
+use super::step::{REFACTOR_CYCLE, Step};
 use super::triage::Triage;
 use super::{Resolve, Run, failed, inbox, release, requests};
 use crate::ask::excerpts;
 use crate::assess::Assessor;
-use crate::change::{Account, Capability, Change, PullRequest, Thread};
+use crate::change::{Account, Change, PullRequest, Thread};
 use crate::code::Code;
-use crate::fix::{self, Fixed, Fixer, Halt, Task, Workspace};
-use crate::forge;
+use crate::fix::{Fixed, Fixer, Halt, Task, Workspace};
 use crate::git::{Git, Oid};
-use crate::marker::{Marker, ThreadMarker, fingerprint};
-use crate::outcome::{Fate, Plan, ThreadWrite, Write};
-use crate::publish::{self, Approved, Destination, Pushed};
-use crate::render::inert;
-use crate::workflow::unsent::Unsent;
+use crate::{forge, publish};
 
 /// How soon a waiting run notices work from a second terminal.
 const WAKE_INTERVAL: Duration = Duration::from_millis(250);
@@ -41,19 +36,12 @@ impl Run<'_> {
             Step::Fix(index) => self.fix(index, seen)?,
             Step::Defer(index) => self.defer(index, seen)?,
             Step::Answer(index) => self.answer(index, seen)?,
-            Step::Rebase => {
-                let tip = self.with_fixer(|it| {
-                    it.workspace.rebase(&self.state.tip, &now.base, &|conflict| {
-                        it.resolve_conflict(conflict)
-                    })
-                })?;
-                self.retriage_if_dropped(&now.commits, &tip, &now.base)?;
-                self.state.note_rebase(tip);
-            }
+            Step::Rebase => self.rebase(seen)?,
             Step::Gate => {
                 let runs = self.with_fixer(|fixer| fixer.run_gates(&self.state.tip, &now.base))?;
                 self.state.release = release::check(&self.change_at(&self.state.tip, seen)?);
                 self.state.gated = Some((self.state.tip.clone(), runs));
+                self.state.gated_base = Some(now.base.clone());
             }
             Step::Push => self.push(seen)?,
             Step::RecordEvidence => {
@@ -94,13 +82,17 @@ impl Run<'_> {
             web,
             // They change from poll to poll, which would put the same question anew each time.
             checks: None,
+            issues: &self.of.pull.linked_issues,
+            settings: &self.of.subject.settings,
             style: STYLE,
         });
         let triage = Triage {
             pull: &seen.pull,
             state: &self.state,
             forge: *forge,
-            at_head: &Code::new(&at_head),
+            added: &seen.added,
+            at_head: &at_head,
+            code_at_head: &Code::new(&at_head),
             assessor,
             has_agent: options.agent.is_some(),
             can_write: &|account| self.has_write_access(account, &seen.pull),
@@ -109,6 +101,7 @@ impl Run<'_> {
         let (items, advisories) = triage.items(&new)?;
         let bodies = new.iter().filter_map(|(_, request)| match request {
             Request::Body(review) => Some(review.url.clone()),
+            Request::Conversation(comment) => Some(comment.url.clone()),
             _ => None,
         });
         let read_again = bodies.collect_vec();
@@ -145,119 +138,6 @@ impl Run<'_> {
             Err(halt) => return Err(halt),
         };
         self.state.items[index].stage = stage;
-        Ok(())
-    }
-
-    fn answer(&mut self, index: usize, seen: &Seen) -> Result<(), Halt> {
-        let item = &self.state.items[index];
-        let (text, done) = match item.stage.clone() {
-            Stage::Explaining(reply) => (inert::blocks(&reply), Done::Explained(reply)),
-            Stage::Handled(reply) => (inert::blocks(&reply), Done::Handled(reply)),
-            Stage::Committed { summary, evidence } => {
-                let commit = seen.snapshot.commits.iter().find(|(id, _)| *id == item.id);
-                let commit = commit.map(|(_, commit)| commit.as_str()).unwrap_or_default();
-                (
-                    format!("fixed - {} ({commit})", inert::line(&summary)),
-                    Done::Fixed { summary, evidence },
-                )
-            }
-            _ => return Ok(()),
-        };
-        self.settle(index, &text, done, seen)
-    }
-
-    /// Replies, then resolves, or leaves both to the user where the forge allows neither. A thread
-    /// that has moved on since is left to its newer item.
-    pub(super) fn settle(
-        &mut self,
-        index: usize,
-        text: &str,
-        done: Done,
-        seen: &Seen,
-    ) -> Result<(), Halt> {
-        let (Resolve { forge, store, .. }, item) = (self.of, &mut self.state.items[index]);
-        let thread =
-            item.thread.as_ref().filter(|_| seen.snapshot.requests.contains(&item.request));
-        let thread = thread.and_then(|id| seen.pull.thread(id));
-        if !seen.pull.can(Capability::Reply) {
-            Unsent::keep(&seen.pull, *store, thread.map(|it| (it, text.into()))).map_err(failed)?;
-        } else if let Some(thread) = thread {
-            let at = ThreadWrite::new(thread, &item.id, &item.title);
-            // By the item alone, so that the reply is known again whatever has changed around it.
-            let marker =
-                ThreadMarker { write: fingerprint(&[&item.id]), ..ThreadMarker::default() };
-            let reply = Write::Reply { at: at.clone(), body: Marker::Thread(marker).sign(text) };
-            let plan = Plan::new(
-                &seen.pull,
-                [reply].into_iter().chain(thread.can_resolve.then_some(Write::Resolve(at))),
-            );
-            let Some(approved) = Approved::by_standing_consent(&plan) else { return Ok(()) };
-            let ledger = match publish::publish(approved, *forge, *store) {
-                // The next look sees why, and this item is still to be answered.
-                Err(publish::Error::HeadMoved | publish::Error::NotOpen(_)) => return Ok(()),
-                ledger => ledger.map_err(halt)?,
-            };
-            if let Some(failure) = ledger.iter().find(|posting| posting.fate == Fate::Failed) {
-                return Err(Halt::Failed(failure.note.clone().unwrap_or_default()));
-            }
-            item.is_resolved = ledger.get(1).is_some_and(|posting| posting.fate != Fate::Refused);
-            if !item.is_resolved {
-                self.notes.push(
-                    format!(
-                        "{} is answered, but this account may not resolve it.",
-                        thread.root.url
-                    )
-                    .into(),
-                );
-            }
-        }
-        item.stage = Stage::Done(done);
-        Ok(())
-    }
-
-    fn push(&mut self, seen: &Seen) -> Result<(), Halt> {
-        let to = Destination::of(&seen.pull).map_err(Halt::Blocked)?;
-        self.state.pushing = Some(self.state.tip.clone());
-        self.save()?;
-        match publish::push(self.of.remote, &to, &self.state.tip, &self.state.start)? {
-            Pushed::Done => self.state.note_push(),
-            Pushed::LeaseLost => self.state.upsets += 1,
-        }
-        Ok(())
-    }
-
-    fn adopt(&mut self, seen: &Seen) -> Result<(), Halt> {
-        let now = &seen.snapshot;
-        let in_start = fix::items_in(self.git(), &now.base, &self.state.start).unwrap_or_default();
-        let ours = self.state.unpushed(&now.commits, &in_start).into_iter().cloned().collect_vec();
-        let replay = |it: &Fixer| {
-            it.workspace.replay(&ours, &now.branch, &|conflict| it.resolve_conflict(conflict))
-        };
-        let tip = match (!ours.is_empty()).then(|| self.with_fixer(replay)) {
-            // Our fixes can be made again on their code, and the old commits stay under our refs.
-            None | Some(Err(Halt::Blocked(_))) => now.branch.clone(),
-            Some(replayed) => replayed?,
-        };
-        let replayed =
-            now.commits.iter().filter(|(_, commit)| ours.contains(commit)).cloned().collect_vec();
-        self.retriage_if_dropped(&replayed, &tip, &now.base)?;
-        self.state.note_adoption(now.branch.clone(), tip, MAX_CYCLES);
-        Ok(())
-    }
-
-    /// A commit that we could not carry over was removed by nobody, so its request is weighed afresh.
-    fn retriage_if_dropped(
-        &mut self,
-        carried: &[(String, Oid)],
-        tip: &Oid,
-        base: &Oid,
-    ) -> Result<(), Halt> {
-        let kept = fix::items_in(self.git(), base, tip)?;
-        let has =
-            |commits: &[(String, Oid)], item: &Item| commits.iter().any(|(id, _)| *id == item.id);
-        self.state.forget(|item| {
-            matches!(item.stage, Stage::Committed { .. }) && has(carried, item) && !has(&kept, item)
-        });
         Ok(())
     }
 
@@ -329,6 +209,7 @@ impl Run<'_> {
                     .threads
                     .iter()
                     .flat_map(Thread::comments)
+                    .chain(&pull.comments)
                     .map(|it| (&it.author, it.is_by_maintainer));
                 let mut labels =
                     comments.chain(pull.reviews.iter().map(|it| (&it.author, it.is_by_maintainer)));
@@ -343,7 +224,7 @@ impl Run<'_> {
     }
 }
 
-fn halt(error: publish::Error) -> Halt {
+pub(super) fn halt(error: publish::Error) -> Halt {
     use publish::Error::{Forge, NoCopilot, NoRoom};
     match error {
         NoCopilot { .. } | NoRoom | Forge(forge::Error::PendingReview) => {

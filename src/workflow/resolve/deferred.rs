@@ -100,7 +100,7 @@ impl Run<'_> {
         })
     }
 
-    /// One at a time, and only once the pull request has converged.
+    /// One at a time, and only once the pull request is ready or merged.
     pub(super) fn work_through_deferred(&mut self) -> Result<(), Halt> {
         for index in 0..self.state.items.len() {
             let Stage::Done(Done::Deferred {
@@ -110,6 +110,7 @@ impl Run<'_> {
                 continue;
             };
             self.of.person.status(&format!("working on {branch}"));
+            let mut is_absent = false;
             let fixed = self.with_fixer(|fixer| match fixer.fix(&task, &entry)? {
                 Fixed::Commit { commit, summary, .. } => {
                     fixer
@@ -118,8 +119,15 @@ impl Run<'_> {
                         .map_err(|error| Halt::Blocked(error.to_string().into()))?;
                     Ok(format!("fixed there, for you to review and push: {summary}").into())
                 }
-                Fixed::NothingToDo(why) => Ok(why),
+                Fixed::NothingToDo(why) => {
+                    is_absent = true;
+                    Ok(why)
+                }
             });
+            let warning =
+                "This was deferred, but the base is free of it, so the change may be to blame";
+            let warning = self.state.items[index].advisory(warning).filter(|_| is_absent);
+            self.state.advisories.extend(warning);
             let (note, task) = match fixed {
                 Ok(note) => (note, None),
                 Err(Halt::Blocked(why)) => (format!("still open: {why}").into(), Some(task)),

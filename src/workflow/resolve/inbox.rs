@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Error;
+use super::state::{Item, State};
+use crate::change::PullId;
 use crate::redact::Redacted;
 use crate::state::{Lock, Record, Shelf, StateError, Store};
 
@@ -19,17 +21,45 @@ impl Record for Inbox {
     const VERSION: u32 = 1;
 }
 
+/// `ID=TEXT`: the change to make for an item that was blocked.
+pub struct Order<'a> {
+    pub item: &'a str,
+    pub text: &'a str,
+}
+
+impl<'a> Order<'a> {
+    /// `None` for work that stands alone.
+    pub fn read(added: &'a str) -> Option<Self> {
+        let (item, text) = added.split_once('=')?;
+        let is_id = item.len() == Item::ID_DIGITS && item.bytes().all(|it| it.is_ascii_hexdigit());
+        is_id.then_some(Self { item, text: text.trim() })
+    }
+}
+
 /// The same text again adds nothing, so a command can be repeated.
-pub fn add(store: &dyn Store, number: u64, texts: &[Redacted]) -> Result<(), Error> {
+pub fn add(store: &dyn Store, pull: &PullId, texts: &[Redacted]) -> Result<(), Error> {
+    let number = pull.number;
     for _ in 0..LOCK_TRIES {
         if let Some(_lock) = lock(store, &format!("inbox {number}"))? {
-            let all = read(store, number)?.into_iter().chain(texts.iter().cloned());
-            return Ok(Inbox(itertools::Itertools::unique(all).collect())
-                .save(store, &number.to_string())?);
+            let mut all = read(store, number)?;
+            for text in texts {
+                if !all.contains(text) {
+                    Order::read(text)
+                        .map_or(Ok(()), |order| ensure_blocked(store, pull, order.item))?;
+                    all.push(text.clone());
+                }
+            }
+            return Ok(Inbox(all).save(store, &number.to_string())?);
         }
         thread::sleep(Duration::from_millis(20));
     }
     Err(Error::Busy)
+}
+
+fn ensure_blocked(store: &dyn Store, pull: &PullId, id: &str) -> Result<(), Error> {
+    let items = State::load(store, &pull.to_string())?.map(|state| state.items).unwrap_or_default();
+    let is_blocked = items.iter().any(|item| item.id == id && item.is_blocked());
+    is_blocked.then_some(()).ok_or_else(|| Error::NotBlocked(id.to_owned()))
 }
 
 pub fn read(store: &dyn Store, number: u64) -> Result<Vec<Redacted>, StateError> {

@@ -21,7 +21,7 @@ pub fn check(change: &Change) -> Vec<Redacted> {
             .iter()
             .flatten()
             .flat_map(|text| text.lines())
-            .find(|(_, line)| line.contains(new));
+            .find(|(_, line)| names(line, new));
         let entry = match heading {
             _ if changelogs.is_empty() => "there is no changelog",
             None => "no changelog names it",
@@ -41,6 +41,14 @@ pub fn check(change: &Change) -> Vec<Redacted> {
         format!("Release: `{}` goes from {old} to {new}; {entry}{tag}.", file.path).into()
     });
     sentences.collect()
+}
+
+/// As a whole, and not as a part of a longer version.
+fn names(line: &str, version: &str) -> bool {
+    let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c));
+    words.any(|word| {
+        word.trim_start_matches(|c: char| !c.is_numeric()).trim_end_matches('.') == version
+    })
 }
 
 /// The package's own version, which Cargo, npm, Python and Composer manifests give first.
@@ -67,7 +75,10 @@ mod tests {
     fn a_version_bump_is_held_against_the_changelog_and_the_tags() {
         let manifest = |version| format!("{{\n  \"version\": \"{version}\"\n}}\n");
         let repo = Repo::with_change(
-            &[("package.json", &manifest("1.0.0")), ("CHANGELOG.md", "## 1.0.0\n")],
+            &[
+                ("package.json", &manifest("1.0.0")),
+                ("CHANGELOG.md", "## 1.0.0\n- Bump foo to 11.1.0 and bar to 1.1.0-rc.1\n"),
+            ],
             &[],
         );
         let checked = || {
@@ -82,5 +93,7 @@ mod tests {
                 "from 1.0.0 to 1.1.0; no changelog names it, and its tag exists already."
             )
         );
+        repo.commit("Log it", &[("CHANGELOG.md", "## [v1.1.0] - 2020-01-01\n")]);
+        assert!(checked()[0].contains("it has a changelog entry"));
     }
 }

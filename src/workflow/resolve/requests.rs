@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use super::inbox::Order;
 use super::state::State;
 use crate::change::{
     Account, Check, CheckState, Comment, PullRequest, Review, ReviewState, Thread,
@@ -22,6 +23,7 @@ pub const GATE: &str = "gate";
 pub enum Request<'a> {
     Thread(&'a Thread),
     Body(&'a Review),
+    Conversation(&'a Comment),
     Check(&'a Check),
     Gate(&'a GateRun),
     /// From `--add`.
@@ -34,8 +36,7 @@ pub fn open<'a>(
     state: &'a State,
     added: &'a [Redacted],
 ) -> Vec<(String, Request<'a>)> {
-    let gates =
-        state.gated.iter().filter(|(commit, _)| *commit == state.tip).flat_map(|(_, runs)| runs);
+    let gates = state.gate_runs().unwrap_or_default().iter();
     let gates = gates
         .filter(|run| !run.passed)
         .map(|run| (format!("{GATE} {} {}", state.tip, run.command), Request::Gate(run)));
@@ -45,6 +46,7 @@ pub fn open<'a>(
         failed.map(|check| (format!("check {} {}", pull.head, check.name), Request::Check(check)));
     let added = added
         .iter()
+        .filter(|text| Order::read(text).is_none())
         .map(|text| (format!("added {}", &digest(&[text])[..12]), Request::Added(text)));
     let threads = pull
         .threads
@@ -59,12 +61,16 @@ pub fn open<'a>(
         is_copilot(&review.author) && stands(review) && state.has_unfinished(&key(review))
     });
     let bodies = bodies(pull).chain(left_behind).map(|review| (key(review), Request::Body(review)));
+    let conversation = conversation(pull).map(|it| {
+        (format!("comment {} {:.12}", it.id, digest(&[&it.body])), Request::Conversation(it))
+    });
     // What blocks everything else comes first.
     gates
         .chain(failed)
         .chain(added)
         .chain(threads)
         .chain(bodies)
+        .chain(conversation)
         .unique_by(|(key, _)| key.clone())
         .collect()
 }
@@ -100,13 +106,8 @@ fn stands(review: &Review) -> bool {
 
 /// The review bodies that may hold findings. A person's approval settles what they said before it.
 fn bodies(pull: &PullRequest) -> impl Iterator<Item = &Review> {
-    let is_superseded = |review: &Review| {
-        let mut later = pull
-            .reviews
-            .iter()
-            .filter(|later| later.id > review.id && later.author == review.author);
-        later.any(|later| later.state == ReviewState::Approved)
-    };
+    let is_superseded =
+        |review: &Review| approvals(pull, &review.author).any(|later| later.id > review.id);
     let has_words = |review: &Review| match Marker::ours(pull, &review.author, &review.body) {
         Some(_) => review.body.contains("## General Findings"),
         None => !review.body.trim().is_empty(),
@@ -115,6 +116,20 @@ fn bodies(pull: &PullRequest) -> impl Iterator<Item = &Review> {
     let copilots = copilot_reviews(pull)
         .filter(|review| !is_refusal(&review.body) && !is_only_a_count(&review.body));
     others.filter(move |review| has_words(review) && !is_superseded(review)).chain(copilots)
+}
+
+/// What people other than the author have said outside reviews, and not settled by approving since.
+fn conversation(pull: &PullRequest) -> impl Iterator<Item = &Comment> {
+    pull.comments.iter().filter(|Comment { author, body, created, .. }| {
+        author.as_ref().is_some_and(|account| !account.is_bot())
+            && !pull.is_author(author)
+            && Marker::read(body).is_none()
+            && !approvals(pull, author).any(|it| it.submitted.as_ref() > Some(created))
+    })
+}
+
+fn approvals<'a>(pull: &'a PullRequest, by: &Option<Account>) -> impl Iterator<Item = &'a Review> {
+    pull.reviews.iter().filter(move |it| it.author == *by && it.state == ReviewState::Approved)
 }
 
 /// Whether Copilot's body says that it did not review. An overview may use such words of the code.

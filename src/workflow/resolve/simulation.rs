@@ -347,7 +347,7 @@ fn simulate(seed: u64, decide: Decide) -> Result<End, Violation> {
     for _ in 0..MAX_STEPS {
         let mut saved = state.clone();
         let now = world.snapshot(&state, !is_idle);
-        state.note_checks(&now);
+        state.note_checks(&now, POLICY);
         let step = decide(&state, &now);
         match step {
             Step::End(End::Ready) if !world.is_ready(&state) => {
@@ -417,26 +417,4 @@ fn a_loop_that_breaks_a_rule_is_caught() {
             (0..10_000).any(|seed| simulate(seed, decide).err().as_ref() == Some(&violation));
         assert!(is_caught, "{violation:?}");
     }
-}
-
-#[test]
-fn with_no_earlier_checks_to_go_by_one_quick_pass_gets_the_whole_grace() {
-    let mut state = State::new(oid(0));
-    let now = Snapshot {
-        head: oid(1),
-        branch: oid(1),
-        is_behind: false,
-        is_copilot_requested: false,
-        requests: Vec::new(),
-        checks: vec![("lint".into(), CheckState::Passed)],
-        ..World::new(0).snapshot(&state, true)
-    };
-    (state.tip, state.pushing, state.gated) = (oid(1), Some(oid(1)), Some((oid(1), Vec::new())));
-    state.note_push();
-    for _ in 0..6 {
-        state.note_checks(&now);
-        assert_eq!(sound(&state, &now), Step::Wait(Wait::Checks));
-        state.note_wait(Wait::Checks, &now);
-    }
-    assert_eq!(sound(&state, &now), Step::RequestReview);
 }

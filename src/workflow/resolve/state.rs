@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::step::{Snapshot, Wait};
+use super::step::{self, Policy, Snapshot, Wait};
 use crate::fix::{GateRun, Task};
 use crate::git::Oid;
 use crate::outcome::Advisory;
@@ -33,18 +33,29 @@ pub struct State {
     pub forgotten: BTreeSet<String>,
     pub items: Vec<Item>,
     pub gated: Option<(Oid, Vec<GateRun>)>,
+    /// The base that `gated` was measured against.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gated_base: Option<Oid>,
+    /// A digest of the gates' terms, under which alone `gated` holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate_terms: Option<String>,
     /// The waits for `start`. They last across runs, so a rerun gets no new deadline.
     pub waits: BTreeMap<Wait, Waited>,
     /// The checks that earlier heads had, and that this one should get too.
     pub expected_checks: BTreeSet<String>,
     /// The checks that `start` has had so far.
     pub seen_checks: BTreeSet<String>,
+    /// Whether they have all been green at once, so that their time to register is over.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_been_green: bool,
     pub asked: Option<Asked>,
     pub is_review_demanded: bool,
     /// The epoch in which the user last demanded one, so that resuming does not demand another.
     pub demanded_in: Option<u32>,
     /// What was checked of our tip, if it prepares a release.
     pub release: Vec<Redacted>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<ResolvedConflict>,
     pub advisories: Vec<Advisory>,
     /// Counts the runs that came to an end. Gate results are replayed only within one.
     pub epoch: u32,
@@ -120,6 +131,14 @@ pub struct Waited {
     pub polls: u32,
 }
 
+/// What a model or the agent wrote into a commit while it was being moved.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ResolvedConflict {
+    /// The files, and how to see what was done to them.
+    pub note: Redacted,
+    pub is_pushed: bool,
+}
+
 /// Copilot has been asked to review `start`, by us or by someone else.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Asked {
@@ -137,6 +156,16 @@ pub enum Asker {
 }
 
 impl Item {
+    pub const ID_DIGITS: usize = 8;
+
+    pub fn is_blocked(&self) -> bool {
+        matches!(self.stage, Stage::Blocked(_))
+    }
+
+    pub fn advisory(&self, warning: &str) -> Option<Advisory> {
+        Some(Advisory { url: self.url.clone()?, text: format!("{warning}: {}", self.title).into() })
+    }
+
     pub fn awaits_deferred_work(&self) -> bool {
         matches!(self.stage, Stage::Done(Done::Deferred { task: Some(_), .. }))
     }
@@ -161,13 +190,17 @@ impl State {
             forgotten: BTreeSet::new(),
             items: Vec::new(),
             gated: None,
+            gated_base: None,
+            gate_terms: None,
             waits: BTreeMap::new(),
             expected_checks: BTreeSet::new(),
             seen_checks: BTreeSet::new(),
+            has_been_green: false,
             asked: None,
             is_review_demanded: false,
             demanded_in: None,
             release: Vec::new(),
+            conflicts: Vec::new(),
             advisories: Vec::new(),
             epoch: 0,
             has_ended: false,
@@ -183,9 +216,21 @@ impl State {
         self.waits.clear();
         self.gated.take_if(|(_, runs)| runs.iter().any(|run| !run.passed));
         self.asked.iter_mut().for_each(|asked| asked.by = Asker::Unsure);
-        self.forget(|item| matches!(item.stage, Stage::Blocked(_)));
+        self.forget(Item::is_blocked);
         // A review's body that gave no item may have had no model to read it.
         self.triaged.retain(|key| self.items.iter().any(|item| item.request == *key));
+    }
+
+    /// What passed under other gates, or other limits, shows nothing.
+    pub fn note_gate_terms(&mut self, terms: String) {
+        if self.gate_terms.as_ref() != Some(&terms) {
+            (self.gated, self.gate_terms) = (None, Some(terms));
+        }
+    }
+
+    /// `None` if the gates have not run on our tip.
+    pub fn gate_runs(&self) -> Option<&[GateRun]> {
+        self.gated.as_ref().filter(|(commit, _)| *commit == self.tip).map(|(_, runs)| &runs[..])
     }
 
     pub fn waive(&mut self, ids: &[String]) {
@@ -242,6 +287,7 @@ impl State {
     pub fn note_push(&mut self) {
         if let Some(commit) = self.pushing.take() {
             self.pushed.push(commit.clone());
+            self.conflicts.iter_mut().for_each(|conflict| conflict.is_pushed = true);
             self.move_to(commit);
         }
     }
@@ -253,6 +299,7 @@ impl State {
             self.forgiven = self.pushed.len();
         }
         self.pushing = None;
+        self.conflicts.retain(|conflict| conflict.is_pushed);
         self.move_to(branch);
         self.note_rebase(tip);
     }
@@ -266,9 +313,15 @@ impl State {
         self.waits.entry(wait).or_insert(Waited { since: snapshot.now, polls: 0 }).polls += 1;
     }
 
-    pub fn note_checks(&mut self, snapshot: &Snapshot) {
-        if snapshot.head == self.start {
-            self.seen_checks.extend(snapshot.checks.iter().map(|(name, _)| name.clone()));
+    pub fn note_checks(&mut self, snapshot: &Snapshot, policy: Policy) {
+        if snapshot.head != self.start {
+            return;
+        }
+        self.seen_checks.extend(snapshot.checks.iter().map(|(name, _)| name.clone()));
+        if step::unsettled_checks(self, snapshot, policy).is_none() {
+            // A check that starts after this gets a wait of its own.
+            self.waits.remove(&Wait::Checks);
+            self.has_been_green = true;
         }
     }
 
@@ -285,7 +338,7 @@ impl State {
 
     fn move_to(&mut self, remote_tip: Oid) {
         self.known.push(remote_tip.clone());
-        (self.start, self.asked) = (remote_tip, None);
+        (self.start, self.asked, self.has_been_green) = (remote_tip, None, false);
         self.expected_checks.append(&mut self.seen_checks);
         self.waits.clear();
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::state::{Asker, Item, Stage, State};
+use super::state::{Asker, Item, Stage, State, Waited};
 use crate::change::{CheckState, PullState};
 use crate::git::Oid;
 
@@ -11,7 +11,7 @@ pub const MAX_CYCLES: usize = 20;
 pub const REFACTOR_CYCLE: usize = 3;
 /// How often the head or the base may move under our work in one run.
 const MAX_UPSETS: usize = 40;
-/// How many polls checks get to register.
+/// How many polls checks get to register, unless the timeout comes first.
 const GRACE_POLLS: u32 = 6;
 
 #[derive(Clone, Debug)]
@@ -117,29 +117,37 @@ pub fn next(state: &State, now: &Snapshot, policy: Policy) -> Step {
         PullState::Closed => return Step::End(End::Closed),
         PullState::Open => {}
     }
-    let wait = |wait| match state.waits.get(&wait) {
-        Some(waited) if now.now.saturating_sub(waited.since) >= policy.timeout => {
-            Step::End(End::Timeout(wait))
-        }
-        _ => Step::Wait(wait),
-    };
     let is_blocked = state.items.iter().any(|item| is_blocking(item, now));
     let blocked = is_blocked.then_some(Step::End(End::Blocked(Blocker::Items)));
 
     reconcile(state, now)
         .or_else(|| work(state, now))
         .or_else(|| publish(state, now))
-        .or_else(|| (now.head != state.start).then(|| wait(Wait::Head)))
+        .or_else(|| (now.head != state.start).then(|| wait(Wait::Head, state, now, policy)))
         .or_else(|| (!now.has_evidence).then_some(Step::RecordEvidence))
         // With nothing of ours to see through, waiting would only put off the same answer.
         .or_else(|| {
-            blocked.clone().filter(|_| !state.is_our_push() && awaiting_green(state, now).is_none())
+            let is_under_way = state.is_our_push()
+                || state.is_review_demanded
+                || awaiting_green(state, now).is_some();
+            blocked.clone().filter(|_| !is_under_way)
         })
-        .or_else(|| unsettled_checks(state, now, wait))
+        .or_else(|| unsettled_checks(state, now, policy))
         .or_else(|| awaiting_green(state, now).map(Step::Answer))
-        .or_else(|| unfinished_review(state, now, wait).filter(|_| policy.wants_copilot))
+        .or_else(|| unfinished_review(state, now, policy).filter(|_| policy.wants_copilot))
         .or(blocked)
         .unwrap_or(if now.is_fetched { Step::End(End::Ready) } else { Step::Fetch })
+}
+
+fn wait(wait: Wait, state: &State, now: &Snapshot, policy: Policy) -> Step {
+    match state.waits.get(&wait) {
+        Some(waited) if is_overdue(waited, now, policy) => Step::End(End::Timeout(wait)),
+        _ => Step::Wait(wait),
+    }
+}
+
+fn is_overdue(waited: &Waited, now: &Snapshot, policy: Policy) -> bool {
+    now.now.saturating_sub(waited.since) >= policy.timeout
 }
 
 fn is_blocking(item: &Item, now: &Snapshot) -> bool {
@@ -181,10 +189,11 @@ fn work(state: &State, now: &Snapshot) -> Option<Step> {
 }
 
 fn publish(state: &State, now: &Snapshot) -> Option<Step> {
-    match state.gated.as_ref().filter(|(commit, _)| *commit == state.tip) {
+    let is_on_this_base = state.gated_base.as_ref().is_none_or(|base| *base == now.base);
+    match state.gate_runs().filter(|_| is_on_this_base) {
         _ if now.is_behind => Some(within_cap(state, Step::Rebase)),
         None => Some(Step::Gate),
-        Some((_, runs)) if runs.iter().any(|run| !run.passed) => {
+        Some(runs) if runs.iter().any(|run| !run.passed) => {
             Some(Step::End(End::Blocked(Blocker::Gates)))
         }
         Some(_) => (state.tip != state.start).then_some(Step::Push),
@@ -196,7 +205,7 @@ fn within_cap(state: &State, step: Step) -> Step {
 }
 
 /// `None` once the checks are green.
-fn unsettled_checks(state: &State, now: &Snapshot, wait: impl Fn(Wait) -> Step) -> Option<Step> {
+pub fn unsettled_checks(state: &State, now: &Snapshot, policy: Policy) -> Option<Step> {
     let any = |wanted| now.checks.iter().any(|(_, check)| *check == wanted);
     let has_reported = |name: &String| now.checks.iter().any(|(reported, _)| reported == name);
     // After a push, a quick check can pass before a slow one has even appeared.
@@ -205,19 +214,21 @@ fn unsettled_checks(state: &State, now: &Snapshot, wait: impl Fn(Wait) -> Step) 
         true => !now.checks.is_empty() && !is_new,
         false => state.expected_checks.iter().all(has_reported),
     };
+    let is_long_enough = |it: &Waited| it.polls >= GRACE_POLLS || is_overdue(it, now, policy);
     let has_had_grace =
-        state.waits.get(&Wait::Checks).is_some_and(|waited| waited.polls >= GRACE_POLLS);
+        state.has_been_green || state.waits.get(&Wait::Checks).is_some_and(is_long_enough);
     // No workflow starts on a conflicted pull request, so there silence is no pass.
     let is_silence_doubtful = now.has_conflict || !now.required_checks.iter().all(has_reported);
 
     if any(CheckState::Failed) {
         Some(Step::End(End::Blocked(Blocker::ChecksFail)))
     } else if any(CheckState::Pending) {
-        Some(wait(Wait::Checks))
+        Some(wait(Wait::Checks, state, now, policy))
     } else if any(CheckState::Awaiting) {
         Some(Step::End(End::Blocked(Blocker::ChecksAwaitApproval)))
     } else {
-        (is_silence_doubtful || !have_registered && !has_had_grace).then(|| wait(Wait::Checks))
+        (is_silence_doubtful || !have_registered && !has_had_grace)
+            .then(|| wait(Wait::Checks, state, now, policy))
     }
 }
 
@@ -229,10 +240,15 @@ fn awaiting_green(state: &State, now: &Snapshot) -> Option<usize> {
     })
 }
 
-/// `None` once Copilot has reviewed the head. After a push of ours, only a request counts.
-fn unfinished_review(state: &State, now: &Snapshot, wait: impl Fn(Wait) -> Step) -> Option<Step> {
+/// Copilot's reviews of the head, but for those from before it was last asked.
+pub fn answers<'a>(state: &'a State, now: &'a Snapshot) -> impl Iterator<Item = &'a CopilotReview> {
     let baseline = state.asked.as_ref().map_or(&[][..], |asked| &asked.baseline);
-    let answers = || now.copilot_reviews.iter().filter(|review| !baseline.contains(&review.id));
+    now.copilot_reviews.iter().filter(|review| !baseline.contains(&review.id))
+}
+
+/// `None` once Copilot has reviewed the head. After a push of ours, only a request counts.
+fn unfinished_review(state: &State, now: &Snapshot, policy: Policy) -> Option<Step> {
+    let answers = || answers(state, now);
     let must_ask = state.is_review_demanded || state.is_our_push() && state.asked.is_none();
     if !must_ask && answers().any(|review| !review.is_refusal) {
         return None;
@@ -242,9 +258,14 @@ fn unfinished_review(state: &State, now: &Snapshot, wait: impl Fn(Wait) -> Step)
         (Some(Asker::Us), _) if answers().next().is_some() => {
             Step::End(End::Blocked(Blocker::CopilotRefused))
         }
-        (Some(Asker::Us), _) | (Some(Asker::Unsure), true) => wait(Wait::Review),
+        (Some(Asker::Us), _) | (Some(Asker::Unsure), true) => {
+            wait(Wait::Review, state, now, policy)
+        }
         (None, true) => Step::NotePendingReview,
         // A pending request may have been for an earlier head.
         (None | Some(Asker::Unsure), false) => Step::RequestReview,
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::follow_up;
 use crate::ask::steering;
-use crate::assess::{Remark, Speaker};
+use crate::assess::{Occasion, Remark, Speaker};
 use crate::change::{Account, Comment, Gap, PullRequest, Review, ReviewState, Thread};
 use crate::marker::Marker;
-use crate::outcome::{Considered, Delivery, Disposition, ReplyTarget};
+use crate::outcome::{Considered, Delivery, Disposition, ReplyTarget, Warrant, name_of};
 use crate::redact::Redacted;
 use crate::workflow::topic::topic;
 use crate::workflow::unsent::{Unsent, UnsentReply};
@@ -24,20 +24,19 @@ pub enum Item<'a> {
     Conversation(&'a Comment),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
-    All,
-    /// The threads that are not known to be resolved.
-    Unresolved,
-    Addresses(Vec<String>),
-}
-
 /// Tells the responder's comments from those that they have received.
 #[derive(Clone, Copy)]
 pub struct Inbox<'a> {
     pub pull: &'a PullRequest,
     pub responder: Option<&'a str>,
     pub unsent: &'a Unsent,
+}
+
+/// The responder's last word in a thread.
+pub struct Answer<'a> {
+    /// `None` for one that is still theirs to post by hand.
+    pub posted: Option<&'a Comment>,
+    pub since: &'a [Comment],
 }
 
 impl<'a> Inbox<'a> {
@@ -68,7 +67,7 @@ impl<'a> Inbox<'a> {
             || matches!(Marker::ours(self.pull, author, body), Some(Marker::Thread(it)) if it.findings.is_empty())
     }
 
-    pub fn consider(self, item: Item, id: String) -> Considered {
+    pub fn consider(self, item: Item<'a>, id: String) -> Considered {
         let (author, body) =
             item.said().find(|(author, body)| !self.is_responders(author, body)).unzip();
         let (disposition, reason) = self.disposition(item);
@@ -78,8 +77,6 @@ impl<'a> Inbox<'a> {
         let risks =
             instructions.take(3).map(|text| Redacted::from(steering::flagged(&text))).collect_vec();
         let mistaken = self.mistaken_identity(item).filter(|_| disposition.takes_a_reply());
-        let unsent = item.thread().and_then(|thread| self.unsent_reply(thread));
-        let unsent = unsent.filter(|_| disposition == Disposition::SkippedAlreadyReplied);
         Considered {
             id,
             url: item.url().to_owned(),
@@ -97,9 +94,18 @@ impl<'a> Inbox<'a> {
             faults: Vec::new(),
             reply: None,
             is_own_reply: false,
-            unsent: unsent.map(|reply| reply.text.clone()),
+            unsent: self.still_to_post(item, disposition),
             risks: risks.into_iter().chain(mistaken).collect(),
             delivery: Delivery::default(),
+        }
+    }
+
+    /// Puts a model's reading of an answered thread in the place of the guess from its words.
+    pub fn reconsider(self, it: &mut Considered, item: Item<'a>, warrant: Option<Warrant>) {
+        if let Some(answer) = self.answer(item) {
+            let (disposition, reason) = answer.disposition(warrant, answer.since.last());
+            (it.disposition, it.reason) = (disposition, Some(reason.into()));
+            it.unsent = self.still_to_post(item, disposition);
         }
     }
 
@@ -125,17 +131,29 @@ impl<'a> Inbox<'a> {
             if self.is_responders(author, body) { Speaker::Author } else { Speaker::Reviewer }
         };
         let said = item.said().map(|(author, body)| (speaker(author, body), Marker::strip(body)));
-        Remark {
-            id,
-            thread: item.thread(),
-            said: said.collect(),
-            decision: None,
-            is_recheck: false,
+        let (mut said, answer) = (said.collect_vec(), self.answer(item));
+        if let Some((answer, unsent)) = answer.as_ref().zip(self.unsent_reply(item)) {
+            said.insert(
+                said.len() - answer.since.len(),
+                (Speaker::Author, unsent.text.to_string()),
+            );
         }
+        let occasion = if answer.is_some() { Occasion::Answered } else { Occasion::Open };
+        Remark { id, thread: item.thread(), said, decision: None, occasion }
+    }
+
+    pub fn answer(self, item: Item<'a>) -> Option<Answer<'a>> {
+        let thread = item.thread()?;
+        let Some(unsent) = self.unsent_reply(item) else {
+            let (reply, since) = self.last_reply(thread)?;
+            return Some(Answer { posted: Some(reply), since });
+        };
+        let answered = thread.replies.partition_point(|it| it.id <= unsent.after);
+        Some(Answer { posted: None, since: &thread.replies[answered..] })
     }
 
     /// The responder's last reply in a thread, and what others have said since.
-    pub fn last_reply(self, thread: &Thread) -> Option<(&Comment, &[Comment])> {
+    fn last_reply(self, thread: &Thread) -> Option<(&Comment, &[Comment])> {
         let at = thread
             .replies
             .iter()
@@ -143,11 +161,16 @@ impl<'a> Inbox<'a> {
         Some((&thread.replies[at], &thread.replies[at + 1..]))
     }
 
-    fn unsent_reply(self, thread: &Thread) -> Option<&'a UnsentReply> {
-        self.unsent.due(thread, |reply| self.is_responders(&reply.author, &reply.body))
+    fn unsent_reply(self, item: Item) -> Option<&'a UnsentReply> {
+        self.unsent.due(item.thread()?, |reply| self.is_responders(&reply.author, &reply.body))
     }
 
-    fn disposition(self, item: Item) -> (Disposition, Option<String>) {
+    fn still_to_post(self, item: Item, disposition: Disposition) -> Option<Redacted> {
+        let unsent = self.unsent_reply(item)?;
+        (disposition == Disposition::SkippedAlreadyReplied).then(|| unsent.text.clone())
+    }
+
+    fn disposition(self, item: Item<'a>) -> (Disposition, Option<String>) {
         let unsupported =
             |reason: &str| (Disposition::UnsupportedOrNeedsUserChoice, Some(reason.to_owned()));
         let thread = match (item, item.target()) {
@@ -172,30 +195,44 @@ impl<'a> Inbox<'a> {
                 Some("the forge reports its thread as resolved".to_owned()),
             );
         }
-        let (replied, since) = match (self.unsent_reply(thread), self.last_reply(thread)) {
-            (Some(unsent), _) => {
-                let answered = thread.replies.partition_point(|it| it.id <= unsent.after);
-                let replied = "your reply is in the report, for you to post by hand";
-                (replied.to_owned(), &thread.replies[answered..])
-            }
-            (None, Some((reply, since))) => (format!("you replied at {}", reply.url), since),
-            (None, None) => return (Disposition::ReplyReady, None),
-        };
-        let warrant = since.iter().rev().find_map(|later| {
+        let Some(answer) = self.answer(item) else { return (Disposition::ReplyReady, None) };
+        let guess = |later: &'a Comment| {
             Some((follow_up::warrant(&steering::without_comments(&later.body))?, later))
-        });
-        match (warrant, since.last()) {
-            (Some((what, later)), _) => {
-                let warrant =
-                    format!("the reviewer posted {what} after your last reply: {}", later.url);
-                (Disposition::FollowUpReady, Some(warrant))
+        };
+        let (warrant, later) = answer.since.iter().rev().find_map(guess).unzip();
+        let (disposition, reason) = answer.disposition(warrant, later.or(answer.since.last()));
+        (disposition, Some(reason))
+    }
+}
+
+impl Answer<'_> {
+    /// `later` is the comment since that `warrant` was found in, or looked for.
+    fn disposition(
+        &self,
+        warrant: Option<Warrant>,
+        later: Option<&Comment>,
+    ) -> (Disposition, String) {
+        let reason = match (warrant, later) {
+            (Some(Warrant::Contradiction), _) => {
+                "verified evidence contradicts your earlier reply".to_owned()
             }
-            (None, later) => {
+            (Some(what), Some(Comment { url, .. })) => {
+                format!("the reviewer posted a {} after your last reply: {url}", name_of(&what))
+            }
+            _ => {
+                let replied = match self.posted {
+                    Some(reply) => format!("you replied at {}", reply.url),
+                    None => "your reply is in the report, for you to post by hand".to_owned(),
+                };
                 let near_miss =
                     later.map(|it| format!("; near miss: {} is no question or correction", it.url));
-                (Disposition::SkippedAlreadyReplied, Some(replied + &near_miss.unwrap_or_default()))
+                return (
+                    Disposition::SkippedAlreadyReplied,
+                    replied + &near_miss.unwrap_or_default(),
+                );
             }
-        }
+        };
+        (Disposition::FollowUpReady, reason)
     }
 }
 
@@ -249,52 +286,6 @@ impl<'a> Item<'a> {
             Self::Summary(_) => ReplyTarget::ReviewSummary,
             Self::Conversation(_) => ReplyTarget::IssueComment,
         }
-    }
-
-    /// Whether `address` leads to this, or to a reply in it, from any tab of the pull request.
-    fn is_at(self, address: &str, pull: &PullRequest) -> bool {
-        let Some((page, fragment)) = address.split_once('#') else { return false };
-        let tab = page.to_lowercase().strip_prefix(&pull.url.to_lowercase()).map(str::to_owned);
-        let replies = self
-            .thread()
-            .into_iter()
-            .flat_map(|thread| &thread.replies)
-            .map(|reply| reply.url.as_str());
-        let is_its = |url: &str| {
-            url.ends_with(&format!("#{fragment}"))
-                || url.ends_with(&format!("#discussion_{fragment}"))
-        };
-        tab.is_some_and(|tab| tab.is_empty() || tab.starts_with(['/', '?']))
-            && [self.url()].into_iter().chain(replies).any(is_its)
-    }
-}
-
-impl Scope {
-    pub fn holds(&self, item: Item, pull: &PullRequest) -> bool {
-        match self {
-            Self::All => true,
-            Self::Unresolved => item.thread().is_some_and(|thread| !thread.is_resolved),
-            Self::Addresses(addresses) => addresses.iter().any(|address| item.is_at(address, pull)),
-        }
-    }
-
-    /// Each address that names no received comment, with the reason.
-    pub fn mismatches(&self, received: &[Item], pull: &PullRequest) -> Vec<Redacted> {
-        let Self::Addresses(addresses) = self else { return Vec::new() };
-        let unmatched = addresses
-            .iter()
-            .filter(|address| !received.iter().any(|item| item.is_at(address, pull)));
-        let mismatch = |address: &String| {
-            let why = match address.split_once('#') {
-                None => "is not a comment's address",
-                Some((page, _)) if !format!("{page}/").starts_with(&format!("{}/", pull.url)) => {
-                    "is not on this pull request"
-                }
-                Some(_) => "is no comment that you received",
-            };
-            format!("scope-mismatch: {address} {why}.").into()
-        };
-        unmatched.map(mismatch).collect()
     }
 }
 

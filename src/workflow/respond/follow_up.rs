@@ -1,14 +1,15 @@
-//! Whether a thread that has been answered calls for another reply. Pure.
+//! What English words alone tell of a thread that has been answered. Pure.
 
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::outcome::Warrant;
 use crate::pattern::pattern;
 
-/// `a question` or `a correction`, if what a reviewer said after the last reply is one.
-pub fn warrant(said: &str) -> Option<&'static str> {
+/// A guess at what a reviewer said after the last reply. A model, where there is one, overrules it.
+pub fn warrant(said: &str) -> Option<Warrant> {
     static QUESTION: LazyLock<Regex> =
         pattern!(r"(?im)[?？؟]|^(can|could|would) you\b|^(why|what about|how about)\b");
     static PLEASANTRY: LazyLock<Regex> = pattern!(
@@ -19,11 +20,11 @@ pub fn warrant(said: &str) -> Option<&'static str> {
     );
     let prose = own_words(said);
     if QUESTION.is_match(&prose) {
-        Some("a question")
+        Some(Warrant::Question)
     } else {
         let is_correction = said.contains("```suggestion")
             || CORRECTION.is_match(&PLEASANTRY.replace_all(&prose, ""));
-        is_correction.then_some("a correction")
+        is_correction.then_some(Warrant::Correction)
     }
 }
 
@@ -47,19 +48,19 @@ fn own_words(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::warrant;
+    use super::*;
 
     #[test]
     fn only_a_question_or_a_correction_is_a_warrant() {
         for said in ["And for an empty list?", "Thanks. Could you link it?"] {
-            assert_eq!(warrant(said), Some("a question"), "{said}");
+            assert_eq!(warrant(said), Some(Warrant::Question), "{said}");
         }
         for said in [
             "That's not what I meant.",
             "Thanks, but it still fails on zero.",
             "It doesn’t compile",
         ] {
-            assert_eq!(warrant(said), Some("a correction"), "{said}");
+            assert_eq!(warrant(said), Some(Warrant::Correction), "{said}");
         }
         for said in [
             "Thanks!",

@@ -126,10 +126,15 @@ impl Respond<'_> {
         {
             return Err(Error::EditedSince);
         }
-        Ok(match self.claim(saved.response.report.as_deref().unwrap_or_default())? {
-            Ok(file) => write(self.post(saved, digest), &file),
-            Err(stopped) => *stopped,
-        })
+        Ok(
+            match self.claim(
+                saved.response.report.as_deref().unwrap_or_default(),
+                saved.response.model.is_some(),
+            )? {
+                Ok(file) => write(self.post(saved, digest), &file),
+                Err(stopped) => *stopped,
+            },
+        )
     }
 
     fn post(&self, mut saved: Saved, digest: &str) -> Response {

@@ -33,6 +33,13 @@ pub fn verify(response: &Response) -> Vec<(Check, CheckResult)> {
             Check::Coverage if !response.comments.iter().map(|it| &it.id).all_unique() => {
                 CheckResult::Fail
             }
+            Check::Coverage if response.model.is_none() => CheckResult::NotApplicable,
+            Check::Evidence if !response.assessed().any(|(_, it)| it.has_citation()) => {
+                CheckResult::NotApplicable
+            }
+            Check::Actions | Check::Language if response.assessed().next().is_none() => {
+                CheckResult::NotApplicable
+            }
             Check::Recency if !response.comments.iter().any(cites_a_page) => {
                 CheckResult::NotApplicable
             }

@@ -190,6 +190,31 @@ impl Git {
         diff.lines().filter_map(Hunk::parse).collect()
     }
 
+    /// What a comment on `line` shows of the diff. Empty if no hunk holds that line.
+    pub fn hunk_down_to(
+        &self,
+        base: &str,
+        head: &str,
+        path: &str,
+        side: Side,
+        line: u64,
+    ) -> String {
+        let diff = self.ask(&["diff", "-U3", &format!("{base}...{head}"), "--", path]);
+        let mut lines = diff.lines();
+        let holding = |text| Some((text, Hunk::parse(text).filter(|it| it.holds(side, line))?));
+        let Some((header, hunk)) = lines.find_map(holding) else { return String::new() };
+        let (mut next, other_side) = match side {
+            Side::Left => (hunk.old.start, '+'),
+            Side::Right => (hunk.new.start, '-'),
+        };
+        let shown = lines.take_while(|text| {
+            let is_shown = next <= line;
+            next += u64::from(!text.starts_with([other_side, '\\']));
+            is_shown
+        });
+        [header].into_iter().chain(shown).collect::<Vec<_>>().join("\n")
+    }
+
     /// Where lines of one commit are in another, unless they were changed.
     pub fn follow(&self, from: &str, to: &str, path: &str, lines: Lines) -> Option<Lines> {
         let diff = self.ask(&["diff", "-U0", from, to, "--", path]);

@@ -129,6 +129,8 @@ impl World {
         body: &str,
     ) {
         let comment = self.new_comment(&review.author, body, Some(review.id));
+        let base = &self.pulls[&number].base;
+        let hunk = lines.map(|it| self.git.hunk_down_to(base, &review.commit, path, side, it.end));
         let thread = ReviewThread {
             id: comment.id,
             path: path.to_owned(),
@@ -137,6 +139,7 @@ impl World {
             counted_in: self.shown_on(side, &self.pulls[&number], &review.commit),
             original: lines,
             current: lines,
+            hunk: hunk.unwrap_or_default(),
             resolved_by: None,
             comments: vec![comment],
         };

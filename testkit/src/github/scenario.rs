@@ -243,6 +243,10 @@ impl Thread {
         self.with(|thread| thread.comments.remove(0));
     }
 
+    pub fn delete_last_reply(&self) {
+        self.with(|thread| thread.comments.pop());
+    }
+
     pub fn unresolve(&self) {
         self.with(|thread| thread.resolved_by = None);
     }

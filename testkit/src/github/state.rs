@@ -170,6 +170,8 @@ pub struct ReviewThread {
     pub original: Option<Lines>,
     /// None also when it is outdated.
     pub current: Option<Lines>,
+    /// The diff that it was written on, from the start of its hunk down to its line.
+    pub hunk: String,
     pub resolved_by: Option<String>,
     pub comments: Vec<Comment>,
 }

@@ -16,12 +16,6 @@ fn with_a_suggestion() -> Shop {
     shop
 }
 
-fn move_base(shop: &Shop, files: &[(&str, &str)]) {
-    let clone = shop.github.fresh_clone();
-    clone.commit("Move on", files);
-    shop.github.push_branch(&clone, "main");
-}
-
 #[test]
 fn a_moved_base_is_rebased_on_within_the_one_push() {
     let shop = with_a_suggestion();
@@ -37,6 +31,20 @@ fn a_conflict_is_a_blocker_and_nothing_is_pushed() {
     move_base(&shop, &[("sum.py", &source("total = gross(price)"))]);
     assert!(shop.ends("--yes", 4, "blocked")["reason"].as_str().unwrap().contains("sum.py"));
     assert_eq!(shop.effects(), (0, vec![]));
+}
+
+#[test]
+fn a_conflict_that_a_model_resolved_is_reported_with_a_way_to_read_it() {
+    let shop = Shop::new();
+    move_base(&shop, &[("sum.py", &source("total = gross(price)"))]);
+    let result = shop.ends("--yes --with-model", 0, "ready");
+    assert!(notes(&result, "resolved conflicts in `sum.py`"), "{result:#}");
+    let body = shop.pr.body();
+    let command = body.split('`').find_map(|code| code.strip_prefix("git range-diff ")).unwrap();
+    let args: Vec<_> =
+        ["range-diff", "--creation-factor=999"].into_iter().chain(command.split(' ')).collect();
+    assert!(shop.repo.git(&args).contains("gross(price) - tax"));
+    assert_eq!(shop.effects().0, 1);
 }
 
 #[test]

@@ -158,3 +158,35 @@ fn an_answer_by_hand_is_seen_when_another_account_posts() {
     threads[0].reply("author", "Answered by hand.");
     assert_eq!(column(&author.ends(&approve, 0, "PASS"), "ledger", "outcome"), ["skipped"]);
 }
+
+#[test]
+fn a_question_that_arrives_before_the_reply_is_not_buried_under_it() {
+    let (author, threads) = Author::with_threads(&["One?"]);
+    let approve = author.digest("--post --reply C1=One");
+    threads[0].reply("reviewer", "And for zero?");
+    assert_eq!(column(&author.ends(&approve, 0, "PASS"), "ledger", "outcome"), ["skipped"]);
+    assert_eq!(author.ends("", 0, "PASS")["comments"][0]["disposition"], "reply-ready");
+}
+
+#[test]
+fn the_user_may_reply_again_where_no_follow_up_seems_due() {
+    let (author, threads) = Author::with_threads(&["One?"]);
+    threads[0].reply("author", "By design.");
+    threads[0].reply("reviewer", "It panics on an empty list.");
+    author.ends(&author.digest("--post --reply C1=Indeed"), 0, "PASS");
+    assert_eq!(author.replies(), ["Indeed"]);
+}
+
+#[test]
+fn a_reply_that_has_been_deleted_is_neither_called_posted_nor_sent_again() {
+    let (author, threads) = Author::with_threads(&["One?"]);
+    let approve = author.digest("--post --reply C1=One");
+    author.ends(&approve, 0, "PASS");
+    threads[0].delete_last_reply();
+    let again = author.ends(&approve, 0, "PASS");
+    assert_eq!(
+        (&again["posting"], &again["ledger"][0]["url"]),
+        (&json!("not-posted"), &Value::Null)
+    );
+    assert_eq!(author.replies(), ["One"]);
+}

@@ -66,3 +66,26 @@ fn a_file_that_appears_during_the_run_is_kept_and_leaves_nothing_to_approve() {
     assert_eq!((&response["posting"], &response["plan"]), (&json!("not-posted"), &Value::Null));
     assert_eq!(author.read(REPORT), "My own notes");
 }
+
+#[test]
+fn a_later_run_loses_neither_the_assessments_nor_what_was_promised() {
+    let (author, _) = Author::with_threads(&["Wrong sign."]);
+    let model = assessor(|_| json!({}));
+    let flags = model_flags(&model);
+    author.ends("", 0, "PASS");
+    author.ends(&flags, 0, "PASS");
+    for poorer in [String::new(), format!("{flags} --scope unresolved")] {
+        author.ends(&poorer, 4, "NEEDS_USER_DECISION");
+    }
+    assert!(author.read(REPORT).contains("Classification: valid"));
+
+    let posted = author.ends(&author.digest(&format!("--post {flags}")), 0, "PASS");
+    let url = posted["ledger"][0]["url"].as_str().unwrap();
+    for _ in 0..2 {
+        author.ends(&flags, 0, "PASS");
+        let report = author.read(REPORT);
+        assert_eq!(report.matches(&format!("- C1: {url} (approved at 20")).count(), 1, "{report}");
+        assert!(report.contains("Implement: Add the tax."));
+    }
+    assert_eq!(author.replies().len(), 1);
+}

@@ -47,11 +47,19 @@ fn its_edits_are_held_to_the_same_rules() {
         (&failing, "echo b > notes.md", "line endings of notes.md"),
         (&failing, "ln -s sum.sh link", "link"),
         (&failing, "true", "nothing was changed"),
+        (&failing, "echo Already done: yes", "no code that is there is quoted"),
     ] {
         let project = employing(files, script);
         assert_has(&project.blocked(&defect()), why);
         assert_eq!(project.count("calls"), 5);
     }
+}
+
+#[test]
+fn it_may_show_that_nothing_is_to_be_done() {
+    let project = employing(&[], "echo 'Already done: sum.sh: add() {'");
+    let reply = "The code does this already, at `sum.sh:1`.";
+    assert_eq!(project.fix(&request("Call it add")).unwrap(), Fixed::NothingToDo(reply.into()));
 }
 
 #[test]

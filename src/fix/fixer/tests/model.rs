@@ -89,7 +89,7 @@ fn an_edit_stays_in_the_repositorys_own_files() {
 }
 
 #[test]
-fn a_plain_change_needs_no_command_and_a_needless_one_no_commit() {
+fn a_plain_change_needs_no_command() {
     let mut project = Project::new(&[("notes.md", "one\r\ntwo\r\n"), ("old.md", "x")]);
     let edits =
         [edit("notes.md", "one\ntwo", "1\n2"), json!({ "path": "old.md", "old": "", "new": null })];
@@ -97,11 +97,33 @@ fn a_plain_change_needs_no_command_and_a_needless_one_no_commit() {
         json!({ "lookups": [{ "kind": "search", "target": "two", "from_line": null, "to_line": null }] }),
         json!({ "fix_edits": edits }),
         sound(),
-        json!({ "outcome": "already-done", "reason": "See sum.sh:1." }),
     ]);
     assert_eq!(project.committed(&request("Use digits")), ("notes.md old.md".into(), "".into()));
     assert_eq!(project.read("notes.md"), "1\r\n2\r\n");
-    assert_eq!(project.fix(&defect()).unwrap(), Fixed::NothingToDo("See sum.sh:1.".into()));
+}
+
+#[test]
+fn already_done_takes_a_true_quotation_and_a_fresh_review() {
+    let mut project = Project::new(&[("sum.sh", &format!("# Subtracts\n{BUGGY}"))]);
+    project.set("language = 'German'");
+    let done = |quote: &str| {
+        let shown_by = json!({ "path": "sum.sh", "quote": quote });
+        json!({ "outcome": "already-done", "reason": "It does.", "shown_by": shown_by })
+    };
+    let server = project.script(&[
+        done(""),
+        done("$1 + $2"),
+        done("# Subtracts"),
+        json!({ "problems": ["That is only a comment."] }),
+        done("$1 - $2"),
+        sound(),
+    ]);
+    let fixed = project.fix(&request("Subtract"));
+    assert_eq!(fixed.unwrap(), Fixed::NothingToDo("It does. See `sum.sh:2`.".into()));
+    let calls = server.calls();
+    assert_eq!(calls[2].prompt.matches("no code that is there is quoted").count(), 2);
+    assert_has(&calls[4].prompt, "That is only a comment.");
+    assert_has(&calls[0].prompt, "in German");
 }
 
 #[test]
@@ -112,6 +134,7 @@ fn a_visual_bug_needs_screenshots() {
     assert_has(&project.blocked(&defect()), "`screenshot`");
     project.set("resolve.screenshot = 'cp sum.sh \"$PEERAGE_SCREENSHOT\"'");
     assert_has(&project.committed(&defect()).1, "a person should compare them");
+    assert_eq!(fs::read_dir(screenshots_in(&project.repo.scratch("work"))).unwrap().count(), 2);
 }
 
 #[test]
@@ -145,6 +168,9 @@ fn a_conflict_is_replaced_and_the_rest_of_its_file_kept() {
     let _server = project.script(&[json!({ "resolutions": [] })]);
     let result = project.fixer().resolve_conflict(&Conflict { path: "other".into(), ..conflict() });
     assert!(matches!(result, Err(Halt::Blocked(_))), "{result:?}");
+
+    project.gates.clear();
+    assert_has(&project.fixer().resolve_conflict(&conflict()).unwrap_err().to_string(), "no gate");
 }
 
 #[test]

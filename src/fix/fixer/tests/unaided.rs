@@ -11,10 +11,15 @@ fn suggesting(code: &str) -> Task {
 fn a_suggestion_is_committed_with_its_checklist_entry_and_no_litter() {
     let mut project = Project::new(&[("sum.sh", &format!("# moved down\n{BUGGY}"))]);
     project.set("resolve.checklist_folder = 'fixes/'");
-    let (files, _) = project.committed(&suggesting("add() { expr $1 + $2; }"));
+    let source = Some("https://forge.example/1#r2".to_owned());
+    let (files, _) = project.committed(&Task { source, ..suggesting("add() { expr $1 + $2; }") });
     assert_eq!(project.read("sum.sh"), "# moved down\nadd() { expr $1 + $2; }\n");
     let entry = project.read(files.strip_suffix(" sum.sh").unwrap());
-    assert_eq!(entry, "- [x] Apply the suggestion for sum.sh\n  - Source: C1\n");
+    assert_eq!(
+        entry,
+        "- [x] Apply the suggestion for sum.sh\n  - Source: https://forge.example/1#r2\n"
+    );
+    assert_has(&project.git(&["log", "-1", "--format=%b"]), "Source: https://forge.example/1#r2\n");
 }
 
 #[test]

@@ -28,6 +28,17 @@ fn commits_keep_their_authors_and_messages_and_those_in_the_base_go() {
 }
 
 #[test]
+fn the_commits_of_a_squashed_pull_request_below_are_left_out() {
+    let bench = Bench::new(&[("a", "old\n")], &[("a", "draft\n")]);
+    bench.repo.commit("Polish", &[("a", "final\n")]);
+    let tip = id(&bench.repo.commit("Build on it", &[("b", "b\n")]));
+    let base = bench.on_main(&[("a", "final\n")]);
+    bench.workspace.rebase(&tip, &base, &unasked).unwrap();
+    assert_eq!(bench.inside(&["log", "--format=%s", "main..HEAD"]), "Build on it");
+    assert_eq!(bench.read("a").unwrap(), "final\n");
+}
+
+#[test]
 fn a_branch_is_never_rebased_to_nothing() {
     assert_blocked(rebased("a", ["a\n", "b\n", "b\n"], &unasked).1, "already has all");
 }

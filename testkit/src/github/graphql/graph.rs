@@ -341,6 +341,7 @@ impl Graph<'_> {
             "pullRequestReview": self.review(pull, review),
             "replyTo": (comment.id != thread.id).then(|| json!({ "id": format!("PRRC_{}", thread.id) })),
             "originalCommit": commit(&thread.commit),
+            "diffHunk": thread.hunk,
             "outdated": thread.is_outdated(),
         });
         joined(joined(self.comment(pull, comment), place(thread)), own)

@@ -176,7 +176,7 @@ impl World {
             "pull_request_url": self.api(&format!("pulls/{}", pull.number)),
             "pull_request_review_id": comment.review,
             "path": thread.path,
-            "diff_hunk": "",
+            "diff_hunk": thread.hunk,
             "subject_type": if original.is_some() { "line" } else { "file" },
             "commit_id": if thread.is_outdated() { &thread.commit } else { &pull.head },
             "original_commit_id": thread.commit,
