@@ -15,7 +15,7 @@ pub use purpose::{language, lasting_purpose, linked, said};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use view::{MAX_LINE_BYTES, clipped, excerpts, quoted, status, whole_diff};
+pub use view::{CUT, MAX_LINE_BYTES, clipped, excerpts, quoted, status, whole_diff};
 
 use crate::code::Code;
 use crate::model::{Models, Prompt, Tier, Unanswered};

@@ -5,7 +5,7 @@ mod check;
 mod citation;
 mod prompt;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use answer::{Answer, Entry, Request};
 use check::Checker;
@@ -17,6 +17,7 @@ use crate::code::Code;
 use crate::finding::Wording;
 use crate::model::{Models, Prompt, Tier, Unanswered};
 use crate::outcome::{Assessment, Check, Warrant};
+use crate::pool::lock;
 use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::web::{Page, Provenance, Web};
@@ -121,7 +122,7 @@ impl Assessor<'_> {
         let Self { change, code, web, issues, .. } = self;
         let mut repairs = 0;
         loop {
-            let fetched = pages.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            let fetched = lock(&pages).clone();
             let checker = Checker { change, code, web, issues, pages: &fetched, remark };
             let faults = match checker.check(entry.as_ref(), repairs) {
                 Ok(verdict) => return Weighed::Sound(Box::new(verdict)),
@@ -161,7 +162,7 @@ impl Assessor<'_> {
                     let page =
                         page.map_err(|refusal| format!("{}: {refusal}", ask::clipped(url, 200)));
                     let shown = prompt::page(&page);
-                    pages.lock().unwrap_or_else(PoisonError::into_inner).push(page);
+                    lock(&pages).push(page);
                     shown
                 }
             }

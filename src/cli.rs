@@ -20,6 +20,7 @@ mod output;
 mod panel;
 mod progress;
 mod prompt;
+mod remember;
 mod replay;
 mod resolve;
 mod respond;
@@ -31,7 +32,7 @@ mod target;
 
 use std::process::ExitCode;
 
-use args::{Args, Subcommand};
+use args::{Args, Format, Subcommand};
 use clap::{CommandFactory, Parser};
 use error::{Error, Exit};
 use machine::Machine;
@@ -53,6 +54,11 @@ pub fn command() -> clap::Command {
 }
 
 fn run(Args { command, global }: Args) -> Result<Exit, Error> {
+    if global.format == Format::Sarif && !command.lists_findings() {
+        return Err(Error::bad_input(
+            "SARIF holds the findings in one version of the code, and this run lists none; choose another --format",
+        ));
+    }
     let machine = Machine::capture(global.directory.as_deref())?;
     let ended = match command {
         Subcommand::Review(flags) => review::run(&flags, &global, &machine),

@@ -16,7 +16,7 @@ mod team_rules;
 pub mod tests;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use definition::Definition;
 pub use interface::{Difference, Symbol, is_product};
@@ -31,6 +31,7 @@ pub use team_rules::{RuleFault, TeamRules};
 
 use crate::change::{Change, Content, Side, Status, Text, Unread};
 use crate::git::{self, Tree};
+use crate::pool::lock;
 
 /// A commit, with the changed files laid over it where the change is not committed.
 pub struct Code<'a> {
@@ -89,7 +90,7 @@ impl<'a> Code<'a> {
 
     /// Like [`Self::read`], with one trip to git for all of them.
     pub fn read_all(&self, paths: &[&str]) -> Result<Vec<Option<Arc<Text>>>, git::Error> {
-        let mut texts = self.texts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut texts = lock(&self.texts);
         let (mut wanted, mut stored_as) = (Vec::new(), Vec::new());
         for &path in paths {
             if texts.contains_key(path) {
@@ -116,7 +117,7 @@ impl<'a> Code<'a> {
     /// The old side of a renamed file goes by its new path.
     pub fn outline(&self, path: &str, side: Side) -> Option<Arc<Outline>> {
         language::Language::of(path)?;
-        let mut outlines = self.outlines.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut outlines = lock(&self.outlines);
         let parsed = Arc::clone(outlines.entry((path.to_owned(), side)).or_default());
         drop(outlines);
         let parse = || match self.change.file(path).and_then(|file| file.diff()) {

@@ -13,12 +13,10 @@ pub use case::{Case, CaseError, Trial, read_cases};
 use itertools::Itertools;
 
 use crate::change::Side;
-use crate::finding::Finding;
+use crate::finding::{Anchor, Finding};
 use crate::model::{Models, Unanswered};
-use crate::outcome::{CaseKind, CaseState, Hit, Part, Read, Report, ScoredCase, ScoredFinding};
-use crate::redact::Redacted;
-use crate::workflow::review::{Mode, Review};
-use crate::workflow::{Progress, Selection, Subject, SubjectError};
+use crate::outcome::{CaseKind, CaseState, Hit, ScoredCase, ScoredFinding};
+use crate::workflow::{Progress, Selection, Subject, SubjectError, review};
 
 /// Whose findings are scored.
 pub enum Candidate {
@@ -30,16 +28,9 @@ pub enum Candidate {
 /// A finding, as much of it as a score depends on.
 struct Remark {
     scored: ScoredFinding,
-    places: Vec<Place>,
+    places: Vec<Anchor>,
     /// All that it says.
     text: String,
-}
-
-#[derive(Clone, Debug)]
-struct Place {
-    path: String,
-    side: Side,
-    lines: (usize, usize),
 }
 
 pub fn score(
@@ -56,7 +47,7 @@ pub fn score(
     };
     let subject = Subject::new(change, memory_folder, selection)?;
     let remarks = match candidate {
-        Candidate::Review(_) => review(&subject, models, progress),
+        Candidate::Review(_) => remarks(&subject, models, progress),
         Candidate::Baseline => baseline::review(&subject.change, models),
     };
     // The judge's calls are no part of what a review costs.
@@ -89,16 +80,14 @@ pub fn score(
 }
 
 /// The findings that `review` would show. Half a review has no score.
-fn review(
+fn remarks(
     subject: &Subject,
     models: &Models,
     progress: &dyn Progress,
 ) -> Result<Vec<Remark>, Unanswered> {
-    let (models, mode) = (Some(models), Mode::Usual);
-    let review = Review { subject, models, progress, person: None, desk: None, mode, edits: &[] };
-    let report = review.examine().report;
-    if let Some(failure) = failure_of(&report) {
-        return Err(Unanswered::Failed(failure.clone()));
+    let report = review::examine(subject, Some(models), progress, None).report;
+    if let Some(failure) = report.failures().next() {
+        return Err(Unanswered::Failed(failure));
     } else if report.is_waiting() {
         return Err(Unanswered::Waiting);
     }
@@ -106,31 +95,19 @@ fn review(
     Ok(report.findings.iter().map(|finding| Remark::of(finding, questions_block)).collect())
 }
 
-fn failure_of(report: &Report) -> Option<&Redacted> {
-    let mut parts = report.lenses.iter().flat_map(|lens| [&lens.checks, &lens.model]);
-    let of_lens =
-        parts.find_map(|part| if let Part::Failed(why) = part { Some(why) } else { None });
-    let mut files = report.files.iter().map(|file| &file.read);
-    of_lens.or(files.find_map(|read| if let Read::Failed(why) = read { Some(why) } else { None }))
-}
-
 impl Remark {
     fn of(finding: &Finding, questions_block: bool) -> Self {
         let anchor = finding.anchor.as_ref();
-        let own = anchor.map(|at| Place {
+        let others = finding.locations.iter().map(|at| Anchor {
             path: at.path.clone(),
-            side: at.side,
-            lines: (at.line, at.end_line),
-        });
-        let others = finding.locations.iter().map(|at| Place {
-            path: at.path.clone(),
+            line: at.line,
+            end_line: at.line,
             side: Side::New,
-            lines: (at.line, at.line),
         });
         let said =
             [Some(&finding.title), Some(&finding.body), finding.why.as_ref(), finding.fix.as_ref()];
         Self {
-            places: own.into_iter().chain(others).collect(),
+            places: anchor.cloned().into_iter().chain(others).collect(),
             text: said.iter().flatten().join("\n"),
             scored: ScoredFinding {
                 rule: finding.rule.id.to_string(),
@@ -143,14 +120,5 @@ impl Remark {
                 hit: Hit::None,
             },
         }
-    }
-}
-
-impl Place {
-    /// Whether the two overlap, or one ends on the line before the other starts.
-    fn touches(&self, other: &Self) -> bool {
-        (&self.path, self.side) == (&other.path, other.side)
-            && self.lines.0 <= other.lines.1.saturating_add(1)
-            && other.lines.0 <= self.lines.1.saturating_add(1)
     }
 }

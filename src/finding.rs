@@ -2,6 +2,7 @@
 
 mod anchor;
 mod consolidate;
+pub mod lens_id;
 mod likeness;
 mod rule;
 
@@ -95,6 +96,15 @@ pub struct Anchor {
     pub line: usize,
     pub end_line: usize,
     pub side: Side,
+}
+
+impl Anchor {
+    /// 0 if the two overlap, and 1 if they are adjacent. `None` in another file, or on the other side.
+    pub fn distance(&self, other: &Self) -> Option<usize> {
+        let is_comparable = (&self.path, self.side) == (&other.path, other.side);
+        is_comparable
+            .then(|| self.line.max(other.line).saturating_sub(self.end_line.min(other.end_line)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,11 +1,17 @@
 //! The ways of looking at a change: one module each, with its checks, its prompt and its tests.
 
 mod answer;
+mod habit;
+mod intent;
+mod introduced;
+mod listing;
 mod prompt;
 mod reading;
 mod sitting;
+mod substance;
 #[cfg(test)]
 mod testing;
+mod yaml;
 
 pub use answer::Assessment;
 pub use reading::read;
@@ -31,21 +37,15 @@ mod dependencies;
 mod description;
 mod docs;
 mod feedback;
-mod habit;
 mod history;
-mod intent;
-mod introduced;
-mod listing;
 mod rules;
 mod scope;
 mod secrets;
 mod security;
 mod size;
 mod strategic_ddd;
-mod substance;
 mod tactical_ddd;
 mod tests;
-mod yaml;
 
 /// Every lens, in the order of the report.
 pub static ALL: &[&Lens] = &[
@@ -211,11 +211,6 @@ pub fn vocabulary(team_rules: &TeamRules) -> Vocabulary<'_> {
         lenses: ALL.iter().map(|lens| lens.id).collect(),
         rules: ours.chain(team_rules.ids.iter().map(String::as_str)).collect(),
     }
-}
-
-/// All before the last slash, which is nothing for a file at the root.
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// The runs of letters, digits and underscores.

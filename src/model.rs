@@ -16,7 +16,7 @@ mod wire;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -25,6 +25,7 @@ use serde_json::Value;
 
 use crate::net::{self, excerpt};
 use crate::outcome::{Estimate, Load, Part, Usage};
+use crate::pool::lock;
 use crate::redact::Redacted;
 use crate::state::{Record, Shelf, Store, digest};
 use answer::Fault;
@@ -280,6 +281,10 @@ impl Models {
         self.config.route(Tier::Fast).identity() != self.config.route(Tier::Main).identity()
     }
 
+    pub fn batch_tokens(&self) -> Option<usize> {
+        self.config.options.batch_tokens
+    }
+
     /// Trouble that cost no answer, such as a store that cannot be written.
     pub fn warnings(&self) -> Vec<Redacted> {
         lock(&self.warnings).iter().cloned().collect()
@@ -352,11 +357,6 @@ fn insist<T>(
             "the model gave no usable answer in {TRIES} tries (the last: {fault}); run again, or name a more capable model"
         ))
     })
-}
-
-/// Our locks guard counters and lists that are whole at every step, so poison means nothing.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Reads to the end, or gives `None` past [`MAX_REPLY_BYTES`].

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{panic, thread};
 
 /// Works on at most `jobs` items at once. They start in order, and the results keep it.
@@ -19,4 +20,9 @@ pub fn each<I: Sync, R: Send>(jobs: usize, items: &[I], work: impl Fn(&I) -> R +
         finished.flat_map(|done| done.unwrap_or_else(|e| panic::resume_unwind(e))).collect()
     });
     results.into_values().collect()
+}
+
+/// Our locks guard values that are whole at every step, so poison means nothing.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

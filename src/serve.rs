@@ -35,7 +35,6 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use crate::model;
-use crate::settings::BatchTokens;
 
 /// How long running reviews may go on after SIGTERM. Docker kills after ten seconds.
 const GRACE: Duration = Duration::from_secs(7);
@@ -48,7 +47,6 @@ pub struct Config {
     pub access: Access,
     pub database: Location,
     pub model: Option<model::Config>,
-    pub batch_tokens: Option<BatchTokens>,
     /// In tokens, for each repository.
     pub daily_budget: u64,
     /// How many reviews this process runs at once.

@@ -7,7 +7,7 @@ mod guard;
 mod tests;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,7 @@ use self::client::Client;
 use self::document::Document;
 use self::guard::Allowed;
 use crate::net::{BadProxy, Env};
+use crate::pool::lock;
 use crate::redact::Redacted;
 use crate::settings::UserConfig;
 use crate::state::{Record, Shelf, Store, digest};
@@ -101,7 +102,7 @@ impl Web {
         if !origin.said.contains(address) {
             guard::carries_nothing(&url, origin.is_private)?;
         }
-        let mut visits = self.visits.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut visits = lock(&self.visits);
         let visit = visits.entry(url.clone()).or_default().clone();
         drop(visits);
         visit.get_or_init(|| self.visit(&url, SystemTime::now())).page(fragment)

@@ -11,7 +11,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::view::{abridge, diff_lines, fitting, framed, tokens};
-use crate::change::{Diff, Edit, FileChange, Role, Side, Status};
+use crate::change::{Diff, Edit, FileChange, Role, Side, Status, folder_of};
 use crate::code::Code;
 use crate::finding::Anchor;
 use crate::state::digest;
@@ -137,7 +137,7 @@ type Key = Vec<String>;
 
 /// The files in sorted order, where a test sits beside the source file that it is named after.
 fn related<'a>(files: &[&'a FileChange]) -> Vec<(Key, &'a FileChange)> {
-    let folder = |file: &'a FileChange| file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let folder = |file: &'a FileChange| folder_of(&file.path);
     let sources = files.iter().filter(|file| file.role == Role::Source);
     let homes: HashMap<_, Vec<_>> =
         sources.map(|file| (subject(file), folder(file))).into_group_map();

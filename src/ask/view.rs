@@ -11,6 +11,8 @@ use crate::model::estimate_tokens;
 
 /// Longer lines are cut. People do not write them, and one could fill the model's window.
 pub const MAX_LINE_BYTES: usize = 2_000;
+/// Ends a text that was too long.
+pub const CUT: &str = " [cut]";
 
 /// Short diffs of `files`, for a lens that judges the change as a whole. The room is shared out,
 /// so that one large file does not crowd out the rest.
@@ -72,7 +74,7 @@ pub(super) fn numbered(sign: char, number: usize, line: Option<&str>) -> String 
 
 pub fn clipped(text: &str, max_bytes: usize) -> Cow<'_, str> {
     match text.len() > max_bytes {
-        true => format!("{} [cut]", &text[..text.floor_char_boundary(max_bytes)]).into(),
+        true => format!("{}{CUT}", &text[..text.floor_char_boundary(max_bytes)]).into(),
         false => text.into(),
     }
 }

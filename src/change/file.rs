@@ -127,7 +127,7 @@ impl FileChange {
 
     /// The last part of the path.
     pub fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        file_name(&self.path)
     }
 
     /// What follows the name's last dot, or nothing.
@@ -213,4 +213,13 @@ impl fmt::Display for Unread {
             }
         })
     }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+/// All before the last slash, which is nothing for a file at the root.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

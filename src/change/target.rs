@@ -10,11 +10,9 @@ use super::local::{self, IsOurs};
 use super::{
     Change, FileChange, PullRequest, PullState, Purpose, Role, Stack, Status, commits, patch,
 };
-use crate::git::{self, Git, Oid, Tree};
+use crate::git::{self, Git, Oid, Tree, is_trunk};
 use crate::redact::Redacted;
 
-/// Branches that changes are meant to land on, so that one based on them is not stacked.
-const TRUNKS: [&str; 4] = ["main", "master", "develop", "production"];
 pub(super) const MAX_COMMITS: &str = "--max-count=1000";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,8 +78,7 @@ impl Change {
         Error::unless_few(parsed.files.len())?;
         let base = git.and_then(|git| git.resolve("HEAD"));
         let at_head = git.map_or(Tree::Empty, |git| Tree::at(git, base.as_ref()));
-        let on_disk = git.filter(|git| git.work_tree().is_some());
-        let policy = on_disk.map_or(at_head.clone(), |git| Tree::WorkTree(git.clone()));
+        let policy = git.map_or(Tree::Empty, |git| Tree::on_disk_or(git, base.as_ref()));
         let patch::Patched { files, buried_secrets, obstacles } =
             patch::complete(parsed.files, git, &[&at_head, &policy])?;
         let change = Self::of_files(format!("the patch from {name}"), git, policy, files);
@@ -150,7 +147,7 @@ impl Change {
             (Some(base), Some(default)) => own_commits(git, &default, base)?,
             _ => Vec::new(),
         };
-        let branch = git.branch_named("HEAD").filter(|branch| !TRUNKS.contains(&branch.as_str()));
+        let branch = git.branch_named("HEAD").filter(|branch| !is_trunk(branch));
         let purpose = Purpose::inferred(branch.as_deref(), &earlier);
         let policy = Tree::WorkTree(git.clone());
         let change = Self::of_files("uncommitted changes".to_owned(), Some(git), policy, files);
@@ -284,7 +281,7 @@ impl Stack {
         (default_branch, default_tip): (String, &Oid),
         (base_branch, tip): (String, &Oid),
     ) -> Option<Self> {
-        if TRUNKS.contains(&base_branch.as_str()) || base_branch == default_branch {
+        if is_trunk(&base_branch) || base_branch == default_branch {
             return None;
         }
         let mut commits = own_commits(git, default_tip, tip).ok()?;

@@ -10,7 +10,7 @@ use crate::lens;
 use crate::outcome::Effort;
 use crate::workflow::Selection;
 
-/// Reviews a change through 17 lenses, and says what it did not look at.
+/// Reviews a change through many lenses, and says what it did not look at.
 #[derive(Parser)]
 #[command(name = "peerage", version, after_help = EXIT_CODES)]
 pub struct Args {
@@ -61,6 +61,17 @@ pub enum Subcommand {
     Hook(super::hook::Flags),
     /// Print a shell's completions, or the man page
     Generate(super::generate::Flags),
+}
+
+impl Subcommand {
+    pub fn lists_findings(&self) -> bool {
+        match self {
+            Self::Review(flags) => flags.lists_findings(),
+            Self::Panel(flags) => !flags.estimate,
+            Self::Hook(_) => true,
+            _ => false,
+        }
+    }
 }
 
 #[derive(clap::Args)]

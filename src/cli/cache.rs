@@ -23,9 +23,6 @@ enum Action {
 }
 
 pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
-    if format == Format::Sarif {
-        return Err(Error::no_sarif());
-    }
     let cache = machine.cache();
     if let Some(Action::Clear) = flags.action {
         let freed = cache.clear().map_err(|error| {

@@ -30,8 +30,7 @@ pub fn run(global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
     let render: fn(&[Check]) -> String = match global.format {
         Format::Text => |checks| checkup::terminal(checks, output::width()),
         Format::Markdown => checkup::markdown,
-        Format::Json => checkup::json,
-        Format::Sarif => return Err(Error::no_sarif()),
+        Format::Json | Format::Sarif => checkup::json,
     };
     let repository = Git::open(&machine.directory);
     let mut found = vec![("git", git::version().map_err(Error::from).and_then(|it| git(&it)))];
@@ -83,10 +82,7 @@ fn git(version: &str) -> Diagnosis {
 }
 
 fn files(git: &Git) -> Tree {
-    match git.work_tree() {
-        Some(_) => Tree::WorkTree(git.clone()),
-        None => Tree::at(git, git.resolve("HEAD").as_ref()),
-    }
+    Tree::on_disk_or(git, git.resolve("HEAD").as_ref())
 }
 
 fn settings(git: &Git, machine: &Machine) -> Diagnosis {

@@ -32,10 +32,6 @@ impl Error {
         Self { exit: Exit::Failed, cause: Cause::Other, message: message.to_string().into() }
     }
 
-    pub fn no_sarif() -> Self {
-        Self::bad_input("SARIF holds only findings; use --format json")
-    }
-
     pub fn caused_by(self, cause: Cause) -> Self {
         Self { cause, ..self }
     }

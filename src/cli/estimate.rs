@@ -21,11 +21,6 @@ impl Estimator<'_> {
         run: impl FnOnce(&Subject, &Models, &dyn Progress) -> Result<(), Error>,
     ) -> Result<Exit, Error> {
         let Self { flags, global, machine, located, force } = *self;
-        if global.format == Format::Sarif {
-            return Err(Error::bad_input(
-                "--estimate has no findings to give as SARIF; choose another --format",
-            ));
-        }
         let options = machine.model_options(&global.model)?;
         let is_named = options.is_some();
         let config = Config::for_estimate(options)?;

@@ -39,10 +39,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     let escape = match global.format {
         Format::Text => Some(evaluation::FOR_TERMINAL),
         Format::Markdown => Some(evaluation::FOR_MARKDOWN),
-        Format::Json => None,
-        Format::Sarif => {
-            return Err(Error::bad_input("scores have no SARIF form; use text, markdown or json"));
-        }
+        Format::Json | Format::Sarif => None,
     };
     let Some(cases) = &flags.cases else {
         let runs: Vec<_> = flags.compare.iter().map(|path| saved(path, machine)).try_collect()?;

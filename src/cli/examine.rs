@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::args::{self, FailOn};
 use super::progress::Meter;
@@ -12,6 +13,7 @@ use crate::finding::Class;
 use crate::import::{Imported, Input};
 use crate::model::{Attempt, Config, Models};
 use crate::outcome::Report;
+use crate::state::Store;
 use crate::workflow::Subject;
 
 const MAX_INPUT_BYTES: u64 = 256 << 20;
@@ -23,9 +25,6 @@ pub fn subject(
 ) -> Result<Subject, Error> {
     let change = located.read()?.described(flags.title.as_deref(), flags.description.as_deref());
     let mut subject = Subject::new(change, &located.memory_folder, flags.reading.selection())?;
-    if let Some(tokens) = machine.config.batch_tokens {
-        subject.settings.thresholds.batch_tokens = tokens;
-    }
     let inputs = |paths: &[PathBuf], flag| -> Result<Vec<_>, Error> {
         paths.iter().map(|path| input(path, flag, machine)).collect()
     };
@@ -58,10 +57,12 @@ pub struct Asking {
 }
 
 impl Asking {
-    pub fn new(named: Option<(Config, Attempt)>) -> Self {
-        let models = named.as_ref().map(|(config, attempt)| attempt.models(config));
+    /// `force` asks afresh about `target`.
+    pub fn new(config: Option<&Config>, store: Arc<dyn Store>, target: &str, force: bool) -> Self {
+        let attempt = config.map(|_| Attempt::begin(store, target, force));
+        let models = config.zip(attempt.as_ref()).map(|(config, attempt)| attempt.models(config));
         let meter = Meter::new(models.as_ref().map(Models::name));
-        Self { models, meter, attempt: named.map(|(_, attempt)| attempt) }
+        Self { models, meter, attempt }
     }
 
     /// After a complete review, lets the next `--force` start afresh.

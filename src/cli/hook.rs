@@ -12,9 +12,7 @@ use super::target::{self, Checkout};
 use super::{Error, Exit, Machine, output};
 use crate::change::Change;
 use crate::git::Git;
-use crate::model::Attempt;
-use crate::workflow::Subject;
-use crate::workflow::review::{Mode, Review};
+use crate::workflow::{Subject, review};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -40,18 +38,8 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     };
     for change in changes {
         let subject = Subject::new(change, &memory_folder, flags.reading.selection())?;
-        let attempt = || Attempt::begin(machine.answer_store(&repository), action, false);
-        let asking = Asking::new(config.clone().map(|config| (config, attempt())));
-        let review = Review {
-            subject: &subject,
-            models: asking.models.as_ref(),
-            progress: &asking.meter,
-            person: None,
-            desk: None,
-            mode: Mode::Usual,
-            edits: &[],
-        };
-        let report = review.run()?.report;
+        let asking = Asking::new(config.as_ref(), machine.answer_store(&repository), action, false);
+        let report = review::examine(&subject, asking.models.as_ref(), &asking.meter, None).report;
         asking.meter.clear();
         let exit = examine::exit(&report, global.fail_on);
         // A hook that speaks on every commit is soon removed.

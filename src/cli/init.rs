@@ -56,9 +56,6 @@ struct NewFile {
 }
 
 pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
-    if format == Format::Sarif {
-        return Err(Error::no_sarif());
-    }
     let (mut lines, mut listed) = (Vec::new(), Vec::new());
     for file in files(flags, machine)? {
         let shown = file.path.strip_prefix(&machine.directory).unwrap_or(&file.path).display();

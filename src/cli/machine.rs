@@ -141,6 +141,7 @@ impl Machine {
             exchange: flags.exchange.as_ref().map(|folder| self.directory.join(folder)),
             budget: flags.budget,
             jobs: flags.jobs,
+            batch_tokens: self.config.batch_tokens.map(|tokens| tokens.0),
             timeout: flags.model_timeout,
             env: self.env.clone(),
         }))

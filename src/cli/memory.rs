@@ -1,6 +1,4 @@
-//! `peerage memory`, and the offer to remember a reviewer's corrections.
-
-use std::path::Path;
+//! `peerage memory`.
 
 use clap::ValueEnum;
 use itertools::Itertools;
@@ -12,23 +10,13 @@ use super::{Error, Exit, Machine, output, target};
 use crate::change::Diff;
 use crate::git::Git;
 use crate::memory::{Entry, Folder, FolderError, Kind, Lesson};
-use crate::outcome::Signal;
-use crate::{lens, render};
-
-#[derive(clap::Args)]
-pub struct Remember {
-    /// Once the review is posted, save your correction of this finding as a rule
-    #[arg(long, value_name = "FINDING_ID")]
-    remember: Vec<String>,
-    #[command(flatten)]
-    clashes: Clashes,
-}
+use crate::render;
 
 #[derive(clap::Args)]
 pub struct Clashes {
     /// What to do when another rule has the new one's name [default: ask]
     #[arg(long, value_name = "ACTION")]
-    on_clash: Option<OnClash>,
+    on_collision: Option<OnClash>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -104,63 +92,8 @@ pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Err
     Ok(Exit::Done)
 }
 
-/// Saves the lessons that flags name, and asks about the others.
-pub fn offer(
-    signals: &[Signal],
-    flags: &Remember,
-    terminal: Option<Terminal>,
-    folder: &Path,
-) -> Result<(), Error> {
-    let lesson_of = |signal: &Signal| {
-        let rule = lens::ALL.iter().flat_map(|lens| lens.rules).find(|r| r.id == signal.rule)?;
-        Lesson::learnt(signal, rule)
-    };
-    let lessons = signals.iter().filter_map(|s| Some((&s.finding, lesson_of(s)?))).collect_vec();
-    let names = |given: &String, id: &str| !given.is_empty() && id.starts_with(given);
-    let mut unasked = Vec::new();
-    for (id, lesson) in &lessons {
-        let accepted = match terminal {
-            _ if flags.remember.iter().any(|given| names(given, id)) => Some(lesson.clone()),
-            Some(terminal) => ask(lesson.clone(), terminal),
-            None => {
-                unasked.push(id);
-                None
-            }
-        };
-        if let Some(lesson) = accepted {
-            save(&lesson, &Folder::own(folder), &flags.clashes, terminal)?;
-        }
-    }
-    if !unasked.is_empty() {
-        let flags = unasked.iter().unique().map(|id| format!("--remember {id}")).join(" ");
-        output::note(&format!("To have later reviews follow your corrections, add {flags}"));
-    }
-    match flags.remember.iter().find(|id| lessons.iter().all(|(known, _)| !names(id, known))) {
-        Some(id) => Err(Error::bad_input(format!(
-            "the review is posted, but `{id}` has no lesson; --remember takes a finding that you dropped, answered, downgraded or reworded, and never a secret"
-        ))),
-        None => Ok(()),
-    }
-}
-
-fn ask(mut lesson: Lesson, terminal: Terminal) -> Option<Lesson> {
-    loop {
-        let why = lesson.why.as_deref().unwrap_or_default();
-        output::note(&format!("\n  Rule: {}\n  Why:  {why}", lesson.rule));
-        match terminal.choose("Remember this for later reviews?", &["yes", "no", "edit"], "no") {
-            "yes" => return Some(lesson),
-            "edit" => {
-                let typed = |question| terminal.line(question).filter(|text| !text.is_empty());
-                lesson.rule = typed("Rule (Enter keeps it):").map_or(lesson.rule, Into::into);
-                lesson.why = typed("Why (Enter keeps it):").map(Into::into).or(lesson.why);
-            }
-            _ => return None,
-        }
-    }
-}
-
 /// Returns whether it was saved.
-fn save(
+pub fn save(
     lesson: &Lesson,
     folder: &Folder,
     clashes: &Clashes,
@@ -175,9 +108,9 @@ fn save(
             let answer = terminal.choose("What now?", &["replace", "append", "skip"], "skip");
             OnClash::from_str(answer, false).ok()
         };
-        action = clashes.on_clash.or_else(|| asked(terminal?)).ok_or_else(|| {
+        action = clashes.on_collision.or_else(|| asked(terminal?)).ok_or_else(|| {
             Error::bad_input(format!(
-                "`{name}` was not saved; add --on-clash replace, append or skip"
+                "`{name}` was not saved; add --on-collision replace, append or skip"
             ))
         })?;
     }
@@ -222,9 +155,6 @@ fn list<'a>(
     }
     output::result(&match format {
         Format::Json => render::printable_json(&json!({ "version": 1, "rules": rules })),
-        Format::Sarif => {
-            return Err(Error::no_sarif());
-        }
         _ if rules.is_empty() => "No rules yet. Save one with: peerage memory add \"RULE\"".into(),
         _ => render::printable(&sections.join("\n\n")).into_owned(),
     })

@@ -6,7 +6,7 @@ use super::estimate::Estimator;
 use super::examine::{self, Asking};
 use super::{Error, Exit, Machine, actions, args, output, target};
 use crate::change::ForgeKind;
-use crate::model::{Attempt, Config, ConfigError};
+use crate::model::{Config, ConfigError};
 use crate::outcome::{Fate, Posting};
 use crate::redact::Redacted;
 use crate::workflow::panel;
@@ -38,9 +38,8 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
         publish::account(pull)?;
     }
 
-    let attempt =
-        || Attempt::begin(machine.answer_store(&located.repository), &change.label, false);
-    let asking = Asking::new(config.map(|config| (config, attempt())));
+    let answers = machine.answer_store(&located.repository);
+    let asking = Asking::new(config.as_ref(), answers, &change.label, false);
     let mut report = panel::run(&subject, asking.models.as_ref(), &asking.meter);
     asking.finish(&mut report);
     report.obstacles.extend(why_no_model);
@@ -55,13 +54,7 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
     if let Some((pull, connection)) = destination.filter(|_| !report.is_waiting()) {
         let state = machine.state_store(&located.repository);
         let posted = panel::post(&report, change, pull, started, &*connection.forge, &state);
-        let unposted = |fate, note: &str| Posting {
-            kind: "comment",
-            url: pull.url.clone(),
-            fate,
-            note: Some(note.into()),
-            cause: None,
-        };
+        let unposted = |fate, note: &str| Posting::comment(&pull.url, fate, Some(note));
         let posting = match posted {
             Ok(posting) => posting,
             Err(publish::Error::Forge(forge::Error::Forbidden(_))) if actions::is_running() => {

@@ -1,12 +1,13 @@
 //! Shows on stderr that a model is being waited for.
 
 use std::io::{IsTerminal, stderr};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
+use crate::pool::lock;
 use crate::redact::Redacted;
 use crate::render;
 use crate::workflow::Progress;
@@ -48,7 +49,7 @@ impl Meter {
     }
 
     fn shown(&self) -> MutexGuard<'_, Shown> {
-        self.shown.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.shown)
     }
 }
 

@@ -26,12 +26,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     let render: fn(&_) -> String = match global.format {
         Format::Text => |replay| render::replay::terminal(replay, output::width()),
         Format::Markdown => render::replay::markdown,
-        Format::Json => render::replay_json,
-        Format::Sarif => {
-            return Err(Error::bad_input(
-                "SARIF describes one version of the code, and a replay many; choose another --format",
-            ));
-        }
+        Format::Json | Format::Sarif => render::replay_json,
     };
     let request = Request {
         git: &Git::open(&machine.directory)?,

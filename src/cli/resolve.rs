@@ -36,7 +36,7 @@ pub struct Flags {
     agent: Option<String>,
     /// Let a model run this exact command, though it is no gate
     #[arg(long, value_name = "CMD")]
-    allow: Vec<String>,
+    allow_command: Vec<String>,
     /// Who must review the head before it is ready [default: copilot, where the forge has it]
     #[arg(long)]
     reviewer: Option<Reviewer>,
@@ -67,11 +67,6 @@ enum Reviewer {
 }
 
 pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
-    if global.format == Format::Sarif {
-        return Err(Error::bad_input(
-            "resolve has no findings to give as SARIF; choose another --format",
-        ));
-    }
     if flags.review_again && flags.reviewer == Some(Reviewer::None) {
         return Err(Error::bad_input(
             "with --reviewer none there is nobody to ask again; leave that out, or --review-again",
@@ -221,7 +216,7 @@ impl Person for User<'_> {
         let asked = |terminal: Terminal| {
             terminal.confirm(&format!("The model wants to run `{command}`. Allow it?"))
         };
-        self.flags.allow.iter().any(|allowed| allowed == command)
+        self.flags.allow_command.iter().any(|allowed| allowed == command)
             || !self.flags.yes && self.terminal.is_some_and(asked)
     }
 

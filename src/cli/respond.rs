@@ -10,7 +10,6 @@ use super::prompt::Terminal;
 use super::target::{self, Located};
 use super::{Error, Exit, Machine, output};
 use crate::marker::Marker;
-use crate::model::Attempt;
 use crate::outcome::{Cause, Response, Status};
 use crate::redact::Redacted;
 use crate::render;
@@ -64,11 +63,6 @@ enum Collision {
 }
 
 pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
-    if global.format == Format::Sarif {
-        return Err(Error::bad_input(
-            "respond has no findings to give as SARIF; choose another --format",
-        ));
-    }
     let author = Terminal::attached()
         .map(|terminal| Author { terminal, has_seen_overview: Cell::new(false) });
     let (response, exit) = match respond(flags, global, machine, author.as_ref()) {
@@ -122,8 +116,7 @@ fn respond(
     let Located { repository, pull: Some(connection), .. } = &located else {
         return Err(target::no_pull());
     };
-    let answers = || Attempt::begin(machine.answer_store(repository), "respond", false);
-    let asking = Asking::new(config.map(|config| (config, answers())));
+    let asking = Asking::new(config.as_ref(), machine.answer_store(repository), "respond", false);
     let store = machine.state_store(repository);
     let respond = Respond {
         request: &flags.request(connection.number),

@@ -8,9 +8,9 @@ use super::examine::{self, Asking, exit, exit_for_findings};
 use super::prompt::Terminal;
 use super::reviewer::Reviewer;
 use super::target::{self, Located};
-use super::{Error, Exit, Machine, fix, memory, output};
+use super::{Error, Exit, Machine, fix, output, remember};
 use crate::model::Attempt;
-use crate::outcome::{Fate, Posting, Signal};
+use crate::outcome::{Posting, Signal};
 use crate::render;
 use crate::workflow::review::{self, Desk, Edit, Ending, Mode, Person, Review, Reviewed};
 
@@ -39,7 +39,13 @@ pub struct Flags {
     #[command(flatten, next_help_heading = POSTING)]
     edits: Edits,
     #[command(flatten, next_help_heading = POSTING)]
-    remember: memory::Remember,
+    remember: remember::Remember,
+}
+
+impl Flags {
+    pub fn lists_findings(&self) -> bool {
+        !self.examine.estimate && !self.since_last_review && self.approve.is_none()
+    }
 }
 
 const POSTING: &str = "Posting";
@@ -104,14 +110,8 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
 
     let config = machine.model(&global.model)?;
     let subject = examine::subject(&flags.examine, &located, machine)?;
-    let attempt = || {
-        Attempt::begin(
-            machine.answer_store(&located.repository),
-            &subject.change.label,
-            flags.force,
-        )
-    };
-    let asking = Asking::new(config.map(|config| (config, attempt())));
+    let answers = machine.answer_store(&located.repository);
+    let asking = Asking::new(config.as_ref(), answers, &subject.change.label, flags.force);
     let terminal = Terminal::attached();
     let reviewer = terminal.map(|terminal| Reviewer {
         terminal,
@@ -175,11 +175,6 @@ fn post_approved(
     located: &Located,
     machine: &Machine,
 ) -> Result<Exit, Error> {
-    if global.format == Format::Sarif {
-        return Err(Error::bad_input(
-            "--approve has no findings to give as SARIF; choose another --format",
-        ));
-    }
     let (saved, ledger) = review::approve(digest, &flags.edits.list(), number, desk)?;
     output::result(&match global.format {
         Format::Json => render::json_once_posted(saved.report, &ledger),
@@ -192,7 +187,7 @@ fn post_approved(
     if !saved.is_complete {
         output::note("The review that was posted is incomplete, and says so.");
     }
-    Ok(match !saved.is_complete || has_failed(&ledger) {
+    Ok(match !saved.is_complete || ledger.iter().any(Posting::has_failed) {
         true => Exit::Failed,
         false => exit_for_findings(saved.classes.into_iter(), global.fail_on),
     })
@@ -204,14 +199,10 @@ fn learn(
     flags: &Flags,
     located: &Located,
 ) -> Result<(), Error> {
-    if ledger.is_empty() || has_failed(ledger) {
+    if ledger.is_empty() || ledger.iter().any(Posting::has_failed) {
         return Ok(());
     }
-    memory::offer(signals, &flags.remember, Terminal::attached(), &located.memory_folder)
-}
-
-fn has_failed(ledger: &[Posting]) -> bool {
-    ledger.iter().any(|posting| posting.fate == Fate::Failed)
+    remember::offer(signals, &flags.remember, Terminal::attached(), &located.memory_folder)
 }
 
 impl Edits {

@@ -31,8 +31,7 @@ pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Err
     output::result(&match format {
         Format::Text => catalogue.terminal(output::width()),
         Format::Markdown => catalogue.markdown(),
-        Format::Json => catalogue.json(),
-        Format::Sarif => return Err(Error::no_sarif()),
+        Format::Json | Format::Sarif => catalogue.json(),
     })?;
     Ok(Exit::Done)
 }

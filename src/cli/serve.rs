@@ -82,7 +82,6 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         access: Access { forges: forges(machine)?, owners: flags.allow.clone() },
         database: flags.database.location(machine)?,
         model,
-        batch_tokens: machine.config.batch_tokens,
         daily_budget: number(machine, "PEERAGE_DAILY_BUDGET", DAILY_BUDGET)?,
         workers: number(machine, "PEERAGE_WORKERS", WORKERS)?,
         clones: machine.service_clones(),

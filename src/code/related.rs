@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::symbols::{Sought, split, stem};
 use super::{Code, Definition, Match, Site};
-use crate::change::{Role, Side};
+use crate::change::{Role, Side, folder_of};
 use crate::git;
 
 const MAX_NAMES: usize = 20;
@@ -47,7 +47,7 @@ impl Code<'_> {
     /// Of a name, or of a path.
     pub fn siblings(&self, target: &str) -> Result<Siblings, git::Error> {
         if let Some(path) = self.path_of(target)? {
-            let is_beside = |other: &&String| *other != path && folder(other) == folder(path);
+            let is_beside = |other: &&String| *other != path && folder_of(other) == folder_of(path);
             let files = self.paths()?.iter().filter(is_beside).cloned().collect();
             let members = self.sites_in(path, |it| !it.is_extension);
             return Ok(Siblings { members, files, ..Siblings::default() });
@@ -61,7 +61,7 @@ impl Code<'_> {
         // A type's methods may be spread over its folder, as in Go and Rust.
         let files = self.files_naming(itself.owner.as_deref().as_slice(), None, Sought::Uses)?;
         let beside = files.iter().map(|(path, _)| path);
-        let beside = beside.filter(|path| folder(path) == folder(&itself.path));
+        let beside = beside.filter(|path| folder_of(path) == folder_of(&itself.path));
         let is_member = |it: &Definition| it.owner == itself.owner && !it.is_extension;
         let files = [&itself.path].into_iter().chain(beside).unique();
         let members = files.flat_map(|path| self.sites_in(path, is_member));
@@ -96,17 +96,13 @@ impl Code<'_> {
     }
 }
 
-fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
 /// Whether `test` is to `path` as `test_cart.py`, `CartTest.java` or `cart/tests.rs` is to a cart.
 fn is_named_after(test: &str, path: &str) -> bool {
     let name = stem(test).trim_start_matches("test_");
     let endings = ["Tests", "Test", "tests", "test", "spec"];
     let name = endings.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
     match name.trim_end_matches('_') {
-        "" => stem(folder(test)) == stem(path),
+        "" => stem(folder_of(test)) == stem(path),
         name => name == stem(path),
     }
 }

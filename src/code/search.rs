@@ -1,11 +1,12 @@
 //! Literal search through the whole repository.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::{Code, find_word};
 use crate::change::Status;
 use crate::git::{self, Tree};
+use crate::pool::lock;
 
 /// How many lines of one file a search returns.
 const MAX_PER_FILE: usize = 20;
@@ -49,10 +50,10 @@ impl Code<'_> {
     /// Like [`Self::search`], but not inside longer names.
     pub(super) fn search_words(&self, words: &[&str]) -> Result<Vec<Match>, git::Error> {
         // A name's definition, callers and tests are one search, which several lenses may want at once.
-        let mut searches = self.searches.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut searches = lock(&self.searches);
         let search = Arc::clone(searches.entry(words.join("\n")).or_default());
         drop(searches);
-        let mut kept = search.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&search);
         let matches =
             kept.take().map_or_else(|| self.search_within(words, Bounds::WholeWord, &[]), Ok)?;
         *kept = (matches.len() <= MAX_KEPT_MATCHES).then(|| matches.clone());

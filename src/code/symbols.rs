@@ -8,7 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Code, Definition, Match};
-use crate::change::{Role, Side, Text};
+use crate::change::{Role, Side, Text, file_name};
 use crate::git;
 
 const MAX_FILES: usize = 40;
@@ -147,7 +147,7 @@ impl Code<'_> {
 
 /// A file's name, up to its first dot.
 pub(super) fn stem(path: &str) -> &str {
-    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(path)
+    file_name(path).split('.').next().unwrap_or(path)
 }
 
 fn is_import(line: &str) -> bool {

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Place, Remark};
+use super::Remark;
 use crate::ask;
 use crate::change::{Change, Side};
+use crate::finding::Anchor;
 use crate::model::{Models, Prompt, Tier, Unanswered};
 use crate::outcome::{Hit, ScoredFinding};
 use crate::redact::Redacted;
@@ -42,9 +43,9 @@ pub fn review(change: &Change, models: &Models) -> Result<Vec<Remark>, Unanswere
 
 impl From<Comment> for Remark {
     fn from(Comment { path, first_line, last_line, side, title, body, blocks }: Comment) -> Self {
-        let lines = (first_line, last_line.max(first_line));
+        let (line, end_line) = (first_line, last_line.max(first_line));
         Self {
-            places: vec![Place { path: path.clone(), side, lines }],
+            places: vec![Anchor { path: path.clone(), line, end_line, side }],
             text: format!("{title}\n{body}"),
             scored: ScoredFinding {
                 rule: NAME.to_owned(),

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::Place;
 use crate::ask;
 use crate::change::{self, Change, Side};
+use crate::finding::Anchor;
 use crate::git::{self, Git, NewFile, Oid, Tree};
 use crate::outcome::{CaseKind, ScoredLabel};
 use crate::redact::Redacted;
@@ -73,7 +73,7 @@ pub struct Trial {
 pub(super) struct Label {
     pub scored: ScoredLabel,
     /// `None` for a known bug, which may be reported on any line.
-    pub place: Option<Place>,
+    pub place: Option<Anchor>,
     /// All that the judge is told.
     pub text: Redacted,
 }
@@ -141,7 +141,7 @@ impl Comment {
             LabelSide::Old => Side::Old,
         };
         let (lines, note) = ((one.min(other), one.max(other)), Redacted::from(note));
-        let place = Some(Place { path: path.clone(), side, lines });
+        let place = Some(Anchor { path: path.clone(), line: lines.0, end_line: lines.1, side });
         let (text, line) = (note.clone(), Some(lines.0));
         Label { scored: ScoredLabel { path, line, note, is_valid, is_found: false }, place, text }
     }
@@ -168,10 +168,7 @@ impl Case {
             clone.resolve(name).ok_or_else(|| change::Error::UnknownRevision(name.clone()))
         };
         // Today's settings, so that a change to them can be measured.
-        let policy = |base: &Oid| match clone.work_tree() {
-            Some(_) => Tree::WorkTree(clone.clone()),
-            None => Tree::at(clone, Some(base)),
-        };
+        let policy = |base: &Oid| Tree::on_disk_or(clone, Some(base));
         match &self.source {
             Source::Labelled { base, head, said: [title, description], labels } => {
                 let (base, head) = (resolve(base)?, resolve(head)?);

@@ -32,7 +32,9 @@ pub fn agreements(
     };
     let judge = |remark: &Remark| {
         let is_near = |label: &Label| match &label.place {
-            Some(place) => remark.places.iter().any(|own| own.touches(place)),
+            Some(place) => {
+                remark.places.iter().any(|own| matches!(own.distance(place), Some(0 | 1)))
+            }
             None => remark.scored.blocks,
         };
         // In the order of their text, so that the judge cannot tell the valid from the invalid.

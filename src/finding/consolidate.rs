@@ -135,11 +135,7 @@ impl Consolidated {
         let citing = citing.cloned().collect_vec();
         self.sift(|finding| {
             let at = finding.anchor.as_ref()?;
-            let overlaps = |it: &Anchor| {
-                (&it.path, it.side) == (&at.path, at.side)
-                    && it.line <= at.end_line
-                    && at.line <= it.end_line
-            };
+            let overlaps = |it: &Anchor| it.distance(at) == Some(0);
             let better = citing.iter().find(|other| {
                 other.cwe() == finding.cwe()
                     && other.is_proven() != finding.is_proven()

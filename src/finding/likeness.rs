@@ -16,9 +16,8 @@ pub fn same_point(one: &Finding, other: &Finding) -> bool {
     let is_check = |finding: &Finding| finding.rule.origin == Origin::Check;
     if one.is_imported() != other.is_imported() {
         let (ours, theirs) = if one.is_imported() { (other, one) } else { (one, other) };
-        let is_there = ours.anchor.as_ref().zip(theirs.anchor.as_ref()).is_some_and(|(a, b)| {
-            a.path == b.path && a.side == b.side && a.line <= b.end_line && b.line <= a.end_line
-        });
+        let anchors = ours.anchor.as_ref().zip(theirs.anchor.as_ref());
+        let is_there = anchors.is_some_and(|(a, b)| a.distance(b) == Some(0));
         return is_there
             && ours.rule.kind != Kind::Accompaniment
             && makes_the_point(ours, &theirs.title);
@@ -33,9 +32,7 @@ pub fn same_point(one: &Finding, other: &Finding) -> bool {
     }
     let gap = match (&one.anchor, &other.anchor) {
         (None, None) => None,
-        (Some(a), Some(b)) if a.path == b.path && a.side == b.side => {
-            Some(a.line.max(b.line).saturating_sub(a.end_line.min(b.end_line)))
-        }
+        (Some(a), Some(b)) if let Some(distance) = a.distance(b) => Some(distance),
         _ => return false,
     };
     if gap.is_some() && one.anchor == other.anchor && one.rule == other.rule {

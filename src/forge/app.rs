@@ -2,7 +2,7 @@
 //! no more than its job needs.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
@@ -19,6 +19,7 @@ use super::rest::Pages;
 use super::transport::{Patience, Request, decode};
 use super::{Error, Login, Repository, Site, Token};
 use crate::change::ForgeKind;
+use crate::pool::lock;
 
 /// Leaves each review half an hour at least.
 const REUSE_TOKEN_FOR: Duration = Duration::from_secs(30 * 60);
@@ -117,7 +118,7 @@ impl App {
 
     /// Only those that are still young.
     fn logins(&self) -> MutexGuard<'_, HashMap<String, (SystemTime, Login)>> {
-        let mut logins = self.logins.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut logins = lock(&self.logins);
         logins.retain(|_, (made, _)| made.elapsed().is_ok_and(|age| age < REUSE_TOKEN_FOR));
         logins
     }

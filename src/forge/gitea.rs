@@ -6,7 +6,7 @@ mod threads;
 mod wire;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -20,6 +20,7 @@ use super::{
 use crate::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Side, Thread};
 use crate::git::Oid;
 use crate::outcome::{InlineComment, Verdict};
+use crate::pool::lock;
 use crate::redact::Redacted;
 
 const OPEN_PULLS: &str = "/pulls?state=open&sort=recentupdate";
@@ -48,7 +49,7 @@ impl Gitea {
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.known)
     }
 
     fn name(&self) -> String {

@@ -1,7 +1,7 @@
 //! Sends requests: a read may be tried again, and a write only if it surely was not applied.
 
 use std::io::Read;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -16,6 +16,7 @@ use super::reply::{Reply, Setback};
 use super::{Error, Token};
 use crate::change::ForgeKind;
 use crate::net;
+use crate::pool::lock;
 use crate::state::{Record, Shelf, Store, digest};
 
 const BACK_OFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
@@ -133,7 +134,7 @@ impl Transport {
     }
 
     pub fn write(&self, request: &Request) -> Result<Value, Error> {
-        let mut last = self.last_write.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = lock(&self.last_write);
         let is_local = Url::parse(request.url).is_ok_and(|url| net::is_loopback(&url));
         if let Some(last) = last.filter(|_| self.kind == ForgeKind::GitHub && !is_local) {
             thread::sleep(WRITE_INTERVAL.saturating_sub(last.elapsed()));

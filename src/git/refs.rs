@@ -31,7 +31,9 @@ impl Commit {
 
 /// Whether `branch` has a name under which teams keep what everyone builds on.
 pub fn is_trunk(branch: &str) -> bool {
-    ["main", "master", "develop"].iter().any(|trunk| branch.eq_ignore_ascii_case(trunk))
+    ["main", "master", "develop", "production"]
+        .iter()
+        .any(|trunk| branch.eq_ignore_ascii_case(trunk))
 }
 
 impl Git {

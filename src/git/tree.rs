@@ -22,6 +22,11 @@ impl Tree {
         commit.map_or(Self::Empty, |commit| Self::Commit(git.clone(), commit.clone()))
     }
 
+    /// The work tree, or `commit` in a bare repository.
+    pub fn on_disk_or(git: &Git, commit: Option<&Oid>) -> Self {
+        git.work_tree().map_or_else(|| Self::at(git, commit), |_| Self::WorkTree(git.clone()))
+    }
+
     /// The content of each path. Links are followed only while they stay inside the tree.
     pub fn read_all(&self, paths: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>, Error> {
         self.read_each(paths)?.collect()

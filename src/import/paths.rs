@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use crate::change::file_name;
+
 pub struct Paths<'a> {
     by_name: HashMap<&'a str, Vec<&'a str>>,
     /// The work tree, with its last slash.
@@ -20,7 +22,7 @@ struct Fit<'r, 'a> {
 
 impl<'a> Paths<'a> {
     pub fn new(paths: &'a [String], root: Option<&str>) -> Self {
-        let by_name = paths.iter().map(String::as_str).into_group_map_by(|path| name_of(path));
+        let by_name = paths.iter().map(String::as_str).into_group_map_by(|path| file_name(path));
         Self { by_name, root: root.map(|root| format!("{}/", normalised(root))) }
     }
 
@@ -70,17 +72,13 @@ impl<'a> Paths<'a> {
                 cut.is_empty() || shared.len() > 1 || (added.is_empty() && is_checkout);
             (is_plausible && !is_foreign).then_some(Fit { cut, added, path })
         };
-        self.by_name.get(name_of(reported)).into_iter().flatten().filter_map(fit).collect()
+        self.by_name.get(file_name(reported)).into_iter().flatten().filter_map(fit).collect()
     }
 }
 
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '\\'])
         || path.split(['/', '\\']).next().is_some_and(|it| it.ends_with(':'))
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
 }
 
 /// With forward slashes, and without `.` and `..`.

@@ -3,11 +3,11 @@
 use super::{Checked, Context, Halt, Lens};
 use crate::change::{Diff, FileChange};
 use crate::finding::Class::{Must, Optional};
-use crate::finding::{Finding, Kind, Rule};
+use crate::finding::{Finding, Kind, Rule, lens_id};
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
-    id: "bugs",
+    id: lens_id::BUGS,
     title: "Bugs",
     rules: &[
         &CONFLICT_MARKER,

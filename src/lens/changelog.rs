@@ -8,9 +8,9 @@ use super::docs::public_interface;
 use super::habit::{self, Habit, MIN_SAMPLE, is_bot};
 use super::intent::Intent;
 use super::substance::{added_logic, tests_removed_and_added};
-use super::{Assignment, Checked, Context, Halt, Lens, folder_of};
+use super::{Assignment, Checked, Context, Halt, Lens};
 use crate::ask::{clipped, excerpts, quoted};
-use crate::change::{Change, FileChange, Role, Status};
+use crate::change::{Change, FileChange, Role, Status, file_name, folder_of};
 use crate::code::{Difference, is_product};
 use crate::finding::{Class, Kind, Rule};
 use crate::git;
@@ -71,7 +71,7 @@ fn checks(context: &Context) -> Result<Checked, Halt> {
         format!("Of the last {sampled} comparable changes to the source, {kept} came with one.");
     // Where entries are files of their own, a tool writes the changelog from them.
     let is_fragment = |path: &&String| {
-        let name = path.rsplit('/').next().unwrap_or_default();
+        let name = file_name(path);
         Role::of(path) == Role::Changelog && Role::of(name) != Role::Changelog
     };
     let entry = match context.code.paths()?.iter().find(is_fragment) {

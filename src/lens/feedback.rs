@@ -9,12 +9,12 @@ use super::{Assignment, Checked, Context, Halt, Lens};
 use crate::ask::{clipped, excerpts, quoted};
 use crate::change::{Account, Comment, PastRemark, PullRequest, ReviewState, Side, Thread};
 use crate::finding::Class::{Must, Optional, Question};
-use crate::finding::Rule;
+use crate::finding::{Rule, lens_id};
 use crate::marker::Marker;
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
-    id: "feedback",
+    id: lens_id::FEEDBACK,
     title: "Earlier feedback",
     rules: &[
         &Rule::model(

@@ -9,11 +9,11 @@ use past::{Past, Step};
 
 use super::{Assignment, Checked, Context, Halt, Lead, Lens, any_among, some_of, words_of};
 use crate::change::{FileChange, Role, Stack};
-use crate::finding::{Class, Rule};
+use crate::finding::{Class, Rule, lens_id};
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
-    id: "history",
+    id: lens_id::HISTORY,
     title: "History",
     rules: &[
         &Rule::model(

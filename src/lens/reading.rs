@@ -46,7 +46,8 @@ pub fn read<'a>(
 ) -> Vec<Reading> {
     let files = context.change.diffs().map(|(file, _)| file);
     let files = files.filter(|file| file.role.is_handwritten()).collect_vec();
-    let batches = ask::batches(&files, context.code, context.settings.thresholds.batch_tokens.0);
+    let tokens = models.batch_tokens().unwrap_or(context.settings.thresholds.batch_tokens.0);
+    let batches = ask::batches(&files, context.code, tokens);
 
     let seats = assigned.iter().filter_map(|&(lens, assignment)| {
         Some(Seat { lens, assignment: assignment.as_ref().ok()? })

@@ -8,15 +8,15 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{Assignment, Checked, Context, Halt, Lead, Lens, any_among, folder_of, some_of};
-use crate::change::{FileChange, Text};
-use crate::finding::{Class, Kind, Rule};
+use super::{Assignment, Checked, Context, Halt, Lead, Lens, any_among, some_of};
+use crate::change::{FileChange, Text, file_name, folder_of};
+use crate::finding::{Class, Kind, Rule, lens_id};
 use crate::git::Tree;
 use crate::model::Tier;
 use crate::{memory, settings};
 
 pub static LENS: Lens = Lens {
-    id: "rules",
+    id: lens_id::RULES,
     title: "Project rules",
     rules: &[
         &patterns::BROKEN,
@@ -49,7 +49,7 @@ struct RuleFile {
 }
 
 fn is_rule_file(path: &str) -> bool {
-    any_among(path.rsplit('/').next(), &["CLAUDE.md", "AGENTS.md"])
+    any_among([file_name(path)], &["CLAUDE.md", "AGENTS.md"])
 }
 
 /// The folders that hold `path`, from the root down.

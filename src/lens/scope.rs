@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::{Assignment, Context, Halt, Lens};
 use crate::change::{Diff, Role};
-use crate::finding::{Class, Rule};
+use crate::finding::{Class, Rule, lens_id};
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
-    id: "scope",
+    id: lens_id::SCOPE,
     title: "Scope",
     rules: &[
         &Rule::design(
@@ -36,12 +36,8 @@ pub static LENS: Lens = Lens {
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let files = context.change.files.iter().sorted_by_key(|file| file.role).collect_vec();
     let is_one_line = |diff: &Diff| diff.added().count() < 2 && diff.removed().count() < 2;
-    match files.as_slice() {
-        [] => return Err(Halt::Skip("no file changed")),
-        [only] if only.diff().is_none_or(is_one_line) => {
-            return Err(Halt::Skip("the change is too small to be mixed"));
-        }
-        _ => {}
+    if matches!(files.as_slice(), [only] if only.diff().is_none_or(is_one_line)) {
+        return Err(Halt::Skip("the change is too small to be mixed"));
     }
     // Tests, documentation and lockfiles come along with any kind of work.
     let stands_alone =

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Assignment, Checked, Context, Halt, Lens, folder_of, some_of};
-use crate::change::{Change, Role, Side};
-use crate::finding::{Class, Rule};
+use super::{Assignment, Checked, Context, Halt, Lens, some_of};
+use crate::change::{Change, Role, Side, folder_of};
+use crate::finding::{Class, Rule, lens_id};
 use crate::model::Tier;
 use crate::outcome::{Band, Size};
 
 pub static LENS: Lens = Lens {
-    id: "size",
+    id: lens_id::SIZE,
     title: "Size",
     rules: &[&TOO_LARGE],
     checks: Some(check),

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Assignment, Context, Halt, Lead, Lens, any_among, folder_of, some_of, words_of};
-use crate::change::{FileChange, Role, Status};
+use super::{Assignment, Context, Halt, Lead, Lens, any_among, some_of, words_of};
+use crate::change::{FileChange, Role, Status, folder_of};
 use crate::finding::Class::{Must, Optional, Question};
-use crate::finding::Rule;
+use crate::finding::{Rule, lens_id};
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
-    id: "strategic-ddd",
+    id: lens_id::STRATEGIC_DDD,
     title: "Strategic DDD",
     rules: &[
         &Rule::design(

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{Assignment, Context, Halt, Lead, Lens, any_among, folder_of, some_of};
-use crate::change::{FileChange, Role, Status};
+use super::{Assignment, Context, Halt, Lead, Lens, any_among, some_of};
+use crate::change::{FileChange, Role, Status, folder_of};
 use crate::finding::Class::Must;
-use crate::finding::Rule;
+use crate::finding::{Rule, lens_id};
 use crate::model::Tier;
 
 pub static LENS: Lens = Lens {
-    id: "tactical-ddd",
+    id: lens_id::TACTICAL_DDD,
     title: "Tactical DDD",
     rules: &[
         &Rule::design(

@@ -118,7 +118,7 @@ impl Case {
 
     /// What the model would be given.
     pub fn assigned(&self, lens: &Lens) -> String {
-        self.with_context(|context| match (lens.assign)(context) {
+        self.with_context(|context| match lens.assignment(context) {
             Ok(Assignment::Whole(material)) => material,
             Ok(Assignment::Files { files, leads }) => {
                 let files = format!("files: {}", files.iter().map(|file| &file.path).join(", "));

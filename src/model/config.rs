@@ -22,6 +22,8 @@ pub struct Options {
     /// In tokens, sent and received.
     pub budget: Option<u64>,
     pub jobs: usize,
+    /// What suits the model's window, whatever a repository asks for.
+    pub batch_tokens: Option<usize>,
     /// For one request, or one run of the command.
     pub timeout: Duration,
     /// The process's environment: providers' keys, the proxy, and what a command inherits.
@@ -96,6 +98,7 @@ impl Config {
             exchange: None,
             budget: None,
             jobs: 4,
+            batch_tokens: None,
             timeout: Duration::MAX,
             env: BTreeMap::new(),
         });

@@ -30,6 +30,7 @@ fn options(model: &str) -> Options {
         exchange: None,
         budget: None,
         jobs: 4,
+        batch_tokens: None,
         timeout: Duration::from_secs(60),
         env: BTreeMap::new(),
     }

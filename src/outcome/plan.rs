@@ -91,6 +91,17 @@ pub struct Posting {
     pub cause: Option<Cause>,
 }
 
+impl Posting {
+    /// The panel's one write.
+    pub fn comment(url: &str, fate: Fate, note: Option<&str>) -> Self {
+        Self { kind: "comment", url: url.to_owned(), fate, note: note.map(Into::into), cause: None }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.fate == Fate::Failed
+    }
+}
+
 /// The kind of a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cause {

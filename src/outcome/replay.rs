@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::finding::{Class, Finding};
+use crate::finding::{Class, Finding, lens_id};
 use crate::git::Oid;
 use crate::redact::Redacted;
 
@@ -94,5 +94,5 @@ fn is_blocking(finding: &Finding) -> bool {
 }
 
 fn is_about_size(finding: &Finding) -> bool {
-    finding.lenses.contains("size")
+    finding.lenses.contains(lens_id::SIZE)
 }

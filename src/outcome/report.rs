@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Discipline, Fate, Plan, Posting, Usage};
+use super::{Discipline, Plan, Posting, Usage};
 use crate::change::{Role, Status};
-use crate::finding::{Class, Dropped, Finding, Reason};
+use crate::finding::{Class, Dropped, Finding, Reason, lens_id};
 use crate::git::Oid;
 use crate::redact::Redacted;
 
@@ -120,15 +120,27 @@ pub struct Fact {
 }
 
 impl Report {
-    /// Whether a lens or a file failed.
+    /// Each lens and file that failed, with the reason.
+    pub fn failures(&self) -> impl Iterator<Item = Redacted> {
+        let parts =
+            self.lenses.iter().flat_map(|lens| [(lens.id, &lens.checks), (lens.id, &lens.model)]);
+        let lenses = parts.filter_map(|(id, part)| match part {
+            Part::Failed(reason) => Some(format!("{id} lens: {reason}")),
+            _ => None,
+        });
+        let files = self.files.iter().filter_map(|file| match &file.read {
+            Read::Failed(reason) => Some(format!("{}: {reason}", file.path)),
+            _ => None,
+        });
+        lenses.chain(files).map(Redacted::from)
+    }
+
     pub fn has_failed(&self) -> bool {
-        let mut parts = self.lenses.iter().flat_map(|lens| [&lens.checks, &lens.model]);
-        parts.any(|part| matches!(part, Part::Failed(_)))
-            || self.files.iter().any(|file| matches!(file.read, Read::Failed(_)))
+        self.failures().next().is_some()
     }
 
     pub fn has_failed_to_post(&self) -> bool {
-        self.ledger.iter().any(|posting| posting.fate == Fate::Failed)
+        self.ledger.iter().any(Posting::has_failed)
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -141,7 +153,7 @@ impl Report {
 
     /// Whether a model has looked for bugs in every file that it should.
     pub fn has_read_the_logic(&self) -> bool {
-        self.lenses.iter().any(|lens| lens.id == "bugs" && lens.model == Part::Ran)
+        self.lenses.iter().any(|lens| lens.id == lens_id::BUGS && lens.model == Part::Ran)
     }
 
     /// The class of every finding that stands, earlier ones too.

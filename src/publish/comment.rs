@@ -148,13 +148,7 @@ fn settle(forge: &dyn Commenter, pull: &PullRequest, kept: &Live, fate: Fate) ->
         }
     });
     let note = Some(itertools::join(notes, "; ")).filter(|note| !note.is_empty());
-    Posting {
-        kind: "comment",
-        url: kept.comment.url.clone(),
-        fate,
-        note: note.map(Into::into),
-        cause: None,
-    }
+    Posting::comment(&kept.comment.url, fate, note.as_deref())
 }
 
 fn head_moved(pull: &PullRequest) -> Posting {
@@ -162,13 +156,7 @@ fn head_moved(pull: &PullRequest) -> Posting {
 }
 
 fn skipped(url: &str, why: &str) -> Posting {
-    Posting {
-        kind: "comment",
-        url: url.to_owned(),
-        fate: Fate::Skipped,
-        note: Some(why.into()),
-        cause: None,
-    }
+    Posting::comment(url, Fate::Skipped, Some(why))
 }
 
 impl Draft {

@@ -189,12 +189,13 @@ fn interval(rate: Rate) -> String {
 }
 
 fn table(heads: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+    const MAX_PADDING: usize = 200;
     let heads = heads.iter().map(ToString::to_string).collect_vec();
     let mut rows = [heads].into_iter().chain(rows).collect_vec();
     let width = |column| {
         rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.chars().count()).max()
     };
-    let widths = (0..).map_while(width).collect_vec();
+    let widths = (0..).map_while(width).map(|width| width.min(MAX_PADDING)).collect_vec();
     rows.insert(1, widths.iter().map(|width| "-".repeat(*width)).collect());
     let line = |row: &Vec<String>| {
         format!(

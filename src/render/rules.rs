@@ -7,7 +7,7 @@ use super::terminal::page::{Page, paint};
 use super::terminal::{FAINT, LINK, PLAIN, STRONG, badge};
 use super::{inert, printable_json, words};
 use crate::code::TeamRules;
-use crate::finding::{Kind, Origin, Rule};
+use crate::finding::{Kind, Origin, Rule, lens_id};
 use crate::lens::{self, Lens};
 use crate::outcome::name_of;
 
@@ -28,7 +28,7 @@ impl<'a> Catalogue<'a> {
         let own = team_rules.ids.iter().filter_map(|id| Some((&**id, team_rules.path_of(id)?)));
         Self {
             built_in: built_in.filter(|(lens, rule)| is_wanted([lens.id, &rule.id])).collect(),
-            own: own.filter(|(id, _)| is_wanted(["rules", id])).collect(),
+            own: own.filter(|(id, _)| is_wanted([lens_id::RULES, id])).collect(),
         }
     }
 

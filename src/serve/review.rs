@@ -111,10 +111,7 @@ impl Review {
         publish::account(&pull)?;
 
         let memory = Memory::folder(None, &config.data, &repository.key(), None);
-        let mut subject = Subject::new(change, &memory, Selection::default())?;
-        if let Some(tokens) = config.batch_tokens {
-            subject.settings.thresholds.batch_tokens = tokens;
-        }
+        let subject = Subject::new(change, &memory, Selection::default())?;
         let database = &self.service.database;
         let store = Arc::new(Shelves::new(database, repository));
         let budget =

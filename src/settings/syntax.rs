@@ -9,12 +9,11 @@ use crate::redact::Redacted;
 const VERSION: i64 = 1;
 
 /// Keys that would let a repository choose where its code is sent, or what is run.
-const USER_ONLY: [&str; 7] = [
+const USER_ONLY: [&str; 6] = [
     "model",
     "fast_model",
     "model_url",
     "model_command",
-    "api_key",
     "documentation_hosts",
     "documentation_origins",
 ];

@@ -1,7 +1,7 @@
 //! The requests: no token or cookie, every hop admitted, every address checked.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use ureq::config::Config;
@@ -15,6 +15,7 @@ use super::Refusal;
 use super::document::Document;
 use super::guard::{Allowed, Trust, is_global};
 use crate::net::{self, BadProxy, Env};
+use crate::pool::lock;
 
 const MAX_REDIRECTS: usize = 4;
 const MAX_BYTES: u64 = 4 << 20;
@@ -97,7 +98,7 @@ impl Client {
     }
 
     fn reach(&self) -> MutexGuard<'_, Reach> {
-        self.reach.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.reach)
     }
 }
 

@@ -13,6 +13,7 @@ use crate::model::{Models, Prompt, Tier};
 use crate::outcome::Report;
 use crate::pattern::pattern;
 use crate::redact::Redacted;
+use crate::settings::Settings;
 
 const MAX_WEIGHED: usize = 30;
 const MAX_SYNTHESIS_BYTES: usize = 1_200;
@@ -22,13 +23,13 @@ struct Synthesis {
     synthesis: Redacted,
 }
 
-pub fn synthesise(report: &mut Report, models: Option<&Models>, language: Option<&str>) {
+pub fn synthesise(report: &mut Report, models: Option<&Models>, settings: &Settings) {
     report.praise.retain(|remark| !approves(remark));
     // One finding speaks for itself.
     let models = models.filter(|_| report.findings.len() > 1);
     let weighed = models.and_then(|models| {
         let findings = report.findings.iter().take(MAX_WEIGHED).map(for_the_chair).join("\n\n");
-        let language = language.map(|name| format!("Write in {name}.\n")).unwrap_or_default();
+        let language = ask::language(settings);
         let task = format!("{}{language}\n{findings}", include_str!("arbiter.md")).into();
         models.ask::<Synthesis>(Tier::Main, &Prompt { task, ..Prompt::default() }).ok()
     });

@@ -1,25 +1,26 @@
 //! What `review` and `panel` share: run the checks, have a model read, and account for everything.
 
+mod account;
+
 use std::collections::HashSet;
 use std::thread;
 
+use account::blank;
+pub use account::{unexamined, with_account};
 use itertools::Itertools;
 
 use super::{Progress, Subject};
 use crate::ask::MAX_LINE_BYTES;
-use crate::change::{Change, Content, FileChange};
 use crate::code::{Code, read_as_text};
-use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
+use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason, lens_id};
 use crate::import::Imported;
 use crate::lens::{self, Assessment, Assignment, Checked, Context, Halt, Lens};
 use crate::model::{Models, Unanswered};
-use crate::outcome::{
-    Command, Discipline, Effort, Fact, FileOutcome, LensOutcome, Part, Read, Report, Scope, Split,
-};
+use crate::outcome::{Command, Discipline, Effort, Fact, LensOutcome, Part, Report, Scope, Split};
 use crate::verify::{self, Suspect, Verifier};
 
 /// The lenses that judge whether a change is fit to be reviewed.
-pub const DISCIPLINE: [&str; 2] = ["scope", "size"];
+pub const DISCIPLINE: [&str; 2] = [lens_id::SCOPE, lens_id::SIZE];
 const NO_MODEL: &str = "no model was named";
 const MAX_PRAISE: usize = 3;
 /// Of one lens's checks. Each finding is compared with every other in its file.
@@ -290,11 +291,11 @@ impl<'a> Examination<'a> {
     fn take_assessment(&mut self, lens: &Lens, assessment: Assessment) {
         let discipline = &mut self.draft.discipline;
         let has_failed = match (lens.id, &mut discipline.size) {
-            ("scope", _) => {
+            (lens_id::SCOPE, _) => {
                 discipline.scope = assessment.category.map(|category| Scope { category });
                 discipline.scope.as_ref().is_some_and(|scope| !scope.passes())
             }
-            ("size", Some(size)) => {
+            (lens_id::SIZE, Some(size)) => {
                 size.mechanical |= assessment.mechanical;
                 if size.mechanical {
                     self.candidates =
@@ -313,87 +314,10 @@ impl<'a> Examination<'a> {
             discipline.splits = splits.collect();
         }
     }
-
-    fn account_for(&self, file: &FileChange, has_model: bool) -> FileOutcome {
-        let lenses = || self.draft.lenses.iter();
-        let why_no_model = || match file.role.is_handwritten() {
-            false => format!("{} files are not sent to a model", file.role.name()),
-            true if !has_model => NO_MODEL.to_owned(),
-            true if lenses().any(|lens| matches!(lens.model, Part::Failed(_))) => {
-                "the model failed to read it".to_owned()
-            }
-            true if lenses().any(|lens| lens.model == Part::Waiting) => {
-                "the host's answer is due".to_owned()
-            }
-            true => "no lens that ran gives it to the model".to_owned(),
-        };
-        let read = match &file.content {
-            Content::Unread(reason) if reason.is_failure() => {
-                Read::Failed(reason.to_string().into())
-            }
-            Content::Unread(reason) => Read::Skipped(reason.to_string().into()),
-            Content::Lines(_) if self.read_by_model.contains(&file.path) => Read::ByModel,
-            Content::Lines(_) if lenses().any(|lens| lens.checks == Part::Ran) => {
-                Read::ByChecks(why_no_model().into())
-            }
-            Content::Lines(_) => {
-                Read::Skipped(format!("no check ran, and {}", why_no_model()).into())
-            }
-        };
-        outcome_of(file, read)
-    }
-}
-
-/// The report of a run that looks at nothing, for one `reason`.
-pub fn unexamined(subject: &Subject, command: Command, reason: &str) -> Report {
-    let skipped = || Part::Skipped(reason.into());
-    let lens = |lens: &&Lens| LensOutcome {
-        id: lens.id,
-        title: lens.title,
-        checks: skipped(),
-        model: skipped(),
-    };
-    let files =
-        subject.change.files.iter().map(|file| outcome_of(file, Read::Skipped(reason.into())));
-    let lenses = lens::ALL.iter().map(lens).collect();
-    Report { files: files.collect(), lenses, ..blank(&subject.change, command) }
-}
-
-fn blank(change: &Change, command: Command) -> Report {
-    Report {
-        command,
-        compared: change.label.clone(),
-        title: change.purpose.title.clone(),
-        base: change.base.clone(),
-        head: change.head.clone(),
-        is_self_review: change.pull.as_ref().is_some_and(|pull| pull.is_viewer(&pull.author)),
-        ..Report::default()
-    }
-}
-
-fn outcome_of(file: &FileChange, read: Read) -> FileOutcome {
-    FileOutcome {
-        path: file.path.clone(),
-        status: file.status.clone(),
-        role: file.role,
-        added: file.diff().map_or(0, |diff| diff.added().count()),
-        removed: file.diff().map_or(0, |diff| diff.removed().count()),
-        read,
-    }
-}
-
-/// Adds what the run asked of the model, and what it still waits for. This comes last.
-pub fn with_account(mut report: Report, models: Option<&Models>) -> Report {
-    if let Some(models) = models {
-        report.model = Some(models.name());
-        (report.usage, report.due) = (models.usage(), models.due());
-        report.obstacles = report.obstacles.into_iter().chain(models.warnings()).unique().collect();
-    }
-    report
 }
 
 fn excuse_size(candidate: Candidate) -> Candidate {
-    candidate.and_then(|finding| match finding.lenses.contains("size") {
+    candidate.and_then(|finding| match finding.lenses.contains(lens_id::SIZE) {
         true => Err(Box::new(Dropped { finding, reason: Reason::Mechanical })),
         false => Ok(finding),
     })

@@ -23,7 +23,7 @@ pub fn run(subject: &Subject, models: Option<&Models>, progress: &dyn Progress) 
     let mut report = examination.report(models);
     // Until every lens has answered, the findings may change, and this call would be wasted.
     let arbiter = models.filter(|models| !models.is_waiting());
-    arbiter::synthesise(&mut report, arbiter, subject.settings.language.as_deref());
+    arbiter::synthesise(&mut report, arbiter, &subject.settings);
     with_account(report, models)
 }
 

@@ -13,8 +13,7 @@ use crate::change::{self, Change};
 use crate::code::Code;
 use crate::finding::Origin;
 use crate::git::{Commit, Git, Tree};
-use crate::outcome::{Command, Part, Read, Replay, Replayed, Report};
-use crate::redact::Redacted;
+use crate::outcome::{Command, Replay, Replayed, Report};
 use crate::{lens, pool};
 
 const SHALLOW: &str = "This shallow clone has no more changes; run `git fetch --unshallow`.";
@@ -45,10 +44,7 @@ impl Request<'_> {
         let commits = change::landed(self.git, self.revision, self.last)?;
         let newest = commits.first().ok_or_else(|| Error::NoHistory(self.revision.to_owned()))?;
         // Today's settings judge every change, so that one can be tried before it is committed.
-        let policy = match self.git.work_tree() {
-            Some(_) => Tree::WorkTree(self.git.clone()),
-            None => Tree::at(self.git, Some(&newest.id)),
-        };
+        let policy = Tree::on_disk_or(self.git, Some(&newest.id));
         let today = self.subject(Change::none(self.git, policy.clone()))?;
         let rules = rules_of(&today).ok_or(Error::NoChecks)?;
 
@@ -56,7 +52,7 @@ impl Request<'_> {
         let jobs = thread::available_parallelism().map_or(1, NonZero::get);
         let changes = pool::each(jobs, &commits, |commit| {
             let (findings, failures) = match self.check(commit, policy.clone()) {
-                Ok(report) => (report.findings.clone(), failures(&report)),
+                Ok(report) => (report.findings.clone(), report.failures().collect()),
                 Err(error) => (Vec::new(), vec![error.to_string().into()]),
             };
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, commits.len());
@@ -90,16 +86,4 @@ fn rules_of(subject: &Subject) -> Option<Vec<String>> {
     let ids = rules.map(|rule| rule.id.to_string()).chain(the_teams.cloned()).unique();
     let ids = ids.filter(|id| !subject.settings.ignores_rule(id, None));
     Some(ids.collect())
-}
-
-fn failures(report: &Report) -> Vec<Redacted> {
-    let lenses = report.lenses.iter().filter_map(|lens| match &lens.checks {
-        Part::Failed(reason) => Some(format!("{} lens: {reason}", lens.id)),
-        _ => None,
-    });
-    let files = report.files.iter().filter_map(|file| match &file.read {
-        Read::Failed(reason) => Some(format!("{}: {reason}", file.path)),
-        _ => None,
-    });
-    lenses.chain(files).map_into().collect()
 }

@@ -22,6 +22,7 @@ use super::examination::{DISCIPLINE, Examination, unexamined, with_account};
 use super::{Progress, Subject, tone};
 use crate::change::{Capability, ForgeHunks, PullRequest};
 use crate::code::Code;
+use crate::finding::lens_id;
 use crate::model::{Models, Unanswered};
 use crate::outcome::{Command, Part, Plan, Report, Signal};
 use crate::publish;
@@ -94,7 +95,8 @@ pub enum Error {
 
 impl Review<'_> {
     pub fn run(&self) -> Result<Reviewed, Error> {
-        let Some(pull) = &self.subject.change.pull else { return Ok(self.examine()) };
+        let examine = || examine(self.subject, self.models, self.progress, self.person);
+        let Some(pull) = &self.subject.change.pull else { return Ok(examine()) };
         let history = History::of(pull);
         if self.desk.is_some() {
             ensure_postable(pull, &history)?;
@@ -123,9 +125,8 @@ impl Review<'_> {
             _ => {}
         }
 
-        let Reviewed { report, ending, .. } = self.examine();
-        let mut draft =
-            Draft::from(recognise::recognise(&report, &self.subject.change, pull, &history));
+        let Reviewed { report, ending, .. } = examine();
+        let mut draft = recognise::recognise(&report, &self.subject.change, pull, &history);
         let Some(desk) = self.desk.filter(|_| ending == Ending::Done && !report.is_waiting())
         else {
             return Ok(Reviewed { ending, ..draft.shown_in(&report).into() });
@@ -139,33 +140,6 @@ impl Review<'_> {
         let hunks = ForgeHunks::of(&self.subject.change, paths);
         let planner = Planner { subject: self.subject, pull, history: &history, hunks, inputs };
         approval::seek(&mut Findings { draft, planner, report }, self.edits, desk, self.person)
-    }
-
-    /// The findings, as they are before any earlier review is taken into account.
-    pub fn examine(&self) -> Reviewed {
-        let (code, has_model) = (Code::new(&self.subject.change), self.models.is_some());
-        let mut examination = Examination::check(self.subject, &code, Command::Review, has_model);
-        if let Some(models) = self.models {
-            let gate = self.person.filter(|_| self.subject.settings.review.discipline_gate);
-            // Size is known from the checks. Scope takes one cheap question, which goes first.
-            let is_scope_first = gate.is_some() && examination.discipline().passes();
-            let is_early = |id| is_scope_first && DISCIPLINE.contains(&id);
-            examination.read(models, |lens| is_early(lens.id), self.progress);
-            if let Some(person) = gate.filter(|_| !examination.discipline().passes()) {
-                let so_far = with_account(examination.stopped_report(models), self.models);
-                if !person.goes_on(&so_far) {
-                    return Reviewed { ending: Ending::Declined, ..so_far.into() };
-                }
-            }
-            examination.read(models, |lens| !is_early(lens.id), self.progress);
-            examination.verify(models, self.progress);
-        }
-        let mut report = examination.report(self.models);
-        // Until every lens has answered, the findings may change, and this call would be wasted.
-        if let Some(models) = self.models.filter(|models| !models.is_waiting()) {
-            tone::shorten(&mut report.findings, models);
-        }
-        with_account(report, self.models).into()
     }
 
     fn weigh_replies(
@@ -196,7 +170,7 @@ impl Review<'_> {
         let rulings = Rulings::weigh(&threads, pull, self.subject, models);
         let mut report =
             self.recap(history, format!("Threads with author replies: {}.", threads.len()));
-        for lens in report.lenses.iter_mut().filter(|lens| lens.id == "feedback") {
+        for lens in report.lenses.iter_mut().filter(|lens| lens.id == lens_id::FEEDBACK) {
             lens.model = match &rulings.trouble {
                 None => Part::Ran,
                 Some(Unanswered::Waiting) => Part::Waiting,
@@ -220,6 +194,38 @@ impl Review<'_> {
             self.models,
         )
     }
+}
+
+/// The findings, as they are before any earlier review is taken into account.
+pub fn examine(
+    subject: &Subject,
+    models: Option<&Models>,
+    progress: &dyn Progress,
+    person: Option<&dyn Person>,
+) -> Reviewed {
+    let (code, has_model) = (Code::new(&subject.change), models.is_some());
+    let mut examination = Examination::check(subject, &code, Command::Review, has_model);
+    if let Some(models) = models {
+        let gate = person.filter(|_| subject.settings.review.discipline_gate);
+        // Size is known from the checks. Scope takes one cheap question, which goes first.
+        let is_scope_first = gate.is_some() && examination.discipline().passes();
+        let is_early = |id| is_scope_first && DISCIPLINE.contains(&id);
+        examination.read(models, |lens| is_early(lens.id), progress);
+        if let Some(person) = gate.filter(|_| !examination.discipline().passes()) {
+            let so_far = with_account(examination.stopped_report(models), Some(models));
+            if !person.goes_on(&so_far) {
+                return Reviewed { ending: Ending::Declined, ..so_far.into() };
+            }
+        }
+        examination.read(models, |lens| !is_early(lens.id), progress);
+        examination.verify(models, progress);
+    }
+    let mut report = examination.report(models);
+    // Until every lens has answered, the findings may change, and this call would be wasted.
+    if let Some(models) = models.filter(|models| !models.is_waiting()) {
+        tone::shorten(&mut report.findings, models);
+    }
+    with_account(report, models).into()
 }
 
 /// Finds out before a model is paid what would stop the posting.

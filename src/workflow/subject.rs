@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::change::Change;
 use crate::code::{RuleFault, TeamRules};
+use crate::finding::lens_id;
 use crate::git::{self, Tree};
 use crate::import::Imported;
 use crate::lens::{self, Lens};
@@ -93,7 +94,7 @@ impl Subject {
     }
 
     pub(super) fn runs_team_rules(&self) -> bool {
-        lens::ALL.iter().any(|lens| lens.id == "rules" && self.selects(lens))
+        lens::ALL.iter().any(|lens| lens.id == lens_id::RULES && self.selects(lens))
     }
 
     pub(super) fn selects(&self, lens: &Lens) -> bool {

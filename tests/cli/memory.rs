@@ -63,8 +63,8 @@ fn a_clash_shows_the_difference_and_is_settled_by_a_flag_or_an_answer() {
     let text = || fs::read_to_string(repo.path().join(".peerage/memory/feedback_utc.md")).unwrap();
     add(&repo, "UTC", "--team --why First").exits(0);
     add(&repo, "UTC", "--team --why First").exits(0);
-    add(&repo, "UTC", "--team --why Second").fails(2, "--on-clash");
-    add(&repo, "UTC", "--team --why Second --on-clash skip").exits(0);
+    add(&repo, "UTC", "--team --why Second").fails(2, "--on-collision");
+    add(&repo, "UTC", "--team --why Second --on-collision skip").exits(0);
 
     let mut pty = testkit::Pty::spawn(repo.peerage("memory add UTC --team --why Third"));
     let shown = pty.expect("(replace/append/skip) [skip]");
@@ -90,12 +90,12 @@ fn a_clash_shows_the_difference_and_is_settled_by_a_flag_or_an_answer() {
 
     **Why:** Third
     "#);
-    add(&repo, "UTC", "--team --why Fourth --on-clash replace").exits(0);
+    add(&repo, "UTC", "--team --why Fourth --on-collision replace").exits(0);
     assert!(!text().contains("First"));
     assert_eq!(listed(&repo), ["team utc"]);
 
     repo.write(".peerage/memory/feedback_utc.md", text().replace("version: 1", "version: 2"));
-    add(&repo, "UTC", "--team --on-clash replace").fails(2, "a newer peerage");
+    add(&repo, "UTC", "--team --on-collision replace").fails(2, "a newer peerage");
 }
 
 #[cfg(unix)]

@@ -37,7 +37,7 @@ fn settings_and_memory() {
     let [(settings, settings_sample), _, (rule, rule_sample), _] = files;
     repo.write(rule, from_a_later_release(rule_sample));
     assert!(repo.report("review --local")["obstacles"].to_string().contains("a newer peerage"));
-    repo.run("memory add UTC --team --on-clash replace").fails(2, "a newer peerage");
+    repo.run("memory add UTC --team --on-collision replace").fails(2, "a newer peerage");
     assert_eq!(
         fs::read_to_string(repo.path().join(rule)).unwrap(),
         from_a_later_release(rule_sample)

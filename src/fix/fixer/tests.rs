@@ -80,6 +80,7 @@ impl Project {
             exchange: Some(self.repo.scratch("exchange")),
             budget: None,
             jobs: 1,
+            batch_tokens: None,
             timeout: Duration::from_secs(60),
             env: Env::new(),
         };

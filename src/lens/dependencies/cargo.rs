@@ -1,11 +1,9 @@
 //! `Cargo.toml` and `Cargo.lock`.
 
 use super::document::Node;
-use super::manifest::{
-    Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope, file_name,
-};
+use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::Pin;
-use crate::change::Text;
+use crate::change::{Text, file_name};
 
 pub static CARGO: Ecosystem = Ecosystem {
     owns: |path| file_name(path) == "Cargo.toml",

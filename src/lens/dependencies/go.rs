@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Manifest, Scope, file_name};
+use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Manifest, Scope};
 use super::version::is_commit;
-use crate::change::Text;
+use crate::change::{Text, file_name};
 
 pub static GO: Ecosystem = Ecosystem {
     owns: |path| file_name(path) == "go.mod",

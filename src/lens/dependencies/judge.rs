@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::manifest::{Dependency, Fault, Locking, Scope, Source, file_name};
+use super::manifest::{Dependency, Fault, Locking, Scope, Source};
 use super::survey::{File, Move, Survey};
 use super::trust::{Place, Trust};
 use super::version::Pin;
 use super::{BROKEN, DIRECT, DOWNGRADE, MAJOR_JUMP, MISMATCH, UNPINNED, UNTRUSTED, summary};
-use crate::change::Purpose;
+use crate::change::{Purpose, file_name};
 use crate::finding::{Finding, Location};
 
 const WORDS_FOR_GOING_UP: [&str; 3] = ["bump", "upgrad", "updat"];

@@ -161,7 +161,3 @@ impl Lock {
         self.versions_of(&dependency.name).iter().any(|version| admits(version) != Some(false))
     }
 }
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
-}

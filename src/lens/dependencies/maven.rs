@@ -2,9 +2,9 @@
 
 use roxmltree::{Document, Node, ParsingOptions};
 
-use super::manifest::{Dependency, Ecosystem, Fault, Index, Manifest, Scope, file_name};
+use super::manifest::{Dependency, Ecosystem, Fault, Index, Manifest, Scope};
 use super::version::Pin;
-use crate::change::Text;
+use crate::change::{Text, file_name};
 
 pub static MAVEN: Ecosystem = Ecosystem::unlocked(|path| file_name(path) == "pom.xml", parse);
 

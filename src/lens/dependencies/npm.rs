@@ -4,9 +4,9 @@ use nodejs_semver::{Range, Version};
 
 use super::document::Node;
 use super::manifest::{
-    Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope, file_name,
+    Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope,
 };
-use crate::change::Text;
+use crate::change::{Text, file_name};
 
 pub static NPM: Ecosystem = Ecosystem {
     owns: |path| file_name(path) == "package.json",

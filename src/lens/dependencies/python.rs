@@ -5,10 +5,10 @@ use pep440_rs::{Version, VersionSpecifiers};
 
 use super::document::Node;
 use super::manifest::{
-    Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope, file_name,
+    Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope,
 };
 use super::{npm, version};
-use crate::change::{Role, Text};
+use crate::change::{Role, Text, file_name};
 
 pub static REQUIREMENTS: Ecosystem =
     Ecosystem::unlocked(is_requirements, |text| Ok(requirements(text, Scope::Runtime)));

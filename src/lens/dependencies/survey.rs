@@ -8,11 +8,11 @@ use itertools::Itertools;
 
 use super::go::GO;
 use super::manifest::{
-    Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope, Source, file_name,
+    Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope, Source,
 };
 use super::trust::{Place, Trust};
 use super::{ECOSYSTEMS, version};
-use crate::change::{Diff, Role, Status, Text};
+use crate::change::{Diff, FileChange, Role, Status, Text, file_name};
 use crate::lens::{Context, Halt};
 use crate::redact::Redacted;
 

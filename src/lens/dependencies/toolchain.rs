@@ -6,12 +6,11 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::document::Node;
-use super::manifest::file_name;
 use super::version::{floor, is_lower, numbers};
-use crate::change::{Role, Text};
+use crate::change::{Role, Text, file_name, folder_of};
 use crate::finding::{Class, Finding, Rule};
 use crate::lens::listing::FEW;
-use crate::lens::{Checked, Context, Halt, folder_of, some_of};
+use crate::lens::{Checked, Context, Halt, some_of};
 use crate::pattern::pattern;
 
 pub static OUTDATED: Rule = Rule::check(

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{is_page, redeclared, signature};
-use crate::change::{Change, Diff, FileChange, Role, Text};
+use crate::change::{Change, Diff, FileChange, Role, Text, file_name};
 use crate::code::{Definition, Difference, Match, Symbol, find_word, is_product};
 use crate::finding::{Class, Finding, Rule};
 use crate::git;
@@ -120,7 +120,7 @@ fn is_announced(change: &Change, difference: &Difference) -> bool {
 /// so it must also be documented, or stand in a library's front module.
 fn is_offered(context: &Context, symbol: &Symbol, mentions: &[Match]) -> Result<bool, git::Error> {
     let is_front = |path: &str| {
-        let name = path.rsplit('/').next().unwrap_or_default();
+        let name = file_name(path);
         ["lib.rs", "__init__.py", "index.js", "index.ts", "index.d.ts"].contains(&name)
     };
     let (path, name) = (&symbol.file.path, outermost(&symbol.definition));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::change::{FileChange, Role, Status};
+use crate::change::{FileChange, Role, Status, file_name, folder_of};
 use crate::code::Match;
 use crate::finding::{Class, Finding, Rule};
 use crate::lens::listing::{FEW, some_of};
@@ -29,7 +29,7 @@ pub fn check(context: &Context) -> Result<Checked, Halt> {
     let present = context.code.paths()?;
     let exists = |path: &str| present.binary_search_by(|it| it.as_str().cmp(path)).is_ok();
     gone.retain(|path, _| !exists(path));
-    let mut names = gone.keys().filter_map(|path| path.rsplit('/').next()).unique().collect_vec();
+    let mut names = gone.keys().map(|path| file_name(path)).unique().collect_vec();
     let unsearched = names.split_off(names.len().min(MAX_NAMES)).len();
 
     let mut naming = BTreeMap::<&str, Vec<&Match>>::new();
@@ -69,7 +69,7 @@ fn path_words(line: &str) -> impl Iterator<Item = &str> {
 
 /// What `name` may stand for: a path from the naming file's folder, then one from the root.
 fn readings(found: &Match, name: &str) -> impl Iterator<Item = String> + use<> {
-    let folder = found.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let folder = folder_of(&found.path);
     // A bare name in a distant file is seldom the root's file, unless commands run from there.
     let may_be_from_root = match name.contains('/') {
         true => !name.starts_with("./") || found.path.starts_with('.'),

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::change::{FileChange, Role};
+use crate::change::{FileChange, Role, folder_of};
 use crate::git;
+use crate::lens::Context;
 use crate::lens::habit::{self, Habit, Precedent};
-use crate::lens::{Context, folder_of};
 
 const RECENT_COMMITS: usize = 200;
 

@@ -80,7 +80,7 @@ fn general_findings(general: &[&Finding]) -> String {
         match of_class.len() {
             0 => list,
             count if class != Class::Must && general.len() > MAX_UNFOLDED => {
-                format!("<details>\n<summary>{title} ({count})</summary>\n\n{list}\n\n</details>")
+                super::panel::folded(&format!("{title} ({count})"), list)
             }
             _ => format!("### {title}\n\n{list}"),
         }

@@ -1,7 +1,7 @@
 //! `review`'s preview: findings by class, and a word from the lenses that judge design and habit.
 
 use super::{bullets, join, pieces, section};
-use crate::finding::{Class, Finding};
+use crate::finding::{Class, Finding, lens_id};
 use crate::outcome::{Part, Report};
 use crate::render::gaps::{Cause, lens_gaps, reason};
 use crate::render::{Options, inert, words};
@@ -11,14 +11,15 @@ pub fn body(report: &Report, options: &Options) -> String {
         let title = format!("{title} ({})", report.of_class(class).count());
         section(&title, pieces::findings(report.of_class(class)))
     };
-    let design =
-        [("Tactical", "tactical-ddd"), ("Strategic", "strategic-ddd")].map(|(title, lens)| {
+    let design = [("Tactical", lens_id::TACTICAL_DDD), ("Strategic", lens_id::STRATEGIC_DDD)].map(
+        |(title, lens)| {
             let count = |class| raised_by(report, lens).filter(|it| it.class == class).count();
             let counts =
                 words::CLASSES.map(|class| format!("{} {}", count(class), words::class(class)));
             let any = raised_by(report, lens).next().map(|_| format!(" ({})", counts.join(" / ")));
             format!("#### {title}{}\n\n{}", any.unwrap_or_default(), account(report, lens))
-        });
+        },
+    );
     let command = report.model.is_none().then(|| {
         format!("To have a model read the logic:\n\n{}", inert::fenced("sh", &options.with_model))
     });
@@ -31,8 +32,8 @@ pub fn body(report: &Report, options: &Options) -> String {
         of_class("Suggestions", Class::Optional),
         of_class("Questions", Class::Question),
         section("DDD Assessment", join(design)),
-        section("Project Rules Compliance", account(report, "rules")),
-        section("Historical Context", account(report, "history")),
+        section("Project Rules Compliance", account(report, lens_id::RULES)),
+        section("Historical Context", account(report, lens_id::HISTORY)),
         pieces::caveats(report, options),
         section("Summary", pieces::counts(report, 0)),
         pieces::usage(report),

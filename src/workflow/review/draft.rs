@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::history::Earlier;
-use super::recognise::{Item, Place, Recognised};
+use super::recognise::{Item, Place};
 use crate::finding::{Class, Dropped, Reason, Wording};
 use crate::outcome::{Correction, Report, Signal};
 use crate::redact::Redacted;
@@ -39,23 +39,20 @@ pub enum EditError {
 #[derive(Default)]
 pub struct Draft<'a> {
     pub items: Vec<Item<'a>>,
+    pub dismissed: Vec<Dropped>,
+    /// Earlier findings that are open, and that this review shows to be dealt with.
     pub fixed: Vec<Earlier<'a>>,
+    /// Those that it neither repeats nor shows to be dealt with.
     pub unsettled: Vec<Earlier<'a>>,
+    /// Those whose threads a person closed, and which were dealt with, not dismissed.
     pub closed_and_fixed: Vec<Earlier<'a>>,
+    /// The ids of all the earlier findings that it repeats.
     pub repeated: HashSet<String>,
     /// What the reviewer took out just now: of `items`, and of `unsettled`.
     pub struck: Vec<Item<'a>>,
     pub waived: Vec<Earlier<'a>>,
     pub as_comment: bool,
     pub signals: Vec<Signal>,
-    dismissed: Vec<Dropped>,
-}
-
-impl<'a> From<Recognised<'a>> for Draft<'a> {
-    fn from(known: Recognised<'a>) -> Self {
-        let Recognised { items, dismissed, fixed, unsettled, closed_and_fixed, repeated } = known;
-        Self { items, dismissed, fixed, unsettled, closed_and_fixed, repeated, ..Self::default() }
-    }
 }
 
 impl Draft<'_> {

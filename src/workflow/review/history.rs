@@ -141,8 +141,7 @@ impl<'a> Earlier<'a> {
     }
 
     pub fn is_resolved_by_author(&self, pull: &PullRequest) -> bool {
-        let resolver = self.thread.and_then(|thread| thread.resolver.as_ref());
-        resolver.is_some() && resolver == pull.author.as_ref()
+        self.thread.is_some_and(|thread| pull.is_author(&thread.resolver))
     }
 
     pub fn is_milder_than(&self, finding: &Finding) -> bool {

@@ -12,6 +12,7 @@ use itertools::Itertools;
 use super::draft::Draft;
 use super::history::{Earlier, History};
 use super::recognise::{Item, Place};
+use crate::ask::CUT;
 use crate::change::{Capability, ForgeHunks, PullRequest, Thread};
 use crate::finding::Finding;
 use crate::outcome::{Plan, Report, Write};
@@ -110,8 +111,7 @@ impl Planner<'_> {
             // A secret that is only in the history has a line number, but not in this diff.
             let diff = self.subject.change.file(&at.path).and_then(|file| file.diff());
             let line = diff.and_then(|diff| diff.text(at.side).redacted_line(at.line));
-            let quoted =
-                finding.quoted_lines().first().map(|quoted| quoted.trim_end_matches(" [cut]"));
+            let quoted = finding.quoted_lines().first().map(|quoted| quoted.trim_end_matches(CUT));
             line.is_some_and(|line| line.trim().starts_with(quoted.unwrap_or_default()))
                 && self.hunks.hold(&at.path, at.side, at.line, at.end_line)
         })

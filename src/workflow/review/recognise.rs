@@ -1,9 +1,8 @@
 //! Tells which findings have been said before. Pure.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 
+use super::draft::Draft;
 use super::history::{Earlier, History, State};
 use crate::change::{Capability, Change, PullRequest, Thread};
 use crate::finding::{Dropped, Finding, Reason, has_title_like, makes_the_point};
@@ -36,26 +35,12 @@ pub enum Place<'a> {
     Seconded(&'a Thread, Option<Redacted>),
 }
 
-#[derive(Default)]
-pub struct Recognised<'a> {
-    pub items: Vec<Item<'a>>,
-    pub dismissed: Vec<Dropped>,
-    /// Earlier findings that are open, and that this review shows to be dealt with.
-    pub fixed: Vec<Earlier<'a>>,
-    /// Those that it neither repeats nor shows to be dealt with.
-    pub unsettled: Vec<Earlier<'a>>,
-    /// Those whose threads a person closed, and which were dealt with, not dismissed.
-    pub closed_and_fixed: Vec<Earlier<'a>>,
-    /// The ids of all the earlier findings that it repeats.
-    pub repeated: HashSet<String>,
-}
-
 pub fn recognise<'a>(
     report: &Report,
     change: &Change,
     pull: &PullRequest,
     history: &History<'a>,
-) -> Recognised<'a> {
+) -> Draft<'a> {
     // A group's anchor moves on when its first place is fixed, so its places are known one by one.
     let groups = report.findings.iter().map(|finding| {
         let grouped =
@@ -69,7 +54,7 @@ pub fn recognise<'a>(
     let (twins, unclaimed) = pair(&groups.concat(), earlier.collect(), change);
     let mut twins = twins.into_iter();
 
-    let mut all = Recognised::default();
+    let mut all = Draft::default();
     for group in groups {
         all.add(&group.into_iter().zip(twins.by_ref()).collect_vec(), history, pull);
     }
@@ -87,7 +72,7 @@ pub fn recognise<'a>(
     all
 }
 
-impl<'a> Recognised<'a> {
+impl<'a> Draft<'a> {
     /// `group` is a finding and then those that were grouped into it, each with its earlier twin.
     fn add(
         &mut self,

@@ -105,11 +105,10 @@ impl Answered<'_> {
         });
         let line = thread.line.or(thread.original_line).unwrap_or(1);
         let near = Lookup::read(&thread.path, line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
-        let language = subject.settings.language.as_ref().map(|name| format!("Write in {name}.\n"));
         let task = format!(
             "{}{}\n# The thread, where your comment is a {:?} on line {line}{}\n\n{}\n\n# The code\n\n{}",
             include_str!("replies.md"),
-            language.unwrap_or_default(),
+            ask::language(&subject.settings),
             trace.class,
             if thread.is_outdated { " of an earlier version" } else { "" },
             { conversation }.join("\n\n"),
