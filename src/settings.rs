@@ -182,6 +182,12 @@ impl Settings {
             let is_among =
                 |name: &str, known: &[&str]| known.iter().any(|it| it.eq_ignore_ascii_case(name));
             match names.find(|(_, name, known)| !is_among(name.get_ref(), known)) {
+                Some(("rule", name, _)) if is_among(name.get_ref(), &known.lenses) => {
+                    Err(Fault::misplaced(name, "a lens; list it in `skip` under [lenses]"))
+                }
+                Some(("lens", name, _)) if is_among(name.get_ref(), &known.rules) => {
+                    Err(Fault::misplaced(name, "a rule; list it in `rules` under [ignore]"))
+                }
                 Some((what, name, known)) => Err(Fault::unknown(what, name, known)),
                 None => Ok(()),
             }

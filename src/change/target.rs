@@ -32,7 +32,7 @@ pub enum Error {
     #[error(transparent)]
     Git(#[from] git::Error),
     #[error(
-        "`{0}` names no commit in this repository; check the spelling, or run `git fetch` first"
+        "`{0}` names no commit in this repository; check it against `git branch --all`, or run `git fetch` first"
     )]
     UnknownRevision(String),
     #[error("{0} share no history; name a base that the head branched from")]

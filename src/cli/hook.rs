@@ -50,7 +50,8 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         }
         if exit != Exit::Done {
             output::note(&format!(
-                "peerage stopped this {action}. To go ahead anyway, add --no-verify to `git {action}`."
+                "peerage stopped this {action}. To go ahead anyway, add --no-verify to `git {action}`. \
+                 `peerage rules RULE` tells how to silence a finding."
             ));
             return Ok(exit);
         }

@@ -27,6 +27,11 @@ const SKILLS: [(&str, &str); 4] = [
 /// The end of every skill.
 const TASKS: &str = include_str!("init/tasks.md");
 
+const HOOK_OPENING: &str = r#"#!/bin/sh
+# To pass it by once: --no-verify
+command -v peerage >/dev/null || { echo "Put peerage on your PATH, or delete $0." >&2; exit 1; }
+"#;
+
 /// Each hook with its command, as in `.pre-commit-hooks.yaml`.
 const HOOKS: [(&str, &str); 2] = [
     (
@@ -132,7 +137,7 @@ fn hooks(git: &Git) -> Result<[NewFile; 2], Error> {
         )));
     }
     Ok(HOOKS.map(|(name, line)| {
-        let script = format!("#!/bin/sh\n# To pass it by once: --no-verify\nexec {line}\n");
+        let script = format!("{HOOK_OPENING}exec {line}\n");
         let file = NewFile::new(git.common_dir().join("hooks").join(name), &script);
         let advice = format!("To have it call peerage, add: {line} || exit");
         NewFile { is_program: true, ..file.unless_it_holds("peerage hook", &advice) }

@@ -73,8 +73,13 @@ pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Err
             let lesson = Lesson::stated(text, why.as_deref()).ok_or_else(|| {
                 Error::bad_input("the rule has no words; write one such as \"Store times in UTC\"")
             })?;
-            if save(&lesson, folder, clashes, Terminal::attached())? && flags.team {
-                output::note("Commit it: pull requests follow the rules on the default branch.");
+            if save(&lesson, folder, clashes, Terminal::attached())? {
+                output::note(match flags.team {
+                    true => "Commit it: pull requests follow the rules on the default branch.",
+                    false => {
+                        "A model follows it. To silence a check instead, see `peerage rules RULE`."
+                    }
+                });
             }
         }
         Some(Action::Forget { name }) => {

@@ -100,5 +100,7 @@ fn with_model() -> String {
     let kept = (0..args.len())
         .filter(|&at| !(is_no_model(at) || at > 0 && args[at] == "none" && is_no_model(at - 1)));
     let quoted = kept.map(|at| shlex::try_quote(&args[at]).unwrap_or_default()).join(" ");
+    // A hook is git's to run.
+    let quoted = if quoted.starts_with("hook ") { "review" } else { &quoted };
     Redacted::from(format!("peerage {quoted} --model anthropic/claude-sonnet-4-5")).to_string()
 }

@@ -85,7 +85,7 @@ pub fn locate(flags: &args::Examine, machine: &Machine) -> Result<Located, Error
         args::Target { commit: Some(name), .. } => {
             Source::Local(git?, Target::Commit(name.clone()), aside)
         }
-        args::Target { named: Some(name), .. } => Source::Local(git?, range(name)?, aside),
+        args::Target { named: Some(name), .. } => Source::Local(git?, range(name, machine)?, aside),
         _ => Source::Local(git?, Target::Detect, aside),
     };
     Ok(Located { repository, memory_folder, pull: None, source })
@@ -198,11 +198,18 @@ impl OnForge {
     }
 }
 
-fn range(name: &str) -> Result<Target, Error> {
+fn range(name: &str, machine: &Machine) -> Result<Target, Error> {
     let (base, head) = name.split_once("...").or(name.split_once("..")).ok_or_else(|| {
-        Error::bad_input(format!(
-            "`{name}` is neither a pull request nor a range; write {name}...HEAD for what you added to it, or --commit {name} for that commit"
-        ))
+        let advice = match name {
+            "HEAD" => "write --commit HEAD".to_owned(),
+            _ if machine.directory.join(name).is_file() => {
+                "for your uncommitted changes write --local, and for a patch --diff FILE".to_owned()
+            }
+            _ => format!(
+                "write {name}...HEAD for what you added to it, or --commit {name} for that commit"
+            ),
+        };
+        Error::bad_input(format!("`{name}` is neither a pull request nor a range; {advice}"))
     })?;
     let or_head = |end: &str| if end.is_empty() { "HEAD" } else { end }.to_owned();
     Ok(Target::Range { base: or_head(base), head: or_head(head) })

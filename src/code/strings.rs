@@ -228,7 +228,8 @@ impl<'a> Tracer<'a> {
               | Request\.(Query|QueryString|Form)\[ )"
         );
         let is_request = (REQUEST.is_match(code) && !code.contains("type=int"))
-            || (code.starts_with("params[:") && self.source.contains("Controller"));
+            || (code.starts_with("params[")
+                && ["Controller", "Sinatra"].iter().any(|it| self.source.contains(it)));
         vec![self.named(code, at, if is_request { Origin::Request } else { Origin::Unknown })]
     }
 

@@ -128,7 +128,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         .unique_by(|it| &it.now.name)
         .take(MAX_ASSIGNED)
         .collect_vec();
-    if notable.is_empty() {
+    if notable.is_empty() && survey.foreign.is_empty() {
         return Err(Halt::Skip("no dependency was added or moved to a new major version"));
     }
 
@@ -150,11 +150,12 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let files = notable.iter().map(|it| it.file).unique_by(|file| &file.path).collect_vec();
     let others = files.iter().flat_map(|file| &file.old.dependencies);
     let others = others.filter(|other| other.scope != Scope::Indirect).map(|other| &other.name);
+    let shown = files.iter().filter_map(|file| context.change.file(&file.path));
     let material = format!(
         "Added, or on a new major version:\n{}\n\nThese manifests already had: {}\n\n{}",
         entries.format("\n"),
         super::listing::folded(others, 150),
-        excerpts(files.iter().filter_map(|file| context.change.file(&file.path)), EXCERPT_TOKENS),
+        excerpts(shown.chain(survey.foreign.iter().copied()), EXCERPT_TOKENS),
     );
     Ok(Assignment::Whole(Redacted::from(material).to_string()))
 }

@@ -88,7 +88,7 @@ fn in_file(Added { file, line, hit, .. }: Added) -> Finding {
         .at(&file.path, line)
         .fixed_by(format!(
             "Revoke the {name}, and read its replacement from the environment or a secret store. \
-             Deleting the line leaves it in the history."
+             Once it is committed, deleting the line leaves it in the history."
         ))
 }
 

@@ -50,7 +50,8 @@ fn source_files<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a str, usi
 
 fn measure(context: &Context) -> Size {
     let Context { change, settings, .. } = context;
-    let (target, limit) = (settings.thresholds.size_target, settings.thresholds.size_limit);
+    let limit = settings.thresholds.size_limit;
+    let target = settings.thresholds.size_target.min(limit);
     let total = change.diffs().map(|(_, diff)| diff.size()).sum();
     let source = source_files(context).map(|(_, lines)| lines).sum();
     let (band, threshold) = match source {

@@ -98,7 +98,7 @@ fn row(firings: &Firings, code: impl Fn(&str) -> String) -> [String; 4] {
 }
 
 fn quiet(replay: &Replay, code: impl Fn(&str) -> String) -> String {
-    match replay.quiet_rules().map(code).join(", ") {
+    match words::some_of(replay.quiet_rules().map(code), 5) {
         rules if rules.is_empty() => rules,
         rules => format!("Never fired: {rules}."),
     }

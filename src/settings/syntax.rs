@@ -92,6 +92,10 @@ impl Fault {
         let message = format!("unknown {what} `{name}`; did you mean `{closest}`?");
         Self { offset: name.span().start, message }
     }
+
+    pub fn misplaced(name: &Spanned<String>, what_it_is: &str) -> Self {
+        Self { offset: name.span().start, message: format!("`{name}` is {what_it_is}") }
+    }
 }
 
 fn unknown_key(key: &str, valid: &[&str]) -> String {

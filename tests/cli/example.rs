@@ -16,6 +16,19 @@ fn the_example_has_real_findings() {
 }
 
 #[test]
+fn the_picture_in_the_readme_is_current() {
+    let repo = Repo::new();
+    repo.write("change.patch", EXAMPLE);
+    let mut command = repo.peerage("review --diff change.patch");
+    let coloured = Ran::of(command.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1")).stdout;
+    assert!(coloured.contains('\x1b'));
+    testkit::docs::assert_current(
+        "docs/review.svg",
+        &anstyle_svg::Term::new().render_svg(&coloured),
+    );
+}
+
+#[test]
 fn fail_on_turns_findings_into_exit_1() {
     review("review --fail-on must").exits(1);
     review("panel --fail-on must --only tests").exits(0);

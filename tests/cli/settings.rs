@@ -55,6 +55,8 @@ fn broken_settings_stop_the_run() {
     let repo = Repo::new();
     repo.write(FILE, "\n[ignore]\npath = []\n");
     repo.run("review").fails(2, ".peerage.toml, line 3: unknown key `path`; did you mean `paths`?");
+    repo.write(".peerage.toml", "ignore.rules = ['craft']");
+    repo.run("review --local").fails(2, "`craft` is a lens; list it in `skip`");
 }
 
 #[test]

@@ -75,6 +75,8 @@ fn bad_input_says_what_to_do() {
     let repo = Repo::with_change(&[("a", "a\n")], &[("b", "b\n")]);
     repo.run("review -C ../home").fails(2, "run peerage inside one");
     repo.run("review -C nowhere").fails(2, "-C DIR");
+    repo.run("review HEAD").fails(2, "; write --commit HEAD");
+    repo.run("review .git/config").fails(2, "write --local");
     repo.run("review mian...HEAD").fails(2, "`mian` names no commit");
     repo.run("review --commit=--output=x").fails(2, "names no commit");
     repo.run("review main").fails(2, "main...HEAD");

@@ -25,6 +25,8 @@ pub struct Survey<'a> {
     pub files: Vec<File<'a>>,
     /// The manifests that parsed at the base and no longer do.
     pub broken: Vec<(&'a str, Fault)>,
+    /// The manifests of a kind that only a model can read.
+    pub foreign: Vec<&'a FileChange>,
     pub obstacles: Vec<Redacted>,
 }
 
@@ -82,6 +84,11 @@ impl<'a> Survey<'a> {
                     lock: None,
                     siblings: Vec::new(),
                 });
+                is_touched = true;
+            } else if file.role == Role::Manifest {
+                let note = format!("The checks cannot read the dependencies in {}.", file.path);
+                survey.obstacles.push(note.into());
+                survey.foreign.push(file);
                 is_touched = true;
             }
         }

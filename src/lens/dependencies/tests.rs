@@ -424,6 +424,16 @@ fn facts_are_said_once_and_fixtures_are_not_read() {
 }
 
 #[test]
+fn a_manifest_of_another_kind_is_named_and_left_to_the_model() {
+    let case = Case::new(&[("Gemfile", "")], &[("Gemfile", "gem 'left_pad'\n")]);
+    assert_eq!(
+        case.checked(&LENS),
+        "obstacle: The checks cannot read the dependencies in Gemfile."
+    );
+    assert!(case.assigned(&LENS).contains("gem 'left_pad'"));
+}
+
+#[test]
 fn the_model_is_asked_only_about_additions_and_jumps() {
     assert!(edit(CARGO, "1.4", "1.5", &[]).assigned(&LENS).starts_with("skipped"));
     let code = [("app/src/lib.rs", "use left_pad::pad;\n")];

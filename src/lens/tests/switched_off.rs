@@ -30,7 +30,7 @@ static MARKER: LazyLock<Regex> = pattern!(
       | (?:it|test|describe|context|suite) (?:\.\w+)? \.skip (?:\(['"`] | \.each)
       | x(?:it|test|describe|context) [(\x20] ['"`]
       | (?:@|pytestmark\x20=\x20) (?:pytest\.mark\.|unittest\.)? skip\b
-      | \#\[ignore\b | @(?:Disabled|Ignore)\b | \[Ignore\b | \[(?:Fact|Theory)\(Skip\b
+      | \#\[ignore\b | @(?:org\.junit\.[a-z.]*)?(?:Disabled|Ignore)\b | \[Ignore\b | \[(?:Fact|Theory)\(Skip\b
       | TEST(?:_[FP])?\(\w+,\x20?DISABLED_ )"#
 );
 

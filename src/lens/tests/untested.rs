@@ -132,7 +132,9 @@ fn fix<'a>(context: &Context<'a>, adds_tests: bool) -> Option<Gap<'a>> {
             "The title calls this a fix, and the coverage report shows that no test ran it."
         }
         _ if adds_tests => return None,
-        _ => "The title calls this a fix, and no test changes, so the bug could return unnoticed.",
+        _ => {
+            "The title calls this a fix, and it adds to no test, so the bug could return unnoticed."
+        }
     };
     let (file, lines) = added.iter().max_by_key(|(_, lines)| lines.len())?;
     let finding = FIX.finding("The fix has no regression test", body);

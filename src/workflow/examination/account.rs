@@ -56,10 +56,12 @@ pub fn unexamined(subject: &Subject, command: Command, reason: &str) -> Report {
 }
 
 pub(super) fn blank(change: &Change, command: Command) -> Report {
+    // A branch's name, or the first of many subjects, would read as a stray line.
+    let has_title = change.purpose.title_is_stated || change.commits.len() == 1;
     Report {
         command,
         compared: change.label.clone(),
-        title: change.purpose.title.clone(),
+        title: if has_title { change.purpose.title.clone() } else { Default::default() },
         base: change.base.clone(),
         head: change.head.clone(),
         is_self_review: change.pull.as_ref().is_some_and(|pull| pull.is_viewer(&pull.author)),
