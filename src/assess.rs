@@ -122,7 +122,7 @@ impl Assessor<'_> {
         let Self { change, code, web, issues, .. } = self;
         let mut repairs = 0;
         loop {
-            let fetched = lock(&pages).clone();
+            let fetched = lock(pages).clone();
             let checker = Checker { change, code, web, issues, pages: &fetched, remark };
             let faults = match checker.check(entry.as_ref(), repairs) {
                 Ok(verdict) => return Weighed::Sound(Box::new(verdict)),
@@ -162,7 +162,7 @@ impl Assessor<'_> {
                     let page =
                         page.map_err(|refusal| format!("{}: {refusal}", ask::clipped(url, 200)));
                     let shown = prompt::page(&page);
-                    lock(&pages).push(page);
+                    lock(pages).push(page);
                     shown
                 }
             }

@@ -205,6 +205,7 @@ fn content_digest(path: &Path) -> Option<String> {
 }
 
 #[test]
-fn digests_of_earlier_releases_open() {
+fn records_of_earlier_releases_open() {
     crate::state::open_sample::<Written>("report-digests");
+    crate::state::open_sample::<Contents>("report-contents");
 }
