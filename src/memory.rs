@@ -73,12 +73,14 @@ impl Memory {
         repository: &str,
         work_tree: Option<&Path>,
     ) -> PathBuf {
-        let claude = home.zip(work_tree).map(|(home, work_tree)| {
-            let project =
-                work_tree.to_string_lossy().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-            home.join(".claude/projects").join(project).join("memory")
+        let claude = home.zip(work_tree).into_iter().flat_map(|(home, work_tree)| {
+            // Either every mark in the path has become a dash, or only its separators have.
+            let path = work_tree.to_string_lossy();
+            let every_mark = path.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+            [every_mark, path.replace(['/', '\\', ':'], "-")]
+                .map(|project| home.join(".claude/projects").join(project).join("memory"))
         });
-        claude.filter(|folder| folder.join(INDEX).is_file()).unwrap_or_else(|| {
+        { claude }.find(|folder| folder.join(INDEX).is_file()).unwrap_or_else(|| {
             // Dashes alone would give `/a/b` and `/a-b` the same folder.
             let name =
                 repository.rsplit(['/', '\\']).find(|part| *part != ".git").unwrap_or_default();

@@ -116,7 +116,10 @@ impl Errand {
         let github = &self.stage.github;
         let pushes = github.take_pushes().into_iter().map(|push| format!("{push:?}"));
         let writes = github.take_writes().into_iter().map(|write: Write| format!("{write:?}"));
-        let varying = regex::Regex::new(r"127\.0\.0\.1:\d+|<!-- peerage.*?-->").unwrap();
+        // A commit of ours names its thread's address, so its id depends on the port.
+        let head = &self.stage.pr.head()[..7];
+        let varying = format!(r"127\.0\.0\.1:\d+|<!-- peerage.*?-->|{head}[0-9a-f]*");
+        let varying = regex::Regex::new(&varying).unwrap();
         pushes.chain(writes).map(|effect| varying.replace_all(&effect, "…").into_owned()).collect()
     }
 

@@ -110,7 +110,8 @@ fn the_teams_folder_is_not_written_through_a_link() {
 #[test]
 fn a_lesson_reaches_only_the_lens_that_has_its_rule() {
     let (repo, model) = (Repo::with_change(&[], &[("a.py", "a = 1\n")]), model_finding(vec![]));
-    let folder = claude_folder(&repo);
+    let name = repo.path().canonicalize().unwrap().to_string_lossy().replace(['/', '.', '_'], "-");
+    let folder = repo.home().join(".claude/projects").join(name).join("memory");
     write(&folder.join("MEMORY.md"), "- [A](a.md)");
     write(&folder.join("a.md"), "---\ntype: feedback\nrule: logic-error\n---\nSpare the totals.");
     repo.run(&format!("review {}", model_flags(&model))).exits(0);
