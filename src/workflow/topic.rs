@@ -12,12 +12,12 @@ pub fn topic(body: &str) -> Redacted {
         .lines()
         .map(|line| line.trim_matches([' ', '#', '*']))
         .find(|line| !line.is_empty() && !line.starts_with(['>', '`']));
-    let line = line.or(shown.lines().next()).unwrap_or_default();
+    let line = &line.or(shown.lines().next()).unwrap_or_default().replace("** ", " ");
     match line.char_indices().nth(MAX_TOPIC_CHARS) {
         Some((end, _)) => {
             format!("{}…", line[..end].rsplit_once(' ').map_or(&line[..end], |(words, _)| words))
                 .into()
         }
-        None => line.into(),
+        None => line.as_str().into(),
     }
 }

@@ -57,7 +57,8 @@ pub fn unexamined(subject: &Subject, command: Command, reason: &str) -> Report {
 
 pub(super) fn blank(change: &Change, command: Command) -> Report {
     // A branch's name, or the first of many subjects, would read as a stray line.
-    let has_title = change.purpose.title_is_stated || change.commits.len() == 1;
+    let is_one_subject = change.commits.len() <= 1 && change.purpose.title.contains(' ');
+    let has_title = change.purpose.title_is_stated || is_one_subject;
     Report {
         command,
         compared: change.label.clone(),
