@@ -127,6 +127,9 @@ fn is_offered(context: &Context, symbol: &Symbol, mentions: &[Match]) -> Result<
     if symbol.file.extension() == "go" {
         return Ok(context.code.read("main.go")?.is_none());
     }
+    if is_in_hidden_crate(context, path)? {
+        return Ok(false);
+    }
     let exported_before = |(file, diff): (&FileChange, &Diff)| {
         is_front(&file.path) && find_word(diff.old.raw(), name).next().is_some()
     };
@@ -150,10 +153,16 @@ fn is_in_public_module(context: &Context, path: &str) -> Result<bool, git::Error
         return Ok(false);
     };
     let root = context.code.read(&format!("{folder}/lib.rs"))?;
-    Ok(root.is_some_and(|root| {
-        root.raw().contains(&format!("pub mod {module};"))
-            && !root.raw().contains("#![doc(hidden)]")
-    }))
+    Ok(root.is_some_and(|root| root.raw().contains(&format!("pub mod {module};"))))
+}
+
+/// Whether the file belongs to a Rust library that says that it promises nothing.
+fn is_in_hidden_crate(context: &Context, path: &str) -> Result<bool, git::Error> {
+    let Some((package, _)) = path.split_once("src/").filter(|_| path.ends_with(".rs")) else {
+        return Ok(false);
+    };
+    let root = context.code.read(&format!("{package}src/lib.rs"))?;
+    Ok(root.is_some_and(|root| root.raw().contains("#![doc(hidden)]")))
 }
 
 fn outermost(definition: &Definition) -> &str {

@@ -130,6 +130,19 @@ fn a_new_name_for_a_type_and_a_move_to_a_base_class_break_nobody() {
 }
 
 #[test]
+fn a_crate_that_hides_its_library_offers_nothing() {
+    let removed_under = |root| {
+        let before = [("src/lib.rs", root), ("src/net/get.rs", "pub fn get() {}\n")];
+        Case::new(
+            &[&before[..], &[("README.md", "Call `get`.\n")]].concat(),
+            &[("src/net/get.rs", "\n")],
+        )
+    };
+    assert!(is_incompatible(removed_under("pub mod net;\n")));
+    assert!(!is_incompatible(removed_under("#![doc(hidden)]\npub mod net;\n")));
+}
+
+#[test]
 fn a_removal_is_incompatible_unless_it_is_announced_moved_or_of_no_concern_to_others() {
     const OLD: &str = "package a\nfunc Get() {}\n";
     let removed = |path, old, others: &[(&str, &str)]| {

@@ -92,6 +92,14 @@ fn only_unconditional_skips_are_reported() {
 }
 
 #[test]
+fn a_reason_excuses_a_skip_only_on_a_new_test() {
+    let after = [("a.rs", "#[test]\n#[ignore = \"needs a server\"]\nfn a() {}\n")];
+    assert_eq!(checked(&after), "");
+    let ran_before = Case::new(&[("a.rs", "#[test]\nfn a() {}\n")], &after);
+    assert_snapshot!(ran_before.checked(&LENS), @"Optional skipped-test a.rs:2: A test is switched off");
+}
+
+#[test]
 fn the_model_hears_of_test_files_and_lost_tests() {
     let before = [("test_a.py", "def test_a(): pass\ndef test_b(): pass\n")];
     let after = [("test_a.py", "def test_a(): pass\n"), ("a.rs", PRICE), ("README.md", "Hi\n")];

@@ -54,6 +54,7 @@ fn check_file(context: &Context, path: &str, diff: &Diff) -> Vec<Finding> {
         }
         let outline = context.code.outline(path, Side::New);
         if outline.is_some_and(|outline| outline.continues_text(number))
+            || is_opt_in(diff, number, line)
             || (marker.name("call").is_some() && !is_always_reached(&diff.new, number))
         {
             return None;
@@ -73,6 +74,12 @@ fn check_file(context: &Context, path: &str, diff: &Diff) -> Vec<Finding> {
         Some(finding.at(path, number))
     };
     diff.added().filter(is_hinted).filter_map(finding).collect()
+}
+
+/// A new test whose attribute says why it is skipped is one to run on request: nothing is lost.
+fn is_opt_in(diff: &Diff, number: usize, line: &str) -> bool {
+    let is_attribute = line.trim_start().starts_with(['#', '@', '[']);
+    is_attribute && line.contains('"') && diff.is_added(number + 1)
 }
 
 /// Whether the line stands directly in a test's body, with no way out before it.
