@@ -22,10 +22,10 @@ fn the_picture_in_the_readme_is_current() {
     let mut command = repo.peerage("review --diff change.patch");
     let coloured = Ran::of(command.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1")).stdout;
     assert!(coloured.contains('\x1b'));
-    testkit::docs::assert_current(
-        "docs/review.svg",
-        &anstyle_svg::Term::new().render_svg(&coloured),
-    );
+    let terminal = anstyle_svg::Term::new()
+        .palette(anstyle_svg::WIN10_CONSOLE)
+        .fg_color(anstyle::AnsiColor::BrightWhite.into());
+    testkit::docs::assert_current("docs/review.svg", &terminal.render_svg(&coloured));
 }
 
 #[test]
