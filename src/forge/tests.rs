@@ -37,6 +37,7 @@ contract![
     only_a_person_dismisses_a_review,
     a_draft_is_neither_shown_nor_published,
     a_thread_follows_its_line_and_its_people,
+    a_hunk_that_starts_inside_a_key_is_masked,
     what_cannot_be_done_is_refused,
     a_check_is_its_newest_status,
     a_merged_pull_request_keeps_its_change_and_remarks,
@@ -230,6 +231,14 @@ fn a_thread_follows_its_line_and_its_people(world: &World) {
     assert_eq!(now().hunk.lines().last(), Some("+new"));
     world.by_hand.resolve(root.id);
     assert!(now().is_resolved && world.pull().threads.len() == 1);
+}
+
+fn a_hunk_that_starts_inside_a_key_is_masked(world: &World) {
+    let key_line = "Qw3Er5Ty".repeat(8);
+    let head = world.push(&text(&key_line));
+    until("the push is shown", || world.pull().head.as_str() == head);
+    let hunk = thread(world).hunk;
+    assert!(hunk.contains("random-value") && !hunk.contains(&key_line), "{hunk}");
 }
 
 /// A write is either done, and shown, or refused as the forge's capabilities foretell.

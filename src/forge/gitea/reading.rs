@@ -17,6 +17,7 @@ use crate::forge::rest::{if_told, segment};
 use crate::git::Oid;
 use crate::marker::Section;
 use crate::pattern::pattern;
+use crate::redact::redact_pieces;
 
 const MAX_LINKED_ISSUES: usize = 10;
 
@@ -138,7 +139,7 @@ impl Gitea {
             start_line: None,
             original_line: Some(original_line),
             side,
-            hunk: root.diff_hunk.into(),
+            hunk: redact_pieces(&root.diff_hunk).0,
             is_outdated: line.is_none(),
             is_resolved,
             resolver: root.resolver.as_ref().and_then(wire::User::account),

@@ -10,6 +10,7 @@ use crate::change::{
 use crate::forge::rest::oid;
 use crate::git::Oid;
 use crate::marker::Section;
+use crate::redact::redact_pieces;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -375,7 +376,7 @@ impl Thread {
             start_line: self.start_line.filter(|start| Some(*start) < line),
             original_line: self.original_line.filter(|_| is_on_lines),
             side: side(&self.diff_side),
-            hunk: opening.map(|it| it.diff_hunk.into()).unwrap_or_default(),
+            hunk: opening.map(|it| redact_pieces(&it.diff_hunk).0).unwrap_or_default(),
             is_outdated: self.is_outdated,
             is_resolved: self.is_resolved,
             resolver: self.resolved_by.map(Actor::account),
