@@ -93,8 +93,7 @@ impl Review {
                 .read(forge)
         };
         let change = match read(&sweep::clones_of_this_week(&config.clones)) {
-            // A killed git can leave a clone that no later fetch gets through.
-            Err(ReadError::Fetch(..) | ReadError::Git(_)) if self.attempt > 1 => {
+            Err(error) if self.suspects_clone(&error) => {
                 read(spare_clones.insert(tempfile::tempdir().map_err(Failure::ours)?).path())
             }
             change => change,
@@ -137,6 +136,18 @@ impl Review {
         }
         answers.finish().inspect(|warning| tracing::warn!("{warning}"));
         Ok(Outcome::Reviewed(pull.head))
+    }
+
+    /// A killed git can leave a clone that lacks objects, or that no later fetch gets through.
+    fn suspects_clone(&self, error: &ReadError) -> bool {
+        match error {
+            // No other attempt follows this one.
+            ReadError::Change(change::Error::Unrelated(_)) => true,
+            ReadError::Fetch(..) | ReadError::Git(_) | ReadError::Change(change::Error::Git(_)) => {
+                self.attempt > 1
+            }
+            _ => false,
+        }
     }
 
     /// Says on the pull request that no review is coming, unless its head has one.

@@ -70,6 +70,23 @@ fn a_comment_whose_reply_was_lost_is_not_posted_twice() {
 }
 
 #[test]
+fn a_clone_that_has_a_commit_without_its_files_holds_up_no_review() {
+    let scene = Scene::new();
+    let service = scene.serve();
+    assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
+    let files = files_in(&scene.repo.scratch("machine-0"));
+    let clone = files.iter().find(|file| file.ends_with("peerage.lock")).unwrap().parent().unwrap();
+    let pushed = scene.push("count.py");
+    let commit = scene.repo.scratch("commit");
+    testkit::write(&commit, scene.repo.git(&["cat-file", "commit", "HEAD"]) + "\n");
+    let [clone, commit] = [clone, &commit].map(|path| path.to_str().unwrap());
+    let stored = scene.repo.git(&["-C", clone, "hash-object", "-w", "-t", "commit", commit]);
+    assert_eq!(stored, scene.pull.head());
+    assert!(is_one_edit(&scene.writes_after(&service, &pushed)));
+    assert_eq!(service.attempts("failed"), 1);
+}
+
+#[test]
 fn a_clone_that_a_killed_git_left_locked_holds_up_no_review() {
     let scene = Scene::new();
     let service = scene.serve();
