@@ -87,7 +87,7 @@ pub struct Posting {
     pub fate: Fate,
     /// Why it was not posted, or how it differs from the plan.
     pub note: Option<Redacted>,
-    /// `None` unless it failed.
+    /// `None` unless it failed, or was skipped and is still due.
     pub cause: Option<Cause>,
 }
 

@@ -106,8 +106,8 @@ impl<'a> Publisher<'a> {
                 return Ok(Outcome::new(Fate::Live).at(url));
             }
         }
-        if let Some(why) = self.why_moot(write, &self.pull) {
-            return Ok(Outcome::new(Fate::Skipped).because(why));
+        if let Some(skipped) = self.if_moot(write, &self.pull) {
+            return Ok(skipped);
         }
         self.ensure_fresh()?;
 
@@ -145,23 +145,26 @@ impl<'a> Publisher<'a> {
         Ok(())
     }
 
-    fn why_moot(&self, write: &Write, pull: &PullRequest) -> Option<&'static str> {
+    fn if_moot(&self, write: &Write, pull: &PullRequest) -> Option<Outcome> {
+        let skipped = |why| Outcome::new(Fate::Skipped).because(why);
         let at = write.in_thread()?;
         let Some(thread) = thread(at, pull).filter(|thread| !thread.is_resolved) else {
-            return Some("the thread has since been resolved or deleted");
+            return Some(skipped("the thread has since been resolved or deleted"));
         };
-        let Write::Reply { .. } = write else { return None };
+        let Write::Reply { body, .. } = write else { return None };
         let is_planned = |reply: &Comment| {
             self.plan.writes.iter().any(|write| find(write, pull).as_ref() == Some(&reply.url))
         };
-        let mut since = thread.replies.iter().filter(|it| it.id > at.after && !is_planned(it));
-        since.find_map(|reply| {
-            if pull.is_viewer(&reply.author) {
-                Some("this account has since answered in the thread")
-            } else {
-                at.on_behalf_of.as_ref().map(|_| "someone has since written in the thread")
-            }
-        })
+        let since = || thread.replies.iter().filter(|it| it.id > at.after && !is_planned(it));
+        if since().any(|reply| pull.is_viewer(&reply.author)) {
+            return Some(skipped("this account has since answered in the thread"));
+        }
+        let (responder, last) = (at.on_behalf_of.as_ref()?, since().next_back()?);
+        // Where the token's account is unknown, only the text shows that a reply is ours.
+        let is_answered = last.body.trim() == body.trim()
+            || last.author.as_ref().is_some_and(|it| it.login.eq_ignore_ascii_case(responder));
+        let cause = (!is_answered).then_some(Cause::Undecided);
+        Some(Outcome { cause, ..skipped("someone has since written in the thread") })
     }
 
     fn send(&mut self, write: &Write) -> Result<Outcome, Error> {
@@ -228,7 +231,7 @@ impl<'a> Publisher<'a> {
         send: impl Fn() -> Result<String, forge::Error>,
     ) -> Result<Outcome, Error> {
         let settled = |pull: &PullRequest| {
-            let moot = || Some(Outcome::new(Fate::Skipped).because(self.why_moot(write, pull)?));
+            let moot = || self.if_moot(write, pull);
             find(write, pull).map(Outcome::posted).or_else(moot)
         };
         once::send(self.forge, &self.pull, settled, || send().map(Outcome::posted))

@@ -109,7 +109,8 @@ type Step<T> = Result<T, Box<Response>>;
 impl<'a> Respond<'a> {
     /// Finds a path for the report, before anything is read or paid for.
     pub fn intake(&self, has_model: bool) -> Result<Step<ReportFile<'a>>, Error> {
-        self.claim(&format!("pr-{}-review.md", self.request.number), has_model)
+        let Request { number, scope, .. } = self.request;
+        self.claim(&format!("pr-{number}-review.md"), scope, has_model)
     }
 
     /// `responder` is `None` in the degraded mode.
@@ -193,11 +194,18 @@ impl<'a> Respond<'a> {
         }
     }
 
-    fn claim(&self, usual: &str, has_model: bool) -> Result<Step<ReportFile<'a>>, Error> {
+    fn claim<'s>(
+        &self,
+        usual: &str,
+        scope: &'s Scope,
+        has_model: bool,
+    ) -> Result<Step<ReportFile<'s>>, Error>
+    where
+        'a: 's,
+    {
         let mut name = self.request.output.clone().unwrap_or(usual.to_owned());
-        let Request { number, scope, .. } = self.request;
-        let (directory, store) = (self.directory, self.desk.store);
-        let claimant = Claimant { directory, store, number: *number, scope, has_model };
+        let (directory, store, number) = (self.directory, self.desk.store, self.request.number);
+        let claimant = Claimant { directory, store, number, scope, has_model };
         let mut asked = 0;
         loop {
             let on_collision = || {

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::report_file::ReportFile;
-use super::{CAPS, Decision, Error, Respond, reword, write};
+use super::{CAPS, Decision, Error, Respond, Scope, reword, write};
 use crate::change::{Capability, PullRequest, Thread};
 use crate::marker::ThreadMarker;
 use crate::outcome::{
@@ -22,6 +22,7 @@ use crate::workflow::unsent::Unsent;
 struct Saved {
     response: Response,
     /// The flags that shaped it.
+    scope: Scope,
     replies: Vec<(String, Redacted)>,
     decisions: Vec<(String, Redacted)>,
 }
@@ -57,9 +58,12 @@ impl Respond<'_> {
                 return Response { posting: PostingState::NotPosted, plan: None, ..pending };
             }
             response.report = pending.report.clone();
-            let (replies, decisions) =
-                (self.request.replies.clone(), self.request.decisions.clone());
-            let saved = Saved { response: response.clone(), replies, decisions };
+            let saved = Saved {
+                response: response.clone(),
+                scope: self.request.scope.clone(),
+                replies: self.request.replies.clone(),
+                decisions: self.request.decisions.clone(),
+            };
             if let Err(error) = saved.save(self.desk.store, &digest) {
                 return write(unposted(response, &error.into()), file);
             }
@@ -126,15 +130,11 @@ impl Respond<'_> {
         {
             return Err(Error::EditedSince);
         }
-        Ok(
-            match self.claim(
-                saved.response.report.as_deref().unwrap_or_default(),
-                saved.response.model.is_some(),
-            )? {
-                Ok(file) => write(self.post(saved, digest), &file),
-                Err(stopped) => *stopped,
-            },
-        )
+        let (Response { report, model, .. }, scope) = (&saved.response, saved.scope.clone());
+        Ok(match self.claim(report.as_deref().unwrap_or_default(), &scope, model.is_some())? {
+            Ok(file) => write(self.post(saved, digest), &file),
+            Err(stopped) => *stopped,
+        })
     }
 
     fn post(&self, mut saved: Saved, digest: &str) -> Response {
@@ -190,7 +190,11 @@ fn concluded(response: Response, ledger: &[Posting], digest: &str) -> Response {
     let failure = ledger.iter().find(|posting| posting.fate == Fate::Failed);
     let why = failure.and_then(|failure| failure.note.as_deref()).unwrap_or_default();
     let (posting, status, message) = match (live, failure) {
-        (0, None) => return response,
+        (0, None) if ledger.iter().all(|posting| posting.cause.is_none()) => return response,
+        (0, None) => {
+            let message = "nothing was posted, because someone has written in the thread since; run with --post alone to take that in";
+            (response.posting, Status::NeedsUserDecision, message.to_owned())
+        }
         (0, Some(failure)) => (PostingState::Failed, status_for(failure.cause), why.to_owned()),
         _ if live == ledger.len() => return Response { posting: PostingState::Posted, ..response },
         (_, None) => {

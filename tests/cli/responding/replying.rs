@@ -164,7 +164,10 @@ fn a_question_that_arrives_before_the_reply_is_not_buried_under_it() {
     let (author, threads) = Author::with_threads(&["One?"]);
     let approve = author.digest("--post --reply C1=One");
     threads[0].reply("reviewer", "And for zero?");
-    assert_eq!(column(&author.ends(&approve, 0, "PASS"), "ledger", "outcome"), ["skipped"]);
+    assert_eq!(
+        column(&author.ends(&approve, 4, "NEEDS_USER_DECISION"), "ledger", "outcome"),
+        ["skipped"]
+    );
     assert_eq!(author.ends("", 0, "PASS")["comments"][0]["disposition"], "reply-ready");
 }
 

@@ -68,6 +68,16 @@ fn a_file_that_appears_during_the_run_is_kept_and_leaves_nothing_to_approve() {
 }
 
 #[test]
+fn an_approval_keeps_the_scope_of_its_plan() {
+    let (author, _) = Author::with_threads(&["Wrong sign."]);
+    let model = assessor(|_| json!({}));
+    let flags = format!("{} --scope unresolved", model_flags(&model));
+    author.ends(&author.digest(&format!("--post {flags}")), 0, "PASS");
+    author.ends(&flags, 0, "PASS");
+    assert_eq!(author.replies().len(), 1);
+}
+
+#[test]
 fn a_later_run_loses_neither_the_assessments_nor_what_was_promised() {
     let (author, _) = Author::with_threads(&["Wrong sign."]);
     let model = assessor(|_| json!({}));
