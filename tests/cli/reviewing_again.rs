@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use testkit::Repo;
-use testkit::github::Event;
+use testkit::github::{Event, Write};
 
 use crate::stage::*;
 use crate::support::*;
@@ -256,6 +256,21 @@ fn an_authors_reply_starts_the_re_review() {
         assert!(asked.contains("> Prices are gross here.") && asked.contains(SUM));
         let after = stage.run("--since-last-review").exits(0).json();
         assert_eq!(after["summary"], "No new author responses since last review.");
+    }
+}
+
+#[test]
+fn words_given_for_a_ruling_are_posted_and_leave_the_thread_open() {
+    for action in ["keep", "withdraw", "reply"] {
+        let stage = Stage::reviewed(&[bug(json!({}))]);
+        let id = stage.run("--force").json()["findings"][0]["id"].as_str().unwrap().to_owned();
+        stage.pr.threads()[0].reply("author", "Prices are gross here.");
+        stage.model_says(json!({ "action": action, "text": "I see." }));
+        let writes = stage.post(&format!("--reword {id}=Not-for-zero"));
+        assert!(
+            matches!(&writes[..], [Write::Reply { body, .. }] if body.contains("Not-for-zero")),
+            "{writes:?}"
+        );
     }
 }
 

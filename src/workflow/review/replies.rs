@@ -156,9 +156,10 @@ impl<'a> Rulings<'a> {
             }
             Edit::Reword(id, words) => {
                 let index = index(id)?;
-                let (_, action, text) = &mut self.each[index];
+                let (Answered { thread, .. }, action, text) = &mut self.each[index];
                 *text = words.clone();
-                if *action == Action::Keep {
+                // These two would post no words.
+                if *action == Action::Keep || (*action == Action::Withdraw && thread.can_resolve) {
                     *action = Action::Reply;
                 }
             }
