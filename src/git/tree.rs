@@ -46,12 +46,24 @@ impl Tree {
                 let names: Vec<_> = paths.map(name).collect();
                 Box::new(git.each_blob(&names)?.map_ok(Blob::into_bytes))
             }
-            Self::WorkTree(git) => Box::new(paths.map(|path| Ok(read_inside(&git.root, path)))),
+            Self::WorkTree(git) => Box::new(
+                paths.map(|path| Ok(read_inside(&git.root, path).and_then(Blob::into_bytes))),
+            ),
         })
     }
 
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
         Ok(self.read_all(&[path])?.pop().flatten())
+    }
+
+    /// Like [`Self::read`], but it tells a file that is too large from one that is missing.
+    pub fn blob(&self, path: &'static str) -> Result<Blob, Error> {
+        let blob = match self {
+            Self::Empty => None,
+            Self::Commit(git, commit) => git.blobs(&[format!("{commit}:{path}")])?.pop(),
+            Self::WorkTree(git) => read_inside(&git.root, path),
+        };
+        Ok(blob.unwrap_or(Blob::Missing))
     }
 
     /// The path of every file that git tracks or would add.
@@ -70,10 +82,12 @@ impl Tree {
     }
 }
 
-fn read_inside(root: &Path, path: &str) -> Option<Vec<u8>> {
+fn read_inside(root: &Path, path: &str) -> Option<Blob> {
     let file = root.join(path).canonicalize().ok()?;
     let inside = file.strip_prefix(root.canonicalize().ok()?).ok()?;
-    let metadata = file.metadata().ok()?;
-    let is_readable = metadata.is_file() && metadata.len() <= MAX_FILE_BYTES;
-    (is_readable && !inside.starts_with(".git")).then(|| fs::read(&file).ok())?
+    let metadata = file.metadata().ok().filter(|it| it.is_file() && !inside.starts_with(".git"))?;
+    match metadata.len() {
+        ..=MAX_FILE_BYTES => fs::read(&file).ok().map(Blob::Bytes),
+        _ => Some(Blob::TooLarge),
+    }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::change::Change;
 use crate::code::{RuleFault, TeamRules};
 use crate::finding::lens_id;
-use crate::git::{self, Tree};
+use crate::git::{self, Blob, Tree};
 use crate::import::Imported;
 use crate::lens::{self, Lens};
 use crate::memory::Memory;
@@ -40,6 +40,8 @@ pub enum SubjectError {
     Git(#[from] git::Error),
     #[error(transparent)]
     Settings(#[from] settings::Error),
+    #[error("{0} is larger than {limit} MiB; shorten it", limit = git::MAX_FILE_BYTES >> 20)]
+    LargeSettings(String),
     #[error("{0}; mend the file, or review without the project's rules with --skip rules")]
     Rule(RuleFault),
     #[error("no lens is left to review with; check --only, --skip and [lenses] in .peerage.toml")]
@@ -56,7 +58,10 @@ impl Subject {
             Tree::Commit(_, commit) => format!("{} at {}", settings::FILE_NAME, commit.short()),
             Tree::Empty | Tree::WorkTree(_) => settings::FILE_NAME.to_owned(),
         };
-        let text = change.policy.read(settings::FILE_NAME)?.unwrap_or_default();
+        let text = match change.policy.blob(settings::FILE_NAME)? {
+            Blob::TooLarge => return Err(SubjectError::LargeSettings(origin)),
+            blob => blob.into_bytes().unwrap_or_default(),
+        };
         let team_rules = TeamRules::load(&change.policy)?;
         let settings = Settings::parse(&text, &origin, &lens::vocabulary(&team_rules))?;
         let memory = Memory::load(memory_folder, &change.policy);

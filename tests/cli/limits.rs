@@ -51,6 +51,15 @@ fn a_file_that_is_too_large_or_too_long_is_listed_and_the_rest_is_read() {
 }
 
 #[test]
+fn settings_that_are_too_large_are_not_taken_for_none() {
+    let repo = with_files(&[(".peerage.toml", "#".repeat((8 << 20) + 1))]);
+    capped(&repo, "--local").fails(2, ".peerage.toml is larger than 8 MiB");
+    repo.commit("Set it up", &[]);
+    repo.commit("Add", &[("a.py", "a = 1\n")]);
+    capped(&repo, "--commit HEAD").fails(2, "is larger than 8 MiB");
+}
+
+#[test]
 fn a_change_that_is_too_large_in_all_is_incomplete() {
     let names = Vec::from_iter((10..30).map(|number| format!("{number}.txt")));
     let large = "x".repeat(8 << 20);
