@@ -22,11 +22,12 @@ pub struct Args {
 
 const EXIT_CODES: &str = "\
 Exit codes:
-  0  done, with or without findings
-  1  findings at the --fail-on level
-  2  bad usage, settings or input
-  3  failed or incomplete
-  4  over to you: answers or an approval are due";
+  0    done, with or without findings
+  1    findings at the --fail-on level
+  2    bad usage, settings or input
+  3    failed or incomplete
+  4    over to you: answers or an approval are due
+  130  interrupted";
 
 #[derive(clap::Subcommand)]
 pub enum Subcommand {

@@ -25,7 +25,7 @@ pub struct UserConfig {
     pub batch_tokens: Option<BatchTokens>,
     /// The cache's cap. Unset, it is 5,000.
     pub cache_megabytes: Option<u32>,
-    /// More exact hosts that `respond` may fetch pages from, such as `docs.example.com`.
+    /// More exact hosts that `respond` and `resolve` may fetch pages from, such as `docs.example.com`.
     pub documentation_hosts: Vec<Host>,
     /// The same for exact origins, which may be private or plain HTTP, such as `http://wiki.internal:8080`.
     pub documentation_origins: Vec<Origin>,

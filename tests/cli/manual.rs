@@ -93,6 +93,16 @@ fn every_example_of_settings_loads() {
 }
 
 #[test]
+fn the_example_of_a_rule_fires() {
+    let repo = Repo::with_change(&[], &[]);
+    let rule = blocks(include_str!("../../docs/settings.md"), "yaml").remove(0);
+    repo.write(".peerage/rules/no-print.yml", rule);
+    repo.write("src/a.py", "print(1)\n");
+    let report = repo.run("review --local --only rules --format json").exits(0).json();
+    assert_eq!(findings(&report), ["no-print src/a.py:1"]);
+}
+
+#[test]
 fn a_call_is_found_however_it_is_written() {
     let page = "```sh\nA=b peerage one 'x y' \\\n  z | jq . # no\ncargo install peerage\n```\n\n    peerage two > file\n";
     assert_eq!(calls(page), [vec!["one", "x y", "z"], vec!["two"]]);
