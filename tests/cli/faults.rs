@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde_json::json;
 use testkit::github::{GitHub, On, Write};
 
@@ -115,7 +116,8 @@ impl Errand {
     pub fn effects(&self) -> Vec<String> {
         let github = &self.stage.github;
         let pushes = github.take_pushes().into_iter().map(|push| format!("{push:?}"));
-        let writes = github.take_writes().into_iter().map(|write: Write| format!("{write:?}"));
+        let writes = github.take_writes().into_iter().coalesce(mended);
+        let writes = writes.map(|write| format!("{write:?}"));
         // A commit of ours names its thread's address, so its id depends on the port.
         let head = &self.stage.pr.head()[..7];
         let varying = format!(r"127\.0\.0\.1:\d+|<!-- peerage.*?-->|{head}[0-9a-f]*");
@@ -128,6 +130,19 @@ impl Errand {
     pub fn finish(&self) -> Vec<String> {
         self.run().exits(0);
         self.effects()
+    }
+}
+
+/// A comment that names what it could not read, and the rerun's edit of it, count as one write.
+#[allow(clippy::result_large_err)]
+fn mended(first: Write, second: Write) -> Result<Write, (Write, Write)> {
+    match (first, second) {
+        (Write::CommentCreated { pull, id, body }, Write::CommentEdited { body: whole, .. })
+            if body.contains("were not read") =>
+        {
+            Ok(Write::CommentCreated { pull, id, body: whole })
+        }
+        apart => Err(apart),
     }
 }
 
