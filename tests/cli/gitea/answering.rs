@@ -10,7 +10,10 @@ use crate::responding::{assessor, column};
 #[ignore = "needs a server: run it under .ci/gitea"]
 fn respond_leaves_each_reply_in_the_report_and_drafts_it_once() {
     const REPLY: &str = "> Right, sum.py:20 subtracts it.";
-    let (site, model) = (Site::new(), assessor(|_| json!({})));
+    let site = Site::new();
+    let model = assessor(
+        |prompt| json!({ "follow_up": prompt.contains("refunds?").then_some("question") }),
+    );
     let open = site.pr.thread(&site.reviewer, "sum.py", 20, "Is the sign right?");
     let settled = site.pr.thread(&site.reviewer, "copy.py", 20, "And here?");
     site.pr.resolve(&site.reviewer, settled);
