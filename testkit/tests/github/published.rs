@@ -63,6 +63,9 @@ fn description() -> Value {
     let schemas = &mut description["components"]["schemas"];
     // The description is wrong here: an outdated comment has a null line.
     schemas["pull-request-review-comment"]["properties"]["line"]["nullable"] = json!(true);
+    // And here: an installation's account is a user or an enterprise, not both.
+    schemas["installation"]["properties"]["account"] =
+        json!({ "anyOf": [named("simple-user"), named("enterprise")] });
     spell_out_nullable(&mut description);
     description
 }
