@@ -26,10 +26,8 @@ fn sources() -> Vec<(PathBuf, String, String)> {
             let text = fs::read_to_string(&path).unwrap();
             let text = text.replace("pub(super) mod tests {", "mod tests {");
             let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned();
-            // The lens that is named `tests` is no test.
             let inside = path.strip_prefix(&root).unwrap().with_extension("");
-            let is_test =
-                !inside.starts_with("lens/tests") && inside.iter().any(|part| part == "tests");
+            let is_test = inside.iter().any(|part| part == "tests");
             if !is_test && !["lib", "main"].contains(&module.as_str()) {
                 sources.push((path, module, code));
             }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
 
-use crate::lens;
+use crate::engine::lens;
 use crate::model::DEFAULT_BUDGET;
 use crate::outcome::Effort;
 use crate::workflow::Selection;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::memory::{Clashes, save};
 use super::prompt::Terminal;
 use super::{Error, output};
-use crate::lens;
+use crate::engine::lens;
 use crate::memory::{Folder, Lesson};
 use crate::outcome::Signal;
 
@@ -28,7 +28,8 @@ pub fn offer(
     folder: &Path,
 ) -> Result<(), Error> {
     let lesson_of = |signal: &Signal| {
-        let rule = lens::ALL.iter().flat_map(|lens| lens.rules).find(|r| r.id == signal.rule)?;
+        let rule =
+            lens::ALL.iter().flat_map(|lens| lens.all_rules()).find(|r| r.id == signal.rule)?;
         Lesson::learnt(signal, rule)
     };
     let lessons = signals.iter().filter_map(|s| Some((&s.finding, lesson_of(s)?))).collect_vec();

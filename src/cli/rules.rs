@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::args::Format;
 use super::{Error, Exit, Machine, output};
 use crate::code::TeamRules;
+use crate::engine::lens;
 use crate::git::{Git, Tree};
 use crate::render::rules::Catalogue;
-use crate::{lens, settings};
+use crate::settings;
 
 #[derive(clap::Args)]
 pub struct Flags {

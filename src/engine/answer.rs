@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::lens::Lens;
 use crate::ask::{Inquiring, Lookup, clipped};
 use crate::finding::{Class, Finding, Kind, Origin, Rule, Scrutiny, Severity, Side};
-use crate::lens::Lens;
 use crate::outcome::Category;
 use crate::redact::Redacted;
 use crate::verify::{Claim, Mention};

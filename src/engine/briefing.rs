@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::last_review::Reviewed;
+use super::lens::{self, Assignment, Lead};
 use super::parts::Part;
 use super::reader::{Conversation, Role};
 use super::{Engine, Subject};
 use crate::ask;
 use crate::change::{Change, Content, FileChange};
+use crate::checks::Context;
 use crate::finding::{Class, Origin};
-use crate::lens::{self, Assignment, Context, Lead};
 use crate::prompt::{Prompt, PromptGate, PromptText, text};
 
 const MAX_LISTED_FILES: usize = 300;

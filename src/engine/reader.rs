@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::answer::{Answer, Proposal};
 use super::last_review::Reviewed;
+use super::lens::Assignment;
 use super::parts::Part;
 use super::{Engine, Outcome, Subject, briefing, schedule};
 use crate::ask;
-use crate::lens::Assignment;
 use crate::model::{Tier, Unanswered};
 use crate::outcome::Effort;
 

@@ -7,8 +7,8 @@ use super::terminal::page::{Page, paint};
 use super::terminal::{FAINT, LINK, PLAIN, STRONG, badge};
 use super::{inert, printable_json, words};
 use crate::code::TeamRules;
+use crate::engine::lens::{self, Lens};
 use crate::finding::{Kind, Origin, Rule, lens_id};
-use crate::lens::{self, Lens};
 use crate::outcome::name_of;
 
 const OWN: &str = "This repository's own";
@@ -23,8 +23,7 @@ impl<'a> Catalogue<'a> {
     /// The rules that have the id `wanted`, or whose lens has it.
     pub fn of(team_rules: &'a TeamRules, wanted: Option<&str>) -> Self {
         let is_wanted = |ids: [&str; 2]| wanted.is_none_or(|wanted| ids.contains(&wanted));
-        let built_in =
-            lens::ALL.iter().flat_map(|&lens| lens.rules.iter().map(move |&r| (lens, r)));
+        let built_in = lens::ALL.iter().flat_map(|&lens| lens.all_rules().map(move |r| (lens, r)));
         let own = team_rules.ids.iter().filter_map(|id| Some((&**id, team_rules.path_of(id)?)));
         Self {
             built_in: built_in.filter(|(lens, rule)| is_wanted([lens.id, &rule.id])).collect(),

@@ -10,11 +10,12 @@ pub use account::{unexamined, with_account};
 use itertools::Itertools;
 
 use super::{Progress, Subject};
+use crate::checks::{Checked, Context, Halt};
 use crate::code::{Code, read_as_text};
+use crate::engine::lens::{self, Assignment, Lens};
 use crate::engine::{self, Assessment, Engine};
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason, lens_id};
 use crate::import::Imported;
-use crate::lens::{self, Assignment, Checked, Context, Halt, Lens};
 use crate::model::Models;
 use crate::outcome::{Command, Discipline, Fact, LensOutcome, Part, Report, Scope, Split};
 use crate::verify::{self, Verifier};
@@ -214,7 +215,8 @@ impl<'a> Examination<'a> {
     fn prepare(&self, has_model: bool) -> Vec<Prepared<'a>> {
         let context = &self.context();
         let prepare = |lens: &Lens| {
-            let checked = lens.checks.map(|checks| checks(context).map_err(|it| Part::from(&it)));
+            let checked =
+                lens.check.map(|check| (check.run)(context).map_err(|it| Part::from(&it)));
             let is_needed = has_model || !matches!(checked, Some(Ok(_)));
             Prepared { checked, assignment: is_needed.then(|| lens.assignment(context)) }
         };

@@ -11,10 +11,10 @@ use super::examination::Examination;
 use super::{Selection, Subject, SubjectError};
 use crate::change::{self, Change};
 use crate::code::Code;
-use crate::finding::Origin;
+use crate::engine::lens;
 use crate::git::{Commit, Git, Tree};
 use crate::outcome::{Command, Replay, Replayed, Report};
-use crate::{lens, pool};
+use crate::pool;
 
 const SHALLOW: &str = "This shallow clone has no more changes; run `git fetch --unshallow`.";
 
@@ -78,10 +78,10 @@ impl Request<'_> {
 
 /// The rules that can fire. `None` if no check is selected.
 fn rules_of(subject: &Subject) -> Option<Vec<String>> {
-    let lenses = lens::ALL.iter().filter(|lens| subject.selects(lens) && lens.checks.is_some());
-    let mut lenses = lenses.peekable();
-    lenses.peek()?;
-    let rules = lenses.flat_map(|lens| lens.rules).filter(|rule| rule.origin == Origin::Check);
+    let lenses = lens::ALL.iter().filter(|lens| subject.selects(lens));
+    let mut checks = lenses.filter_map(|lens| lens.check).peekable();
+    checks.peek()?;
+    let rules = checks.flat_map(|check| check.rules);
     let the_teams = subject.team_rules.ids.iter().filter(|_| subject.runs_team_rules());
     let ids = rules.map(|rule| rule.id.to_string()).chain(the_teams.cloned()).unique();
     let ids = ids.filter(|id| !subject.settings.ignores_rule(id, None));

@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use crate::change::Change;
 use crate::code::{RuleFault, TeamRules, is_rule_file};
+use crate::engine::lens::{self, Lens};
 use crate::finding::lens_id;
 use crate::git::{self, Blob, Tree};
 use crate::import::Imported;
-use crate::lens::{self, Lens};
 use crate::memory::Memory;
 use crate::model::Models;
 use crate::outcome::Effort;

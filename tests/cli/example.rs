@@ -38,7 +38,7 @@ fn fail_on_turns_findings_into_exit_1() {
 #[test]
 fn every_lens_is_accounted_for() {
     let report = review("review --skip security --format json").json();
-    assert_eq!(items(&report, "lenses").count(), peerage::lens::ALL.len());
+    assert_eq!(items(&report, "lenses").count(), peerage::engine::lens::ALL.len());
     assert_eq!(report["complete"], true);
     assert_eq!(lens(&report, "security")["checks"], "skipped");
     assert!(lens(&report, "feedback")["reason"].as_str().unwrap().contains("pull request"));

@@ -120,7 +120,7 @@ fn the_rules_are_current() {
     let rules = Repo::new().run("rules --format markdown").exits(0).stdout;
     let intro = "# Rules\n\n`peerage rules ID` explains one. A check needs no model. A model may give a milder class \
         than its rule's, and never a\nstricter one. [Lenses](../lenses.md) says how each works.";
-    publish("rules", "src/lens", &format!("{intro}\n\n{rules}"));
+    publish("rules", "src/checks and src/engine/lens", &format!("{intro}\n\n{rules}"));
 }
 
 #[test]

@@ -1,0 +1,97 @@
+//! What code can prove about a change, with no model: one module a subject.
+
+pub mod changelog;
+pub mod conflicts;
+pub mod dependencies;
+pub mod description;
+pub mod docs;
+pub mod force_push;
+mod habit;
+mod intent;
+mod introduced;
+pub mod listing;
+pub mod rules;
+pub mod secrets;
+pub mod security;
+pub mod size;
+pub mod stack;
+pub mod substance;
+pub mod test_suite;
+#[cfg(test)]
+pub mod testing;
+pub mod todos;
+mod yaml;
+
+pub use listing::some_of;
+
+use crate::change::Change;
+use crate::code::{Code, TeamRules};
+use crate::finding::{Finding, Rule};
+use crate::git;
+use crate::import::Coverage;
+use crate::memory::Memory;
+use crate::outcome::{Part, Size};
+use crate::redact::Redacted;
+use crate::settings::Settings;
+
+/// The part of a lens that needs no model.
+pub struct Check {
+    /// Those that its findings may have.
+    pub rules: &'static [&'static Rule],
+    pub run: fn(&Context) -> Result<Checked, Halt>,
+}
+
+/// All that a check or a lens may look at.
+pub struct Context<'a> {
+    pub change: &'a Change,
+    pub code: &'a Code<'a>,
+    pub settings: &'a Settings,
+    pub memory: &'a Memory,
+    pub team_rules: &'a TeamRules,
+    pub coverage: &'a Coverage,
+}
+
+#[derive(Debug, Default)]
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    /// Each with its topic, such as `Dependencies`.
+    pub facts: Vec<(&'static str, Redacted)>,
+    /// What could not be checked, and why.
+    pub obstacles: Vec<Redacted>,
+    pub size: Option<Size>,
+}
+
+/// Why half of a lens did not run.
+#[derive(Debug, thiserror::Error)]
+pub enum Halt {
+    /// There is nothing to look at: "no manifest changed".
+    #[error("{0}")]
+    Skip(&'static str),
+    #[error(transparent)]
+    Git(#[from] git::Error),
+}
+
+impl From<Vec<Finding>> for Checked {
+    fn from(findings: Vec<Finding>) -> Self {
+        Self { findings, ..Self::default() }
+    }
+}
+
+impl From<&Halt> for Part {
+    fn from(halt: &Halt) -> Self {
+        match halt {
+            Halt::Skip(reason) => Self::Skipped((*reason).into()),
+            Halt::Git(error) => Self::Failed(error.to_string().into()),
+        }
+    }
+}
+
+/// The runs of letters, digits and underscores.
+pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// Whether any of `words` is among the `known` ones, in any letter case.
+pub fn any_among<'w>(words: impl IntoIterator<Item = &'w str>, known: &[&str]) -> bool {
+    words.into_iter().any(|word| known.iter().any(|known| known.eq_ignore_ascii_case(word)))
+}

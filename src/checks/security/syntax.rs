@@ -1,0 +1,127 @@
+//! Dangerous calls, found by their syntax.
+//!
+//! The ast-grep rules beside this file find the calls. They bind what is run as `$TEXT`, a part
+//! of a query as `$CLAUSE` and what is loaded as `$DATA`, and [`judge`] says what that proves.
+
+mod judge;
+#[cfg(test)]
+mod tests;
+mod tls;
+
+use std::sync::{LazyLock, OnceLock};
+
+use regex::Regex;
+
+use crate::change::{Role, Side, Text};
+use crate::checks::Context;
+use crate::checks::introduced::{Sighting, introduced};
+use crate::code::{Grammar, SyntaxRule, Tracer, compile, documents, is_product};
+use crate::finding::{Class, Finding, Rule};
+use crate::pattern::pattern;
+
+pub static SQL: Rule = Rule::check(
+    "sql-from-variables",
+    Class::Optional,
+    "SQL is put together from variables, and run.",
+);
+pub static SHELL: Rule = Rule::check(
+    "shell-from-variables",
+    Class::Optional,
+    "A shell command is put together from variables, and run.",
+);
+pub static DESERIALIZER: Rule = Rule::check(
+    "unsafe-deserializer",
+    Class::Optional,
+    "Data is loaded by a deserializer that lets it choose which objects are built.",
+);
+pub static TLS: Rule = Rule::check(
+    "tls-unverified",
+    Class::Must,
+    "The check of a server's certificate is switched off.",
+);
+
+/// The rules for one grammar.
+struct Book {
+    language: &'static str,
+    yaml: &'static str,
+    /// No rule matches a file without one of these or an SQL verb, so it is not even parsed.
+    words: &'static str,
+    rules: OnceLock<Vec<SyntaxRule>>,
+}
+
+const SCRIPT: &str = include_str!("syntax/javascript.yml");
+const SCRIPT_WORDS: &str = "child_process node-serialize rejectUnauthorized strictSSL NODE_TLS_";
+const C: &str = include_str!("syntax/c.yml");
+const C_WORDS: &str = "system( popen( SSL_VERIFY verify_none";
+
+#[rustfmt::skip]
+static BOOKS: [Book; 12] = [
+    book("rust", include_str!("syntax/rust.yml"), "Command::new danger_accept SslVerifyMode"),
+    book("python", include_str!("syntax/python.yml"), "os.system os.popen subprocess shell= ickle dill marshal yaml. verify CERT_NONE _unverified"),
+    book("go", include_str!("syntax/go.yml"), "exec.Command InsecureSkipVerify"),
+    book("javascript", SCRIPT, SCRIPT_WORDS),
+    book("typescript", SCRIPT, SCRIPT_WORDS),
+    book("tsx", SCRIPT, SCRIPT_WORDS),
+    book("java", include_str!("syntax/java.yml"), "getRuntime ProcessBuilder ObjectInputStream XMLDecoder Trust ostnameVerifier"),
+    book("php", include_str!("syntax/php.yml"), "exec( system( passthru( popen( proc_open( ` unserialize( SSL_VERIFY verify"),
+    book("c", C, C_WORDS),
+    book("cpp", C, C_WORDS),
+    book("csharp", include_str!("syntax/csharp.yml"), "Process Formatter NetDataContract TypeNameHandling ValidationCallback"),
+    book("ruby", include_str!("syntax/ruby.yml"), "#{ system exec spawn popen Open3 Marshal unsafe_load verify_"),
+];
+
+const fn book(language: &'static str, yaml: &'static str, words: &'static str) -> Book {
+    Book { language, yaml, words, rules: OnceLock::new() }
+}
+
+impl Book {
+    fn may_match(&self, source: &str) -> bool {
+        // In lower case these are common names, so they count only where a string starts.
+        static SQL_VERB: LazyLock<Regex> = pattern!(
+            r#"(?x-u) (SELECT|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|TRUNCATE) \s
+              | ["'`] \s* (?i: select|insert|update|delete|drop|alter|create|truncate) \s"#
+        );
+        self.words.split(' ').any(|word| source.contains(word)) || SQL_VERB.is_match(source)
+    }
+
+    fn compile(&self) -> Result<Vec<SyntaxRule>, String> {
+        let rules = documents(self.yaml)?.into_iter().map(|mut rule| {
+            rule["language"] = self.language.into();
+            compile(rule, &Default::default())
+        });
+        rules.collect()
+    }
+}
+
+/// Tests, examples and scripts are left alone: they meet no stranger's input.
+pub fn check(context: &Context) -> Vec<Finding> {
+    let is_in_test = |finding: &Finding| {
+        let at = finding.anchor.as_ref()?;
+        Some(context.code.outline(&at.path, Side::New)?.enclosing(at.line)?.is_test)
+    };
+    let is_generated =
+        |finding: &Finding| Some(context.change.file(finding.path()?)?.role == Role::Generated);
+    let mut findings = introduced(context.change, look);
+    findings.retain(|it| is_in_test(it) != Some(true) && is_generated(it) != Some(true));
+    findings
+}
+
+fn look(path: &str, text: &Text) -> Vec<Sighting> {
+    let mut sightings = Vec::new();
+    let grammar = Grammar::of(path).filter(|_| is_product(path, Role::of(path)));
+    if let Some(grammar) = grammar
+        && let Some(book) = BOOKS.iter().find(|book| book.language == grammar.name())
+        && book.may_match(text.raw())
+    {
+        let rules = book.rules.get_or_init(|| book.compile().unwrap_or_default());
+        grammar.scan(text, rules.iter().collect(), |matches| {
+            let Some((_, first)) = matches.first() else { return };
+            let document = first.get_doc();
+            let mut tracer = Tracer::new(document.tree.root_node(), &document.src);
+            let judged =
+                matches.iter().map(|(rule, it)| judge::judge(&rule.id, it, text, &mut tracer));
+            sightings.extend(judged.flatten());
+        });
+    }
+    sightings
+}
