@@ -15,7 +15,9 @@ use std::collections::{HashMap, HashSet};
 pub use answer::Assessment;
 use answer::Proposal;
 use itertools::Itertools;
-use last_review::{LastReview, Reviewed};
+pub use last_review::Continuity;
+use last_review::LastReview;
+use parts::Piece;
 use reader::{Reader, Readings};
 pub use schedule::reading_room;
 
@@ -24,7 +26,7 @@ use crate::change::FileChange;
 use crate::checks::Context;
 use crate::finding::Candidate;
 use crate::model::{Models, Unanswered};
-use crate::outcome::Effort;
+use crate::outcome::{Basis, Effort, Reread};
 use crate::redact::Redacted;
 use crate::verify::{Claim, Placed, Verifier};
 
@@ -38,10 +40,11 @@ pub struct Subject<'s, 'a> {
 pub struct Engine<'s, 'a> {
     pub context: &'s Context<'a>,
     pub subjects: &'s [Subject<'s, 'a>],
+    /// False if a lens failed to work out what to give the model.
+    pub has_every_subject: bool,
     pub effort: Effort,
     pub models: &'s Models,
-    /// All that decides a review, apart from the code. `None` if none may build on an earlier one.
-    pub inputs: Option<String>,
+    pub continuity: Continuity,
     /// Is told how many of how many conversations are over.
     pub progress: &'s (dyn Fn(usize, usize) + Sync),
 }
@@ -59,38 +62,31 @@ pub struct Outcome {
     pub obstacles: Vec<Redacted>,
     /// The editor's few sentences.
     pub summary: Option<Redacted>,
+    /// `None` unless it built on an earlier review.
+    pub reread: Option<Reread>,
+    /// `None` unless every conversation came to its end.
+    pub basis: Option<Basis>,
 }
 
 impl<'a> Engine<'_, 'a> {
     pub fn run(&self) -> Outcome {
-        let files = self.files();
-        let last = LastReview::load(self, &files);
-        let earlier = last.basis();
-        let (kept, due): (Vec<_>, Vec<_>) =
-            files.iter().partition(|file| earlier.is_some_and(|it| it.has_read(file)));
+        let gate = self.context.gate();
+        let pieces = self.files().into_iter().filter_map(|file| Piece::of(gate, file));
+        let (last, due) = LastReview::load(self, pieces.collect());
 
         let readers = Reader::all(self.subjects, self.effort);
-        let parts = parts::divide(self.context.gate(), &due, self.part_tokens(readers.len()));
-        let Readings { mut proposals, mut outcome } = self.read(&readers, &parts, earlier);
-        outcome.read.extend(kept.iter().map(|file| file.path.clone()));
-        if let Some(earlier) = earlier {
-            // What a reader says now takes the place of what was said of the same code before.
-            let is_unsaid = |old: &Proposal| !proposals.iter().any(|new| new.supersedes(old));
-            proposals.extend(earlier.proposals_outside(&due).filter(is_unsaid).collect_vec());
-            let mechanical = outcome.assessment.mechanical && earlier.assessment.mechanical;
-            outcome.assessment =
-                Assessment { mechanical, ..outcome.assessment.or(&earlier.assessment) };
-        }
-
-        let placed = self.place(&proposals, &mut outcome);
+        let parts = parts::divide(gate, due, self.part_tokens(readers.len()));
+        let Readings { proposals, mut outcome } =
+            self.read(&readers, &parts, last.earlier.as_ref());
+        let mut placed = self.place(&proposals, &mut outcome);
+        last.add_earlier(&mut placed, &mut outcome);
         // An answer that is still due would change what the editor is asked.
         outcome.candidates = match self.effort == Effort::Low || self.models.is_waiting() {
             true => placed,
             false => self.edit(placed, &parts, &mut outcome),
         };
-        if outcome.troubles.is_empty() {
-            last.save(self.models, Reviewed::new(&files, proposals, &outcome));
-        }
+        let is_complete = outcome.troubles.is_empty() && self.has_every_subject;
+        outcome.basis = is_complete.then(|| last.save(self, &outcome));
         outcome.candidates =
             outcome.candidates.into_iter().map_ok(answer::held_to_its_class).collect();
         outcome
@@ -119,10 +115,14 @@ impl<'a> Engine<'_, 'a> {
         schedule::part_tokens(window, readers, self.models.budget())
     }
 
+    fn verifier(&self) -> Verifier<'a> {
+        let Context { change, code, settings, memory, .. } = *self.context;
+        Verifier { change, code, settings, memory }
+    }
+
     /// One candidate for each proposal, in their order.
     fn place(&self, proposals: &[Proposal], outcome: &mut Outcome) -> Vec<Candidate> {
-        let Context { change, code, settings, memory, .. } = *self.context;
-        let verifier = Verifier { change, code, settings, memory };
+        let verifier = self.verifier();
         let lenses = self.subjects.iter().map(|it| it.lens).collect_vec();
         let claims = proposals.iter().filter_map(|it| it.claim(&lenses)).collect_vec();
         let placed = self.models.each(&claims, |claim| verifier.place(claim, self.models));

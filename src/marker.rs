@@ -3,12 +3,17 @@
 //! Anyone can paste a marker, and people post by hand from our account, so a post is ours only if
 //! both its account and its marker are.
 
+mod basis;
 mod panel;
 mod section;
 mod trace;
 
+use std::sync::LazyLock;
+
+pub use basis::{basis_in, posted_basis, with_basis};
 use itertools::Itertools;
 pub use panel::{Fixed, PanelMarker};
+use regex::{Captures, Regex};
 pub use section::Section;
 use serde::{Deserialize, Serialize};
 pub use trace::Trace;
@@ -16,6 +21,7 @@ pub use trace::Trace;
 use crate::bot_command::escaped_in_json;
 use crate::change::{Account, Comment, PullRequest, Thread};
 use crate::outcome::Verdict;
+use crate::pattern::pattern;
 use crate::redact::Redacted;
 use crate::state::digest;
 
@@ -107,7 +113,8 @@ impl Marker {
 
     /// A post as people see it.
     pub fn strip(body: &str) -> String {
-        let visible = body.lines().filter(|line| !line.starts_with(START));
+        let is_hidden = |line: &str| line.starts_with(START) || line.starts_with(basis::START);
+        let visible = body.lines().filter(|line| !is_hidden(line));
         itertools::join(visible, "\n").trim_end().to_owned()
     }
 
@@ -145,8 +152,13 @@ impl ReviewMarker {
 
 fn hidden_json(value: &impl Serialize) -> String {
     let json = serde_json::to_string(value).unwrap_or_default();
-    // These can only be inside JSON strings, where they could end the comment or ping someone.
-    escaped_in_json(&json.replace('>', "\\u003e").replace('<', "\\u003c").replace('@', "\\u0040"))
+    // These can only be inside JSON strings, where they could end the comment, ping someone, name
+    // an issue or steer a terminal.
+    static ACTIVE: LazyLock<Regex> = pattern!(r"[<>@#\p{Cc}\p{Cf}\p{Zl}\p{Zp}]");
+    let escape = |found: &Captures| -> String {
+        found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()
+    };
+    escaped_in_json(&ACTIVE.replace_all(&json, escape))
 }
 
 #[cfg(test)]

@@ -244,8 +244,12 @@ impl Models {
     }
 
     fn own_key(&self, key: &str) -> String {
-        let [main, fast] = [Tier::Main, Tier::Fast].map(|tier| self.config.route(tier).identity());
-        digest(&[key, &main, &fast, &self.attempt.to_string()])
+        digest(&[key, &self.identity(), &self.attempt.to_string()])
+    }
+
+    /// Tells these models from all others.
+    pub fn identity(&self) -> Redacted {
+        [Tier::Main, Tier::Fast].map(|tier| self.config.route(tier).identity()).join("\n").into()
     }
 
     /// Gives up what there is no budget left to ask.

@@ -1,6 +1,7 @@
 //! What a run produced, as plain data.
 
 mod assessment;
+mod basis;
 mod discipline;
 mod plan;
 mod pooling;
@@ -11,6 +12,7 @@ mod response;
 mod score;
 
 pub use assessment::{Assessment, Classification, Confidence, Evidence, Intent, Source, Warrant};
+pub use basis::{Basis, Block, FileDigests, KeptFinding, Lines, Reread};
 pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
 pub use plan::{
     Cause, Correction, Fate, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite,
@@ -20,7 +22,9 @@ pub use pooling::{
     Arm, ArmTotals, JudgedFinding, JudgedReview, PooledCase, Pooling, Ruling, SMALL_CHANGE_LINES,
 };
 pub use replay::{Firings, Replay, Replayed};
-pub use report::{Command, Fact, FileOutcome, LensOutcome, Part, Read, Report, Standing};
+pub use report::{
+    Command, Fact, FileOutcome, LensOutcome, Part, Read, Relation, Report, Standing, ThreadMatch,
+};
 pub use resolution::{
     Advisory, CheckStatus, Readiness, Resolution, ReviewStatus, Settled, Settlement,
 };

@@ -1,11 +1,12 @@
 //! A marker survives being posted, and no foreign text can forge or break one.
 #![no_main]
 
-use peerage::marker::{Fixed, Marker, PanelMarker, Section};
+use peerage::marker::{Fixed, Marker, PanelMarker, Section, basis_in};
 use peerage::render::inert;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     assert_eq!(Marker::read(&Marker::strip(text)), None);
+    basis_in(text);
     let (rest, _) = Section::take(text);
     assert!(rest.len() <= text.len());
 
@@ -22,5 +23,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let posted = marker.sign(&harmless);
         let found = Marker::read(&posted.replace('\n', "\r\n")).expect("the marker is lost");
         assert!(found == marker || posted.has_mask());
+        assert_eq!(basis_in(&posted), None);
     }
 });

@@ -28,7 +28,9 @@ impl Estimator<'_> {
         let options = machine.model_options(&global.model)?;
         let is_named = options.is_some();
         let config = Config::for_estimate(options)?;
-        let estimate = self.estimate(&examine::subject(flags, located, machine)?, &config)?;
+        let mut subject = examine::subject(flags, located, machine)?;
+        subject.selection.is_from_scratch = self.force;
+        let estimate = self.estimate(&subject, &config)?;
 
         let model = is_named.then(|| config.name());
         output::result(&match global.format {

@@ -117,6 +117,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     let config = machine.model(&global.model)?;
     let mut subject = examine::subject(&flags.examine, &located, machine)?;
     subject.is_gate = global.fail_on.is_some();
+    subject.selection.is_from_scratch = flags.force;
     if !flags.keep_going {
         estimator.confirm(&subject, config.as_ref())?;
     }

@@ -101,39 +101,6 @@ impl Proposal {
         Self { reader: reader.to_owned(), reported }
     }
 
-    pub fn path(&self) -> Option<&String> {
-        self.reported.path.as_ref()
-    }
-
-    /// Whether it is about the same code under the same rule, and no milder or less sure.
-    pub fn supersedes(&self, other: &Self) -> bool {
-        let [one, other] = [self, other].map(|it| &it.reported);
-        (&one.rule, &one.path) == (&other.rule, &other.path)
-            && one.quote.split_whitespace().eq(other.quote.split_whitespace())
-            && other.class.at_most(one.class) == other.class
-            && one.confidence >= other.confidence
-    }
-
-    pub fn headline(&self) -> String {
-        let Reported { path, title, body, .. } = &self.reported;
-        format!(
-            "{}: {title}. {}",
-            path.as_deref().unwrap_or("The whole change"),
-            clipped(body, 400)
-        )
-    }
-
-    /// With the place that was found for it, in case the reader had that wrong.
-    pub fn placed_as(mut self, finding: &Finding) -> Self {
-        if let Some(at) = &finding.anchor {
-            let reported = &mut self.reported;
-            (reported.path, reported.line, reported.side) =
-                (Some(at.path.clone()), Some(at.line), at.side);
-            reported.quote = finding.quoted_lines().join("\n");
-        }
-        self
-    }
-
     /// For the lens whose rule it names, or else the first. `None` only if no lens has rules for a model.
     pub fn claim(&self, lenses: &[&'static Lens]) -> Option<Claim> {
         let it = &self.reported;

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::last_review::Reviewed;
 use super::lens::{self, Assignment, Lead};
 use super::parts::Part;
 use super::reader::{Conversation, Role};
@@ -25,12 +24,11 @@ pub fn for_reader(engine: &Engine, conversation: &Conversation) -> Prompt {
     let (context, gate) = (engine.context, engine.context.gate());
     let shared = text![
         text![include_str!("ground_rules.md"), ask::LOOKUPS, "\n", rule_ids(gate, engine.subjects)],
-        text![
-            ask::language(gate),
-            purpose(gate),
-            other_files(gate, part, MAX_LISTED_FILES >> halvings)
-        ],
-        earlier.map(|earlier| earlier_findings(gate, earlier)),
+        text![ask::language(gate), purpose(gate)],
+        match earlier {
+            Some(earlier) => earlier.briefing(gate, part, MAX_LISTED_FILES >> halvings),
+            None => other_files(gate, part, MAX_LISTED_FILES >> halvings),
+        },
         text![ask::changed_data(gate), "# The change\n\n", part.text(gate)],
     ];
 
@@ -143,15 +141,4 @@ pub fn other_files(gate: PromptGate, part: &Part, most: usize) -> PromptText {
         more.map(|more| text!["(and ", more, " more)\n"]),
         "\n",
     ])]
-}
-
-fn earlier_findings(gate: PromptGate, earlier: &Reviewed) -> PromptText {
-    let found = earlier.proposals.iter().map(|it| text!["- ", gate.prose(it.headline()), "\n"]);
-    text![
-        "# The last review\n\nYou are shown only the files that were edited since. Judge them, and what their edits do to the rest.",
-        (!earlier.proposals.is_empty()).then_some(
-            " It found the following. Report again each one that is in a file shown here and still holds; the others are kept.\n"
-        ),
-        text!["\n", PromptText::join(found, ""), "\n"],
-    ]
 }

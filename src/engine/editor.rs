@@ -138,7 +138,7 @@ impl Engine<'_, '_> {
             text!["# The change\n\n", part.text(gate)],
         ];
         let anchors = candidates.iter().filter_map(|(_, it)| it.anchor.as_ref());
-        let unshown = anchors.filter(|at| part.files().all(|file| file.path != at.path));
+        let unshown = anchors.filter(|at| !part.shows(at));
         let code = unshown.map(|at| parts::around(gate, at, CODE_TOKENS)).unique();
 
         // A finding about a rule or a remark can be judged only beside it.

@@ -1,32 +1,39 @@
-//! What the last complete review read and found, so that the next one reads only what has changed.
+//! Builds on the last complete review, so that the readers get only what has changed since.
 
-use std::collections::BTreeSet;
+mod blocks;
+mod briefing;
+mod kept;
+mod names;
 
+use std::collections::{BTreeSet, HashMap};
+
+use blocks::Compared;
+use itertools::Itertools;
+use names::Names;
 use serde::{Deserialize, Serialize};
 
-use super::answer::{Assessment, Proposal};
+use super::answer::{Assessment, ProposedSplit};
+use super::parts::Piece;
 use super::{Engine, Outcome};
-use crate::change::FileChange;
-use crate::finding::Reason;
-use crate::model::Models;
+use crate::finding::{Candidate, Finding};
+use crate::outcome::{Basis, Category, Effort, FileDigests, KeptFinding, Reread, Split};
 use crate::state::{Record, Shelf, digest};
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Reviewed {
-    /// A digest of each file's path and edits.
-    files: BTreeSet<String>,
-    paths: BTreeSet<String>,
-    /// Those that stood, doubles too: any of them may be the strictest, or the last to be mended.
-    pub proposals: Vec<Proposal>,
-    pub assessment: Assessment,
+/// What decides whether a review may build on an earlier one.
+pub struct Continuity {
+    /// A digest of all that decides a review, apart from the code and the model.
+    pub inputs: String,
+    /// What we hid in our last post, for a machine that has no store.
+    pub posted: Option<Basis>,
+    pub is_from_scratch: bool,
 }
 
 /// The review before the latest is kept too. A rerun builds on that, as the latest did, so that it
 /// puts the same questions and the store has every answer.
 #[derive(Serialize, Deserialize)]
 struct Reviews {
-    latest: Reviewed,
-    before: Option<Reviewed>,
+    latest: Basis,
+    before: Option<Basis>,
 }
 
 impl Record for Reviews {
@@ -34,78 +41,137 @@ impl Record for Reviews {
     const VERSION: u32 = 1;
 }
 
+/// The change as it is now, and the review that this one builds on.
 pub struct LastReview {
-    key: Option<String>,
-    basis: Option<Reviewed>,
+    inputs: String,
+    files: Vec<FileDigests>,
+    names: Names,
+    pub earlier: Option<Reviewed>,
+}
+
+/// An earlier review, held against the change as it is now.
+pub struct Reviewed {
+    basis: Basis,
+    /// The files of which nothing is read again.
+    unchanged: Vec<String>,
+    /// The findings whose code is not read again. The editor rules on them anew.
+    kept: Vec<Candidate>,
+    /// The others, which stand only if a reader reports them again.
+    reopened: Vec<KeptFinding>,
+    lost_names: BTreeSet<String>,
 }
 
 impl LastReview {
-    pub fn load(engine: &Engine, files: &[&FileChange]) -> Self {
-        let key = engine.inputs.as_deref().map(|inputs| digest(&["last review", inputs]));
-        let stored = key.as_ref().and_then(|key| engine.models.recall::<Reviews>(key));
-        let now = digests(files);
-        let basis =
-            stored.and_then(|it| if it.latest.files == now { it.before } else { Some(it.latest) });
-        // A file that has left the change may be missed anywhere.
-        let paths: BTreeSet<_> = files.iter().map(|file| file.path.clone()).collect();
-        let is_of_use = |it: &Reviewed| {
-            it.paths.is_subset(&paths) && !it.files.is_disjoint(&now) && it.files != now
+    /// Also returns what is left to read of `pieces`.
+    pub fn load<'a>(engine: &Engine<'_, 'a>, pieces: Vec<Piece<'a>>) -> (Self, Vec<Piece<'a>>) {
+        let Continuity { inputs, posted, is_from_scratch } = &engine.continuity;
+        let (release, models) = (env!("CARGO_PKG_VERSION"), engine.models.identity());
+        let this = Self {
+            inputs: digest(&[release, inputs, &models])[..16].to_owned(),
+            files: pieces.iter().map(blocks::digests).collect(),
+            names: Names::of(&pieces, engine.context.code),
+            earlier: None,
         };
-        Self { key, basis: basis.filter(is_of_use) }
-    }
-
-    pub fn basis(&self) -> Option<&Reviewed> {
-        self.basis.as_ref()
-    }
-
-    pub fn save(&self, models: &Models, latest: Reviewed) {
-        if let Some(key) = &self.key {
-            models.remember(key, &Reviews { latest, before: self.basis.clone() });
-        }
-    }
-}
-
-impl Reviewed {
-    /// `outcome` has one candidate for each of the `proposals`.
-    pub fn new(files: &[&FileChange], proposals: Vec<Proposal>, outcome: &Outcome) -> Self {
-        let stood =
-            proposals.into_iter().zip(&outcome.candidates).filter_map(|(proposal, it)| match it {
-                Ok(finding) => Some(proposal.placed_as(finding)),
-                Err(dropped) if dropped.reason == Reason::Folded => {
-                    Some(proposal.placed_as(&dropped.finding))
-                }
-                Err(_) => None,
-            });
-        Self {
-            files: digests(files),
-            paths: files.iter().map(|file| file.path.clone()).collect(),
-            proposals: stood.collect(),
-            assessment: outcome.assessment.clone(),
+        let bases = match engine.models.recall::<Reviews>(&this.inputs) {
+            _ if *is_from_scratch => [None, None],
+            Some(it) if it.latest.files == this.files => [it.before, None],
+            stored => [stored.map(|it| it.latest), posted.clone()],
+        };
+        let ways = bases.into_iter().flatten().filter_map(|it| this.build_on(it, engine, &pieces));
+        match ways.min_by_key(|(_, due)| due.iter().map(|it| it.lines.len()).sum::<usize>()) {
+            Some((earlier, due)) => (Self { earlier: Some(earlier), ..this }, due),
+            None => (this, pieces),
         }
     }
 
-    pub fn has_read(&self, file: &FileChange) -> bool {
-        self.files.contains(&digest_of(file))
+    /// `None` if everything has to be read.
+    fn build_on<'a>(
+        &self,
+        basis: Basis,
+        engine: &Engine<'_, 'a>,
+        pieces: &[Piece<'a>],
+    ) -> Option<(Reviewed, Vec<Piece<'a>>)> {
+        let now: HashMap<_, _> = self.files.iter().map(|it| (&it.path, it)).collect();
+        // An edit that has left the change may be missed anywhere.
+        let is_still_there = |file: &FileDigests| {
+            now.get(&file.path).is_some_and(|now| blocks::has_edits(now, file))
+        };
+        if basis.inputs != self.inputs || !basis.files.iter().all(is_still_there) {
+            return None;
+        }
+
+        let lost_names = self.names.lost(&basis.names);
+        // With no editor, only a reader can tell that an edit elsewhere has mended a finding.
+        let has_editor = engine.effort != Effort::Low;
+        let has_finding = |path: &String| {
+            basis.findings.iter().filter_map(|it| it.at.as_ref()).any(|at| at.path == *path)
+        };
+        let before: HashMap<_, _> = basis.files.iter().map(|it| (&it.path, it)).collect();
+        let compared = pieces.iter().zip(&self.files).map(|(piece, now)| {
+            let is_due =
+                names::uses_any(piece, &lost_names) || !has_editor && has_finding(&now.path);
+            let before = before.get(&now.path).copied().filter(|_| !is_due);
+            Compared::new(piece, now, before, engine.context.code)
+        });
+        let compared = compared.collect_vec();
+        if compared.iter().all(Compared::is_all_new) {
+            return None;
+        }
+
+        let (mut kept, mut reopened) = (Vec::new(), Vec::new());
+        for finding in &basis.findings {
+            match has_editor.then(|| kept::revived(finding, &compared, engine)).flatten() {
+                Some(candidate) => kept.push(candidate),
+                None => reopened.push(finding.clone()),
+            }
+        }
+        let (due, unchanged): (Vec<_>, Vec<_>) =
+            compared.iter().map(|it| it.due().ok_or(it.path().to_owned())).partition_result();
+        // With nothing to read there may be no reader, and so nobody to report a finding again.
+        (unchanged.len() < compared.len() || reopened.is_empty())
+            .then_some((Reviewed { basis, unchanged, kept, reopened, lost_names }, due))
     }
 
-    /// What it found outside the files that are read again.
-    pub fn proposals_outside(&self, read_again: &[&FileChange]) -> impl Iterator<Item = Proposal> {
-        let is_outside =
-            |it: &&Proposal| read_again.iter().all(|file| it.path() != Some(&file.path));
-        self.proposals.iter().filter(is_outside).cloned()
+    /// Adds what the earlier review found to the readers' `candidates`, and to their `outcome`.
+    pub fn add_earlier(&self, candidates: &mut Vec<Candidate>, outcome: &mut Outcome) {
+        let Some(Reviewed { basis, unchanged, kept, .. }) = &self.earlier else { return };
+        let is_said = |old: &Finding| candidates.iter().flatten().any(|it| kept::repeats(it, old));
+        let unsaid = kept.iter().filter(|it| !it.as_ref().is_ok_and(is_said));
+        candidates.extend(unsaid.cloned().collect_vec());
+
+        outcome.read.extend(unchanged.iter().cloned());
+        let of = self.files.len();
+        outcome.reread = Some(Reread { files: of - unchanged.len(), of });
+
+        // A reader who saw only the new edits can make the judgement stricter, but not milder.
+        let Assessment { category, splits, mechanical } = &mut outcome.assessment;
+        if *category != Some(Category::Mixed) {
+            *category = basis.category.or(*category);
+        }
+        *mechanical = basis.mechanical && (*mechanical || unchanged.len() == of);
+        if splits.is_empty() {
+            let proposed = |Split { goal, paths }| ProposedSplit { goal, paths };
+            splits.extend(basis.splits.iter().cloned().map(proposed));
+        }
     }
-}
 
-fn digests(files: &[&FileChange]) -> BTreeSet<String> {
-    files.iter().map(|file| digest_of(file)).collect()
-}
-
-/// Of the masked text, since a weak password could be guessed from a digest.
-fn digest_of(file: &FileChange) -> String {
-    let sides = file
-        .diff()
-        .map_or(["", ""], |diff| [&diff.old, &diff.new].map(|it| it.redacted().as_str()));
-    digest(&[&file.path, sides[0], sides[1]])
+    /// Stores what a complete review read and found, and returns it for the post.
+    pub fn save(self, engine: &Engine, outcome: &Outcome) -> Basis {
+        let Assessment { category, splits, mechanical, .. } = outcome.assessment.clone();
+        let split = |it: ProposedSplit| Split { goal: it.goal, paths: it.paths };
+        let latest = Basis {
+            inputs: self.inputs,
+            files: self.files,
+            names: self.names.shared(),
+            findings: outcome.candidates.iter().filter_map(kept::of).collect(),
+            category,
+            splits: splits.into_iter().map(split).collect(),
+            mechanical,
+        };
+        let reviews = Reviews { latest, before: self.earlier.map(|it| it.basis) };
+        engine.models.remember(&reviews.latest.inputs, &reviews);
+        reviews.latest
+    }
 }
 
 #[test]

@@ -13,14 +13,16 @@ use crate::code::Code;
 use crate::finding::Anchor;
 use crate::prompt::{PromptGate, PromptText, text};
 
-const CONTEXT_LINES: usize = 6;
+pub const CONTEXT_LINES: usize = 6;
 /// A changed function up to this long is shown whole.
-const MAX_FUNCTION_LINES: usize = 120;
+pub const MAX_FUNCTION_LINES: usize = 120;
 /// Of a deleted file, the start says enough.
 const DELETED_FILE_TOKENS: usize = 1_500;
 /// A name that more files define, such as `new`, ties nothing together.
 const MAX_NAMESAKES: usize = 3;
 const MARGIN_LINES: usize = 25;
+/// Stands in a diff for the lines that are not read again.
+pub const READ_BEFORE: &str = "... (as at the last review)";
 
 #[derive(Clone, Default)]
 pub struct Part<'a> {
@@ -29,14 +31,34 @@ pub struct Part<'a> {
 
 /// A file's diff, or some of one that is too large for a part.
 #[derive(Clone)]
-struct Piece<'a> {
-    file: &'a FileChange,
-    lines: Vec<PromptText>,
+pub struct Piece<'a> {
+    pub file: &'a FileChange,
+    pub lines: Vec<PromptText>,
+}
+
+impl<'a> Piece<'a> {
+    pub fn of(gate: PromptGate, file: &'a FileChange) -> Option<Self> {
+        let mut lines = gate.diff(file, window(file, gate.code()))?;
+        if file.status == Status::Deleted {
+            abridge(&mut lines, DELETED_FILE_TOKENS);
+        }
+        Some(Self { file, lines })
+    }
 }
 
 impl<'a> Part<'a> {
     pub fn files(&self) -> impl Iterator<Item = &'a FileChange> {
         self.pieces.iter().map(|piece| piece.file)
+    }
+
+    /// Whether it has the edits of that place's file, or after a push the place itself.
+    pub fn shows(&self, at: &Anchor) -> bool {
+        self.pieces.iter().filter(|piece| piece.file.path == at.path).any(
+            |Piece { lines, .. }| {
+                lines.iter().all(|line| line.as_str() != READ_BEFORE)
+                    || lines.iter().any(|line| number(line, at.side) == Some(at.line))
+            },
+        )
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -70,15 +92,12 @@ impl<'a> Part<'a> {
 }
 
 /// At least one part, and the riskiest first.
-pub fn divide<'a>(gate: PromptGate, files: &[&'a FileChange], max_tokens: usize) -> Vec<Part<'a>> {
-    let piece = |&file: &&'a FileChange| {
-        let mut lines = gate.diff(file, window(file, gate.code()))?;
-        if file.status == Status::Deleted {
-            abridge(&mut lines, DELETED_FILE_TOKENS);
-        }
-        Some(Piece { file, lines })
-    };
-    let pieces = files.iter().filter_map(piece).sorted_by_key(|it| it.file.role).collect_vec();
+pub fn divide<'a>(
+    gate: PromptGate,
+    mut pieces: Vec<Piece<'a>>,
+    max_tokens: usize,
+) -> Vec<Part<'a>> {
+    pieces.sort_by_key(|it| it.file.role);
     let sizes = pieces.iter().map(|piece| tokens(&piece.lines)).collect_vec();
     if sizes.iter().sum::<usize>() <= max_tokens {
         return vec![Part { pieces }];
@@ -170,11 +189,7 @@ pub fn around(gate: PromptGate, at: &Anchor, max_tokens: usize) -> PromptText {
     let edits = || {
         let file = gate.change().file(&at.path)?;
         let mut lines = gate.diff(file, window(file, gate.code()))?;
-        let signs = if at.side == Side::Old { "-" } else { "+ " };
-        let starts = signs.chars().map(|sign| format!("{sign}{}|", at.line)).collect_vec();
-        let middle = lines
-            .iter()
-            .position(|line| starts.iter().any(|start| line.as_str().starts_with(start)))?;
+        let middle = lines.iter().position(|line| number(line, at.side) == Some(at.line))?;
         let above = lines[..middle].iter().rev().cloned().collect_vec();
         let room = max_tokens.saturating_sub(tokens(&lines[middle..])).max(max_tokens / 2);
         let skipped = middle - fitting(&above, room);
@@ -187,6 +202,12 @@ pub fn around(gate: PromptGate, at: &Anchor, max_tokens: usize) -> PromptText {
     let lines =
         || Lookup::read(&at.path, at.line.saturating_sub(MARGIN_LINES), at.end_line + MARGIN_LINES);
     edits().unwrap_or_else(|| lines().serve(gate))
+}
+
+/// `None` unless the line of a diff is numbered as on that side.
+pub fn number(line: &PromptText, side: Side) -> Option<usize> {
+    let signs: &[char] = if side == Side::Old { &['-'] } else { &['+', ' '] };
+    line.as_str().split_once('|')?.0.strip_prefix(signs)?.parse().ok()
 }
 
 fn cut_up<'a>(piece: &Piece<'a>, max_tokens: usize) -> Vec<Part<'a>> {
@@ -222,12 +243,11 @@ mod tests {
             ("d/cart.py", &caller),
         ];
         with_code(&[], &after, |code| {
-            let (files, settings) = (code.change().files.iter().collect_vec(), Settings::default());
+            let settings = Settings::default();
+            let gate = PromptGate::new(code, &settings);
+            let pieces = || code.change().files.iter().filter_map(|it| Piece::of(gate, it));
             let paths = |tokens| {
-                divide(PromptGate::new(code, &settings), &files, tokens)
-                    .iter()
-                    .map(Part::paths)
-                    .collect_vec()
+                divide(gate, pieces().collect(), tokens).iter().map(Part::paths).collect_vec()
             };
             assert_eq!(paths(10_000).len(), 1);
             assert_eq!(paths(900), [["a/money.py", "d/cart.py"], ["b/one.py", "c/two.py"]]);

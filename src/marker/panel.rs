@@ -57,8 +57,10 @@ impl PanelMarker {
 
         let is_raised = |trace: &Trace| report.findings.iter().any(|it| trace.is(it, change));
         // One that a setting or a comment now silences is out of sight, which is not fixed.
-        let is_dropped =
-            |trace: &Trace| report.dropped.iter().any(|it| trace.is(&it.finding, change));
+        let is_dropped = |trace: &Trace| {
+            report.dropped.iter().any(|it| trace.is(&it.finding, change))
+                && !trace.is_mended_elsewhere(report, change)
+        };
         let (gone, mut unsettled): (Vec<_>, Vec<_>) = known
             .iter()
             .filter(|trace| !is_raised(trace))

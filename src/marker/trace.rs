@@ -116,7 +116,17 @@ impl Trace {
                 }
                 _ => false,
             });
-        self.is_looked_for(report) && !is_only_hidden && (self.proven || self.has_changed(change))
+        self.is_looked_for(report)
+            && !is_only_hidden
+            && (self.proven || self.has_changed(change) || self.is_mended_elsewhere(report, change))
+    }
+
+    /// Whether the editor, shown the edits since it was raised, gave evidence that it no longer holds.
+    pub fn is_mended_elsewhere(&self, report: &Report, change: &Change) -> bool {
+        let is_refuted = |Dropped { finding, reason }: &Dropped| {
+            matches!(reason, Reason::Refuted(_)) && self.is(finding, change)
+        };
+        report.reread.is_some_and(|it| it.files > 0) && report.dropped.iter().any(is_refuted)
     }
 
     /// Whether what it was about is no longer there as it was. Moving it changes nothing.

@@ -54,7 +54,7 @@ pub enum Band {
     MustSplit,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Split {
     pub goal: Redacted,
     pub paths: Vec<String>,

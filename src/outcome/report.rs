@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{Discipline, Plan, Posting, Usage};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Basis, Discipline, Plan, Posting, Reread, Usage, Verdict};
 use crate::change::{Role, Status};
 use crate::finding::{Class, Dropped, Finding, Reason, lens_id};
 use crate::git::Oid;
@@ -50,6 +53,14 @@ pub struct Report {
     pub recap: Option<Redacted>,
     /// The earlier findings that are still open, though not among `findings`.
     pub standing: Vec<Standing>,
+    /// What has been said of the findings on the pull request.
+    pub threads: Vec<ThreadMatch>,
+    /// As the findings have it. `None` for `panel`, and until a review has come to its end.
+    pub verdict: Option<Verdict>,
+    /// `None` unless this built on an earlier review.
+    pub reread: Option<Reread>,
+    /// What the next review can build on.
+    pub basis: Option<Basis>,
     /// Whether the account that we act as wrote the pull request.
     pub is_self_review: bool,
     /// What `review --post` would write, or wrote.
@@ -64,6 +75,31 @@ pub struct Standing {
     pub id: String,
     pub class: Class,
     pub title: Redacted,
+}
+
+/// A finding that is not new to the pull request.
+#[derive(Clone, Debug)]
+pub struct ThreadMatch {
+    pub finding: String,
+    pub title: Redacted,
+    pub relation: Relation,
+    /// `None` if it was said in a review's body.
+    pub url: Option<String>,
+    /// What the finding has that someone else's thread lacks.
+    pub addition: Option<Redacted>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Relation {
+    /// We have said it, and it is still open.
+    AlreadyRaised,
+    /// A thread of ours makes the point about other code.
+    RaisedElsewhere,
+    /// Someone else's thread makes the point.
+    RaisedByOthers,
+    /// We have said it, and it has been dealt with.
+    Fixed,
 }
 
 #[derive(Clone, Debug)]

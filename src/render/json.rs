@@ -64,6 +64,11 @@ pub(super) struct Report<'a> {
     head: Option<&'a str>,
     /// The panel's synthesis, or what a `review` that read no code did instead. Markdown.
     summary: Option<&'a str>,
+    /// `APPROVE`, `REQUEST_CHANGES` or `COMMENT`, as the findings have it. Null for `panel`, while
+    /// tasks are due, and for a `review` that was stopped or only weighed replies.
+    verdict: Option<&'static str>,
+    /// Null unless this review built on an earlier one.
+    reread: Option<Reread>,
     /// Every changed file, in reading order.
     files: Vec<File<'a>>,
     lenses: Vec<Lens>,
@@ -71,6 +76,8 @@ pub(super) struct Report<'a> {
     findings: Vec<Finding<'a>>,
     /// The findings of earlier reviews that are still open, though not among `findings`.
     standing: Vec<Standing<'a>>,
+    /// What has been said of the findings on the pull request. Only `review` fills it.
+    threads: Vec<ThreadMatch<'a>>,
     /// Minor points of a model's that are not shown with the findings, the best first.
     folded: Vec<Finding<'a>>,
     dropped: Vec<Dropped<'a>>,
@@ -206,6 +213,26 @@ struct Standing<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct Reread {
+    /// How many files the model read again, wholly or in part.
+    files: usize,
+    /// How many it would have read with nothing to build on.
+    of: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ThreadMatch<'a> {
+    /// The id of one of `findings`, unless it is fixed.
+    finding: &'a str,
+    title: &'a str,
+    relation: outcome::Relation,
+    /// The thread's first comment. Null if it was said in a review's body.
+    url: Option<&'a str>,
+    /// What the finding has that someone else's thread lacks. Markdown.
+    addition: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct Dropped<'a> {
     #[serde(flatten)]
     finding: Finding<'a>,
@@ -281,6 +308,13 @@ impl<'a> From<&'a outcome::Report> for Report<'a> {
             class: it.class.into(),
             title: &it.title,
         };
+        let thread = |it: &'a outcome::ThreadMatch| ThreadMatch {
+            finding: &it.finding,
+            title: &it.title,
+            relation: it.relation,
+            url: it.url.as_deref(),
+            addition: it.addition.as_deref(),
+        };
         let fact = |it: &'a outcome::Fact| Fact { lens: it.lens, topic: it.topic, text: &it.text };
 
         Self {
@@ -290,10 +324,13 @@ impl<'a> From<&'a outcome::Report> for Report<'a> {
             base: report.base.as_ref().map(Oid::as_str),
             head: report.head.as_ref().map(Oid::as_str),
             summary: report.recap.as_deref().or(report.synthesis.as_deref()),
+            verdict: report.verdict.map(outcome::Verdict::name),
+            reread: report.reread.map(|it| Reread { files: it.files, of: it.of }),
             files: report.files.iter().map_into().collect(),
             lenses: report.lenses.iter().map_into().collect(),
             findings: report.findings.iter().map_into().collect(),
             standing: report.standing.iter().map(standing).collect(),
+            threads: report.threads.iter().map(thread).collect(),
             folded: report.folded().map_into().collect(),
             dropped: report
                 .dropped

@@ -16,9 +16,12 @@ use crate::redact::Redacted;
 
 pub fn markdown(report: &Report, options: &Options) -> Redacted {
     let body = match (&report.recap, report.command) {
-        (Some(recap), _) => {
-            join([inert::blocks(recap), standing::listed(report), pieces::caveats(report, options)])
-        }
+        (Some(recap), _) => join([
+            inert::blocks(recap),
+            pieces::verdict(report),
+            standing::listed(report),
+            pieces::caveats(report, options),
+        ]),
         (_, Command::Review) => review::body(report, options),
         (_, Command::Panel) => panel::body(report, options),
     };

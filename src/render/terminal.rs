@@ -29,12 +29,13 @@ pub fn terminal(report: &Report, options: &Options) -> String {
         }
         None => change(&mut page, report),
     }
-    if report.recap.is_some() || report.command == Command::Panel {
+    if report.recap.is_some() || report.plan.is_none() {
         page.list("Still open", &Vec::from_iter(words::standing(report).map(Into::into)));
     }
     for each in &report.findings {
         finding(&mut page, each);
     }
+    page.list("Existing threads", &Vec::from_iter(words::threads(report).map(Into::into)));
     page.list("Done well", &report.praise);
     page.list("Obstacles", &report.obstacles);
     if options.show_dropped {
@@ -177,6 +178,8 @@ fn not_looked_at(page: &mut Page, report: &Report) {
 fn closing(page: &mut Page, report: &Report, options: &Options) {
     page.gap();
     page.say(state_style(report), &words::tally(report));
+    page.say(state_style(report), &words::verdict(report).unwrap_or_default());
+    page.say(PLAIN, &words::reread(report).unwrap_or_default());
     if let Some(withheld) = words::withheld(report, 0) {
         let hint = if options.show_dropped { "" } else { " (see --show-dropped)" };
         page.say(FAINT, &format!("{withheld}{hint}."));

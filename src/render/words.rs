@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use crate::finding::{Anchor, Class, Dissent, Finding, Scrutiny, Side};
 use crate::outcome::{
-    Band, Category, Command, FileOutcome, LensOutcome, Part, Read, Report, Scope, Size, Usage,
+    Band, Category, Command, FileOutcome, LensOutcome, Part, Read, Relation, Report, Reread, Scope,
+    Size, ThreadMatch, Usage, Verdict,
 };
 use crate::redact::Redacted;
 
@@ -150,6 +151,45 @@ pub fn tally(report: &Report) -> String {
             format!("{tally} Still open from earlier reviews: {}.", count(standing, "finding"))
         }
     }
+}
+
+/// Nothing for a change that is empty.
+pub fn verdict(report: &Report) -> Option<String> {
+    let verdict = report.verdict.filter(|_| !report.files.is_empty())?;
+    let meaning = match verdict {
+        Verdict::RequestChanges => "It needs changes or answers before it is merged.",
+        Verdict::Approve => "Nothing blocks.",
+        Verdict::Comment => "It neither blocks the change nor passes it.",
+    };
+    Some(format!("Verdict: {}. {meaning}", verdict.name()))
+}
+
+pub fn reread(report: &Report) -> Option<String> {
+    let read = match report.reread? {
+        Reread { files: 0, .. } => "No file had to be read again.".to_owned(),
+        Reread { files, of } => format!(
+            "The model read only what has changed since, in {} of {}.",
+            number(files),
+            count(of, "file")
+        ),
+    };
+    Some(format!("This review builds on an earlier one. {read}"))
+}
+
+/// What has been said of each finding, unless a plan shows what follows from that.
+pub fn threads(report: &Report) -> impl Iterator<Item = String> {
+    let threads = report.threads.iter().filter(|_| report.plan.is_none());
+    threads.map(|ThreadMatch { title, relation, url, addition, .. }| {
+        let relation = match relation {
+            Relation::AlreadyRaised => "Already raised",
+            Relation::RaisedElsewhere => "Already raised about other code",
+            Relation::RaisedByOthers => "Raised by someone else",
+            Relation::Fixed => "Fixed",
+        };
+        let place = url.as_deref().unwrap_or("in an earlier review");
+        let more = if addition.is_some() { " · the finding has more to say" } else { "" };
+        format!("{relation}: {title} · {place}{more}")
+    })
 }
 
 /// `1 required change, 2 questions`.

@@ -110,7 +110,8 @@ impl Review {
         publish::account(&pull)?;
 
         let memory = Memory::folder(None, &config.data, &repository.key(), None);
-        let subject = Subject::new(change, &memory, Selection::default())?;
+        let selection = Selection { is_from_scratch: is_asked_for, ..Selection::default() };
+        let subject = Subject::new(change, &memory, selection)?;
         let database = &self.service.database;
         let store = Arc::new(Shelves::new(database, repository));
         let budget =

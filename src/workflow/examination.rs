@@ -13,9 +13,10 @@ use super::{Progress, Subject};
 use crate::checks::{Checked, Context, Halt};
 use crate::code::{Code, read_as_text};
 use crate::engine::lens::{self, Assignment, Lens};
-use crate::engine::{self, Assessment, Engine};
+use crate::engine::{self, Assessment, Continuity, Engine};
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason, lens_id};
 use crate::import::Imported;
+use crate::marker::posted_basis;
 use crate::model::Models;
 use crate::outcome::{Command, Discipline, Fact, LensOutcome, Part, Report, Scope, Split};
 use crate::verify::{self, Verifier};
@@ -98,14 +99,17 @@ impl<'a> Examination<'a> {
             Some(engine::Subject { lens, assignment: it.as_ref()?.as_ref().ok()? })
         });
         let subjects = subjects.collect_vec();
+        let has_failed =
+            self.assignments.iter().flatten().any(|it| matches!(it, Err(Halt::Git(_))));
         let mut outcome = match subjects.is_empty() {
             true => engine::Outcome::default(),
             false => Engine {
                 context: &self.context(),
                 subjects: &subjects,
+                has_every_subject: !has_failed,
                 effort: self.subject.selection.effort,
                 models,
-                inputs: self.subject.lasting_inputs(),
+                continuity: self.continuity(),
                 progress: &|done, total| progress.asked(done, total),
             }
             .run(),
@@ -127,6 +131,7 @@ impl<'a> Examination<'a> {
         }
         self.candidates.extend(outcome.candidates);
         (self.read_by_model, self.left_unread) = (outcome.read, outcome.unread);
+        (self.draft.reread, self.draft.basis) = (outcome.reread, outcome.basis);
         self.draft.praise.extend(outcome.praise);
         self.draft.obstacles.extend(outcome.obstacles);
         self.take_assessment(outcome.assessment);
@@ -188,6 +193,15 @@ impl<'a> Examination<'a> {
             self.fail_for_withheld_rules(&mut report);
         }
         report
+    }
+
+    fn continuity(&self) -> Continuity {
+        let Subject { change, selection, .. } = self.subject;
+        Continuity {
+            inputs: self.subject.lasting_inputs(),
+            posted: change.pull.as_ref().and_then(|pull| posted_basis(pull, self.draft.command)),
+            is_from_scratch: selection.is_from_scratch,
+        }
     }
 
     fn context(&self) -> Context<'a> {

@@ -5,7 +5,7 @@ use super::{Progress, Subject, arbiter};
 use crate::change::{Account, Change, PullRequest};
 use crate::code::Code;
 use crate::forge::{Commenter, MAX_BODY_BYTES};
-use crate::marker::{Marker, PanelMarker, Trace};
+use crate::marker::{Marker, PanelMarker, Trace, basis_in, with_basis};
 use crate::model::Models;
 use crate::outcome::{Command, Posting, Report};
 use crate::publish::{self, Draft, Live};
@@ -53,7 +53,11 @@ pub fn post(
         let room = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign("").len());
         let earlier = live.map_or("", |live| live.comment.body.as_str());
         let text = markdown::comment_after(earlier, report, Some(&pull.id), &marker, room);
-        Draft { text, marker, may_start }
+        let basis = report.basis.clone().filter(|_| report.is_complete());
+        // The last complete review still holds for the code that it read.
+        let basis = basis.or_else(|| basis_in(earlier));
+        let spare = room.saturating_sub(text.len());
+        Draft { text: with_basis(text, basis.as_ref(), spare), marker, may_start }
     })
 }
 
@@ -64,9 +68,11 @@ pub fn post_failure(
     forge: &dyn Commenter,
     store: &dyn Store,
 ) -> Result<Posting, publish::Error> {
-    publish::keep_comment(forge, store, pull, |live| Draft {
-        text: markdown::unreviewed(&pull.head, reason),
-        marker: PanelMarker::unreviewed(live.map(|live| &live.marker), &pull.head),
-        may_start: true,
+    publish::keep_comment(forge, store, pull, |live| {
+        let marker = PanelMarker::unreviewed(live.map(|live| &live.marker), &pull.head);
+        let text = markdown::unreviewed(&pull.head, reason);
+        let spare = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign(&text).len());
+        let basis = live.and_then(|live| basis_in(&live.comment.body));
+        Draft { text: with_basis(text, basis.as_ref(), spare), marker, may_start: true }
     })
 }

@@ -24,7 +24,7 @@ use crate::change::{Capability, ForgeHunks, PullRequest};
 use crate::code::Code;
 use crate::finding::lens_id;
 use crate::model::{Models, Unanswered};
-use crate::outcome::{Command, Part, Plan, Report, Signal};
+use crate::outcome::{Command, Part, Plan, Report, Signal, Verdict};
 use crate::prompt::PromptGate;
 use crate::publish;
 use crate::verify::withdraw_unfit_fixes;
@@ -122,24 +122,25 @@ impl Review<'_> {
                     "No changes since last review at {}. --force reviews again.",
                     pull.head.short()
                 );
-                return Ok(self.recap(&history, notice).into());
+                let report = self.recap(&history, notice);
+                let verdict = last.map(|last| verdict::upheld(last.verdict, &report, self.subject));
+                return Ok(Report { verdict, ..report }.into());
             }
             _ => {}
         }
 
         let Reviewed { report, ending, .. } = examine();
         let mut draft = recognise::recognise(&report, &self.subject.change, pull, &history);
-        let Some(desk) = self.desk.filter(|_| ending == Ending::Done && !report.is_waiting())
-        else {
+        if ending != Ending::Done || report.is_waiting() {
             return Ok(Reviewed { ending, ..draft.shown_in(&report).into() });
-        };
+        }
         let code = Code::new(&self.subject.change);
         let gate = PromptGate::new(&code, &self.subject.settings);
         second::existing_threads(gate, &mut draft.items, pull, self.models);
         let report = with_account(report, self.models);
-        if report.is_waiting() {
-            return Ok(draft.shown_in(&report).into());
-        }
+        let Some(desk) = self.desk.filter(|_| !report.is_waiting()) else {
+            return Ok(verdict::given(draft.shown_in(&report), self.subject).into());
+        };
         let paths = draft.items.iter().filter_map(|item| item.finding.path()).unique();
         let hunks = ForgeHunks::of(&self.subject.change, paths);
         let planner = Planner { subject: self.subject, pull, history: &history, hunks, inputs };
@@ -221,7 +222,7 @@ pub fn examine(
     }
     let mut report = examination.report(models);
     withdraw_unfit_fixes(&mut report.findings, &subject.change);
-    with_account(report, models).into()
+    verdict::given(with_account(report, models), subject).into()
 }
 
 /// Finds out before a model is paid what would stop the posting.
@@ -242,7 +243,10 @@ impl Proposal for Findings<'_> {
     }
 
     fn shown(&self) -> (Report, Vec<Signal>) {
-        let mut report = self.draft.shown_in(&self.report);
+        let mut report = verdict::given(self.draft.shown_in(&self.report), self.planner.subject);
+        if self.draft.as_comment {
+            report.verdict = Some(Verdict::Comment);
+        }
         let plan = Some(self.planner.plan(&self.draft, &report));
         report.obstacles.extend(self.planner.left_undone(&self.draft));
         (Report { plan, ..report }, self.draft.signals.clone())

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use crate::change::Change;
-use crate::code::{RuleFault, TeamRules, is_rule_file};
+use crate::code::{RuleFault, RuleFile, TeamRules, is_rule_file};
 use crate::engine::lens::{self, Lens};
 use crate::finding::lens_id;
 use crate::git::{self, Blob, Tree};
@@ -133,7 +133,7 @@ impl Subject {
 
     /// A digest of what must be the same for one review to build on another. It leaves out what
     /// every commit alters, such as a description that is pieced together from their messages.
-    pub(super) fn lasting_inputs(&self) -> Option<String> {
+    pub(super) fn lasting_inputs(&self) -> String {
         let Change { purpose, base, label, .. } = &self.change;
         let stated = [
             (purpose.title_is_stated, &purpose.title),
@@ -142,30 +142,15 @@ impl Subject {
         let stated = stated.map(|(is_stated, words)| is_stated.then_some(words));
         let lenses =
             lens::ALL.iter().filter(|lens| self.selects(lens)).map(|lens| lens.id).join(",");
-        // Rule files are read from the policy, and their edits must be applied to every file.
-        let policy = match &self.change.policy {
-            Tree::Commit(_, commit) => Some(commit),
-            Tree::Empty | Tree::WorkTree(_) => None,
-        };
-        let rules = self
-            .change
-            .files
-            .iter()
-            .filter(|it| is_rule_file(&it.path))
-            .filter_map(|it| Some(it.diff()?.new.redacted()));
-        let rest = format!(
-            "{:?}",
-            (
-                base,
-                policy,
-                rules.collect_vec(),
-                stated,
-                self.selection.effort,
-                &self.memory.entries
-            )
-        );
-        (!self.selection.is_from_scratch)
-            .then(|| digest(&[label, &self.settings_file, &lenses, &rest]))
+        // The rules count by their text, since the policy's commit moves with every merge.
+        let written = RuleFile::all_for(&self.change, |path| self.settings.ignores_path(path));
+        let written = written.iter().flatten().map(|it| (&it.path, &it.reach, it.text.redacted()));
+        let edited = self.change.files.iter().filter(|it| is_rule_file(&it.path));
+        let edited = edited.filter_map(|it| Some(it.diff()?.new.redacted()));
+        let rules = (written.collect_vec(), edited.collect_vec(), &self.team_rules.digest);
+        let rest =
+            format!("{:?}", (base, rules, stated, self.selection.effort, &self.memory.entries));
+        digest(&[label, &self.settings_file, &lenses, &rest])
     }
 
     /// Whether flags leave out a lens that the settings ask for.

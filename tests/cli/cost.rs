@@ -61,7 +61,8 @@ fn an_estimate_is_the_first_round_less_what_is_stored() {
         let usage = &review(&repo, &model, command)["usage"];
         assert_eq!(estimate["requests"], usage["requests"]);
         // The scripted server leaves the schema out of its count.
-        assert!((tokens(usage)..=tokens(usage) * 5 / 4).contains(&tokens(&estimate)));
+        let schemas = 700 * usage["requests"].as_u64().unwrap();
+        assert!((tokens(usage)..=tokens(usage) + schemas).contains(&tokens(&estimate)));
         ["requests", "stored_answers"].map(|count| estimate[count].as_u64().unwrap())
     };
     let [all, stored] = foretells("review");

@@ -52,7 +52,9 @@ fn a_models_words_are_inert_in_a_posted_review() {
         stage.model_finds(&Vec::from_iter((1..40).step_by(2).map(about))).post("--only bugs");
     let (_, body, comments) = review_in(&writes);
     for post in comments.iter().map(|comment| comment.body.as_str()).chain([body]) {
-        assert_postable(post.rsplit_once('\n').unwrap().0);
+        assert_postable(&visible(post));
+        assert_printable(post);
+        assert!(post.lines().filter(|line| line.starts_with("<!-- peerage:v")).count() == 1);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The real binary, on real repositories.
 #![allow(clippy::unwrap_used)]
 
+mod after_a_push;
 mod approving;
 mod bot_commands;
 mod budget;

@@ -249,7 +249,7 @@ fn a_model_pings_nobody_and_forges_no_marker() {
     let body = scene.posts(&model_flags(&model));
     let prose: String = body.split("```").step_by(2).collect();
     assert!(!prose.contains("@octocat") && !visible(&prose).contains("#12"), "{body}");
-    assert_eq!(body.matches("<!-- peerage").count(), 1);
+    assert_eq!(body.matches("<!-- peerage:v").count(), 1);
     scene.writes_nothing(&model_flags(&model));
 }
 

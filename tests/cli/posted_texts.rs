@@ -52,7 +52,7 @@ fn foreign_words_ping_forge_and_leak_nothing() {
         _ => vec![],
     });
     for post in posts {
-        assert_eq!(post.matches("<!-- peerage").count(), 1, "{post}");
+        assert_eq!(post.matches("<!-- peerage:v").count(), 1, "{post}");
         assert!(!post.contains("@victim") && !visible(post).contains("!["), "{post}");
         shown += post;
     }

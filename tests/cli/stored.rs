@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use peerage::marker::{Marker, Section};
+use peerage::marker::{Marker, Section, basis_in};
 use serde_json::{Value, json};
 use testkit::Repo;
 use testkit::stored::{assert_keeps, sample};
@@ -13,7 +13,8 @@ use crate::support::*;
 const CODE: (&str, &str) = ("shop/sum.py", "a = 1\nb = 2\nc = 3\n");
 
 fn from_a_later_release(name: &str) -> String {
-    let version = regex::Regex::new(r#"(version"?:? (= )?|peerage:(begin |end )?v)1\b"#).unwrap();
+    let version =
+        regex::Regex::new(r#"(version"?:? (= )?|peerage:(basis |begin |end )?v)1\b"#).unwrap();
     version.replace_all(&sample(name), "${1}2").into_owned()
 }
 
@@ -68,6 +69,15 @@ fn markers_in_posts() {
     let (theirs, key) = Section::take(&sample("posts/description.md"));
     assert_eq!((theirs.trim(), key.as_deref()), ("Totals left the tax out.", Some("bde8990fac2e")));
     assert_eq!(Section::find(&from_a_later_release("posts/description.md")).unwrap().key, None);
+}
+
+#[test]
+fn what_a_post_carries_for_the_next_review() {
+    let post = sample("posts/basis.md");
+    let line = post.lines().find(|line| line.contains("peerage:basis")).unwrap();
+    let hidden = &line[line.find('{').unwrap()..=line.rfind('}').unwrap()];
+    assert_keeps(&json!(basis_in(&post).unwrap()), &serde_json::from_str(hidden).unwrap());
+    assert_eq!(basis_in(&from_a_later_release("posts/basis.md")), None);
 }
 
 /// These have no version: a task's name covers its schema, so no answer meets another release's.

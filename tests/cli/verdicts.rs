@@ -150,3 +150,72 @@ fn an_approval_that_went_stale_dismisses_nothing() {
     stage.push(&[("sum.py", &source(FIXED))]);
     assert_eq!(outline(&stage.model_finds(&[]).post("")), ["resolve", "Approve with 0"]);
 }
+
+/// `review` of the pull request without `--post`.
+fn unposted(stage: &Stage, flags: &str) -> Ran {
+    let args = format!("review {} {} {flags}", stage.pr.url(), model_flags(&stage.model));
+    Ran::of(stage.repo.peerage(&args).envs(stage.github.env(&stage.token))).exits(0)
+}
+
+#[test]
+fn without_post_the_findings_are_matched_with_the_threads_and_nothing_is_written() {
+    let gone = json!({ "rule": "regression", "title": "A needless copy", "body": "It is unused." });
+    let stage = Stage::reviewed(&[bug(json!({})), finding("copy.py", SUM, gone)]);
+    let threads = stage.pr.threads();
+    let url = |path| threads.iter().find(|it| it.path() == path).unwrap().url();
+    stage.push(&[("copy.py", &source(FIXED)), ("other.py", "cents = 1 << 31\n")]);
+    let theirs = stage.pr.thread("colleague", "other.py", 1, "Is this type wide enough?");
+    let found = [finding("other.py", "cents = 1 << 31", another_bug())];
+    stage.model_says(json!({ "findings": found, "same_point": true, "addition": "It wraps." }));
+
+    let requests = stage.github.requests().len();
+    let report = unposted(&stage, "--format json").json();
+    assert!(stage.github.requests().len() - requests <= 6);
+    assert_eq!((&report["verdict"], &report["plan"]), (&json!("REQUEST_CHANGES"), &Value::Null));
+    let matched =
+        items(&report, "threads").map(|it| [&it["relation"], &it["url"], &it["addition"]]);
+    let mut matched: Vec<_> = matched.map(|it| json!(it)).collect();
+    matched.sort_by_key(Value::to_string);
+    let expected = [
+        json!(["already-raised", url("sum.py"), null]),
+        json!(["fixed", url("copy.py"), null]),
+        json!(["raised-by-others", theirs.url(), "It wraps."]),
+    ];
+    assert_eq!(matched, expected);
+    for format in ["text", "markdown"] {
+        let text = unposted(&stage, &format!("--format {format}")).stdout;
+        let said =
+            ["Verdict: REQUEST_CHANGES", "Already raised: The total is wrong", "Fixed: A need"];
+        assert!(said.iter().all(|it| text.contains(it)), "{text}");
+        assert!(text.contains("Raised by someone else") && text.contains("builds on"), "{text}");
+    }
+    assert_eq!(stage.github.take_writes(), []);
+}
+
+#[test]
+fn without_post_an_earlier_finding_counts_until_it_is_settled() {
+    let stage = Stage::reviewed(&[bug(json!({}))]);
+    let verdict =
+        |flags| unposted(&stage, &format!("{flags} --format json")).json()["verdict"].take();
+    assert_eq!(verdict(""), "REQUEST_CHANGES");
+    stage.model_finds(&[]);
+    assert_eq!(verdict("--force"), "REQUEST_CHANGES");
+    assert!(unposted(&stage, "--force").stdout.contains("MUST · The total is wrong"));
+    stage.pr.threads()[0].resolve("maintainer");
+    assert_eq!(verdict(""), "COMMENT");
+    assert_eq!(verdict("--force"), "APPROVE");
+}
+
+#[test]
+fn a_local_review_has_a_verdict_and_the_panel_has_none() {
+    let stage = Stage::new();
+    let model = model_flags(&stage.model);
+    let verdict = |args: &str| stage.repo.report(&format!("{args} main...topic"))["verdict"].take();
+    assert_eq!(verdict("review"), "COMMENT");
+    assert_eq!(verdict(&format!("review {model}")), "APPROVE");
+    stage.model_finds(&[bug(json!({}))]);
+    assert_eq!(verdict(&format!("review {model} --force")), "REQUEST_CHANGES");
+    assert_eq!(verdict(&format!("panel {model}")), Value::Null);
+    let waiting = stage.repo.run("review main...topic --model host --exchange ../tasks").exits(4);
+    assert!(!waiting.stdout.contains("Verdict"));
+}

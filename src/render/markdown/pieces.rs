@@ -161,7 +161,12 @@ pub(super) fn caveats(report: &Report, options: &Options) -> String {
 /// The counts of findings, shown and not, when `folded` of the dropped ones are in view.
 pub(super) fn counts(report: &Report, folded: usize) -> String {
     let withheld = words::withheld(report, folded).map(|text| format!(" {text}."));
-    format!("{}{}", words::tally(report), withheld.unwrap_or_default())
+    let reread = words::reread(report).map(|text| format!(" {text}"));
+    [Some(words::tally(report)), withheld, reread].into_iter().flatten().collect()
+}
+
+pub(super) fn verdict(report: &Report) -> String {
+    words::verdict(report).map(|text| format!("**{text}**")).unwrap_or_default()
 }
 
 pub(super) fn usage(report: &Report) -> String {

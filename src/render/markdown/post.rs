@@ -64,8 +64,10 @@ fn notice(Overview { report, pull, verdict, standing, fixed, .. }: &Overview) ->
     let waved = report.dropped.iter().filter(|dropped| dropped.is_waved_away()).count();
     let waved = (waved > 0).then(|| format!("Set aside by the author alone: {waved}."));
     let made = format!("This review was made automatically by peerage at {}.", pull.head.short());
-    let sentences =
-        [Some(made), Some(verdict), standing, fixed, waved].into_iter().flatten().join(" ");
+    let sentences = [Some(made), Some(verdict), words::reread(report), standing, fixed, waved]
+        .into_iter()
+        .flatten()
+        .join(" ");
     let limits = [words::warning(report).map(str::to_owned), words::narrowed(report)];
     let limits = limits.into_iter().flatten().map(|text| format!("> **{}**", inert::line(&text)));
     join([format!("*{sentences}*")].into_iter().chain(limits))

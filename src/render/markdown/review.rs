@@ -1,6 +1,6 @@
 //! `review`'s preview: findings by class, and a word from the lenses that judge design and habit.
 
-use super::{bullets, join, pieces, section};
+use super::{bullets, join, pieces, section, standing};
 use crate::finding::{Class, Finding, lens_id};
 use crate::outcome::{Part, Report};
 use crate::render::gaps::{Cause, lens_gaps, reason};
@@ -31,11 +31,13 @@ pub fn body(report: &Report, options: &Options) -> String {
         of_class("Required Changes", Class::Must),
         of_class("Suggestions", Class::Optional),
         of_class("Questions", Class::Question),
+        if report.plan.is_none() { standing::listed(report) } else { String::new() },
+        section("Existing Threads", bullets(words::threads(report).map(|it| inert::line(&it)))),
         section("DDD Assessment", join(design)),
         section("Project Rules Compliance", account(report, lens_id::RULES)),
         section("Historical Context", account(report, lens_id::HISTORY)),
         pieces::caveats(report, options),
-        section("Summary", pieces::counts(report, 0)),
+        section("Summary", join([pieces::counts(report, 0), pieces::verdict(report)])),
         pieces::usage(report),
         command.unwrap_or_default(),
     ])

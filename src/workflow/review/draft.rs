@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::history::Earlier;
 use super::recognise::{Item, Place};
 use crate::finding::{Class, Dropped, Reason, Wording};
-use crate::outcome::{Correction, Report, Signal};
+use crate::outcome::{Correction, Relation, Report, Signal, ThreadMatch};
 use crate::redact::Redacted;
 
 /// Each names a finding by its id, or by the start of it.
@@ -51,6 +51,8 @@ pub struct Draft<'a> {
     /// What the reviewer took out just now: of `items`, and of `unsettled`.
     pub struck: Vec<Item<'a>>,
     pub waived: Vec<Earlier<'a>>,
+    /// The ids of the findings whose body the reviewer wrote.
+    pub reworded: HashSet<String>,
     pub as_comment: bool,
     pub signals: Vec<Signal>,
 }
@@ -101,6 +103,7 @@ impl Draft<'_> {
                     }
                 }
                 finding.body = text.clone();
+                self.reworded.insert(finding.id.clone());
                 let is_slight = Wording::of(&before.body).is_like(&Wording::of(text));
                 (!is_slight).then(|| Correction::Reworded(text.clone()))
             }
@@ -150,8 +153,35 @@ impl Draft<'_> {
             findings: findings.collect(),
             dropped,
             standing: self.unsettled.iter().map(Earlier::standing).collect(),
+            threads: self.threads(),
             ..report.clone()
         }
+    }
+
+    fn threads(&self) -> Vec<ThreadMatch> {
+        let said = self.items.iter().filter_map(|Item { finding, place, .. }| {
+            let (relation, thread, addition) = match place {
+                Place::New => return None,
+                Place::Known(it) if it.trace.seconds.is_some() => {
+                    (Relation::RaisedByOthers, it.thread, None)
+                }
+                Place::Known(it) => (Relation::AlreadyRaised, it.thread, None),
+                Place::Elsewhere(_, it) => (Relation::RaisedElsewhere, Some(*it), None),
+                Place::Seconded(it, more) => (Relation::RaisedByOthers, Some(*it), more.clone()),
+            };
+            Some((&finding.id, &finding.title, relation, thread, addition))
+        });
+        let fixed = self.fixed.iter();
+        let fixed =
+            fixed.map(|it| (&it.trace.id, &it.trace.title, Relation::Fixed, it.thread, None));
+        let all = said.chain(fixed).map(|(id, title, relation, thread, addition)| ThreadMatch {
+            finding: id.clone(),
+            title: title.clone(),
+            relation,
+            url: thread.map(|thread| thread.root.url.clone()),
+            addition,
+        });
+        all.collect()
     }
 }
 

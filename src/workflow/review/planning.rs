@@ -1,8 +1,10 @@
 //! From a draft to the exact writes. Pure.
 //!
 //! Each finding is first given its destination. `threads` then makes the reactions, replies and
-//! resolutions, `carry` the marker that the next review starts from, and `submission` the review.
+//! resolutions, `carry` the marker that the next review starts from, `basis` what
+//! it need not read again, and `submission` the review.
 
+mod basis;
 mod carry;
 mod submission;
 mod threads;

@@ -1,19 +1,35 @@
 //! What a review amounts to. Pure.
 
 use crate::change::PullRequest;
-use crate::finding::{Class, Dropped};
+use crate::finding::Dropped;
 use crate::outcome::{Report, Verdict};
 use crate::workflow::Subject;
 
+/// `report` with its verdict, unless answers are still due.
+pub fn given(report: Report, subject: &Subject) -> Report {
+    Report { verdict: (!report.is_waiting()).then(|| of(&report, subject)), ..report }
+}
+
+/// Of code that is as it was at the `last` review, whose threads people may have settled since.
+pub fn upheld(last: Verdict, report: &Report, subject: &Subject) -> Verdict {
+    match last {
+        _ if is_blocked(report, subject) => Verdict::RequestChanges,
+        Verdict::Approve => Verdict::Approve,
+        Verdict::RequestChanges | Verdict::Comment => Verdict::Comment,
+    }
+}
+
+fn is_blocked(report: &Report, subject: &Subject) -> bool {
+    report.classes().any(|class| class.blocks(subject.settings.review.questions_block))
+}
+
 /// Earlier findings count until they are settled, and only a review that missed nothing approves.
-pub fn of(report: &Report, subject: &Subject) -> Verdict {
-    let questions_block = subject.settings.review.questions_block;
-    let blocks = |class: Class| class.blocks(questions_block);
+fn of(report: &Report, subject: &Subject) -> Verdict {
     let is_whole = report.is_complete()
         && report.has_read_the_logic()
         && !report.has_unseen_code
         && !subject.is_narrowed();
-    if report.classes().any(blocks) {
+    if is_blocked(report, subject) {
         Verdict::RequestChanges
     } else if is_whole
         && report.discipline.passes()

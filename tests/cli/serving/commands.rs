@@ -63,3 +63,21 @@ fn a_review_that_passes_its_own_budget_is_not_tried_again() {
     assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
     assert_eq!((service.attempts("over_budget"), service.attempts("failed")), (1, 0));
 }
+
+#[test]
+fn a_push_is_read_alone_with_a_new_database_and_a_command_has_everything_read() {
+    let mut scene = Scene::new();
+    let is_sum_shown = |scene: &Scene| {
+        let asked = scene.model.calls().into_iter().rfind(|call| is_for(call, "bugs"));
+        asked.unwrap().prompt.contains("return a - b")
+    };
+    assert!(is_one_new_comment(&scene.writes_after(&scene.serve(), &scene.pull.event("opened"))));
+    let elsewhere = Repo::new();
+    scene.database = new_database(&elsewhere);
+    let service = scene.serve();
+    assert!(is_one_edit(&scene.writes_after(&service, &scene.push("count.py"))));
+    assert!(!is_sum_shown(&scene));
+    scene.github.user("maintainer");
+    scene.writes_after(&service, &command_by(&scene, "maintainer"));
+    assert!(is_sum_shown(&scene));
+}

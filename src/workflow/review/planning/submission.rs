@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{Destination, Layout};
 use crate::forge::MAX_BODY_BYTES;
-use crate::marker::{Marker, ReviewMarker, ThreadMarker, fingerprint};
-use crate::outcome::{InlineComment, ReviewWrite, Verdict, Write};
+use crate::marker::{Marker, ReviewMarker, ThreadMarker, fingerprint, with_basis};
+use crate::outcome::{Basis, InlineComment, ReviewWrite, Verdict, Write};
 use crate::redact::Redacted;
 use crate::render::markdown::post::{self, Overview};
 use crate::verify;
@@ -19,10 +19,7 @@ impl Layout<'_> {
     /// `None` if it would say nothing that the last review did not.
     pub(super) fn review(&self, in_threads: &[Write]) -> Option<ReviewWrite> {
         let Self { planner, draft, report, .. } = self;
-        let wanted = match draft.as_comment {
-            true => Verdict::Comment,
-            false => verdict::of(report, planner.subject),
-        };
+        let wanted = report.verdict.unwrap_or(Verdict::Comment);
         let (marker, news) = (self.marker(wanted), self.news());
         let last = planner.history.last.as_ref();
         if news.is_empty() && last.is_some_and(|last| marker.repeats(last)) {
@@ -63,7 +60,7 @@ impl Layout<'_> {
         marker: &ReviewMarker,
         room: usize,
     ) -> Redacted {
-        let with = |count: usize| {
+        let with = |count: usize, basis: Option<&Basis>, spare: usize| {
             let (shown, left_out) = items.split_at(count);
             let mut marker = marker.clone();
             let change = &self.planner.subject.change;
@@ -71,10 +68,12 @@ impl Layout<'_> {
             // What was left out is still to be said, so the next run must not stop at once.
             marker.inputs = marker.inputs.filter(|_| left_out.is_empty());
             let shown = shown.iter().map(|item| &item.finding).collect_vec();
-            Marker::Review(marker).sign(&post::review_body(overview, &shown, left_out.len()))
+            let text = post::review_body(overview, &shown, left_out.len());
+            Marker::Review(marker).sign(&with_basis(text, basis, spare))
         };
         let counts = (1..=items.len()).collect_vec();
-        with(counts.partition_point(|&count| with(count).len() <= room))
+        let count = counts.partition_point(|&count| with(count, None, 0).len() <= room);
+        with(count, self.basis().as_ref(), room.saturating_sub(with(count, None, 0).len()))
     }
 
     fn inline(&self, item: &Item, write: &str) -> Option<InlineComment> {

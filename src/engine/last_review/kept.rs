@@ -1,0 +1,94 @@
+//! Carries a model's finding from one review into the next.
+
+use super::blocks::Compared;
+use crate::engine::Engine;
+use crate::finding::{
+    Anchor, Candidate, Dropped, Finding, Location, Origin, Reason, Scrutiny, Side,
+};
+use crate::outcome::{KeptFinding, Lines};
+
+/// `None` unless it stood. One that the author silenced counts, since it stands against an approval.
+pub fn of(candidate: &Candidate) -> Option<KeptFinding> {
+    let (it, trivial) = match candidate.as_ref().map_err(Box::as_ref) {
+        Ok(finding) | Err(Dropped { finding, reason: Reason::Silenced }) => {
+            (finding.clone(), false)
+        }
+        Err(Dropped { finding, reason: Reason::Folded }) => (finding.clone(), true),
+        Err(_) => return None,
+    };
+    let own =
+        |at: Anchor| Lines { path: at.path, side: at.side, first: at.line, last: at.end_line };
+    let other = |Location { path, line }| Lines { path, side: Side::New, first: line, last: line };
+    Some(KeptFinding {
+        rule: it.rule.id.into_owned(),
+        reader: it.reader,
+        class: it.class,
+        severity: it.severity,
+        confidence: it.confidence,
+        at: it.anchor.map(own),
+        also: it.locations.into_iter().map(other).collect(),
+        title: it.title,
+        body: it.body,
+        untoned: it.untoned,
+        why: it.why,
+        fix: it.fix,
+        replacement: it.replacement,
+        citation: it.citation,
+        marker: it.marker,
+        pre_existing: it.scrutiny == Scrutiny::PreExisting,
+        trivial,
+    })
+}
+
+/// The finding at its present place. `None` if a reader has to judge it again.
+pub fn revived(kept: &KeptFinding, files: &[Compared], engine: &Engine) -> Option<Candidate> {
+    let moved = |at: &Lines| match files.iter().find(|file| file.path() == at.path) {
+        Some(file) => file.moved(at),
+        // Nothing tells whether a changed file that has no digests, such as a lockfile, was edited.
+        None => engine.context.change.file(&at.path).is_none().then(|| at.clone()),
+    };
+    let mut rules =
+        engine.subjects.iter().flat_map(|it| it.lens.rules.iter().map(|rule| (it.lens.id, rule)));
+    let (lens, rule) = rules.find(|(_, it)| it.origin == Origin::Model && it.id == kept.rule)?;
+    let anchor = match &kept.at {
+        Some(at) => {
+            let Lines { path, side, first, last } = moved(at)?;
+            let count = u32::try_from(last.checked_sub(first)?).ok()?;
+            Some(Anchor { path, side, line: first, end_line: first.saturating_add(count as usize) })
+        }
+        None => None,
+    };
+    let others = kept.also.iter().filter_map(moved);
+    let it = kept.clone();
+    let finding = Finding {
+        lenses: [lens].into(),
+        reader: it.reader,
+        class: it.class.at_most(rule.class),
+        severity: it.severity,
+        confidence: it.confidence.min(100),
+        anchor,
+        locations: others.map(|at| Location { path: at.path, line: at.first }).collect(),
+        untoned: it.untoned,
+        why: it.why,
+        fix: it.fix,
+        replacement: it.replacement,
+        citation: it.citation,
+        marker: it.marker,
+        scrutiny: if it.pre_existing { Scrutiny::PreExisting } else { Scrutiny::NotNeeded },
+        ..rule.finding(it.title, it.body)
+    };
+    match engine.verifier().admit(finding) {
+        Ok(finding) if finding.anchor.is_some() && finding.excerpt.is_none() => None,
+        Ok(finding) if it.trivial => {
+            Some(Err(Box::new(Dropped { finding, reason: Reason::Folded })))
+        }
+        candidate => Some(candidate),
+    }
+}
+
+/// Whether `new` is about the same code under the same rule, and no milder or less sure.
+pub fn repeats(new: &Finding, old: &Finding) -> bool {
+    (&new.rule.id, &new.anchor) == (&old.rule.id, &old.anchor)
+        && old.class.at_most(new.class) == old.class
+        && new.confidence >= old.confidence
+}

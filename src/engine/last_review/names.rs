@@ -1,0 +1,52 @@
+//! Finds the names whose definition a push took away. The new diff holds no trace of a definition
+//! that the change had added, so only its users can show the loss.
+
+use std::collections::{BTreeSet, HashMap};
+
+use itertools::Itertools;
+
+use crate::change::Side;
+use crate::code::Code;
+use crate::engine::parts::Piece;
+
+pub struct Names {
+    defined: BTreeSet<String>,
+    /// How often each word stands in the masked lines.
+    mentions: HashMap<String, usize>,
+}
+
+impl Names {
+    pub fn of(pieces: &[Piece], code: &Code) -> Self {
+        let defined = pieces.iter().flat_map(|Piece { file, .. }| {
+            let outline = code.outline(&file.path, Side::New);
+            outline.iter().flat_map(|it| &it.definitions).map(|it| it.name.clone()).collect_vec()
+        });
+        let mentions = pieces.iter().flat_map(words).counts().into_iter();
+        Self {
+            defined: defined.collect(),
+            mentions: mentions.map(|(word, count)| (word.to_owned(), count)).collect(),
+        }
+    }
+
+    /// Those that are defined, and used too.
+    pub fn shared(mut self) -> BTreeSet<String> {
+        self.defined.retain(|name| self.mentions.get(name).is_some_and(|&count| count > 1));
+        self.defined
+    }
+
+    /// Those of `earlier` that are still used, and no longer defined.
+    pub fn lost(&self, earlier: &BTreeSet<String>) -> BTreeSet<String> {
+        let undefined = earlier.difference(&self.defined);
+        undefined.filter(|name| self.mentions.contains_key(*name)).cloned().collect()
+    }
+}
+
+pub fn uses_any(piece: &Piece, names: &BTreeSet<String>) -> bool {
+    !names.is_empty() && words(piece).any(|word| names.contains(word))
+}
+
+fn words<'p>(piece: &'p Piece) -> impl Iterator<Item = &'p str> {
+    let lines = piece.lines.iter().map(|it| it.as_str()).filter(|line| !line.starts_with('-'));
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
+}
