@@ -1,6 +1,6 @@
 //! What a run costs: told beforehand, told afterwards, and little for a rerun.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use testkit::{Repo, ScriptedModel, made_up};
 
 use crate::stage::*;
@@ -47,6 +47,20 @@ fn a_rerun_makes_no_call_and_an_edit_to_one_file_of_forty_costs_a_fraction() {
             assert!((1..=whole / share).contains(&again), "{again} of {whole} tokens for {module}");
         }
     }
+}
+
+#[test]
+fn five_earlier_findings_are_ruled_on_again_within_the_quarter() {
+    let bug = |module: usize| {
+        let quote = format!("def total_{module}_2(orders, rate):");
+        finding(&made_up::path(module), &quote, json!({ "fix": format!("Add {module} instead.") }))
+    };
+    let (repo, model) = (forty_files(6, 1), model_finding((1..=5).map(bug).collect()));
+    let whole = tokens(&review(&repo, &model, "review")["usage"]);
+    repo.commit("Add one more", &[(&made_up::path(0), &made_up::source(0, 0..8))]);
+    let again = tokens(&review(&repo, &model, "review")["usage"]);
+    assert_eq!(model.calls().pop().unwrap().prompt.matches("# Candidate ").count(), 5);
+    assert!(again <= whole / 4, "{again} of {whole} tokens");
 }
 
 #[test]
