@@ -7,6 +7,7 @@ mod craft;
 mod dependencies;
 mod description;
 mod docs;
+mod domain_model;
 mod feedback;
 mod history;
 mod rules;

@@ -210,6 +210,10 @@ impl Report {
         self.findings.iter().filter(move |finding| finding.class == class)
     }
 
+    pub fn raised_by(&self, lens: &str) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| finding.lenses.contains(lens))
+    }
+
     pub fn folded(&self) -> impl Iterator<Item = &Finding> {
         self.dropped.iter().filter(|it| it.reason == Reason::Folded).map(|it| &it.finding)
     }

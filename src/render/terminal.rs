@@ -2,6 +2,7 @@
 
 pub(super) mod page;
 mod snippet;
+mod subjects;
 
 use anstyle::{AnsiColor, Style};
 use page::{Page, paint};
@@ -36,6 +37,9 @@ pub fn terminal(report: &Report, options: &Options) -> String {
         finding(&mut page, each);
     }
     page.list("Existing threads", &Vec::from_iter(words::threads(report).map(Into::into)));
+    if report.command == Command::Review {
+        subjects::subjects(&mut page, report);
+    }
     page.list("Done well", &report.praise);
     page.list("Obstacles", &report.obstacles);
     if options.show_dropped {

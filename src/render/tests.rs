@@ -79,6 +79,21 @@ fn the_published_schemas_are_current_and_every_report_fits() {
 }
 
 #[test]
+fn design_rules_and_history_have_a_section_only_where_they_found_something() {
+    let mut report = rich();
+    let sections = |report: &Report| {
+        let text = plain_terminal(report, &options(false));
+        ["Design (tactical DDD)", "Design (strategic DDD)", "Project rules", "History"]
+            .map(|title| text.contains(&format!("\n{title}\n  - ")))
+    };
+    assert_eq!(sections(&report), [false, false, false, true]);
+    report.findings[0].lenses.extend(["tactical-ddd", "strategic-ddd", "rules"]);
+    assert_eq!(sections(&report), [true; 4]);
+    report.command = crate::outcome::Command::Panel;
+    assert_eq!(sections(&report), [false; 4]);
+}
+
+#[test]
 fn long_ids_and_a_shared_folder_are_shortened() {
     let mut report = checks_only();
     report.compared = format!("{}...{}", "a1".repeat(20), "b2".repeat(20)).into();

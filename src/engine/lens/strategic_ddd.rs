@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::domain_model::{DomainModel, Layer, OUTER_LAYERS, holds, is_own_code};
 use super::{Assignment, Lead, Lens};
 use crate::change::{FileChange, Role, Status, folder_of};
 use crate::checks::{Context, Halt, any_among, some_of, words_of};
@@ -54,7 +55,11 @@ pub static LENS: Lens = Lens {
     tier: Tier::Main,
 };
 
-const OUTER_LAYERS: &[&str] = &["application", "infrastructure", "infra", "adapters", "ports"];
+/// Where a project says that it has contexts, each folder in one of these is one.
+const HOMES: &[&str] =
+    &["modules", "contexts", "apps", "internal", "services", "packages", "components"];
+const INNER_LAYERS: &[&str] =
+    &["domain", "infrastructure", "core", "model", "models", "entity", "entities"];
 const TECHNOLOGIES: &[&str] =
     &["auth", "oauth", "cache", "queue", "http", "webhook", "webhooks", "logging", "encryption"];
 
@@ -64,23 +69,45 @@ const TECHNOLOGIES: &[&str] =
 struct Module<'a>(&'a str);
 
 impl<'a> Module<'a> {
-    /// The module in which `path` belongs to one of `layers`.
-    fn by_layer(path: &'a str, layers: &[&str]) -> Option<Self> {
-        let folder = folder_of(path);
-        let mut cuts = folder.match_indices(['/', '.']).map(|(at, _)| folder.split_at(at));
-        let (module, _) =
-            cuts.find(|(_, rest)| any_among(rest.split(['/', '.']).nth(1), layers))?;
-        let is_product =
-            !matches!(Role::of(path), Role::Test | Role::Docs | Role::Generated | Role::Data)
-                && !crate::change::seems_third_party(path);
-        is_product.then_some(Self(module.strip_suffix("/src").unwrap_or(module)))
+    /// Folders alone make no contexts: that takes two with a model each, or the project's word.
+    fn all(model: &DomainModel<'a>, paths: &'a [String]) -> Option<BTreeSet<Self>> {
+        let layers = paths.iter().filter_map(|path| model.layer_of(path));
+        let (evident, inferred): (Vec<_>, Vec<_>) = layers.partition(|layer| layer.is_evident());
+        let modules = |layers: Vec<Layer<'a>>| {
+            let modules = layers.into_iter().map(|layer| Self(layer.module));
+            modules.filter(|module| !module.0.is_empty()).collect::<BTreeSet<_>>()
+        };
+        let (mut all, mut others) = (modules(evident), modules(inferred));
+        // A `domain` may be that of DNS, so it takes a sign of layering.
+        if !model.statement.claims_a_model && !all.iter().any(|it| it.is_layered(paths)) {
+            all.clear();
+        }
+        if model.statement.claims_contexts {
+            others.extend(paths.iter().filter_map(|path| Self::by_home(path)));
+        }
+        // One that stands alone in its folder is more likely a program of its own.
+        let neighbours = all.union(&others).map(|it| folder_of(it.0)).counts();
+        let is_one_of_several = |it: &Self| neighbours.get(folder_of(it.0)) > Some(&1);
+        let is_nested = |it: &Self| {
+            let mut around = it.0.match_indices('/').map(|(at, _)| Self(&it.0[..at]));
+            around.any(|it| is_one_of_several(&it) && (all.contains(&it) || others.contains(&it)))
+        };
+        let others = others.iter().filter(|it| is_one_of_several(it) && !is_nested(it));
+        Some(all.iter().chain(others).copied().collect::<BTreeSet<_>>()).filter(|it| it.len() > 1)
     }
 
-    /// Folders alone make no contexts: that takes two with a domain each, and a sign of layering.
-    fn all(paths: &'a [String]) -> Option<BTreeSet<Self>> {
-        let with = |layers| paths.iter().filter_map(move |path| Self::by_layer(path, layers));
-        let modules: BTreeSet<_> = with(&["domain"]).collect();
-        (modules.len() > 1 && with(OUTER_LAYERS).any(|m| modules.contains(&m))).then_some(modules)
+    fn by_home(path: &'a str) -> Option<Self> {
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        let is_home = |folder: &str| any_among(folder.rsplit('/').next(), HOMES);
+        let (_, module) = folders.tuple_windows().find(|(outer, _)| is_home(outer))?;
+        (Role::of(path) == Role::Source && is_own_code(path)).then_some(Self(module))
+    }
+
+    fn is_layered(self, paths: &[String]) -> bool {
+        paths.iter().filter(|path| self.holds(path)).any(|path| {
+            let folders = folder_of(&path[self.0.len()..]).split(['/', '.', '-']);
+            any_among(folders.filter(|it| *it != "src").nth(1), OUTER_LAYERS) && is_own_code(path)
+        })
     }
 
     fn name(self) -> &'a str {
@@ -88,13 +115,13 @@ impl<'a> Module<'a> {
     }
 
     fn holds(self, path: &str) -> bool {
-        path.strip_prefix(self.0).is_some_and(|rest| rest.starts_with(['/', '.']))
+        holds(self.0, path)
     }
 }
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let (change, paths) = (context.change, context.code.paths()?);
-    let modules = Module::all(paths)
+    let modules = Module::all(&DomainModel::of(context)?, paths)
         .ok_or(Halt::Skip("not applicable: the project is not divided into bounded contexts"))?;
     let map = format!("The bounded contexts: {}.", some_of(modules.iter().map(|m| m.0), 40));
 
@@ -136,9 +163,9 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
 fn crossings(file: &FileChange, modules: &BTreeSet<Module>) -> Option<Lead> {
     let others = modules.iter().filter(|m| !m.holds(&file.path)).map(|m| m.name()).collect_vec();
     let crosses = |line: &str| {
-        words_of(line).tuple_windows().any(|(module, layer)| {
-            any_among([layer], &["domain", "infrastructure"]) && any_among([module], &others)
-        })
+        words_of(line)
+            .tuple_windows()
+            .any(|(module, layer)| any_among([layer], INNER_LAYERS) && any_among([module], &others))
     };
     let lines = file.diff()?.added().filter(|(_, line)| crosses(line));
     let numbers = lines.map(|(number, _)| number).take(10).join(", ");
@@ -167,6 +194,24 @@ mod tests {
             let assigned = Case::new(&[], &paths.map(|path| (path, path))).assigned(&LENS);
             assert!(assigned.starts_with("skipped: not applicable"), "{paths:?}");
         }
+    }
+
+    #[test]
+    fn contexts_are_found_under_other_names() {
+        let map = |paths: &str, readme| {
+            let files = paths.split(' ').map(|path| (path, path)).collect_vec();
+            let assigned = Case::new(&[("README.md", readme)], &files).assigned(&LENS);
+            assigned.lines().nth(1).map(|line| line.replace("The bounded contexts: ", ""))
+        };
+        let nest = "m/a/a.entity.ts m/a/a.repository.ts m/b/b.entity.ts m/b/b.repository.ts";
+        assert_eq!(map(nest, "").unwrap(), "`m/a`, `m/b`.");
+        assert_eq!(map(&nest.replace("repository", "view"), ""), None);
+        assert_eq!(map(&nest.replace("m/b", "sample/b"), ""), None);
+        let crates = "pay-domain/a.rs pay-infra/a.rs ship-domain/a.rs";
+        assert_eq!(map(crates, "").unwrap(), "`pay`, `ship`.");
+        let plain = "internal/a/a.go internal/b/b.go cmd/c/main.go";
+        assert_eq!(map(plain, "A modular monolith.").unwrap(), "`internal/a`, `internal/b`.");
+        assert_eq!(map(plain, "A server."), None);
     }
 
     #[test]

@@ -1,7 +1,10 @@
 //! How the domain layer models its business.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
+use super::domain_model::DomainModel;
 use super::{Assignment, Lead, Lens};
 use crate::change::{FileChange, Role, Status, folder_of};
 use crate::checks::{Context, Halt, any_among, some_of};
@@ -61,15 +64,6 @@ pub static LENS: Lens = Lens {
     tier: Tier::Main,
 };
 
-const MODEL_FOLDERS: &[&str] = &[
-    "domain",
-    "aggregate",
-    "aggregates",
-    "valueobject",
-    "valueobjects",
-    "value_objects",
-    "value-objects",
-];
 const OUTER_FOLDERS: &[&str] = &[
     "infrastructure",
     "infra",
@@ -86,20 +80,29 @@ const OUTER_FOLDERS: &[&str] = &[
     "config",
 ];
 
-fn is_domain(file: &FileChange) -> bool {
-    // Dots part the layers in .NET, as in `Shop.Domain/`, and suffixes do in `shop-domain/`.
-    let folders = || folder_of(&file.path).split(['/', '.']);
-    let suffixes = folders().filter_map(|folder| folder.rsplit(['-', '_']).next());
+const NO_MODEL: &str = "no file of a domain layer changed";
+
+fn may_be_model(file: &FileChange) -> bool {
     file.role == Role::Source
         && file.status != Status::Deleted
-        && any_among(folders().chain(suffixes), MODEL_FOLDERS)
-        && !any_among(folders(), OUTER_FOLDERS)
+        && !any_among(folder_of(&file.path).split(['/', '.']), OUTER_FOLDERS)
         && !file.name().to_lowercase().contains("controller")
 }
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
-    let mut leads = Vec::new();
-    for (file, _) in context.change.diffs().filter(|(file, _)| is_domain(file)) {
+    let files = context.change.diffs().map(|(file, _)| file);
+    let files = files.filter(|file| may_be_model(file)).collect_vec();
+    if files.is_empty() {
+        return Err(Halt::Skip(NO_MODEL));
+    }
+    let model = DomainModel::of(context)?;
+    let (mut leads, mut in_model) = (Vec::new(), HashSet::new());
+    for file in files {
+        let Some((part, is_evident)) = model.part_with(file) else { continue };
+        in_model.insert(&file.path);
+        if !is_evident {
+            leads.push(Lead::about(&file.path, format!("`{part}` is of the domain layer.")));
+        }
         let folder = folder_of(&file.path);
         let is_sibling =
             |path: &&String| folder_of(path) == folder && Role::of(path) == Role::Source;
@@ -110,7 +113,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
             leads.push(Lead::about(&file.path, text));
         }
     }
-    context.assign_files(is_domain, leads, "no file of a domain layer changed")
+    context.assign_files(|file| in_model.contains(&file.path), leads, NO_MODEL)
 }
 
 #[cfg(test)]
@@ -135,6 +138,69 @@ mod tests {
         files: Shop.Domain/Order.cs, crates/shop-domain/src/order.rs, src/Billing/Domain/Invoice.php
         Siblings to compare with: `src/Billing/Domain/Money.php`.
         ");
+    }
+
+    /// What the model is told when `changed` is added beside the files that `others` lists.
+    fn beside(others: &str, readme: &str, changed: (&str, &str)) -> String {
+        let others = others.split_whitespace().map(|path| (path, path));
+        let before = others.chain([("README.md", readme)]).collect_vec();
+        Case::new(&before, &[changed]).assigned(&LENS)
+    }
+
+    #[test]
+    fn another_name_counts_only_beside_signs_of_a_model() {
+        for (changed, part, signs) in [
+            ("internal/entity/order.go", "internal/entity", "internal/usecase/pay.go"),
+            (
+                "Shop.Core/Order.cs",
+                "Shop.Core",
+                "Shop.UseCases/Pay.cs Shop.Infrastructure/EfRepository.cs",
+            ),
+            ("src/OrderAggregate/Line.cs", "src/OrderAggregate", "src/data/OrderRepository.cs"),
+            ("api/db/models/order.ts", "api/db/models", "api/repositories/a.ts api/services/a.ts"),
+            ("modules/a/order.entity.ts", "modules/a/order.entity.ts", "modules/a/a.repository.ts"),
+            ("apps/a/models.py", "apps/a/models.py", "apps/a/use_cases.py apps/a/services.py"),
+        ] {
+            let told = format!("files: {changed}\n`{part}` is of the domain layer.");
+            assert!(beside(signs, "", (changed, "a")).starts_with(&told), "{changed}");
+            assert!(beside("", "", (changed, "a")).starts_with("skipped"), "{changed}");
+        }
+    }
+
+    #[test]
+    fn names_that_any_project_has_are_no_signs() {
+        for (changed, others) in [
+            ("lib/core/request.js", "lib/adapters/http.js lib/services/a.js"),
+            ("src/core/a.rs", "src/repository.rs src/service.rs"),
+            ("game/entities/orc.cs", "game/services/audio.cs game/application/main.cs"),
+            ("web/models/a.ts", "api/repositories/a.ts api/services/a.ts"),
+            ("src/models/a.py", "tests/repositories/a.py src/services/a.py"),
+            ("src/ViewModels/A.cs", "src/Repositories/A.cs src/Services/A.cs"),
+            ("src/identity.go", "src/repository.go src/service.go"),
+        ] {
+            assert!(beside(others, "", (changed, "a")).starts_with("skipped"), "{changed}");
+        }
+    }
+
+    #[test]
+    fn the_projects_own_word_counts_as_the_base_has_it() {
+        let wakes = |readme, path| beside("", readme, (path, "a")).starts_with("files");
+        assert!(wakes("We follow Domain-Driven Design.", "src/core/a.rs"));
+        assert!(!wakes("We follow Domain-Driven Design.", "src/web/a.rs"));
+        assert!(!wakes("`DDD` is the day of the year.", "src/core/a.rs"));
+        let placed = "The domain model is in `src/ledger/`. Pages are in `src/web`.";
+        assert!(wakes(placed, "src/ledger/a.rs") && !wakes(placed, "src/web/a.rs"));
+        let case = Case::new(&[], &[("README.md", placed), ("src/ledger/a.rs", "a")]);
+        assert!(case.assigned(&LENS).starts_with("skipped"));
+    }
+
+    #[test]
+    fn a_declared_building_block_counts_anywhere() {
+        let wakes = |readme, code| beside("", readme, ("shop/a.ts", code)).starts_with("files");
+        assert!(wakes("", "export class Order extends AggregateRoot {}"));
+        assert!(!wakes("", "// A class such as AggregateRoot\nimport { ValueObject } from 'a'"));
+        assert!(wakes("Clean Architecture", "interface OrderRepository {}"));
+        assert!(!wakes("", "interface OrderRepository {}\nclass SumAggregate {}"));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! `review`'s preview: findings by class, and a word from the lenses that judge design and habit.
 
 use super::{bullets, join, pieces, section, standing};
-use crate::finding::{Class, Finding, lens_id};
+use crate::finding::{Class, lens_id};
 use crate::outcome::{Part, Report};
 use crate::render::gaps::{Cause, lens_gaps, reason};
 use crate::render::{Options, inert, words};
@@ -13,10 +13,10 @@ pub fn body(report: &Report, options: &Options) -> String {
     };
     let design = [("Tactical", lens_id::TACTICAL_DDD), ("Strategic", lens_id::STRATEGIC_DDD)].map(
         |(title, lens)| {
-            let count = |class| raised_by(report, lens).filter(|it| it.class == class).count();
+            let count = |class| report.raised_by(lens).filter(|it| it.class == class).count();
             let counts =
                 words::CLASSES.map(|class| format!("{} {}", count(class), words::class(class)));
-            let any = raised_by(report, lens).next().map(|_| format!(" ({})", counts.join(" / ")));
+            let any = report.raised_by(lens).next().map(|_| format!(" ({})", counts.join(" / ")));
             format!("#### {title}{}\n\n{}", any.unwrap_or_default(), account(report, lens))
         },
     );
@@ -43,16 +43,12 @@ pub fn body(report: &Report, options: &Options) -> String {
     ])
 }
 
-fn raised_by<'a>(report: &'a Report, lens: &'a str) -> impl Iterator<Item = &'a Finding> {
-    report.findings.iter().filter(move |finding| finding.lenses.contains(lens))
-}
-
 /// What one lens found, and how far its silence can be trusted.
 fn account(report: &Report, id: &str) -> String {
     let Some(lens) = report.lenses.iter().find(|lens| lens.id == id) else {
         return "Did not run.".to_owned();
     };
-    let found = bullets(raised_by(report, id).map(pieces::headline));
+    let found = bullets(report.raised_by(id).map(pieces::headline));
     let caveat = match (lens_gaps(lens).first(), reason(&lens.model)) {
         (Some((Cause::Failed, why)), _) => format!("**Failed:** {}", inert::line(why)),
         (Some((_, why)), _) if lens.checks != Part::Ran => {
