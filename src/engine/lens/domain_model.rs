@@ -12,7 +12,7 @@ use itertools::Itertools;
 pub use statement::Statement;
 
 use crate::change::{FileChange, Role, folder_of, seems_third_party};
-use crate::checks::{Context, words_of};
+use crate::checks::{Context, any_among, words_of};
 use crate::git;
 
 /// The names of folders that may hold a model, and how many signs each needs beside it.
@@ -38,7 +38,7 @@ pub const OUTER_LAYERS: &[&str] =
     &["application", "infrastructure", "infra", "adapters", "ports", "persistence"];
 
 /// Folders that only group, so that the signs for what is in them may stand further up.
-const GROUPS: &[&str] = &["src", "lib", "app", "internal", "pkg", "db", "service", "services"];
+pub const GROUPS: &[&str] = &["src", "lib", "app", "internal", "pkg", "db", "service", "services"];
 
 pub struct DomainModel<'a> {
     /// Of every file, sorted.
@@ -84,10 +84,11 @@ impl<'a> DomainModel<'a> {
         named.or_else(|| Some((stated().or_else(declared)?, false)))
     }
 
+    /// The `models` of a client are those of some other system.
     fn bears_out(&self, layer: Layer<'a>) -> bool {
-        layer.is_evident()
-            || self.statement.claims_a_model
-            || self.signs_around(layer.module) >= layer.signs_needed
+        let is_foreign = || any_among(layer.module.split('/'), &["clients", "repositories"]);
+        let has_signs = || self.signs_around(layer.module) >= layer.signs_needed;
+        layer.is_evident() || (!is_foreign() && (self.statement.claims_a_model || has_signs()))
     }
 
     /// None count without a telling one.

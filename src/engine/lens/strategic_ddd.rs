@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::domain_model::{DomainModel, Layer, OUTER_LAYERS, holds, is_own_code};
+use super::domain_model::{DomainModel, GROUPS, Layer, OUTER_LAYERS, holds, is_own_code};
 use super::{Assignment, Lead, Lens};
 use crate::change::{FileChange, Role, Status, folder_of};
 use crate::checks::{Context, Halt, any_among, some_of, words_of};
@@ -78,6 +78,7 @@ impl<'a> Module<'a> {
             modules.filter(|module| !module.0.is_empty()).collect::<BTreeSet<_>>()
         };
         let (mut all, mut others) = (modules(evident), modules(inferred));
+        others.retain(|it| !any_among([it.name()], GROUPS));
         // A `domain` may be that of DNS, so it takes a sign of layering.
         if !model.statement.claims_a_model && !all.iter().any(|it| it.is_layered(paths)) {
             all.clear();
@@ -207,6 +208,8 @@ mod tests {
         assert_eq!(map(nest, "").unwrap(), "`m/a`, `m/b`.");
         assert_eq!(map(&nest.replace("repository", "view"), ""), None);
         assert_eq!(map(&nest.replace("m/b", "sample/b"), ""), None);
+        assert_eq!(map("db/models/a.ts service/business/a.ts", "Clean Architecture"), None);
+        assert_eq!(map("clients/a/model/a.js clients/b/model/b.js", "Clean Architecture"), None);
         let crates = "pay-domain/a.rs pay-infra/a.rs ship-domain/a.rs";
         assert_eq!(map(crates, "").unwrap(), "`pay`, `ship`.");
         let plain = "internal/a/a.go internal/b/b.go cmd/c/main.go";
