@@ -7,6 +7,7 @@ mod interface;
 mod language;
 mod matching;
 mod outline;
+mod recent;
 mod related;
 mod rule_files;
 mod search;
@@ -31,7 +32,7 @@ pub use strings::{Origin, Piece, Tracer, Variable};
 pub use symbols::{Site, find_word};
 pub use team_rules::{RuleFault, TeamRules};
 
-use crate::change::{Change, Content, Side, Status, Text, Unread};
+use crate::change::{Change, Content, Role, Side, Status, Text, Unread};
 use crate::git::{self, Tree};
 use crate::pool::lock;
 
@@ -42,6 +43,9 @@ pub struct Code<'a> {
     files: OnceLock<Files>,
     /// Held while the paths are listed, so that lenses which want them at once wait for one listing.
     listing: Mutex<()>,
+    landed: OnceLock<Vec<recent::Landed>>,
+    /// Like `listing`, for `landed`.
+    logging: Mutex<()>,
     texts: Mutex<HashMap<String, Option<Arc<Text>>>>,
     outlines: Mutex<HashMap<(String, Side), Parsed>>,
     searches: Mutex<HashMap<String, search::Kept>>,
@@ -50,6 +54,7 @@ pub struct Code<'a> {
 struct Files {
     /// Sorted.
     paths: Vec<String>,
+    roles: OnceLock<Vec<Role>>,
     links: HashSet<String>,
 }
 
@@ -65,6 +70,8 @@ impl<'a> Code<'a> {
             tree,
             files: OnceLock::new(),
             listing: Mutex::default(),
+            landed: OnceLock::new(),
+            logging: Mutex::default(),
             texts: Mutex::default(),
             outlines: Mutex::default(),
             searches: Mutex::default(),
@@ -78,6 +85,17 @@ impl<'a> Code<'a> {
     /// Every file's path, sorted.
     pub fn paths(&self) -> Result<&[String], git::Error> {
         Ok(&self.files()?.paths)
+    }
+
+    /// Each path with the role that it suggests, which is worked out once.
+    pub fn roles(&self) -> Result<impl Iterator<Item = (&str, Role)>, git::Error> {
+        let Files { paths, roles, .. } = self.files()?;
+        let roles = roles.get_or_init(|| paths.iter().map(|path| Role::of(path)).collect());
+        Ok(paths.iter().map(String::as_str).zip(roles.iter().copied()))
+    }
+
+    pub fn paths_of(&self, wanted: Role) -> Result<impl Iterator<Item = &str>, git::Error> {
+        Ok(self.roles()?.filter(move |(_, role)| *role == wanted).map(|(path, _)| path))
     }
 
     /// Whether reading `path` would read some other file.
@@ -107,7 +125,7 @@ impl<'a> Code<'a> {
         paths.extend(present.map(|file| file.path.clone()));
         paths.sort();
         paths.dedup();
-        Ok(self.files.get_or_init(|| Files { paths, links }))
+        Ok(self.files.get_or_init(|| Files { paths, roles: OnceLock::new(), links }))
     }
 
     /// `None` if there is no such file, or it is binary, too large or ignored.

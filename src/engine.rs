@@ -27,6 +27,7 @@ use crate::checks::Context;
 use crate::finding::Candidate;
 use crate::model::{Models, Unanswered};
 use crate::outcome::{Basis, Effort, Reread};
+use crate::pool;
 use crate::redact::Redacted;
 use crate::verify::{Claim, Placed, Verifier};
 
@@ -71,8 +72,8 @@ pub struct Outcome {
 impl<'a> Engine<'_, 'a> {
     pub fn run(&self) -> Outcome {
         let gate = self.context.gate();
-        let pieces = self.files().into_iter().filter_map(|file| Piece::of(gate, file));
-        let (last, due) = LastReview::load(self, pieces.collect());
+        let pieces = pool::each(pool::cores(4), &self.files(), |file| Piece::of(gate, file));
+        let (last, due) = LastReview::load(self, pieces.into_iter().flatten().collect());
 
         let readers = Reader::all(self.subjects, self.effort);
         let parts = parts::divide(gate, due, self.part_tokens(readers.len()));

@@ -18,7 +18,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use fetch::Source;
@@ -32,6 +32,7 @@ pub use tree::{Contents, Tree};
 pub use worktree::Incoming;
 pub use write::{Author, NewFile};
 
+use crate::pool;
 use crate::redact::Redacted;
 
 const HARDENING: [&str; 7] = [
@@ -54,6 +55,9 @@ const IGNORED_VARIABLES: [&str; 7] = [
     "GIT_DIFF_OPTS",
     "GIT_EXTERNAL_DIFF",
 ];
+
+const EMPTY_TREE_SHA1: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+const EMPTY_TREE_SHA256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321";
 
 /// How git says that a partial clone lacks an object.
 const LACKS_OBJECT: [&str; 4] =
@@ -80,6 +84,14 @@ pub enum Error {
 impl Error {
     pub fn failed(command: &str, detail: impl Into<Redacted>) -> Self {
         Self::Failed { command: command.to_owned(), detail: detail.into() }
+    }
+
+    fn printed(command: &str, stderr: &[u8], is_partial: bool) -> Self {
+        let stderr = String::from_utf8_lossy(stderr);
+        match is_partial && LACKS_OBJECT.iter().any(|words| stderr.contains(words)) {
+            true => Self::failed(command, NOT_FETCHED),
+            false => Self::failed(command, stderr.trim().trim_start_matches("fatal: ")),
+        }
     }
 
     /// Adds what to do about it.
@@ -146,7 +158,10 @@ pub struct Git {
     /// Settings that blank each of the user's content filters.
     blank_filters: Vec<String>,
     is_partial: bool,
-    empty_tree: String,
+    empty_tree: &'static str,
+    objects: Arc<Mutex<Option<objects::ObjectReader>>>,
+    /// The commit whose files were last listed, and the listing.
+    listed: Arc<Mutex<Option<(Oid, String)>>>,
     /// Of a cached clone, which stays for as long as any handle on it does.
     _lease: Option<Arc<Lease>>,
 }
@@ -160,33 +175,41 @@ impl Git {
             own_dir: None,
             blank_filters: Vec::new(),
             is_partial: false,
-            empty_tree: String::new(),
+            empty_tree: "",
+            objects: Arc::default(),
+            listed: Arc::default(),
             _lease: None,
         }
     }
 
     pub fn open(dir: &Path) -> Result<Self, Error> {
         let mut git = Self::unopened(dir);
-        let common_dir = git.call(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
-        git.common_dir = match common_dir.text() {
-            Ok(path) => path.into(),
-            Err(Error::Failed { detail, .. }) => {
-                return Err(Error::NotARepository { dir: dir.to_owned(), detail });
-            }
-            Err(other) => return Err(other),
-        };
-        if let Some(top) = git.call(["rev-parse", "--show-toplevel"]).probe() {
+        let place =
+            ["rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir"];
+        let (place, (top, keys)) = pool::both(
+            || git.call(place).text(),
+            || {
+                let keys = || git.call(["config", "--list", "--name-only"]).text();
+                pool::both(|| git.call(["rev-parse", "--show-toplevel"]).probe(), keys)
+            },
+        );
+        let place = place.map_err(|error| match error {
+            Error::Failed { detail, .. } => Error::NotARepository { dir: dir.to_owned(), detail },
+            other => other,
+        })?;
+        let (hash, common_dir) = place.split_once('\n').unwrap_or_default();
+        git.common_dir = common_dir.into();
+        git.empty_tree = if hash == "sha256" { EMPTY_TREE_SHA256 } else { EMPTY_TREE_SHA1 };
+        if let Some(top) = top {
             (git.root, git.has_work_tree) = (top.into(), true);
         }
-        let keys = git.call(["config", "--list", "--name-only"]).text()?;
-        for key in keys.lines() {
+        for key in keys?.lines() {
             git.is_partial |= key.ends_with(".promisor") || key == "extensions.partialclone";
             if let Some((driver, _)) = key.rsplit_once('.').filter(|_| key.starts_with("filter.")) {
                 let parts = ["clean", "smudge", "process", "required"];
                 git.blank_filters.extend(parts.map(|part| format!("{driver}.{part}")));
             }
         }
-        git.empty_tree = git.call(["hash-object", "-t", "tree", "--stdin"]).text()?;
         Ok(git)
     }
 
@@ -205,7 +228,7 @@ impl Git {
 
     /// The id of the tree with no files, which stands for the parent of a first commit.
     pub fn empty_tree(&self) -> &str {
-        &self.empty_tree
+        self.empty_tree
     }
 
     /// Prepares a command. It ignores attributes and fetches nothing, unless told otherwise.
@@ -244,7 +267,7 @@ impl Git {
         ]);
         if !self.empty_tree.is_empty() {
             // A `-diff` attribute in the change would hide a file from `grep` and `blame`.
-            command.env("GIT_ATTR_SOURCE", &self.empty_tree);
+            command.env("GIT_ATTR_SOURCE", self.empty_tree);
         }
         let args: Vec<S> = args.into_iter().collect();
         command.args(args.iter().map(AsRef::as_ref));
@@ -295,6 +318,9 @@ impl Call {
         if let Some(limit) = self.limit {
             return self.output_within(limit);
         }
+        if self.input.is_empty() {
+            return self.command.stdin(Stdio::null()).output().map_err(Error::Spawn);
+        }
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(Error::Spawn)?;
         let stdin = child.stdin.take();
@@ -311,11 +337,7 @@ impl Call {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        Err(match is_partial && LACKS_OBJECT.iter().any(|words| stderr.contains(words)) {
-            true => Error::failed(&command, NOT_FETCHED),
-            false => Error::failed(&command, stderr.trim().trim_start_matches("fatal: ")),
-        })
+        Err(Error::printed(&command, &output.stderr, is_partial))
     }
 
     /// What the command printed, without the last newline.

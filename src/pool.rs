@@ -22,6 +22,19 @@ pub fn each<I: Sync, R: Send>(jobs: usize, items: &[I], work: impl Fn(&I) -> R +
     results.into_values().collect()
 }
 
+/// Does two things at once, as is worth it where each waits for another process.
+pub fn both<A: Send, B>(one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let (one, other) = (scope.spawn(one), other());
+        (one.join().unwrap_or_else(|e| panic::resume_unwind(e)), other)
+    })
+}
+
+/// How many threads can work at once, up to `most`.
+pub fn cores(most: usize) -> usize {
+    thread::available_parallelism().map_or(1, usize::from).min(most)
+}
+
 /// Our locks guard values that are whole at every step, so poison means nothing.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

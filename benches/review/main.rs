@@ -63,7 +63,7 @@ fn all<T>(items: impl IntoIterator<Item = T>, is_met: impl FnMut(T) -> bool) -> 
 
 fn beside_peers(cases: &[Case]) -> bool {
     table(
-        "An instant model. The target is a ratio to open-code-review of at most 1.",
+        "An instant model. The target is 0.7 of open-code-review's time, and 0.6 of its memory.",
         &["Case", "peerage", "open-code-review", "Ratio", "pr-agent", "Ratio"],
     );
     let model = script::finding_nothing(Duration::ZERO);
@@ -72,13 +72,13 @@ fn beside_peers(cases: &[Case]) -> bool {
         let [ours, first, second] = medians(reviewers, &case.checked_out(), Some(&model));
         let [to_first, to_second] = [ours.over(first), ours.over(second)];
         println!("| {} | {ours} | {first} | {to_first} | {second} | {to_second} |", case.name);
-        to_first.is_within(1.0)
+        to_first.is_within(0.7, 0.6)
     })
 }
 
 fn with_a_slow_model(cases: &[Case]) -> bool {
     table(
-        "A model that takes 2 s a call. The targets are 6.5 s and 12 s.",
+        "A model that takes 2 s a call. The targets are 2 calls in a row, and 12 s.",
         &["Case", "Finding nothing", "With look-ups and verification"],
     );
     all(cases, |case| {
@@ -90,7 +90,7 @@ fn with_a_slow_model(cases: &[Case]) -> bool {
         let shown = |it: Figures| format!("{:.2} s, {} requests", it.seconds, it.requests);
         println!("| {} | {} | {} |", case.name, shown(idle), shown(busy));
         let call = CALL.as_secs_f64();
-        idle.seconds <= 3.0 * call + 0.5 && busy.seconds <= 6.0 * call
+        idle.seconds < 3.0 * call && busy.seconds <= 6.0 * call
     })
 }
 
@@ -118,7 +118,7 @@ fn as_the_change_grows(_: &[Case]) -> bool {
             medians([Reviewer::Peerage], &shape.case().cloned(), Some(&model))
         });
         println!("| {name} | {small} | {large} | {} |", large.over(small));
-        large.over(small).is_within(12.0)
+        large.over(small).is_within(12.0, 12.0)
     })
 }
 

@@ -123,8 +123,8 @@ impl Figures {
 }
 
 impl Ratio {
-    pub fn is_within(self, limit: f64) -> bool {
-        self.time <= limit && self.memory <= limit
+    pub fn is_within(self, time: f64, memory: f64) -> bool {
+        self.time <= time && self.memory <= memory
     }
 }
 

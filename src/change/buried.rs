@@ -7,10 +7,12 @@ use itertools::Itertools;
 use super::commits::Entry;
 use super::{FileChange, Text};
 use crate::git::{self, Blob, Git, Oid};
+use crate::pool;
 use crate::redact::{Hit, Redacted};
 
 /// How many versions of files are searched.
 pub(super) const MAX_DRAFTS: usize = 5_000;
+const DRAFTS_AT_ONCE: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct BuriedSecret {
@@ -49,6 +51,10 @@ impl Draft {
 
     pub fn path(&self) -> &str {
         &self.path
+    }
+
+    fn text_of(&self, blob: Blob) -> Option<Text> {
+        Some(Text::decode(&blob.into_bytes()?)?.at(&self.path))
     }
 
     /// What `commit` has at `path` was there before this draft.
@@ -103,15 +109,30 @@ pub(super) fn find(
 ) -> Result<(Vec<BuriedSecret>, usize), git::Error> {
     let (mut found, mut unread) = (Vec::new(), drafts.len().saturating_sub(MAX_DRAFTS));
     let ids: Vec<_> = drafts.iter().take(MAX_DRAFTS).map(|draft| draft.blob.clone()).collect();
-    for (draft, blob) in drafts.iter().zip(git.each_blob(&ids)?) {
-        let text_of = |blob: Blob| Some(Text::decode(&blob.into_bytes()?)?.at(&draft.path));
-        let blob = blob?;
-        unread += usize::from(blob == Blob::Missing);
-        let Some(text) = text_of(blob).filter(|text| !text.secrets().is_empty()) else { continue };
-        let earlier = git.blobs(&draft.earlier)?.into_iter().filter_map(text_of).collect_vec();
-        found.extend(brought_in(&draft.burial, &draft.path, &text, &earlier));
+    for batch in &drafts.iter().zip(git.each_blob(&ids)).chunks(DRAFTS_AT_ONCE) {
+        let mut texts = Vec::new();
+        for (draft, blob) in batch {
+            let blob = blob?;
+            unread += usize::from(blob == Blob::Missing);
+            let text = draft.text_of(blob).filter(|text| !is_final(&draft.path, text, files));
+            texts.extend(text.map(|text| (draft, text)));
+        }
+        let has_secrets =
+            pool::each(pool::cores(DRAFTS_AT_ONCE), &texts, |(_, it)| !it.secrets().is_empty());
+        for ((draft, text), _) in texts.iter().zip(has_secrets).filter(|(_, has)| *has) {
+            let earlier = git.blobs(&draft.earlier)?.into_iter();
+            let earlier = earlier.filter_map(|blob| draft.text_of(blob)).collect_vec();
+            found.extend(brought_in(&draft.burial, &draft.path, text, &earlier));
+        }
     }
     Ok((unshown(found, files), unread))
+}
+
+/// Whether the change shows this very text, in which nothing is buried then.
+fn is_final(path: &str, text: &Text, files: &[FileChange]) -> bool {
+    let file = files.binary_search_by(|it| it.path.as_str().cmp(path)).ok().map(|at| &files[at]);
+    let file = file.filter(|it| it.old_path().is_none_or(|old| old == path));
+    file.and_then(FileChange::diff).is_some_and(|diff| diff.new.raw() == text.raw())
 }
 
 /// The secrets in `text` that none of its `earlier` versions had.

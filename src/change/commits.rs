@@ -95,7 +95,7 @@ pub(super) fn versions(
     allowance: &mut Allowance,
 ) -> Result<Vec<Version>, git::Error> {
     let ids: Vec<_> = entries.iter().filter(|e| e.is_file()).map(|e| e.id.to_owned()).collect();
-    let mut blobs = git.each_blob(&ids)?;
+    let mut blobs = git.each_blob(&ids);
     let version = |entry: &Entry| {
         Ok(match (entry.mode, allowance.check()) {
             ("120000", _) => Version::Unread(Unread::Symlink),

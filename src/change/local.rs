@@ -190,7 +190,7 @@ fn drop_untouched(
         return Ok(());
     }
     let sizes = git.sizes_in_index()?;
-    for ((name, path), stored) in names.into_iter().zip(git.each_blob(&ids)?) {
+    for ((name, path), stored) in names.into_iter().zip(git.each_blob(&ids)) {
         let (on_disk, stored) = (root.join(platform::path_of(name)), stored?.into_bytes());
         if filtered::is_untouched(&on_disk, &stored.unwrap_or_default(), sizes.get(path).copied()) {
             listed.remove(name);

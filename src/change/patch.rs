@@ -35,7 +35,7 @@ pub(super) fn complete(
     let mut sources = Vec::<Contents>::new();
     if let Some(git) = git {
         let ids: Vec<_> = patches.iter().map(|p| p.old_id.clone().unwrap_or("?".into())).collect();
-        sources.push(Box::new(git.each_blob(&ids)?.map_ok(git::Blob::into_bytes)));
+        sources.push(Box::new(git.each_blob(&ids).map_ok(git::Blob::into_bytes)));
     }
     for tree in trees {
         sources.push(tree.read_each(&paths)?);

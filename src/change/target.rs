@@ -9,6 +9,7 @@ use super::{
     Burial, Change, FileChange, PullRequest, PullState, Purpose, Stack, Status, commits, patch,
 };
 use crate::git::{self, Attributes, Git, Oid, Tree, is_trunk};
+use crate::pool::both;
 use crate::redact::Redacted;
 
 pub(super) const MAX_COMMITS: usize = 1_000;
@@ -116,10 +117,11 @@ impl Change {
     }
 
     pub(super) fn range(git: &Git, base_name: &str, head_name: &str) -> Result<Self, Error> {
-        let (tip, head) = (resolve(git, base_name)?, resolve(git, head_name)?);
-        let (name, policy) = (git.branch_named(head_name), Tree::at(git, Some(&tip)));
-        let change = Self::branch(git, &tip, &head, name.as_deref(), policy)?;
-        let stack = git.branch_named(base_name).and_then(|branch| Stack::under(git, branch, &tip));
+        let named = |name| both(|| resolve(git, name), || git.branch_named(name));
+        let ((tip, base_branch), (head, name)) = both(|| named(base_name), || named(head_name));
+        let (tip, head) = (tip?, head?);
+        let change = Self::branch(git, &tip, &head, name.as_deref(), Tree::at(git, Some(&tip)))?;
+        let stack = base_branch.and_then(|branch| Stack::under(git, branch, &tip));
         Ok(Self { label: format!("{base_name}...{head_name}").into(), stack, ..change })
     }
 
@@ -131,10 +133,25 @@ impl Change {
         name: Option<&str>,
         policy: Tree,
     ) -> Result<Self, Error> {
-        let base = fork_point(git, tip, head)?;
-        let commits = own_commits(git, tip, head)?;
-        let drafts = if commits.len() > 1 { buried::drafts(git, &commits)? } else { Vec::new() };
-        let mut files = commits::files(git, Some(&base), head)?;
+        let read_files = || -> Result<_, Error> {
+            let base = fork_point(git, tip, head)?;
+            Ok((commits::files(git, Some(&base), head)?, base))
+        };
+        let read_commits = || -> Result<_, Error> {
+            // The listing is kept, and the settings will want it next.
+            policy.paths().ok();
+            let commits = own_commits(git, tip, head)?;
+            Ok((
+                if commits.len() > 1 { buried::drafts(git, &commits)? } else { Vec::new() },
+                commits,
+            ))
+        };
+        // Two fetches of one partial clone would get in each other's way.
+        let (commits, files) = match git.is_partial() {
+            true => (read_commits(), read_files()),
+            false => both(read_commits, read_files),
+        };
+        let ((mut files, base), (drafts, commits)) = (files?, commits?);
         let before = [Attributes::At(Some(&base)), Attributes::At(Some(tip))];
         filtered::keep_back_in_commits(git, &mut files, &before, Attributes::At(Some(head)))?;
         let label = format!("{}...{}", tip.short(), head.short());
@@ -241,6 +258,9 @@ impl Change {
 impl Stack {
     /// The stack under a change whose base is `base_branch`, unless that is a trunk.
     pub fn under(git: &Git, base_branch: String, tip: &Oid) -> Option<Self> {
+        if is_trunk(&base_branch) {
+            return None;
+        }
         let default = git.default_branch()?;
         Self::between(
             git,

@@ -43,11 +43,8 @@ fn check(context: &Context) -> Result<Checked, Halt> {
     let body =
         format!("Of the last {sampled} comparable changes to the source, {kept} came with one.");
     // Where entries are files of their own, a tool writes the changelog from them.
-    let is_fragment = |path: &&String| {
-        let name = file_name(path);
-        Role::of(path) == Role::Changelog && Role::of(name) != Role::Changelog
-    };
-    let entry = match context.code.paths()?.iter().find(is_fragment) {
+    let is_fragment = |path: &&str| Role::of(file_name(path)) != Role::Changelog;
+    let entry = match context.code.paths_of(Role::Changelog)?.find(is_fragment) {
         Some(fragment) => format!("a file to `{}/`", folder_of(fragment)),
         None => format!("an entry like those in `{}`", situation.changelog),
     };
@@ -65,17 +62,17 @@ impl<'a> Situation<'a> {
         let source = files.iter().filter(|file| is_product(&file.path, file.role)).collect_vec();
         let Some(first) = source.first() else { return Err(Halt::Skip("no product code changed")) };
         // In a repository of several packages, the one nearest above the source; else the topmost.
-        let nearness = |path: &&String| {
+        let nearness = |path: &&str| {
             let folder = path.trim_end_matches(|it| it != '/');
             let depth = folder.matches('/').count();
             (Reverse(first.path.starts_with(folder).then_some(depth)), depth)
         };
-        let changelogs = context.code.paths()?.iter().filter(|it| Role::of(it) == Role::Changelog);
+        let changelogs = context.code.paths_of(Role::Changelog)?;
         let changelog =
             changelogs.min_by_key(nearness).ok_or(Halt::Skip("there is no changelog"))?;
         let entries =
             files.iter().filter(|it| it.role == Role::Changelog && it.status != Status::Deleted);
-        Ok(Self { changelog: changelog.clone(), entries: entries.collect(), source })
+        Ok(Self { changelog: changelog.to_owned(), entries: entries.collect(), source })
     }
 
     /// The habit of adding an entry, if the project has it and this change departs from it.
@@ -83,7 +80,7 @@ impl<'a> Situation<'a> {
         if !self.entries.is_empty() || !self.is_noticeable(context) {
             return Ok(None);
         }
-        Ok(Some(habit_before(context.change)?).filter(|habit| habit.is_usual()))
+        Ok(Some(habit_before(context)?).filter(|habit| habit.is_usual()))
     }
 
     /// Whether the change shows that it alters behaviour. Of any other, a model is the judge.
@@ -107,9 +104,9 @@ impl<'a> Situation<'a> {
 }
 
 /// Judged by changes with the same intent, or by all where those are too few.
-pub fn habit_before(change: &Change) -> Result<Habit, git::Error> {
-    let precedents = habit::precedents(change, RECENT_COMMITS)?;
-    let intent = Intent::of(&change.purpose.title);
+pub fn habit_before(context: &Context) -> Result<Habit, git::Error> {
+    let precedents = habit::precedents(context.code, RECENT_COMMITS)?;
+    let intent = Intent::of(&context.change.purpose.title);
     let alike = Habit::of(precedents.iter().filter(|it| it.intent == intent), Role::Changelog);
     Ok(if alike.sampled >= 2 * MIN_SAMPLE {
         alike

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::intent::Intent;
-use crate::change::{Change, Role};
-use crate::code::is_product;
+use crate::change::Role;
+use crate::code::{Code, is_product};
 use crate::git;
 
 /// A change that a person made to the product's code, other than for upkeep.
@@ -24,24 +24,14 @@ pub struct Habit {
 pub const MIN_SAMPLE: usize = 3;
 
 /// Those among the last `commits` before the change, newest first.
-pub fn precedents(change: &Change, commits: usize) -> Result<Vec<Precedent>, git::Error> {
-    let (Some(git), Some(base)) = (&change.git, &change.base) else { return Ok(Vec::new()) };
-    let limit = format!("--max-count={commits}");
-    let walk = ["log", "--first-parent", "--diff-merges=first-parent", "--min-parents=1", &limit];
-    let show = ["--name-only", "--no-renames", "--no-show-signature", "--no-color", "-z"];
-    let rest = ["--format=%x01%an%x00%s", base.as_str(), "--"];
-    // A partial clone may lack old trees, and then shows as much of a habit as it can.
-    let log = git.call(walk.into_iter().chain(show).chain(rest)).output()?;
-    let precedent = |commit: &str| {
-        let mut fields = commit.split('\0');
-        let (author, subject) = fields.next_tuple()?;
-        let paths = fields.map(|path| path.trim_start().to_owned()).collect_vec();
-        let intent = Intent::of(subject);
-        let is_to_product = paths.iter().any(|path| is_product(path, Role::of(path)));
-        (is_to_product && !is_bot(author) && intent != Intent::Upkeep)
-            .then_some(Precedent { intent, paths })
-    };
-    Ok(String::from_utf8_lossy(&log.stdout).split('\x01').filter_map(precedent).collect())
+pub fn precedents(code: &Code, commits: usize) -> Result<Vec<Precedent>, git::Error> {
+    let precedents = code.recently_landed()?.iter().take(commits).filter_map(|it| {
+        let intent = Intent::of(&it.subject);
+        let is_to_product = || it.paths.iter().any(|path| is_product(path, Role::of(path)));
+        (!is_bot(&it.author) && intent != Intent::Upkeep && is_to_product())
+            .then(|| Precedent { intent, paths: it.paths.clone() })
+    });
+    Ok(precedents.collect())
 }
 
 impl Precedent {

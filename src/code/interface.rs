@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{Code, Definition};
 use crate::change::{FileChange, Role, Side};
+use crate::pool;
 
 /// Each holds a whole syntax tree.
 const MAX_PARSERS: usize = 4;
@@ -57,8 +58,7 @@ impl<'a> Code<'a> {
         let files = self.change.diffs().map(|(file, _)| file);
         let files = files.filter(|file| is_product(&file.path, file.role)).collect_vec();
         // Parsing is most of what the checks cost.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let outlines = crate::pool::each(cores.min(MAX_PARSERS), &files, |file| {
+        let outlines = pool::each(pool::cores(MAX_PARSERS), &files, |file| {
             [Side::Old, Side::New].map(|side| self.outline(&file.path, side))
         });
         for (file, outlines) in files.into_iter().zip(outlines) {

@@ -9,8 +9,6 @@ use crate::redact::Redacted;
 pub struct Commit {
     pub id: Oid,
     pub parents: Vec<Oid>,
-    /// When it was committed, in seconds since 1970.
-    pub time: i64,
     pub author: Redacted,
     pub subject: Redacted,
     pub body: Redacted,
@@ -108,22 +106,27 @@ impl Git {
 
     /// The first parent that `commit` records, even where a shallow clone hides it.
     pub fn recorded_parent(&self, commit: &Oid) -> Result<Option<Oid>, Error> {
-        let object = self.call(["cat-file", "commit", commit.as_str()]).text()?;
-        let mut headers = object.lines().take_while(|line| !line.is_empty());
-        Ok(headers.find_map(|line| Oid::parse(line.strip_prefix("parent ")?)))
+        let headers = self.commit_headers(commit)?;
+        Ok(headers.iter().find(|(name, _)| name == "parent").and_then(|(_, id)| Oid::parse(id)))
+    }
+
+    /// In seconds since 1970.
+    pub fn time_of(&self, commit: &Oid) -> Result<Option<i64>, Error> {
+        let headers = self.commit_headers(commit)?;
+        let committer = headers.iter().find(|(name, _)| name == "committer");
+        Ok(committer.and_then(|(_, value)| value.rsplit(' ').nth(1)?.parse().ok()))
     }
 
     /// The commits that `git rev-list SELECTION` lists, newest first.
     pub fn log(&self, selection: &[&str]) -> Result<Vec<Commit>, Error> {
-        let format = "--format=%H%x00%P%x00%ct%x00%an%x00%s%x00%b%x00";
+        let format = "--format=%H%x00%P%x00%an%x00%s%x00%b%x00";
         let args = ["rev-list", "--no-commit-header", format].into_iter();
         let listing = self.call(args.chain(selection.iter().copied())).text()?;
         let commits = listing.split('\0').tuples().filter_map(|fields| {
-            let (id, parents, time, author, subject, body): (&str, &str, &str, _, _, &str) = fields;
+            let (id, parents, author, subject, body): (&str, &str, _, _, &str) = fields;
             Some(Commit {
                 id: Oid::parse(id.trim())?,
                 parents: parents.split(' ').filter_map(Oid::parse).collect(),
-                time: time.parse().unwrap_or_default(),
                 author: author.into(),
                 subject: subject.into(),
                 body: body.trim().into(),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::{Attributes, Blob, Error, Git, MAX_FILE_BYTES, Oid};
+use crate::pool::lock;
 
 const LINK_MODE: &str = "120000";
 const MAX_LINKS: usize = 8;
@@ -56,7 +57,7 @@ impl Tree {
                     false => format!("{commit}:{}", path.trim_start_matches("./")),
                 };
                 let names: Vec<_> = paths.map(name).collect();
-                Box::new(git.each_blob(&names)?.map_ok(Blob::into_bytes))
+                Box::new(git.each_blob(&names).map_ok(Blob::into_bytes))
             }
             Self::WorkTree(git) => {
                 // A link is judged by what it leads to.
@@ -128,7 +129,12 @@ impl Tree {
             Self::Empty => String::new(),
             Self::Commit(git, commit) => {
                 let args = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit.as_str()];
-                git.call(args).fetching().text()?
+                let mut listed = lock(&git.listed);
+                let listing = match listed.take() {
+                    Some((known, listing)) if known == *commit => listing,
+                    _ => git.call(args).fetching().text()?,
+                };
+                listed.insert((commit.clone(), listing)).1.clone()
             }
             Self::WorkTree(git) => {
                 git.call(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).text()?

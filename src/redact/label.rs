@@ -10,11 +10,18 @@ use super::origin::is_in;
 const CUES: &str = "pass pw psw psk secret token key credential creds auth salt pepper pin cookie \
     mnemonic seed session community signature sig= kennwort senha contrase 密码 パスワード";
 
-const PASSWORDS: &str = "password passwd passphrase passcode pwd pswd passwort kennwort senha \
-    contrasena contraseña 密码 パスワード";
-const SECRETS: &str = "secret apikey secretkey accesskey privatekey privkey authkey masterkey \
-    licensekey apitoken authtoken accesstoken requirepass masterauth storepass keypass dbpass rootpw \
-    bindpw rocommunity rwcommunity";
+#[rustfmt::skip]
+const PASSWORDS: &[&str] = &[
+    "password", "passwd", "passphrase", "passcode", "pwd", "pswd", "passwort", "kennwort",
+    "senha", "contrasena", "contraseña", "密码", "パスワード",
+];
+#[rustfmt::skip]
+const SECRETS: &[&str] = &[
+    "secret", "apikey", "secretkey", "accesskey", "privatekey", "privkey", "authkey",
+    "masterkey", "licensekey", "apitoken", "authtoken", "accesstoken", "requirepass",
+    "masterauth", "storepass", "keypass", "dbpass", "rootpw", "bindpw", "rocommunity",
+    "rwcommunity",
+];
 /// What makes a `key` a secret one.
 const KEY_KINDS: &str = "api access secret private priv auth signing sign encryption encrypt \
     decryption master license licence client app application account shared hmac jwt ssh deploy \
@@ -63,7 +70,8 @@ pub fn cues(text: &str) -> Vec<usize> {
 
 /// For the words of a list, in any case.
 pub fn finder(list: &'static str) -> AhoCorasick {
-    let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(list.split(' '));
+    let finder =
+        AhoCorasick::builder().ascii_case_insensitive(true).build(list.split_ascii_whitespace());
     finder.expect("the words are valid")
 }
 
@@ -116,7 +124,7 @@ fn strength(words: &[String], at: usize) -> Option<Strength> {
     let word = words[at].as_str();
     let before = at.checked_sub(1).map_or("", |before| &words[before]);
     let is_last = at + 1 == words.len();
-    let ends = |list: &str| list.split(' ').any(|end| word.ends_with(end));
+    let ends = |list: &[&str]| list.iter().any(|end| word.ends_with(end));
     Some(match word {
         _ if ends(PASSWORDS) => Strength::Password,
         "pass" | "pw"
@@ -137,7 +145,7 @@ fn strength(words: &[String], at: usize) -> Option<Strength> {
         "key" if is_in(KEY_KINDS, before) => Strength::Key,
         "keys" if before == "api" && is_last => Strength::Key,
         "token" if at > 0 && !is_in(OTHER_TOKENS, before) => Strength::Key,
-        _ if ends("key token keys tokens")
+        _ if ends(&["key", "token", "keys", "tokens"])
             || is_in("pass pw auth credential credentials creds secrets salt pin cookie", word)
             || is_in("session sessionid signature sig seed", word) && is_last =>
         {

@@ -139,5 +139,5 @@ fn holding(folder: &str, name: &str, extension: &str) -> Holding {
 
 /// Whether `word` is one of a list that is parted by spaces.
 pub(super) fn is_in(list: &str, word: &str) -> bool {
-    !word.is_empty() && list.split(' ').any(|entry| entry == word)
+    !word.is_empty() && list.split_ascii_whitespace().any(|entry| entry == word)
 }

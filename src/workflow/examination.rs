@@ -2,8 +2,8 @@
 
 mod account;
 
-use std::collections::HashSet;
-use std::thread;
+use std::collections::{HashMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use account::blank;
 pub use account::{unexamined, with_account};
@@ -19,6 +19,7 @@ use crate::import::Imported;
 use crate::marker::posted_basis;
 use crate::model::Models;
 use crate::outcome::{Command, Discipline, Fact, LensOutcome, Part, Report, Scope, Split};
+use crate::pool;
 use crate::verify::{self, Verifier};
 
 const NO_MODEL: &str = "no model was named";
@@ -238,13 +239,14 @@ impl<'a> Examination<'a> {
             checked: Some(Err(Part::Failed("it crashed; please report this as a bug".into()))),
             assignment: None,
         };
-        thread::scope(|scope| {
-            let start =
-                |&lens| self.subject.selects(lens).then(|| scope.spawn(move || prepare(lens)));
-            let running = lens::ALL.iter().map(start).collect_vec();
-            let ended = running.into_iter().map(|it| Some(it?.join().unwrap_or_else(crashed)));
-            ended.map(Option::unwrap_or_default).collect()
-        })
+        // Each thread costs memory. History waits longest for git, so it starts first.
+        let lenses = lens::ALL.iter().filter(|lens| self.subject.selects(lens));
+        let lenses = lenses.sorted_by_key(|lens| lens.id != lens_id::HISTORY).collect_vec();
+        let prepared = pool::each(pool::cores(8) + 2, &lenses, |lens| {
+            (lens.id, catch_unwind(AssertUnwindSafe(|| prepare(lens))).unwrap_or_else(crashed))
+        });
+        let mut prepared: HashMap<_, _> = prepared.into_iter().collect();
+        lens::ALL.iter().map(|lens| prepared.remove(lens.id).unwrap_or_default()).collect()
     }
 
     fn take_checked(&mut self, lens: &Lens, checked: Checked) {

@@ -107,7 +107,7 @@ impl<'c> Package<'c> {
             let is_manual = |folder: &str| folder.contains("doc") || folder.ends_with("book");
             let is_readme = file_name(path).to_lowercase().starts_with("readme")
                 && ["", folder_of(self.manifest)].contains(&folder_of(path));
-            is_page(path) && (is_readme || folder_of(path).split('/').any(is_manual))
+            (is_readme || folder_of(path).split('/').any(is_manual)) && is_page(path)
         };
         let pages = self.paths.iter().map(String::as_str).filter(is_for_users).collect_vec();
         let found =

@@ -42,7 +42,15 @@ pub fn check(context: &Context, interface: &[Difference]) -> Result<Vec<Finding>
     let breaks = offered.into_iter().take(MAX_BREAKS).collect_vec();
     let names = breaks.iter().map(|it| &it.symbol().definition);
     let names = names.flat_map(|it| [it.name.as_str(), outermost(it)]).unique().collect_vec();
-    let mentions = context.code.search(&names)?;
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Tests, data and images are most of many a repository, and offer nothing.
+    let may_offer = |(path, role): &(&str, Role)| {
+        matches!(role, Role::Source | Role::Docs) || is_front(path) || path.ends_with(".rs")
+    };
+    let paths = context.code.roles()?.filter(may_offer).map(|(path, _)| path);
+    let mentions = context.code.search_in(&paths.collect_vec(), &names)?;
 
     let mut findings = Vec::new();
     for difference in breaks {
@@ -131,10 +139,6 @@ fn is_announced(change: &Change, difference: &Difference) -> bool {
 /// Whether it is there for others to use. Most languages mark as public all that crosses a file,
 /// so it must also be documented, or stand in a library's front module.
 fn is_offered(context: &Context, symbol: &Symbol, mentions: &[Match]) -> Result<bool, git::Error> {
-    let is_front = |path: &str| {
-        let name = file_name(path);
-        ["lib.rs", "__init__.py", "index.js", "index.ts", "index.d.ts"].contains(&name)
-    };
     let (path, name) = (&symbol.file.path, outermost(&symbol.definition));
     if symbol.file.extension() == "go" {
         return Ok(true);
@@ -158,6 +162,10 @@ fn is_offered(context: &Context, symbol: &Symbol, mentions: &[Match]) -> Result<
         || mentions.iter().any(is_documented)
         || context.change.diffs().any(exported_before)
         || is_in_public_module(context, path)?)
+}
+
+fn is_front(path: &str) -> bool {
+    ["lib.rs", "__init__.py", "index.js", "index.ts", "index.d.ts"].contains(&file_name(path))
 }
 
 /// Whether a Rust library declares the file, directly under its root, as `pub mod`.

@@ -13,7 +13,7 @@ pub struct Homes(Vec<Precedent>);
 
 impl Homes {
     pub fn learn(context: &Context) -> Result<Self, git::Error> {
-        habit::precedents(context.change, RECENT_COMMITS).map(Self)
+        habit::precedents(context.code, RECENT_COMMITS).map(Self)
     }
 
     /// Whether changes like this one hardly ever come without a test, going by the most alike of

@@ -54,7 +54,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let entry = match entries.is_empty() {
         false => excerpts(gate, entries, 1_500),
         // As where the changelog is written at release time, or by a tool.
-        true if guidance.is_empty() && habit_before(context.change)?.is_never() => {
+        true if guidance.is_empty() && habit_before(context)?.is_never() => {
             return Err(Halt::Skip("entries are not written along with changes here"));
         }
         true => {

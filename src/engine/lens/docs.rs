@@ -51,8 +51,8 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     if changed.is_empty() && code.is_empty() {
         return Err(Halt::Skip("no documentation or product code changed"));
     }
-    let paths = context.gate().paths()?.map(String::as_str);
-    let pages = paths.filter(|path| is_page(path)).collect_vec();
+    let paths = context.code.paths_of(Role::Docs)?;
+    let pages = paths.filter(|path| is_page(path) && context.gate().admits(path)).collect_vec();
     let top =
         pages.iter().sorted_by_key(|path| path.matches('/').count()).take(MAX_PAGES).join("\n");
     if pages.is_empty() {

@@ -13,6 +13,8 @@ use crate::checks::stack::CHECK;
 use crate::checks::{Context, Halt, any_among, some_of, words_of};
 use crate::finding::{Class, Rule, lens_id};
 use crate::model::Tier;
+use crate::pool;
+use crate::redact::Redacted;
 
 pub static LENS: Lens = Lens {
     id: lens_id::HISTORY,
@@ -58,6 +60,7 @@ const HABIT: usize = 5;
 /// A commit with more files is a sweep, which says little about any one of them.
 const SWEEP: usize = 25;
 const MAX_BLAMED_FILES: usize = 20;
+const MAX_BLAMES_AT_ONCE: usize = 4;
 const MAX_STACK_COMMITS: usize = 30;
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
@@ -74,18 +77,29 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         matches!(file.role, Role::Source | Role::Test | Role::Config | Role::Ci)
     };
 
-    let mut leads = Vec::new();
     let mut blames = 0..MAX_BLAMED_FILES;
-    for (file, diff) in change.diffs().filter(|(file, _)| has_behaviour(file)) {
-        let Some(old_path) = file.old_path() else { continue };
-        let steps: Vec<_> = past.touching(old_path).filter(|s| s.paths.len() <= SWEEP).collect();
-        let fixes: Vec<_> = steps.iter().copied().filter(|step| is_fix(step)).collect();
-        let mut notes = Vec::new();
-        if !fixes.is_empty() && blames.next().is_some() {
-            notes.extend(past.rewritten(old_path, diff, &fixes).into_iter().map(|(fix, lines)| {
-                format!("rewrites old lines {lines}, last changed by {}", subjects([fix]))
-            }));
-        }
+    let files =
+        change.diffs().filter(|(file, _)| has_behaviour(file)).filter_map(|(file, diff)| {
+            let old_path = file.old_path()?;
+            let steps: Vec<_> =
+                past.touching(old_path).filter(|s| s.paths.len() <= SWEEP).collect();
+            let mut fixes: Vec<_> = steps.iter().copied().filter(|step| is_fix(step)).collect();
+            if !fixes.is_empty() && blames.next().is_none() {
+                fixes.clear();
+            }
+            Some((file, diff, old_path, steps, fixes))
+        });
+    let files = files.collect_vec();
+    let rewritten =
+        pool::each(pool::cores(MAX_BLAMES_AT_ONCE), &files, |(_, diff, path, _, fixes)| {
+            past.rewritten(path, diff, fixes)
+        });
+
+    let mut leads = Vec::new();
+    for ((file, _, old_path, steps, _), rewritten) in files.into_iter().zip(rewritten) {
+        let mut notes = Vec::from_iter(rewritten.into_iter().map(|(fix, lines)| {
+            format!("rewrites old lines {lines}, last changed by {}", subjects([fix]))
+        }));
         notes.extend(reverts(&steps));
         notes.extend(churn(&steps).filter(|_| file.role == Role::Source));
         notes.extend(missing_companions(context, old_path, &steps)?);
@@ -95,7 +109,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
 
     let notable: Vec<_> = leads.iter().filter_map(|lead| lead.path.clone()).collect();
     if !stacked.is_empty() {
-        let steps = Step::of(git, stacked.iter().take(MAX_STACK_COMMITS).rev().cloned().collect())?;
+        let steps = Step::of(git, stacked.iter().take(MAX_STACK_COMMITS).rev())?;
         let steps = steps.iter().map(|s| format!("- {}: {}", subjects([s]), some_of(&s.paths, 6)));
         let list = steps.format("\n");
         leads.push(Lead::general(format!("The change is stacked on these, oldest first:\n{list}")));
@@ -108,7 +122,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
 
 /// Whether the subject speaks of mending behaviour, and not of tidying.
 fn is_fix(step: &Step) -> bool {
-    let says = |known| any_among(words_of(&step.commit.subject), known);
+    let says = |known| any_among(words_of(&step.subject), known);
     says(&["fix", "fixes", "fixed", "bug", "bugfix", "hotfix", "regression", "crash", "cve"])
         && !says(&[
             "typo",
@@ -125,7 +139,7 @@ fn is_fix(step: &Step) -> bool {
 
 fn reverts(steps: &[&Step]) -> Option<String> {
     let is_revert = |step: &&Step| {
-        any_among(words_of(&step.commit.subject).take(2), &["revert", "reverts", "reverted"])
+        any_among(words_of(&step.subject).take(2), &["revert", "reverts", "reverted"])
     };
     let reverts = subjects(steps.iter().copied().filter(is_revert).take(3));
     (!reverts.is_empty()).then(|| format!("lately had a change taken back: {reverts}"))
@@ -160,5 +174,5 @@ fn missing_companions(
 }
 
 fn subjects<'s>(steps: impl IntoIterator<Item = &'s Step>) -> String {
-    steps.into_iter().map(|step| format!("“{:.120}”", step.commit.subject)).join(", ")
+    steps.into_iter().map(|step| format!("“{:.120}”", Redacted::from(&*step.subject))).join(", ")
 }

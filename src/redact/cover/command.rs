@@ -90,7 +90,7 @@ pub fn passwords(text: &str, region: Range<usize>) -> Vec<(usize, Range<usize>)>
     static PATTERNS: [OnceLock<Regex>; PLACES.len()] = [const { OnceLock::new() }; PLACES.len()];
     let lines = &text[region.clone()];
     let lower = lines.to_ascii_lowercase();
-    let is_hinted = |hints: &str| hints.split(' ').any(|it| lower.contains(it));
+    let is_hinted = |hints: &str| hints.split_ascii_whitespace().any(|it| lower.contains(it));
     let places = PLACES.iter().zip(PATTERNS.iter()).filter(|((hints, _), _)| is_hinted(hints));
     let patterns = places.map(|((_, pattern), slot)| slot.get_or_init(|| scan::compile(pattern)));
     let matches = patterns.flat_map(|pattern| pattern.captures_iter(lines.as_bytes()));
@@ -116,7 +116,7 @@ pub fn passwords(text: &str, region: Range<usize>) -> Vec<(usize, Range<usize>)>
 
 /// Which argument of a call is a password, counted from 0, by the last words of the callee's name.
 pub fn password_argument(callee: &[String], arguments: usize) -> Option<usize> {
-    let ends = |list: &str| list.split(' ').any(|end| callee.concat().ends_with(end));
+    let ends = |list: &str| list.split_ascii_whitespace().any(|end| callee.concat().ends_with(end));
     let second = "login signin authenticate auth credential credentials authentication \
         authenticationtoken userpassword createhmac jwtsign jwtverify jwtencode jwtdecode";
     match arguments {

@@ -42,7 +42,8 @@ impl Token<'_> {
 
     /// Like [`Self::is`], with or without quotes.
     pub fn reads(&self, list: &str) -> bool {
-        self.text.len() <= 24 && list.split(' ').any(|it| it.eq_ignore_ascii_case(self.text))
+        self.text.len() <= 24
+            && list.split_ascii_whitespace().any(|it| it.eq_ignore_ascii_case(self.text))
     }
 }
 

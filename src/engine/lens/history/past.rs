@@ -1,7 +1,5 @@
 //! The commits that came shortly before a change, read with a bounded amount of work.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
 use crate::change::Diff;
@@ -9,21 +7,24 @@ use crate::git::{Commit, Error, Git, Oid};
 
 /// Counted back from the base commit and not from today, so that a review can be repeated.
 const WINDOW_SECONDS: i64 = 90 * 24 * 60 * 60;
+/// By how much a commit's time may be before that of its parent.
+const SKEW_SECONDS: i64 = 24 * 60 * 60;
 const MAX_COMMITS: &str = "--max-count=1000";
 const MAX_BLAMED_EDITS: usize = 100;
 
 pub struct Past<'a> {
     git: &'a Git,
     base: &'a Oid,
-    /// The option that keeps git inside the window.
-    window: String,
     /// Newest first.
     steps: Vec<Step>,
 }
 
 /// A commit, with the files that it touched.
 pub struct Step {
-    pub commit: Commit,
+    id: Oid,
+    time: i64,
+    /// Not masked, since few of a thousand are ever shown.
+    pub subject: String,
     /// Empty for a commit with no parent, so the edge of a shallow clone is credited with nothing.
     pub paths: Vec<String>,
 }
@@ -31,11 +32,10 @@ pub struct Step {
 impl<'a> Past<'a> {
     /// What led up to `base`, apart from the commits in `stacked`.
     pub fn read(git: &'a Git, base: &'a Oid, stacked: &[Commit]) -> Result<Self, Error> {
-        let time = git.log(&["--max-count=1", base.as_str()])?.first().map_or(0, |base| base.time);
-        let window = format!("--max-age={}", time.saturating_sub(WINDOW_SECONDS).max(0));
-        let mut commits = git.log(&[MAX_COMMITS, "--no-merges", &window, base.as_str()])?;
-        commits.retain(|commit| stacked.iter().all(|own| own.id != commit.id));
-        Ok(Self { git, base, window, steps: Step::of(git, commits)? })
+        let window = max_age(git.time_of(base)?.unwrap_or_default(), WINDOW_SECONDS);
+        let mut steps = Step::log(git, &[MAX_COMMITS, "--no-merges", &window, base.as_str()])?;
+        steps.retain(|step| stacked.iter().all(|own| own.id != step.id));
+        Ok(Self { git, base, steps })
     }
 
     pub fn touching(&self, path: &str) -> impl Iterator<Item = &Step> {
@@ -51,11 +51,11 @@ impl<'a> Past<'a> {
     ) -> Vec<(&'s Step, String)> {
         let edits = diff.edits.iter().filter(|edit| !edit.old.is_empty()).take(MAX_BLAMED_EDITS);
         let ranges = edits.map(|e| format!("-L{},+{}", e.old.start, e.old.len())).collect_vec();
-        if ranges.is_empty() {
-            return Vec::new();
-        }
+        let oldest = suspects.iter().map(|step| step.time).min();
+        let Some(oldest) = oldest.filter(|_| !ranges.is_empty()) else { return Vec::new() };
+        let window = max_age(oldest, SKEW_SECONDS);
         let first = ["blame", "--incremental", "--no-ignore-revs-file", "--no-textconv"];
-        let last = [&self.window, self.base.as_str(), "--", path];
+        let last = [&window, self.base.as_str(), "--", path];
         let args = first.into_iter().chain(ranges.iter().map(String::as_str)).chain(last);
         // A partial clone lacks the old versions, and a lead is not worth fetching them.
         let blame = self.git.call(args).probe().unwrap_or_default();
@@ -69,32 +69,46 @@ impl<'a> Past<'a> {
             _ => format!("{start}-{}", start + count - 1),
         };
         let with_lines = |&step: &&'s Step| {
-            Some((step, runs.get(&step.commit.id)?.iter().sorted().take(8).map(worded).join(", ")))
+            Some((step, runs.get(&step.id)?.iter().sorted().take(8).map(worded).join(", ")))
         };
         suspects.iter().filter_map(with_lines).take(5).collect()
     }
 }
 
 impl Step {
-    pub fn of(git: &Git, commits: Vec<Commit>) -> Result<Vec<Self>, Error> {
-        let ids: String = commits.iter().map(|commit| format!("{}\n", commit.id)).collect();
-        let args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames"];
-        let listing = git.call(args).input(ids).fetching().text()?;
+    /// In their order.
+    pub fn of<'c>(
+        git: &Git,
+        commits: impl Iterator<Item = &'c Commit>,
+    ) -> Result<Vec<Self>, Error> {
+        let ids = commits.map(|commit| commit.id.as_str());
+        Self::log(git, &["--no-walk=unsorted"].into_iter().chain(ids).collect_vec())
+    }
 
-        // A commit's id comes first, then two fields for each file: `:MODES…` and its path.
-        let mut paths = HashMap::<&str, Vec<String>>::new();
-        let (mut fields, mut id) = (listing.split('\0'), "");
-        while let Some(field) = fields.next() {
-            if field.starts_with(':') {
-                paths.entry(id).or_default().extend(fields.next().map(str::to_owned));
-            } else {
-                id = field;
+    fn log(git: &Git, selection: &[&str]) -> Result<Vec<Self>, Error> {
+        let show =
+            ["log", "--format=%H%x00%ct%x00%s", "-z", "--raw", "--no-abbrev", "--no-renames"];
+        let plain = ["--no-show-signature", "--no-color", "--ignore-submodules=none"];
+        let args = show.iter().chain(&plain).chain(selection).chain(&["--"]);
+        let listing = git.call_with(&["log.showRoot=false"], args).fetching().text()?;
+
+        // A commit has three fields, and then two for each file: `:MODES…` and its path.
+        let (mut fields, mut steps) = (listing.split('\0'), Vec::<Self>::new());
+        while let Some(field) = fields.next().map(str::trim_start) {
+            if let Some(step) = steps.last_mut().filter(|_| field.starts_with(':')) {
+                step.paths.extend(fields.next().map(str::to_owned));
+            } else if let Some(id) = Oid::parse(field)
+                && let Some((time, subject)) = fields.next_tuple()
+            {
+                let (time, subject) = (time.parse().unwrap_or_default(), subject.to_owned());
+                steps.push(Self { id, time, subject, paths: Vec::new() });
             }
         }
-        let step = |commit: Commit| Self {
-            paths: paths.remove(commit.id.as_str()).unwrap_or_default(),
-            commit,
-        };
-        Ok(commits.into_iter().map(step).collect())
+        Ok(steps)
     }
+}
+
+/// The option that keeps git from going further back than `seconds` before `time`.
+fn max_age(time: i64, seconds: i64) -> String {
+    format!("--max-age={}", time.saturating_sub(seconds).max(0))
 }
