@@ -55,7 +55,7 @@ pub static LENS: Lens = Lens {
     tier: Tier::Main,
 };
 
-/// Where a project says that it has contexts, each folder in one of these is one.
+/// The folders in which projects keep their contexts.
 const HOMES: &[&str] =
     &["modules", "contexts", "apps", "internal", "services", "packages", "components"];
 const INNER_LAYERS: &[&str] =
@@ -79,6 +79,10 @@ impl<'a> Module<'a> {
         };
         let (mut all, mut others) = (modules(evident), modules(inferred));
         others.retain(|it| !any_among([it.name()], GROUPS));
+        // Many an application has a package for each feature, and means no boundary by it.
+        others.retain(|it| {
+            model.statement.claims_a_model || is_home(folder_of(it.0)) || it.is_layered(paths)
+        });
         // A `domain` may be that of DNS, so it takes a sign of layering.
         if !model.statement.claims_a_model && !all.iter().any(|it| it.is_layered(paths)) {
             all.clear();
@@ -99,7 +103,6 @@ impl<'a> Module<'a> {
 
     fn by_home(path: &'a str) -> Option<Self> {
         let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-        let is_home = |folder: &str| any_among(folder.rsplit('/').next(), HOMES);
         let (_, module) = folders.tuple_windows().find(|(outer, _)| is_home(outer))?;
         (Role::of(path) == Role::Source && is_own_code(path)).then_some(Self(module))
     }
@@ -118,6 +121,10 @@ impl<'a> Module<'a> {
     fn holds(self, path: &str) -> bool {
         holds(self.0, path)
     }
+}
+
+fn is_home(folder: &str) -> bool {
+    any_among(folder.rsplit('/').next(), HOMES)
 }
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
@@ -205,9 +212,11 @@ mod tests {
             assigned.lines().nth(1).map(|line| line.replace("The bounded contexts: ", ""))
         };
         let nest = "m/a/a.entity.ts m/a/a.repository.ts m/b/b.entity.ts m/b/b.repository.ts";
-        assert_eq!(map(nest, "").unwrap(), "`m/a`, `m/b`.");
+        assert_eq!(map(nest, ""), None);
+        let nest = &nest.replace("m/", "apps/");
+        assert_eq!(map(nest, "").unwrap(), "`apps/a`, `apps/b`.");
         assert_eq!(map(&nest.replace("repository", "view"), ""), None);
-        assert_eq!(map(&nest.replace("m/b", "sample/b"), ""), None);
+        assert_eq!(map(&nest.replace("apps/b", "sample/apps/b"), ""), None);
         assert_eq!(map("db/models/a.ts service/business/a.ts", "Clean Architecture"), None);
         assert_eq!(map("clients/a/model/a.js clients/b/model/b.js", "Clean Architecture"), None);
         let crates = "pay-domain/a.rs pay-infra/a.rs ship-domain/a.rs";
