@@ -85,6 +85,8 @@ impl Reviewer {
                 command.args([&binary, "review", "main...topic", "--format", "json"]);
                 if let Some(url) = url {
                     command.args(["--model", "openai/gpt-4o", "--model-url", &url]);
+                    // The largest made-up change is beyond the default budget.
+                    command.args(["--budget", "none"]);
                 }
             }
             Self::OpenCodeReview => {
