@@ -14,8 +14,10 @@ pub use purpose::{language, linked, said};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 pub use view::{
-    abridge, changed_data, clipped, excerpts, fitting, framed, paths, status, tokens, whole_diff,
+    abridge, changed_data, clipped, excerpts, fitting, framed, hunks, paths, status, tokens,
+    whole_diff,
 };
 
 use crate::model::{Models, Tier, Unanswered};
@@ -42,6 +44,14 @@ pub trait Inquiring: Serialize + DeserializeOwned + JsonSchema {
     }
 }
 
+/// The end of a conversation.
+#[derive(Clone)]
+pub struct Concluded<T> {
+    pub answer: T,
+    /// All that the model was shown, for a conversation that goes on from there.
+    pub prompt: Prompt,
+}
+
 /// Converses, with look-ups served from the repository.
 pub fn with_lookups<T: Inquiring<Request = Lookup>>(
     models: &Models,
@@ -49,7 +59,7 @@ pub fn with_lookups<T: Inquiring<Request = Lookup>>(
     gate: PromptGate,
     prompt: &Prompt,
 ) -> Result<T, Unanswered> {
-    converse(models, tier, gate, prompt, |lookup: &Lookup| lookup.serve(gate))
+    converse(models, tier, gate, prompt, |lookup: &Lookup| lookup.serve(gate)).map(|it| it.answer)
 }
 
 /// Serves the look-ups in each answer until one has none. The conversation only grows, so a
@@ -61,19 +71,16 @@ pub fn converse<T: Inquiring>(
     gate: PromptGate,
     prompt: &Prompt,
     serve: impl Fn(&T::Request) -> PromptText,
-) -> Result<T, Unanswered> {
+) -> Result<Concluded<T>, Unanswered> {
+    let last_turn = prompt.turns.len() + MAX_TURNS;
     let (mut prompt, mut served) = (prompt.clone(), HashSet::new());
     let mut answer: T = models.ask(tier, &prompt)?;
     loop {
-        let said = text![
-            "# You answered\n\n",
-            gate.prose(serde_json::to_string(&answer).unwrap_or_default()),
-            "\n\n"
-        ];
         let asked = answer.take_lookups();
         if asked.is_empty() {
-            return Ok(answer);
+            return Ok(Concluded { answer, prompt });
         }
+        let said = draft(gate, &answer);
         let new = asked.into_iter().unique().filter(|it| !served.contains(it)).collect_vec();
         let (now, later) = new.split_at(new.len().min(LOOKUPS_A_TURN));
         served.extend(now.iter().cloned());
@@ -89,17 +96,29 @@ pub fn converse<T: Inquiring>(
         ]);
         // The turn that concludes costs as much again.
         let is_affordable = models.can_spare(&next, 2);
-        let has_room = next.turns.len() < MAX_TURNS && is_affordable;
+        let has_room = next.turns.len() < last_turn && is_affordable;
         match (!now.is_empty() && has_room).then(|| models.ask(tier, &next)) {
             None | Some(Err(Unanswered::TooLong | Unanswered::OverBudget(_))) => {
                 if !is_affordable {
                     models.warn("The budget left no room for some of the model's look-ups.");
                 }
-                return concluded(models.ask(tier, &prompt.continued(text![said, CONCLUDE]))?);
+                let last = models.ask(tier, &prompt.continued(text![said, CONCLUDE]))?;
+                return Ok(Concluded { answer: concluded(last)?, prompt });
             }
             Some(next_answer) => (answer, prompt) = (next_answer?, next),
         }
     }
+}
+
+/// What an answer said beside its look-ups, which is mostly nothing.
+fn draft(gate: PromptGate, answer: &impl Serialize) -> PromptText {
+    let Ok(Value::Object(mut fields)) = serde_json::to_value(answer) else {
+        return PromptText::default();
+    };
+    let blanks = [Value::Null, false.into(), "".into(), Value::Array(Vec::new())];
+    fields.retain(|_, value| !blanks.contains(value));
+    let said = (!fields.is_empty()).then(|| gate.prose(Value::Object(fields).to_string()));
+    text![said.map(|said| text!["# You answered\n\n", said, "\n\n"])]
 }
 
 fn concluded<T: Inquiring>(mut answer: T) -> Result<T, Unanswered> {

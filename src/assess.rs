@@ -172,6 +172,7 @@ impl Assessor<'_> {
                 }
             }
         })
+        .map(|it| it.answer)
     }
 }
 

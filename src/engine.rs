@@ -3,10 +3,12 @@
 mod answer;
 mod briefing;
 mod editor;
+mod excerpts;
 mod last_review;
 pub mod lens;
 mod parts;
 mod reader;
+mod reading;
 mod risk;
 mod schedule;
 
@@ -18,7 +20,7 @@ use itertools::Itertools;
 pub use last_review::Continuity;
 use last_review::LastReview;
 use parts::Piece;
-use reader::{Reader, Readings};
+use reading::Readings;
 pub use schedule::reading_room;
 
 use self::lens::{Assignment, Lens};
@@ -75,10 +77,10 @@ impl<'a> Engine<'_, 'a> {
         let pieces = pool::each(pool::cores(4), &self.files(), |file| Piece::of(gate, file));
         let (last, due) = LastReview::load(self, pieces.into_iter().flatten().collect());
 
-        let readers = Reader::all(self.subjects, self.effort);
-        let parts = parts::divide(gate, due, self.part_tokens(readers.len()));
+        let teams = reader::teams(self.subjects, self.effort);
+        let parts = parts::divide(gate, due, self.part_tokens(teams.iter().flatten().count()));
         let Readings { proposals, mut outcome } =
-            self.read(&readers, &parts, last.earlier.as_ref());
+            self.read(&teams, &parts, last.earlier.as_ref());
         let mut placed = self.place(&proposals, &mut outcome);
         last.add_earlier(&mut placed, &mut outcome);
         // An answer that is still due would change what the editor is asked.

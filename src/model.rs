@@ -94,6 +94,7 @@ pub fn estimate_tokens(text: &str) -> usize {
 struct Question<'a> {
     /// The shared part, which may be empty, then the task, then each later turn.
     blocks: &'a [String],
+    is_handed_over: bool,
     schema: &'a Value,
     /// What was wrong with the previous answer.
     fault: Option<&'a Fault>,
@@ -107,6 +108,11 @@ impl Question<'_> {
     /// The newest turn and all before it, if this continues a conversation.
     fn continuation(&self) -> Option<(&String, &[String])> {
         self.blocks.split_last().filter(|(_, before)| before.len() >= 2)
+    }
+
+    /// The same, if the host's reader has seen all but that turn.
+    fn continuation_for_the_host(&self) -> Option<(&String, &[String])> {
+        self.continuation().filter(|_| !self.is_handed_over)
     }
 
     /// The blocks to send. Providers refuse an empty one.
@@ -134,7 +140,7 @@ impl Question<'_> {
     /// What answering costs the host, which reads only the newest turn of a conversation.
     fn cost_to_the_host(&self, answer: &str) -> Usage {
         let tokens = |text: &str| estimate_tokens(text) as u64;
-        let before = self.continuation().map_or(&[][..], |(_, before)| before);
+        let before = self.continuation_for_the_host().map_or(&[][..], |(_, before)| before);
         Usage {
             input_tokens: tokens(&self.text(false)),
             cached_tokens: before.iter().map(|block| tokens(block)).sum(),
@@ -202,6 +208,10 @@ impl Models {
     pub fn estimating(self) -> Self {
         let meter = Meter::new(self.config.options.jobs, None);
         Self { estimate: Some(Mutex::default()), meter, ..self }
+    }
+
+    pub fn is_estimating(&self) -> bool {
+        self.estimate.is_some()
     }
 
     /// What the questions so far would take, if they are only counted.
@@ -277,8 +287,8 @@ impl Models {
             let parts = [&*identity, &schema_text].into_iter().chain(blocks).chain([&*attempt]);
             digest(&parts.collect::<Vec<_>>())
         };
-        let (key, question) =
-            (key_of(&blocks), Question { blocks: &blocks, schema: &schema, fault: None });
+        let (key, is_handed_over) = (key_of(&blocks), prompt.is_handed_over);
+        let question = Question { blocks: &blocks, is_handed_over, schema: &schema, fault: None };
         if let Some((answer, value)) = self.stored_answer(&key) {
             // The host's review is one run, though the command is started many times.
             if let Route::Host(_) = route {
@@ -300,7 +310,8 @@ impl Models {
             Channel::Http(server) => insist(question, read, |q| server.ask(q, &self.meter)),
             Channel::Command(program) => insist(question, read, |q| program.ask(q, &self.meter)),
             Channel::Host(exchange) => {
-                let previous = question.continuation().map(|(_, before)| key_of(before));
+                let previous =
+                    question.continuation_for_the_host().map(|(_, before)| key_of(before));
                 exchange.ask(&key, previous.as_deref(), question, read, &self.meter)
             }
         }?;

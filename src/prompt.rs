@@ -15,13 +15,16 @@ pub struct Prompt {
     pub task: PromptText,
     /// What has been added since, if this continues a conversation.
     pub turns: Vec<PromptText>,
+    /// Whether the newest turn is for a new reader, which has seen nothing of the others.
+    pub is_handed_over: bool,
     /// The lenses or the step that its tokens are counted under.
     pub payers: Vec<&'static str>,
 }
 
 impl Prompt {
     pub fn new(shared: impl Into<PromptText>, task: impl Into<PromptText>) -> Self {
-        Self { shared: shared.into(), task: task.into(), turns: Vec::new(), payers: Vec::new() }
+        let (shared, task) = (shared.into(), task.into());
+        Self { shared, task, turns: Vec::new(), is_handed_over: false, payers: Vec::new() }
     }
 
     pub fn paid_by(self, payers: impl IntoIterator<Item = &'static str>) -> Self {
@@ -29,9 +32,13 @@ impl Prompt {
     }
 
     pub fn continued(&self, turn: PromptText) -> Self {
-        let mut next = self.clone();
+        let mut next = Self { is_handed_over: false, ..self.clone() };
         next.turns.push(turn);
         next
+    }
+
+    pub fn handed_over(&self, turn: PromptText) -> Self {
+        Self { is_handed_over: true, ..self.continued(turn) }
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = &PromptText> {

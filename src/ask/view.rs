@@ -51,11 +51,7 @@ pub fn changed_data(gate: PromptGate) -> PromptText {
 }
 
 /// A file's edits, each with up to `context` unchanged lines on both sides.
-pub(super) fn hunks(
-    gate: PromptGate,
-    file: &FileChange,
-    context: usize,
-) -> Option<Vec<PromptText>> {
+pub fn hunks(gate: PromptGate, file: &FileChange, context: usize) -> Option<Vec<PromptText>> {
     gate.diff(file, |edit| edit.new.start.saturating_sub(context)..edit.new.end + context)
 }
 

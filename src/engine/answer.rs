@@ -16,7 +16,7 @@ const MISSPELT: f64 = 0.9;
 const FALLBACK_RULE: &str = "logic-error";
 
 // All readers share one schema, since a provider's cache is lost when it differs.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Answer {
     lookups: Vec<Lookup>,
     pub findings: Vec<Reported>,
@@ -93,6 +93,16 @@ impl Assessment {
             splits: if self.splits.is_empty() { other.splits.clone() } else { self.splits },
             mechanical: self.mechanical || other.mechanical,
         }
+    }
+}
+
+impl Reported {
+    /// Enough for the next reader to know it again, on one line.
+    pub fn label(&self) -> String {
+        let file = self.path.as_deref().and_then(|path| path.rsplit('/').next());
+        let place = file.map(|file| format!("{file}:{}: ", self.line.unwrap_or(1)));
+        let label = format!("{}{}", place.unwrap_or_default(), clipped(&self.title, 200));
+        itertools::join(label.split_whitespace(), " ")
     }
 }
 

@@ -4,25 +4,30 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::answer::Reported;
 use super::lens::{self, Assignment, Lead};
 use super::parts::Part;
-use super::reader::{Conversation, Role};
+use super::reader::{Reader, Role};
+use super::reading::Reading;
 use super::{Engine, Subject};
 use crate::ask;
 use crate::change::{Change, Content, FileChange};
 use crate::checks::Context;
 use crate::finding::{Class, Origin};
-use crate::prompt::{Prompt, PromptGate, PromptText, text};
+use crate::prompt::{PromptGate, PromptText, text};
 
 const MAX_LISTED_FILES: usize = 300;
 const MAX_LISTED_COMMITS: usize = 50;
 /// The most that a lens may add about the whole change, until it overflows the window.
 const MAX_MATERIAL_BYTES: usize = 128 << 10;
+const NO_EDITOR: &str =
+    "\nThis time no editor follows you, so leave out what a busy author would not act on.\n";
 
-pub fn for_reader(engine: &Engine, conversation: &Conversation) -> Prompt {
-    let Conversation { reader, part, earlier, halvings, .. } = *conversation;
-    let (context, gate) = (engine.context, engine.context.gate());
-    let shared = text![
+/// What every reader of a part starts with.
+pub fn shared(engine: &Engine, reading: &Reading) -> PromptText {
+    let Reading { part, earlier, halvings, .. } = *reading;
+    let gate = engine.context.gate();
+    text![
         text![include_str!("ground_rules.md"), ask::LOOKUPS, "\n", rule_ids(gate, engine.subjects)],
         text![ask::language(gate), purpose(gate)],
         match earlier {
@@ -30,25 +35,50 @@ pub fn for_reader(engine: &Engine, conversation: &Conversation) -> Prompt {
             None => other_files(gate, part, MAX_LISTED_FILES >> halvings),
         },
         text![ask::changed_data(gate), "# The change\n\n", part.text(gate)],
-    ];
+    ]
+}
 
+/// `known` is what the reader before this one found, if there was one.
+pub fn task(
+    engine: &Engine,
+    reading: &Reading,
+    reader: &Reader,
+    known: Option<&[Reported]>,
+) -> PromptText {
+    let Reading { part, is_first, halvings, .. } = *reading;
+    let (context, gate) = (engine.context, engine.context.gate());
     let [investigator, second] =
         [include_str!("investigator.md"), include_str!("second_reader.md")];
     let role = match reader.role {
         Role::Investigator => investigator.into(),
         Role::SecondReader => second.into(),
-        Role::OnlyReader => text![investigator, "\nThen take a second role. ", second],
+        Role::OnlyReader => text![investigator, "\nThen take a second role. ", second, NO_EDITOR],
         Role::Specialist => "Other readers have the other subjects. Go deep on yours.\n".into(),
     };
     let shown: HashSet<_> = part.files().map(|file| file.path.as_str()).collect();
     let mut said = HashSet::new();
-    let subjects = conversation.subjects().map(|subject| {
+    let subjects = reader.subjects_in(part, is_first).map(|subject| {
         let notes = notes(gate, subject, |path| shown.contains(path), &mut said);
         let room = notes.as_str().len().min(MAX_MATERIAL_BYTES >> halvings);
         brief(context, subject, reader.role, notes.clipped(room))
     });
-    Prompt::new(shared, text!["# Your role\n\n", role, PromptText::join(subjects, "")])
-        .paid_by(engine.lenses_of(reader))
+    let known = known.map(|it| it.iter().map(Reported::label).collect_vec());
+    text![
+        known.map(|known| text![found_so_far(gate, &known), include_str!("handover.md"), "\n"]),
+        text!["# Your role\n\n", role, PromptText::join(subjects, "")],
+    ]
+}
+
+pub fn another_look(gate: PromptGate, new: &[String]) -> PromptText {
+    const AGAIN: &str = "These are noted. Where two readings found so much, a third often finds more. \
+        Go through the edits that still have no finding, and report only defects that are new, or nothing.";
+    text![found_so_far(gate, new), AGAIN]
+}
+
+fn found_so_far(gate: PromptGate, found: &[String]) -> PromptText {
+    let line = |label: &String| text!["- ", gate.prose(label.as_str()), "\n"];
+    let lines = PromptText::join(found.iter().map(line), "");
+    text!["# Found so far\n\n", if found.is_empty() { "Nothing.\n".into() } else { lines }, "\n"]
 }
 
 /// What a lens has to tell about the files that `is_shown` picks. What has been `said` is left out.

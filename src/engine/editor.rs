@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::answer::prose;
-use super::parts::{self, Part};
-use super::{Engine, Outcome, briefing};
+use super::parts::Part;
+use super::{Engine, Outcome, briefing, excerpts};
 use crate::ask::{self, Inquiring, Lookup};
 use crate::finding::{
     Candidate, Class, Dropped, Finding, Kind, Ranking, Reason, Scrutiny, Severity, Side,
@@ -17,10 +17,10 @@ use crate::model::{Tier, Unanswered};
 use crate::prompt::{Prompt, PromptGate, PromptText, text};
 use crate::redact::Redacted;
 
-/// Of the code around a candidate whose file is not shown whole.
-const CODE_TOKENS: usize = 1_200;
+/// No cache serves the editor, so of a larger change it gets the code around each candidate.
+const MAX_WHOLE_TOKENS: usize = 2_000;
 const MAX_NOTES_BYTES: usize = 16_000;
-const MAX_LISTED_FILES: usize = 100;
+const MAX_LISTED_FILES: usize = 40;
 /// A verdict without a figure passes the default cut, and no stricter one.
 const CONFIDENCE_OF_A_BARE_VERDICT: u8 = 80;
 
@@ -82,7 +82,8 @@ impl Engine<'_, '_> {
             return candidates;
         }
         (self.progress)(0, 1);
-        let rulings = self.rulings(&numbered, parts.iter().exactly_one().ok(), outcome);
+        let whole = parts.iter().exactly_one().ok().filter(|it| it.tokens() <= MAX_WHOLE_TOKENS);
+        let rulings = self.rulings(&numbered, whole, outcome);
         let cut = self.context.settings.thresholds.confidence;
         let ruled = |(number, candidate): (usize, Candidate)| {
             candidate.and_then(|it| apply(&rulings, number, it, cut))
@@ -139,7 +140,6 @@ impl Engine<'_, '_> {
         ];
         let anchors = candidates.iter().filter_map(|(_, it)| it.anchor.as_ref());
         let unshown = anchors.filter(|at| !part.shows(at));
-        let code = unshown.map(|at| parts::around(gate, at, CODE_TOKENS)).unique();
 
         // A finding about a rule or a remark can be judged only beside it.
         let mut said = HashSet::new();
@@ -154,7 +154,7 @@ impl Engine<'_, '_> {
         let notes =
             PromptText::join(notes.filter(|it| !it.is_empty()), "\n\n").clipped(MAX_NOTES_BYTES);
         let task = text![
-            PromptText::join(code.map(|code| text![code, "\n"]), ""),
+            text![excerpts::around(gate, unshown), "\n\n"],
             (!notes.is_empty()).then(|| text![
                 "# What the readers were told\n\n",
                 notes.quoted(),

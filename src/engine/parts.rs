@@ -7,20 +7,19 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::risk::risk;
-use crate::ask::{Lookup, abridge, fitting, framed, tokens};
+use crate::ask::{abridge, fitting, framed, tokens};
 use crate::change::{Edit, FileChange, Side, Status};
 use crate::code::Code;
 use crate::finding::Anchor;
-use crate::prompt::{PromptGate, PromptText, text};
+use crate::prompt::{PromptGate, PromptText};
 
-pub const CONTEXT_LINES: usize = 6;
+pub const CONTEXT_LINES: usize = 3;
 /// A changed function up to this long is shown whole.
-pub const MAX_FUNCTION_LINES: usize = 120;
+pub const MAX_FUNCTION_LINES: usize = 40;
 /// Of a deleted file, the start says enough.
 const DELETED_FILE_TOKENS: usize = 1_500;
 /// A name that more files define, such as `new`, ties nothing together.
 const MAX_NAMESAKES: usize = 3;
-const MARGIN_LINES: usize = 25;
 /// Stands in a diff for the lines that are not read again.
 pub const READ_BEFORE: &str = "... (as at the last review)";
 
@@ -182,26 +181,6 @@ fn window(file: &FileChange, code: &Code) -> impl Fn(&Edit) -> Range<usize> + us
             .filter(|f| f.is_function && f.lines.clone().count() <= MAX_FUNCTION_LINES);
         functions.fold(near, |it, f| it.start.min(*f.lines.start())..it.end.max(f.lines.end() + 1))
     }
-}
-
-/// The code around one place: its file's edits there, or else the lines as they stand.
-pub fn around(gate: PromptGate, at: &Anchor, max_tokens: usize) -> PromptText {
-    let edits = || {
-        let file = gate.change().file(&at.path)?;
-        let mut lines = gate.diff(file, window(file, gate.code()))?;
-        let middle = lines.iter().position(|line| number(line, at.side) == Some(at.line))?;
-        let above = lines[..middle].iter().rev().cloned().collect_vec();
-        let room = max_tokens.saturating_sub(tokens(&lines[middle..])).max(max_tokens / 2);
-        let skipped = middle - fitting(&above, room);
-        if skipped > 0 {
-            lines.splice(..skipped, [text!["... (", skipped, " lines are not shown)"]]);
-        }
-        abridge(&mut lines, max_tokens);
-        Some(framed(gate, file, &lines))
-    };
-    let lines =
-        || Lookup::read(&at.path, at.line.saturating_sub(MARGIN_LINES), at.end_line + MARGIN_LINES);
-    edits().unwrap_or_else(|| lines().serve(gate))
 }
 
 /// `None` unless the line of a diff is numbered as on that side.

@@ -111,9 +111,13 @@ fn fingerprint(finding: &Finding) -> String {
 impl Finding {
     /// Whether it is shown only if it is among the best few.
     fn is_suggestion(&self) -> bool {
-        let is_defect = self.rule.kind == Kind::Defect
-            && self.severity != Severity::Low
-            && self.scrutiny != Scrutiny::PreExisting;
+        let (misbehaves, matters) =
+            (self.rule.kind == Kind::Defect, self.severity != Severity::Low);
+        let is_defect = match self.scrutiny {
+            Scrutiny::PreExisting => false,
+            Scrutiny::Verified => misbehaves || matters,
+            _ => misbehaves && matters,
+        };
         self.class == Class::Optional && !is_defect && !self.is_firm()
     }
 

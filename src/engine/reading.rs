@@ -1,0 +1,225 @@
+//! Has each team of readers read each part of a change.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::answer::{Answer, Proposal, Reported};
+use super::last_review::Reviewed;
+use super::parts::Part;
+use super::reader::{Reader, Role, Team};
+use super::{Engine, Outcome, briefing, schedule};
+use crate::ask::{self, Concluded};
+use crate::model::Unanswered;
+use crate::prompt::Prompt;
+
+/// How often a part that overflows the model's window is halved.
+const MAX_HALVINGS: u32 = 8;
+/// A second reader that finds this many new faults has probably left some, and looks again.
+const FINDINGS_FOR_ANOTHER_LOOK: usize = 3;
+const MAX_LOOKS: usize = 3;
+
+/// One team's reading of one part.
+#[derive(Clone, Copy)]
+pub struct Reading<'r, 's, 'a> {
+    team: &'r [Reader<'s, 'a>],
+    pub part: &'r Part<'a>,
+    pub is_first: bool,
+    pub earlier: Option<&'r Reviewed>,
+    pub halvings: u32,
+}
+
+#[derive(Default)]
+pub struct Readings {
+    pub proposals: Vec<Proposal>,
+    pub outcome: Outcome,
+}
+
+/// How one reader's conversation about some files ended.
+struct Ended<'r, 's, 'a> {
+    reader: &'r Reader<'s, 'a>,
+    paths: Vec<String>,
+    answer: Result<Answer, Unanswered>,
+}
+
+impl<'r, 's, 'a> Reading<'r, 's, 'a> {
+    fn readers(self) -> impl Iterator<Item = &'r Reader<'s, 'a>> {
+        self.team.iter().filter(move |reader| reader.has_work(self.part, self.is_first))
+    }
+
+    fn unasked(self, why: Unanswered) -> impl Iterator<Item = Ended<'r, 's, 'a>> {
+        let paths = self.part.paths();
+        self.readers().map(move |reader| Ended {
+            reader,
+            paths: paths.clone(),
+            answer: Err(why.clone()),
+        })
+    }
+}
+
+impl<'a> Engine<'_, 'a> {
+    /// Reads the parts in their order, for as long as the budget lasts.
+    pub(super) fn read(
+        &self,
+        teams: &[Team<'_, 'a>],
+        parts: &[Part<'a>],
+        earlier: Option<&Reviewed>,
+    ) -> Readings {
+        let models = self.models;
+        let about = |index: usize| {
+            let (part, is_first) = (&parts[index], index == 0);
+            let all = teams.iter().map(move |team| Reading {
+                team,
+                part,
+                is_first,
+                earlier,
+                halvings: 0,
+            });
+            all.filter(|it| it.readers().next().is_some())
+        };
+        let readers = teams.iter().flatten().count();
+        let costs =
+            parts.iter().map(|it| schedule::first_turns(it.tokens(), readers)).collect_vec();
+        let total = (0..parts.len()).flat_map(about).count();
+        let (mut readings, mut started, mut over) = (Readings::default(), 0, 0);
+        // Until the host has answered, nobody knows how much is left.
+        while started == 0 || !models.is_waiting() {
+            let next = started..started + schedule::startable(&costs[started..], models.budget());
+            if next.is_empty() {
+                break;
+            }
+            // No look-up may take what the first turns and the editor need.
+            let for_the_editor = models.budget().map_or(0, |it| schedule::editors_room(it.total));
+            let _kept = models.set_aside(costs[next.clone()].iter().sum::<u64>() + for_the_editor);
+            let due = next.clone().flat_map(about).collect_vec();
+            let progress = |done, _| (self.progress)(over + done, total);
+            let ended =
+                models.each_with_progress(&due, &progress, |it| self.read_part(*it, it.team));
+            ended.into_iter().flatten().for_each(|it| self.take(it, &mut readings));
+            (started, over) = (next.end, over + due.len());
+        }
+        for reading in (started..parts.len()).flat_map(about) {
+            let why =
+                if models.is_waiting() { Unanswered::Waiting } else { models.out_of_budget() };
+            reading.unasked(why).for_each(|it| self.take(it, &mut readings));
+        }
+        let Outcome { read, unread, .. } = &mut readings.outcome;
+        read.retain(|path| !unread.contains(path));
+        readings
+    }
+
+    /// A part that overflows the model's window is read in halves, by those who have yet to read it.
+    fn read_part<'t, 's>(
+        &self,
+        reading: Reading<'_, 's, 'a>,
+        team: &'t [Reader<'s, 'a>],
+    ) -> Vec<Ended<'t, 's, 'a>> {
+        let Reading { part, is_first, halvings, .. } = reading;
+        let (mut ended, mut before) = (Vec::new(), None::<Concluded<Answer>>);
+        let mut is_waiting = false;
+        for (index, reader) in team.iter().enumerate().filter(|(_, it)| it.has_work(part, is_first))
+        {
+            // What this reader is asked depends on the answer that is due.
+            let concluded = match is_waiting && !self.models.is_estimating() {
+                true => Err(Unanswered::Waiting),
+                false => self.converse(&reading, reader, before.as_ref()),
+            };
+            if matches!(concluded, Err(Unanswered::TooLong)) && halvings < MAX_HALVINGS {
+                let halves = part.halves().map_or_else(|| vec![part.clone()], Vec::from);
+                for (part, is_first) in halves.iter().zip([is_first, false]) {
+                    let half = Reading { part, is_first, halvings: halvings + 1, ..reading };
+                    ended.extend(self.read_part(half, &team[index..]));
+                }
+                break;
+            }
+            is_waiting = matches!(concluded, Err(Unanswered::Waiting));
+            before = concluded.as_ref().ok().cloned();
+            ended.push(Ended {
+                reader,
+                paths: part.paths(),
+                answer: concluded.map(|it| it.answer),
+            });
+        }
+        ended
+    }
+
+    /// A reader that takes over has all that was looked up `before`, if there is room for that.
+    fn converse(
+        &self,
+        reading: &Reading,
+        reader: &Reader,
+        before: Option<&Concluded<Answer>>,
+    ) -> Result<Concluded<Answer>, Unanswered> {
+        let known = before.map(|it| &*it.answer.findings);
+        let task = briefing::task(self, reading, reader, known);
+        let handed_over = before.map(|it| self.look(reader, it.prompt.handed_over(task.clone())));
+        let concluded = match handed_over {
+            None | Some(Err(Unanswered::TooLong | Unanswered::OverBudget(_))) => {
+                self.look(reader, Prompt::new(briefing::shared(self, reading), task))
+            }
+            Some(concluded) => concluded,
+        }?;
+        match reader.role {
+            Role::SecondReader => self.look_again(reader, concluded, known.unwrap_or_default()),
+            _ => Ok(concluded),
+        }
+    }
+
+    /// Goes on for as long as each look finds much that was not `known`.
+    fn look_again(
+        &self,
+        reader: &Reader,
+        mut so_far: Concluded<Answer>,
+        known: &[Reported],
+    ) -> Result<Concluded<Answer>, Unanswered> {
+        let mut known: HashSet<_> = known.iter().map(Reported::label).collect();
+        for _ in 1..MAX_LOOKS {
+            let found = so_far.answer.findings.iter().map(Reported::label);
+            let new = found.filter(|label| known.insert(label.clone())).collect_vec();
+            let prompt = so_far.prompt.continued(briefing::another_look(self.context.gate(), &new));
+            if new.len() < FINDINGS_FOR_ANOTHER_LOOK || !self.models.can_spare(&prompt, 2) {
+                break;
+            }
+            match self.look(reader, prompt) {
+                Ok(Concluded { answer, prompt }) => {
+                    let more =
+                        answer.findings.into_iter().filter(|it| !known.contains(&it.label()));
+                    so_far.answer.findings.extend(more);
+                    so_far.prompt = prompt;
+                }
+                Err(Unanswered::Waiting) => return Err(Unanswered::Waiting),
+                // Every line has been read, so the review is whole without it.
+                Err(_) => break,
+            }
+        }
+        Ok(so_far)
+    }
+
+    fn look(&self, reader: &Reader, prompt: Prompt) -> Result<Concluded<Answer>, Unanswered> {
+        let (gate, prompt) = (self.context.gate(), prompt.paid_by(self.lenses_of(reader)));
+        ask::converse(self.models, reader.tier(), gate, &prompt, |it: &ask::Lookup| it.serve(gate))
+    }
+
+    /// Those that answer for a reader. One with no subject of its own sweeps for all.
+    fn lenses_of(&self, reader: &Reader) -> Vec<&'static str> {
+        let subjects = if reader.subjects.is_empty() { self.subjects } else { &reader.subjects };
+        subjects.iter().map(|it| it.lens.id).collect()
+    }
+
+    fn take(&self, Ended { reader, paths, answer }: Ended, readings: &mut Readings) {
+        let Readings { proposals, outcome } = readings;
+        match answer {
+            Ok(Answer { findings, praise, obstacles, assessment, .. }) => {
+                proposals.extend(findings.into_iter().map(|it| Proposal::new(reader.name(), it)));
+                outcome.praise.extend(praise);
+                outcome.obstacles.extend(obstacles);
+                outcome.assessment = std::mem::take(&mut outcome.assessment).or(&assessment);
+                outcome.read.extend(paths);
+            }
+            Err(trouble) => {
+                outcome.note(self.lenses_of(reader), &trouble);
+                outcome.unread.extend(paths);
+            }
+        }
+    }
+}
