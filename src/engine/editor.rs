@@ -234,6 +234,9 @@ impl Ruling {
             }
             (Verdict::Refuted | Verdict::Duplicate, _) => finding,
             (Verdict::Trivial, _) => return dropped(Finding { class, ..finding }, Reason::Folded),
+            (Verdict::PreExisting, _) if self.severity == Some(Severity::Low) => {
+                return dropped(finding.pre_existing(), Reason::Folded);
+            }
             (Verdict::PreExisting, _) => finding.pre_existing(),
             (Verdict::Minor | Verdict::Unproven, _)
                 if finding.scrutiny == Scrutiny::PreExisting =>

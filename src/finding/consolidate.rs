@@ -111,13 +111,13 @@ fn fingerprint(finding: &Finding) -> String {
 impl Finding {
     /// Whether it is shown only if it is among the best few.
     fn is_suggestion(&self) -> bool {
-        let (misbehaves, matters) =
-            (self.rule.kind == Kind::Defect, self.severity != Severity::Low);
-        let is_defect = match self.scrutiny {
+        let is_real = match self.scrutiny {
             Scrutiny::PreExisting => false,
-            Scrutiny::Verified => misbehaves || matters,
-            _ => misbehaves && matters,
+            // An untrue page or a test that cannot fail is as much a defect, once it is confirmed.
+            Scrutiny::Verified => !matches!(self.rule.kind, Kind::Design | Kind::Convention),
+            _ => self.rule.kind == Kind::Defect,
         };
+        let is_defect = is_real && self.severity != Severity::Low;
         self.class == Class::Optional && !is_defect && !self.is_firm()
     }
 

@@ -8,7 +8,7 @@ use crate::support::*;
 const CODE: &str = "# Adds up.\ndef total(price, tax):\n    net = price\n    return net - tax\n";
 
 fn subjects(call: &Call) -> String {
-    let lenses = call.prompt.lines().filter_map(|line| line.strip_prefix("# Your subject: "));
+    let lenses = own_part(call).lines().filter_map(|line| line.strip_prefix("# Your subject: "));
     lenses.collect::<Vec<_>>().join(" ")
 }
 
@@ -77,4 +77,61 @@ fn the_readers_findings_are_merged_and_each_goes_to_the_lens_of_its_rule() {
     let by_model = items(&report, "findings").filter(|it| it["confidence"] == 95);
     let lenses: Vec<_> = by_model.map(|it| it["lenses"].clone()).collect();
     assert_eq!(lenses, [json!(["bugs"]), json!(["craft"])]);
+}
+
+fn titled(title: &str) -> serde_json::Value {
+    finding("sum.py", "net = price", json!({ "title": title }))
+}
+
+#[test]
+fn the_second_reader_has_what_the_investigator_looked_up_and_found_as_a_repeated_prefix() {
+    let model = ScriptedModel::start(|call| match call.index {
+        0 => answer(call, json!({ "lookups": [{ "kind": "definition", "target": "rate" }] })),
+        1 => answer(call, json!({ "findings": [titled("The rate is lost")] })),
+        _ => Reply::json(agreeable(call)),
+    });
+    let repo =
+        Repo::with_change(&[("tax.py", "def rate():\n    return 19\n")], &[("sum.py", CODE)]);
+    repo.report(&format!("review {}", model_flags(&model)));
+    let [_, investigator, second, editor] = &model.calls()[..] else { panic!("not four calls") };
+    let new = second.prompt.strip_prefix(&investigator.prompt).unwrap();
+    assert!(
+        investigator.prompt.contains("return 19") && new.contains("sum.py:1: The rate is lost")
+    );
+    assert_eq!(second.schema, investigator.schema);
+    assert!(is_editors(editor) && !editor.prompt.contains("return 19"));
+}
+
+#[test]
+fn the_second_reader_looks_again_only_while_it_finds_much_that_is_new() {
+    for (new, is_repeated, looks) in [(0, false, 1), (2, false, 1), (3, true, 2), (3, false, 3)] {
+        let model = ScriptedModel::start(move |call| {
+            let look = if is_repeated { 0 } else { call.index };
+            let found = (0..new).map(|nth| titled(&format!("Fault {nth} of look {look}")));
+            match is_for(call, "craft") {
+                true => answer(call, json!({ "findings": found.collect::<Vec<_>>() })),
+                false => Reply::json(agreeable(call)),
+            }
+        });
+        Repo::with_change(&[], &[("sum.py", CODE)])
+            .report(&format!("review {}", model_flags(&model)));
+        let calls = model.calls();
+        assert_eq!(calls.iter().filter(|call| is_for(call, "craft")).count(), looks);
+        let candidates = calls.last().unwrap().prompt.matches("# Candidate ").count();
+        assert_eq!(candidates, new * if is_repeated { 1 } else { looks });
+    }
+}
+
+#[test]
+fn a_second_reader_that_has_no_room_for_the_look_ups_starts_from_the_change() {
+    let model = ScriptedModel::start(|call| match call.index {
+        0 => answer(call, json!({ "lookups": [{ "kind": "definition", "target": "rate" }] })),
+        _ if is_for(call, "craft") && call.prompt.contains("return 19") => Reply::overflow(),
+        _ => Reply::json(agreeable(call)),
+    });
+    let repo =
+        Repo::with_change(&[("tax.py", "def rate():\n    return 19\n")], &[("sum.py", CODE)]);
+    let report = repo.report(&format!("review {}", model_flags(&model)));
+    assert_eq!(lens(&report, "craft")["model"], "ran");
+    assert!(model.calls().last().unwrap().prompt.contains("return net - tax"));
 }

@@ -117,7 +117,8 @@ fn the_host_can_be_the_model_from_the_first_task_to_the_re_review() {
                 };
                 let task: Value = serde_json::from_slice(&fs::read(&task).unwrap()).unwrap();
                 let mut answer = emptiest(&task["schema"]);
-                if task["prompt"].as_str().unwrap().contains("# Your subject: bugs\n") {
+                let own_part = task["prompt"].as_str().unwrap().rsplit("# Your role").next();
+                if own_part.unwrap().contains("# Your subject: bugs\n") {
                     answer["findings"] = json!([bug(json!({}))]);
                 } else if answer.get("rulings").is_some() {
                     answer = rulings(task["prompt"].as_str().unwrap(), |_| json!({}));

@@ -113,7 +113,12 @@ pub fn model_flags(model: &ScriptedModel) -> String {
 }
 
 pub fn is_for(call: &Call, lens: &str) -> bool {
-    call.prompt.contains(&format!("# Your subject: {lens}\n"))
+    own_part(call).contains(&format!("# Your subject: {lens}\n"))
+}
+
+/// A reader's role and its later turns, without the conversation that it has taken over.
+pub fn own_part(call: &Call) -> &str {
+    call.prompt.rsplit("# Your role\n").next().unwrap()
 }
 
 /// A sure MUST about `quote`, with `changes` laid over it.
@@ -141,7 +146,7 @@ pub fn agreeable(call: &Call) -> Value {
 
 /// The editor's answer: each candidate is confirmed, with what `changes` makes of its text laid over that.
 pub fn rulings(prompt: &str, changes: impl Fn(&str) -> Value) -> Value {
-    let task = prompt.split("# You answered").next().unwrap();
+    let task = prompt.split("# What you looked up").next().unwrap();
     let ruling = |(number, candidate): (usize, &str)| {
         let confirmed = json!({ "candidate": number, "evidence": "", "verdict": "confirmed" });
         overlaid(confirmed, changes(candidate))
