@@ -166,7 +166,11 @@ pub fn other_files(gate: PromptGate, part: &Part, most: usize) -> PromptText {
     };
     let more = others.len().checked_sub(most).filter(|&more| more > 0);
     text![(!others.is_empty()).then(|| text![
-        "# Also changed, and not shown here\n\n",
+        if shown.is_empty() {
+            "# Changed files\n\n"
+        } else {
+            "# Also changed, and not shown here\n\n"
+        },
         PromptText::join(others.iter().take(most).map(line), ""),
         more.map(|more| text!["(and ", more, " more)\n"]),
         "\n",

@@ -136,10 +136,11 @@ impl Engine<'_, '_> {
         let shared = text![
             text![include_str!("editor.md"), ask::LOOKUPS, "\n", ask::language(gate)],
             text![briefing::purpose(gate), briefing::other_files(gate, part, MAX_LISTED_FILES)],
-            text!["# The change\n\n", part.text(gate)],
+            part.files().next().map(|_| text!["# The change\n\n", part.text(gate)]),
         ];
         let anchors = candidates.iter().filter_map(|(_, it)| it.anchor.as_ref());
         let unshown = anchors.filter(|at| !part.shows(at));
+        let code = excerpts::around(gate, unshown);
 
         // A finding about a rule or a remark can be judged only beside it.
         let mut said = HashSet::new();
@@ -154,7 +155,7 @@ impl Engine<'_, '_> {
         let notes =
             PromptText::join(notes.filter(|it| !it.is_empty()), "\n\n").clipped(MAX_NOTES_BYTES);
         let task = text![
-            text![excerpts::around(gate, unshown), "\n\n"],
+            (!code.is_empty()).then(|| text!["# The code around the candidates\n\n", code, "\n\n"]),
             (!notes.is_empty()).then(|| text![
                 "# What the readers were told\n\n",
                 notes.quoted(),
@@ -180,8 +181,9 @@ fn described(gate: PromptGate, (number, finding): Numbered) -> PromptText {
     };
     let Finding { class, rule, title, body, why, fix, citation, .. } = finding;
     let labelled = [("Why", why), ("Fix", fix), ("See", citation)].into_iter();
-    let more =
-        labelled.filter_map(|(label, it)| Some(format!("\n{label}: {}", it.as_ref()?))).join("");
+    let labelled = labelled.filter_map(|(label, it)| Some(format!("\n{label}: {}", it.as_ref()?)));
+    let also = finding.locations.iter().map(|it| format!("\nAlso at {}:{}", it.path, it.line));
+    let more = labelled.chain(also).join("");
     text![
         text![
             "# Candidate ",
