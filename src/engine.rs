@@ -79,8 +79,7 @@ impl<'a> Engine<'_, 'a> {
 
         let teams = reader::teams(self.subjects, self.effort);
         let parts = parts::divide(gate, due, self.part_tokens(teams.iter().flatten().count()));
-        let Readings { proposals, mut outcome } =
-            self.read(&teams, &parts, last.earlier.as_ref());
+        let Readings { proposals, mut outcome } = self.read(&teams, &parts, last.earlier.as_ref());
         let mut placed = self.place(&proposals, &mut outcome);
         last.add_earlier(&mut placed, &mut outcome);
         // An answer that is still due would change what the editor is asked.

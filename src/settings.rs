@@ -17,6 +17,7 @@ use toml::Spanned;
 pub use user::UserConfig;
 
 pub const FILE_NAME: &str = ".peerage.toml";
+pub const DEFAULT_CONFIDENCE_CUT: u8 = 80;
 
 /// The names that settings may use. Lenses live in a higher layer, which hands them down.
 pub struct Vocabulary<'a> {
@@ -137,7 +138,7 @@ pub struct Globs(#[schemars(with = "Vec<String>")] GlobSet);
 impl Default for Thresholds {
     fn default() -> Self {
         Self {
-            confidence: 80,
+            confidence: DEFAULT_CONFIDENCE_CUT,
             size_target: 200,
             size_limit: 400,
             batch_tokens: BatchTokens(100_000),

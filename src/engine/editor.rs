@@ -16,13 +16,14 @@ use crate::finding::{
 use crate::model::{Tier, Unanswered};
 use crate::prompt::{Prompt, PromptGate, PromptText, text};
 use crate::redact::Redacted;
+use crate::settings::DEFAULT_CONFIDENCE_CUT;
 
 /// No cache serves the editor, so of a larger change it gets the code around each candidate.
 const MAX_WHOLE_TOKENS: usize = 2_000;
 const MAX_NOTES_BYTES: usize = 16_000;
 const MAX_LISTED_FILES: usize = 40;
-/// A verdict without a figure passes the default cut, and no stricter one.
-const CONFIDENCE_OF_A_BARE_VERDICT: u8 = 80;
+const AFTER_A_PUSH: &str = "You are shown only what was edited since the last review, and some candidates \
+    date from that review. Refute any that a later edit has mended. What was edited earlier is part of the change too.\n\n";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Answer {
@@ -82,7 +83,10 @@ impl Engine<'_, '_> {
             return candidates;
         }
         (self.progress)(0, 1);
-        let whole = parts.iter().exactly_one().ok().filter(|it| it.tokens() <= MAX_WHOLE_TOKENS);
+        // After a push, any of the new edits may have mended an earlier finding.
+        let is_needed =
+            |part: &&Part| outcome.reread.is_some() || part.tokens() <= MAX_WHOLE_TOKENS;
+        let whole = parts.iter().exactly_one().ok().filter(is_needed);
         let rulings = self.rulings(&numbered, whole, outcome);
         let cut = self.context.settings.thresholds.confidence;
         let ruled = |(number, candidate): (usize, Candidate)| {
@@ -98,7 +102,8 @@ impl Engine<'_, '_> {
         whole: Option<&Part>,
         outcome: &mut Outcome,
     ) -> Vec<Ruling> {
-        let prompt = self.prompt(candidates, whole.unwrap_or(&Part::default()));
+        let prompt =
+            self.prompt(candidates, whole.unwrap_or(&Part::default()), outcome.reread.is_some());
         match ask::with_lookups::<Answer>(self.models, Tier::Main, self.context.gate(), &prompt) {
             Ok(Answer { mut rulings, summary, .. }) => {
                 outcome.summary = outcome.summary.take().or(summary);
@@ -131,7 +136,7 @@ impl Engine<'_, '_> {
         }
     }
 
-    fn prompt(&self, candidates: &[Numbered], part: &Part) -> Prompt {
+    fn prompt(&self, candidates: &[Numbered], part: &Part, is_after_a_push: bool) -> Prompt {
         let gate = self.context.gate();
         let shared = text![
             text![include_str!("editor.md"), ask::LOOKUPS, "\n", ask::language(gate)],
@@ -155,6 +160,7 @@ impl Engine<'_, '_> {
         let notes =
             PromptText::join(notes.filter(|it| !it.is_empty()), "\n\n").clipped(MAX_NOTES_BYTES);
         let task = text![
+            is_after_a_push.then_some(AFTER_A_PUSH),
             (!code.is_empty()).then(|| text!["# The code around the candidates\n\n", code, "\n\n"]),
             (!notes.is_empty()).then(|| text![
                 "# What the readers were told\n\n",
@@ -226,7 +232,8 @@ impl Ruling {
         if let Some(body) = prose(self.body.as_deref(), 4_000) {
             finding.untoned = Some(std::mem::replace(&mut finding.body, body));
         }
-        let unstated = finding.confidence.max(CONFIDENCE_OF_A_BARE_VERDICT);
+        // A verdict without a figure passes the default cut, and no stricter one.
+        let unstated = finding.confidence.max(DEFAULT_CONFIDENCE_CUT);
         let confidence = self.confidence.map_or(unstated, |it| it.min(100) as u8);
         let dropped = |finding, reason| Err(Box::new(Dropped { finding, reason }));
         let (class, verified) = (Class::Optional, Scrutiny::Verified);

@@ -104,26 +104,24 @@ pub fn divide<'a>(
     let groups = groups(&sizes, references(&pieces, gate.code()), max_tokens).into_iter();
     let groups =
         groups.sorted_by_cached_key(|it| Reverse(it.iter().map(|&n| risk(pieces[n].file)).max()));
-    let (mut parts, mut room) = (Vec::<Part>::new(), 0);
+    // Each with the room that it has left.
+    let mut parts = Vec::<(Part, usize)>::new();
     for group in groups {
         let size: usize = group.iter().map(|&n| sizes[n]).sum();
         let members = group.iter().map(|&n| pieces[n].clone());
-        match parts.last_mut() {
-            Some(last) if size <= room => {
-                last.pieces.extend(members);
-                room -= size;
+        match (parts.iter_mut().find(|(_, room)| size <= *room), max_tokens.checked_sub(size)) {
+            (Some((part, room)), _) => {
+                part.pieces.extend(members);
+                *room -= size;
             }
-            _ if size > max_tokens => {
-                parts.extend(members.flat_map(|piece| cut_up(&piece, max_tokens)));
-                room = 0;
-            }
-            _ => {
-                parts.push(Part { pieces: members.collect() });
-                room = max_tokens - size;
+            (None, Some(room)) => parts.push((Part { pieces: members.collect() }, room)),
+            (None, None) => {
+                parts
+                    .extend(members.flat_map(|piece| cut_up(&piece, max_tokens)).map(|it| (it, 0)));
             }
         }
     }
-    parts
+    parts.into_iter().map(|(part, _)| part).collect()
 }
 
 /// For each pair of pieces, how many of the names that one defines the other uses.

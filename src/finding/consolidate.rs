@@ -15,6 +15,7 @@ use super::likeness::{code_spans, same_point, shape};
 use super::{
     Anchor, Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Scrutiny, Severity,
 };
+use crate::settings::DEFAULT_CONFIDENCE_CUT;
 use crate::state::digest;
 
 /// What a model is told to give a convention that it cannot confirm by itself.
@@ -327,7 +328,7 @@ fn calibrate(finding: &mut Finding, prevalence: Prevalence, cut: u8) -> Option<R
         finding.class = Class::Optional;
     }
     if finding.confidence >= UNCONFIRMED_CONVENTION {
-        finding.confidence = finding.confidence.max(cut.min(80));
+        finding.confidence = finding.confidence.max(cut.min(DEFAULT_CONFIDENCE_CUT));
     }
     None
 }
