@@ -106,6 +106,8 @@ pub struct Ranking {
     pub place: usize,
     /// Whether another finding in that place says it better.
     pub is_double: bool,
+    /// Whether something is wrong, and not just open to improvement. `None` if the editor does not say.
+    pub is_defect: Option<bool>,
 }
 
 /// What came of holding a finding against the repository.

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{Check, Checked, Context, Halt, some_of};
 use crate::change::{Change, FileChange, Role, Side, folder_of};
-use crate::finding::{Class, Rule};
+use crate::finding::{Class, Kind, Rule};
 use crate::outcome::{Band, Size};
 
 pub static CHECK: Check = Check { rules: &[&TOO_LARGE], run: check };
@@ -19,7 +19,8 @@ static TOO_LARGE: Rule = Rule::check(
     "change-too-large",
     Class::Optional,
     "More source lines changed than the limit allows.",
-);
+)
+.of_kind(Kind::Measure);
 
 const MAX_STEPS: usize = 8;
 

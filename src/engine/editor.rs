@@ -22,6 +22,8 @@ use crate::settings::DEFAULT_CONFIDENCE_CUT;
 const MAX_WHOLE_TOKENS: usize = 2_000;
 const MAX_NOTES_BYTES: usize = 16_000;
 const MAX_LISTED_FILES: usize = 40;
+/// In 100. What blocks nothing, and fewer authors would act on, is folded away.
+const WORTH_SHOWING: u32 = 60;
 const AFTER_A_PUSH: &str = "You are shown only what was edited since the last review, and some candidates \
     date from that review. Refute any that a later edit has mended. What was edited earlier is part of the change too.\n\n";
 
@@ -41,6 +43,8 @@ struct Ruling {
     same_as: Option<usize>,
     severity: Option<Severity>,
     confidence: Option<u32>,
+    is_defect: Option<bool>,
+    would_act: Option<u32>,
     why: Option<String>,
     fix: Option<String>,
     body: Option<String>,
@@ -219,11 +223,25 @@ fn apply(rulings: &[Ruling], number: usize, finding: Finding, cut: u8) -> Candid
     let Some((place, ruling)) = lead.filter(|_| finding.rule.kind != Kind::Secret) else {
         return Ok(finding);
     };
-    let ranking = Ranking { place, is_double: ruling.candidate != number };
-    ruling.applied_to(Finding { ranking: Some(ranking), ..finding }, cut)
+    let (is_double, is_defect) = (ruling.candidate != number, ruling.is_defect);
+    let ranking = Some(Ranking { place, is_double, is_defect });
+    let finding = ruling.applied_to(Finding { ranking, ..finding }, cut)?;
+    match finding.class == Class::Optional && ruling.is_slight() {
+        true => Err(Box::new(Dropped { finding, reason: Reason::Folded })),
+        false => Ok(finding),
+    }
 }
 
 impl Ruling {
+    fn is_slight(&self) -> bool {
+        let is_old = self.verdict == Verdict::PreExisting;
+        match self.severity {
+            Some(Severity::High) => false,
+            Some(Severity::Low) if is_old => true,
+            _ => self.would_act.is_some_and(|share| share < WORTH_SHOWING),
+        }
+    }
+
     /// Nothing is dropped but on evidence.
     fn applied_to(&self, mut finding: Finding, cut: u8) -> Candidate {
         finding.severity = self.severity.unwrap_or(finding.severity);
@@ -243,9 +261,6 @@ impl Ruling {
             }
             (Verdict::Refuted | Verdict::Duplicate, _) => finding,
             (Verdict::Trivial, _) => return dropped(Finding { class, ..finding }, Reason::Folded),
-            (Verdict::PreExisting, _) if self.severity == Some(Severity::Low) => {
-                return dropped(finding.pre_existing(), Reason::Folded);
-            }
             (Verdict::PreExisting, _) => finding.pre_existing(),
             (Verdict::Minor | Verdict::Unproven, _)
                 if finding.scrutiny == Scrutiny::PreExisting =>

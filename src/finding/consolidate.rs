@@ -112,13 +112,9 @@ fn fingerprint(finding: &Finding) -> String {
 impl Finding {
     /// Whether it is shown only if it is among the best few.
     fn is_suggestion(&self) -> bool {
-        let is_real = match self.scrutiny {
-            Scrutiny::PreExisting => false,
-            // An untrue page or a test that cannot fail is as much a defect, once it is confirmed.
-            Scrutiny::Verified => !matches!(self.rule.kind, Kind::Design | Kind::Convention),
-            _ => self.rule.kind == Kind::Defect,
-        };
-        let is_defect = is_real && self.severity != Severity::Low;
+        let seems_defect = self.rule.kind == Kind::Defect && self.severity != Severity::Low;
+        let is_defect = self.ranking.and_then(|it| it.is_defect).unwrap_or(seems_defect)
+            && self.scrutiny != Scrutiny::PreExisting;
         self.class == Class::Optional && !is_defect && !self.is_firm()
     }
 
@@ -176,8 +172,11 @@ impl Consolidated {
     /// The findings must be in order, the best first.
     fn fold_suggestions(&mut self, most: usize) {
         let mut shown = 0..most;
-        let folded =
-            self.findings.extract_if(.., |it| it.is_suggestion() && shown.next().is_none());
+        let is_busy = self.findings.iter().filter(|it| !it.is_proven()).count() > most;
+        let folded = self.findings.extract_if(.., |it| match it.rule.kind {
+            Kind::Measure => it.class == Class::Optional && is_busy,
+            _ => it.is_suggestion() && shown.next().is_none(),
+        });
         self.dropped.extend(folded.map(|finding| Dropped { finding, reason: Reason::Folded }));
     }
 

@@ -44,6 +44,8 @@ pub enum Kind {
     Convention,
     /// Written down by the project or the reviewer, and so needs no prevalence.
     Policy,
+    /// Repeats a figure that the report states anyway, so it gives way to what a model has found.
+    Measure,
     /// Another tool's, of which we know only its words.
     Imported,
 }
