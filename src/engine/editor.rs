@@ -23,7 +23,7 @@ const MAX_WHOLE_TOKENS: usize = 2_000;
 const MAX_NOTES_BYTES: usize = 16_000;
 const MAX_LISTED_FILES: usize = 40;
 /// In 100. What blocks nothing, and fewer authors would act on, is folded away.
-const WORTH_SHOWING: u32 = 60;
+const WORTH_SHOWING: u32 = 33;
 const AFTER_A_PUSH: &str = "You are shown only what was edited since the last review, and some candidates \
     date from that review. Refute any that a later edit has mended. What was edited earlier is part of the change too.\n\n";
 

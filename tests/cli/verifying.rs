@@ -145,6 +145,55 @@ fn every_defect_is_shown_and_of_the_rest_only_the_best_few() {
 }
 
 #[test]
+fn the_editor_says_what_is_a_defect_and_what_few_authors_would_act_on_is_folded_unless_it_blocks() {
+    let low = json!({ "class": "optional", "severity": "low" });
+    for (reported, is_defect, would_act, shown) in [
+        (&low, true, 33, 5),
+        (&low, false, 33, 3),
+        (&low, true, 32, 0),
+        (&json!({ "class": "must" }), true, 0, 5),
+    ] {
+        let point = |n| {
+            let mut point = bug(reported.clone());
+            (point["title"], point["fix"]) =
+                (format!("Point {n}").into(), format!("Do {n}.").into());
+            point
+        };
+        let ruling = json!({ "is_defect": is_defect, "would_act": would_act });
+        let model = model((0..5).map(point).collect(), saying(ruling));
+        let report = review(&model, "review --format json").exits(0).json();
+        assert_eq!(["findings", "folded"].map(|it| items(&report, it).count()), [shown, 5 - shown]);
+    }
+}
+
+#[test]
+fn the_remark_on_size_gives_way_to_more_findings_than_there_may_be_suggestions() {
+    let code: String = (0..500).map(|n| format!("x{n} = {n}\n")).collect();
+    for (count, list) in [(3, "findings"), (4, "folded")] {
+        let point = |n| {
+            let own = json!({ "title": format!("Point {n}"), "fix": format!("Do {n}.") });
+            finding("big.py", &format!("x{n}00 = {n}00"), own)
+        };
+        let model = model_finding((1..=count).map(point).collect());
+        let repo = Repo::with_change(&[], &[("big.py", &code)]);
+        let report = repo.report(&format!("review {}", model_flags(&model)));
+        assert!(items(&report, list).any(|it| it["rule"] == "change-too-large"), "{list}");
+        assert_eq!(report["discipline"]["size"]["source"], 500);
+    }
+}
+
+#[test]
+fn of_a_larger_change_the_editor_gets_the_code_around_the_candidates() {
+    let code: String =
+        (0..300).map(|n| format!("total_of_the_order_{n} = price_{n} - tax\n")).collect();
+    let model = model_finding(vec![finding("big.py", "price_100 - tax", json!({}))]);
+    Repo::with_change(&[], &[("big.py", &code)]).report(&format!("review {}", model_flags(&model)));
+    let editor = model.calls().into_iter().find(is_editors).unwrap();
+    let shown = (0..300).filter(|n| editor.prompt.contains(&format!("order_{n} =")));
+    assert!(shown.eq(92..=108));
+}
+
+#[test]
 fn an_old_problem_is_marked_and_blocks_only_if_the_editor_lays_it_on_the_change() {
     let old = json!([bug(json!({ "pre_existing": true }))]);
     review(&model(old.clone(), saying(json!({}))), "review").exits(1);
