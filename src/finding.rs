@@ -100,7 +100,7 @@ pub enum Severity {
     Low,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Ranking {
     /// In the order of reading. Findings with one root cause share it.
     pub place: usize,
@@ -111,7 +111,8 @@ pub struct Ranking {
 }
 
 /// What came of holding a finding against the repository.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Scrutiny {
     /// Code proved it, or it blocks nothing.
     #[default]

@@ -54,7 +54,7 @@ pub struct Reviewed {
     basis: Basis,
     /// The files of which nothing is read again.
     unchanged: Vec<String>,
-    /// The findings whose code is not read again. The editor rules on them anew.
+    /// The findings whose code is not read again. They stand unless the editor finds them mended.
     kept: Vec<Candidate>,
     /// The others, which stand only if a reader reports them again.
     reopened: Vec<KeptFinding>,
@@ -176,5 +176,5 @@ impl LastReview {
 
 #[test]
 fn reviews_of_earlier_releases_open() {
-    crate::state::open_sample::<Reviews>("last-review");
+    crate::state::open_sample::<Reviews>("review-basis");
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Category, Split};
-use crate::finding::{Class, Finding, Severity, Side};
+use crate::finding::{Class, Finding, Ranking, Scrutiny, Severity, Side};
 use crate::redact::Redacted;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +58,8 @@ pub struct KeptFinding {
     pub replacement: Option<Redacted>,
     pub citation: Option<Redacted>,
     pub marker: Option<Redacted>,
-    pub pre_existing: bool,
+    pub scrutiny: Scrutiny,
+    pub ranking: Option<Ranking>,
     /// Whether the editor found it not worth the author's time.
     pub trivial: bool,
 }

@@ -1,7 +1,7 @@
 //! What a run costs: told beforehand, told afterwards, and little for a rerun.
 
 use serde_json::{Value, json};
-use testkit::{Repo, ScriptedModel, made_up};
+use testkit::{Call, Reply, Repo, ScriptedModel, made_up};
 
 use crate::stage::*;
 use crate::support::*;
@@ -30,37 +30,63 @@ fn tokens(counts: &Value) -> u64 {
     counts["input_tokens"].as_u64().unwrap()
 }
 
+/// The tokens of a review's prompts, less the start that each shares with an earlier one.
+fn fresh_tokens(repo: &Repo, model: &ScriptedModel) -> usize {
+    let before = model.calls().len();
+    review(repo, model, "review");
+    let calls = model.calls().split_off(before);
+    let fresh = |(index, call): (usize, &Call)| {
+        let starts = calls[..index].iter().filter(|it| call.prompt.starts_with(&it.prompt));
+        call.prompt.len() - starts.map(|it| it.prompt.len()).max().unwrap_or(0)
+    };
+    calls.iter().enumerate().map(fresh).sum::<usize>() / 4
+}
+
 #[test]
 fn a_rerun_makes_no_call_and_an_edit_to_one_file_of_forty_costs_a_fraction() {
-    // Where each file gains only a few lines, the instructions are much of what is sent.
-    for (functions, spread, share) in [(1, 1, 3), (1, 10, 3), (3, 10, 4), (6, 25, 4)] {
+    // Where each file gains only ten lines, the instructions are much of what is sent.
+    for (functions, spread, percent) in [(1, 1, 40), (2, 10, 25), (3, 10, 25), (6, 25, 25)] {
         let (repo, model) = (forty_files(functions, spread), model_finding(vec![]));
-        let whole = tokens(&review(&repo, &model, "review")["usage"]);
-        let calls = model.calls().len();
-        assert_eq!(review(&repo, &model, "review")["usage"]["requests"], 0);
-        assert_eq!(model.calls().len(), calls);
+        let whole = fresh_tokens(&repo, &model);
+        assert_eq!(fresh_tokens(&repo, &model), 0);
 
         for module in [0, 19 * spread, 39 * spread] {
             let source = made_up::source(module, 0..functions + 2);
             repo.commit("Add one more", &[(&made_up::path(module), &source)]);
-            let again = tokens(&review(&repo, &model, "review")["usage"]);
-            assert!((1..=whole / share).contains(&again), "{again} of {whole} tokens for {module}");
+            let again = fresh_tokens(&repo, &model);
+            println!("{functions}: {again} of {whole}");
+            assert!(
+                (1..=whole * percent / 100).contains(&again),
+                "{again} of {whole} for {module}"
+            );
         }
     }
 }
 
 #[test]
-fn five_earlier_findings_are_ruled_on_again_within_the_quarter() {
+fn earlier_findings_keep_their_rulings_within_the_quarter() {
     let bug = |module: usize| {
         let quote = format!("def total_{module}_2(orders, rate):");
-        finding(&made_up::path(module), &quote, json!({ "fix": format!("Add {module} instead.") }))
+        let own = json!({ "fix": format!("Add {module} instead."), "class": "optional", "severity": "low" });
+        finding(&made_up::path(module), &quote, own)
     };
-    let (repo, model) = (forty_files(6, 1), model_finding((1..=5).map(bug).collect()));
-    let whole = tokens(&review(&repo, &model, "review")["usage"]);
+    let model = ScriptedModel::start(move |call| match call.index {
+        0 => answer(call, json!({ "findings": (1..=10).map(bug).collect::<Vec<_>>() })),
+        2 => Reply::json(rulings(&call.prompt, |it| match it.starts_with("10\n") {
+            true => json!({ "verdict": "duplicate", "same_as": 1 }),
+            false => json!({ "is_defect": true }),
+        })),
+        _ => Reply::json(call.empty()),
+    });
+    let repo = forty_files(6, 1);
+    let whole = fresh_tokens(&repo, &model);
+    let first = review(&repo, &model, "review");
     repo.commit("Add one more", &[(&made_up::path(0), &made_up::source(0, 0..8))]);
-    let again = tokens(&review(&repo, &model, "review")["usage"]);
-    assert_eq!(model.calls().pop().unwrap().prompt.matches("# Candidate ").count(), 5);
+    let again = fresh_tokens(&repo, &model);
     assert!(again <= whole / 4, "{again} of {whole} tokens");
+    assert_eq!(model.calls().pop().unwrap().prompt.matches("# Candidate ").count(), 10);
+    assert_eq!(items(&first, "findings").filter(|it| it["verified"] == true).count(), 9);
+    assert_eq!(review(&repo, &model, "review")["findings"], first["findings"]);
 }
 
 #[test]

@@ -2,9 +2,7 @@
 
 use super::blocks::Compared;
 use crate::engine::Engine;
-use crate::finding::{
-    Anchor, Candidate, Dropped, Finding, Location, Origin, Reason, Scrutiny, Side,
-};
+use crate::finding::{Anchor, Candidate, Dropped, Finding, Location, Origin, Reason, Side};
 use crate::outcome::{KeptFinding, Lines};
 
 /// `None` unless it stood. One that the author silenced counts, since it stands against an approval.
@@ -35,7 +33,8 @@ pub fn of(candidate: &Candidate) -> Option<KeptFinding> {
         replacement: it.replacement,
         citation: it.citation,
         marker: it.marker,
-        pre_existing: it.scrutiny == Scrutiny::PreExisting,
+        scrutiny: it.scrutiny,
+        ranking: it.ranking,
         trivial,
     })
 }
@@ -74,7 +73,8 @@ pub fn revived(kept: &KeptFinding, files: &[Compared], engine: &Engine) -> Optio
         replacement: it.replacement,
         citation: it.citation,
         marker: it.marker,
-        scrutiny: if it.pre_existing { Scrutiny::PreExisting } else { Scrutiny::NotNeeded },
+        scrutiny: it.scrutiny,
+        ranking: it.ranking,
         ..rule.finding(it.title, it.body)
     };
     match engine.verifier().admit(finding) {
