@@ -71,6 +71,18 @@ impl Diff {
         Self { edits: edits.collect(), old, new }
     }
 
+    /// The number on the other side of a line of this `side`. `None` if the line is edited.
+    pub fn opposite(&self, side: Side, line: usize) -> Option<usize> {
+        let sides = self.edits.iter().map(|Edit { old, new }| match side {
+            Side::New => (new, old),
+            Side::Old => (old, new),
+        });
+        match sides.take_while(|(here, _)| here.start <= line).last() {
+            Some((here, there)) => there.end.checked_add(line.checked_sub(here.end)?),
+            None => Some(line),
+        }
+    }
+
     pub fn text(&self, side: Side) -> &Text {
         match side {
             Side::New => &self.new,

@@ -21,8 +21,8 @@ use crate::redact::Redacted;
 const MAX_WHOLE_TOKENS: usize = 2_000;
 const MAX_NOTES_BYTES: usize = 16_000;
 const MAX_LISTED_FILES: usize = 40;
-const AFTER_A_PUSH: &str = "You are shown only what was edited since the last review. A candidate that \
-    stood then needs no ruling, unless these edits have mended it: then refute it.\n\n";
+const AFTER_A_PUSH: &str = "A candidate that stood at the last review needs no ruling, unless it has been \
+    mended since: then refute it. Look up what you need of the files that were edited since, which are: ";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Answer {
@@ -60,8 +60,11 @@ impl Engine<'_, '_> {
         let is_needed =
             |part: &&Part| outcome.reread.is_some() || part.tokens() <= MAX_WHOLE_TOKENS;
         let whole = parts.iter().exactly_one().ok().filter(is_needed);
-        let rulings = self.rulings(&numbered, whole, outcome);
-        ruling::apply(&rulings, candidates, self.context.settings.thresholds.confidence)
+        let edited = ask::paths(self.context.gate(), parts.iter().flat_map(Part::files));
+        let after_a_push =
+            outcome.reread.map(|_| text![AFTER_A_PUSH, edited.clipped(MAX_NOTES_BYTES), "\n\n"]);
+        let rulings = self.rulings(&numbered, whole, &after_a_push.into(), outcome);
+        ruling::apply(rulings, candidates, self.context.settings.thresholds.confidence)
     }
 
     /// What overflows the model's window is asked without the whole change, and then in halves.
@@ -69,10 +72,10 @@ impl Engine<'_, '_> {
         &self,
         candidates: &[Numbered],
         whole: Option<&Part>,
+        after_a_push: &PromptText,
         outcome: &mut Outcome,
     ) -> Vec<Ruling> {
-        let prompt =
-            self.prompt(candidates, whole.unwrap_or(&Part::default()), outcome.reread.is_some());
+        let prompt = self.prompt(candidates, whole.unwrap_or(&Part::default()), after_a_push);
         match ask::with_lookups::<Answer>(self.models, Tier::Main, self.context.gate(), &prompt) {
             Ok(Answer { mut rulings, summary, .. }) => {
                 outcome.summary = outcome.summary.take().or(summary);
@@ -80,14 +83,14 @@ impl Engine<'_, '_> {
                 rulings
             }
             Err(Unanswered::TooLong | Unanswered::OverBudget(_)) if whole.is_some() => {
-                self.rulings(candidates, None, outcome)
+                self.rulings(candidates, None, after_a_push, outcome)
             }
             Err(Unanswered::TooLong) if candidates.len() > 1 => {
                 // Doubles are mostly in one file, so they stay together.
                 let by_place =
                     candidates.iter().copied().sorted_by_key(|(_, it)| &it.anchor).collect_vec();
                 let halves = by_place.chunks(by_place.len().div_ceil(2));
-                halves.flat_map(|half| self.rulings(half, None, outcome)).collect()
+                halves.flat_map(|half| self.rulings(half, None, after_a_push, outcome)).collect()
             }
             Err(trouble) => {
                 let trouble = match trouble {
@@ -105,15 +108,16 @@ impl Engine<'_, '_> {
         }
     }
 
-    fn prompt(&self, candidates: &[Numbered], part: &Part, is_after_a_push: bool) -> Prompt {
+    fn prompt(&self, candidates: &[Numbered], part: &Part, after_a_push: &PromptText) -> Prompt {
         let gate = self.context.gate();
         let shared = text![
             text![include_str!("editor.md"), ask::LOOKUPS, "\n", ask::language(gate)],
             text![briefing::purpose(gate), briefing::other_files(gate, part, MAX_LISTED_FILES)],
             part.files().next().map(|_| text!["# The change\n\n", part.text(gate)]),
         ];
-        let unruled = candidates.iter().map(|(_, it)| *it).filter(|it| it.ranking.is_none());
-        let anchors = unruled.clone().filter_map(|it| it.anchor.as_ref());
+        let findings = candidates.iter().map(|(_, it)| *it);
+        let anchors =
+            findings.clone().filter(|it| it.ranking.is_none()).filter_map(|it| it.anchor.as_ref());
         let unshown = anchors.filter(|at| !part.shows(at));
         let code = excerpts::around(gate, unshown);
 
@@ -121,14 +125,14 @@ impl Engine<'_, '_> {
         let mut said = HashSet::new();
         let notes = self.subjects.iter().map(|subject| {
             let of_it =
-                unruled.clone().filter(|it| it.lenses.contains(subject.lens.id)).collect_vec();
+                findings.clone().filter(|it| it.lenses.contains(subject.lens.id)).collect_vec();
             let is_named = |path: &str| of_it.iter().any(|it| it.path() == Some(path));
             text![(!of_it.is_empty()).then(|| briefing::notes(gate, subject, is_named, &mut said))]
         });
         let notes =
             PromptText::join(notes.filter(|it| !it.is_empty()), "\n\n").clipped(MAX_NOTES_BYTES);
         let task = text![
-            is_after_a_push.then_some(AFTER_A_PUSH),
+            after_a_push,
             (!code.is_empty()).then(|| text!["# The code around the candidates\n\n", code, "\n\n"]),
             (!notes.is_empty()).then(|| text![
                 "# What the readers were told\n\n",
@@ -156,7 +160,14 @@ fn described(gate: PromptGate, (number, finding): Numbered) -> PromptText {
     let Finding { class, rule, title, body, why, fix, citation, .. } = finding;
     if finding.ranking.is_some() {
         let claim = gate.prose(format!("{title}. {}", why.as_ref().unwrap_or(body))).quoted();
-        return text!["# Candidate ", number, "\n\nIt stood then, about ", place, "\n", claim];
+        return text![
+            "# Candidate ",
+            number,
+            "\n\nIt stood at the last review, about ",
+            place,
+            "\n",
+            claim
+        ];
     }
     let labelled = [("Why", why), ("Fix", fix), ("See", citation)].into_iter();
     let labelled = labelled.filter_map(|(label, it)| Some(format!("\n{label}: {}", it.as_ref()?)));

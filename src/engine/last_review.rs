@@ -15,8 +15,11 @@ use serde::{Deserialize, Serialize};
 use super::answer::{Assessment, ProposedSplit};
 use super::parts::Piece;
 use super::{Engine, Outcome};
+use crate::ask;
+use crate::change::{Content, Unread};
 use crate::finding::{Candidate, Finding};
 use crate::outcome::{Basis, Category, Effort, FileDigests, KeptFinding, Reread, Split};
+use crate::prompt::PromptGate;
 use crate::state::{Record, Shelf, digest};
 
 /// What decides whether a review may build on an earlier one.
@@ -67,7 +70,8 @@ impl LastReview {
         let Continuity { inputs, posted, is_from_scratch } = &engine.continuity;
         let (release, models) = (env!("CARGO_PKG_VERSION"), engine.models.identity());
         let this = Self {
-            inputs: digest(&[release, inputs, &models])[..16].to_owned(),
+            inputs: digest(&[release, inputs, &models, &lineless(engine.context.gate())])[..16]
+                .to_owned(),
             files: pieces.iter().map(blocks::digests).collect(),
             names: Names::of(&pieces, engine.context.code),
             earlier: None,
@@ -135,9 +139,9 @@ impl LastReview {
     /// Adds what the earlier review found to the readers' `candidates`, and to their `outcome`.
     pub fn add_earlier(&self, candidates: &mut Vec<Candidate>, outcome: &mut Outcome) {
         let Some(Reviewed { basis, unchanged, kept, .. }) = &self.earlier else { return };
-        let is_said = |old: &Finding| candidates.iter().flatten().any(|it| kept::repeats(it, old));
-        let unsaid = kept.iter().filter(|it| !it.as_ref().is_ok_and(is_said));
-        candidates.extend(unsaid.cloned().collect_vec());
+        let is_known = |new: &Finding| kept.iter().flatten().any(|old| kept::repeats(new, old));
+        candidates.retain(|it| !it.as_ref().is_ok_and(is_known));
+        candidates.extend(kept.iter().cloned());
 
         outcome.read.extend(unchanged.iter().cloned());
         let of = self.files.len();
@@ -163,7 +167,11 @@ impl LastReview {
             inputs: self.inputs,
             files: self.files,
             names: self.names.shared(),
-            findings: outcome.candidates.iter().filter_map(kept::of).collect(),
+            findings: outcome
+                .candidates
+                .iter()
+                .filter_map(|it| kept::of(it, engine.context.change))
+                .collect(),
             category,
             splits: splits.into_iter().map(split).collect(),
             mechanical,
@@ -172,6 +180,16 @@ impl LastReview {
         engine.models.remember(&reviews.latest.inputs, &reviews);
         reviews.latest
     }
+}
+
+/// What the readers are told of the change besides its lines: renames, links, data and so on.
+fn lineless(gate: PromptGate) -> String {
+    let files = gate.change().files.iter().filter(|it| !it.is_new_and_empty());
+    let unread = files.filter_map(|file| match &file.content {
+        Content::Lines(_) | Content::Unread(Unread::Binary | Unread::LfsPointer) => None,
+        Content::Unread(reason) => Some(format!("{:?}", (&file.path, &file.status, reason))),
+    });
+    unread.chain([ask::changed_data(gate).render()]).join("\n")
 }
 
 #[test]

@@ -152,8 +152,9 @@ impl<'a> Engine<'_, 'a> {
     ) -> Result<Concluded<Answer>, Unanswered> {
         let known = before.map(|it| &*it.answer.findings);
         let task = briefing::task(self, reading, reader, known);
-        let handed_over = before.map(|it| self.look(reader, it.prompt.handed_over(task.clone())));
-        let concluded = match handed_over {
+        let handed_over = before.map(|it| it.prompt.handed_over(task.clone()));
+        let handed_over = handed_over.filter(|prompt| self.models.can_spare(prompt, 2));
+        let concluded = match handed_over.map(|prompt| self.look(reader, prompt)) {
             None | Some(Err(Unanswered::TooLong | Unanswered::OverBudget(_))) => {
                 self.look(reader, Prompt::new(briefing::shared(self, reading), task))
             }

@@ -70,6 +70,8 @@ pub struct Lines {
     pub side: Side,
     pub first: usize,
     pub last: usize,
+    /// The first line's number before the change, if the change leaves it alone.
+    pub in_base: Option<usize>,
 }
 
 /// How much a review that built on an earlier one had the model read.

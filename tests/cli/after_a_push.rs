@@ -115,6 +115,47 @@ fn a_finding_that_an_edit_elsewhere_mends_is_fixed() {
 }
 
 #[test]
+fn nothing_but_its_own_refutation_takes_an_earlier_must_away() {
+    let ruling = |number, verdict| json!({ "candidate": number, "verdict": verdict, "evidence": "No.", "same_as": 1 });
+    let other_claim = bug(json!({ "title": "It overflows", "confidence": 100 }));
+    for said in [
+        json!({ "rulings": [ruling(1, "unproven")] }),
+        json!({ "rulings": [ruling(1, "trivial")] }),
+        json!({ "rulings": [ruling(1, "pre_existing")] }),
+        json!({ "findings": [other_claim], "rulings": [ruling(1, "refuted")] }),
+        json!({ "findings": [other_claim], "rulings": [ruling(1, "refuted"), ruling(2, "duplicate")] }),
+    ] {
+        let stage = pushed_after_the_panel();
+        let report = stage.model_says(said.clone()).panel().report;
+        let left = items(&report, "findings").map(|it| json!([it["title"], it["class"]]));
+        assert_eq!(left.collect::<Value>(), json!([["The total is wrong", "must"]]), "{said}");
+        assert!(!stage.comment().contains("1 fixed"), "{said}");
+    }
+}
+
+#[test]
+fn a_push_that_only_renames_a_file_has_everything_read() {
+    let stage =
+        Stage::of(Repo::with_change(&[("util.py", "a = 1\n")], &[("big.py", "import util\n")]));
+    local(&stage, "import util\nb = 2\n");
+    stage.repo.git(&["mv", "util.py", "helpers.py"]);
+    let run = local(&stage, "import util\nb = 2\n");
+    assert!(run.prompt.contains("renamed from util.py") && run.report["reread"].is_null());
+}
+
+#[test]
+fn a_finding_outside_the_diff_follows_its_line_when_the_file_is_edited() {
+    let before = made_up::source(0, 0..20);
+    let after = |start: &str| format!("{start}\n{before}");
+    let files = [("big.py", &*after("a = 1")), ("other.py", "b = 2\n")];
+    let stage = Stage::of(Repo::with_change(&[("big.py", &before)], &files));
+    let far = finding("big.py", "audit.record(\"total 15\", result)", json!({}));
+    let line = |run: Run| run.report["findings"][0]["line"].as_u64().unwrap();
+    let first = line(local(stage.model_finds(&[far]), &after("a = 2")));
+    assert_eq!(line(local(stage.model_finds(&[]), &after("a = 3\nc = 4"))), first + 1);
+}
+
+#[test]
 fn with_no_editor_a_reader_judges_the_earlier_findings() {
     let stage = Stage::new();
     stage.model_finds(&[bug(json!({}))]).afresh("panel --post --effort low", 0);
@@ -276,7 +317,7 @@ fn of_a_large_file_only_the_surroundings_of_a_new_edit_are_read_again() {
         assert!(run.prompt.matches("|def total_").count() <= 12, "{}", run.prompt);
         assert_eq!(findings(&run.report), ["logic-error big.py:711"]);
         let editors = stage.model.calls().pop().unwrap().prompt;
-        assert!(editors.contains(&format!("711|    {quote}")), "{editors}");
+        assert!(editors.contains("line 711 of") && editors.contains("result += fee"), "{editors}");
 
         let run = local(&stage, &edited.replace(quote, "audit.record(\"total 70\", -result)"));
         assert!(run.prompt.contains("Report again") && !run.prompt.contains("result += fee"));

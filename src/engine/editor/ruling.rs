@@ -42,29 +42,38 @@ enum Verdict {
 }
 
 /// The candidates in their order, which numbers them from 1. One with no ruling stays as it is.
-pub fn apply(rulings: &[Ruling], candidates: Vec<Candidate>, cut: u8) -> Vec<Candidate> {
-    // What the last review ranked comes after what is ranked now.
+///
+/// One that the last review ranked keeps that ruling, since the editor is not shown its code again.
+/// It can only be refuted by its own number, or be ranked with a double.
+pub fn apply(mut rulings: Vec<Ruling>, candidates: Vec<Candidate>, cut: u8) -> Vec<Candidate> {
     let earlier = |it: &Candidate| {
         let ranking = it.as_ref().ok()?.ranking?;
+        // After all that is ranked now.
         Some(Ranking { place: ranking.place.saturating_add(rulings.len()), ..ranking })
     };
     let earlier = candidates.iter().map(earlier).collect_vec();
     let earlier = |number: usize| *earlier.get(number.checked_sub(1)?)?;
+    rulings.retain(|it| {
+        let is_refutation = it.verdict == Verdict::Refuted && !it.evidence.trim().is_empty();
+        earlier(it.candidate).is_none() || is_refutation || it.verdict == Verdict::Duplicate
+    });
+
     let ruled = |(number, candidate): (usize, Candidate)| {
-        let (finding, lead) = (candidate?, speaker(rulings, number));
+        let (finding, lead) = (candidate?, speaker(&rulings, number));
         let is_double = lead != number;
-        match ruling_on(rulings, lead).filter(|(_, it)| it.verdict != Verdict::Duplicate) {
+        let ruling = ruling_on(&rulings, lead).filter(|(_, it)| it.verdict != Verdict::Duplicate);
+        let ranking = match ruling {
+            Some((place, it)) => Some(Ranking { place, is_double, is_defect: it.is_defect }),
+            None => earlier(lead).map(|it| Ranking { is_double: it.is_double || is_double, ..it }),
+        };
+        let ranking = ranking.or(earlier(number));
+        match ruling.filter(|_| !is_double || earlier(number).is_none()) {
             // A secret stands by itself, whatever is said of it.
             _ if finding.rule.kind == Kind::Secret => Ok(finding),
-            Some((place, ruling)) => {
-                let ranking = Some(Ranking { place, is_double, is_defect: ruling.is_defect });
-                ruling.folded_if_slight(ruling.applied_to(Finding { ranking, ..finding }, cut)?)
+            Some((_, it)) => {
+                it.folded_if_slight(it.applied_to(Finding { ranking, ..finding }, cut)?)
             }
-            None => {
-                let shared =
-                    earlier(lead).map(|it| Ranking { is_double: it.is_double || is_double, ..it });
-                Ok(Finding { ranking: shared.or(earlier(number)), ..finding })
-            }
+            None => Ok(Finding { ranking, ..finding }),
         }
     };
     (1..).zip(candidates).map(ruled).collect()

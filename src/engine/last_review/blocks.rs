@@ -135,6 +135,14 @@ impl<'p, 'a> Compared<'p, 'a> {
         let is_unshown = inside.map(|(_, is_due)| *is_due).max() == Some(false);
         is_unshown.then(|| Lines { first, last, ..at.clone() })
     }
+
+    /// The same for lines that no hunk holds, such as a caller that the change breaks.
+    pub fn outside_the_diff(&self, at: &Lines) -> Option<Lines> {
+        let first = self.piece.file.diff()?.opposite(Side::Old, at.in_base?)?;
+        let last = first.checked_add(at.last.checked_sub(at.first)?)?;
+        let mut shown = self.piece.lines.iter().filter_map(|line| number(line, Side::New));
+        shown.all(|it| !(first..=last).contains(&it)).then(|| Lines { first, last, ..at.clone() })
+    }
 }
 
 /// `range` of the diff's lines, out to the ends of the functions that it starts and ends in.

@@ -35,7 +35,10 @@ impl Reviewed {
                 self.lost_names.iter().map(|it| gate.name(it))
             ),
             list("Found then, and kept. Do not repeat these:", kept),
-            list("Found then. Report again each one that still holds:", reopened),
+            list(
+                "Found then. Report again each one that still holds, and look up its code if that is not shown:",
+                reopened
+            ),
         ]
     }
 }

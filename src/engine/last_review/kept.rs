@@ -1,12 +1,13 @@
 //! Carries a model's finding from one review into the next.
 
 use super::blocks::Compared;
+use crate::change::Change;
 use crate::engine::Engine;
 use crate::finding::{Anchor, Candidate, Dropped, Finding, Location, Origin, Reason, Side};
 use crate::outcome::{KeptFinding, Lines};
 
 /// `None` unless it stood. One that the author silenced counts, since it stands against an approval.
-pub fn of(candidate: &Candidate) -> Option<KeptFinding> {
+pub fn of(candidate: &Candidate, change: &Change) -> Option<KeptFinding> {
     let (it, trivial) = match candidate.as_ref().map_err(Box::as_ref) {
         Ok(finding) | Err(Dropped { finding, reason: Reason::Silenced }) => {
             (finding.clone(), false)
@@ -14,9 +15,13 @@ pub fn of(candidate: &Candidate) -> Option<KeptFinding> {
         Err(Dropped { finding, reason: Reason::Folded }) => (finding.clone(), true),
         Err(_) => return None,
     };
-    let own =
-        |at: Anchor| Lines { path: at.path, side: at.side, first: at.line, last: at.end_line };
-    let other = |Location { path, line }| Lines { path, side: Side::New, first: line, last: line };
+    let lines = |path: String, side, first, last| {
+        let diff = change.file(&path).and_then(|it| it.diff()).filter(|_| side == Side::New);
+        let in_base = diff.and_then(|diff| diff.opposite(Side::New, first));
+        Lines { path, side, first, last, in_base }
+    };
+    let own = |at: Anchor| lines(at.path, at.side, at.line, at.end_line);
+    let other = |Location { path, line }| lines(path, Side::New, line, line);
     Some(KeptFinding {
         rule: it.rule.id.into_owned(),
         reader: it.reader,
@@ -42,7 +47,7 @@ pub fn of(candidate: &Candidate) -> Option<KeptFinding> {
 /// The finding at its present place. `None` if a reader has to judge it again.
 pub fn revived(kept: &KeptFinding, files: &[Compared], engine: &Engine) -> Option<Candidate> {
     let moved = |at: &Lines| match files.iter().find(|file| file.path() == at.path) {
-        Some(file) => file.moved(at),
+        Some(file) => file.moved(at).or_else(|| file.outside_the_diff(at)),
         // Nothing tells whether a changed file that has no digests, such as a lockfile, was edited.
         None => engine.context.change.file(&at.path).is_none().then(|| at.clone()),
     };
@@ -51,7 +56,7 @@ pub fn revived(kept: &KeptFinding, files: &[Compared], engine: &Engine) -> Optio
     let (lens, rule) = rules.find(|(_, it)| it.origin == Origin::Model && it.id == kept.rule)?;
     let anchor = match &kept.at {
         Some(at) => {
-            let Lines { path, side, first, last } = moved(at)?;
+            let Lines { path, side, first, last, .. } = moved(at)?;
             let count = u32::try_from(last.checked_sub(first)?).ok()?;
             Some(Anchor { path, side, line: first, end_line: first.saturating_add(count as usize) })
         }
@@ -86,9 +91,8 @@ pub fn revived(kept: &KeptFinding, files: &[Compared], engine: &Engine) -> Optio
     }
 }
 
-/// Whether `new` is about the same code under the same rule, and no milder or less sure.
+/// Whether `new` says the same of the same code, and is no stricter.
 pub fn repeats(new: &Finding, old: &Finding) -> bool {
-    (&new.rule.id, &new.anchor) == (&old.rule.id, &old.anchor)
-        && old.class.at_most(new.class) == old.class
-        && new.confidence >= old.confidence
+    (&new.rule.id, &new.anchor, &new.title) == (&old.rule.id, &old.anchor, &old.title)
+        && new.class.at_most(old.class) == new.class
 }
