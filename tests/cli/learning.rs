@@ -9,7 +9,7 @@ use crate::support::*;
 
 const TITLE: &str = "The total is wrong";
 
-/// The calls of a fresh review whose prompts hold `text`.
+/// The calls of a fresh review that tell their own reader `text`.
 fn told(stage: &Stage, text: &str) -> Vec<Call> {
     let earlier = stage.model.calls().len();
     stage.run("--force").exits(4);
@@ -18,7 +18,7 @@ fn told(stage: &Stage, text: &str) -> Vec<Call> {
         .calls()
         .into_iter()
         .skip(earlier)
-        .filter(|it| !is_editors(it) && it.prompt.contains(text))
+        .filter(|it| !is_editors(it) && own_part(it).contains(text))
         .collect()
 }
 

@@ -116,7 +116,7 @@ fn a_lesson_reaches_only_the_lens_that_has_its_rule() {
     write(&folder.join("a.md"), "---\ntype: feedback\nrule: logic-error\n---\nSpare the totals.");
     repo.run(&format!("review {}", model_flags(&model))).exits(0);
     let mut told = model.calls();
-    told.retain(|call| call.prompt.contains("Spare the totals."));
+    told.retain(|call| own_part(call).contains("Spare the totals."));
     assert!(matches!(&told[..], [call] if is_for(call, "bugs")));
 }
 

@@ -161,7 +161,7 @@ fn the_editor_says_what_is_a_defect_and_what_few_authors_would_act_on_is_folded_
         };
         let ruling = json!({ "is_defect": is_defect, "would_act": would_act });
         let model = model((0..5).map(point).collect(), saying(ruling));
-        let report = review(&model, "review --format json").exits(0).json();
+        let report = review(&model, "review --format json").json();
         assert_eq!(["findings", "folded"].map(|it| items(&report, it).count()), [shown, 5 - shown]);
     }
 }

@@ -36,14 +36,14 @@ impl Token<'_> {
     }
 
     /// Whether it is one of the signs or words of a list that is parted by spaces, in any case.
+    /// A line break can be one of the signs.
     pub fn is(&self, list: &str) -> bool {
         !self.is_quoted() && self.reads(list)
     }
 
     /// Like [`Self::is`], with or without quotes.
     pub fn reads(&self, list: &str) -> bool {
-        self.text.len() <= 24
-            && list.split_ascii_whitespace().any(|it| it.eq_ignore_ascii_case(self.text))
+        self.text.len() <= 24 && list.split(' ').any(|it| it.eq_ignore_ascii_case(self.text))
     }
 }
 
