@@ -20,6 +20,8 @@ use crate::state::digest;
 
 /// What a model is told to give a convention that it cannot confirm by itself.
 const UNCONFIRMED_CONVENTION: u8 = 70;
+/// In the text of a grouped finding. Its locations are all kept.
+const MAX_NAMES: usize = 10;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Policy {
@@ -308,9 +310,10 @@ fn extend_to(first: &mut Finding, others: &[Finding]) {
     }
     let is_new = |name: &&str| !code_spans(&first.title).contains(name);
     let names = others.iter().filter_map(|other| code_spans(&other.title).find(is_new)).unique();
-    let names = names.map(|name| format!("`{name}`")).join(", ");
+    let more = if names.clone().count() > MAX_NAMES { " and more" } else { "" };
+    let names = names.take(MAX_NAMES).map(|name| format!("`{name}`")).join(", ");
     if !names.is_empty() {
-        first.body = format!("{} The same goes for {names}.", first.body).into();
+        first.body = format!("{} The same goes for {names}{more}.", first.body).into();
     }
 }
 

@@ -133,7 +133,11 @@ fn a_general_finding_is_not_posted_again_and_counts_until_it_is_fixed() {
         );
     }
     stage.push(&[("sum.py", &source("total = price + tax"))]);
-    assert_eq!(outline(&stage.model_finds(&[]).post("")), ["Approve with 0"]);
+    let mended = json!([{ "candidate": 1, "verdict": "refuted", "evidence": "It adds now." }]);
+    assert_eq!(
+        outline(&stage.model_says(json!({ "rulings": mended })).post("")),
+        ["Approve with 0"]
+    );
 }
 
 #[test]

@@ -107,6 +107,10 @@ fn one_fix_in_many_places_is_one_finding_at_the_first() {
     assert_eq!(kept.anchor.as_ref().map(|a| (a.path.as_str(), a.line)), Some(("a.rs", 2)));
     assert_eq!(kept.locations.iter().map(|l| l.line).collect_vec(), [9, 1]);
     assert_eq!(kept.body.as_str(), "It can fail. The same goes for `z`, `y`.");
+
+    let all = run((1..=30).map(|n| at("a.rs", n * 10, &format!("x{n}"))).collect_vec(), REVIEW);
+    assert!(all.findings[0].body.ends_with("`x10`, `x11` and more."), "{all:?}");
+    assert_eq!(all.findings[0].locations.len(), 29);
 }
 
 #[test]
