@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lens::Lens;
 use crate::ask::{Inquiring, Lookup, clipped};
-use crate::finding::{Class, Finding, Kind, Origin, Rule, Scrutiny, Severity, Side};
+use crate::finding::{Class, Finding, Kind, Rule, Scrutiny, Severity, Side};
 use crate::outcome::Category;
 use crate::redact::Redacted;
 use crate::verify::{Claim, Mention};
@@ -115,7 +115,6 @@ impl Proposal {
     pub fn claim(&self, lenses: &[&'static Lens]) -> Option<Claim> {
         let it = &self.reported;
         let rules = lenses.iter().flat_map(|lens| lens.rules.iter().map(|rule| (lens.id, *rule)));
-        let rules = rules.filter(|(_, rule)| rule.origin == Origin::Model);
         let likeness =
             |rule: &Rule| strsim::jaro_winkler(&rule.id, it.rule.trim().trim_end_matches('*'));
         let nearest = rules.clone().max_by(|a, b| likeness(a.1).total_cmp(&likeness(b.1)));

@@ -13,7 +13,7 @@ use super::{Engine, Subject};
 use crate::ask;
 use crate::change::{Change, Content, FileChange};
 use crate::checks::Context;
-use crate::finding::{Class, Origin};
+use crate::finding::Class;
 use crate::prompt::{PromptGate, PromptText, text};
 
 const MAX_LISTED_FILES: usize = 300;
@@ -100,7 +100,7 @@ pub fn notes(
 
 fn brief(context: &Context, subject: &Subject, role: Role, notes: PromptText) -> PromptText {
     let (lens, gate) = (subject.lens, context.gate());
-    let rules = lens.rules.iter().copied().filter(|it| it.origin == Origin::Model && !it.is_opt_in);
+    let rules = lens.rules.iter().copied().filter(|it| !it.is_opt_in);
     let brief = match role {
         Role::Specialist => text![lens.brief.trim(), "\n\n", gate.prose(lens::rule_list(rules))],
         _ => lens.gist().into(),
@@ -115,8 +115,7 @@ fn brief(context: &Context, subject: &Subject, role: Role, notes: PromptText) ->
 /// Their names say enough, and their summaries would be as long as many a change.
 fn rule_ids(gate: PromptGate, subjects: &[Subject]) -> PromptText {
     let line = |subject: &Subject| {
-        let rules =
-            subject.lens.rules.iter().filter(|it| it.origin == Origin::Model && !it.is_opt_in);
+        let rules = subject.lens.rules.iter().filter(|it| !it.is_opt_in);
         let ids = rules
             .map(|it| format!("{}{}", it.id, if it.class == Class::Optional { "*" } else { "" }))
             .join(", ");

@@ -3,7 +3,7 @@
 use super::blocks::Compared;
 use crate::change::Change;
 use crate::engine::Engine;
-use crate::finding::{Anchor, Candidate, Dropped, Finding, Location, Origin, Reason, Side};
+use crate::finding::{Anchor, Candidate, Dropped, Finding, Location, Reason, Side};
 use crate::outcome::{KeptFinding, Lines};
 
 /// `None` unless it stood. One that the author silenced counts, since it stands against an approval.
@@ -53,7 +53,7 @@ pub fn revived(kept: &KeptFinding, files: &[Compared], engine: &Engine) -> Optio
     };
     let mut rules =
         engine.subjects.iter().flat_map(|it| it.lens.rules.iter().map(|rule| (it.lens.id, rule)));
-    let (lens, rule) = rules.find(|(_, it)| it.origin == Origin::Model && it.id == kept.rule)?;
+    let (lens, rule) = rules.find(|(_, it)| it.id == kept.rule)?;
     let anchor = match &kept.at {
         Some(at) => {
             let Lines { path, side, first, last, .. } = moved(at)?;
