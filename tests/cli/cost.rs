@@ -54,7 +54,6 @@ fn a_rerun_makes_no_call_and_an_edit_to_one_file_of_forty_costs_a_fraction() {
             let source = made_up::source(module, 0..functions + 2);
             repo.commit("Add one more", &[(&made_up::path(module), &source)]);
             let again = fresh_tokens(&repo, &model);
-            println!("{functions}: {again} of {whole}");
             assert!(
                 (1..=whole * percent / 100).contains(&again),
                 "{again} of {whole} for {module}"
