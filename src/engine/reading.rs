@@ -190,7 +190,10 @@ impl<'a> Engine<'_, 'a> {
                 }
                 Err(Unanswered::Waiting) => return Err(Unanswered::Waiting),
                 // Every line has been read, so the review is whole without it.
-                Err(_) => break,
+                Err(trouble) => {
+                    self.models.warn(&format!("The second reader could not look again: {trouble}"));
+                    break;
+                }
             }
         }
         Ok(so_far)

@@ -135,3 +135,16 @@ fn a_second_reader_that_has_no_room_for_the_look_ups_starts_from_the_change() {
     assert_eq!(lens(&report, "craft")["model"], "ran");
     assert!(model.calls().last().unwrap().prompt.contains("return net - tax"));
 }
+
+#[test]
+fn a_further_look_that_fails_is_reported_and_loses_no_finding() {
+    let model = ScriptedModel::start(|call| match call.index {
+        1 => answer(call, json!({ "findings": (["One", "Two", "Three"].map(titled)) })),
+        2 => Reply::overflow(),
+        _ => Reply::json(agreeable(call)),
+    });
+    let repo = Repo::with_change(&[], &[("sum.py", CODE)]);
+    let report = repo.report(&format!("review {}", model_flags(&model)));
+    assert!(report["obstacles"].to_string().contains("could not look again"), "{report}");
+    assert_eq!(model.calls().pop().unwrap().prompt.matches("# Candidate ").count(), 3);
+}
