@@ -59,8 +59,7 @@ pub fn task(
     let mut said = HashSet::new();
     let subjects = reader.subjects_in(part, is_first).map(|subject| {
         let notes = notes(gate, subject, |path| shown.contains(path), &mut said);
-        let room = notes.as_str().len().min(MAX_MATERIAL_BYTES >> halvings);
-        brief(context, subject, reader.role, notes.clipped(room))
+        brief(context, subject, reader.role, notes.clipped(MAX_MATERIAL_BYTES >> halvings))
     });
     let known = known.map(|it| it.iter().map(Reported::label).collect_vec());
     text![
@@ -140,11 +139,7 @@ pub fn purpose(gate: PromptGate) -> PromptText {
 
 /// A map of the rest of the change.
 pub fn other_files(gate: PromptGate, part: &Part, most: usize) -> PromptText {
-    let shown: HashSet<_> = part.files().map(|file| &file.path).collect();
-    // A file that the shell has just made for our own output must not change the prompt.
-    let is_other = |file: &&FileChange| !shown.contains(&file.path) && !file.is_new_and_empty();
-    let others =
-        gate.change().files.iter().filter(is_other).sorted_by_key(|it| it.role).collect_vec();
+    let others = part.others(gate.change());
     let line = |file: &&FileChange| match &file.content {
         Content::Lines(diff) => text![
             gate.name(&file.path),
@@ -165,7 +160,7 @@ pub fn other_files(gate: PromptGate, part: &Part, most: usize) -> PromptText {
     };
     let more = others.len().checked_sub(most).filter(|&more| more > 0);
     text![(!others.is_empty()).then(|| text![
-        if shown.is_empty() {
+        if part.files().next().is_none() {
             "# Changed files\n\n"
         } else {
             "# Also changed, and not shown here\n\n"

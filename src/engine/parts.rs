@@ -8,7 +8,8 @@ use itertools::Itertools;
 
 use super::risk::risk;
 use crate::ask::{abridge, fitting, framed, tokens};
-use crate::change::{Edit, FileChange, Side, Status};
+use crate::change::{Change, Edit, FileChange, Side, Status};
+use crate::checks::words_of;
 use crate::code::Code;
 use crate::finding::Anchor;
 use crate::prompt::{PromptGate, PromptText};
@@ -36,6 +37,12 @@ pub struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
+    /// All that its file defines.
+    pub fn defined_names(&self, code: &Code) -> Vec<String> {
+        let outline = code.outline(&self.file.path, Side::New);
+        outline.iter().flat_map(|it| &it.definitions).map(|it| it.name.clone()).collect()
+    }
+
     pub fn of(gate: PromptGate, file: &'a FileChange) -> Option<Self> {
         let mut lines = gate.diff(file, window(file, gate.code()))?;
         if file.status == Status::Deleted {
@@ -58,6 +65,14 @@ impl<'a> Part<'a> {
                     || lines.iter().any(|line| number(line, at.side) == Some(at.line))
             },
         )
+    }
+
+    /// The changed files that it does not hold, by their roles.
+    pub fn others<'c>(&self, change: &'c Change) -> Vec<&'c FileChange> {
+        let shown: HashSet<_> = self.files().map(|file| &file.path).collect();
+        // A file that the shell has just made for our own output must not change the prompt.
+        let is_other = |file: &&FileChange| !shown.contains(&file.path) && !file.is_new_and_empty();
+        change.files.iter().filter(is_other).sorted_by_key(|it| it.role).collect()
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -126,18 +141,16 @@ pub fn divide<'a>(
 
 /// For each pair of pieces, how many of the names that one defines the other uses.
 fn references(pieces: &[Piece], code: &Code) -> HashMap<(usize, usize), usize> {
-    let defined = pieces.iter().enumerate().flat_map(|(index, Piece { file, .. })| {
-        let outline = code.outline(&file.path, Side::New);
-        let names = outline.iter().flat_map(|it| &it.definitions).map(|it| it.name.clone());
-        let stem = file.name().split('.').next().unwrap_or_default().to_owned();
-        names.chain([stem]).unique().map(|name| (name, index)).collect_vec()
+    let defined = pieces.iter().enumerate().flat_map(|(index, piece)| {
+        let names = piece.defined_names(code).into_iter();
+        let stem = piece.file.name().split('.').next().unwrap_or_default().to_owned();
+        names.chain([stem]).unique().map(move |name| (name, index))
     });
     let mut homes = defined.into_group_map();
     homes.retain(|name, homes| name.len() > 3 && homes.len() <= MAX_NAMESAKES);
     let uses = pieces.iter().enumerate().flat_map(|(user, piece)| {
         let lines = piece.lines.iter().map(PromptText::as_str);
-        let words: HashSet<_> =
-            lines.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        let words: HashSet<_> = lines.flat_map(words_of).collect();
         let used = words.into_iter().filter_map(|word| homes.get(word)).flatten();
         used.filter(move |&&home| home != user).map(move |&home| (user.min(home), user.max(home)))
     });

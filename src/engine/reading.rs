@@ -19,10 +19,9 @@ const MAX_HALVINGS: u32 = 8;
 const FINDINGS_FOR_ANOTHER_LOOK: usize = 3;
 const MAX_LOOKS: usize = 3;
 
-/// One team's reading of one part.
+/// A part, with what else its readers' prompts depend on.
 #[derive(Clone, Copy)]
-pub struct Reading<'r, 's, 'a> {
-    team: &'r [Reader<'s, 'a>],
+pub struct Reading<'r, 'a> {
     pub part: &'r Part<'a>,
     pub is_first: bool,
     pub earlier: Option<&'r Reviewed>,
@@ -42,21 +41,6 @@ struct Ended<'r, 's, 'a> {
     answer: Result<Answer, Unanswered>,
 }
 
-impl<'r, 's, 'a> Reading<'r, 's, 'a> {
-    fn readers(self) -> impl Iterator<Item = &'r Reader<'s, 'a>> {
-        self.team.iter().filter(move |reader| reader.has_work(self.part, self.is_first))
-    }
-
-    fn unasked(self, why: Unanswered) -> impl Iterator<Item = Ended<'r, 's, 'a>> {
-        let paths = self.part.paths();
-        self.readers().map(move |reader| Ended {
-            reader,
-            paths: paths.clone(),
-            answer: Err(why.clone()),
-        })
-    }
-}
-
 impl<'a> Engine<'_, 'a> {
     /// Reads the parts in their order, for as long as the budget lasts.
     pub(super) fn read(
@@ -68,14 +52,9 @@ impl<'a> Engine<'_, 'a> {
         let models = self.models;
         let about = |index: usize| {
             let (part, is_first) = (&parts[index], index == 0);
-            let all = teams.iter().map(move |team| Reading {
-                team,
-                part,
-                is_first,
-                earlier,
-                halvings: 0,
-            });
-            all.filter(|it| it.readers().next().is_some())
+            let reading = Reading { part, is_first, earlier, halvings: 0 };
+            let has_work = move |team: &&Team| team.iter().any(|it| it.has_work(part, is_first));
+            teams.iter().filter(has_work).map(move |team| (reading, team))
         };
         let readers = teams.iter().flatten().count();
         let costs =
@@ -93,15 +72,19 @@ impl<'a> Engine<'_, 'a> {
             let _kept = models.set_aside(costs[next.clone()].iter().sum::<u64>() + for_the_editor);
             let due = next.clone().flat_map(about).collect_vec();
             let progress = |done, _| (self.progress)(over + done, total);
-            let ended =
-                models.each_with_progress(&due, &progress, |it| self.read_part(*it, it.team));
+            let ended = models.each_with_progress(&due, &progress, |&(reading, team)| {
+                self.read_part(reading, team)
+            });
             ended.into_iter().flatten().for_each(|it| self.take(it, &mut readings));
             (started, over) = (next.end, over + due.len());
         }
-        for reading in (started..parts.len()).flat_map(about) {
+        for (Reading { part, is_first, .. }, team) in (started..parts.len()).flat_map(about) {
             let why =
                 if models.is_waiting() { Unanswered::Waiting } else { models.out_of_budget() };
-            reading.unasked(why).for_each(|it| self.take(it, &mut readings));
+            for reader in team.iter().filter(|it| it.has_work(part, is_first)) {
+                let unasked = Ended { reader, paths: part.paths(), answer: Err(why.clone()) };
+                self.take(unasked, &mut readings);
+            }
         }
         let Outcome { read, unread, .. } = &mut readings.outcome;
         read.retain(|path| !unread.contains(path));
@@ -111,7 +94,7 @@ impl<'a> Engine<'_, 'a> {
     /// A part that overflows the model's window is read in halves, by those who have yet to read it.
     fn read_part<'t, 's>(
         &self,
-        reading: Reading<'_, 's, 'a>,
+        reading: Reading<'_, 'a>,
         team: &'t [Reader<'s, 'a>],
     ) -> Vec<Ended<'t, 's, 'a>> {
         let Reading { part, is_first, halvings, .. } = reading;

@@ -1,9 +1,7 @@
 //! `replay`: what the checks would have said of the changes that a branch has already taken.
 
-use std::num::NonZero;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use itertools::Itertools;
 
@@ -49,7 +47,7 @@ impl Request<'_> {
         let rules = rules_of(&today).ok_or(Error::NoChecks)?;
 
         let done = AtomicUsize::new(0);
-        let jobs = thread::available_parallelism().map_or(1, NonZero::get);
+        let jobs = pool::cores(usize::MAX);
         let changes = pool::each(jobs, &commits, |commit| {
             let (findings, failures) = match self.check(commit, policy.clone()) {
                 Ok(report) => (report.findings.clone(), report.failures().collect()),

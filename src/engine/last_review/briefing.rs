@@ -1,12 +1,9 @@
 //! What a reader is told of the review that this one builds on.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 
 use super::Reviewed;
 use crate::ask::clipped;
-use crate::change::FileChange;
 use crate::engine::parts::Part;
 use crate::outcome::KeptFinding;
 use crate::prompt::{PromptGate, PromptText, text};
@@ -50,10 +47,7 @@ fn list(heading: &'static str, items: impl IntoIterator<Item = PromptText>) -> P
 
 /// The changed files outside `part`, a line for each folder.
 fn by_folder(gate: PromptGate, part: &Part, most: usize) -> Vec<PromptText> {
-    let shown: HashSet<_> = part.files().map(|file| &file.path).collect();
-    // A file that the shell has just made for our own output must not change the prompt.
-    let is_other = |file: &&FileChange| !shown.contains(&file.path) && !file.is_new_and_empty();
-    let others = gate.change().files.iter().filter(is_other).sorted_by_key(|it| it.role);
+    let others = part.others(gate.change()).into_iter();
     let more = others.len().checked_sub(most).filter(|&more| more > 0);
     let paths = others.take(most).map(|it| it.path.rsplit_once('/').unwrap_or((".", &it.path)));
     let folders = paths.into_group_map().into_iter().sorted().map(|(folder, names)| {

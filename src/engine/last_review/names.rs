@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use crate::change::Side;
+use crate::checks::words_of;
 use crate::code::Code;
 use crate::engine::parts::Piece;
 
@@ -17,10 +17,7 @@ pub struct Names {
 
 impl Names {
     pub fn of(pieces: &[Piece], code: &Code) -> Self {
-        let defined = pieces.iter().flat_map(|Piece { file, .. }| {
-            let outline = code.outline(&file.path, Side::New);
-            outline.iter().flat_map(|it| &it.definitions).map(|it| it.name.clone()).collect_vec()
-        });
+        let defined = pieces.iter().flat_map(|piece| piece.defined_names(code));
         let mentions = pieces.iter().flat_map(words).counts().into_iter();
         Self {
             defined: defined.collect(),
@@ -47,6 +44,5 @@ pub fn uses_any(piece: &Piece, names: &BTreeSet<String>) -> bool {
 
 fn words<'p>(piece: &'p Piece) -> impl Iterator<Item = &'p str> {
     let lines = piece.lines.iter().map(|it| it.as_str()).filter(|line| !line.starts_with('-'));
-    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
+    lines.flat_map(words_of).filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
 }
