@@ -7,7 +7,7 @@ branding:
 inputs:
   model:
     description: >-
-      PROVIDER/NAME, such as anthropic/claude-sonnet-4-5, with the provider's key in the step's env.
+      PROVIDER/NAME, with the provider's key in the step's env.
       Without one, only the checks run and no code leaves the runner.
   fast-model:
     description: A cheaper model for the simpler lenses.

@@ -90,23 +90,21 @@ impl Assessor<'_> {
         PromptGate::new(self.code, self.settings)
     }
 
-    /// One result for each remark. `progress` is told how many of how many questions are done.
-    pub fn weigh(
-        &self,
-        remarks: &[Remark],
-        progress: &(dyn Fn(usize, usize) + Sync),
-    ) -> Vec<Weighed> {
+    /// One result for each remark.
+    pub fn weigh(&self, remarks: &[Remark]) -> Vec<Weighed> {
         let points = points(remarks);
-        let weighed = self.models.each_with_progress(&points, progress, |point| {
+        let weighed = self.models.each(&(1..).zip(&points).collect_vec(), |(nth, point)| {
+            let activity = format!("Weighing the feedback, point {nth} of {}", points.len());
             let together = point.iter().map(|&index| &remarks[index]).collect_vec();
-            point.iter().copied().zip(self.weigh_point(&together)).collect_vec()
+            point.iter().copied().zip(self.weigh_point(&together, activity)).collect_vec()
         });
         weighed.into_iter().flatten().sorted_by_key(|(index, _)| *index).map(|(_, it)| it).collect()
     }
 
-    fn weigh_point(&self, together: &[&Remark]) -> Vec<Weighed> {
+    fn weigh_point(&self, together: &[&Remark], activity: String) -> Vec<Weighed> {
         let pages = Pages::default();
-        let answer = self.ask(&prompt::for_point(self, together), together, &pages);
+        let answer =
+            self.ask(&prompt::for_point(self, together).shown_as(activity), together, &pages);
         let weigh = |remark: &&Remark| {
             let mut weighed = match &answer {
                 Ok(answer) => self.verified(remark, answer.about(remark.id), &pages),

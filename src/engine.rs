@@ -48,8 +48,6 @@ pub struct Engine<'s, 'a> {
     pub effort: Effort,
     pub models: &'s Models,
     pub continuity: Continuity,
-    /// Is told how many of how many conversations are over.
-    pub progress: &'s (dyn Fn(usize, usize) + Sync),
 }
 
 #[derive(Default)]

@@ -22,7 +22,7 @@ use crate::outcome::{
     CaseKind, CaseState, Hit, JudgedReview, PooledCase, ScoredCase, ScoredFinding, Stage,
 };
 use crate::prompt::{PromptGate, PromptText, text};
-use crate::workflow::{Progress, Selection, Subject, SubjectError, review};
+use crate::workflow::{Selection, Subject, SubjectError, review};
 
 /// Whose findings are scored.
 pub enum Candidate {
@@ -47,7 +47,6 @@ pub fn score(
     candidate: &Candidate,
     memory_folder: &Path,
     models: &Models,
-    progress: &dyn Progress,
 ) -> Result<(ScoredCase, Stage), SubjectError> {
     let Trial { name, kind, change, labels } = trial;
     let selection = match candidate {
@@ -58,7 +57,7 @@ pub fn score(
     let code = Code::new(&subject.change);
     let gate = PromptGate::new(&code, &subject.settings);
     let remarks = match candidate {
-        Candidate::Review(_) => remarks(&subject, models, progress),
+        Candidate::Review(_) => remarks(&subject, models),
         Candidate::Baseline => baseline::review(gate, models),
         Candidate::BaselineWithLookups => baseline::review_with_lookups(gate, models),
     };
@@ -126,12 +125,8 @@ fn authors_words(gate: PromptGate) -> PromptText {
 }
 
 /// The findings that `review` would show. Half a review has no score.
-fn remarks(
-    subject: &Subject,
-    models: &Models,
-    progress: &dyn Progress,
-) -> Result<Vec<Remark>, Unanswered> {
-    let report = review::examine(subject, Some(models), progress, None).report;
+fn remarks(subject: &Subject, models: &Models) -> Result<Vec<Remark>, Unanswered> {
+    let report = review::examine(subject, Some(models), None).report;
     if let Some(failure) = report.failures().next() {
         return Err(Unanswered::Failed(failure));
     } else if report.is_waiting() {

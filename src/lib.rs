@@ -15,6 +15,7 @@ pub mod fix;
 pub mod forge;
 pub mod git;
 pub mod import;
+mod jwt;
 pub mod marker;
 pub mod memory;
 pub mod model;

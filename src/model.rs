@@ -5,10 +5,14 @@ mod attempt;
 mod breaker;
 mod command;
 mod config;
+mod credential;
 mod exchange;
 mod http;
 mod meter;
+mod provider;
+mod question;
 mod schema;
+mod setback;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -35,11 +39,12 @@ use config::Route;
 use exchange::Exchange;
 use http::Endpoint;
 use meter::Meter;
+use question::Question;
 
 pub use answer::read as read_answer;
 pub use attempt::Attempt;
-pub use config::{Config, ConfigError, Options};
-pub use meter::{Budget, DEFAULT_BUDGET, Purse, SetAside};
+pub use config::{Config, ConfigError, Options, SUGGESTED_MODEL};
+pub use meter::{Budget, DEFAULT_BUDGET, Progress, Purse, SetAside, Watcher};
 pub use schema::schema_of;
 
 /// How often one question is put before its answers count as a failure.
@@ -58,7 +63,7 @@ pub enum Unanswered {
     #[error("waiting for the host's answer; write it and run the same command again")]
     Waiting,
     #[error(
-        "the prompt does not fit the model's context; lower `batch_tokens` under [thresholds], or give the model a larger context"
+        "the prompt does not fit the model's context; lower `batch_tokens` under [thresholds], or give the model a larger context (for Ollama, in OLLAMA_CONTEXT_LENGTH)"
     )]
     TooLong,
     #[error(
@@ -89,68 +94,6 @@ pub fn estimate_tokens(text: &str) -> usize {
     text.len().div_ceil(4)
 }
 
-/// One try at a prompt.
-#[derive(Clone, Copy)]
-struct Question<'a> {
-    /// The shared part, which may be empty, then the task, then each later turn.
-    blocks: &'a [String],
-    is_handed_over: bool,
-    schema: &'a Value,
-    /// What was wrong with the previous answer.
-    fault: Option<&'a Fault>,
-}
-
-impl Question<'_> {
-    fn shared(&self) -> &str {
-        self.blocks.first().map_or("", String::as_str)
-    }
-
-    /// The newest turn and all before it, if this continues a conversation.
-    fn continuation(&self) -> Option<(&String, &[String])> {
-        self.blocks.split_last().filter(|(_, before)| before.len() >= 2)
-    }
-
-    /// The same, if the host's reader has seen all but that turn.
-    fn continuation_for_the_host(&self) -> Option<(&String, &[String])> {
-        self.continuation().filter(|_| !self.is_handed_over)
-    }
-
-    /// The blocks to send. Providers refuse an empty one.
-    fn message(&self, with_schema: bool) -> Vec<String> {
-        let mut blocks = self.blocks.to_vec();
-        if let Some(last) = blocks.last_mut() {
-            if with_schema {
-                *last += "\n\nAnswer with one JSON object and nothing else. It must fit this JSON Schema:\n";
-                *last += &self.schema.to_string();
-            }
-            if let Some(fault) = self.fault {
-                *last +=
-                    &format!("\n\nYour previous answer was of no use: {fault}. {}", fault.advice());
-            }
-        }
-        blocks.retain(|block| !block.trim().is_empty());
-        blocks
-    }
-
-    /// Everything as one text.
-    fn text(&self, with_schema: bool) -> String {
-        self.message(with_schema).join("\n\n")
-    }
-
-    /// What answering costs the host, which reads only the newest turn of a conversation.
-    fn cost_to_the_host(&self, answer: &str) -> Usage {
-        let tokens = |text: &str| estimate_tokens(text) as u64;
-        let before = self.continuation_for_the_host().map_or(&[][..], |(_, before)| before);
-        Usage {
-            input_tokens: tokens(&self.text(false)),
-            cached_tokens: before.iter().map(|block| tokens(block)).sum(),
-            output_tokens: tokens(answer),
-            estimated: true,
-            ..Usage::default()
-        }
-    }
-}
-
 /// An answer's text, or why the model gave none that is worth reading.
 type Said = Result<String, Fault>;
 
@@ -168,7 +111,7 @@ impl Record for StoredAnswer {
 }
 
 enum Channel {
-    Http(Endpoint),
+    Http(Box<Endpoint>),
     Command(Program),
     Host(Exchange),
 }
@@ -222,6 +165,11 @@ impl Models {
     /// Makes each request draw on `purse` too.
     pub fn paid_from(mut self, purse: Arc<dyn Purse>) -> Self {
         self.meter.purse = Some(purse);
+        self
+    }
+
+    pub fn watched_by(mut self, watcher: impl Watcher + 'static) -> Self {
+        self.meter.watcher = Some(Box::new(watcher));
         self
     }
 
@@ -287,8 +235,14 @@ impl Models {
             let parts = [&*identity, &schema_text].into_iter().chain(blocks).chain([&*attempt]);
             digest(&parts.collect::<Vec<_>>())
         };
-        let (key, is_handed_over) = (key_of(&blocks), prompt.is_handed_over);
-        let question = Question { blocks: &blocks, is_handed_over, schema: &schema, fault: None };
+        let key = key_of(&blocks);
+        let question = Question {
+            blocks: &blocks,
+            is_handed_over: prompt.is_handed_over,
+            purpose: &prompt.purpose,
+            schema: &schema,
+            fault: None,
+        };
         if let Some((answer, value)) = self.stored_answer(&key) {
             // The host's review is one run, though the command is started many times.
             if let Route::Host(_) = route {
@@ -325,24 +279,6 @@ impl Models {
     /// Works on at most `jobs` items at once. They start in order, and the results keep it.
     pub fn each<I: Sync, R: Send>(&self, items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
         crate::pool::each(self.config.options.jobs, items, work)
-    }
-
-    /// Like [`Self::each`], telling `progress` how many of how many items are done.
-    pub fn each_with_progress<I: Sync, R: Send>(
-        &self,
-        items: &[I],
-        progress: &(dyn Fn(usize, usize) + Sync),
-        work: impl Fn(&I) -> R + Sync,
-    ) -> Vec<R> {
-        let done = Mutex::new(0);
-        progress(0, items.len());
-        self.each(items, |item| {
-            let result = work(item);
-            let mut done = lock(&done);
-            *done += 1;
-            progress(*done, items.len());
-            result
-        })
     }
 
     pub fn name(&self) -> String {
@@ -415,7 +351,9 @@ impl Models {
     fn channel(&self, route: &Route) -> Arc<Channel> {
         let Options { env, timeout, .. } = &self.config.options;
         let open = || match route {
-            Route::Http(address) => Channel::Http(Endpoint::new(address.clone(), *timeout)),
+            Route::Http(address) => {
+                Channel::Http(Endpoint::new((**address).clone(), *timeout).into())
+            }
             Route::Command(line) => Channel::Command(Program::new(line, env, *timeout)),
             Route::Host(folder) => Channel::Host(Exchange::new(folder)),
         };

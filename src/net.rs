@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::time::{Duration, SystemTime};
 
+use ureq::config::ConfigBuilder;
 use ureq::http::HeaderMap;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
 use ureq::{Agent, Proxy};
 use url::{Host, Url};
 
@@ -13,7 +15,7 @@ use crate::redact::Redacted;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Keeps an absurd timeout from overflowing a deadline.
-const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+pub const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub type Env = BTreeMap<String, String>;
 
@@ -21,8 +23,13 @@ pub type Env = BTreeMap<String, String>;
 #[error("{0} is not a proxy's address; write it like http://proxy.example:3128, or unset it")]
 pub struct BadProxy(pub String);
 
-/// It follows no redirect, which could carry code or a token to a server that nobody named.
+/// `timeout` is for a whole request and its reply.
 pub fn agent(proxy: Option<Proxy>, timeout: Duration) -> Agent {
+    agent_config(proxy).timeout_global(Some(timeout.min(MAX_TIMEOUT))).build().new_agent()
+}
+
+/// It follows no redirect, which could carry code or a token to a server that nobody named.
+pub fn agent_config(proxy: Option<Proxy>) -> ConfigBuilder<AgentScope> {
     Agent::config_builder()
         .http_status_as_error(false)
         .max_redirects(0)
@@ -30,10 +37,7 @@ pub fn agent(proxy: Option<Proxy>, timeout: Duration) -> Agent {
         .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
         .timeout_resolve(Some(CONNECT_TIMEOUT))
         .timeout_connect(Some(CONNECT_TIMEOUT))
-        .timeout_global(Some(timeout.min(MAX_TIMEOUT)))
         .user_agent(concat!("peerage/", env!("CARGO_PKG_VERSION")))
-        .build()
-        .new_agent()
 }
 
 /// The first of `names` that is set to something, and its value.

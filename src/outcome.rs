@@ -50,10 +50,18 @@ pub struct Usage {
     pub output_tokens: u64,
     /// Whether the counts are guessed from the text's length, because the route reports none.
     pub estimated: bool,
+    /// The cost in millionths of a US dollar, if that of every request is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub microdollars: Option<u64>,
 }
 
 impl std::ops::AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
+        self.microdollars = match (self.input_tokens, other.input_tokens) {
+            (0, _) => other.microdollars,
+            (_, 0) => self.microdollars,
+            _ => self.microdollars.zip(other.microdollars).map(|(a, b)| a.saturating_add(b)),
+        };
         self.requests = self.requests.saturating_add(other.requests);
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);

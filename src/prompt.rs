@@ -17,6 +17,8 @@ pub struct Prompt {
     pub turns: Vec<PromptText>,
     /// Whether the newest turn is for a new reader, which has seen nothing of the others.
     pub is_handed_over: bool,
+    /// What the user is told while it is asked, such as "Reading src/main.rs". No model sees it.
+    pub purpose: String,
     /// The lenses or the step that its tokens are counted under.
     pub payers: Vec<&'static str>,
 }
@@ -24,7 +26,12 @@ pub struct Prompt {
 impl Prompt {
     pub fn new(shared: impl Into<PromptText>, task: impl Into<PromptText>) -> Self {
         let (shared, task) = (shared.into(), task.into());
-        Self { shared, task, turns: Vec::new(), is_handed_over: false, payers: Vec::new() }
+        let purpose = "Asking the model".to_owned();
+        Self { shared, task, turns: Vec::new(), is_handed_over: false, purpose, payers: Vec::new() }
+    }
+
+    pub fn shown_as(self, purpose: impl Into<String>) -> Self {
+        Self { purpose: purpose.into(), ..self }
     }
 
     pub fn paid_by(self, payers: impl IntoIterator<Item = &'static str>) -> Self {

@@ -34,7 +34,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
 pub use sarif::sarif;
 pub use terminal::terminal;
-pub use words::{policy, used};
+pub use words::{number, policy, used};
 
 use crate::pattern::pattern;
 

@@ -2,12 +2,14 @@
 //!
 //! The comments on their fields become docs/reference/settings.md.
 
+mod model;
 mod resolve;
 mod syntax;
 mod user;
 mod withheld;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+pub use model::{Price, Reasoning};
 pub use resolve::{PerformanceGate, Resolve};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

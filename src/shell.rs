@@ -80,7 +80,15 @@ pub fn without_forge_tokens(env: &Env) -> Env {
 /// For the repository's code.
 pub fn without_tokens(env: &Env) -> Env {
     let providers = ["ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "OLLAMA_"];
-    without(env, |name| is_ours(name) || name.ends_with("_API_KEY") || is_token(name, &providers))
+    let is_key = |name: &str| name.ends_with("_API_KEY") || is_token(name, &providers);
+    without(env, |name| is_ours(name) || is_key(name) || is_cloud_credential(name))
+}
+
+/// Also what points to one. Regions and projects stay, since tests may need them.
+fn is_cloud_credential(name: &str) -> bool {
+    let clouds = ["AWS_", "AZURE_", "GOOGLE_", "CLOUDSDK_"];
+    let words = ["KEY", "SECRET", "TOKEN", "CRED", "PASSWORD", "CERTIFICATE", "AWS_PROFILE"];
+    clouds.iter().any(|cloud| name.starts_with(cloud)) && words.iter().any(|it| name.contains(it))
 }
 
 fn without(env: &Env, is_withheld: impl Fn(&str) -> bool) -> Env {

@@ -14,9 +14,3 @@ mod unsent;
 
 pub use review::Desk;
 pub use subject::{Selection, Subject, SubjectError};
-
-/// How a workflow tells a front door what it is waiting for.
-pub trait Progress: Sync {
-    /// `done` of `total` questions to the model have ended.
-    fn asked(&self, done: usize, total: usize);
-}

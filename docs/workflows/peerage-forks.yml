@@ -36,7 +36,7 @@ jobs:
         uses: OWNER/peerage@COMMIT
         with:
           pull-request: ${{ steps.find.outputs.number }}
-          model: anthropic/claude-sonnet-4-5
+          model: anthropic/claude-sonnet-5-6
           budget: 500000
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -20,6 +20,6 @@ jobs:
       - uses: OWNER/peerage@COMMIT
         # Only the checks run until you name a model, and add its key as a secret:
         # with:
-        #   model: anthropic/claude-sonnet-4-5
+        #   model: anthropic/claude-sonnet-5-6
         # env:
         #   ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -71,7 +71,7 @@ pub fn for_repair(
         text![gate.prose(faults), "\n\n", gate.prose(entry)],
         "\n\nGive it again, with those faults mended and the rest as it was.",
     ];
-    Prompt::new(shared, task)
+    Prompt::new(shared, task).shown_as("Mending an assessment")
 }
 
 /// It holds no date, so that an answer keeps from one day to the next.

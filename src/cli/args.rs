@@ -11,6 +11,7 @@ use clap::{Parser, ValueEnum};
 use crate::engine::lens;
 use crate::model::DEFAULT_BUDGET;
 use crate::outcome::Effort;
+use crate::settings::{Price, Reasoning};
 use crate::workflow::Selection;
 
 /// Reviews a change through many lenses, and says what it did not look at.
@@ -176,9 +177,10 @@ pub struct Global {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct Model {
-    /// PROVIDER/NAME (anthropic, openai, gemini, ollama), `command`, `host` or `none`
+    /// PROVIDER/NAME, `command`, `host` or `none`
     ///
-    /// Without one, only the checks run and no code leaves this machine.
+    /// The providers are anthropic, openai, gemini, ollama, openrouter, azure, bedrock and vertex.
+    /// Without a model, only the checks run and no code leaves this machine.
     #[arg(long, global = true, env = "PEERAGE_MODEL")]
     pub model: Option<String>,
     /// A cheaper model for the simpler lenses [default: --model]
@@ -205,14 +207,23 @@ pub struct Model {
     /// For `--model host`: the folder of tasks and answers
     #[arg(long, global = true, value_name = "DIR")]
     pub exchange: Option<PathBuf>,
+    /// How long the model thinks before it answers [default: medium]
+    #[arg(long, global = true, env = "PEERAGE_REASONING", value_name = "LEVEL")]
+    pub reasoning: Option<Reasoning>,
+    /// Dollars for a million tokens, such as 3,15, so that a run can tell its cost
+    #[arg(long, global = true, env = "PEERAGE_MODEL_PRICE", value_name = "IN,OUT[,CACHED]")]
+    pub model_price: Option<Price>,
+    /// The same for --fast-model
+    #[arg(long, global = true, env = "PEERAGE_FAST_MODEL_PRICE", value_name = "IN,OUT[,CACHED]")]
+    pub fast_model_price: Option<Price>,
     /// The most tokens to spend, or `none`; a review that needs more is incomplete
     #[arg(long, global = true, value_name = "TOKENS", default_value_t = TokenBudget(Some(DEFAULT_BUDGET)))]
     pub budget: TokenBudget,
     /// How many calls to make at once
     #[arg(long, global = true, value_name = "N", default_value_t = 16)]
     pub jobs: usize,
-    /// How long to wait for one answer
-    #[arg(long, global = true, value_name = "DURATION", default_value = "5m", value_parser = humantime::parse_duration)]
+    /// How long a server may be silent, or --model-command may run
+    #[arg(long, global = true, value_name = "DURATION", default_value = "10m", value_parser = humantime::parse_duration)]
     pub model_timeout: Duration,
 }
 

@@ -14,7 +14,7 @@ use super::{Error, Exit, Machine, init, output, target};
 use crate::change::{Change, ForgeKind};
 use crate::forge::{Access, Repository};
 use crate::git::{self, Git, Tree};
-use crate::model::{Models, Tier};
+use crate::model::{Models, SUGGESTED_MODEL, Tier};
 use crate::outcome::Cause;
 use crate::prompt::Prompt;
 use crate::render::checkup::{self, Check, Status};
@@ -160,9 +160,9 @@ fn model(flags: &args::Model, machine: &Machine) -> Diagnosis {
     }
 
     let Some(config) = machine.model(flags)? else {
-        return note(
-            "none is named, so only the checks run; set PEERAGE_MODEL to one such as anthropic/claude-sonnet-4-5, or let your coding agent be the model with `peerage init --skills`",
-        );
+        return note(format!(
+            "none is named, so only the checks run; set PEERAGE_MODEL to one such as {SUGGESTED_MODEL}, or let your coding agent be the model with `peerage init --skills`",
+        ));
     };
     let name = config.name();
     if config.exchange().is_some() {
@@ -173,7 +173,7 @@ fn model(flags: &args::Model, machine: &Machine) -> Diagnosis {
         Error::failed(format!("cannot make a temporary folder ({error}); check TMPDIR"))
     })?;
     let models = Models::new(&config, Arc::new(FileStore::new(scratch.path(), "")), 0);
-    let meter = Meter::new(None);
+    let meter = Meter::default();
     meter.status(&format!("Asking {name} one short question, with no code in it"));
     let prompt =
         Prompt::new("", "This only tests the connection. Answer with `ready` set to true.");

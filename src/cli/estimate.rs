@@ -8,9 +8,9 @@ use crate::engine::reading_room;
 use crate::model::{Attempt, Budget, Config, Models};
 use crate::outcome::Estimate;
 use crate::render;
-use crate::workflow::{Progress, Subject};
+use crate::workflow::Subject;
 
-type Run<'a> = &'a dyn Fn(&Subject, &Models, &dyn Progress) -> Result<(), Error>;
+type Run<'a> = &'a dyn Fn(&Subject, &Models) -> Result<(), Error>;
 
 pub struct Estimator<'a> {
     pub flags: &'a args::Examine,
@@ -58,7 +58,7 @@ impl Estimator<'_> {
         let store = self.machine.answer_store(&self.located.repository);
         let attempt = Attempt::foreseen(&*store, &subject.change.label, self.force);
         let models = Models::new(config, store, attempt).estimating();
-        (self.run)(subject, &models, &Unseen)?;
+        (self.run)(subject, &models)?;
         Ok(models.estimate())
     }
 
@@ -70,11 +70,4 @@ impl Estimator<'_> {
             )
         })
     }
-}
-
-/// Nothing is waited for, so there is no progress to show.
-struct Unseen;
-
-impl Progress for Unseen {
-    fn asked(&self, _done: usize, _total: usize) {}
 }

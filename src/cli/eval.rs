@@ -67,8 +67,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     let config = machine.model(&global.model)?.ok_or_else(|| {
         Error::bad_input("a model has to judge the findings; name one with --model")
     })?;
-    let meter = Meter::new(Some(config.name()));
-    let bench = Bench { file, flags, machine, config, meter };
+    let bench = Bench { file, flags, machine, config, meter: Meter::default() };
     let (text, [has_failed, is_waiting]) = if flags.pool.is_empty() {
         let run = bench.evaluate(&cases)?;
         let text = escape.map(|escape| evaluation::evaluation(&run, flags.details, escape));
@@ -110,7 +109,7 @@ impl Bench<'_> {
         };
         let mut run = Evaluation { model: self.config.name(), reviewer, ..Evaluation::default() };
         self.each_trial(cases, |trial, memory, models| {
-            let (scored, stage) = eval::score(trial, &candidate, memory, models, &self.meter)?;
+            let (scored, stage) = eval::score(trial, &candidate, memory, models)?;
             run.due.extend(due(models, run.cases.len(), &scored.name, scored.kind, stage));
             run.usage += models.usage();
             run.cases.push(scored);
@@ -164,7 +163,8 @@ impl Bench<'_> {
             let repository = clone.common_dir().to_string_lossy();
             let memory = machine.memory_folder(&repository, clone.work_tree());
             for trial in case.trials(&clone, scratch.path()).map_err(|it| in_file(file, it))? {
-                work(trial, &memory, &Models::new(config, machine.answer_store(&repository), 0))?;
+                let models = Models::new(config, machine.answer_store(&repository), 0);
+                work(trial, &memory, &models.watched_by(meter.clone()))?;
             }
         }
         Ok(())

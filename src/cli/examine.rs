@@ -52,7 +52,6 @@ fn input(path: &Path, flag: &str, machine: &Machine) -> Result<Input, Error> {
 /// The models of one run, if any are named.
 pub struct Asking {
     pub models: Option<Models>,
-    pub meter: Meter,
     attempt: Option<Attempt>,
 }
 
@@ -61,8 +60,7 @@ impl Asking {
     pub fn new(config: Option<&Config>, store: Arc<dyn Store>, target: &str, force: bool) -> Self {
         let attempt = config.map(|_| Attempt::begin(store, target, force));
         let models = config.zip(attempt.as_ref()).map(|(config, attempt)| attempt.models(config));
-        let meter = Meter::new(models.as_ref().map(Models::name));
-        Self { models, meter, attempt }
+        Self { models: models.map(|models| models.watched_by(Meter::default())), attempt }
     }
 
     /// After a complete review, lets the next `--force` start afresh.

@@ -40,8 +40,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         let mut subject = Subject::new(change, &memory_folder, flags.reading.selection())?;
         subject.is_gate = global.fail_on.is_some();
         let asking = Asking::new(config.as_ref(), machine.answer_store(&repository), action, false);
-        let report = review::examine(&subject, asking.models.as_ref(), &asking.meter, None).report;
-        asking.meter.clear();
+        let report = review::examine(&subject, asking.models.as_ref(), None).report;
         let exit = examine::exit(&report, global.fail_on);
         // A hook that speaks on every commit is soon removed.
         if exit != Exit::Done || !report.findings.is_empty() || global.format != Format::Text {

@@ -135,9 +135,14 @@ impl Machine {
         // The file's server is for the file's model: another provider's key must not go there.
         let is_for_this_model = self.config.model.as_ref().is_none_or(|named| *named == model);
         let file = if is_for_this_model { self.config.clone() } else { UserConfig::default() };
+        let fast_model = set(&flags.fast_model).or(file.fast_model.clone());
+        let fast_price = file.fast_model_price.filter(|_| fast_model == file.fast_model);
         Ok(Some(model::Options {
             model,
-            fast_model: set(&flags.fast_model).or(file.fast_model),
+            fast_model,
+            reasoning: flags.reasoning.or(self.config.reasoning).unwrap_or_default(),
+            price: flags.model_price.or(file.model_price),
+            fast_price: flags.fast_model_price.or(fast_price),
             url: set(&flags.model_url).or(file.model_url),
             command: set(&flags.model_command).or(self.config.model_command.clone()),
             exchange: flags.exchange.as_ref().map(|folder| self.directory.join(folder)),

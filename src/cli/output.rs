@@ -9,7 +9,7 @@ use super::Error;
 use super::actions::loggable;
 use super::args::Format;
 use crate::change::{Diff, Line};
-use crate::model::Models;
+use crate::model::{Models, SUGGESTED_MODEL};
 use crate::outcome::Report;
 use crate::redact::Redacted;
 use crate::render;
@@ -102,5 +102,5 @@ fn with_model() -> String {
     let quoted = kept.map(|at| shlex::try_quote(&args[at]).unwrap_or_default()).join(" ");
     // A hook is git's to run.
     let quoted = if quoted.starts_with("hook ") { "review" } else { &quoted };
-    Redacted::from(format!("peerage {quoted} --model anthropic/claude-sonnet-4-5")).to_string()
+    Redacted::from(format!("peerage {quoted} --model {SUGGESTED_MODEL}")).to_string()
 }

@@ -37,7 +37,7 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
     estimator(flags, global, machine, &located).confirm(&subject, config.as_ref())?;
     let answers = machine.answer_store(&located.repository);
     let asking = Asking::new(config.as_ref(), answers, &change.label, false);
-    let mut report = panel::run(&subject, asking.models.as_ref(), &asking.meter);
+    let mut report = panel::run(&subject, asking.models.as_ref());
     asking.finish(&mut report);
     report.obstacles.extend(why_no_model);
     let summary = actions::summarise(&report, change.pull.as_ref().map(|pull| &pull.id), machine);
@@ -84,8 +84,8 @@ fn estimator<'a>(
         machine,
         located,
         force: false,
-        run: &|subject, models, progress| {
-            panel::run(subject, Some(models), progress);
+        run: &|subject, models| {
+            panel::run(subject, Some(models));
             Ok(())
         },
     }

@@ -1,43 +1,38 @@
-//! Shows on stderr that a model is being waited for.
+//! Shows on stderr what is being waited for.
 
 use std::io::{IsTerminal, stderr};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
+use crate::model::{Progress, Watcher};
 use crate::pool::lock;
 use crate::redact::Redacted;
 use crate::render;
-use crate::workflow::Progress;
 
 /// How often a log, which cannot redraw a line, gets a new one.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
-pub struct Meter {
-    model: String,
-    shown: Mutex<Shown>,
-}
+/// Its clones draw the same line.
+#[derive(Clone, Default)]
+pub struct Meter(Arc<Mutex<Shown>>);
 
 #[derive(Default)]
 struct Shown {
     bar: Option<ProgressBar>,
+    first_request: Option<Instant>,
     logged: Option<Instant>,
     status: String,
 }
 
 impl Meter {
-    pub fn new(model: Option<String>) -> Self {
-        Self { model: model.unwrap_or_default(), shown: Mutex::default() }
-    }
-
     /// A line that is redrawn on a terminal. A log gets each status once.
     pub fn status(&self, doing: &str) {
         let mut shown = self.shown();
         if stderr().is_terminal() {
-            let line = render::printable(&Redacted::from(doing)).replace('\n', " ");
-            shown.bar.get_or_insert_with(spinner).set_message(line);
+            shown.bar.get_or_insert_with(|| spinner(Duration::ZERO)).set_message(one_line(doing));
         } else if std::mem::replace(&mut shown.status, doing.to_owned()) != doing {
             output::note(doing);
         }
@@ -49,34 +44,42 @@ impl Meter {
     }
 
     fn shown(&self) -> MutexGuard<'_, Shown> {
-        lock(&self.shown)
+        lock(&self.0)
     }
 }
 
-impl Progress for Meter {
-    fn asked(&self, done: usize, total: usize) {
-        let message = format!("Asking {}: {done} of {total} questions done", self.model);
+impl Watcher for Meter {
+    fn working(&self, Progress { activity, tokens }: Progress) {
+        let line = || one_line(&format!("{activity} · {} tokens so far", render::number(tokens)));
         let mut shown = self.shown();
-        if done == total {
-            shown.bar.take().iter().for_each(ProgressBar::finish_and_clear);
-        } else if stderr().is_terminal() {
-            shown.bar.get_or_insert_with(spinner).set_message(message);
+        if stderr().is_terminal() {
+            let elapsed = shown.first_request.get_or_insert_with(Instant::now).elapsed();
+            shown.bar.get_or_insert_with(|| spinner(elapsed)).set_message(line());
         } else if shown.logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
             shown.logged = Some(Instant::now());
-            output::note(&message);
+            output::note(&line());
         }
     }
-}
 
-impl Drop for Meter {
-    fn drop(&mut self) {
+    fn idle(&self) {
         self.clear();
     }
 }
 
-fn spinner() -> ProgressBar {
+impl Drop for Shown {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+fn one_line(text: &str) -> String {
+    render::printable(&Redacted::from(text)).replace('\n', " ")
+}
+
+fn spinner(elapsed: Duration) -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}");
     let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+    let bar = bar.with_elapsed(elapsed);
     bar.enable_steady_tick(Duration::from_millis(120));
     bar
 }

@@ -35,7 +35,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         memory_folder: &target::memory_folder(machine)?,
         selection: flags.lenses.selection(),
     };
-    let meter = Meter::new(None);
+    let meter = Meter::default();
     let replay = request.run(&|done, total| {
         if stderr().is_terminal() {
             meter.status(&format!("Checked {done} of {total} changes"));

@@ -15,7 +15,7 @@ use crate::outcome::{Readiness, Resolution};
 use crate::redact::Redacted;
 use crate::render::{self, inert};
 use crate::workflow::resolve::{self, Options, Person, Resolve, Undertaking};
-use crate::workflow::{Progress, Selection, Subject};
+use crate::workflow::{Selection, Subject};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -124,13 +124,9 @@ fn resolve_one(
     }
 
     let attempt = Attempt::begin(machine.answer_store(&located.repository), "resolve", false);
-    let (models, web) =
-        (config.map(|config| attempt.models(&config)), machine.web(&located.repository)?);
-    let user = User {
-        flags,
-        terminal: Terminal::attached(),
-        meter: Meter::new(models.as_ref().map(|it| it.name())),
-    };
+    let user = User { flags, terminal: Terminal::attached(), meter: Meter::default() };
+    let models = config.map(|config| attempt.models(&config).watched_by(user.meter.clone()));
+    let web = machine.web(&located.repository)?;
     let resolve = Resolve {
         subject: &subject,
         pull,
@@ -197,12 +193,6 @@ struct User<'a> {
     flags: &'a Flags,
     terminal: Option<Terminal>,
     meter: Meter,
-}
-
-impl Progress for User<'_> {
-    fn asked(&self, done: usize, total: usize) {
-        self.meter.asked(done, total);
-    }
 }
 
 impl Person for User<'_> {

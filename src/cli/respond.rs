@@ -14,7 +14,7 @@ use crate::outcome::{Cause, Response, Status};
 use crate::redact::Redacted;
 use crate::render;
 use crate::workflow::respond::{self, Decision, OnCollision, Person, Request, Respond, Scope};
-use crate::workflow::{Desk, Progress, Selection, Subject};
+use crate::workflow::{Desk, Selection, Subject};
 
 const MAX_REPLY_BYTES: usize = 60_000;
 
@@ -123,7 +123,6 @@ fn respond(
         desk: Desk { forge: &*connection.forge, store: &store },
         directory: &machine.directory,
         person: author.map(|author| author as &dyn Person),
-        progress: &asking.meter as &dyn Progress,
     };
     if let Some(digest) = &flags.approve {
         return Ok(respond.approve(digest)?);

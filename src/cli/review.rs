@@ -104,9 +104,9 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         machine,
         located: &located,
         force: flags.force,
-        run: &|subject, models, progress| {
+        run: &|subject, models| {
             let (models, person, desk) = (Some(models), None, None);
-            Review { subject, models, progress, person, desk, mode, edits: &[] }.run()?;
+            Review { subject, models, person, desk, mode, edits: &[] }.run()?;
             Ok(())
         },
     };
@@ -126,7 +126,6 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     let terminal = Terminal::attached();
     let reviewer = terminal.map(|terminal| Reviewer {
         terminal,
-        meter: &asking.meter,
         keep_going: flags.keep_going,
         show_dropped: flags.examine.show_dropped,
         has_seen_report: Cell::new(false),
@@ -134,18 +133,15 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     let review = Review {
         subject: &subject,
         models: asking.models.as_ref(),
-        progress: &asking.meter,
         person: reviewer.as_ref().map(|reviewer| reviewer as &dyn Person),
         desk,
         mode,
         edits: &flags.edits.list(),
     };
     let Reviewed { mut report, signals, ending } = review.run().inspect_err(|_| {
-        asking.meter.clear();
         output::used(asking.models.as_ref());
     })?;
     let has_seen_report = reviewer.is_some_and(|reviewer| reviewer.has_seen_report.get());
-    asking.meter.clear();
     if ending != Ending::AwaitsApproval {
         asking.finish(&mut report);
     }

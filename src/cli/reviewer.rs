@@ -3,7 +3,6 @@
 use std::cell::Cell;
 
 use super::output;
-use super::progress::Meter;
 use super::prompt::Terminal;
 use crate::finding::{Class, Finding};
 use crate::outcome::{Plan, Report};
@@ -20,16 +19,15 @@ One edit a line, then an empty line. ID is a finding's id, or the start of it.
   react ID           a thumbs-up instead of the reply
   comment            post the review as a plain COMMENT";
 
-pub struct Reviewer<'a> {
+pub struct Reviewer {
     pub terminal: Terminal,
-    pub meter: &'a Meter,
     pub keep_going: bool,
     pub show_dropped: bool,
     /// Whether the last thing that they saw was the final report.
     pub has_seen_report: Cell<bool>,
 }
 
-impl Person for Reviewer<'_> {
+impl Person for Reviewer {
     fn goes_on(&self, so_far: &Report) -> bool {
         self.keep_going
             || {
@@ -62,9 +60,8 @@ impl Person for Reviewer<'_> {
     }
 }
 
-impl Reviewer<'_> {
+impl Reviewer {
     fn show(&self, report: &Report) {
-        self.meter.clear();
         output::on_terminal(report, self.show_dropped);
     }
 

@@ -55,7 +55,6 @@ impl Engine<'_, '_> {
         if numbered.is_empty() {
             return candidates;
         }
-        (self.progress)(0, 1);
         // After a push, any of the new edits may have mended an earlier finding.
         let is_needed =
             |part: &&Part| outcome.reread.is_some() || part.tokens() <= MAX_WHOLE_TOKENS;
@@ -141,7 +140,7 @@ impl Engine<'_, '_> {
             ]),
             PromptText::join(candidates.iter().map(|it| described(gate, *it)), "\n\n"),
         ];
-        Prompt::new(shared, task).paid_by(["verification"])
+        Prompt::new(shared, task).paid_by(["verification"]).shown_as("Checking the findings")
     }
 }
 

@@ -59,8 +59,7 @@ impl<'a> Engine<'_, 'a> {
         let readers = teams.iter().flatten().count();
         let costs =
             parts.iter().map(|it| schedule::first_turns(it.tokens(), readers)).collect_vec();
-        let total = (0..parts.len()).flat_map(about).count();
-        let (mut readings, mut started, mut over) = (Readings::default(), 0, 0);
+        let (mut readings, mut started) = (Readings::default(), 0);
         // Until the host has answered, nobody knows how much is left.
         while started == 0 || !models.is_waiting() {
             let next = started..started + schedule::startable(&costs[started..], models.budget());
@@ -71,12 +70,9 @@ impl<'a> Engine<'_, 'a> {
             let for_the_editor = models.budget().map_or(0, |it| schedule::editors_room(it.total));
             let _kept = models.set_aside(costs[next.clone()].iter().sum::<u64>() + for_the_editor);
             let due = next.clone().flat_map(about).collect_vec();
-            let progress = |done, _| (self.progress)(over + done, total);
-            let ended = models.each_with_progress(&due, &progress, |&(reading, team)| {
-                self.read_part(reading, team)
-            });
+            let ended = models.each(&due, |&(reading, team)| self.read_part(reading, team));
             ended.into_iter().flatten().for_each(|it| self.take(it, &mut readings));
-            (started, over) = (next.end, over + due.len());
+            started = next.end;
         }
         for (Reading { part, is_first, .. }, team) in (started..parts.len()).flat_map(about) {
             let why =
@@ -139,7 +135,8 @@ impl<'a> Engine<'_, 'a> {
         let handed_over = handed_over.filter(|prompt| self.models.can_spare(prompt, 2));
         let concluded = match handed_over.map(|prompt| self.look(reader, prompt)) {
             None | Some(Err(Unanswered::TooLong | Unanswered::OverBudget(_))) => {
-                self.look(reader, Prompt::new(briefing::shared(self, reading), task))
+                let prompt = Prompt::new(briefing::shared(self, reading), task);
+                self.look(reader, prompt.shown_as(activity(reading.part)))
             }
             Some(concluded) => concluded,
         }?;
@@ -208,5 +205,14 @@ impl<'a> Engine<'_, 'a> {
                 outcome.unread.extend(paths);
             }
         }
+    }
+}
+
+fn activity(part: &Part) -> String {
+    match part.paths().as_slice() {
+        [] => "Reading the description".to_owned(),
+        [only] => format!("Reading {only}"),
+        [first, second] => format!("Reading {first} and {second}"),
+        [first, others @ ..] => format!("Reading {first} and {} more files", others.len()),
     }
 }

@@ -14,8 +14,8 @@ const MAX_TEXT_BYTES: usize = 20_000;
 
 #[derive(Deserialize, JsonSchema)]
 struct Judgement {
-    #[expect(dead_code, reason = "a model judges better once it has spelt its reasons out")]
-    reasoning: String,
+    #[expect(dead_code, reason = "a model judges better once it has put the two side by side")]
+    comparison: String,
     same: Vec<usize>,
 }
 

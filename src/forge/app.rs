@@ -3,13 +3,8 @@
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use ring::rand::SystemRandom;
-use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
-use rustls_pki_types::PrivateKeyDer;
-use rustls_pki_types::pem::PemObject;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -19,6 +14,7 @@ use super::rest::Pages;
 use super::transport::{Patience, Request, decode};
 use super::{Error, Login, Repository, Site, Token};
 use crate::change::ForgeKind;
+use crate::jwt::SigningKey;
 use crate::pool::lock;
 
 /// Leaves each review half an hour at least.
@@ -28,7 +24,7 @@ const PAGE_SIZE: usize = 100;
 pub struct App {
     site: Site,
     id: String,
-    key: RsaKeyPair,
+    key: SigningKey,
     /// The way to the forge. Its token is never used.
     way: Login,
     /// By repository, with when each was made.
@@ -52,12 +48,9 @@ impl Installation {
 impl App {
     /// `None` unless `pem` holds an RSA private key.
     pub fn new(site: &Site, id: &str, pem: &[u8], way: Login) -> Option<Self> {
-        let key = match PrivateKeyDer::from_pem_slice(pem).ok()? {
-            PrivateKeyDer::Pkcs1(key) => RsaKeyPair::from_der(key.secret_pkcs1_der()),
-            key => RsaKeyPair::from_pkcs8(key.secret_der()),
-        };
+        let key = SigningKey::from_pem(pem)?;
         let (site, id) = (site.clone(), id.to_owned());
-        Some(Self { site, id, key: key.ok()?, way, logins: Mutex::default() })
+        Some(Self { site, id, key, way, logins: Mutex::default() })
     }
 
     /// May read this one repository, and comment on its pull requests.
@@ -160,17 +153,9 @@ impl App {
         decode(login.transport(ForgeKind::GitHub, Patience::Full).read(&request)?)
     }
 
-    /// GitHub allows ten minutes, and its clock may differ from ours either way.
     fn jwt(&self) -> Result<Token, Error> {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let header = json!({ "alg": "RS256", "typ": "JWT" });
-        let claims = json!({ "iss": self.id, "iat": now.saturating_sub(60), "exp": now + 5 * 60 });
-        let parts = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
-        let (message, mut signature) = (parts.join("."), vec![0; self.key.public().modulus_len()]);
-        self.key
-            .sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), message.as_bytes(), &mut signature)
-            .map_err(|_| Error::Other("nothing, since the App's key cannot sign".into()))?;
-        Ok(Token::new(format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))))
+        let token = self.key.sign(json!({ "iss": self.id })).map(Token::new);
+        token.ok_or_else(|| Error::Other("nothing, since the App's key cannot sign".into()))
     }
 }
 

@@ -16,8 +16,8 @@ pub enum Fault {
     CutOff,
     #[error("it was over {} MB", super::MAX_REPLY_BYTES >> 20)]
     Oversized,
-    #[error("it was a refusal")]
-    Refused,
+    #[error("the provider stopped it with `{0}`")]
+    Stopped(String),
     #[error("it held no JSON object")]
     NoJson,
     #[error("it was not valid JSON: {0}")]
@@ -42,7 +42,7 @@ impl Fault {
 
 /// The answer with its secrets masked, both typed and as it is stored.
 pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value), Fault> {
-    let mut value = longest_object(without_thinking(text)?)?;
+    let mut value = longest_object(text)?;
     // Where every field is optional, serde would take any object at all for "nothing found".
     if let Some(fields) = schema["properties"].as_object()
         && !fields.keys().any(|field| value.get(field).is_some())
@@ -58,32 +58,46 @@ pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value
     }
 }
 
-fn without_thinking(text: &str) -> Result<&str, Fault> {
-    let text = match text.trim_start().strip_prefix("<think>") {
-        Some(thinking) => thinking.split_once("</think>").ok_or(Fault::CutOff)?.1,
-        None => text,
-    };
-    if text.trim().is_empty() { Err(Fault::Empty) } else { Ok(text) }
-}
-
 /// Prose around an answer may hold braces or a small example. The longest stretch of JSON is the
 /// answer even if it is broken, so that an empty example never stands in for lost findings.
+///
+/// All before a `</think>` outside any JSON is a draft. The opening tag is often in the chat
+/// template, and so not in the text.
 fn longest_object(text: &str) -> Result<Value, Fault> {
-    let mut rest = text.as_bytes();
+    const END_OF_THOUGHT: &[u8] = b"</think>";
+
+    let mut is_thinking = text.trim_start().starts_with("<think>");
+    let (mut rest, mut is_blank) = (text.as_bytes(), text.trim().is_empty());
     let mut longest = (0, Err(Fault::NoJson));
-    while let Some(start) = rest.iter().position(|&byte| byte == b'{') {
-        rest = &rest[start..];
-        let before = rest.len();
-        let parsed = Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut rest));
-        let length = before - rest.len();
-        if length > longest.0 {
-            let fault = |error: serde_json::Error| {
-                if error.is_eof() { Fault::CutOff } else { Fault::Syntax(error.to_string()) }
-            };
-            longest = (length, parsed.map_err(fault));
+    while let Some((first, others)) = rest.split_first() {
+        if let Some(answer) = rest.strip_prefix(END_OF_THOUGHT) {
+            (rest, is_thinking, is_blank) = (answer, false, answer.trim_ascii().is_empty());
+            longest = (0, Err(Fault::NoJson));
+        } else if *first == b'{' {
+            let start = rest;
+            let parsed = Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut rest));
+            let mut length = start.len() - rest.len();
+            // A draft may break off anywhere, and the parser then runs into the tag.
+            if parsed.is_err() {
+                let tag = (0..length).find(|at| start[*at..].starts_with(END_OF_THOUGHT));
+                length = tag.filter(|at| is_thinking || at + 1 == length).unwrap_or(length);
+                rest = &start[length..];
+            }
+            if length > longest.0 {
+                let fault = |error: serde_json::Error| {
+                    if error.is_eof() { Fault::CutOff } else { Fault::Syntax(error.to_string()) }
+                };
+                longest = (length, parsed.map_err(fault));
+            }
+        } else {
+            rest = others;
         }
     }
-    longest.1
+    match (is_thinking, is_blank) {
+        (true, _) => Err(Fault::CutOff),
+        (false, true) => Err(Fault::Empty),
+        (false, false) => longest.1,
+    }
 }
 
 /// Anthropic keeps to a schema in all but the letter case of an enum's values.
@@ -143,6 +157,9 @@ mod tests {
             ("```json\r\n", "\r\n```"),
             ("For `fn f() { g() }` I found:\n", "<|im_end|> }"),
             (r#"<think>Maybe {"notes": ["a much, much longer first draft"]}</think>"#, ""),
+            (r#"Maybe {"notes": ["a much, much longer first draft"]}</think>"#, ""),
+            (r#"Maybe {"notes": ["a much, much longer draft that breaks off"</think>"#, ""),
+            (r#"<think>Maybe {"notes": ["a much, much longer draft that br</think>"#, ""),
             (r#"With none I would say {"notes": []}, but: "#, r#" and not {"notes": []}"#),
         ] {
             assert_eq!(notes(&format!("{before}{answer}{after}")).unwrap(), ["a } ``` </think>"]);
@@ -173,6 +190,8 @@ mod tests {
             (" \n", "empty"),
             ("Looks good to me.", "no JSON"),
             (r#"<think>{"notes": []}"#, "cut off"),
+            (r#"{"notes": []}</think> "#, "empty"),
+            (r#"{"notes": []}</think>Looks good to me."#, "no JSON"),
             (r#"Not {"notes": []} but {"notes": ["the lock is nev"#, "cut off"),
             (r#"{"notes": ["the lock is held",], "x": {"notes": []}}"#, "not valid JSON"),
             (r#"{"error": "overloaded"}"#, "missing `notes`"),

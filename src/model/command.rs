@@ -25,7 +25,7 @@ impl Program {
 
     pub fn ask(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
         let prompt = question.text(true);
-        let _permit = meter.admit(&prompt)?;
+        let _permit = meter.admit(&prompt, &question.activity())?;
         self.breaker.check()?;
         let Ran { end, stdout, stderr } = self.run(&prompt).map_err(|error| {
             self.breaker.trip(format!("--model-command could not be run: {error}"))

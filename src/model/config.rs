@@ -9,8 +9,17 @@ use ureq::Proxy;
 use url::Url;
 
 use super::Tier;
-use super::wire::{WIRES, Wire};
+use super::credential::{Credential, Headers};
+use super::http::LastHeard;
+use super::provider::{PROVIDERS, Provider, Target};
+use super::wire::Api;
 use crate::net::{BadProxy, is_loopback, proxy_for, variable};
+use crate::settings::{Price, Reasoning};
+
+/// The model that messages and docs give as an example.
+pub const SUGGESTED_MODEL: &str = "anthropic/claude-sonnet-5-6";
+/// Ollama reloads a model whenever the size changes. This one fits a laptop's memory beside a small model.
+const OLLAMA_CONTEXT_TOKENS: u64 = 32_768;
 
 #[derive(Clone)]
 pub struct Options {
@@ -24,22 +33,53 @@ pub struct Options {
     pub jobs: usize,
     /// What suits the model's window, whatever a repository asks for.
     pub batch_tokens: Option<usize>,
-    /// For one request, or one run of the command.
+    pub reasoning: Reasoning,
+    pub price: Option<Price>,
+    pub fast_price: Option<Price>,
+    /// For a server's silence, or one run of the command.
     pub timeout: Duration,
     /// The process's environment: providers' keys, the proxy, and what a command inherits.
     pub env: BTreeMap<String, String>,
 }
 
+impl Options {
+    /// With no server, no key and no limit.
+    pub fn for_model(model: &str) -> Self {
+        Self {
+            model: model.to_owned(),
+            fast_model: None,
+            url: None,
+            command: None,
+            exchange: None,
+            budget: None,
+            jobs: 4,
+            batch_tokens: None,
+            reasoning: Reasoning::default(),
+            price: None,
+            fast_price: None,
+            timeout: Duration::MAX,
+            env: BTreeMap::new(),
+        }
+    }
+}
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ConfigError {
     #[error(
-        "`{0}` names no model; use anthropic/NAME, openai/NAME, gemini/NAME, ollama/NAME, command or host (for a compatible server: openai/NAME with --model-url)"
+        "`{0}` names no model; use command, host or PROVIDER/NAME, where PROVIDER is one of {providers} (for a compatible server: openai/NAME with --model-url)",
+        providers = itertools::join(PROVIDERS.iter().map(|provider| provider.name), ", ")
     )]
     UnknownModel(String),
     #[error("{model} needs a key; set {variable}, or name a server of your own with --model-url")]
     MissingKey { model: String, variable: &'static str },
-    #[error("--model-url is not an HTTP address; write it like http://localhost:8080/v1")]
-    BadUrl,
+    #[error("this provider needs {variable}; set it to something like {example}")]
+    MissingVariable { variable: &'static str, example: &'static str },
+    #[error("{0} is not an HTTP address; write it like http://localhost:8080/v1")]
+    BadUrl(&'static str),
+    #[error("{0} is not an address; check the region's name")]
+    BadRegion(String),
+    #[error("OLLAMA_CONTEXT_LENGTH is not a number of tokens; write it like 65536")]
+    BadContextLength,
     #[error(transparent)]
     BadProxy(#[from] BadProxy),
     #[error("the model `command` needs a program; name it with --model-command CMD")]
@@ -60,7 +100,7 @@ pub struct Config {
 
 #[derive(Clone)]
 pub(super) enum Route {
-    Http(Address),
+    Http(Box<Address>),
     Command(String),
     Host(PathBuf),
 }
@@ -68,43 +108,52 @@ pub(super) enum Route {
 /// A model behind HTTP.
 #[derive(Clone)]
 pub(super) struct Address {
-    pub wire: &'static Wire,
+    pub provider: &'static Provider,
+    pub api: Api,
     pub model: String,
     pub url: Url,
-    pub key: Option<String>,
+    pub credential: Credential,
+    /// Those that hold no secret.
+    pub headers: Headers,
     pub proxy: Option<Proxy>,
+    /// `Some` for a server of the user's own, which may answer one request at a time.
+    pub queue: Option<LastHeard>,
+    pub reasoning: Reasoning,
+    pub price: Option<Price>,
+    /// What Ollama is asked for.
+    pub context_tokens: u64,
 }
 
 impl Config {
     pub fn new(options: Options) -> Result<Self, ConfigError> {
+        let config = Self::for_estimate(Some(options))?;
+        for route in [&config.main, &config.fast] {
+            if let Route::Http(address) = route
+                && let (Credential::Missing(variable), None) = (&address.credential, &address.queue)
+            {
+                let model = format!("{}/{}", address.provider.name, address.model);
+                return Err(ConfigError::MissingKey { model, variable });
+            }
+        }
+        Ok(config)
+    }
+
+    /// For a run that only counts its questions, and so needs neither a key nor a model's name.
+    pub fn for_estimate(options: Option<Options>) -> Result<Self, ConfigError> {
+        let options = options.unwrap_or_else(|| Options::for_model("openai/unnamed"));
         if options.jobs == 0 {
             return Err(ConfigError::Zero("--jobs"));
         }
         if options.timeout.is_zero() {
             return Err(ConfigError::Zero("--model-timeout"));
         }
-        let main = Route::new(&options.model, &options)?;
-        let fast = Route::new(options.fast_model.as_ref().unwrap_or(&options.model), &options)?;
+        let queue = LastHeard::default();
+        let main = Route::new(&options.model, options.price, &queue, &options)?;
+        let fast = match options.fast_model.as_ref().filter(|fast| **fast != options.model) {
+            Some(fast) => Route::new(fast, options.fast_price, &queue, &options)?,
+            None => main.clone(),
+        };
         Ok(Self { options, main, fast })
-    }
-
-    /// For a run that only counts its questions, and so needs neither a key nor a model's name.
-    pub fn for_estimate(options: Option<Options>) -> Result<Self, ConfigError> {
-        let mut options = options.unwrap_or_else(|| Options {
-            model: "openai/unnamed".to_owned(),
-            fast_model: None,
-            url: None,
-            command: None,
-            exchange: None,
-            budget: None,
-            jobs: 4,
-            batch_tokens: None,
-            timeout: Duration::MAX,
-            env: BTreeMap::new(),
-        });
-        let variables = WIRES.iter().flat_map(|wire| wire.key_variables.first());
-        options.env = variables.map(|name| (name.to_string(), "unused".to_owned())).collect();
-        Self::new(options)
     }
 
     /// Names both tiers, for reports and fingerprints.
@@ -140,21 +189,26 @@ impl fmt::Debug for Config {
 }
 
 impl Route {
-    fn new(name: &str, options: &Options) -> Result<Self, ConfigError> {
+    fn new(
+        name: &str,
+        price: Option<Price>,
+        queue: &LastHeard,
+        options: &Options,
+    ) -> Result<Self, ConfigError> {
         match name {
             "command" => {
                 let line = options.command.clone().filter(|line| !line.trim().is_empty());
                 line.map(Self::Command).ok_or(ConfigError::MissingCommand)
             }
             "host" => options.exchange.clone().map(Self::Host).ok_or(ConfigError::MissingExchange),
-            _ => Address::new(name, options).map(Self::Http),
+            _ => Ok(Self::Http(Address::new(name, price, queue, options)?.into())),
         }
     }
 
     /// Everything about the route that can change an answer.
     pub fn identity(&self) -> String {
         match self {
-            Self::Http(Address { wire, model, url, .. }) => format!("{} {url} {model}", wire.name),
+            Self::Http(address) => address.identity(),
             Self::Command(line) => format!("command {line}"),
             Self::Host(_) => "host".to_owned(),
         }
@@ -162,23 +216,57 @@ impl Route {
 }
 
 impl Address {
-    fn new(name: &str, options: &Options) -> Result<Self, ConfigError> {
+    fn new(
+        name: &str,
+        price: Option<Price>,
+        queue: &LastHeard,
+        options: &Options,
+    ) -> Result<Self, ConfigError> {
+        let Options { env, reasoning, .. } = options;
         let (provider, model) = name.split_once('/').unwrap_or_default();
-        let wire = WIRES.into_iter().find(|wire| wire.name == provider && !model.is_empty());
-        let wire = wire.ok_or_else(|| ConfigError::UnknownModel(name.to_owned()))?;
+        let provider = PROVIDERS.iter().find(|it| it.name == provider && !model.is_empty());
+        let provider = provider.ok_or_else(|| ConfigError::UnknownModel(name.to_owned()))?;
 
-        let key = variable(&options.env, wire.key_variables).map(|(_, key)| key.to_owned());
-        let base = options.url.as_deref().unwrap_or(wire.default_url);
-        let mut url = Url::parse(base).map_err(|_| ConfigError::BadUrl)?;
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err(ConfigError::BadUrl);
-        }
-        if key.is_none() && options.url.is_none() && !is_loopback(&url) {
-            let (model, variable) = (name.to_owned(), wire.key_variables[0]);
-            return Err(ConfigError::MissingKey { model, variable });
-        }
-        url.set_path(&(wire.path)(url.path().trim_end_matches('/'), model));
-        let proxy = proxy_for(&url, &options.env)?;
-        Ok(Self { wire, model: model.to_owned(), url, key, proxy })
+        let target = Target { model, server: provider.server(options.url.as_deref(), env)?, env };
+        let (api, url) = (provider.locate)(&target)?;
+        let is_own = target.server.is_some() && provider.cloud.is_none() || is_loopback(&url);
+        let headers = match api {
+            Api::Messages => {
+                let workspace = variable(env, &["ANTHROPIC_WORKSPACE_ID"]);
+                let workspace = workspace.map(|(_, id)| ("anthropic-workspace-id", id));
+                [("anthropic-version", "2023-06-01")].into_iter().chain(workspace).collect()
+            }
+            _ => Vec::new(),
+        };
+        let context_tokens = match variable(env, &["OLLAMA_CONTEXT_LENGTH"]) {
+            Some((_, tokens)) if api == Api::Ollama && tokens != "0" => {
+                tokens.parse().or(Err(ConfigError::BadContextLength))?
+            }
+            _ => OLLAMA_CONTEXT_TOKENS,
+        };
+        Ok(Self {
+            provider,
+            api,
+            model: model.to_owned(),
+            credential: Credential::find(provider, env),
+            headers: headers.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+            proxy: proxy_for(&url, env)?,
+            url,
+            queue: is_own.then(|| queue.clone()),
+            reasoning: *reasoning,
+            price,
+            context_tokens,
+        })
+    }
+
+    fn identity(&self) -> String {
+        // OpenAI's two APIs reach the same model.
+        let url = self.url.as_str().replace("/responses", "/chat/completions");
+        let reasoning = match self.reasoning {
+            Reasoning::Low => " low",
+            Reasoning::Medium => "",
+            Reasoning::High => " high",
+        };
+        format!("{} {url} {}{reasoning}", self.provider.name, self.model)
     }
 }

@@ -1,6 +1,9 @@
-//! The HTTP route: sends a wire's requests, and decides which failures are worth another.
+//! The HTTP route: sends requests, and decides which failures are worth another.
 
-mod setback;
+mod advice;
+mod concessions;
+mod frames;
+mod silence;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -8,45 +11,53 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use serde_json::Value;
 use ureq::Agent;
 
 use super::answer::Fault;
 use super::breaker::Breaker;
 use super::config::Address;
-use super::meter::Meter;
-use super::wire::{Completion, Request, Stop};
-use super::{Question, Said, Unanswered, excerpt, lock, read_capped};
+use super::credential::Headers;
+use super::meter::{Meter, Permit};
+use super::setback::{Kind, Setback};
+use super::wire::{self, Api, Decoder, Feature, Reply, Request, Stop};
+use super::{MAX_REPLY_BYTES, Question, Said, Unanswered, estimate_tokens, lock, read_capped};
 use crate::net;
 use crate::outcome::Usage;
 use crate::state::digest;
-use setback::{Kind, Setback};
+use concessions::{Concession, Concessions};
+use frames::Frames;
+pub use silence::LastHeard;
 
 /// The pause before each retry, where the server names none.
 const BACK_OFF: [Duration; 3] =
     [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
 /// A server that asks for a longer pause is not waited for.
 const MAX_PAUSE: Duration = Duration::from_secs(60);
+/// How long one reply may keep coming, unless `--model-timeout` is longer.
+const LONGEST_REPLY: Duration = Duration::from_secs(60 * 60);
 
 pub struct Endpoint {
     address: Address,
     agent: Agent,
+    longest_reply: Duration,
     breaker: Breaker,
     /// By prefix: set once its first call has come back, and the provider has it cached.
     warm: Mutex<HashMap<String, Arc<OnceLock<()>>>>,
-    refuses_schema: AtomicBool,
+    concessions: Mutex<Concessions>,
     ignores_schema: AtomicBool,
 }
 
 impl Endpoint {
-    pub fn new(address: Address, timeout: Duration) -> Self {
+    pub fn new(address: Address, silence: Duration) -> Self {
         Self {
-            agent: net::agent(address.proxy.clone(), timeout),
+            agent: silence::agent(address.proxy.clone(), silence, address.queue.clone()),
+            longest_reply: silence.max(LONGEST_REPLY),
+            // Ollama enforces a schema without showing it, and its descriptions, to the model.
+            ignores_schema: AtomicBool::new(address.api == Api::Ollama),
             address,
             breaker: Breaker::default(),
             warm: Mutex::default(),
-            refuses_schema: AtomicBool::new(false),
-            ignores_schema: AtomicBool::new(false),
+            concessions: Mutex::default(),
         }
     }
 
@@ -54,6 +65,12 @@ impl Endpoint {
     pub fn ask(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
         if question.fault.is_some_and(Fault::shows_schema_was_ignored) {
             self.ignores_schema.store(true, Relaxed);
+        }
+        // A quarter of Ollama's context is kept for thinking and answering.
+        let is_too_long =
+            || estimate_tokens(&question.text(true)) as u64 > self.address.context_tokens / 4 * 3;
+        if self.address.api == Api::Ollama && is_too_long() {
+            return Err(Unanswered::TooLong);
         }
         let mut first = None;
         if !question.shared().is_empty() {
@@ -66,98 +83,159 @@ impl Endpoint {
 
     fn persevere(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
         let (mut pauses, mut successes) = (BACK_OFF.into_iter(), self.breaker.successes());
+        // What fits beside this prompt in the model's window.
+        let mut room = None;
         loop {
-            let permit = meter.admit(&question.text(true))?;
+            let permit = meter.admit(&question.text(true), &question.activity())?;
             self.breaker.check()?;
-            let enforce = !self.refuses_schema.load(Relaxed);
+            let Concessions { refused, max_output } = lock(&self.concessions).clone();
             // A cut-off answer does not show whether the model ever saw the schema.
-            let spell_out = !enforce
+            let spell_out = refused.contains(&Feature::Schema)
                 || question.fault.is_some()
-                || self.ignores_schema.load(Relaxed)
-                || self.address.wire.hides_schema;
+                || self.ignores_schema.load(Relaxed);
             let request = Request {
+                api: self.address.api,
                 model: &self.address.model,
                 blocks: &question.message(spell_out),
-                has_shared: !question.shared().trim().is_empty(),
-                is_continued: question.continuation().is_some(),
-                schema: enforce.then_some(question.schema),
-                max_output: permit.max_output,
+                cache_marks: &question.cache_marks(),
+                schema: question.schema,
+                reasoning: self.address.reasoning,
+                max_output: [permit.max_output, max_output, room].into_iter().flatten().min(),
                 was_cut_off: question.fault == Some(&Fault::CutOff),
+                context_tokens: self.address.context_tokens,
+                refused: &refused,
             };
-            let setback = match self.send(&request) {
-                Ok(completion) => {
+            let reply = self.send(&request, &permit);
+            meter.record(self.usage(reply.as_ref().ok(), &request, &permit));
+            drop(permit);
+            let setback = match reply {
+                Ok(Reply { text, stop, .. }) => {
                     self.breaker.succeeded();
-                    return settle(completion, &question.text(spell_out), meter);
+                    match stop {
+                        Stop::Finished => return Ok(Ok(text)),
+                        Stop::CutOff => return Ok(Err(Fault::CutOff)),
+                        Stop::Broken(reason) => {
+                            return Ok(Err(Fault::Stopped(net::excerpt(&reason))));
+                        }
+                        Stop::Overflow => return Err(Unanswered::TooLong),
+                        Stop::Refused(reason) => Setback::new(Kind::Refused, reason),
+                    }
                 }
                 Err(setback) => setback,
             };
-
-            meter.record(Usage::default());
-            // While other calls get through, a rate limit is a queue, and this call keeps its place.
-            if matches!(setback.kind, Kind::Busy(Some(_))) && self.breaker.successes() > successes {
-                (pauses, successes) = (BACK_OFF.into_iter(), self.breaker.successes());
-            }
-            let reason = self.explain(&setback);
-            match setback.kind {
-                Kind::Overflow => return Err(Unanswered::TooLong),
-                Kind::SchemaRefused if enforce => self.refuses_schema.store(true, Relaxed),
-                Kind::SchemaRefused | Kind::Rejected => return Err(Unanswered::failed(reason)),
-                Kind::Busy(Some(asked)) if asked > MAX_PAUSE => {
-                    return Err(self.breaker.trip(reason));
+            match Concession::for_setback(&request, &setback) {
+                Some(Concession::MaxOutput(tokens)) if setback.kind == Kind::Overflow => {
+                    room = Some(tokens)
                 }
-                Kind::Busy(asked) => match pauses.next() {
-                    Some(pause) => thread::sleep(asked.unwrap_or(pause)),
-                    None => return Err(self.breaker.strike(reason)),
-                },
-                Kind::TimedOut | Kind::Oversized => return Err(self.breaker.strike(reason)),
-                Kind::Unreachable | Kind::Unauthorized | Kind::Unpaid | Kind::NotFound => {
-                    return Err(self.breaker.trip(reason));
+                Some(concession) => lock(&self.concessions).add(concession),
+                None => {
+                    // While other calls get through, a rate limit is a queue, and this call keeps its place.
+                    if matches!(setback.kind, Kind::Busy(Some(_)))
+                        && self.breaker.successes() > successes
+                    {
+                        (pauses, successes) = (BACK_OFF.into_iter(), self.breaker.successes());
+                    }
+                    thread::sleep(self.pause_after(&setback, pauses.next())?);
                 }
             }
         }
     }
 
-    fn send(&self, request: &Request) -> Result<Completion, Setback> {
-        let Address { wire, url, key, .. } = &self.address;
-        let mut post = self.agent.post(url.as_str()).content_type("application/json");
-        for (name, value) in wire.headers {
-            post = post.header(*name, *value);
-        }
-        if let Some(key) = key {
-            let (name, scheme) = wire.key_header;
-            post = post.header(name, format!("{scheme}{key}"));
-        }
-        let (head, body) = post.send((wire.request)(request).to_string())?.into_parts();
-        let body = read_capped(body.into_reader()).map_err(ureq::Error::from)?;
-        let body = body.ok_or_else(|| Setback::new(Kind::Oversized, Fault::Oversized))?;
-
-        let json: Value = serde_json::from_str(&body).unwrap_or_default();
-        let completion = head.status.is_success().then(|| (wire.completion)(&json)).flatten();
-        completion.ok_or_else(|| {
-            let pause = net::retry_after(&head.headers, SystemTime::now());
-            Setback::from_reply(head.status.as_u16(), &body, pause)
+    /// How long to wait before the next try, or why there is none.
+    fn pause_after(
+        &self,
+        setback: &Setback,
+        next: Option<Duration>,
+    ) -> Result<Duration, Unanswered> {
+        let reason = advice::explain(&self.address, setback);
+        Err(match (setback.kind, next) {
+            (Kind::Busy(Some(asked)), _) if asked > MAX_PAUSE => self.breaker.trip(reason),
+            (Kind::Busy(asked), Some(pause)) => return Ok(asked.unwrap_or(pause)),
+            (Kind::Overflow, _) => Unanswered::TooLong,
+            (Kind::Refused | Kind::Rejected, _) => Unanswered::failed(reason),
+            (Kind::Busy(_) | Kind::Silent | Kind::Endless | Kind::Oversized, _) => {
+                self.breaker.strike(reason)
+            }
+            (
+                Kind::Unreachable
+                | Kind::Unauthorized
+                | Kind::Forbidden
+                | Kind::Unpaid
+                | Kind::NotFound,
+                _,
+            ) => self.breaker.trip(reason),
         })
     }
 
-    /// Names the server by its origin alone: the rest of a URL can hold a password.
-    fn explain(&self, setback: &Setback) -> String {
-        let Address { wire, model, url, key, .. } = &self.address;
-        let detail = net::without_key(&setback.detail, key.as_deref().unwrap_or_default());
-        let (origin, advice) = (url.origin().ascii_serialization(), setback.advice(wire));
-        format!("{}/{model} at {origin} failed ({}); {advice}", wire.name, excerpt(&detail))
+    fn send(&self, request: &Request, permit: &Permit) -> Result<Reply, Setback> {
+        let (body, decoder) = wire::encode(request)?;
+        let (url, body) = (request.api.streaming_url(&self.address.url), body.to_string());
+        let secrets = self.address.credential.headers(url.as_str(), body.as_bytes());
+        let secrets = secrets.map_err(|why| Setback::new(Kind::Unauthorized, why))?;
+        let mut post = self.agent.post(url.as_str()).content_type("application/json");
+        for (name, value) in self.address.headers.iter().chain(&secrets) {
+            post = post.header(name, value);
+        }
+        let reply = post.send(body).map_err(Setback::from);
+        reply
+            .and_then(|reply| self.receive(reply, decoder, permit))
+            .map_err(|it| without(&secrets, it))
+    }
+
+    fn receive(
+        &self,
+        reply: ureq::http::Response<ureq::Body>,
+        mut decoder: Decoder,
+        permit: &Permit,
+    ) -> Result<Reply, Setback> {
+        let (head, body) = reply.into_parts();
+        if !head.status.is_success() {
+            let pause = net::retry_after(&head.headers, SystemTime::now());
+            let body = read_capped(body.into_reader())?.unwrap_or_default();
+            return Err(Setback::from_reply(head.status.as_u16(), &body, pause));
+        }
+        let mut frames = Frames::new(body.into_reader(), self.longest_reply);
+        while !decoder.has_ended
+            && let Some(frame) = frames.next()?
+        {
+            decoder.push(frame);
+            permit.receive(decoder.bytes);
+            if decoder.bytes as u64 > MAX_REPLY_BYTES {
+                return Err(Setback::new(Kind::Oversized, Fault::Oversized));
+            }
+        }
+        decoder.finish()
+    }
+
+    /// A reply that broke off was paid for too, though no count came with it.
+    fn usage(&self, reply: Option<&Reply>, request: &Request, permit: &Permit) -> Usage {
+        let reported = reply.and_then(|reply| reply.tokens);
+        let tokens = match reported {
+            Some(tokens) => tokens,
+            None if reply.is_none() && permit.received_tokens() == 0 => return Usage::default(),
+            None => wire::Tokens {
+                input: request.blocks.iter().map(|block| estimate_tokens(block) as u64).sum(),
+                output: permit.received_tokens(),
+                ..Default::default()
+            },
+        };
+        let cost = reply.and_then(|reply| reply.cost);
+        let cost = cost.or_else(|| Some(tokens.cost(self.address.price?)));
+        Usage {
+            input_tokens: tokens.input,
+            cached_tokens: tokens.cache_read,
+            output_tokens: tokens.output,
+            estimated: reported.is_none(),
+            microdollars: cost.map(|dollars| (dollars * 1e6).round() as u64),
+            ..Usage::default()
+        }
     }
 }
 
-fn settle(completion: Completion, prompt: &str, meter: &Meter) -> Result<Said, Unanswered> {
-    let Completion { text, stop, usage } = completion;
-    match usage.input_tokens {
-        0 => meter.record_estimate(prompt, &text),
-        _ => meter.record(usage),
+/// Servers echo a credential that they do not accept.
+fn without(secrets: &Headers, mut setback: Setback) -> Setback {
+    for (_, value) in secrets {
+        setback.detail = net::without_key(&setback.detail, value.trim_start_matches("Bearer "));
     }
-    match stop {
-        Stop::Finished => Ok(Ok(text)),
-        Stop::CutOff => Ok(Err(Fault::CutOff)),
-        Stop::Refused => Ok(Err(Fault::Refused)),
-        Stop::Overflow => Err(Unanswered::TooLong),
-    }
+    setback
 }

@@ -1,5 +1,6 @@
 //! Counts what a run uses, and admits requests within `--jobs` and `--budget`.
 
+use std::cell::Cell;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use super::{Unanswered, estimate_tokens, lock};
@@ -13,8 +14,8 @@ const CACHED_PER_TOKEN: u64 = 10;
 /// No current model answers at greater length. With more room than this, a request names no limit,
 /// since a server with a small window refuses one that it cannot meet.
 const LONGEST_ANSWER_TOKENS: u64 = 128_000;
-/// Room for a long answer and the reasoning before it, within what current models allow.
-pub const MAX_OUTPUT_TOKENS: u64 = 16_000;
+/// What is reserved for a request that names no limit: a long answer, and the thought before it.
+const LONG_ANSWER_TOKENS: u64 = 32_000;
 /// With less room than this, an answer would only be cut off.
 const MIN_OUTPUT_TOKENS: u64 = 256;
 
@@ -26,6 +27,19 @@ pub trait Purse: Send + Sync {
     fn correct(&self, tokens: i64);
 }
 
+/// Is told how the requests under way are getting on.
+pub trait Watcher: Send + Sync {
+    fn working(&self, progress: Progress);
+    /// No request is under way.
+    fn idle(&self);
+}
+
+pub struct Progress<'a> {
+    pub activity: &'a str,
+    /// Sent and received in this run. Those of the requests under way are estimated.
+    pub tokens: u64,
+}
+
 /// In tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
@@ -35,6 +49,7 @@ pub struct Budget {
 
 pub struct Meter {
     pub purse: Option<Arc<dyn Purse>>,
+    pub watcher: Option<Box<dyn Watcher>>,
     jobs: usize,
     budget: Option<u64>,
     tally: Mutex<Tally>,
@@ -50,6 +65,8 @@ struct Tally {
     set_aside: u64,
     /// The most that the requests under way can cost.
     reserved: u64,
+    /// What they have cost so far.
+    exchanged: u64,
     under_way: usize,
     has_refused: bool,
 }
@@ -72,6 +89,9 @@ fn cost(usage: Usage) -> u64 {
 /// Leave to make one request.
 pub struct Permit<'a> {
     meter: &'a Meter,
+    activity: String,
+    sent: u64,
+    received: Cell<u64>,
     reserved: u64,
     /// What the purse gave.
     advance: u64,
@@ -81,7 +101,8 @@ pub struct Permit<'a> {
 
 impl Meter {
     pub fn new(jobs: usize, budget: Option<u64>) -> Self {
-        Self { purse: None, jobs, budget, tally: Mutex::default(), released: Condvar::new() }
+        let (tally, released) = Default::default();
+        Self { purse: None, watcher: None, jobs, budget, tally, released }
     }
 
     pub fn usage(&self) -> Usage {
@@ -115,31 +136,43 @@ impl Meter {
         lock(&self.tally).has_refused
     }
 
-    /// Reserves the worst case. Most of a reservation comes back, so a request that does not fit
-    /// waits for those under way, and fails only if it does not fit alone.
-    pub fn admit(&self, prompt: &str) -> Result<Permit<'_>, Unanswered> {
+    /// Waits for room to send `prompt`, and tells the watcher of the `activity`.
+    pub fn admit(&self, prompt: &str, activity: &str) -> Result<Permit<'_>, Unanswered> {
+        let mut permit = self.reserve(prompt)?;
+        permit.activity = activity.to_owned();
+        permit.receive(0);
+        Ok(permit)
+    }
+
+    /// Near the end of the budget, requests go one at a time, and each may use all that is left.
+    /// To share it out would cut off a model that thinks for long, and waste what it had thought.
+    fn reserve(&self, prompt: &str) -> Result<Permit<'_>, Unanswered> {
+        let sent = estimate_tokens(prompt) as u64;
         // Dense code takes more tokens than the estimate.
-        let input = estimate_tokens(prompt) as u64 * 3 / 2;
-        let most = input + MAX_OUTPUT_TOKENS;
+        let input = sent * 3 / 2;
         let budget = self.budget.unwrap_or(u64::MAX);
+        let is_short = |tally: &Tally| tally.left_of(budget) < input + LONGEST_ANSWER_TOKENS;
         let must_wait = |tally: &mut Tally| {
-            tally.under_way >= self.jobs || (tally.under_way > 0 && tally.left_of(budget) < most)
+            tally.under_way >= self.jobs || (tally.under_way > 0 && is_short(tally))
         };
         let waited = self.released.wait_while(lock(&self.tally), must_wait);
         let mut tally = waited.unwrap_or_else(PoisonError::into_inner);
 
-        let left = tally.left_of(budget);
-        let reserved = left.min(most);
-        if reserved < input + MIN_OUTPUT_TOKENS {
+        let room = tally.left_of(budget).saturating_sub(input);
+        if room < MIN_OUTPUT_TOKENS {
             drop(tally);
             return Err(self.refuse());
         }
+        let max_output = is_short(&tally).then_some(room);
+        let reserved = input + max_output.unwrap_or(LONG_ANSWER_TOKENS);
         tally.reserved += reserved;
+        tally.exchanged += sent;
         tally.under_way += 1;
         drop(tally);
 
-        let max_output = (left < input + LONGEST_ANSWER_TOKENS).then_some(reserved - input);
-        let mut permit = Permit { meter: self, reserved, advance: 0, max_output };
+        let (activity, received) = Default::default();
+        let mut permit =
+            Permit { meter: self, activity, sent, received, reserved, advance: 0, max_output };
         if let Some(purse) = &self.purse {
             purse.take(input).map_err(Unanswered::Failed)?;
             permit.advance = input;
@@ -161,7 +194,7 @@ impl Meter {
 
     /// Takes a task for the host out of the budget, though it is no request yet.
     pub fn promise(&self, prompt: &str, usage: Usage) -> Result<(), Unanswered> {
-        let _permit = self.admit(prompt)?;
+        let _permit = self.reserve(prompt)?;
         lock(&self.tally).promised += cost(usage);
         Ok(())
     }
@@ -185,12 +218,35 @@ impl Drop for SetAside<'_> {
     }
 }
 
+impl Permit<'_> {
+    /// Notes how many `bytes` of text and thought have come so far.
+    pub fn receive(&self, bytes: usize) {
+        let received = bytes.div_ceil(4) as u64;
+        let mut tally = lock(&self.meter.tally);
+        tally.exchanged = tally.exchanged + received - self.received.replace(received);
+        let used = [tally.usage.input_tokens, tally.usage.output_tokens];
+        let tokens = used.into_iter().fold(tally.exchanged, u64::saturating_add);
+        drop(tally);
+        if let Some(watcher) = &self.meter.watcher {
+            watcher.working(Progress { activity: &self.activity, tokens });
+        }
+    }
+
+    pub fn received_tokens(&self) -> u64 {
+        self.received.get()
+    }
+}
+
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
         self.meter.correct_purse(-1, self.advance);
         let mut tally = lock(&self.meter.tally);
         tally.reserved -= self.reserved;
+        tally.exchanged -= self.sent + self.received.get();
         tally.under_way -= 1;
+        if let Some(watcher) = self.meter.watcher.as_ref().filter(|_| tally.under_way == 0) {
+            watcher.idle();
+        }
         self.meter.released.notify_all();
     }
 }

@@ -1,10 +1,15 @@
+#[cfg(unix)]
+mod clouds;
 mod http;
 mod local;
+mod providers;
+mod servers;
 
 use std::time::Duration;
 
 use serde_json::json;
 use tempfile::TempDir;
+use testkit::http::Response;
 use testkit::{Reply, ScriptedModel};
 
 use super::*;
@@ -22,22 +27,28 @@ fn found() -> Result<Notes, Unanswered> {
 }
 
 fn options(model: &str) -> Options {
-    Options {
-        model: model.into(),
-        fast_model: None,
-        url: None,
-        command: None,
-        exchange: None,
-        budget: None,
-        jobs: 4,
-        batch_tokens: None,
-        timeout: Duration::from_secs(60),
-        env: BTreeMap::new(),
-    }
+    Options { timeout: Duration::from_secs(60), ..Options::for_model(model) }
 }
 
 fn served(model: &str, server: &ScriptedModel) -> Options {
     Options { url: Some(server.url()), ..options(model) }
+}
+
+fn env(variables: &[(&str, &str)]) -> net::Env {
+    variables.iter().map(|&(name, value)| (name.into(), value.into())).collect()
+}
+
+/// Gives each reply in turn, and good answers after them.
+fn replying(replies: Vec<Reply>) -> ScriptedModel {
+    ScriptedModel::start(move |call| replies.get(call.index).cloned().unwrap_or(Reply::text(FOUND)))
+}
+
+/// Gives a good answer, once `alter` has been at the JSON of its events.
+fn altering(alter: impl Fn(&str) -> String + Send + Sync + 'static) -> ScriptedModel {
+    ScriptedModel::start(move |call| {
+        let events = alter(&json!(call.events(FOUND)).to_string());
+        Reply::Http(call.api.stream(&serde_json::from_str::<Vec<_>>(&events).unwrap()))
+    })
 }
 
 /// A machine, with a store that outlives a run.
@@ -132,7 +143,7 @@ fn parallel_calls_stay_within_the_budget() {
     let models = machine.run(Options { budget: Some(60_000), ..served("openai/a", &server) });
     let (answered, refused): (Vec<_>, Vec<_>) =
         ask_many(&models, 10).into_iter().partition(Result::is_ok);
-    assert_eq!(answered.len(), 4);
+    assert_eq!(answered.len(), 1);
     refused.iter().for_each(|result| assert_fails(result, "raise --budget"));
     assert!(models.usage().input_tokens + models.usage().output_tokens <= 60_000);
 }
@@ -147,10 +158,21 @@ fn a_budget_that_suffices_refuses_no_call() {
 #[test]
 fn bad_options_say_what_to_do() {
     let url = |url: &str| Options { url: Some(url.into()), ..options("openai/a") };
+    let with = |model, name, value| Options { env: env(&[(name, value)]), ..options(model) };
     for (options, words) in [
         (options("gpt"), "openai/NAME"),
         (options("openai/"), "openai/NAME"),
         (options("anthropic/a"), "set ANTHROPIC_API_KEY"),
+        (options("openrouter/a"), "set OPENROUTER_API_KEY"),
+        (options("azure/a"), "needs AZURE_OPENAI_ENDPOINT"),
+        (options("bedrock/a"), "needs AWS_REGION"),
+        (options("vertex/a"), "needs GOOGLE_CLOUD_PROJECT"),
+        (with("bedrock/a", "AWS_REGION", "us east"), "check the region's name"),
+        (
+            with("openai/a", "OPENAI_BASE_URL", "localhost:8080"),
+            "OPENAI_BASE_URL is not an HTTP address",
+        ),
+        (with("ollama/a", "OLLAMA_CONTEXT_LENGTH", "64k"), "write it like 65536"),
         (options("command"), "--model-command"),
         (options("host"), "--exchange"),
         (url("localhost:8080"), "http://localhost:8080/v1"),
@@ -158,24 +180,6 @@ fn bad_options_say_what_to_do() {
     ] {
         let error = Config::new(options).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
-    }
-}
-
-#[test]
-fn an_address_is_completed_for_its_wire() {
-    for (model, given, path) in [
-        ("openai/a", "", "/v1/chat/completions"),
-        ("openai/a", "/v1/", "/v1/chat/completions"),
-        ("openai/a", "/v1/chat/completions", "/v1/chat/completions"),
-        ("openai/a", "/v1beta/openai", "/v1beta/openai/chat/completions"),
-        ("anthropic/a", "/gateway/", "/gateway/v1/messages"),
-        ("gemini/a", "/", "/v1beta/models/a:generateContent"),
-        ("ollama/a", "/v1", "/api/chat"),
-    ] {
-        let url = Some(format!("http://localhost:8080{given}"));
-        let config = Config::new(Options { url, ..options(model) }).unwrap();
-        let Route::Http(address) = config.route(Tier::Main) else { panic!() };
-        assert_eq!(address.url.path(), path);
     }
 }
 

@@ -1,97 +1,120 @@
-//! What each provider's requests and replies look like. No I/O.
+//! What a provider's requests and replies look like. No I/O.
+//!
+//! rig writes each request and reads each reply. It is never given an address, a key or a socket:
+//! its transport is a pair of channels, whose other ends are ours.
 
-mod anthropic;
-mod gemini;
-mod ollama;
-mod openai;
+mod cache;
+mod converse;
+mod reply;
+mod request;
 
+use std::sync::{Arc, Mutex};
+
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+use rig_core::driver::{Exchange, Model, Opened, Opening, Transport};
+use rig_core::operation::Completion;
+use rig_core::providers::openai::responses_api::wire::Responses;
+use rig_core::providers::openai::wire::{Chat, Dialect, OPENAI, OPENROUTER, OpenAIConfig};
+use rig_core::providers::{anthropic, gemini, ollama};
+use rig_core::streaming::CompletionStream;
+use rig_core::wire::{Body, Encoded, Wire, WireFrame};
 use serde_json::Value;
 
-use super::meter::MAX_OUTPUT_TOKENS;
-use crate::outcome::Usage;
+use super::lock;
+use super::setback::{Kind, Setback};
+pub use reply::{Decoder, Reply, Stop, Tokens};
+pub use request::{Feature, Request};
 
-pub static WIRES: [&Wire; 4] = [&anthropic::WIRE, &openai::WIRE, &gemini::WIRE, &ollama::WIRE];
-
-pub struct Wire {
-    pub name: &'static str,
-    pub default_url: &'static str,
-    /// The usual one first.
-    pub key_variables: &'static [&'static str],
-    /// The header's name, and what precedes the key in it.
-    pub key_header: (&'static str, &'static str),
-    pub headers: &'static [(&'static str, &'static str)],
-    /// Whether the server enforces a schema without showing it, and its descriptions, to the model.
-    pub hides_schema: bool,
-    /// The endpoint's path, from the path that the user gave and the model's name.
-    pub path: fn(&str, &str) -> String,
-    pub request: fn(&Request) -> Value,
-    /// `None` for a body that is not this wire's reply.
-    pub completion: fn(&Value) -> Option<Completion>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    /// Anthropic's.
+    Messages,
+    /// The same, as Vertex serves it.
+    VertexMessages,
+    ChatCompletions,
+    /// Chat Completions, with fields of its own for reasoning and caching.
+    OpenRouter,
+    Responses,
+    Gemini,
+    Ollama,
+    /// Bedrock's. rig leaves it to the AWS SDK, so we translate from and to Messages.
+    Converse,
 }
 
-pub struct Request<'a> {
-    pub model: &'a str,
-    pub blocks: &'a [String],
-    /// Whether other calls start with the same first block.
-    pub has_shared: bool,
-    /// Whether it is a later turn of a conversation.
-    pub is_continued: bool,
-    pub schema: Option<&'a Value>,
-    pub max_output: Option<u64>,
-    /// Whether the last try at this question ran out of room.
-    pub was_cut_off: bool,
-}
-
-impl Request<'_> {
-    /// For the servers that must be given one. Thinking counts toward it, and a model that thought
-    /// too long will do so again, however short an answer it is asked for.
-    fn output_limit(&self) -> u64 {
-        self.max_output.unwrap_or(if self.was_cut_off { 2 } else { 1 } * MAX_OUTPUT_TOKENS)
-    }
-
-    fn text(&self) -> String {
-        self.blocks.join("\n\n")
+impl Api {
+    /// Where a streamed request goes.
+    pub fn streaming_url(self, url: &url::Url) -> url::Url {
+        let mut url = url.clone();
+        if self == Self::Gemini {
+            url.set_path(&url.path().replace(":generateContent", ":streamGenerateContent"));
+            url.query_pairs_mut().append_pair("alt", "sse");
+        }
+        url
     }
 }
 
-pub struct Completion {
-    pub text: String,
-    pub stop: Stop,
-    /// Zero where the server reports none.
-    pub usage: Usage,
-}
-
-pub enum Stop {
-    Finished,
-    CutOff,
-    Refused,
-    Overflow,
-}
-
-/// Accepts a base with or without the API's version, and a whole endpoint too.
-fn versioned_path(base: &str, version: &str, endpoint: &str) -> String {
-    let is_version = |segment: &str| {
-        segment.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+/// The request's body, and what reads the reply to it.
+pub fn encode(request: &Request) -> Result<(Value, Decoder), Setback> {
+    let (sender, receiver) = unbounded();
+    let channels = Channels { body: Arc::default(), frames: Mutex::new(Some(receiver)).into() };
+    let model = request.model_for_rig();
+    let openai = |mut dialect: Dialect| {
+        // Some compatible servers end a stream with no word on why.
+        dialect.quirks.done_without_finish_reason = true;
+        OpenAIConfig::with_key(&dialect, "")
     };
-    if base.ends_with(endpoint) {
-        base.to_owned()
-    } else if base.split('/').any(is_version) {
-        format!("{base}{endpoint}")
-    } else {
-        format!("{base}/{version}{endpoint}")
+    let reply = match request.api {
+        Api::Messages | Api::VertexMessages | Api::Converse => {
+            let messages = anthropic::Messages {
+                provider: anthropic::AnthropicConfig::new(""),
+                model: model.to_owned(),
+                // Converse needs no limit, but rig insists on one.
+                default_max_tokens: Some(u32::MAX.into()),
+                prompt_caching: false,
+                static_prefix_cache_ttl: None,
+                strict_tools: false,
+                tool_input_streaming: Default::default(),
+            };
+            channels.open(messages, request)
+        }
+        Api::ChatCompletions => channels.open(Chat::new(openai(OPENAI), model), request),
+        Api::OpenRouter => channels.open(Chat::new(openai(OPENROUTER), model), request),
+        Api::Responses => channels.open(Responses::new(openai(OPENAI), model), request),
+        Api::Gemini => {
+            let config = gemini::GeminiConfig::new("");
+            channels.open(gemini::completion::GenerateContent::new(config, model), request)
+        }
+        Api::Ollama => channels.open(ollama::Chat::new(Default::default(), model), request),
+    }?;
+    let body = lock(&channels.body).take();
+    Ok((request.finished(body), Decoder::new(request.api, sender, reply)))
+}
+
+#[derive(Clone)]
+struct Channels {
+    /// What rig has written.
+    body: Arc<Mutex<Value>>,
+    /// What it is to read.
+    frames: Arc<Mutex<Option<UnboundedReceiver<WireFrame>>>>,
+}
+
+impl Channels {
+    fn open<W>(&self, wire: W, request: &Request) -> Result<CompletionStream, Setback>
+    where
+        W: Wire<Op = Completion, Payload = Encoded, Frame = WireFrame>,
+    {
+        let reply = Model::new(wire, self.clone()).stream(request.for_rig());
+        reply.map_err(|error| Setback::new(Kind::Rejected, error))
     }
 }
 
-/// Each count is the sum of the numbers at its JSON pointers.
-fn usage(counts: &Value, input: &[&str], cached: &[&str], output: &[&str]) -> Usage {
-    let [input_tokens, cached_tokens, output_tokens] = [input, cached, output].map(|pointers| {
-        pointers.iter().filter_map(|p| counts.pointer(p)?.as_u64()).fold(0, u64::saturating_add)
-    });
-    Usage { input_tokens, cached_tokens, output_tokens, ..Usage::default() }
-}
-
-/// A string, or the text of a list of parts without the model's thinking.
-fn text_of(content: &Value) -> String {
-    let parts = content.as_array().into_iter().flatten().filter(|part| part["thought"] != true);
-    content.as_str().into_iter().chain(parts.filter_map(|part| part["text"].as_str())).collect()
+impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Channels {
+    fn send(&self, encoded: Encoded, _: Exchange) -> Opening<WireFrame> {
+        if let Body::Bytes(bytes) = encoded.request.body() {
+            *lock(&self.body) = serde_json::from_slice(bytes).unwrap_or_default();
+        }
+        let frames = futures::stream::iter(lock(&self.frames).take()).flatten();
+        Opening::ready(Opened::new(frames.map(Ok)))
+    }
 }

@@ -295,6 +295,8 @@ struct Usage {
     input_tokens: u64,
     cached_tokens: u64,
     output_tokens: u64,
+    /// In US dollars. Null unless the provider reports it or `--model-price` is set.
+    cost: Option<f64>,
 }
 
 impl<'a> From<&'a outcome::Report> for Report<'a> {
@@ -422,7 +424,8 @@ impl<'a> From<&'a (PathBuf, Option<Redacted>)> for Task<'a> {
 impl From<outcome::Usage> for Usage {
     fn from(usage: outcome::Usage) -> Self {
         let outcome::Usage { requests, input_tokens, cached_tokens, output_tokens, .. } = usage;
-        Self { requests, input_tokens, cached_tokens, output_tokens }
+        let cost = usage.microdollars.map(|cost| cost as f64 / 1e6);
+        Self { requests, input_tokens, cached_tokens, output_tokens, cost }
     }
 }
 

@@ -138,6 +138,7 @@ pub fn rich() -> Report {
         praise: vec!["The tests build their orders with one small factory.".into()],
         obstacles: vec!["The clone is shallow, so older history was out of reach.".into()],
         usage: Usage {
+            microdollars: Some(123_400),
             requests: 7,
             input_tokens: 41_200,
             cached_tokens: 30_000,

@@ -248,7 +248,12 @@ pub fn used(model: &str, usage: Usage, is_complete: bool) -> Option<String> {
         tokens => format!(" ({} cached)", number(tokens)),
     };
     let [input, output] = [usage.input_tokens, usage.output_tokens].map(number);
-    Some(format!("{model}: {requests}, {about}{input} tokens in{cached}, {output} out."))
+    let cost = match usage.microdollars {
+        None => String::new(),
+        Some(1..5_000) => ", under $0.01".to_owned(),
+        Some(cost) => format!(", {about}${:.2}", cost as f64 / 1e6),
+    };
+    Some(format!("{model}: {requests}, {about}{input} tokens in{cached}, {output} out{cost}."))
 }
 
 /// `3 files, +40 -2`.

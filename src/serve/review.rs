@@ -20,7 +20,7 @@ use crate::model::Attempt;
 use crate::outcome::{Part, Report};
 use crate::publish;
 use crate::redact::Redacted;
-use crate::workflow::{Progress, Selection, Subject, SubjectError, panel};
+use crate::workflow::{Selection, Subject, SubjectError, panel};
 
 pub struct Review {
     pub service: Arc<Service>,
@@ -48,12 +48,6 @@ pub enum Failure {
     Theirs(Redacted),
     #[error("{0}")]
     Ours(Redacted),
-}
-
-struct Unwatched;
-
-impl Progress for Unwatched {
-    fn asked(&self, _: usize, _: usize) {}
 }
 
 impl Review {
@@ -118,7 +112,7 @@ impl Review {
             Arc::new(Budget::new(database, self.lease.clone(), repository, config.daily_budget));
         let answers = Attempt::begin(store.clone(), &subject.change.label, is_asked_for);
         let models = config.model.as_ref().map(|it| answers.models(it).paid_from(budget.clone()));
-        let mut report = panel::run(&subject, models.as_ref(), &Unwatched);
+        let mut report = panel::run(&subject, models.as_ref());
         let tokens = report.usage.input_tokens.saturating_add(report.usage.output_tokens);
         self.service.metrics.tokens.inc_by(tokens);
 

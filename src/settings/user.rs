@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::BatchTokens;
 use super::syntax::{self, Error};
+use super::{BatchTokens, Price, Reasoning};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +21,12 @@ pub struct UserConfig {
     pub model_url: Option<String>,
     /// As `--model-command` and `PEERAGE_MODEL_COMMAND`.
     pub model_command: Option<String>,
+    /// As `--reasoning` and `PEERAGE_REASONING`.
+    pub reasoning: Option<Reasoning>,
+    /// As `--model-price` and `PEERAGE_MODEL_PRICE`.
+    pub model_price: Option<Price>,
+    /// As `--fast-model-price` and `PEERAGE_FAST_MODEL_PRICE`.
+    pub fast_model_price: Option<Price>,
     /// Wins over a repository's, since it follows from the model's window.
     pub batch_tokens: Option<BatchTokens>,
     /// The cache's cap. Unset, it is 5,000.

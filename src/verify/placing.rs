@@ -187,7 +187,7 @@ impl Verifier<'_> {
             text!["\n\nIt names ", gate.path(path), line.map(|line| text![", line ", line])],
             text![", and quotes:\n", gate.prose(&**quote).clipped(2_000).quoted()],
         ];
-        Prompt::new("", task).paid_by(["verification"])
+        Prompt::new("", task).paid_by(["verification"]).shown_as("Placing a finding")
     }
 }
 

@@ -9,7 +9,7 @@ use account::blank;
 pub use account::{unexamined, with_account};
 use itertools::Itertools;
 
-use super::{Progress, Subject};
+use super::Subject;
 use crate::checks::{Checked, Context, Halt};
 use crate::code::{Code, read_as_text};
 use crate::engine::lens::{self, Assignment, Lens};
@@ -94,7 +94,7 @@ impl<'a> Examination<'a> {
     }
 
     /// Has the model review the change through the selected lenses.
-    pub fn read(&mut self, models: &Models, progress: &dyn Progress) {
+    pub fn read(&mut self, models: &Models) {
         let assigned = lens::ALL.iter().zip(&self.assignments);
         let subjects = assigned.filter_map(|(lens, it)| {
             Some(engine::Subject { lens, assignment: it.as_ref()?.as_ref().ok()? })
@@ -111,7 +111,6 @@ impl<'a> Examination<'a> {
                 effort: self.subject.selection.effort,
                 models,
                 continuity: self.continuity(),
-                progress: &|done, total| progress.asked(done, total),
             }
             .run(),
         };

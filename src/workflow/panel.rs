@@ -1,7 +1,7 @@
 //! `panel`: what every lens has to say, gathered and presented. It approves nothing.
 
 use super::examination::{Examination, with_account};
-use super::{Progress, Subject, arbiter};
+use super::{Subject, arbiter};
 use crate::change::{Account, Change, PullRequest};
 use crate::code::Code;
 use crate::forge::{Commenter, MAX_BODY_BYTES};
@@ -14,11 +14,11 @@ use crate::render::markdown;
 use crate::state::Store;
 use crate::verify::withdraw_unfit_fixes;
 
-pub fn run(subject: &Subject, models: Option<&Models>, progress: &dyn Progress) -> Report {
+pub fn run(subject: &Subject, models: Option<&Models>) -> Report {
     let code = Code::new(&subject.change);
     let mut examination = Examination::check(subject, &code, Command::Panel, models.is_some());
     if let Some(models) = models {
-        examination.read(models, progress);
+        examination.read(models);
     }
     let mut report = examination.report(models);
     withdraw_unfit_fixes(&mut report.findings, &subject.change);

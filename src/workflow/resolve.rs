@@ -30,7 +30,7 @@ use observe::Seen;
 use state::{Item, State};
 use step::{End, Policy, Step};
 
-use super::{Progress, Subject, policy};
+use super::{Subject, policy};
 use crate::change::{PullRequest, PullState};
 use crate::code::Code;
 use crate::fix::{self, Gate, Halt, Workspace};
@@ -74,7 +74,7 @@ pub struct Options {
 }
 
 /// Whoever started the run, at a terminal or not.
-pub trait Person: Progress {
+pub trait Person: Sync {
     /// Asked once, before anything is run or written.
     fn consents(&self, to: &Undertaking) -> bool;
     /// About a command that a model proposes, and that is no shown gate.

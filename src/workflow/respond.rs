@@ -20,7 +20,7 @@ pub use scope::Scope;
 use serde::{Deserialize, Serialize};
 
 use super::unsent::Unsent;
-use super::{Desk, Progress, Subject, policy};
+use super::{Desk, Subject, policy};
 use crate::change::{Capability, PullRequest};
 use crate::model::{Models, Unanswered};
 use crate::outcome::{CheckResult, Considered, Disposition, Response, Status, name_of};
@@ -44,7 +44,6 @@ pub struct Respond<'a> {
     pub directory: &'a Path,
     /// `None` when there is no terminal.
     pub person: Option<&'a dyn Person>,
-    pub progress: &'a dyn Progress,
 }
 
 pub struct Request {

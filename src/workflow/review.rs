@@ -18,8 +18,8 @@ use itertools::Itertools;
 use planning::Planner;
 use replies::{Answered, Rulings};
 
+use super::Subject;
 use super::examination::{Examination, unexamined, with_account};
-use super::{Progress, Subject};
 use crate::change::{Capability, ForgeHunks, PullRequest};
 use crate::code::Code;
 use crate::finding::lens_id;
@@ -32,7 +32,6 @@ use crate::verify::withdraw_unfit_fixes;
 pub struct Review<'a> {
     pub subject: &'a Subject,
     pub models: Option<&'a Models>,
-    pub progress: &'a dyn Progress,
     /// `None` when there is no terminal.
     pub person: Option<&'a dyn Person>,
     /// `None` unless the review is to be posted.
@@ -97,7 +96,7 @@ pub enum Error {
 
 impl Review<'_> {
     pub fn run(&self) -> Result<Reviewed, Error> {
-        let examine = || examine(self.subject, self.models, self.progress, self.person);
+        let examine = || examine(self.subject, self.models, self.person);
         let Some(pull) = &self.subject.change.pull else { return Ok(examine()) };
         let history = History::of(pull);
         if self.desk.is_some() {
@@ -205,7 +204,6 @@ impl Review<'_> {
 pub fn examine(
     subject: &Subject,
     models: Option<&Models>,
-    progress: &dyn Progress,
     person: Option<&dyn Person>,
 ) -> Reviewed {
     let (code, has_model) = (Code::new(&subject.change), models.is_some());
@@ -218,7 +216,7 @@ pub fn examine(
                 return Reviewed { ending: Ending::Declined, ..so_far.into() };
             }
         }
-        examination.read(models, progress);
+        examination.read(models);
     }
     let mut report = examination.report(models);
     withdraw_unfit_fixes(&mut report.findings, &subject.change);

@@ -74,7 +74,7 @@ use std::thread;
 
 pub use account::{ACTIONS, GHOST, Scope};
 pub use actions::ActionsRun;
-pub use app::{APP, Grant};
+pub use app::{APP, Grant, private_key};
 pub use fault::{Fault, On};
 pub use meanwhile::{CI_JOB, Delays};
 pub use push::Push;

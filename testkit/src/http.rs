@@ -6,6 +6,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -80,6 +81,8 @@ pub enum Response {
     Silent,
     /// A 200 whose body never ends.
     Endless,
+    /// A 200 whose body comes in pieces, with a pause before each. Then it is as `Silent`.
+    Slow(Vec<Vec<u8>>, Duration),
 }
 
 impl Response {
@@ -115,6 +118,14 @@ impl Response {
             }
             Self::Dropped => Ok(()),
             Self::Silent => io::copy(&mut stream, &mut io::sink()).map(drop),
+            Self::Slow(pieces, pause) => {
+                write!(stream, "{}\r\n", head(200))?;
+                for piece in pieces {
+                    thread::sleep(pause);
+                    stream.write_all(&piece)?;
+                }
+                Self::Silent.write(stream)
+            }
             Self::Endless => {
                 write!(stream, "{}\r\n", head(200))?;
                 io::copy(&mut io::repeat(b' '), &mut stream).map(drop)

@@ -14,7 +14,7 @@ mod service;
 pub mod stored;
 
 pub use github::GitHub;
-pub use model::{Call, Reply, ScriptedModel, Stop, emptiest};
+pub use model::{Api, Call, Reply, ScriptedModel, Stop, emptiest};
 #[cfg(unix)]
 pub use pty::Pty;
 pub use repo::{Repo, write};

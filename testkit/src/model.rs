@@ -1,4 +1,6 @@
-//! A model server that answers from a closure, on all four wires.
+//! A model server that answers from a closure, in every provider's API.
+
+mod api;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -6,6 +8,10 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 use crate::http::{Request, Response, Server};
+pub use api::Api;
+
+/// Names a folder that gets each request with its reply, for `.ci/providers`.
+const EXCHANGES: &str = "PEERAGE_TEST_MODEL_EXCHANGES";
 
 pub struct ScriptedModel {
     server: Server,
@@ -17,17 +23,25 @@ impl ScriptedModel {
         let calls = Arc::<Mutex<Vec<Call>>>::default();
         let log = calls.clone();
         let server = Server::start(move |request| {
-            let Some(wire) = Wire::at(&request.path) else {
+            let Some(api) = Api::at(request.target().0) else {
                 return Response::json(404, &error("no such endpoint"));
             };
             let call = {
                 let mut log = log.lock().unwrap();
-                let call = wire.call(request, log.len());
+                let call = Call::new(api, request, log.len());
                 log.push(call.clone());
                 call
             };
+            // Anthropic refuses to put a model's thinking into its answer, and knows these names for it.
+            let schema = call.schema.to_string();
+            if ["reasoning", "thinking", "trace"]
+                .iter()
+                .any(|it| schema.contains(&format!("\"{it}\":")))
+            {
+                return call.answer("", Stop::Refused);
+            }
             match script(&call) {
-                Reply::Said(text, stop) => Response::json(200, &wire.body(&call, &text, stop)),
+                Reply::Said(text, stop) => call.answer(&text, stop),
                 Reply::Http(response) => response,
             }
         });
@@ -51,8 +65,9 @@ pub struct Call {
     pub index: usize,
     /// All of its blocks.
     pub prompt: String,
-    /// From the wire's structured-output field, or null.
+    /// From the API's structured-output field, or null.
     pub schema: Value,
+    pub api: Api,
     pub model: String,
     pub path: String,
     pub headers: BTreeMap<String, String>,
@@ -60,6 +75,41 @@ pub struct Call {
 }
 
 impl Call {
+    fn new(api: Api, request: &Request, index: usize) -> Self {
+        let (body, (path, _)) = (request.json(), request.target());
+        // The clouds have the model's name in the path.
+        let model = body["model"].as_str().or_else(|| path.rsplit(['/', ':']).nth(1));
+        Self {
+            index,
+            prompt: api.prompt(&body),
+            schema: api.schema(&body),
+            api,
+            model: model.unwrap_or_default().to_owned(),
+            path: request.path.clone(),
+            headers: request.headers.clone(),
+            body,
+        }
+    }
+
+    /// The events of a reply that says `text`, for a test to alter and give to [`Api::stream`].
+    pub fn events(&self, text: &str) -> Vec<Value> {
+        self.api.events(self, text, Stop::Finished)
+    }
+
+    fn answer(&self, text: &str, stop: Stop) -> Response {
+        let events = self.api.events(self, text, stop);
+        if let Some(folder) = std::env::var_os(EXCHANGES) {
+            let exchange = json!({ "path": self.path, "headers": self.headers, "request": self.body, "events": events });
+            let (_, file) =
+                tempfile::NamedTempFile::with_suffix_in(".json", folder).unwrap().keep().unwrap();
+            std::fs::write(file, exchange.to_string()).unwrap();
+        }
+        match &events[..] {
+            [whole] => Response::json(200, whole),
+            _ => self.api.stream(&events),
+        }
+    }
+
     /// The answer that finds nothing.
     pub fn empty(&self) -> Value {
         emptiest(&self.schema)
@@ -135,83 +185,4 @@ impl Reply {
 
 fn error(message: &str) -> Value {
     json!({ "error": { "message": message } })
-}
-
-#[derive(Clone, Copy)]
-enum Wire {
-    Anthropic,
-    Gemini,
-    Ollama,
-    OpenAi,
-}
-
-impl Wire {
-    fn at(path: &str) -> Option<Self> {
-        match path {
-            "/v1/messages" => Some(Self::Anthropic),
-            "/api/chat" => Some(Self::Ollama),
-            "/v1/chat/completions" => Some(Self::OpenAi),
-            _ => path.ends_with(":generateContent").then_some(Self::Gemini),
-        }
-    }
-
-    fn call(self, request: &Request, index: usize) -> Call {
-        let body = request.json();
-        let message = &body["messages"][0]["content"];
-        let (content, schema) = match self {
-            Self::Anthropic => (message, &body["output_config"]["format"]["schema"]),
-            Self::Gemini => {
-                (&body["contents"][0]["parts"], &body["generationConfig"]["responseJsonSchema"])
-            }
-            Self::Ollama => (message, &body["format"]),
-            Self::OpenAi => (message, &body["response_format"]["json_schema"]["schema"]),
-        };
-        let parts = content.as_array().into_iter().flatten().map(|part| &part["text"]);
-        let blocks: Vec<_> = parts.chain([content]).filter_map(Value::as_str).collect();
-        let model = body["model"].as_str().or_else(|| request.path.rsplit(['/', ':']).nth(1));
-        Call {
-            index,
-            prompt: blocks.join("\n\n"),
-            schema: schema.clone(),
-            model: model.unwrap_or_default().to_owned(),
-            path: request.path.clone(),
-            headers: request.headers.clone(),
-            body,
-        }
-    }
-
-    /// A token is four bytes here.
-    fn body(self, call: &Call, text: &str, stop: Stop) -> Value {
-        let (input, output) = (call.prompt.len().div_ceil(4), text.len().div_ceil(4));
-        let reason = |words: [&'static str; 3]| words[stop as usize];
-        let message = json!({ "role": "assistant", "content": text });
-        match self {
-            Self::Anthropic => json!({
-                "content": [{ "type": "text", "text": text }],
-                "stop_reason": reason(["end_turn", "max_tokens", "refusal"]),
-                "usage": { "input_tokens": input, "output_tokens": output },
-            }),
-            Self::Gemini => json!({
-                "candidates": [{
-                    "content": { "role": "model", "parts": [{ "text": text }] },
-                    "finishReason": reason(["STOP", "MAX_TOKENS", "SAFETY"]),
-                }],
-                "usageMetadata": { "promptTokenCount": input, "candidatesTokenCount": output },
-            }),
-            Self::Ollama => json!({
-                "message": message,
-                "done": true,
-                "done_reason": reason(["stop", "length", "stop"]),
-                "prompt_eval_count": input,
-                "eval_count": output,
-            }),
-            Self::OpenAi => json!({
-                "choices": [{
-                    "message": message,
-                    "finish_reason": reason(["stop", "length", "content_filter"]),
-                }],
-                "usage": { "prompt_tokens": input, "completion_tokens": output },
-            }),
-        }
-    }
 }

@@ -18,7 +18,7 @@ fn judgement(call: &Call) -> Reply {
     let labels = call.prompt.split("\n# ").filter_map(|part| part.split_once("\n\n"));
     let same =
         labels.filter(|(_, text)| text.contains("same")).filter_map(|(n, _)| n.parse::<u8>().ok());
-    Reply::json(json!({ "reasoning": "", "same": same.collect::<Vec<_>>() }))
+    Reply::json(json!({ "comparison": "", "same": same.collect::<Vec<_>>() }))
 }
 
 fn eval(repo: &Repo, cases: Value, model: &ScriptedModel, args: &str) -> Ran {

@@ -33,6 +33,7 @@ mod panel;
 mod patches;
 mod posted_texts;
 mod posting;
+mod providers;
 mod pull_requests;
 mod reading_git;
 mod reference;

@@ -78,6 +78,17 @@ fn every_command_parses_and_those_that_stand_alone_succeed() {
 }
 
 #[test]
+fn only_the_suggested_model_is_named() {
+    let others = ["action.yml", "docs/workflows/peerage.yml", "docs/workflows/peerage-forks.yml"];
+    let others =
+        others.map(|path| (path.to_owned(), fs::read_to_string(root().join(path)).unwrap()));
+    for (path, text) in pages().into_iter().chain(others) {
+        let rest = text.replace(peerage::model::SUGGESTED_MODEL, "");
+        assert!(!rest.contains("anthropic/claude"), "{path} names a model that may be retired");
+    }
+}
+
+#[test]
 fn every_example_of_settings_loads() {
     let examples = pages().into_iter().flat_map(|(_, page)| blocks(&page, "toml"));
     let examples: Vec<_> = examples.collect();

@@ -129,7 +129,7 @@ fn by_model(models: &Models, gate: PromptGate, path: &str, marked: &str) -> Resu
         PromptText::join(shown, "\n"),
         "\n</file>"
     ];
-    let prompt = Prompt::new(text![BRIEF, "\n", FOR_MODEL], task);
+    let prompt = Prompt::new(text![BRIEF, "\n", FOR_MODEL], task).shown_as("Resolving a conflict");
     let answer: Answer = models.ask(Tier::Main, &prompt)?;
     if let Some(why) = answer.blocked.filter(|why| !why.trim().is_empty()) {
         return Ok(Err(why.into()));

@@ -110,7 +110,8 @@ impl Job<'_> {
         assignment: PromptText,
     ) -> Result<Offer, Setback> {
         let prompt =
-            Prompt::new(text![CRAFT, "\n", ANSWER, "\n", self.surroundings(gate)?], assignment);
+            Prompt::new(text![CRAFT, "\n", ANSWER, "\n", self.surroundings(gate)?], assignment)
+                .shown_as("Writing a fix");
         let answer: Answer = ask::with_lookups(models, Tier::Main, gate, &prompt)?;
         Ok(match answer.outcome {
             Outcome::AlreadyDone => {

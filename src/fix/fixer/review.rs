@@ -87,7 +87,7 @@ impl Job<'_> {
         task: PromptText,
     ) -> Result<bool, Setback> {
         (self.fixer.status)("Reviewing the fix");
-        let prompt = Prompt::new(BRIEF, task);
+        let prompt = Prompt::new(BRIEF, task).shown_as("Reviewing a fix");
         let answer: Answer = ask::with_lookups(models, Tier::Main, gate, &prompt)?;
         if !answer.is_sound || !answer.problems.is_empty() {
             let problems = answer

@@ -72,18 +72,8 @@ impl Project {
     }
 
     fn name_model(&mut self, model: &str, url: Option<String>) {
-        let options = Options {
-            model: model.into(),
-            fast_model: None,
-            url,
-            command: None,
-            exchange: Some(self.repo.scratch("exchange")),
-            budget: None,
-            jobs: 1,
-            batch_tokens: None,
-            timeout: Duration::from_secs(60),
-            env: Env::new(),
-        };
+        let exchange = Some(self.repo.scratch("exchange"));
+        let options = Options { url, exchange, jobs: 1, ..Options::for_model(model) };
         self.models = Some(Models::new(&Config::new(options).unwrap(), self.store.clone(), 0));
     }
 

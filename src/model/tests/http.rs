@@ -1,58 +1,8 @@
 use std::sync::{Barrier, mpsc};
 
-use testkit::http::{Response, closed_url};
+use testkit::http::closed_url;
 
 use super::*;
-
-/// Gives each reply in turn, and good answers after them.
-fn replying(replies: Vec<Reply>) -> ScriptedModel {
-    ScriptedModel::start(move |call| replies.get(call.index).cloned().unwrap_or(Reply::text(FOUND)))
-}
-
-#[test]
-fn every_wire_carries_the_key_and_schema_and_notices_bad_endings() {
-    for (model, variable, header, value) in [
-        ("anthropic/a", "ANTHROPIC_API_KEY", "x-api-key", "k"),
-        ("openai/a", "OPENAI_API_KEY", "authorization", "Bearer k"),
-        ("gemini/a", "GEMINI_API_KEY", "x-goog-api-key", "k"),
-        ("ollama/a", "OLLAMA_API_KEY", "authorization", "Bearer k"),
-    ] {
-        let empty = r#"{"notes": []}"#;
-        let server = replying(vec![Reply::overflow(), Reply::cut_off(empty), Reply::refusal()]);
-        let env = [(variable.into(), "k\n".into())].into();
-        let machine = Machine::new();
-        let models = machine.run(Options { env, ..served(model, &server) });
-        assert_eq!(ask(&models, "long"), Err(Unanswered::TooLong));
-        assert_eq!(ask(&models, "task"), found(), "{model}");
-
-        let calls = server.calls();
-        assert_eq!((&*calls[1].model, &*calls[1].headers[header]), ("a", value));
-        assert_eq!(calls[1].schema, schema_of::<Notes>());
-        assert_eq!(calls[1].empty(), json!({ "notes": [] }));
-        assert!(calls[1].prompt.starts_with("the change\n\ntask"));
-        assert!(calls[2].prompt.contains("it was cut off"));
-        let usage = models.usage();
-        assert_eq!((usage.requests, usage.output_tokens, usage.estimated), (4, 9, false));
-    }
-}
-
-#[test]
-fn anthropic_marks_the_prefix_and_counts_cached_tokens_as_input() {
-    let body = json!({
-        "content": [{ "type": "thinking", "thinking": "hm" }, { "type": "text", "text": FOUND }],
-        "usage": { "input_tokens": 1, "cache_creation_input_tokens": 20, "cache_read_input_tokens": 300 },
-    });
-    let (machine, server) =
-        (Machine::new(), replying(vec![Reply::Http(Response::json(200, &body))]));
-    let models = machine.run(served("anthropic/a", &server));
-    assert_eq!(ask(&models, "task"), found());
-    assert_eq!((models.usage().input_tokens, models.usage().cached_tokens), (321, 300));
-    let blocks = json!([
-        { "type": "text", "text": "the change", "cache_control": { "type": "ephemeral" } },
-        { "type": "text", "text": "task" },
-    ]);
-    assert_eq!(server.calls()[0].body["messages"][0]["content"], blocks);
-}
 
 #[test]
 fn rubbish_fails_after_three_tries_and_is_not_stored() {
@@ -113,12 +63,29 @@ fn a_rate_limit_is_outwaited_for_as_long_as_other_calls_get_through() {
 }
 
 #[test]
-fn an_answer_that_was_cut_off_gets_more_room() {
-    for (model, limit) in [("anthropic/a", "/max_tokens"), ("ollama/a", "/options/num_ctx")] {
+fn there_is_room_to_think_and_more_after_a_cut() {
+    for (model, budget, field, limits) in [
+        ("anthropic/claude-opus-5-5", None, "max_tokens", [Some(64_000), Some(128_000)]),
+        (
+            "anthropic/claude-opus-5-5",
+            Some(DEFAULT_BUDGET),
+            "max_tokens",
+            [Some(64_000), Some(128_000)],
+        ),
+        ("anthropic/claude-opus-5-5", Some(100_000), "max_tokens", [Some(64_000), Some(99_000)]),
+        ("anthropic/claude-haiku-4-5", None, "max_tokens", [Some(64_000); 2]),
+        ("openai/a", Some(DEFAULT_BUDGET), "max_completion_tokens", [None; 2]),
+        ("openai/a", Some(100_000), "max_completion_tokens", [Some(99_000); 2]),
+        ("openai/gpt-4o", Some(100_000), "max_completion_tokens", [Some(16_000); 2]),
+    ] {
         let server = replying(vec![Reply::cut_off("")]);
-        assert_eq!(ask(&Machine::new().run(served(model, &server)), "task"), found());
-        let limit_of = |try_: usize| server.calls()[try_].body.pointer(limit).unwrap().as_u64();
-        assert_eq!(limit_of(1), limit_of(0).map(|first| 2 * first), "{model}");
+        assert_eq!(
+            ask(&Machine::new().run(Options { budget, ..served(model, &server) }), "task"),
+            found()
+        );
+        let thousands =
+            |try_: usize| Some(server.calls()[try_].body[field].as_u64()? / 1000 * 1000);
+        assert_eq!([0, 1].map(thousands), limits, "{model} within {budget:?}");
     }
 }
 

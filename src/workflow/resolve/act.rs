@@ -72,7 +72,7 @@ impl Run<'_> {
     }
 
     pub(super) fn triage(&mut self, keys: &[String], seen: &Seen) -> Result<(), Halt> {
-        let Resolve { forge, models, options, person, .. } = self.of;
+        let Resolve { forge, models, options, .. } = self.of;
         let mut new = requests::open(&seen.pull, &seen.checks, &self.state, &seen.added);
         new.retain(|(key, _)| keys.contains(key));
         let (at_head, at_tip) =
@@ -99,7 +99,6 @@ impl Run<'_> {
             assessor,
             has_agent: options.agent.is_some(),
             can_write: &|account| self.has_write_access(account, &seen.pull),
-            progress: *person,
         };
         let (items, advisories) = triage.items(&new)?;
         let bodies = new.iter().filter_map(|(_, request)| match request {

@@ -13,7 +13,6 @@ use crate::fix::{Halt, Task};
 use crate::forge::Reader;
 use crate::outcome::{Advisory, Assessment, Confidence, Evidence, Intent, Source, name_of};
 use crate::redact::Redacted;
-use crate::workflow::Progress;
 
 /// How often one thread, or one piece of advice, may come back before it is going in circles.
 const MAX_ROUNDS: usize = 2;
@@ -31,7 +30,6 @@ pub struct Triage<'a> {
     pub assessor: Option<Assessor<'a>>,
     pub has_agent: bool,
     pub can_write: &'a dyn Fn(&Account) -> Result<bool, Halt>,
-    pub progress: &'a dyn Progress,
 }
 
 impl<'a> Triage<'a> {
@@ -51,7 +49,7 @@ impl<'a> Triage<'a> {
         if let Some(assessor) = &self.assessor {
             let open = points.iter().filter(|point| point.settled.is_none()).collect_vec();
             let remarks = open.iter().map(|point| point.remark()).collect_vec();
-            let weighed = assessor.weigh(&remarks, &|done, total| self.progress.asked(done, total));
+            let weighed = assessor.weigh(&remarks);
             let stages: Vec<_> = open
                 .iter()
                 .zip(weighed)

@@ -31,7 +31,7 @@ pub struct Drafter<'a> {
 impl<'a> Drafter<'a> {
     /// `items` are those of `response.comments`. Returns why a draft is missing, if one is.
     pub fn draft(&self, items: &[Item<'a>], response: &mut Response) -> Option<Unanswered> {
-        let Respond { request, person, progress, desk, .. } = self.respond;
+        let Respond { request, person, desk, .. } = self.respond;
         let is_due = |(it, item): &(&mut Considered, &Item<'a>)| {
             it.disposition.takes_a_reply() || self.is_worth_rechecking(it, **item)
         };
@@ -70,7 +70,7 @@ impl<'a> Drafter<'a> {
                 ..self.inbox.remark(**item, id)
             });
             let remarks = remarks.collect_vec();
-            let weighed = assessor.weigh(&remarks, &|done, total| progress.asked(done, total));
+            let weighed = assessor.weigh(&remarks);
             let troubles = due
                 .iter_mut()
                 .zip(weighed)

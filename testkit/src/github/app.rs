@@ -153,7 +153,7 @@ fn primes() -> [BigUint; 2] {
 }
 
 /// In PKCS#1, as GitHub hands it out.
-fn private_key() -> String {
+pub fn private_key() -> String {
     let ([p, q], e) = (primes(), BigUint::from(EXPONENT));
     let (p1, q1) = (&p - 1_u32, &q - 1_u32);
     let d = e.modinv(&(&p1 * &q1)).unwrap();

@@ -5,24 +5,30 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::model::wire::Wire;
-
+#[derive(Debug)]
 pub struct Setback {
     pub kind: Kind,
     pub detail: String,
+    /// All that the server said, in lower case.
+    words: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Worth a retry, after the pause that the server asked for.
     Busy(Option<Duration>),
+    /// The credential is good, but may not use this model.
+    Forbidden,
     NotFound,
     Overflow,
     Oversized,
+    /// The provider's moderation has stopped this one prompt.
+    Refused,
     /// This request, for a reason of its own.
     Rejected,
-    SchemaRefused,
-    TimedOut,
+    Silent,
+    /// The reply keeps coming, and does not end.
+    Endless,
     Unauthorized,
     Unpaid,
     Unreachable,
@@ -37,63 +43,96 @@ const OVERFLOW: &[&str] = &[
     "context limit",
     "prompt is too long",
     "input is too long",
+    "exceeds the maximum length",
+    "maximum model length",
+    "maximum prompt length",
     "maximum number of tokens allowed",
+    "n_ctx",
 ];
-const SCHEMA: &[&str] =
-    &["schema", "response_format", "output_config", "grammar", "structured out"];
+const MODERATED: &[&str] = &[
+    "moderation",
+    "was flagged",
+    "content management policy",
+    "content_policy",
+    "invalid_prompt",
+    "bio_policy",
+    "cyber_policy",
+];
 /// OpenAI's 429 for a request that no minute's allowance would ever hold.
 const OVER_ALLOWANCE: &[&str] = &["request too large"];
 /// Gemini names a short pause even when it is the day's quota that is spent.
 const UNPAID: &[&str] =
     &["insufficient_quota", "credit balance", "api usage limits", "spend limit", "perday"];
-const BAD_KEY: &[&str] = &["api key", "api_key"];
-const NO_MODEL: &[&str] =
-    &["model_not_found", "model not found", "invalid model", "valid model id"];
+const BAD_KEY: &[&str] = &[
+    "api key",
+    "api_key",
+    "anthropic-workspace-id",
+    "security token",
+    "token has expired",
+    "signature",
+];
+const NO_MODEL: &[&str] = &[
+    "model_not_found",
+    "model not found",
+    "invalid model",
+    "valid model id",
+    "model identifier is invalid",
+    "on-demand throughput",
+];
 
 impl Setback {
     pub fn new(kind: Kind, detail: impl ToString) -> Self {
-        Self { kind, detail: detail.to_string() }
+        Self { kind, detail: detail.to_string(), words: String::new() }
     }
 
-    /// From a reply that holds no completion, whatever its status.
+    /// From a reply that holds no answer, whatever its status.
     pub fn from_reply(status: u16, body: &str, pause: Option<Duration>) -> Self {
-        let lowercase = body.to_lowercase();
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        // Gemini's OpenAI wire puts the error in a list.
+        // Gemini puts the error in a list.
         let json = json.get(0).unwrap_or(&json);
+        let places = ["/error/message", "/error", "/message", "/Message", "/detail"];
+        let message = places.iter().find_map(|place| json.pointer(place)?.as_str());
+        let detail = format!("status {status}: {}", message.unwrap_or(body));
+        let setback = Self { kind: Kind::Rejected, detail, words: body.to_lowercase() };
+
         let pause = pause.or_else(|| retry_delay(json));
+        let says = |phrases| setback.mentions(phrases);
         let kind = match status {
-            401 | 403 | 407 => Kind::Unauthorized,
+            400 | 403 | 200 if says(MODERATED) => Kind::Refused,
+            401 | 407 => Kind::Unauthorized,
+            403 if says(BAD_KEY) => Kind::Unauthorized,
+            403 => Kind::Forbidden,
             300..400 | 404 | 405 => Kind::NotFound,
+            // OpenRouter's, for as long as other calls hold the credit.
+            402 if pause.is_some() => Kind::Busy(pause),
             _ if status == 402 || says(UNPAID) => Kind::Unpaid,
             429 if says(OVER_ALLOWANCE) => Kind::Overflow,
-            408 | 409 | 429 => Kind::Busy(pause),
+            408 | 409 | 424 | 429 => Kind::Busy(pause),
             _ if status == 413 || says(OVERFLOW) => Kind::Overflow,
-            400 | 422 | 500 | 501 if says(SCHEMA) => Kind::SchemaRefused,
             400 if says(BAD_KEY) => Kind::Unauthorized,
             400 if says(NO_MODEL) => Kind::NotFound,
             400..500 => Kind::Rejected,
             _ => Kind::Busy(pause),
         };
-        let places = ["/error/message", "/error", "/message"];
-        let message = places.iter().find_map(|place| json.pointer(place)?.as_str());
-        Self::new(kind, format!("status {status}: {}", message.unwrap_or(body)))
+        Self { kind, ..setback }
     }
 
-    pub fn advice(&self, wire: &Wire) -> String {
-        match self.kind {
-            Kind::Busy(Some(pause)) if !pause.is_zero() => {
-                let pause = Duration::from_secs(pause.as_secs().max(1));
-                format!("run again in {}", humantime::format_duration(pause))
-            }
-            Kind::Busy(_) => "run again later, or with fewer --jobs".into(),
-            Kind::TimedOut => "raise --model-timeout if it needs longer".into(),
-            Kind::Unauthorized => format!("check the key in {}", wire.key_variables[0]),
-            Kind::Unpaid => "check the account's billing and quota".into(),
-            Kind::Unreachable => "check that the server is up, and --model-url".into(),
-            _ => "check the model's name and --model-url".into(),
-        }
+    /// From an error amid a reply that began well. Most name the status that they would have had.
+    pub fn in_stream(frame: &str) -> Self {
+        let json: Value = serde_json::from_str(frame).unwrap_or_default();
+        // The rest of the frame may repeat the request.
+        let error = ["/response/error", "/error"].iter().find_map(|place| json.pointer(place));
+        let error = error.unwrap_or(&json);
+        let code = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        let status = code.filter(|code| (400..600).contains(code)).unwrap_or(200);
+        let setback =
+            Self::from_reply(status, &serde_json::json!({ "error": error }).to_string(), None);
+        let detail = setback.detail.replacen("status 200", "amid the reply", 1);
+        Self { detail, ..setback }
+    }
+
+    pub fn mentions(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.words.contains(phrase))
     }
 }
 
@@ -112,7 +151,7 @@ impl From<ureq::Error> for Setback {
 
         let kind = match &error {
             Error::Timeout(Timeout::Resolve | Timeout::Connect) => Kind::Unreachable,
-            Error::Timeout(_) => Kind::TimedOut,
+            Error::Timeout(_) => return Self::new(Kind::Silent, "it went silent"),
             Error::Io(error) => match error.kind() {
                 BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof => {
                     Kind::Busy(None)
@@ -120,11 +159,17 @@ impl From<ureq::Error> for Setback {
                 _ => Kind::Unreachable,
             },
             Error::Protocol(_) => Kind::Busy(None),
-            // The key is the only header that we do not write ourselves.
+            // The credential is in the only headers that we do not write ourselves.
             Error::Http(_) => Kind::Unauthorized,
             _ => Kind::Unreachable,
         };
         Self::new(kind, error)
+    }
+}
+
+impl From<std::io::Error> for Setback {
+    fn from(error: std::io::Error) -> Self {
+        ureq::Error::from(error).into()
     }
 }
 
@@ -138,11 +183,16 @@ mod tests {
         for (status, body, kind) in [
             (400, "prompt is too long: 210000 tokens > 200000 maximum", Kind::Overflow),
             (500, "Context size has been exceeded.", Kind::Overflow),
+            (400, "Input length 9100 exceeds the maximum length 8192", Kind::Overflow),
+            (400, "Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)", Kind::Overflow),
+            (429, "Too many tokens, please wait before trying again.", Kind::Busy(None)),
             (400, "API key not valid.", Kind::Unauthorized),
+            (403, r#"{"Message": "Bearer Token has expired"}"#, Kind::Unauthorized),
+            (403, "You don't have access to the model", Kind::Forbidden),
             (429, r#"{"error": {"code": "insufficient_quota"}}"#, Kind::Unpaid),
-            (400, "This response_format type is unavailable", Kind::SchemaRefused),
-            (400, "The prompt was filtered", Kind::Rejected),
+            (400, "messages: field required", Kind::Rejected),
             (200, "<html>", Kind::Busy(None)),
+            (500, "[]", Kind::Busy(None)),
             (429, "Request too large for m on tokens per min: Limit 30000", Kind::Overflow),
             (400, "You have reached your specified API usage limits.", Kind::Unpaid),
             (429, r#"{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}"#, Kind::Unpaid),

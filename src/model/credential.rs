@@ -1,0 +1,137 @@
+//! What proves to a provider who is asking: a key from the environment, or a cloud's sign-in.
+
+mod aws;
+mod google;
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::provider::Provider;
+use super::{excerpt, lock};
+use crate::net::{Env, variable};
+use crate::shell::{self, End, Ran, Shell};
+
+/// The clouds' tools hand out no token that has less than five minutes left.
+const REUSE_FOR: Duration = Duration::from_secs(4 * 60);
+const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(60);
+const AZURE_COMMAND: &str = "az account get-access-token --scope https://ai.azure.com/.default --query accessToken --output tsv";
+
+pub type Headers = Vec<(String, String)>;
+
+/// A variable that holds a key, and how that key is sent.
+pub struct KeyVariable {
+    pub name: &'static str,
+    header: &'static str,
+    prefix: &'static str,
+}
+
+impl KeyVariable {
+    pub const fn header(name: &'static str, header: &'static str) -> Self {
+        Self { name, header, prefix: "" }
+    }
+
+    pub const fn bearer(name: &'static str) -> Self {
+        Self { name, header: "authorization", prefix: "Bearer " }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Cloud {
+    Aws,
+    Azure,
+    Google,
+}
+
+#[derive(Clone)]
+pub enum Credential {
+    /// The variable that a key would be in.
+    Missing(&'static str),
+    Key(&'static KeyVariable, String),
+    SignIn(Arc<SignIn>),
+}
+
+/// Gets a cloud's short-lived secret when it is first needed, and again before it expires.
+pub struct SignIn {
+    cloud: Cloud,
+    env: Env,
+    latest: Mutex<Option<(Instant, Secret)>>,
+}
+
+#[derive(Clone)]
+enum Secret {
+    Token(String),
+    AwsKeys(aws::Keys),
+}
+
+impl Credential {
+    pub fn find(provider: &'static Provider, env: &Env) -> Self {
+        let key = provider.keys.iter().find_map(|key| Some((key, variable(env, &[key.name])?.1)));
+        match (key, provider.cloud) {
+            (Some((variable, key)), _) => Self::Key(variable, key.to_owned()),
+            (None, Some(cloud)) => {
+                let env = shell::without_forge_tokens(env);
+                Self::SignIn(Arc::new(SignIn { cloud, env, latest: Mutex::default() }))
+            }
+            (None, None) => Self::Missing(provider.keys.first().map_or("", |key| key.name)),
+        }
+    }
+
+    /// For one request. The error says why the sign-in failed.
+    pub fn headers(&self, url: &str, body: &[u8]) -> Result<Headers, String> {
+        let one = |name: &str, value| Ok(vec![(name.to_owned(), value)]);
+        match self {
+            Self::Missing(_) => Ok(Vec::new()),
+            Self::Key(variable, key) => one(variable.header, format!("{}{key}", variable.prefix)),
+            Self::SignIn(sign_in) => match sign_in.secret()? {
+                Secret::Token(token) => one("authorization", format!("Bearer {token}")),
+                Secret::AwsKeys(keys) => keys.sign(&sign_in.env, url, body),
+            },
+        }
+    }
+
+    /// What to do when the provider does not accept it.
+    pub fn advice(&self) -> String {
+        match self {
+            Self::Missing(variable) => format!("set {variable}"),
+            Self::Key(variable, _) => format!("check the key in {}", variable.name),
+            Self::SignIn(sign_in) => match sign_in.cloud {
+                Cloud::Aws => "set AWS_BEARER_TOKEN_BEDROCK or valid AWS access keys, or sign in with `aws sso login`",
+                Cloud::Azure => "set AZURE_OPENAI_API_KEY, or sign in with `az login`",
+                Cloud::Google => "name a service account's key in GOOGLE_APPLICATION_CREDENTIALS, or sign in with `gcloud auth application-default login`",
+            }
+            .to_owned(),
+        }
+    }
+}
+
+impl SignIn {
+    fn secret(&self) -> Result<Secret, String> {
+        let mut latest = lock(&self.latest);
+        if let Some((_, secret)) = latest.as_ref().filter(|(made, _)| made.elapsed() < REUSE_FOR) {
+            return Ok(secret.clone());
+        }
+        let secret = match self.cloud {
+            Cloud::Aws => Secret::AwsKeys(aws::Keys::find(&self.env)?),
+            Cloud::Azure => Secret::Token(output_of(AZURE_COMMAND, &self.env)?),
+            Cloud::Google => Secret::Token(google::token(&self.env)?),
+        };
+        *latest = Some((Instant::now(), secret.clone()));
+        Ok(secret)
+    }
+}
+
+/// Runs a cloud's own tool, which knows every way to sign in to it, far from the reviewed code.
+fn output_of(line: &str, env: &Env) -> Result<String, String> {
+    let program = line.split(' ').next().unwrap_or_default();
+    let ran = tempfile::tempdir().and_then(|folder| {
+        let (folder, timeout) = (folder.path(), SIGN_IN_TIMEOUT);
+        Shell { folder, env, timeout, max_bytes: 1 << 20, is_merged: false }.run(line, "")
+    });
+    match ran.map_err(|error| format!("`{program}` could not be run: {error}"))? {
+        Ran { end: End::Exited(status), stdout, .. } if status.success() => {
+            Ok(stdout.trim().into())
+        }
+        Ran { end: End::TimedOut, .. } => Err(format!("`{program}` did not finish in a minute")),
+        Ran { stderr, .. } => Err(format!("`{program}` gave no credentials: {}", excerpt(&stderr))),
+    }
+}

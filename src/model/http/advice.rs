@@ -1,0 +1,67 @@
+//! Says what failed, and what the user can do about it.
+
+use std::time::Duration;
+
+use crate::model::config::Address;
+use crate::model::excerpt;
+use crate::model::setback::{Kind, Setback};
+
+/// Errors that have one cure whatever their status, by their words.
+const CURES: &[(&str, &str)] = &[
+    (
+        "anthropic-workspace-id",
+        "set ANTHROPIC_WORKSPACE_ID to the ID of a workspace that the key may use",
+    ),
+    (
+        "on-demand throughput",
+        "name its inference profile, which has `us.`, `eu.` or `global.` before the model's ID",
+    ),
+    (
+        "deploymentnotfound",
+        "after `azure/`, give the name of your deployment, and check AZURE_OPENAI_ENDPOINT",
+    ),
+    ("v1/responses", "end --model-url in /responses"),
+];
+
+/// Names the server by its origin alone: the rest of a URL can hold a password.
+pub fn explain(address: &Address, setback: &Setback) -> String {
+    let Address { provider, model, url, .. } = address;
+    let (origin, detail) = (url.origin().ascii_serialization(), excerpt(&setback.detail));
+    let verb = if setback.kind == Kind::Refused { "refused the prompt" } else { "failed" };
+    format!("{}/{model} at {origin} {verb} ({detail}); {}", provider.name, advice(address, setback))
+}
+
+fn advice(address: &Address, setback: &Setback) -> String {
+    if let Some((_, cure)) = CURES.iter().find(|(words, _)| setback.mentions(&[words])) {
+        return (*cure).to_owned();
+    }
+    let is_ollama = address.provider.name == "ollama";
+    match setback.kind {
+        Kind::Busy(Some(pause)) if !pause.is_zero() => {
+            let pause = Duration::from_secs(pause.as_secs().max(1));
+            format!("run again in {}", humantime::format_duration(pause))
+        }
+        Kind::Busy(_) => "run again later, or with fewer --jobs".into(),
+        Kind::Silent => "raise --model-timeout if it needs longer".into(),
+        Kind::Endless => "lower --reasoning, or raise --model-timeout".into(),
+        Kind::Unauthorized => address.credential.advice(),
+        Kind::Forbidden => {
+            format!("ask for access to this model, or {}", address.credential.advice())
+        }
+        Kind::Refused => "name another model, or leave the files out with `ignore.paths`".into(),
+        Kind::Unpaid => "check the account's billing and quota".into(),
+        Kind::Unreachable if is_ollama => {
+            "start it with `ollama serve`, or name the server in OLLAMA_HOST".into()
+        }
+        Kind::Unreachable => "check that the server is up, and its address".into(),
+        Kind::NotFound if is_ollama => {
+            format!("get the model with `ollama pull {}`", address.model)
+        }
+        Kind::NotFound | Kind::Oversized => {
+            "check the model's name and the server's address".into()
+        }
+        Kind::Rejected | Kind::Overflow => {
+            "if that does not say what to change, name another model".into()
+        }
+    }
+}
