@@ -63,7 +63,7 @@ pub enum Unanswered {
     #[error("waiting for the host's answer; write it and run the same command again")]
     Waiting,
     #[error(
-        "the prompt does not fit the model's context; lower `batch_tokens` under [thresholds], or give the model a larger context (for Ollama, in OLLAMA_CONTEXT_LENGTH)"
+        "the prompt does not fit the model's context; give the model a larger one (--ctx-size for llama.cpp, OLLAMA_CONTEXT_LENGTH for Ollama), or lower `batch_tokens` under [thresholds]"
     )]
     TooLong,
     #[error(
@@ -304,7 +304,12 @@ impl Models {
 
     /// Trouble that cost no answer, such as a store that cannot be written.
     pub fn warnings(&self) -> Vec<Redacted> {
-        lock(&self.warnings).iter().cloned().collect()
+        let channels = lock(&self.channels);
+        let of_servers = channels.values().filter_map(|channel| match &**channel {
+            Channel::Http(endpoint) => endpoint.warning().map(Redacted::from),
+            Channel::Command(_) | Channel::Host(_) => None,
+        });
+        lock(&self.warnings).iter().cloned().chain(of_servers).collect()
     }
 
     /// Whether an answer is still to come, which may make later questions needless.
@@ -378,8 +383,12 @@ fn insist<T>(
         };
     }
     answer.map_err(|fault| {
+        let advice = match fault {
+            Fault::CutOff => "lower --reasoning, or give the model a larger context",
+            _ => "run again, or name a more capable model",
+        };
         Unanswered::failed(format!(
-            "the model gave no usable answer in {TRIES} tries (the last: {fault}); run again, or name a more capable model"
+            "the model gave no usable answer in {TRIES} tries (the last: {fault}); {advice}"
         ))
     })
 }

@@ -96,15 +96,20 @@ fn model(
     flags: &args::Model,
     machine: &Machine,
 ) -> Result<(Option<Config>, Option<Redacted>), Error> {
-    let config = machine.model_options(flags)?.map(Config::new).transpose();
-    match (config, actions::outsider(machine)) {
-        (Err(ConfigError::MissingKey { model, variable }), Some(outsider)) => {
+    let Some(options) = machine.model_options(flags)? else { return Ok((None, None)) };
+    let (model, config) = (options.model.clone(), Config::new(options));
+    let Some(outsider) = actions::outsider(machine) else { return Ok((Some(config?), None)) };
+    match config.and_then(Config::signed_in) {
+        Err(
+            ConfigError::MissingKey { variable, .. }
+            | ConfigError::MissingVariable { variable, .. },
+        ) => {
             let why = format!(
-                "A run for a pull request from {outsider} gets no secrets, so there is no key in \
+                "A run for a pull request from {outsider} gets no secrets, so there is nothing in \
                  `{variable}`, and the model `{model}` counts as not named."
             );
             Ok((None, Some(why.into())))
         }
-        (config, _) => Ok((config?, None)),
+        config => Ok((Some(config?), None)),
     }
 }

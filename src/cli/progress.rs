@@ -32,7 +32,7 @@ impl Meter {
     pub fn status(&self, doing: &str) {
         let mut shown = self.shown();
         if stderr().is_terminal() {
-            shown.bar.get_or_insert_with(|| spinner(Duration::ZERO)).set_message(one_line(doing));
+            shown.draw(one_line(doing), Duration::ZERO);
         } else if std::mem::replace(&mut shown.status, doing.to_owned()) != doing {
             output::note(doing);
         }
@@ -54,7 +54,7 @@ impl Watcher for Meter {
         let mut shown = self.shown();
         if stderr().is_terminal() {
             let elapsed = shown.first_request.get_or_insert_with(Instant::now).elapsed();
-            shown.bar.get_or_insert_with(|| spinner(elapsed)).set_message(line());
+            shown.draw(line(), elapsed);
         } else if shown.logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
             shown.logged = Some(Instant::now());
             output::note(&line());
@@ -63,6 +63,15 @@ impl Watcher for Meter {
 
     fn idle(&self) {
         self.clear();
+    }
+}
+
+impl Shown {
+    fn draw(&mut self, line: String, elapsed: Duration) {
+        match &self.bar {
+            Some(bar) => bar.set_message(line),
+            None => self.bar = Some(spinner(line, elapsed)),
+        }
     }
 }
 
@@ -76,10 +85,10 @@ fn one_line(text: &str) -> String {
     render::printable(&Redacted::from(text)).replace('\n', " ")
 }
 
-fn spinner(elapsed: Duration) -> ProgressBar {
+fn spinner(line: String, elapsed: Duration) -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}");
     let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
-    let bar = bar.with_elapsed(elapsed);
+    let bar = bar.with_message(line).with_elapsed(elapsed);
     bar.enable_steady_tick(Duration::from_millis(120));
     bar
 }

@@ -78,9 +78,9 @@ fn longest_object(text: &str) -> Result<Value, Fault> {
             let parsed = Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut rest));
             let mut length = start.len() - rest.len();
             // A draft may break off anywhere, and the parser then runs into the tag.
-            if parsed.is_err() {
+            if let Err(error) = &parsed {
                 let tag = (0..length).find(|at| start[*at..].starts_with(END_OF_THOUGHT));
-                length = tag.filter(|at| is_thinking || at + 1 == length).unwrap_or(length);
+                length = tag.filter(|_| is_thinking || !error.is_eof()).unwrap_or(length);
                 rest = &start[length..];
             }
             if length > longest.0 {
@@ -160,6 +160,7 @@ mod tests {
             (r#"Maybe {"notes": ["a much, much longer first draft"]}</think>"#, ""),
             (r#"Maybe {"notes": ["a much, much longer draft that breaks off"</think>"#, ""),
             (r#"<think>Maybe {"notes": ["a much, much longer draft that br</think>"#, ""),
+            (r#"Maybe {"notes": ["a much, much longer draft that br</think>"#, ""),
             (r#"With none I would say {"notes": []}, but: "#, r#" and not {"notes": []}"#),
         ] {
             assert_eq!(notes(&format!("{before}{answer}{after}")).unwrap(), ["a } ``` </think>"]);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::answer::Fault;
 use super::breaker::Breaker;
-use super::meter::Meter;
+use super::meter::{LONG_ANSWER_TOKENS, Meter};
 use super::{MAX_REPLY_BYTES, Question, Said, Unanswered, excerpt};
 use crate::net::Env;
 use crate::shell::{self, End, Ran, Shell};
@@ -25,7 +25,7 @@ impl Program {
 
     pub fn ask(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
         let prompt = question.text(true);
-        let _permit = meter.admit(&prompt, &question.activity())?;
+        let _permit = meter.admit(&prompt, LONG_ANSWER_TOKENS, &question.activity())?;
         self.breaker.check()?;
         let Ran { end, stdout, stderr } = self.run(&prompt).map_err(|error| {
             self.breaker.trip(format!("--model-command could not be run: {error}"))

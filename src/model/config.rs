@@ -127,15 +127,10 @@ pub(super) struct Address {
 impl Config {
     pub fn new(options: Options) -> Result<Self, ConfigError> {
         let config = Self::for_estimate(Some(options))?;
-        for route in [&config.main, &config.fast] {
-            if let Route::Http(address) = route
-                && let (Credential::Missing(variable), None) = (&address.credential, &address.queue)
-            {
-                let model = format!("{}/{}", address.provider.name, address.model);
-                return Err(ConfigError::MissingKey { model, variable });
-            }
-        }
-        Ok(config)
+        let needs_key =
+            |it: &&Address| matches!(it.credential, Credential::Missing(_)) && it.queue.is_none();
+        let missing = config.addresses().find(needs_key).map(Address::missing_key);
+        missing.map_or(Ok(config), Err)
     }
 
     /// For a run that only counts its questions, and so needs neither a key nor a model's name.
@@ -154,6 +149,20 @@ impl Config {
             None => main.clone(),
         };
         Ok(Self { options, main, fast })
+    }
+
+    /// Signs in to the clouds now, and not with the first request.
+    pub fn signed_in(self) -> Result<Self, ConfigError> {
+        let refused =
+            self.addresses().find(|it| !it.credential.can_sign_in()).map(Address::missing_key);
+        refused.map_or(Ok(self), Err)
+    }
+
+    fn addresses(&self) -> impl Iterator<Item = &Address> {
+        [&self.main, &self.fast].into_iter().filter_map(|route| match route {
+            Route::Http(address) => Some(&**address),
+            Route::Command(_) | Route::Host(_) => None,
+        })
     }
 
     /// Names both tiers, for reports and fingerprints.
@@ -257,6 +266,11 @@ impl Address {
             price,
             context_tokens,
         })
+    }
+
+    fn missing_key(&self) -> ConfigError {
+        let model = format!("{}/{}", self.provider.name, self.model);
+        ConfigError::MissingKey { model, variable: self.provider.keys[0].name }
     }
 
     fn identity(&self) -> String {

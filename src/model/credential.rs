@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::provider::Provider;
 use super::{excerpt, lock};
-use crate::net::{Env, variable};
+use crate::net::{self, Env, variable};
 use crate::shell::{self, End, Ran, Shell};
 
 /// The clouds' tools hand out no token that has less than five minutes left.
@@ -86,6 +86,27 @@ impl Credential {
                 Secret::Token(token) => one("authorization", format!("Bearer {token}")),
                 Secret::AwsKeys(keys) => keys.sign(&sign_in.env, url, body),
             },
+        }
+    }
+
+    /// Servers echo a credential that they do not accept.
+    pub fn hidden_in(&self, message: &str) -> String {
+        let secret = match self {
+            Self::Missing(_) => None,
+            Self::Key(_, key) => Some(key.clone()),
+            Self::SignIn(sign_in) => match lock(&sign_in.latest).clone() {
+                Some((_, Secret::Token(token))) => Some(token),
+                Some((_, Secret::AwsKeys(keys))) => keys.session_token,
+                None => None,
+            },
+        };
+        net::without_key(message, &secret.unwrap_or_default())
+    }
+
+    pub fn can_sign_in(&self) -> bool {
+        match self {
+            Self::SignIn(sign_in) => sign_in.secret().is_ok(),
+            Self::Missing(_) | Self::Key(..) => true,
         }
     }
 

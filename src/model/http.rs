@@ -16,15 +16,15 @@ use ureq::Agent;
 use super::answer::Fault;
 use super::breaker::Breaker;
 use super::config::Address;
-use super::credential::Headers;
 use super::meter::{Meter, Permit};
 use super::setback::{Kind, Setback};
-use super::wire::{self, Api, Decoder, Feature, Reply, Request, Stop};
+use super::wire::{self, Api, Decoder, Feature, Reply, Request, Stop, Tokens};
 use super::{MAX_REPLY_BYTES, Question, Said, Unanswered, estimate_tokens, lock, read_capped};
 use crate::net;
 use crate::outcome::Usage;
+use crate::settings::Reasoning;
 use crate::state::digest;
-use concessions::{Concession, Concessions};
+use concessions::Concessions;
 use frames::Frames;
 pub use silence::LastHeard;
 
@@ -83,62 +83,88 @@ impl Endpoint {
 
     fn persevere(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
         let (mut pauses, mut successes) = (BACK_OFF.into_iter(), self.breaker.successes());
-        // What fits beside this prompt in the model's window.
-        let mut room = None;
+        let mut concessions = lock(&self.concessions).clone();
         loop {
-            let permit = meter.admit(&question.text(true), &question.activity())?;
-            self.breaker.check()?;
-            let Concessions { refused, max_output } = lock(&self.concessions).clone();
+            let Concessions { refused, max_output, .. } = &concessions;
             // A cut-off answer does not show whether the model ever saw the schema.
             let spell_out = refused.contains(&Feature::Schema)
                 || question.fault.is_some()
                 || self.ignores_schema.load(Relaxed);
-            let request = Request {
-                api: self.address.api,
+            let mut request = Request {
+                api: if refused.contains(&Feature::Responses) {
+                    Api::ChatCompletions
+                } else {
+                    self.address.api
+                },
                 model: &self.address.model,
                 blocks: &question.message(spell_out),
                 cache_marks: &question.cache_marks(),
                 schema: question.schema,
                 reasoning: self.address.reasoning,
-                max_output: [permit.max_output, max_output, room].into_iter().flatten().min(),
+                max_output: *max_output,
                 was_cut_off: question.fault == Some(&Fault::CutOff),
                 context_tokens: self.address.context_tokens,
-                refused: &refused,
+                refused,
             };
+            let permit = meter.admit(
+                &question.text(true),
+                request.longest_output(),
+                &question.activity(),
+            )?;
+            self.breaker.check()?;
+            request.max_output = permit.max_output.or(request.max_output);
             let reply = self.send(&request, &permit);
             meter.record(self.usage(reply.as_ref().ok(), &request, &permit));
             drop(permit);
             let setback = match reply {
-                Ok(Reply { text, stop, .. }) => {
-                    self.breaker.succeeded();
-                    match stop {
-                        Stop::Finished => return Ok(Ok(text)),
-                        Stop::CutOff => return Ok(Err(Fault::CutOff)),
-                        Stop::Broken(reason) => {
-                            return Ok(Err(Fault::Stopped(net::excerpt(&reason))));
-                        }
-                        Stop::Overflow => return Err(Unanswered::TooLong),
-                        Stop::Refused(reason) => Setback::new(Kind::Refused, reason),
-                    }
-                }
+                Ok(reply) => return self.conclude(reply, &concessions),
                 Err(setback) => setback,
             };
-            match Concession::for_setback(&request, &setback) {
-                Some(Concession::MaxOutput(tokens)) if setback.kind == Kind::Overflow => {
-                    room = Some(tokens)
-                }
-                Some(concession) => lock(&self.concessions).add(concession),
-                None => {
-                    // While other calls get through, a rate limit is a queue, and this call keeps its place.
-                    if matches!(setback.kind, Kind::Busy(Some(_)))
-                        && self.breaker.successes() > successes
-                    {
-                        (pauses, successes) = (BACK_OFF.into_iter(), self.breaker.successes());
-                    }
-                    thread::sleep(self.pause_after(&setback, pauses.next())?);
-                }
+
+            let is_unexplained = setback.kind == Kind::Rejected
+                && self.address.queue.is_some()
+                && self.breaker.successes() == 0;
+            let plainest = || concessions.plainest(&request).filter(|_| is_unexplained);
+            if let Some(more) = concessions.after(&request, &setback).or_else(plainest) {
+                concessions = more;
+                continue;
             }
+            // While other calls get through, a rate limit is a queue, and this call keeps its place.
+            if matches!(setback.kind, Kind::Busy(Some(_))) && self.breaker.successes() > successes {
+                (pauses, successes) = (BACK_OFF.into_iter(), self.breaker.successes());
+            }
+            thread::sleep(self.pause_after(&setback, pauses.next())?);
         }
+    }
+
+    fn conclude(&self, reply: Reply, concessions: &Concessions) -> Result<Said, Unanswered> {
+        self.breaker.succeeded();
+        lock(&self.concessions).keep(concessions);
+        let Tokens { input, output, .. } = reply.tokens.unwrap_or_default();
+        let context = self.address.context_tokens;
+        let fills_ollama = self.address.api == Api::Ollama
+            && input >= context / 2
+            && output >= context.saturating_sub(input.saturating_add(1));
+        match reply.stop {
+            Stop::Finished => Ok(Ok(reply.text)),
+            // The prompt has left too little room, and another try would have no more.
+            Stop::CutOff if concessions.is_window_short || fills_ollama => Err(Unanswered::TooLong),
+            Stop::CutOff => Ok(Err(Fault::CutOff)),
+            Stop::Broken(reason) => Ok(Err(Fault::Stopped(net::excerpt(&reason)))),
+            Stop::Overflow => Err(Unanswered::TooLong),
+            Stop::Refused(reason) => Err(Unanswered::failed(advice::explain(
+                &self.address,
+                &Setback::new(Kind::Refused, reason),
+            ))),
+        }
+    }
+
+    /// For a user who has chosen a level of reasoning in vain.
+    pub fn warning(&self) -> Option<String> {
+        let Address { model, reasoning, .. } = &self.address;
+        (*reasoning != Reasoning::default()
+            && lock(&self.concessions).refused.contains(&Feature::Reasoning))
+        .then(|| format!("The server refused --reasoning for {model}, so it was asked without."))
     }
 
     /// How long to wait before the next try, or why there is none.
@@ -151,11 +177,13 @@ impl Endpoint {
         Err(match (setback.kind, next) {
             (Kind::Busy(Some(asked)), _) if asked > MAX_PAUSE => self.breaker.trip(reason),
             (Kind::Busy(asked), Some(pause)) => return Ok(asked.unwrap_or(pause)),
+            (Kind::Internal, Some(pause)) => return Ok(pause),
             (Kind::Overflow, _) => Unanswered::TooLong,
             (Kind::Refused | Kind::Rejected, _) => Unanswered::failed(reason),
-            (Kind::Busy(_) | Kind::Silent | Kind::Endless | Kind::Oversized, _) => {
-                self.breaker.strike(reason)
-            }
+            (
+                Kind::Busy(_) | Kind::Internal | Kind::Silent | Kind::Endless | Kind::Oversized,
+                _,
+            ) => self.breaker.strike(reason),
             (
                 Kind::Unreachable
                 | Kind::Unauthorized
@@ -176,10 +204,7 @@ impl Endpoint {
         for (name, value) in self.address.headers.iter().chain(&secrets) {
             post = post.header(name, value);
         }
-        let reply = post.send(body).map_err(Setback::from);
-        reply
-            .and_then(|reply| self.receive(reply, decoder, permit))
-            .map_err(|it| without(&secrets, it))
+        self.receive(post.send(body)?, decoder, permit)
     }
 
     fn receive(
@@ -213,7 +238,7 @@ impl Endpoint {
         let tokens = match reported {
             Some(tokens) => tokens,
             None if reply.is_none() && permit.received_tokens() == 0 => return Usage::default(),
-            None => wire::Tokens {
+            None => Tokens {
                 input: request.blocks.iter().map(|block| estimate_tokens(block) as u64).sum(),
                 output: permit.received_tokens(),
                 ..Default::default()
@@ -230,12 +255,4 @@ impl Endpoint {
             ..Usage::default()
         }
     }
-}
-
-/// Servers echo a credential that they do not accept.
-fn without(secrets: &Headers, mut setback: Setback) -> Setback {
-    for (_, value) in secrets {
-        setback.detail = net::without_key(&setback.detail, value.trim_start_matches("Bearer "));
-    }
-    setback
 }

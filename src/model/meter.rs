@@ -11,11 +11,8 @@ use crate::redact::Redacted;
 pub const DEFAULT_BUDGET: u64 = 1_000_000;
 /// Providers bill a token from their cache at about a tenth.
 const CACHED_PER_TOKEN: u64 = 10;
-/// No current model answers at greater length. With more room than this, a request names no limit,
-/// since a server with a small window refuses one that it cannot meet.
-const LONGEST_ANSWER_TOKENS: u64 = 128_000;
-/// What is reserved for a request that names no limit: a long answer, and the thought before it.
-const LONG_ANSWER_TOKENS: u64 = 32_000;
+/// Held for the answer of a program or of the host, which take no limit.
+pub const LONG_ANSWER_TOKENS: u64 = 16_000;
 /// With less room than this, an answer would only be cut off.
 const MIN_OUTPUT_TOKENS: u64 = 256;
 
@@ -95,7 +92,8 @@ pub struct Permit<'a> {
     reserved: u64,
     /// What the purse gave.
     advance: u64,
-    /// The longest answer that the budget allows, once it is nearly spent.
+    /// The longest answer that the budget allows, once it is nearly spent. Until then a request
+    /// names no limit, since a server with a small window refuses one that it cannot meet.
     pub max_output: Option<u64>,
 }
 
@@ -136,9 +134,14 @@ impl Meter {
         lock(&self.tally).has_refused
     }
 
-    /// Waits for room to send `prompt`, and tells the watcher of the `activity`.
-    pub fn admit(&self, prompt: &str, activity: &str) -> Result<Permit<'_>, Unanswered> {
-        let mut permit = self.reserve(prompt)?;
+    /// Waits for room for `prompt` and its `longest` answer, and tells the watcher of the `activity`.
+    pub fn admit(
+        &self,
+        prompt: &str,
+        longest: u64,
+        activity: &str,
+    ) -> Result<Permit<'_>, Unanswered> {
+        let mut permit = self.reserve(prompt, longest)?;
         permit.activity = activity.to_owned();
         permit.receive(0);
         Ok(permit)
@@ -146,12 +149,12 @@ impl Meter {
 
     /// Near the end of the budget, requests go one at a time, and each may use all that is left.
     /// To share it out would cut off a model that thinks for long, and waste what it had thought.
-    fn reserve(&self, prompt: &str) -> Result<Permit<'_>, Unanswered> {
+    fn reserve(&self, prompt: &str, longest: u64) -> Result<Permit<'_>, Unanswered> {
         let sent = estimate_tokens(prompt) as u64;
         // Dense code takes more tokens than the estimate.
         let input = sent * 3 / 2;
         let budget = self.budget.unwrap_or(u64::MAX);
-        let is_short = |tally: &Tally| tally.left_of(budget) < input + LONGEST_ANSWER_TOKENS;
+        let is_short = |tally: &Tally| tally.left_of(budget) < input + longest;
         let must_wait = |tally: &mut Tally| {
             tally.under_way >= self.jobs || (tally.under_way > 0 && is_short(tally))
         };
@@ -164,7 +167,7 @@ impl Meter {
             return Err(self.refuse());
         }
         let max_output = is_short(&tally).then_some(room);
-        let reserved = input + max_output.unwrap_or(LONG_ANSWER_TOKENS);
+        let reserved = input + max_output.unwrap_or(longest);
         tally.reserved += reserved;
         tally.exchanged += sent;
         tally.under_way += 1;
@@ -194,7 +197,7 @@ impl Meter {
 
     /// Takes a task for the host out of the budget, though it is no request yet.
     pub fn promise(&self, prompt: &str, usage: Usage) -> Result<(), Unanswered> {
-        let _permit = self.reserve(prompt)?;
+        let _permit = self.reserve(prompt, LONG_ANSWER_TOKENS)?;
         lock(&self.tally).promised += cost(usage);
         Ok(())
     }

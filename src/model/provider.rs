@@ -73,8 +73,8 @@ pub static PROVIDERS: [Provider; 8] = [
         name: "azure",
         url_variable: "AZURE_OPENAI_ENDPOINT",
         keys: &[
-            KeyVariable::bearer("AZURE_OPENAI_AD_TOKEN"),
             KeyVariable::header("AZURE_OPENAI_API_KEY", "api-key"),
+            KeyVariable::bearer("AZURE_OPENAI_AD_TOKEN"),
         ],
         cloud: Some(Cloud::Azure),
         locate: azure,

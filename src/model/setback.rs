@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Debug)]
 pub struct Setback {
@@ -19,6 +19,8 @@ pub enum Kind {
     Busy(Option<Duration>),
     /// The credential is good, but may not use this model.
     Forbidden,
+    /// The server's own failure, which is worth a retry too.
+    Internal,
     NotFound,
     Overflow,
     Oversized,
@@ -50,10 +52,11 @@ const OVERFLOW: &[&str] = &[
     "n_ctx",
 ];
 const MODERATED: &[&str] = &[
-    "moderation",
+    "requires moderation",
+    "blocked the prompt",
     "was flagged",
     "content management policy",
-    "content_policy",
+    "policy_violation",
     "invalid_prompt",
     "bio_policy",
     "cyber_policy",
@@ -109,9 +112,10 @@ impl Setback {
             429 if says(OVER_ALLOWANCE) => Kind::Overflow,
             408 | 409 | 424 | 429 => Kind::Busy(pause),
             _ if status == 413 || says(OVERFLOW) => Kind::Overflow,
-            400 if says(BAD_KEY) => Kind::Unauthorized,
+            200 | 400 if says(BAD_KEY) => Kind::Unauthorized,
             400 if says(NO_MODEL) => Kind::NotFound,
             400..500 => Kind::Rejected,
+            500 | 501 if !body.starts_with('<') && pause.is_none() => Kind::Internal,
             _ => Kind::Busy(pause),
         };
         Self { kind, ..setback }
@@ -119,14 +123,13 @@ impl Setback {
 
     /// From an error amid a reply that began well. Most name the status that they would have had.
     pub fn in_stream(frame: &str) -> Self {
-        let json: Value = serde_json::from_str(frame).unwrap_or_default();
+        let json = serde_json::from_str(frame).unwrap_or_else(|_| Value::from(frame));
         // The rest of the frame may repeat the request.
         let error = ["/response/error", "/error"].iter().find_map(|place| json.pointer(place));
         let error = error.unwrap_or(&json);
-        let code = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        let code = error["code"].to_string().trim_matches('"').parse().ok();
         let status = code.filter(|code| (400..600).contains(code)).unwrap_or(200);
-        let setback =
-            Self::from_reply(status, &serde_json::json!({ "error": error }).to_string(), None);
+        let setback = Self::from_reply(status, &json!({ "error": error }).to_string(), None);
         let detail = setback.detail.replacen("status 200", "amid the reply", 1);
         Self { detail, ..setback }
     }
@@ -152,12 +155,16 @@ impl From<ureq::Error> for Setback {
         let kind = match &error {
             Error::Timeout(Timeout::Resolve | Timeout::Connect) => Kind::Unreachable,
             Error::Timeout(_) => return Self::new(Kind::Silent, "it went silent"),
-            Error::Io(error) => match error.kind() {
-                BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof => {
-                    Kind::Busy(None)
-                }
-                _ => Kind::Unreachable,
-            },
+            Error::Io(error) => {
+                let is_dropped = matches!(
+                    error.kind(),
+                    BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof
+                );
+                return Self::new(
+                    if is_dropped { Kind::Busy(None) } else { Kind::Unreachable },
+                    error,
+                );
+            }
             Error::Protocol(_) => Kind::Busy(None),
             // The credential is in the only headers that we do not write ourselves.
             Error::Http(_) => Kind::Unauthorized,
@@ -192,7 +199,8 @@ mod tests {
             (429, r#"{"error": {"code": "insufficient_quota"}}"#, Kind::Unpaid),
             (400, "messages: field required", Kind::Rejected),
             (200, "<html>", Kind::Busy(None)),
-            (500, "[]", Kind::Busy(None)),
+            (500, "[]", Kind::Internal),
+            (403, "The key may use only omni-moderation-latest", Kind::Forbidden),
             (429, "Request too large for m on tokens per min: Limit 30000", Kind::Overflow),
             (400, "You have reached your specified API usage limits.", Kind::Unpaid),
             (429, r#"{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}"#, Kind::Unpaid),

@@ -136,16 +136,18 @@ fn the_fast_tier_has_its_own_model_and_results_keep_their_order() {
 fn parallel_calls_stay_within_the_budget() {
     // The worst case: every answer is as long as it may be.
     let server = ScriptedModel::start(|call| {
-        let bytes = call.body["max_completion_tokens"].as_u64().unwrap() as usize * 4;
-        Reply::text(FOUND.to_owned() + &" ".repeat(bytes - FOUND.len()))
+        let mut events = call.events(FOUND);
+        let longest = call.body["max_completion_tokens"].as_u64().unwrap_or(128_000);
+        events.last_mut().unwrap()["usage"]["completion_tokens"] = longest.into();
+        Reply::Http(call.api.stream(&events))
     });
-    let machine = Machine::new();
-    let models = machine.run(Options { budget: Some(60_000), ..served("openai/a", &server) });
+    let (machine, budget) = (Machine::new(), Some(600_000));
+    let models = machine.run(Options { budget, jobs: 16, ..served("openai/a", &server) });
     let (answered, refused): (Vec<_>, Vec<_>) =
-        ask_many(&models, 10).into_iter().partition(Result::is_ok);
-    assert_eq!(answered.len(), 1);
+        ask_many(&models, 16).into_iter().partition(Result::is_ok);
+    assert_eq!(answered.len(), 5);
     refused.iter().for_each(|result| assert_fails(result, "raise --budget"));
-    assert!(models.usage().input_tokens + models.usage().output_tokens <= 60_000);
+    assert!(Some(models.usage().input_tokens + models.usage().output_tokens) <= budget);
 }
 
 #[test]

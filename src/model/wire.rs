@@ -43,9 +43,12 @@ pub enum Api {
 }
 
 impl Api {
-    /// Where a streamed request goes.
+    /// Where a streamed request goes, given the model's address.
     pub fn streaming_url(self, url: &url::Url) -> url::Url {
         let mut url = url.clone();
+        if let (Self::ChatCompletions, Some(base)) = (self, url.path().strip_suffix("/responses")) {
+            url.set_path(&format!("{base}/chat/completions"));
+        }
         if self == Self::Gemini {
             url.set_path(&url.path().replace(":generateContent", ":streamGenerateContent"));
             url.query_pairs_mut().append_pair("alt", "sse");

@@ -287,7 +287,7 @@ struct Task<'a> {
     fault: Option<&'a str>,
 }
 
-/// Answers from the store are not counted, except the host's. Tokens are estimates on routes that report none.
+/// Answers from the store are not counted, except the host's.
 #[derive(Default, Serialize, JsonSchema)]
 struct Usage {
     requests: u64,
@@ -295,6 +295,8 @@ struct Usage {
     input_tokens: u64,
     cached_tokens: u64,
     output_tokens: u64,
+    /// Whether some tokens were counted from the length of the text, because no server gave their number.
+    estimated: bool,
     /// In US dollars. Null unless the provider reports it or `--model-price` is set.
     cost: Option<f64>,
 }
@@ -423,9 +425,11 @@ impl<'a> From<&'a (PathBuf, Option<Redacted>)> for Task<'a> {
 
 impl From<outcome::Usage> for Usage {
     fn from(usage: outcome::Usage) -> Self {
-        let outcome::Usage { requests, input_tokens, cached_tokens, output_tokens, .. } = usage;
+        let outcome::Usage {
+            requests, input_tokens, cached_tokens, output_tokens, estimated, ..
+        } = usage;
         let cost = usage.microdollars.map(|cost| cost as f64 / 1e6);
-        Self { requests, input_tokens, cached_tokens, output_tokens, cost }
+        Self { requests, input_tokens, cached_tokens, output_tokens, estimated, cost }
     }
 }
 

@@ -16,7 +16,7 @@ use crate::net::{Env, variable};
 pub struct Keys {
     access_key_id: String,
     secret_access_key: String,
-    session_token: Option<String>,
+    pub session_token: Option<String>,
 }
 
 impl Keys {

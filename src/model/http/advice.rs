@@ -20,13 +20,17 @@ const CURES: &[(&str, &str)] = &[
         "deploymentnotfound",
         "after `azure/`, give the name of your deployment, and check AZURE_OPENAI_ENDPOINT",
     ),
+    ("more system memory", "name a smaller model, or set OLLAMA_CONTEXT_LENGTH below 32768"),
     ("v1/responses", "end --model-url in /responses"),
 ];
 
 /// Names the server by its origin alone: the rest of a URL can hold a password.
 pub fn explain(address: &Address, setback: &Setback) -> String {
     let Address { provider, model, url, .. } = address;
-    let (origin, detail) = (url.origin().ascii_serialization(), excerpt(&setback.detail));
+    let (origin, detail) = (
+        url.origin().ascii_serialization(),
+        excerpt(&address.credential.hidden_in(&setback.detail)),
+    );
     let verb = if setback.kind == Kind::Refused { "refused the prompt" } else { "failed" };
     format!("{}/{model} at {origin} {verb} ({detail}); {}", provider.name, advice(address, setback))
 }
@@ -41,7 +45,7 @@ fn advice(address: &Address, setback: &Setback) -> String {
             let pause = Duration::from_secs(pause.as_secs().max(1));
             format!("run again in {}", humantime::format_duration(pause))
         }
-        Kind::Busy(_) => "run again later, or with fewer --jobs".into(),
+        Kind::Busy(_) | Kind::Internal => "run again later, or with fewer --jobs".into(),
         Kind::Silent => "raise --model-timeout if it needs longer".into(),
         Kind::Endless => "lower --reasoning, or raise --model-timeout".into(),
         Kind::Unauthorized => address.credential.advice(),

@@ -79,7 +79,7 @@ impl<R: Read> Frames<R> {
                 Some(b'{') => Framing::Json,
                 // A frame starts with its length, which is under 16 MB.
                 Some(0) => Framing::AwsEventStream,
-                Some(b'd' | b'e' | b'i' | b'r' | b':' | 0xEF) => {
+                Some(b'd' | b'e' | b'i' | b'r' | b':') => {
                     Framing::ServerSentEvents(SseFramer::new())
                 }
                 Some(_) => {
@@ -96,11 +96,11 @@ impl<R: Read> Frames<R> {
     }
 }
 
-/// Passes over white space, which servers send to keep a connection open.
+/// Passes over a byte order mark, and the white space that keeps a connection open.
 fn first_byte(body: &mut impl BufRead) -> io::Result<Option<u8>> {
     loop {
         let buffer = body.fill_buf()?;
-        let rest = buffer.trim_ascii_start();
+        let rest = buffer.strip_prefix("\u{feff}".as_bytes()).unwrap_or(buffer).trim_ascii_start();
         let (first, blanks) = (rest.first().copied(), buffer.len() - rest.len());
         body.consume(blanks);
         if first.is_some() || blanks == 0 {
@@ -119,6 +119,10 @@ fn server_sent_event(
         // Gemini's errors are bare JSON amid the events.
         if line.starts_with(b"{") {
             return json_value(&mut line.chain(body)).map(Some);
+        }
+        // Older llama.cpp servers give theirs a field that is no part of the standard.
+        if let Some(error) = line.strip_prefix(b"error:") {
+            return Err(Setback::in_stream(String::from_utf8_lossy(error).trim()));
         }
         // The last event may lack its blank line.
         let events = framer.push(if has_ended { b"\n\n" } else { &line });

@@ -62,6 +62,7 @@ fn a_failed_sign_in_sends_nothing_and_says_how_to_mend_it() {
             assert_fails(&result, cure);
         }
         assert_eq!((server.calls().len(), runs(&machine).lines().count()), (0, 1));
+        assert!(matches!(models.config.signed_in(), Err(ConfigError::MissingKey { .. })));
     }
 }
 

@@ -76,7 +76,7 @@ fn there_is_room_to_think_and_more_after_a_cut() {
         ("anthropic/claude-haiku-4-5", None, "max_tokens", [Some(64_000); 2]),
         ("openai/a", Some(DEFAULT_BUDGET), "max_completion_tokens", [None; 2]),
         ("openai/a", Some(100_000), "max_completion_tokens", [Some(99_000); 2]),
-        ("openai/gpt-4o", Some(100_000), "max_completion_tokens", [Some(16_000); 2]),
+        ("openai/gpt-4o", Some(100_000), "max_completion_tokens", [None; 2]),
     ] {
         let server = replying(vec![Reply::cut_off("")]);
         assert_eq!(

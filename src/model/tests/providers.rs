@@ -193,7 +193,7 @@ fn an_error_names_its_own_cure() {
         ),
         (10, 403, json!({ "message": "You don't have access to the model" }), "ask for access"),
     ] {
-        let server = replying(vec![Reply::Http(Response::json(status, &body))]);
+        let server = replying(vec![Reply::Http(Response::json(status, &body)); 2]);
         assert_fails(&ask(&Machine::new().run(on_route(ROUTES[route], &server)), "task"), words);
     }
 }
@@ -208,6 +208,17 @@ fn one_moderated_prompt_is_not_a_bad_key() {
     let models = machine.run(on_route(ROUTES[8], &server));
     assert_fails(&ask(&models, "one"), "flagged for \"violence\"");
     assert_eq!((ask(&models, "two"), server.calls().len()), (found(), 2));
+}
+
+#[test]
+fn a_prompt_that_gemini_blocks_is_sent_once() {
+    for reason in ["PROHIBITED_CONTENT", "OTHER"] {
+        let blocked = Api::Gemini.stream(&[json!({ "promptFeedback": { "blockReason": reason } })]);
+        let server = replying(vec![Reply::Http(blocked)]);
+        let refused = ask(&Machine::new().run(on_route(ROUTES[6], &server)), "task");
+        assert_fails(&refused, "refused the prompt");
+        assert_fails(&refused, reason);
+    }
 }
 
 #[test]

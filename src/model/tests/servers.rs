@@ -26,6 +26,7 @@ fn a_reply_is_read_however_it_is_framed() {
         (chunk(json!({ "content": FOUND }), None), chunk(json!({}), Some("eos_token")));
     for body in [
         format!("\n\n  {whole:#}\n"),
+        format!("\u{feff}{whole}"),
         format!(": waiting\n\ndata: {said}\n\ndata: {ended}\n\ndata: [DONE]\n\n"),
         format!("\u{feff}data:{said}\r\n\r\ndata:{ended}"),
         format!("event: message\ndata: {said}\n\ndata: [DONE]\n"),
@@ -52,14 +53,35 @@ fn an_answer_that_a_server_takes_for_thought_counts_but_a_draft_does_not() {
 }
 
 #[test]
+fn only_an_ordinary_end_makes_an_answer() {
+    for (delta, reason, words) in [
+        ("content", Some("timeout"), "stopped it with `timeout`"),
+        ("content", Some("MAX_TOKENS"), "cut off"),
+        ("content", Some("sensitive"), "refused the prompt (sensitive)"),
+        ("content", Some("model_context_window_exceeded"), "does not fit"),
+        ("reasoning_content", None, "empty"),
+    ] {
+        let stream = Api::ChatCompletions.stream(&[chunk(json!({ delta: FOUND }), reason)]);
+        assert_fails(&asked_with(Reply::Http(stream)).0, words);
+    }
+}
+
+#[test]
 fn an_error_under_status_200_is_still_told() {
     let overflow = "This model's maximum context length is 8192 tokens.";
+    let draft = chunk(json!({ "content": FOUND }), None);
     for body in [
         json!({ "error": overflow }).to_string(),
         json!({ "object": "error", "message": overflow, "code": 400 }).to_string(),
         format!("event: error\ndata: {}\n\n", json!({ "error": { "message": overflow } })),
         format!(": waiting\n\n{:#}\n", json!({ "error": { "message": overflow } })),
         overflow.to_owned(),
+        json!({ "detail": overflow }).to_string(),
+        format!("data: {draft}\n\nerror: {}\n\ndata: [DONE]\n\n", json!({ "message": overflow })),
+        format!(
+            "data: {draft}\n\ndata: {}\n\ndata: [DONE]\n\n",
+            json!({ "object": "error", "message": overflow })
+        ),
     ] {
         assert_eq!(asked_with(raw(&body)), (Err(Unanswered::TooLong), 1), "{body}");
     }
@@ -101,6 +123,10 @@ fn what_a_server_refuses_is_left_out_for_the_rest_of_the_run() {
             400,
             "output_config.format: Extra inputs are not permitted",
         ),
+        ("openai/a", "reasoning_effort", 500, "Unexpected reasoning effort medium"),
+        ("openai/a", "reasoning_effort", 400, "Invalid request parameters"),
+        ("openai/a", "\"stream\":true", 501, "stream is not supported"),
+        ("openai/gpt-5-codex", "\"input\"", 404, "Not Found"),
         ("openai/a", "response_format", 500, "Failed to parse the grammar"),
     ] {
         let server =
@@ -117,6 +143,44 @@ fn what_a_server_refuses_is_left_out_for_the_rest_of_the_run() {
         let is_about_the_schema = ["textFormat", "response_format"].contains(&field);
         assert_eq!(calls[2].schema.is_null(), is_about_the_schema, "{field}");
     }
+}
+
+#[test]
+fn nothing_is_given_up_for_good_unless_that_has_helped() {
+    let page = Reply::Http(Response::text(500, "<html itemtype=\"https://schema.org\">"));
+    let named = Reply::status(400, "qwen-thinking cannot read this prompt");
+    let blaming = Reply::status(400, "the schema and this prompt do not go together");
+    let good = Reply::text(FOUND);
+    let server = replying(vec![page, good, named, blaming.clone(), blaming]);
+    let machine = Machine::new();
+    let models = machine.run(served("openai/qwen-thinking", &server));
+    let answered = ["one", "two", "three", "four"].map(|task| ask(&models, task).is_ok());
+    assert_eq!(answered, [true, false, false, true]);
+    let last = server.calls().remove(5);
+    assert!(last.schema.is_object() && last.body["reasoning_effort"] == "medium");
+}
+
+#[test]
+fn a_level_of_reasoning_that_is_refused_is_warned_of() {
+    let (machine, server) = (Machine::new(), replying(vec![Reply::status(400, "unknown effort")]));
+    let reasoning = crate::settings::Reasoning::High;
+    let models = machine.run(Options { reasoning, ..served("openai/a", &server) });
+    assert_eq!(ask(&models, "task"), found());
+    assert!(models.warnings()[0].contains("refused --reasoning"));
+}
+
+#[test]
+fn a_cut_that_the_window_causes_divides_the_change() {
+    let refusal = Reply::status(400, "input length and `max_tokens` exceed context limit");
+    let server = replying(vec![refusal, Reply::cut_off("")]);
+    assert_eq!(
+        ask(&Machine::new().run(served("anthropic/a", &server)), "task"),
+        Err(Unanswered::TooLong)
+    );
+
+    let server = replying(vec![Reply::cut_off("word".repeat(13_000))]);
+    let models = Machine::new().run(served("ollama/a", &server));
+    assert_eq!(ask(&models, &"word".repeat(20_000)), Err(Unanswered::TooLong));
 }
 
 #[test]

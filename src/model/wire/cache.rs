@@ -56,12 +56,14 @@ pub fn mark(request: &Request, body: &mut Value) {
     if let Some(content @ Value::String(_)) = body.pointer_mut("/messages/0/content") {
         *content = json!([{ "type": "text", "text": content.take() }]);
     }
+    // rig makes a message of each block, and some chat templates refuse two from the user in a row.
+    if let Some(Value::Array(input)) = body.get_mut("input") {
+        let content: Value = input.iter_mut().map(|message| message["content"][0].take()).collect();
+        *input = vec![json!({ "type": "message", "role": "user", "content": content })];
+    }
+    let messages = if request.api == Api::Responses { "input" } else { "messages" };
     for index in request.cache_marks {
-        let block = match request.api {
-            Api::Responses => format!("/input/{index}/content/0"),
-            _ => format!("/messages/0/content/{index}"),
-        };
-        if let Some(block) = body.pointer_mut(&block) {
+        if let Some(block) = body.pointer_mut(&format!("/{messages}/0/content/{index}")) {
             block[field] = mark.clone();
         }
     }

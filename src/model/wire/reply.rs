@@ -12,6 +12,8 @@ use super::{Api, converse};
 use crate::model::setback::{Kind, Setback};
 use crate::settings::Price;
 
+const WINDOW_EXCEEDED: &str = "model_context_window_exceeded";
+
 pub struct Reply {
     pub text: String,
     pub stop: Stop,
@@ -56,8 +58,8 @@ pub struct Decoder {
     frames: UnboundedSender<WireFrame>,
     reply: CompletionStream,
     converse: converse::Events,
-    /// The latest frame that meant nothing to rig, which may be an error of a server's own making.
-    unknown: Option<String>,
+    /// The latest frame that meant nothing to rig. It may be an error in a form of the server's own.
+    unknown: Option<Value>,
     /// Of text and thought, so far.
     pub bytes: usize,
     pub has_ended: bool,
@@ -88,24 +90,30 @@ impl Decoder {
                     StreamEvent::Text { text, .. } | StreamEvent::Reasoning { text, .. },
                 ))) => self.bytes += text.len(),
                 Some(Ok(Item::Event(_))) => {}
-                Some(Ok(Item::Unknown(frame))) => self.unknown = Some(frame.value().to_string()),
+                Some(Ok(Item::Unknown(frame))) => {
+                    self.has_ended = is_error(frame.value());
+                    self.unknown = Some(frame.value().clone());
+                }
                 Some(Err(_)) | None => self.has_ended = true,
             }
         }
     }
 
     pub fn finish(self) -> Result<Reply, Setback> {
+        if let Some(error) = self.unknown.as_ref().filter(|frame| is_error(frame)) {
+            return Err(Setback::in_stream(&error.to_string()));
+        }
         drop(self.frames);
         match self.reply.finish().now_or_never().unwrap_or(Err(ProviderError::Truncated)) {
             // OpenRouter's errors come in what is otherwise an ordinary chunk.
             Ok(response) if response.raw["error"].is_object() => {
                 Err(Setback::in_stream(&response.raw.to_string()))
             }
-            Ok(response) => Ok(Reply::of(self.api, &response)),
+            Ok(response) => Ok(Reply::of(&response)),
             Err(error) => Err(match (error.provider_response(), self.unknown) {
                 (Some(reply), _) if reply.refusal => Setback::new(Kind::Refused, &reply.body),
                 (Some(reply), _) => Setback::in_stream(&reply.body),
-                (None, Some(frame)) if frame.contains("error") => Setback::in_stream(&frame),
+                (None, Some(frame)) if self.bytes == 0 => Setback::in_stream(&frame.to_string()),
                 _ if matches!(error, ProviderError::Truncated) => {
                     Setback::new(Kind::Busy(None), "the reply broke off")
                 }
@@ -115,11 +123,17 @@ impl Decoder {
     }
 }
 
+fn is_error(frame: &Value) -> bool {
+    frame["object"] == "error" || frame["type"] == "error" || !frame["error"].is_null()
+}
+
 impl Reply {
-    fn of(api: Api, response: &CompletionResponse) -> Self {
+    fn of(response: &CompletionResponse) -> Self {
         let (mut text, usage) = (response.text(), response.usage);
         // Under a schema, some servers take the whole answer for thought. A draft amid prose is none.
         if text.trim().is_empty()
+            && (response.raw["choices"][0]["finish_reason"] == "stop"
+                || response.raw["done_reason"] == "stop")
             && serde_json::from_str::<Value>(&response.reasoning()).is_ok_and(|it| it.is_object())
         {
             text = response.reasoning();
@@ -132,12 +146,12 @@ impl Reply {
         });
         // Not rig's own figure, which falls back on list prices that may not be the user's.
         let cost = response.raw["usage"]["cost"].as_f64();
-        Self { text, stop: Stop::of(api, response), tokens, cost }
+        Self { text, stop: Stop::of(response), tokens, cost }
     }
 }
 
 impl Stop {
-    fn of(api: Api, response: &CompletionResponse) -> Self {
+    fn of(response: &CompletionResponse) -> Self {
         let said = |places: &[&str]| {
             let texts = places.iter().filter_map(|place| response.raw.pointer(place)?.as_str());
             texts.map(str::to_owned).find(|text| !text.is_empty())
@@ -150,17 +164,22 @@ impl Stop {
         let reason =
             said(&["/stop_details/category", "/stop_reason", "/candidates/0/finishReason"]);
         match response.finish_reason() {
-            _ if reason.as_deref() == Some("model_context_window_exceeded") => Self::Overflow,
+            // rig takes this one for a cut.
+            _ if reason.as_deref() == Some(WINDOW_EXCEEDED) => Self::Overflow,
             Some(FinishReason::Length) => Self::CutOff,
             Some(FinishReason::ContentFilter) => {
                 Self::Refused(reason.unwrap_or("content_filter".into()))
             }
-            Some(FinishReason::Other(reason)) => match reason.as_str() {
-                "CONTINUATION" => Self::CutOff,
-                "guardrail_intervened" | "content_filtered" | "refusal" => Self::Refused(reason),
-                "error" | "abort" => Self::Broken(reason),
-                // Compatible servers have many words for an ordinary end.
-                _ if api == Api::ChatCompletions => Self::Finished,
+            Some(FinishReason::Other(reason)) => match reason.to_lowercase().as_str() {
+                "stop" | "eos_token" | "complete" | "completed" => Self::Finished,
+                "continuation" | "max_tokens" => Self::CutOff,
+                WINDOW_EXCEEDED => Self::Overflow,
+                "guardrail_intervened"
+                | "content_filtered"
+                | "refusal"
+                | "safety"
+                | "sensitive"
+                | "escalation" => Self::Refused(reason),
                 _ => Self::Broken(reason),
             },
             _ => Self::Finished,

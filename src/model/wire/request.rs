@@ -22,6 +22,8 @@ pub enum Feature {
     Schema,
     UsageInStream,
     Streaming,
+    /// OpenAI's newer API, in whose place Chat Completions will do.
+    Responses,
 }
 
 #[derive(Clone, Copy)]
@@ -44,14 +46,17 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     pub fn uses(&self, feature: Feature) -> bool {
-        let is_openais =
-            matches!(self.api, Api::ChatCompletions | Api::OpenRouter | Api::Responses);
         !self.refused.contains(&feature)
             && match feature {
                 Feature::CacheMarks => cache::Style::of(self).is_some(),
                 Feature::Reasoning | Feature::Schema => true,
                 Feature::UsageInStream => self.api == Api::ChatCompletions,
-                Feature::Streaming => is_openais,
+                // The others ask for a stream in the address, or always give one.
+                Feature::Streaming => matches!(
+                    self.api,
+                    Api::ChatCompletions | Api::OpenRouter | Api::Responses | Api::Messages
+                ),
+                Feature::Responses => self.api == Api::Responses,
             }
     }
 
@@ -72,8 +77,17 @@ impl Request<'_> {
             Some(limit) => limit,
             None => is_required.then_some(usual)?,
         };
-        let longest = self.catalog_entry().and_then(|model| model.max_output_tokens);
-        Some(longest.filter(|tokens| *tokens > 0).map_or(limit, |tokens| limit.min(tokens.into())))
+        Some(limit.min(self.models_longest_output()))
+    }
+
+    /// The most that the reply can cost.
+    pub fn longest_output(&self) -> u64 {
+        self.output_limit().unwrap_or_else(|| self.models_longest_output())
+    }
+
+    fn models_longest_output(&self) -> u64 {
+        let known = self.catalog_entry().and_then(|model| model.max_output_tokens);
+        known.filter(|tokens| *tokens > 0).map_or(2 * USUAL_OUTPUT_TOKENS, u64::from)
     }
 
     /// Anthropic's own name for the model, if it is a Claude under any provider's name.

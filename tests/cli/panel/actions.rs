@@ -38,6 +38,7 @@ fn a_missing_key_is_excused_for_dependabot_and_not_for_a_branch_of_ours() {
         let scene = Scene::of(repo, author);
         let run = scene.pull.actions_run("opened", &scene.github.token(ACTIONS, Scope::Read));
         step(&run, "--model anthropic/any").exits(exit);
+        step(&run, "--model azure/any").exits(exit);
     }
 }
 
