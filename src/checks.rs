@@ -7,9 +7,11 @@ pub mod description;
 pub mod docs;
 pub mod force_push;
 mod habit;
+pub mod import;
 mod intent;
 mod introduced;
 pub mod listing;
+pub mod memory;
 pub mod rules;
 pub mod secrets;
 pub mod security;
@@ -22,23 +24,23 @@ pub mod testing;
 pub mod todos;
 mod yaml;
 
+use import::Coverage;
 pub use listing::some_of;
+use memory::Memory;
 
-use crate::change::Change;
-use crate::code::{Code, TeamRules};
 use crate::finding::{Finding, Rule};
-use crate::git;
-use crate::import::Coverage;
-use crate::memory::Memory;
-use crate::outcome::{Part, Size};
-use crate::redact::Redacted;
-use crate::settings::Settings;
+use crate::repo::change::Change;
+use crate::repo::code::{Code, TeamRules};
+use crate::repo::git;
+use crate::report::{LensStatus, Size};
+use crate::support::redact::Redacted;
+use crate::support::settings::Settings;
 
 /// The part of a lens that needs no model.
 pub struct Check {
     /// Those that its findings may have.
     pub rules: &'static [&'static Rule],
-    pub run: fn(&Context) -> Result<Checked, Halt>,
+    pub run: fn(&Context) -> Result<Checked, NotRun>,
 }
 
 /// All that a check or a lens may look at.
@@ -63,7 +65,7 @@ pub struct Checked {
 
 /// Why half of a lens did not run.
 #[derive(Debug, thiserror::Error)]
-pub enum Halt {
+pub enum NotRun {
     /// There is nothing to look at: "no manifest changed".
     #[error("{0}")]
     Skip(&'static str),
@@ -77,11 +79,11 @@ impl From<Vec<Finding>> for Checked {
     }
 }
 
-impl From<&Halt> for Part {
-    fn from(halt: &Halt) -> Self {
+impl From<&NotRun> for LensStatus {
+    fn from(halt: &NotRun) -> Self {
         match halt {
-            Halt::Skip(reason) => Self::Skipped((*reason).into()),
-            Halt::Git(error) => Self::Failed(error.to_string().into()),
+            NotRun::Skip(reason) => Self::Skipped((*reason).into()),
+            NotRun::Git(error) => Self::Failed(error.to_string().into()),
         }
     }
 }

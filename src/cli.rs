@@ -4,6 +4,7 @@ mod actions;
 mod args;
 mod cache;
 mod doctor;
+mod environment;
 mod error;
 mod estimate;
 mod eval;
@@ -14,7 +15,6 @@ mod generate;
 mod hook;
 mod init;
 mod jobs;
-mod machine;
 mod memory;
 mod output;
 mod panel;
@@ -34,8 +34,8 @@ use std::process::ExitCode;
 
 use args::{Args, Format, Subcommand};
 use clap::{CommandFactory, Parser};
+use environment::Environment;
 use error::{Error, Exit};
-use machine::Machine;
 
 pub fn main() -> ExitCode {
     // Everything that we store is written atomically, so there is nothing to tidy up. Without the
@@ -59,25 +59,25 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
             "SARIF holds the findings in one version of the code, and this run lists none; choose another --format",
         ));
     }
-    let machine = Machine::capture(global.directory.as_deref())?;
+    let environment = Environment::capture(global.directory.as_deref())?;
     let ended = match command {
-        Subcommand::Review(flags) => review::run(&flags, &global, &machine),
-        Subcommand::Respond(flags) => respond::run(&flags, &global, &machine),
-        Subcommand::Resolve(flags) => resolve::run(&flags, &global, &machine),
-        Subcommand::Replay(flags) => replay::run(&flags, &global, &machine),
-        Subcommand::Eval(flags) => eval::run(&flags, &global, &machine),
-        Subcommand::Serve(flags) => serve::run(&flags, &global, &machine),
-        Subcommand::Jobs(flags) => jobs::run(&flags, global.format, &machine),
-        Subcommand::Memory(flags) => memory::run(&flags, global.format, &machine),
-        Subcommand::Panel(args) => panel::run(&args, &global, &machine),
-        Subcommand::Cache(flags) => cache::run(&flags, global.format, &machine),
-        Subcommand::Init(flags) => init::run(&flags, global.format, &machine),
-        Subcommand::Doctor => doctor::run(&global, &machine),
-        Subcommand::Rules(flags) => rules::run(&flags, global.format, &machine),
-        Subcommand::Hook(flags) => hook::run(&flags, &global, &machine),
+        Subcommand::Review(flags) => review::run(&flags, &global, &environment),
+        Subcommand::Respond(flags) => respond::run(&flags, &global, &environment),
+        Subcommand::Resolve(flags) => resolve::run(&flags, &global, &environment),
+        Subcommand::Replay(flags) => replay::run(&flags, &global, &environment),
+        Subcommand::Eval(flags) => eval::run(&flags, &global, &environment),
+        Subcommand::Serve(flags) => serve::run(&flags, &global, &environment),
+        Subcommand::Jobs(flags) => jobs::run(&flags, global.format, &environment),
+        Subcommand::Memory(flags) => memory::run(&flags, global.format, &environment),
+        Subcommand::Panel(args) => panel::run(&args, &global, &environment),
+        Subcommand::Cache(flags) => cache::run(&flags, global.format, &environment),
+        Subcommand::Init(flags) => init::run(&flags, global.format, &environment),
+        Subcommand::Doctor => doctor::run(&global, &environment),
+        Subcommand::Rules(flags) => rules::run(&flags, global.format, &environment),
+        Subcommand::Hook(flags) => hook::run(&flags, &global, &environment),
         Subcommand::Generate(flags) => generate::run(&flags),
     };
     // A cache that cannot be trimmed cannot grow either.
-    let _ = machine.cache().trim();
+    let _ = environment.cache().trim();
     ended
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod briefing;
+pub mod conversation;
 mod editor;
 mod excerpts;
 mod last_review;
@@ -11,9 +12,11 @@ mod reader;
 mod reading;
 mod risk;
 mod schedule;
+pub mod verify;
 
 use std::collections::{HashMap, HashSet};
 
+use self::lens::{Assignment, Lens};
 pub use answer::Assessment;
 use answer::Proposal;
 use itertools::Itertools;
@@ -22,16 +25,15 @@ use last_review::LastReview;
 use parts::Piece;
 use reading::Readings;
 pub use schedule::reading_room;
+use verify::{Claim, Placed, Verifier};
 
-use self::lens::{Assignment, Lens};
-use crate::change::FileChange;
 use crate::checks::Context;
 use crate::finding::Candidate;
 use crate::model::{Models, Unanswered};
-use crate::outcome::{Basis, Effort, Reread};
-use crate::pool;
-use crate::redact::Redacted;
-use crate::verify::{Claim, Placed, Verifier};
+use crate::repo::change::FileChange;
+use crate::report::{Basis, Effort, Reread};
+use crate::support::pool;
+use crate::support::redact::Redacted;
 
 /// A lens that has something for a model to look at.
 #[derive(Clone, Copy)]

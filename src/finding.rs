@@ -15,8 +15,8 @@ pub use rule::{Kind, Origin, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use crate::change::Side;
-use crate::redact::Redacted;
+pub use crate::repo::change::Side;
+use crate::support::redact::Redacted;
 
 /// Stands among a finding's lenses for the linter that reported it.
 pub const IMPORTED: &str = "sarif";
@@ -81,7 +81,7 @@ pub struct Finding {
     pub dissent: Vec<Dissent>,
     /// The body as it was before the editor rewrote it.
     pub untoned: Option<Redacted>,
-    pub scrutiny: Scrutiny,
+    pub scrutiny: Verification,
     /// Which of the model's readers reported it. Empty for a check.
     pub reader: String,
     /// `None` unless the editor ruled on it.
@@ -113,7 +113,7 @@ pub struct Ranking {
 /// What came of holding a finding against the repository.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Scrutiny {
+pub enum Verification {
     /// Code proved it, or it blocks nothing.
     #[default]
     NotNeeded,
@@ -246,7 +246,7 @@ impl Finding {
         // A secret in the diff has to be revoked, whoever put it there.
         match self.rule.kind {
             Kind::Secret => self,
-            _ => Self { class: Class::Optional, scrutiny: Scrutiny::PreExisting, ..self },
+            _ => Self { class: Class::Optional, scrutiny: Verification::PreExisting, ..self },
         }
     }
 

@@ -25,12 +25,12 @@ pub use app::App;
 pub use commits::{Commits, Place, ReadError, UserRemote};
 pub use login::Login;
 pub use site::{Repository, Site};
-pub use transport::Patience;
+pub use transport::RetryPolicy;
 
-use crate::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Thread};
-use crate::git::Oid;
-use crate::outcome::{Cause, InlineComment, Verdict};
-use crate::redact::Redacted;
+use crate::repo::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Thread};
+use crate::repo::git::Oid;
+use crate::report::{Cause, InlineComment, Verdict};
+use crate::support::redact::Redacted;
 
 /// The most that a comment or a review's body may hold, its marker included.
 pub const MAX_BODY_BYTES: usize = 65_536;
@@ -91,16 +91,16 @@ pub trait Reviewer: Reader {
 }
 
 /// Looks after a pull request for its author.
-pub trait Shepherd: Reviewer {
+pub trait AuthorActions: Reviewer {
     /// Removes no other reviewer. It can succeed and yet request nobody.
     fn request_copilot(&self, pull: u64, route: Route) -> Result<(), Error>;
     fn body(&self, pull: u64) -> Result<RawBody, Error>;
     fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error>;
 }
 
-pub trait Forge: Commenter + Shepherd {}
+pub trait Forge: Commenter + AuthorActions {}
 
-impl<T: Commenter + Shepherd> Forge for T {}
+impl<T: Commenter + AuthorActions> Forge for T {}
 
 pub struct OpenPull {
     pub number: u64,

@@ -3,16 +3,16 @@
 mod answer;
 mod attempt;
 mod breaker;
+mod call;
 mod command;
 mod config;
 mod credential;
+mod error;
 mod exchange;
 mod http;
 mod meter;
 mod provider;
-mod question;
 mod schema;
-mod setback;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -22,30 +22,29 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use answer::AnswerError;
+pub use answer::read as read_answer;
+pub use attempt::Attempt;
+use call::ModelCall;
+use command::Program;
+use config::Route;
+pub use config::{Config, ConfigError, Options, SUGGESTED_MODEL};
+use exchange::Exchange;
+use http::Endpoint;
+use meter::UsageMeter;
+pub use meter::{Budget, DEFAULT_BUDGET, Progress, SetAside, SharedBudget, Watcher};
+pub use schema::schema_of;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::net::{self, excerpt};
-use crate::outcome::{Estimate, Load, Part, Usage};
-use crate::pool::lock;
-use crate::prompt::{Prompt, without_mask_numbers};
-use crate::redact::Redacted;
-use crate::state::{Record, Shelf, Store, digest};
-use answer::Fault;
-use command::Program;
-use config::Route;
-use exchange::Exchange;
-use http::Endpoint;
-use meter::Meter;
-use question::Question;
-
-pub use answer::read as read_answer;
-pub use attempt::Attempt;
-pub use config::{Config, ConfigError, Options, SUGGESTED_MODEL};
-pub use meter::{Budget, DEFAULT_BUDGET, Progress, Purse, SetAside, Watcher};
-pub use schema::schema_of;
+use crate::repo::prompt::{Prompt, without_mask_numbers};
+use crate::report::{Estimate, LensStatus, Load, Usage};
+use crate::support::net::{self, excerpt};
+use crate::support::pool::lock;
+use crate::support::redact::Redacted;
+use crate::support::state::{Collection, Record, Store, digest};
 
 /// How often one question is put before its answers count as a failure.
 const TRIES: usize = 3;
@@ -80,11 +79,11 @@ impl Unanswered {
     }
 
     /// How a lens's reading stands, once this has happened to one of its calls.
-    pub fn after(self, so_far: Part) -> Part {
+    pub fn after(self, so_far: LensStatus) -> LensStatus {
         match (so_far, self) {
-            (failed @ Part::Failed(_), _) => failed,
-            (_, Self::Waiting) => Part::Waiting,
-            (_, failure) => Part::Failed(failure.to_string().into()),
+            (failed @ LensStatus::Failed(_), _) => failed,
+            (_, Self::Waiting) => LensStatus::Waiting,
+            (_, failure) => LensStatus::Failed(failure.to_string().into()),
         }
     }
 }
@@ -95,13 +94,13 @@ pub fn estimate_tokens(text: &str) -> usize {
 }
 
 /// An answer's text, or why the model gave none that is worth reading.
-type Said = Result<String, Fault>;
+type AnswerText = Result<String, AnswerError>;
 
 #[derive(Serialize, Deserialize)]
 struct StoredAnswer(Value);
 
 impl Record for StoredAnswer {
-    const SHELF: Shelf = Shelf::Answers;
+    const COLLECTION: Collection = Collection::Answers;
     const VERSION: u32 = 1;
 
     /// Each field was masked as it was read, and an edit has to come back as it was then.
@@ -123,7 +122,7 @@ pub struct Models {
     channels: Mutex<BTreeMap<String, Arc<Channel>>>,
     store: Arc<dyn Store>,
     attempt: u32,
-    meter: Meter,
+    meter: UsageMeter,
     loads: Mutex<BTreeMap<&'static str, Load>>,
     /// A digest of each shared part that a call has had, with its schema.
     prefixes: Mutex<BTreeSet<String>>,
@@ -139,7 +138,7 @@ impl Models {
             channels: Mutex::default(),
             store,
             attempt,
-            meter: Meter::new(config.options.jobs, config.options.budget),
+            meter: UsageMeter::new(config.options.jobs, config.options.budget),
             loads: Mutex::default(),
             prefixes: Mutex::default(),
             warnings: Mutex::default(),
@@ -149,7 +148,7 @@ impl Models {
 
     /// Leaves every question that the store cannot answer waiting, and counts it instead.
     pub fn estimating(self) -> Self {
-        let meter = Meter::new(self.config.options.jobs, None);
+        let meter = UsageMeter::new(self.config.options.jobs, None);
         Self { estimate: Some(Mutex::default()), meter, ..self }
     }
 
@@ -163,8 +162,8 @@ impl Models {
     }
 
     /// Makes each request draw on `purse` too.
-    pub fn paid_from(mut self, purse: Arc<dyn Purse>) -> Self {
-        self.meter.purse = Some(purse);
+    pub fn paid_from(mut self, shared_budget: Arc<dyn SharedBudget>) -> Self {
+        self.meter.shared_budget = Some(shared_budget);
         self
     }
 
@@ -236,7 +235,7 @@ impl Models {
             digest(&parts.collect::<Vec<_>>())
         };
         let key = key_of(&blocks);
-        let question = Question {
+        let call = ModelCall {
             blocks: &blocks,
             is_handed_over: prompt.is_handed_over,
             purpose: &prompt.purpose,
@@ -246,9 +245,9 @@ impl Models {
         if let Some((answer, value)) = self.stored_answer(&key) {
             // The host's review is one run, though the command is started many times.
             if let Route::Host(_) = route {
-                self.meter.record(question.cost_to_the_host(&value.to_string()));
+                self.meter.record(call.cost_to_the_host(&value.to_string()));
             }
-            self.charge(prompt, question, &value);
+            self.charge(prompt, call, &value);
             self.estimate.iter().for_each(|estimate| lock(estimate).stored_answers += 1);
             return Ok(answer);
         }
@@ -256,20 +255,19 @@ impl Models {
         if let Some(mut estimate) = self.estimate.as_ref().map(lock) {
             estimate.requests += 1;
             // Providers count the schema too, wherever it travels.
-            estimate.input_tokens += estimate_tokens(&question.text(true));
+            estimate.input_tokens += estimate_tokens(&call.text(true));
             return Err(Unanswered::Waiting);
         }
         let read = |text: &str| answer::read::<T>(&without_mask_numbers(text), &schema);
         let (answer, value) = match &*self.channel(route) {
-            Channel::Http(server) => insist(question, read, |q| server.ask(q, &self.meter)),
-            Channel::Command(program) => insist(question, read, |q| program.ask(q, &self.meter)),
+            Channel::Http(server) => insist(call, read, |q| server.ask(q, &self.meter)),
+            Channel::Command(program) => insist(call, read, |q| program.ask(q, &self.meter)),
             Channel::Host(exchange) => {
-                let previous =
-                    question.continuation_for_the_host().map(|(_, before)| key_of(before));
-                exchange.ask(&key, previous.as_deref(), question, read, &self.meter)
+                let previous = call.continuation_for_the_host().map(|(_, before)| key_of(before));
+                exchange.ask(&key, previous.as_deref(), call, read, &self.meter)
             }
         }?;
-        self.charge(prompt, question, &value);
+        self.charge(prompt, call, &value);
         if let Err(error) = StoredAnswer(value).save(&*self.store, &key) {
             self.warn(&format!("A rerun will ask the model again: {error}"));
         }
@@ -278,7 +276,7 @@ impl Models {
 
     /// Works on at most `jobs` items at once. They start in order, and the results keep it.
     pub fn each<I: Sync, R: Send>(&self, items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
-        crate::pool::each(self.config.options.jobs, items, work)
+        crate::support::pool::each(self.config.options.jobs, items, work)
     }
 
     pub fn name(&self) -> String {
@@ -334,17 +332,17 @@ impl Models {
     }
 
     /// Shares the size of one answered call out among its payers.
-    fn charge(&self, prompt: &Prompt, question: Question, answer: &Value) {
+    fn charge(&self, prompt: &Prompt, call: ModelCall, answer: &Value) {
         let payers = if prompt.payers.is_empty() { &["other"][..] } else { &prompt.payers };
         let share = |text: &str| (estimate_tokens(text) / payers.len()) as u64;
         let shares = |blocks: &[String]| blocks.iter().map(|block| share(block)).sum();
-        let prefix = digest(&[&question.schema.to_string(), question.shared()]);
+        let prefix = digest(&[&call.schema.to_string(), call.shared()]);
         let is_repeated = !lock(&self.prefixes).insert(prefix);
         let load = Load {
-            input_tokens: shares(question.blocks),
-            prefix_tokens: match question.continuation() {
+            input_tokens: shares(call.blocks),
+            prefix_tokens: match call.continuation() {
                 Some((_, before)) => shares(before),
-                None if is_repeated => share(question.shared()),
+                None if is_repeated => share(call.shared()),
                 None => 0,
             },
             output_tokens: share(&answer.to_string()),
@@ -368,14 +366,14 @@ impl Models {
 
 /// Asks until an answer can be read, each time naming the fault of the last.
 fn insist<T>(
-    question: Question,
-    read: impl Fn(&str) -> Result<T, Fault>,
-    ask: impl Fn(Question) -> Result<Said, Unanswered>,
+    call: ModelCall,
+    read: impl Fn(&str) -> Result<T, AnswerError>,
+    ask: impl Fn(ModelCall) -> Result<AnswerText, Unanswered>,
 ) -> Result<T, Unanswered> {
-    let mut answer = ask(question)?.and_then(|text| read(&text));
+    let mut answer = ask(call)?.and_then(|text| read(&text));
     for _ in 1..TRIES {
         let Err(fault) = &answer else { break };
-        answer = match ask(Question { fault: Some(fault), ..question }) {
+        answer = match ask(ModelCall { fault: Some(fault), ..call }) {
             Err(reason @ (Unanswered::Failed(_) | Unanswered::OverBudget(_))) => {
                 return Err(Unanswered::failed(format!("{reason} (the last answer: {fault})")));
             }
@@ -384,7 +382,7 @@ fn insist<T>(
     }
     answer.map_err(|fault| {
         let advice = match fault {
-            Fault::CutOff => "lower --reasoning, or give the model a larger context",
+            AnswerError::CutOff => "lower --reasoning, or give the model a larger context",
             _ => "run again, or name a more capable model",
         };
         Unanswered::failed(format!(
@@ -400,5 +398,5 @@ fn read_capped(source: impl io::Read) -> io::Result<Option<String>> {
 
 #[test]
 fn answers_of_earlier_releases_open() {
-    crate::state::open_sample::<StoredAnswer>("answer");
+    crate::support::state::open_sample::<StoredAnswer>("answer");
 }

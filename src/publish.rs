@@ -14,10 +14,11 @@ pub use plan::{Approved, publish, resolution};
 pub use push::{Destination, Pushed, push};
 pub use section::{keep_section, section_key};
 
-use crate::change::{Account, PullRequest, PullState};
-use crate::outcome::Cause;
-use crate::redact::Redacted;
-use crate::{forge, state};
+use crate::forge;
+use crate::repo::change::{Account, PullRequest, PullState};
+use crate::report::Cause;
+use crate::support::redact::Redacted;
+use crate::support::state;
 
 /// Why nothing, or nothing more, may be posted.
 #[derive(Debug, thiserror::Error)]

@@ -14,7 +14,7 @@ mod metrics;
 mod pulls;
 mod queue;
 mod review;
-mod shelves;
+mod store;
 mod sweep;
 mod worker;
 
@@ -35,7 +35,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::sleep;
 
 use crate::model;
-use crate::state::Clones;
+use crate::repo::cache::Clones;
 
 /// How long running reviews may go on after SIGTERM. Docker kills after ten seconds.
 const GRACE: Duration = Duration::from_secs(7);
@@ -93,7 +93,7 @@ pub fn run(listener: TcpListener, config: Config) -> Result<(), Error> {
 }
 
 async fn serve(listener: TcpListener, config: Config) -> Result<(), Error> {
-    let terminated = crate::platform::termination()?;
+    let terminated = crate::support::platform::termination()?;
     let database = Database::open(&config.database).await?;
     listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;

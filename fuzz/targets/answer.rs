@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use peerage::finding::Class;
 use peerage::model::{read_answer, schema_of};
-use peerage::redact::redact;
+use peerage::support::redact::redact;
 
 #[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
 struct Answer {

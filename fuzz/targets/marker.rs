@@ -1,8 +1,8 @@
 //! A marker survives being posted, and no foreign text can forge or break one.
 #![no_main]
 
-use peerage::marker::{Fixed, Marker, PanelMarker, Section, basis_in};
-use peerage::render::inert;
+use peerage::report::marker::{Fixed, Marker, PanelMarker, Section, basis_in};
+use peerage::report::render::inert;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     assert_eq!(Marker::read(&Marker::strip(text)), None);

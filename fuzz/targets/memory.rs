@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use peerage::memory::{Entry, Folder, Lesson};
+use peerage::checks::memory::{Entry, Folder, Lesson};
 
 // The index, the entry that it may link to as `a.md`, and a new rule, parted by NUL bytes.
 libfuzzer_sys::fuzz_target!(|text: &str| {

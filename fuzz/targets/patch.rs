@@ -1,7 +1,7 @@
 //! A patch is refused, or gives a change whose every edit is the patch's, however it was saved.
 #![no_main]
 
-use peerage::change::{Change, Side};
+use peerage::repo::change::{Change, Side};
 
 fn outline(patch: &[u8]) -> Option<Vec<String>> {
     let change = Change::from_patch(None, "a fuzzer", patch).ok()?;

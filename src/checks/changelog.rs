@@ -11,11 +11,11 @@ use super::docs::public_interface;
 use super::habit::{self, Habit, MIN_SAMPLE, is_bot};
 use super::intent::Intent;
 use super::substance::{added_logic, tests_removed_and_added};
-use super::{Check, Checked, Context, Halt};
-use crate::change::{Change, FileChange, Role, Status, file_name, folder_of};
-use crate::code::{Difference, is_product};
+use super::{Check, Checked, Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
-use crate::git;
+use crate::repo::change::{Change, FileChange, Role, Status, file_name, folder_of};
+use crate::repo::code::{Difference, is_product};
+use crate::repo::git;
 
 pub static CHECK: Check = Check { rules: &[&MISSING], run: check };
 
@@ -29,14 +29,14 @@ static MISSING: Rule = Rule::check(
 const RECENT_COMMITS: usize = 60;
 
 /// The changelog, and the change's part in it.
-pub struct Situation<'a> {
+pub struct ChangelogChange<'a> {
     pub changelog: String,
     pub entries: Vec<&'a FileChange>,
     source: Vec<&'a FileChange>,
 }
 
-fn check(context: &Context) -> Result<Checked, Halt> {
-    let situation = Situation::of(context)?;
+fn check(context: &Context) -> Result<Checked, NotRun> {
+    let situation = ChangelogChange::of(context)?;
     let Some(Habit { sampled, kept }) = situation.broken_habit(context)? else {
         return Ok(Checked::default());
     };
@@ -52,15 +52,17 @@ fn check(context: &Context) -> Result<Checked, Halt> {
     Ok(vec![MISSING.finding("The change has no changelog entry", body).fixed_by(fix)].into())
 }
 
-impl<'a> Situation<'a> {
-    pub fn of(context: &Context<'a>) -> Result<Self, Halt> {
+impl<'a> ChangelogChange<'a> {
+    pub fn of(context: &Context<'a>) -> Result<Self, NotRun> {
         let Change { commits, files, .. } = context.change;
         let written = commits.iter().filter(|commit| commit.parents.len() < 2);
         if written.map(|commit| is_bot(&commit.author)).all_equal_value() == Ok(true) {
-            return Err(Halt::Skip("a bot wrote the change"));
+            return Err(NotRun::Skip("a bot wrote the change"));
         }
         let source = files.iter().filter(|file| is_product(&file.path, file.role)).collect_vec();
-        let Some(first) = source.first() else { return Err(Halt::Skip("no product code changed")) };
+        let Some(first) = source.first() else {
+            return Err(NotRun::Skip("no product code changed"));
+        };
         // In a repository of several packages, the one nearest above the source; else the topmost.
         let nearness = |path: &&str| {
             let folder = path.trim_end_matches(|it| it != '/');
@@ -69,7 +71,7 @@ impl<'a> Situation<'a> {
         };
         let changelogs = context.code.paths_of(Role::Changelog)?;
         let changelog =
-            changelogs.min_by_key(nearness).ok_or(Halt::Skip("there is no changelog"))?;
+            changelogs.min_by_key(nearness).ok_or(NotRun::Skip("there is no changelog"))?;
         let entries =
             files.iter().filter(|it| it.role == Role::Changelog && it.status != Status::Deleted);
         Ok(Self { changelog: changelog.to_owned(), entries: entries.collect(), source })

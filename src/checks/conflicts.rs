@@ -1,16 +1,16 @@
 //! The markers of a merge conflict that was left unresolved.
 
-use super::{Check, Checked, Context, Halt};
-use crate::change::{Diff, FileChange};
+use super::{Check, Checked, Context, NotRun};
 use crate::finding::Class::Must;
 use crate::finding::{Finding, Rule};
+use crate::repo::change::{Diff, FileChange};
 
 pub static CHECK: Check = Check { rules: &[&CONFLICT_MARKER], run: check };
 
 static CONFLICT_MARKER: Rule =
     Rule::check("conflict-marker", Must, "The markers of an unresolved merge conflict were added.");
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     let found = context.change.diffs().filter_map(|(file, diff)| conflict_marker(file, diff));
     Ok(found.collect::<Vec<_>>().into())
 }

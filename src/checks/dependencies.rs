@@ -26,7 +26,8 @@ use self::manifest::Ecosystem;
 pub use self::manifest::Scope;
 pub use self::summary::describe;
 pub use self::survey::Survey;
-use super::{Check, Checked, Context, Halt};
+
+use super::{Check, Checked, Context, NotRun};
 use crate::finding::Class::{Must, Optional};
 use crate::finding::Rule;
 
@@ -76,7 +77,7 @@ static ECOSYSTEMS: [&Ecosystem; 14] = [
     &actions::ACTIONS,
 ];
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     let mut survey = Survey::of(context)?;
     survey.read_lockfiles(context)?;
     survey.read_siblings(context)?;

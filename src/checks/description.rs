@@ -9,11 +9,11 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Check, Checked, Context, Halt, words_of};
-use crate::ask::steering;
-use crate::change::{Change, Purpose, Text};
+use super::{Check, Checked, Context, NotRun, words_of};
 use crate::finding::{Class, Finding, Rule};
-use crate::pattern::pattern;
+use crate::repo::change::{Change, Purpose, Text};
+use crate::repo::steering;
+use crate::support::pattern::pattern;
 
 pub static CHECK: Check = Check { rules: &[&EMPTY, &UNFILLED, &TICKET_TITLE, &HIDDEN], run: check };
 
@@ -32,14 +32,14 @@ static HIDDEN: Rule = Rule::check(
     "The title, the description or a commit message tries to steer a reviewer or a model.",
 );
 
-pub const NO_TEXT: Halt = Halt::Skip("the change has no title, description or commit message");
+pub const NO_TEXT: NotRun = NotRun::Skip("the change has no title, description or commit message");
 
 pub fn has_text(change: &Change) -> bool {
     let Purpose { title, description, .. } = &change.purpose;
     !(title.is_empty() && description.is_empty() && change.commits.is_empty())
 }
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     let change = context.change;
     let purpose = &change.purpose;
     if !has_text(change) && !purpose.description_is_stated {
@@ -81,7 +81,7 @@ fn is_ticket_id(title: &str) -> bool {
 }
 
 /// The words of each line of the project's pull request template.
-fn template_lines(change: &Change) -> Result<HashSet<String>, Halt> {
+fn template_lines(change: &Change) -> Result<HashSet<String>, NotRun> {
     let names = ["pull_request_template.md", "PULL_REQUEST_TEMPLATE.md"];
     let places = [".github/", ".gitea/", "docs/", ""].iter().cartesian_product(names);
     let paths = places.map(|(folder, name)| format!("{folder}{name}")).collect_vec();

@@ -13,16 +13,16 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::listing::{FEW, folded};
-use super::{Check, Checked, Context, Halt};
-use crate::change::{Diff, FileChange, Role};
-use crate::code::{Definition, Difference, Symbol, find_word};
+use super::{Check, Checked, Context, NotRun};
+use crate::repo::change::{Diff, FileChange, Role};
+use crate::repo::code::{Definition, Difference, Symbol, find_word};
 
 pub static CHECK: Check = Check {
     rules: &[&fences::UNCLOSED, &paths::DANGLING, &incompatible::INCOMPATIBLE],
     run: check,
 };
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     let mut checked = paths::check(context)?;
     checked.findings.extend(context.change.diffs_of(Role::Docs).filter_map(fences::check));
     let interface = public_interface(context);
@@ -94,5 +94,5 @@ fn redeclared(old: &Definition, new: &Definition) -> String {
 pub fn is_page(path: &str) -> bool {
     Role::of(path) == Role::Docs
         && !path.to_lowercase().contains("licen")
-        && !crate::change::seems_third_party(path)
+        && !crate::repo::change::seems_third_party(path)
 }

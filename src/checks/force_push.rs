@@ -3,11 +3,11 @@
 #[cfg(test)]
 pub mod tests;
 
-use super::{Check, Checked, Context, Halt};
-use crate::change::{Account, PullRequest};
+use super::{Check, Checked, Context, NotRun};
 use crate::finding::Class::Optional;
 use crate::finding::Rule;
-use crate::marker::Marker;
+use crate::repo::change::{Account, PullRequest};
+use crate::report::marker::Marker;
 
 pub static CHECK: Check = Check { rules: &[&FORCE_PUSH], run: check };
 
@@ -17,9 +17,9 @@ static FORCE_PUSH: Rule = Rule::check(
     "The branch was force-pushed after its review began.",
 );
 
-pub const NO_PULL_REQUEST: Halt = Halt::Skip("there is no pull request");
+pub const NO_PULL_REQUEST: NotRun = NotRun::Skip("there is no pull request");
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     let pull = context.change.pull.as_ref().ok_or(NO_PULL_REQUEST)?;
     let by_people = pull.reviews.iter().filter(|review| {
         is_reviewers(pull, &review.author, &review.body) && !is_bot(&review.author)

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::intent::Intent;
-use crate::change::Role;
-use crate::code::{Code, is_product};
-use crate::git;
+use crate::repo::change::Role;
+use crate::repo::code::{Code, is_product};
+use crate::repo::git;
 
 /// A change that a person made to the product's code, other than for upkeep.
 pub struct Precedent {

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use crate::change::{Change, Text};
 use crate::finding::Finding;
+use crate::repo::change::{Change, Text};
 
 /// Something that a rule sees in one version of a file.
-pub struct Sighting {
+pub struct Occurrence {
     /// What stays the same when it moves. Whitespace does not count.
     pub key: String,
     /// A change brings it in by adding one of these lines. A finding without an anchor gets the
@@ -19,9 +19,10 @@ pub struct Sighting {
 
 /// The findings on added lines, as far as the changed files have more of their like than before.
 /// `look` gets a file's path and text; it gets the base's only if there is something to compare.
-pub fn introduced(change: &Change, look: impl Fn(&str, &Text) -> Vec<Sighting>) -> Vec<Finding> {
-    let key =
-        |it: &Sighting| (it.finding.rule.id.clone(), it.key.split_whitespace().collect::<String>());
+pub fn introduced(change: &Change, look: impl Fn(&str, &Text) -> Vec<Occurrence>) -> Vec<Finding> {
+    let key = |it: &Occurrence| {
+        (it.finding.rule.id.clone(), it.key.split_whitespace().collect::<String>())
+    };
     let (mut at_head, mut candidates) = (Vec::new(), Vec::new());
     for (file, diff) in change.diffs() {
         let removed: HashSet<_> = diff.removed().map(|(_, line)| line.trim()).collect();

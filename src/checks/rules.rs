@@ -4,15 +4,16 @@ mod patterns;
 
 use itertools::Itertools;
 
-use super::{Check, Checked, Context, Halt, some_of};
-use crate::change::{Role, folder_of};
-use crate::code::{RuleFile, is_rule_file};
-use crate::git::Tree;
-use crate::{memory, settings};
+use super::{Check, Checked, Context, NotRun, some_of};
+use crate::checks::memory;
+use crate::repo::change::{Role, folder_of};
+use crate::repo::code::{RuleFile, is_rule_file};
+use crate::repo::git::Tree;
+use crate::support::settings;
 
 pub static CHECK: Check = Check { rules: &[&patterns::BROKEN], run: check };
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     // Any page may be one that a rule file imports.
     let edits_prose = context.change.files.iter().any(|file| file.role == Role::Docs);
     let read = if edits_prose { rule_files(context)? } else { Vec::new() };
@@ -27,7 +28,7 @@ fn check(context: &Context) -> Result<Checked, Halt> {
     let edited: Vec<_> = paths.flatten().filter(steers_the_review).unique().collect();
     if edited.is_empty() {
         return match context.team_rules.is_empty() {
-            true => Err(Halt::Skip("no rule file changed")),
+            true => Err(NotRun::Skip("no rule file changed")),
             false => patterns::check(context),
         };
     }
@@ -39,6 +40,6 @@ fn check(context: &Context) -> Result<Checked, Halt> {
     Ok(Checked { facts: vec![("Rules", fact.into())], ..patterns::check(context)? })
 }
 
-fn rule_files(context: &Context) -> Result<Vec<RuleFile>, Halt> {
+fn rule_files(context: &Context) -> Result<Vec<RuleFile>, NotRun> {
     Ok(RuleFile::all_for(context.change, |path| context.settings.ignores_path(path))?)
 }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{Check, Checked, Context, Halt};
-use crate::change::{Burial, BuriedSecret, Change, Diff, FileChange};
+use super::{Check, Checked, Context, NotRun};
 use crate::finding::{Class, Excerpt, Finding, Kind, Rule};
-use crate::redact::{Format, Hit, Redacted, Sort};
+use crate::repo::change::{BuriedSecret, Change, Diff, FileChange, SecretLocation};
+use crate::support::redact::{Format, Hit, Redacted, Sort};
 
 pub static CHECK: Check = Check {
     rules: &[&TOKEN, &PRIVATE_KEY, &URL_PASSWORD, &STORED, &IN_HISTORY, &IN_MESSAGE],
@@ -38,7 +38,7 @@ pub struct Added<'a> {
     pub hit: &'a Hit,
 }
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     let change = context.change;
     let added = added(change).into_iter().filter(|secret| !secret.hit.format.is_guess());
     let buried = change.buried_secrets.iter().filter(|secret| !secret.hit.format.is_guess());
@@ -84,7 +84,7 @@ fn in_file(Added { file, line, hit, .. }: Added) -> Finding {
 fn in_history(BuriedSecret { burial, path, hit, line }: &BuriedSecret) -> Finding {
     let name = hit.format.name;
     let (title, body, remedy) = match burial {
-        Burial::Commit(commit) => (
+        SecretLocation::Commit(commit) => (
             format!("Removed {name} is still in the history"),
             format!(
                 "Commit {:.7} added it to `{path}`. It is gone from the file, but not from that commit.",
@@ -92,19 +92,19 @@ fn in_history(BuriedSecret { burial, path, hit, line }: &BuriedSecret) -> Findin
             ),
             format!("Revoke the {name}, then rewrite the branch so that no commit holds it."),
         ),
-        Burial::Patch => (
+        SecretLocation::Patch => (
             format!("Removed {name} is still in the patches"),
             format!("One patch of the series adds it to `{path}`, and a later one takes it out."),
             format!("Revoke the {name}, then rewrite the series so that no patch holds it."),
         ),
-        Burial::Filtered => (
+        SecretLocation::Filtered => (
             format!("Git stores the {name} unfiltered"),
             format!("`{path}` has a git filter, but what git stores of it can still be read."),
             format!(
                 "Remove the {name} or mend the filter, and revoke it if it has left this machine."
             ),
         ),
-        Burial::Index => (
+        SecretLocation::Index => (
             format!("Removed {name} is still staged"),
             format!("It is gone from `{path}` on disk, but the next commit would include it."),
             format!("Stage the file again, and revoke the {name} if it has left this machine."),
@@ -160,7 +160,7 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::Case;
-    use crate::redact::samples::{ALNUM, github_token, private_key, random};
+    use crate::support::redact::samples::{ALNUM, github_token, private_key, random};
 
     #[test]
     fn a_public_key_a_placeholder_or_a_tokens_prefix_is_no_secret() {

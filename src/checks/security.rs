@@ -4,7 +4,7 @@ mod bidi;
 mod syntax;
 mod workflow;
 
-use super::{Check, Checked, Context, Halt};
+use super::{Check, Checked, Context, NotRun};
 
 pub static CHECK: Check = Check {
     rules: &[
@@ -18,9 +18,9 @@ pub static CHECK: Check = Check {
     run: check,
 };
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     if context.change.diffs().next().is_none() {
-        return Err(Halt::Skip("no text file changed"));
+        return Err(NotRun::Skip("no text file changed"));
     }
     let mut checked = workflow::check(context);
     checked.findings.extend(syntax::check(context));

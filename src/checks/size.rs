@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Check, Checked, Context, Halt, some_of};
-use crate::change::{Change, FileChange, Role, Side, folder_of};
+use super::{Check, Checked, Context, NotRun, some_of};
 use crate::finding::{Class, Kind, Rule};
-use crate::outcome::{Band, Size};
+use crate::repo::change::{Change, FileChange, Role, Side, folder_of};
+use crate::report::{Band, Size};
 
 pub static CHECK: Check = Check { rules: &[&TOO_LARGE], run: check };
 
@@ -63,7 +63,7 @@ pub fn measure(context: &Context) -> Size {
     Size { total, source, band, threshold, mechanical }
 }
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     let size = measure(context);
     let Size { source, threshold, .. } = size;
     let finding = (!size.passes()).then(|| {

@@ -1,12 +1,12 @@
 //! States that a change is stacked on another.
 
-use super::{Check, Checked, Context, Halt};
-use crate::change::Stack;
+use super::{Check, Checked, Context, NotRun};
+use crate::repo::change::Stack;
 
 pub static CHECK: Check = Check { rules: &[], run: check };
 
-fn check(context: &Context) -> Result<Checked, Halt> {
-    let stack = context.change.stack.as_ref().ok_or(Halt::Skip("the change is not stacked"))?;
+fn check(context: &Context) -> Result<Checked, NotRun> {
+    let stack = context.change.stack.as_ref().ok_or(NotRun::Skip("the change is not stacked"))?;
     let Stack { base_branch, default_branch, commits } = stack;
     let ahead = if commits.len() == 1 { "commit" } else { "commits" };
     let fact = format!(

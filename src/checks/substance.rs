@@ -1,7 +1,7 @@
 //! Signs that a change alters what the code does.
 
 use super::Context;
-use crate::change::Diff;
+use crate::repo::change::Diff;
 
 /// The added lines of code that do something: not imports, attributes or lone brackets.
 pub fn added_logic(context: &Context, path: &str) -> Vec<usize> {

@@ -7,7 +7,7 @@ pub mod tests;
 pub mod unrun;
 pub mod untested;
 
-use super::{Check, Checked, Context, Halt};
+use super::{Check, Checked, Context, NotRun};
 
 pub static CHECK: Check = Check {
     rules: &[&untested::FUNCTION, &untested::FIX, &switched_off::SKIPPED, &switched_off::FOCUSED],
@@ -16,9 +16,9 @@ pub static CHECK: Check = Check {
 
 pub const NO_CODE: &str = "no code changed";
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     if !context.change.diffs().any(|(file, _)| file.role.is_code()) {
-        return Err(Halt::Skip(NO_CODE));
+        return Err(NotRun::Skip(NO_CODE));
     }
     let findings = [untested::check(context)?.reported, switched_off::check(context)].concat();
     let facts = unrun::facts(context).into_iter().map(|fact| ("Coverage", fact.into()));

@@ -4,12 +4,12 @@ use itertools::Itertools;
 use testkit::Repo;
 
 use super::{Check, Context};
-use crate::change::{Account, Change, PullId, PullRequest, PullState, Target};
-use crate::code::{Code, TeamRules};
-use crate::git::Git;
-use crate::import::Coverage;
-use crate::memory::Memory;
-use crate::settings::{self, Settings, Vocabulary};
+use crate::checks::import::Coverage;
+use crate::checks::memory::Memory;
+use crate::repo::change::{Account, Change, PullId, PullRequest, PullState, Target};
+use crate::repo::code::{Code, TeamRules};
+use crate::repo::git::Git;
+use crate::support::settings::{self, Settings, Vocabulary};
 
 /// The change `main...HEAD` of a repository, with the settings on `main`.
 pub struct Case {
@@ -50,7 +50,7 @@ impl Case {
         let (base, head) = (self.change.base.clone().unwrap(), self.change.head.clone().unwrap());
         self.change.pull.get_or_insert_with(|| PullRequest {
             id: PullId {
-                kind: crate::change::ForgeKind::GitHub,
+                kind: crate::repo::change::ForgeKind::GitHub,
                 forge: String::new(),
                 repository: "owner/name".into(),
                 number: 1,

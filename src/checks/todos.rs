@@ -7,21 +7,21 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::listing::{FEW, folded};
-use super::{Check, Checked, Context, Halt};
-use crate::change::{Diff, FileChange, Role};
-use crate::code::find_word;
-use crate::pattern::pattern;
+use super::{Check, Checked, Context, NotRun};
+use crate::repo::change::{Diff, FileChange, Role};
+use crate::repo::code::find_word;
+use crate::support::pattern::pattern;
 
 pub static CHECK: Check = Check { rules: &[], run: check };
 
 const MARKERS: [&str; 3] = ["TODO", "FIXME", "HACK"];
 
-fn check(context: &Context) -> Result<Checked, Halt> {
+fn check(context: &Context) -> Result<Checked, NotRun> {
     let can_comment =
         |role: Role| role.is_handwritten() && !matches!(role, Role::Docs | Role::Changelog);
     let files = context.change.diffs().filter(|(file, _)| can_comment(file.role)).collect_vec();
     if files.is_empty() {
-        return Err(Halt::Skip("no code changed"));
+        return Err(NotRun::Skip("no code changed"));
     }
     let removed = files.iter().flat_map(|(_, diff)| diff.removed().filter(|it| has_marker(it.1)));
     let moved: HashSet<_> = removed.map(|(_, line)| line.trim()).collect();

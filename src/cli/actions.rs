@@ -6,12 +6,12 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use super::Machine;
-use crate::change::PullId;
-use crate::marker::PanelMarker;
-use crate::outcome::Report;
-use crate::redact::Redacted;
-use crate::render::{self, markdown};
+use super::Environment;
+use crate::repo::change::PullId;
+use crate::report::Report;
+use crate::report::marker::PanelMarker;
+use crate::report::render::{self, markdown};
+use crate::support::redact::Redacted;
 
 /// The runner drops a step's summary whole if it is any larger.
 const MAX_SUMMARY_BYTES: usize = 1 << 20;
@@ -31,16 +31,16 @@ pub fn loggable(text: &str) -> Cow<'_, str> {
 }
 
 /// Whose pull request this run is for, if GitHub gives such runs no secrets.
-pub fn outsider(machine: &Machine) -> Option<&'static str> {
-    let name = machine.variable("GITHUB_EVENT_NAME").filter(|_| is_running())?;
+pub fn outsider(environment: &Environment) -> Option<&'static str> {
+    let name = environment.variable("GITHUB_EVENT_NAME").filter(|_| is_running())?;
     if !name.starts_with("pull_request") || name == "pull_request_target" {
         return None;
     }
-    let event = fs::read(machine.variable("GITHUB_EVENT_PATH")?).ok()?;
+    let event = fs::read(environment.variable("GITHUB_EVENT_PATH")?).ok()?;
     let event: Value = serde_json::from_slice(&event).ok()?;
     let pull = event.get("pull_request")?;
     let repository = |end: &str| pull[end]["repo"]["full_name"].as_str();
-    if repository("head") != repository("base").or(machine.variable("GITHUB_REPOSITORY")) {
+    if repository("head") != repository("base").or(environment.variable("GITHUB_REPOSITORY")) {
         Some("a fork")
     } else {
         (pull["user"]["login"] == "dependabot[bot]").then_some("Dependabot")
@@ -48,8 +48,12 @@ pub fn outsider(machine: &Machine) -> Option<&'static str> {
 }
 
 /// Adds the report to the job's summary, after what is there already.
-pub fn summarise(report: &Report, pull: Option<&PullId>, machine: &Machine) -> io::Result<()> {
-    let Some(path) = machine.variable("GITHUB_STEP_SUMMARY").filter(|_| is_running()) else {
+pub fn summarise(
+    report: &Report,
+    pull: Option<&PullId>,
+    environment: &Environment,
+) -> io::Result<()> {
+    let Some(path) = environment.variable("GITHUB_STEP_SUMMARY").filter(|_| is_running()) else {
         return Ok(());
     };
     let mut file = OpenOptions::new().create(true).append(true).open(path)?;

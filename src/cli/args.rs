@@ -8,11 +8,11 @@ use std::time::Duration;
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
 
+use crate::commands::Selection;
 use crate::engine::lens;
 use crate::model::DEFAULT_BUDGET;
-use crate::outcome::Effort;
-use crate::settings::{Price, Reasoning};
-use crate::workflow::Selection;
+use crate::report::Effort;
+use crate::support::settings::{Price, Reasoning};
 
 /// Reviews a change through many lenses, and says what it did not look at.
 #[derive(Parser)]

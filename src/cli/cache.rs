@@ -4,9 +4,9 @@ use indicatif::DecimalBytes;
 use serde_json::json;
 
 use super::args::Format;
-use super::{Error, Exit, Machine, output};
-use crate::render;
-use crate::state::{Cache, Hold, OwnClone};
+use super::{Environment, Error, Exit, output};
+use crate::repo::cache::{Cache, Hold, OwnClone};
+use crate::report::render;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -22,8 +22,8 @@ enum Action {
     Clear,
 }
 
-pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
-    let cache = machine.cache();
+pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<Exit, Error> {
+    let cache = environment.cache();
     if let Some(Action::Clear) = flags.action {
         let freed = cache.clear().map_err(|error| {
             let folder = cache.root().display();

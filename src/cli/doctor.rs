@@ -1,45 +1,47 @@
 //! `peerage doctor`. It writes nothing to a forge, and sends no code anywhere.
 
+mod text;
+
 use std::sync::Arc;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use text::{Check, Status};
 
 use super::args::{self, Format};
 use super::forge::Forges;
-use super::progress::Meter;
-use super::target::Checkout;
-use super::{Error, Exit, Machine, init, output, target};
-use crate::change::{Change, ForgeKind};
+use super::progress::ProgressLine;
+use super::target::{self, Checkout};
+use super::{Environment, Error, Exit, init, output};
+use crate::commands::{Selection, Subject};
 use crate::forge::{Access, Repository};
-use crate::git::{self, Git, Tree};
 use crate::model::{Models, SUGGESTED_MODEL, Tier};
-use crate::outcome::Cause;
-use crate::prompt::Prompt;
-use crate::render::checkup::{self, Check, Status};
-use crate::settings::FILE_NAME;
-use crate::state::FileStore;
-use crate::workflow::{Selection, Subject};
+use crate::repo::change::{Change, ForgeKind};
+use crate::repo::git::{self, Git, Tree};
+use crate::repo::prompt::Prompt;
+use crate::report::Cause;
+use crate::support::settings::FILE_NAME;
+use crate::support::state::FileStore;
 
 /// The first that can be told where to take attributes from, which keeps a change from hiding files.
 const OLDEST_GIT: (u32, u32) = (2, 41);
 
 type Diagnosis = Result<(Status, String), Error>;
 
-pub fn run(global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+pub fn run(global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
     let render: fn(&[Check]) -> String = match global.format {
-        Format::Text => |checks| checkup::terminal(checks, output::width()),
-        Format::Markdown => checkup::markdown,
-        Format::Json | Format::Sarif => checkup::json,
+        Format::Text => |checks| text::terminal(checks, output::width()),
+        Format::Markdown => text::markdown,
+        Format::Json | Format::Sarif => text::json,
     };
-    let repository = Git::open(&machine.directory);
+    let repository = Git::open(&environment.directory);
     let mut found = vec![("git", git::version().map_err(Error::from).and_then(|it| git(&it)))];
     match repository {
         Ok(git) => {
-            found.push(("settings", settings(&git, machine)));
+            found.push(("settings", settings(&git, environment)));
             found.extend(workflow(&git).map(|it| ("workflow", it)));
-            found.push(("token", token(git, machine)));
+            found.push(("token", token(git, environment)));
         }
         Err(error @ git::Error::NotARepository { .. }) => {
             found.push((
@@ -50,7 +52,7 @@ pub fn run(global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
         Err(git::Error::Spawn(_)) => {}
         Err(error) => found.push(("repository", Err(error.into()))),
     }
-    found.push(("model", model(&global.model, machine)));
+    found.push(("model", model(&global.model, environment)));
 
     let exits = found.iter().filter_map(|(_, it)| Some(it.as_ref().err()?.exit));
     let exit = exits.min_by_key(|&exit| exit as u8).unwrap_or(Exit::Done);
@@ -86,8 +88,8 @@ fn files(git: &Git) -> Tree {
     Tree::on_disk_or(git, git.resolve("HEAD").as_ref())
 }
 
-fn settings(git: &Git, machine: &Machine) -> Diagnosis {
-    let memory = target::memory_folder(machine).unwrap_or_else(|_| machine.data_folder());
+fn settings(git: &Git, environment: &Environment) -> Diagnosis {
+    let memory = target::memory_folder(environment).unwrap_or_else(|_| environment.data_folder());
     let subject = Subject::new(Change::none(git, files(git)), &memory, Selection::default())?;
     if let Some(obstacle) = subject.memory.obstacles.first() {
         return note(obstacle.to_string());
@@ -104,9 +106,9 @@ fn workflow(git: &Git) -> Option<Diagnosis> {
     is_unfinished.then(|| note(format!("it cannot run yet. {}", init::finishing_the_workflow())))
 }
 
-fn token(git: Git, machine: &Machine) -> Diagnosis {
+fn token(git: Git, environment: &Environment) -> Diagnosis {
     const WITHOUT: &str = "Local changes are reviewed without one";
-    let forges = Forges::new(machine)?;
+    let forges = Forges::new(environment)?;
     let checkout = Checkout::new(git, &forges);
     let Some(repository) = checkout.main_remote().map(|remote| &remote.repository) else {
         return note(format!("no remote is on a forge; add one with `git remote add`. {WITHOUT}"));
@@ -152,14 +154,14 @@ fn powers(access: &Access, repository: &Repository) -> (Status, String) {
     }
 }
 
-fn model(flags: &args::Model, machine: &Machine) -> Diagnosis {
+fn model(flags: &args::Model, environment: &Environment) -> Diagnosis {
     #[derive(Deserialize, JsonSchema)]
     struct Greeting {
         #[serde(rename = "ready")]
         _ready: bool,
     }
 
-    let Some(config) = machine.model(flags)? else {
+    let Some(config) = environment.model(flags)? else {
         return note(format!(
             "none is named, so only the checks run; set PEERAGE_MODEL to one such as {SUGGESTED_MODEL}, or let your coding agent be the model with `peerage init --skills`",
         ));
@@ -173,8 +175,8 @@ fn model(flags: &args::Model, machine: &Machine) -> Diagnosis {
         Error::failed(format!("cannot make a temporary folder ({error}); check TMPDIR"))
     })?;
     let models = Models::new(&config, Arc::new(FileStore::new(scratch.path(), "")), 0);
-    let meter = Meter::default();
-    meter.status(&format!("Asking {name} one short question, with no code in it"));
+    let progress = ProgressLine::default();
+    progress.status(&format!("Asking {name} one short question, with no code in it"));
     let prompt =
         Prompt::new("", "This only tests the connection. Answer with `ready` set to true.");
     for tier in [Tier::Main, Tier::Fast] {

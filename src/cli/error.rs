@@ -2,10 +2,13 @@
 
 use std::fmt::Display;
 
-use crate::outcome::Cause;
-use crate::redact::Redacted;
-use crate::workflow::{SubjectError, review};
-use crate::{change, forge, git, import, model, publish, settings};
+use crate::checks::import;
+use crate::commands::{SubjectError, review};
+use crate::repo::{change, git};
+use crate::report::Cause;
+use crate::support::redact::Redacted;
+use crate::support::settings;
+use crate::{forge, model, publish};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {

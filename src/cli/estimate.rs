@@ -1,21 +1,23 @@
 //! The run itself, with models that count its questions and put none.
 
+mod json;
+mod text;
+
 use super::args::{self, Format};
 use super::prompt::Terminal;
 use super::target::Located;
-use super::{Error, Exit, Machine, examine, output};
+use super::{Environment, Error, Exit, examine, output};
+use crate::commands::Subject;
 use crate::engine::reading_room;
 use crate::model::{Attempt, Budget, Config, Models};
-use crate::outcome::Estimate;
-use crate::render;
-use crate::workflow::Subject;
+use crate::report::Estimate;
 
 type Run<'a> = &'a dyn Fn(&Subject, &Models) -> Result<(), Error>;
 
 pub struct Estimator<'a> {
     pub flags: &'a args::Examine,
     pub global: &'a args::Global,
-    pub machine: &'a Machine,
+    pub environment: &'a Environment,
     pub located: &'a Located,
     pub force: bool,
     pub run: Run<'a>,
@@ -24,18 +26,18 @@ pub struct Estimator<'a> {
 impl Estimator<'_> {
     /// `--estimate`.
     pub fn tell(&self) -> Result<Exit, Error> {
-        let Self { flags, global, machine, located, .. } = *self;
-        let options = machine.model_options(&global.model)?;
+        let Self { flags, global, environment, located, .. } = *self;
+        let options = environment.model_options(&global.model)?;
         let is_named = options.is_some();
         let config = Config::for_estimate(options)?;
-        let mut subject = examine::subject(flags, located, machine)?;
+        let mut subject = examine::subject(flags, located, environment)?;
         subject.selection.is_from_scratch = self.force;
         let estimate = self.estimate(&subject, &config)?;
 
         let model = is_named.then(|| config.name());
         output::result(&match global.format {
-            Format::Json => render::estimate_json(estimate, model.as_deref()),
-            _ => render::estimate::text(estimate, model.as_deref()),
+            Format::Json => json::estimate_json(estimate, model.as_deref()),
+            _ => text::text(estimate, model.as_deref()),
         })?;
         self.shortfall(estimate).iter().for_each(|words| output::note(words));
         Ok(Exit::Done)
@@ -55,7 +57,7 @@ impl Estimator<'_> {
     }
 
     fn estimate(&self, subject: &Subject, config: &Config) -> Result<Estimate, Error> {
-        let store = self.machine.answer_store(&self.located.repository);
+        let store = self.environment.answer_store(&self.located.repository);
         let attempt = Attempt::foreseen(&*store, &subject.change.label, self.force);
         let models = Models::new(config, store, attempt).estimating();
         (self.run)(subject, &models)?;

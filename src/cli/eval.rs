@@ -7,12 +7,12 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::args::{self, Format};
-use super::progress::Meter;
-use super::{Error, Exit, Machine, output};
-use crate::eval::{self, Candidate, Case, CaseError, Trial};
+use super::progress::ProgressLine;
+use super::{Environment, Error, Exit, output};
+use crate::commands::eval::result::pooling::{Arm, Pooling};
+use crate::commands::eval::result::{CaseKind, CaseState, Comparison, DueTask, Evaluation, Stage};
+use crate::commands::eval::{self, Candidate, Case, CaseError, Trial, json, text};
 use crate::model::{Config, Models};
-use crate::outcome::{Arm, CaseKind, CaseState, Comparison, DueTask, Evaluation, Pooling, Stage};
-use crate::render::{self, evaluation, pooling};
 
 const UNFINISHED: [CaseState; 2] = [CaseState::Failed, CaseState::Waiting];
 
@@ -43,39 +43,43 @@ pub struct Flags {
     compare: Vec<PathBuf>,
 }
 
-pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
     let escape = match global.format {
-        Format::Text => Some(evaluation::FOR_TERMINAL),
-        Format::Markdown => Some(evaluation::FOR_MARKDOWN),
+        Format::Text => Some(text::FOR_TERMINAL),
+        Format::Markdown => Some(text::FOR_MARKDOWN),
         Format::Json | Format::Sarif => None,
     };
     let Some(cases) = &flags.cases else {
-        let runs: Vec<_> = flags.compare.iter().map(|path| saved(path, machine)).try_collect()?;
+        let runs: Vec<_> =
+            flags.compare.iter().map(|path| saved(path, environment)).try_collect()?;
         let both = runs.iter().collect_tuple().map(|(before, after)| Comparison::of(before, after));
         let both = both.filter(|both| !both.before.cases.is_empty()).ok_or_else(|| {
             Error::bad_input(
                 "the two runs have scored no case in common; run both on one file of cases",
             )
         })?;
-        let text = escape.map(|escape| evaluation::comparison(&both, escape));
-        output::result(&text.unwrap_or_else(|| render::comparison_json(&both)))?;
+        let text = escape.map(|escape| text::comparison(&both, escape));
+        output::result(&text.unwrap_or_else(|| json::comparison_json(&both)))?;
         return Ok(Exit::Done);
     };
 
-    let file = machine.directory.join(cases);
+    let file = environment.directory.join(cases);
     let cases = eval::read_cases(&read(&file)?).map_err(|error| in_file(&file, error))?;
-    let config = machine.model(&global.model)?.ok_or_else(|| {
+    let config = environment.model(&global.model)?.ok_or_else(|| {
         Error::bad_input("a model has to judge the findings; name one with --model")
     })?;
-    let bench = Bench { file, flags, machine, config, meter: Meter::default() };
+    let bench = EvalRun { file, flags, environment, config, progress: ProgressLine::default() };
     let (text, [has_failed, is_waiting]) = if flags.pool.is_empty() {
         let run = bench.evaluate(&cases)?;
-        let text = escape.map(|escape| evaluation::evaluation(&run, flags.details, escape));
-        (text.unwrap_or_else(|| render::evaluation_json(&run)), UNFINISHED.map(|it| run.has(it)))
+        let text = escape.map(|escape| text::evaluation(&run, flags.details, escape));
+        (text.unwrap_or_else(|| json::evaluation_json(&run)), UNFINISHED.map(|it| run.has(it)))
     } else {
-        let run = bench.pool(cases, arms(&flags.pool, machine)?)?;
-        let text = escape.map(|escape| pooling::pooling(&run, flags.details, escape));
-        (text.unwrap_or_else(|| render::pooling_json(&run)), UNFINISHED.map(|it| run.has(it)))
+        let run = bench.pool(cases, arms(&flags.pool, environment)?)?;
+        let text = escape.map(|escape| text::pooling::pooling(&run, flags.details, escape));
+        (
+            text.unwrap_or_else(|| json::pooling::pooling_json(&run)),
+            UNFINISHED.map(|it| run.has(it)),
+        )
     };
     // Its status line has to go before the result is printed.
     drop(bench);
@@ -88,15 +92,15 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
 }
 
 /// What it takes to go through a file of cases.
-struct Bench<'a> {
+struct EvalRun<'a> {
     file: PathBuf,
     flags: &'a Flags,
-    machine: &'a Machine,
+    environment: &'a Environment,
     config: Config,
-    meter: Meter,
+    progress: ProgressLine,
 }
 
-impl Bench<'_> {
+impl EvalRun<'_> {
     fn evaluate(&self, cases: &[Case]) -> Result<Evaluation, Error> {
         let Flags { baseline, baseline_with_lookups, reading, .. } = self.flags;
         let (candidate, reviewer) = if *baseline {
@@ -125,7 +129,7 @@ impl Bench<'_> {
         self.each_trial(&cases, |trial, memory, models| {
             let reviews = arms.iter().map(|arm| arm.run.scored_case(&trial.name, trial.kind));
             let Some(reviews) = reviews.collect::<Option<Vec<_>>>() else {
-                run.left_out.push(evaluation::title(&trial.name, trial.kind));
+                run.left_out.push(text::title(&trial.name, trial.kind));
                 return Ok(());
             };
             let pooled = eval::pool(trial, &reviews, memory, models)?;
@@ -149,22 +153,22 @@ impl Bench<'_> {
         cases: &[Case],
         mut work: impl FnMut(Trial, &Path, &Models) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let Self { file, flags, machine, config, meter } = self;
-        let clones = flags.repos.as_ref().map(|folder| machine.directory.join(folder));
-        let clones = clones.as_deref().or(file.parent()).unwrap_or(&machine.directory);
+        let Self { file, flags, environment, config, progress } = self;
+        let clones = flags.repos.as_ref().map(|folder| environment.directory.join(folder));
+        let clones = clones.as_deref().or(file.parent()).unwrap_or(&environment.directory);
         // All are found before any is paid for.
-        let clones = cases.iter().map(|case| case.find_clone(clones, &machine.directory));
+        let clones = cases.iter().map(|case| case.find_clone(clones, &environment.directory));
         let clones: Vec<_> = clones.try_collect().map_err(|error| in_file(file, error))?;
         for (nth, (case, clone)) in (1..).zip(cases.iter().zip(clones)) {
-            meter.status(&format!("Case {nth} of {}: {}", cases.len(), case.name));
+            progress.status(&format!("Case {nth} of {}: {}", cases.len(), case.name));
             let scratch = tempfile::tempdir().map_err(|error| {
                 Error::failed(format!("cannot make a temporary folder ({error}); check TMPDIR"))
             })?;
             let repository = clone.common_dir().to_string_lossy();
-            let memory = machine.memory_folder(&repository, clone.work_tree());
+            let memory = environment.memory_folder(&repository, clone.work_tree());
             for trial in case.trials(&clone, scratch.path()).map_err(|it| in_file(file, it))? {
-                let models = Models::new(config, machine.answer_store(&repository), 0);
-                work(trial, &memory, &models.watched_by(meter.clone()))?;
+                let models = Models::new(config, environment.answer_store(&repository), 0);
+                work(trial, &memory, &models.watched_by(progress.clone()))?;
             }
         }
         Ok(())
@@ -184,17 +188,17 @@ fn in_file(file: &Path, error: CaseError) -> Error {
 }
 
 /// Each is named by its file's stem, or by its path where two stems are alike.
-fn arms(paths: &[PathBuf], machine: &Machine) -> Result<Vec<Arm>, Error> {
+fn arms(paths: &[PathBuf], environment: &Environment) -> Result<Vec<Arm>, Error> {
     let stems_differ = paths.iter().map(|path| path.file_stem()).all_unique();
     let arm = |path: &PathBuf| {
         let name = path.file_stem().filter(|_| stems_differ).unwrap_or(path.as_os_str());
-        Ok(Arm { name: name.to_string_lossy().into_owned(), run: saved(path, machine)? })
+        Ok(Arm { name: name.to_string_lossy().into_owned(), run: saved(path, environment)? })
     };
     paths.iter().map(arm).collect()
 }
 
-fn saved(path: &Path, machine: &Machine) -> Result<Evaluation, Error> {
-    let bytes = read(&machine.directory.join(path))?;
+fn saved(path: &Path, environment: &Environment) -> Result<Evaluation, Error> {
+    let bytes = read(&environment.directory.join(path))?;
     let unfit = |why: &dyn std::fmt::Display| {
         let path = path.display();
         Error::bad_input(format!(

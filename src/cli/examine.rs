@@ -6,27 +6,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::args::{self, FailOn};
-use super::progress::Meter;
+use super::progress::ProgressLine;
 use super::target::Located;
-use super::{Error, Exit, Machine};
+use super::{Environment, Error, Exit};
+use crate::checks::import::{Imported, Input};
+use crate::commands::Subject;
 use crate::finding::Class;
-use crate::import::{Imported, Input};
 use crate::model::{Attempt, Config, Models};
-use crate::outcome::Report;
-use crate::state::Store;
-use crate::workflow::Subject;
+use crate::report::Report;
+use crate::support::state::Store;
 
 const MAX_INPUT_BYTES: u64 = 256 << 20;
 
 pub fn subject(
     flags: &args::Examine,
     located: &Located,
-    machine: &Machine,
+    environment: &Environment,
 ) -> Result<Subject, Error> {
     let change = located.read()?.described(flags.title.as_deref(), flags.description.as_deref());
     let mut subject = Subject::new(change, &located.memory_folder, flags.reading.selection())?;
     let inputs = |paths: &[PathBuf], flag| -> Result<Vec<_>, Error> {
-        paths.iter().map(|path| input(path, flag, machine)).collect()
+        paths.iter().map(|path| input(path, flag, environment)).collect()
     };
     let (sarif, coverage) =
         (inputs(&flags.sarif, "--sarif")?, inputs(&flags.coverage, "--coverage")?);
@@ -34,9 +34,9 @@ pub fn subject(
     Ok(subject)
 }
 
-fn input(path: &Path, flag: &str, machine: &Machine) -> Result<Input, Error> {
+fn input(path: &Path, flag: &str, environment: &Environment) -> Result<Input, Error> {
     let (name, mut bytes) = (path.display().to_string(), Vec::new());
-    let file = File::open(machine.directory.join(path));
+    let file = File::open(environment.directory.join(path));
     match file.and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)) {
         Ok(length) if length as u64 <= MAX_INPUT_BYTES => Ok(Input { name, bytes }),
         Ok(_) => Err(Error::bad_input(format!(
@@ -50,17 +50,17 @@ fn input(path: &Path, flag: &str, machine: &Machine) -> Result<Input, Error> {
 }
 
 /// The models of one run, if any are named.
-pub struct Asking {
+pub struct ModelSession {
     pub models: Option<Models>,
     attempt: Option<Attempt>,
 }
 
-impl Asking {
+impl ModelSession {
     /// `force` asks afresh about `target`.
     pub fn new(config: Option<&Config>, store: Arc<dyn Store>, target: &str, force: bool) -> Self {
         let attempt = config.map(|_| Attempt::begin(store, target, force));
         let models = config.zip(attempt.as_ref()).map(|(config, attempt)| attempt.models(config));
-        Self { models: models.map(|models| models.watched_by(Meter::default())), attempt }
+        Self { models: models.map(|models| models.watched_by(ProgressLine::default())), attempt }
     }
 
     /// After a complete review, lets the next `--force` start afresh.

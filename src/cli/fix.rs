@@ -2,9 +2,9 @@
 
 use super::prompt::Terminal;
 use super::{Error, output};
-use crate::change::Change;
+use crate::commands::edits::Proposal;
 use crate::finding::Finding;
-use crate::fix::Proposal;
+use crate::repo::change::Change;
 
 /// Shows the fixes, and applies them if `is_ordered` by the flag or if the person agrees.
 pub fn offer(

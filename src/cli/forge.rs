@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
-use super::{Error, Machine};
-use crate::change::ForgeKind;
+use super::{Environment, Error};
 use crate::forge::{Login, Site, Token};
-use crate::net;
-use crate::outcome::Cause;
+use crate::repo::change::ForgeKind;
+use crate::report::Cause;
+use crate::support::net;
 
 const USUAL_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 const GH_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Forges<'a> {
-    machine: &'a Machine,
+    environment: &'a Environment,
     /// The forge that is meant when nothing names one.
     pub home: Site,
     /// The one that `GITHUB_REPOSITORY` is on.
@@ -34,14 +34,14 @@ pub struct Forges<'a> {
 }
 
 impl<'a> Forges<'a> {
-    pub fn new(machine: &'a Machine) -> Result<Self, Error> {
-        let address = |name: &str| match machine.variable(name).map(str::trim) {
+    pub fn new(environment: &'a Environment) -> Result<Self, Error> {
+        let address = |name: &str| match environment.variable(name).map(str::trim) {
             Some(value) if Site::at(value).is_none() => Err(Error::bad_input(format!(
                 "{name} is not a web address; write it like https://git.example, or unset it"
             ))),
             value => Ok(value),
         };
-        let is_set = |name: &str| machine.variable(name) == Some("true");
+        let is_set = |name: &str| environment.variable(name) == Some("true");
         let gitea = address("GITEA_SERVER_URL")?.and_then(Site::gitea);
         let server = address("GITHUB_SERVER_URL")?;
         let runner = server.and_then(Site::gitea).filter(|server| {
@@ -52,7 +52,7 @@ impl<'a> Forges<'a> {
 
         let server = server.filter(|_| runner.is_none()).and_then(Site::at);
         let host = address("GH_HOST")?.and_then(Site::at);
-        let has_enterprise_token = net::variable(&machine.env, &ENTERPRISE_TOKENS).is_some();
+        let has_enterprise_token = net::variable(&environment.env, &ENTERPRISE_TOKENS).is_some();
         let (of_usual_token, of_enterprise_token) =
             owners_of_tokens(server.as_ref(), host.as_ref(), has_enterprise_token);
         let of_usual_token = runner.is_none().then_some(of_usual_token);
@@ -72,7 +72,7 @@ impl<'a> Forges<'a> {
             gitea.as_ref().filter(|_| !is_set("GITHUB_ACTIONS")).unwrap_or(&of_workflow).clone();
         let known = gitea.iter().chain(&runner).cloned().chain([github]).chain(others).collect();
         Ok(Self {
-            machine,
+            environment,
             home,
             of_workflow,
             known,
@@ -122,18 +122,18 @@ impl<'a> Forges<'a> {
         let usual = USUAL_TOKENS.into_iter().filter(|_| is_for(&self.of_usual_token));
         let enterprise =
             ENTERPRISE_TOKENS.into_iter().filter(|_| is_for(&self.of_enterprise_token));
-        match self.machine.variable(ENTERPRISE_TOKENS[0]) {
+        match self.environment.variable(ENTERPRISE_TOKENS[0]) {
             Some(_) => enterprise.chain(usual).collect(),
             None => usual.chain(enterprise).collect(),
         }
     }
 
     pub fn login_if_any(&self, site: &Site) -> Result<Option<Login>, Error> {
-        let Machine { env, .. } = self.machine;
+        let Environment { env, .. } = self.environment;
         let set =
             net::variable(env, &self.token_variables(site)).map(|(_, token)| token.to_owned());
         let of_gh = || (site.kind == ForgeKind::GitHub).then(|| token_of_gh(site)).flatten();
-        let cache = self.machine.answer_store(site.host());
+        let cache = self.environment.answer_store(site.host());
         let login = set.or_else(of_gh).map(|token| Login::new(site, Token::new(token), env, cache));
         login.transpose().map_err(Error::bad_input)
     }

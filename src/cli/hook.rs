@@ -6,13 +6,13 @@ use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::args::{self, Format};
-use super::examine::{self, Asking};
+use super::examine::{self, ModelSession};
 use super::forge::Forges;
 use super::target::{self, Checkout};
-use super::{Error, Exit, Machine, output};
-use crate::change::Change;
-use crate::git::Git;
-use crate::workflow::{Subject, review};
+use super::{Environment, Error, Exit, output};
+use crate::commands::{Subject, review};
+use crate::repo::change::Change;
+use crate::repo::git::Git;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -28,18 +28,23 @@ enum Hook {
     PrePush,
 }
 
-pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
-    let config = machine.model(&global.model)?;
-    let checkout = Checkout::new(Git::open(&machine.directory)?, &Forges::new(machine)?);
-    let (repository, memory_folder) = target::identify(Some(&checkout), machine);
+pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
+    let config = environment.model(&global.model)?;
+    let checkout = Checkout::new(Git::open(&environment.directory)?, &Forges::new(environment)?);
+    let (repository, memory_folder) = target::identify(Some(&checkout), environment);
     let (changes, action) = match flags.hook {
-        Hook::PreCommit => (vec![staged(&checkout.git, machine)?], "commit"),
-        Hook::PrePush => (pushed(&checkout.git, machine)?, "push"),
+        Hook::PreCommit => (vec![staged(&checkout.git, environment)?], "commit"),
+        Hook::PrePush => (pushed(&checkout.git, environment)?, "push"),
     };
     for change in changes {
         let mut subject = Subject::new(change, &memory_folder, flags.reading.selection())?;
         subject.is_gate = global.fail_on.is_some();
-        let asking = Asking::new(config.as_ref(), machine.answer_store(&repository), action, false);
+        let asking = ModelSession::new(
+            config.as_ref(),
+            environment.answer_store(&repository),
+            action,
+            false,
+        );
         let report = review::examine(&subject, asking.models.as_ref(), None).report;
         let exit = examine::exit(&report, global.fail_on);
         // A hook that speaks on every commit is soon removed.
@@ -60,13 +65,13 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
 }
 
 /// `git commit --all` and `git commit PATH` stage into an index of their own, and name it.
-fn staged(git: &Git, machine: &Machine) -> Result<Change, Error> {
-    let index = machine.variable("GIT_INDEX_FILE").map(|path| machine.directory.join(path));
+fn staged(git: &Git, environment: &Environment) -> Result<Change, Error> {
+    let index = environment.variable("GIT_INDEX_FILE").map(|path| environment.directory.join(path));
     Ok(Change::staged(git, index.as_deref())?)
 }
 
-fn pushed(git: &Git, machine: &Machine) -> Result<Vec<Change>, Error> {
-    let given = |name| machine.variable(name);
+fn pushed(git: &Git, environment: &Environment) -> Result<Vec<Change>, Error> {
+    let given = |name| environment.variable(name);
     let lines;
     // The pre-commit framework reads git's lines itself, and passes on the first in variables.
     let updates = if given("PRE_COMMIT").is_some() || io::stdin().is_terminal() {

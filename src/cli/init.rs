@@ -8,9 +8,10 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::args::Format;
-use super::{Error, Exit, Machine, output};
-use crate::git::Git;
-use crate::{platform, render, settings};
+use super::{Environment, Error, Exit, output};
+use crate::repo::git::Git;
+use crate::report::render;
+use crate::support::{platform, settings};
 
 pub const WORKFLOW: &str = ".github/workflows/peerage.yml";
 /// Stands in the workflow for the action, whose address the binary does not know.
@@ -60,10 +61,10 @@ struct NewFile {
     if_kept: Option<String>,
 }
 
-pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
+pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<Exit, Error> {
     let (mut lines, mut listed) = (Vec::new(), Vec::new());
-    for file in files(flags, machine)? {
-        let shown = file.path.strip_prefix(&machine.directory).unwrap_or(&file.path).display();
+    for file in files(flags, environment)? {
+        let shown = file.path.strip_prefix(&environment.directory).unwrap_or(&file.path).display();
         let is_written = file.create().map_err(|error| {
             Error::failed(format!("cannot write {shown} ({error}); mend that and run this again"))
         })?;
@@ -85,8 +86,8 @@ pub fn finishing_the_workflow() -> String {
     format!("In {WORKFLOW}, replace {PLACEHOLDER} with where you take peerage from.")
 }
 
-fn files(flags: &Flags, machine: &Machine) -> Result<Vec<NewFile>, Error> {
-    let git = || Git::open(&machine.directory);
+fn files(flags: &Flags, environment: &Environment) -> Result<Vec<NewFile>, Error> {
+    let git = || Git::open(&environment.directory);
     let root = || {
         let root = git()?.work_tree().map(Path::to_owned);
         root.ok_or_else(|| {
@@ -94,7 +95,7 @@ fn files(flags: &Flags, machine: &Machine) -> Result<Vec<NewFile>, Error> {
         })
     };
     let mut files = match &flags.skills {
-        Some(Some(folder)) => skills(&machine.directory.join(folder)).collect(),
+        Some(Some(folder)) => skills(&environment.directory.join(folder)).collect(),
         Some(None) => {
             let root = root()?;
             SKILL_FOLDERS.iter().flat_map(|folder| skills(&root.join(folder))).collect()

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::args::Format;
 use super::serve::Database;
-use super::{Error, Exit, Machine, output};
-use crate::render;
+use super::{Environment, Error, Exit, output};
+use crate::report::render;
 use crate::serve::{Entry, Location, Queue};
 
 #[derive(clap::Args)]
@@ -28,8 +28,8 @@ enum Action {
     },
 }
 
-pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
-    let location = flags.database.location(machine)?;
+pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<Exit, Error> {
+    let location = flags.database.location(environment)?;
     if let Location::Sqlite(path) = &location
         && !path.exists()
     {

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::args::Format;
 use super::prompt::Terminal;
-use super::{Error, Exit, Machine, output, target};
-use crate::change::Diff;
-use crate::git::Git;
-use crate::memory::{Entry, Folder, FolderError, Kind, Lesson};
-use crate::render;
+use super::{Environment, Error, Exit, output, target};
+use crate::checks::memory::{Entry, Folder, FolderError, Kind, Lesson};
+use crate::repo::change::Diff;
+use crate::repo::git::Git;
+use crate::report::render;
 
 #[derive(clap::Args)]
 pub struct Clashes {
@@ -56,10 +56,10 @@ enum Action {
     },
 }
 
-pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
-    let git = Git::open(&machine.directory).ok();
+pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<Exit, Error> {
+    let git = Git::open(&environment.directory).ok();
     let work_tree = git.as_ref().and_then(Git::work_tree);
-    let own = Folder::own(&target::memory_folder(machine)?);
+    let own = Folder::own(&target::memory_folder(environment)?);
     let teams = work_tree.map(Folder::teams);
     let no_team =
         || Error::bad_input("--team needs a repository's work tree; name one with -C DIR");

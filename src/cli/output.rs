@@ -8,11 +8,10 @@ use itertools::Itertools;
 use super::Error;
 use super::actions::loggable;
 use super::args::Format;
-use crate::change::{Diff, Line};
 use crate::model::{Models, SUGGESTED_MODEL};
-use crate::outcome::Report;
-use crate::redact::Redacted;
-use crate::render;
+use crate::repo::change::{Diff, Line};
+use crate::report::{Report, render};
+use crate::support::redact::Redacted;
 
 const MAX_WIDTH: usize = 100;
 

@@ -3,29 +3,34 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::estimate::Estimator;
-use super::examine::{self, Asking};
-use super::{Error, Exit, Machine, actions, args, output, target};
-use crate::change::ForgeKind;
+use super::examine::{self, ModelSession};
+use super::{Environment, Error, Exit, actions, args, output, target};
+use crate::commands::panel;
 use crate::model::{Config, ConfigError};
-use crate::outcome::{Fate, Posting};
-use crate::redact::Redacted;
-use crate::workflow::panel;
-use crate::{forge, publish, render};
+use crate::repo::change::ForgeKind;
+use crate::report::{Posting, WriteStatus, render};
+use crate::support::redact::Redacted;
+use crate::{forge, publish};
 
 const READ_ONLY: &str = "this run's token may not comment, so the report is in the job summary; \
     a fork's or Dependabot's never may, and any other needs `pull-requests: write`";
 const READ_ONLY_ON_GITEA: &str = "this run's token may not comment, so the report is only in the \
     job's log; a fork's never may, and for any other set GITEA_TOKEN";
 
-pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+pub fn run(
+    flags: &args::Examine,
+    global: &args::Global,
+    environment: &Environment,
+) -> Result<Exit, Error> {
     if flags.estimate {
-        return estimator(flags, global, machine, &target::locate(flags, global, machine)?).tell();
+        return estimator(flags, global, environment, &target::locate(flags, global, environment)?)
+            .tell();
     }
     let started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let started = u64::try_from(started.as_millis()).unwrap_or_default();
-    let (config, why_no_model) = model(&global.model, machine)?;
-    let located = target::locate(flags, global, machine)?;
-    let mut subject = examine::subject(flags, &located, machine)?;
+    let (config, why_no_model) = model(&global.model, environment)?;
+    let located = target::locate(flags, global, environment)?;
+    let mut subject = examine::subject(flags, &located, environment)?;
     subject.is_gate = global.fail_on.is_some();
     let change = &subject.change;
     let destination = change.pull.as_ref().zip(located.pull.as_ref()).filter(|_| flags.post);
@@ -34,13 +39,14 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
         publish::account(pull)?;
     }
 
-    estimator(flags, global, machine, &located).confirm(&subject, config.as_ref())?;
-    let answers = machine.answer_store(&located.repository);
-    let asking = Asking::new(config.as_ref(), answers, &change.label, false);
+    estimator(flags, global, environment, &located).confirm(&subject, config.as_ref())?;
+    let answers = environment.answer_store(&located.repository);
+    let asking = ModelSession::new(config.as_ref(), answers, &change.label, false);
     let mut report = panel::run(&subject, asking.models.as_ref());
     asking.finish(&mut report);
     report.obstacles.extend(why_no_model);
-    let summary = actions::summarise(&report, change.pull.as_ref().map(|pull| &pull.id), machine);
+    let summary =
+        actions::summarise(&report, change.pull.as_ref().map(|pull| &pull.id), environment);
     if let Err(error) = &summary {
         output::note(&format!(
             "The job summary was not written ({error}); check GITHUB_STEP_SUMMARY."
@@ -49,7 +55,7 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
 
     let mut failure = None;
     if let Some((pull, connection)) = destination.filter(|_| !report.is_waiting()) {
-        let state = machine.state_store(&located.repository);
+        let state = environment.state_store(&located.repository);
         let posted = panel::post(&mut report, change, pull, started, &*connection.forge, &state);
         let unposted = |fate, note: &str| Posting::comment(&pull.url, fate, Some(note));
         let posting = match posted {
@@ -57,13 +63,13 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
             Err(publish::Error::Forge(forge::Error::Forbidden(_))) if actions::is_running() => {
                 output::commands(&render::actions::annotations(&report));
                 match pull.id.kind {
-                    ForgeKind::GitHub => unposted(Fate::Refused, READ_ONLY),
-                    ForgeKind::Gitea => unposted(Fate::Refused, READ_ONLY_ON_GITEA),
+                    ForgeKind::GitHub => unposted(WriteStatus::Refused, READ_ONLY),
+                    ForgeKind::Gitea => unposted(WriteStatus::Refused, READ_ONLY_ON_GITEA),
                 }
             }
             Err(error) => {
                 let Error { cause, message, .. } = failure.insert(Error::from(error));
-                Posting { cause: Some(*cause), ..unposted(Fate::Failed, message) }
+                Posting { cause: Some(*cause), ..unposted(WriteStatus::Failed, message) }
             }
         };
         report.ledger.push(posting);
@@ -75,13 +81,13 @@ pub fn run(flags: &args::Examine, global: &args::Global, machine: &Machine) -> R
 fn estimator<'a>(
     flags: &'a args::Examine,
     global: &'a args::Global,
-    machine: &'a Machine,
+    environment: &'a Environment,
     located: &'a target::Located,
 ) -> Estimator<'a> {
     Estimator {
         flags,
         global,
-        machine,
+        environment,
         located,
         force: false,
         run: &|subject, models| {
@@ -94,11 +100,11 @@ fn estimator<'a>(
 /// The model, or why the one that is named goes unused: an outsider cannot be blamed for its key.
 fn model(
     flags: &args::Model,
-    machine: &Machine,
+    environment: &Environment,
 ) -> Result<(Option<Config>, Option<Redacted>), Error> {
-    let Some(options) = machine.model_options(flags)? else { return Ok((None, None)) };
+    let Some(options) = environment.model_options(flags)? else { return Ok((None, None)) };
     let (model, config) = (options.model.clone(), Config::new(options));
-    let Some(outsider) = actions::outsider(machine) else { return Ok((Some(config?), None)) };
+    let Some(outsider) = actions::outsider(environment) else { return Ok((Some(config?), None)) };
     match config.and_then(Config::signed_in) {
         Err(
             ConfigError::MissingKey { variable, .. }

@@ -8,16 +8,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
 use crate::model::{Progress, Watcher};
-use crate::pool::lock;
-use crate::redact::Redacted;
-use crate::render;
+use crate::report::render;
+use crate::support::pool::lock;
+use crate::support::redact::Redacted;
 
 /// How often a log, which cannot redraw a line, gets a new one.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
 /// Its clones draw the same line.
 #[derive(Clone, Default)]
-pub struct Meter(Arc<Mutex<Shown>>);
+pub struct ProgressLine(Arc<Mutex<Shown>>);
 
 #[derive(Default)]
 struct Shown {
@@ -27,7 +27,7 @@ struct Shown {
     status: String,
 }
 
-impl Meter {
+impl ProgressLine {
     /// A line that is redrawn on a terminal. A log gets each status once.
     pub fn status(&self, doing: &str) {
         let mut shown = self.shown();
@@ -48,7 +48,7 @@ impl Meter {
     }
 }
 
-impl Watcher for Meter {
+impl Watcher for ProgressLine {
     fn working(&self, Progress { activity, tokens }: Progress) {
         let line = || one_line(&format!("{activity} · {} tokens so far", render::number(tokens)));
         let mut shown = self.shown();

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use crate::render;
+use crate::report::render;
 
 /// Proof that someone is there to answer.
 #[derive(Clone, Copy)]

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use super::memory::{Clashes, save};
 use super::prompt::Terminal;
 use super::{Error, output};
+use crate::checks::memory::{Folder, Lesson};
 use crate::engine::lens;
-use crate::memory::{Folder, Lesson};
-use crate::outcome::Signal;
+use crate::report::Signal;
 
 #[derive(clap::Args)]
 pub struct Remember {

@@ -4,11 +4,10 @@ use std::io::{IsTerminal, stderr};
 use std::num::NonZero;
 
 use super::args::{self, Format};
-use super::progress::Meter;
-use super::{Error, Exit, Machine, examine, output, target};
-use crate::git::Git;
-use crate::render;
-use crate::workflow::replay::{self, Request};
+use super::progress::ProgressLine;
+use super::{Environment, Error, Exit, examine, output, target};
+use crate::commands::replay::{self, ReplayOptions, json, text};
+use crate::repo::git::Git;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -22,26 +21,26 @@ pub struct Flags {
     lenses: args::Lenses,
 }
 
-pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
     let render: fn(&_) -> String = match global.format {
-        Format::Text => |replay| render::replay::terminal(replay, output::width()),
-        Format::Markdown => render::replay::markdown,
-        Format::Json | Format::Sarif => render::replay_json,
+        Format::Text => |replay| text::terminal(replay, output::width()),
+        Format::Markdown => text::markdown,
+        Format::Json | Format::Sarif => json::replay_json,
     };
-    let request = Request {
-        git: &Git::open(&machine.directory)?,
+    let request = ReplayOptions {
+        git: &Git::open(&environment.directory)?,
         revision: &flags.revision,
         last: flags.last.get().into(),
-        memory_folder: &target::memory_folder(machine)?,
+        memory_folder: &target::memory_folder(environment)?,
         selection: flags.lenses.selection(),
     };
-    let meter = Meter::default();
+    let progress = ProgressLine::default();
     let replay = request.run(&|done, total| {
         if stderr().is_terminal() {
-            meter.status(&format!("Checked {done} of {total} changes"));
+            progress.status(&format!("Checked {done} of {total} changes"));
         }
     })?;
-    meter.clear();
+    progress.clear();
     output::result(&render(&replay))?;
     let classes = replay.changes.iter().flat_map(|it| &it.findings).map(|finding| finding.class);
     Ok(match replay.is_complete() {

@@ -6,16 +6,16 @@ use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::args::{self, Format};
-use super::progress::Meter;
+use super::progress::ProgressLine;
 use super::prompt::Terminal;
-use super::{Error, Exit, Machine, output, target};
-use crate::change::{Capability, PullRequest, PullState};
+use super::{Environment, Error, Exit, output, target};
+use crate::commands::resolve::result::{Readiness, Resolution};
+use crate::commands::resolve::{self, Options, Person, Resolve, RunPlan, json, text};
+use crate::commands::{Selection, Subject};
 use crate::model::Attempt;
-use crate::outcome::{Readiness, Resolution};
-use crate::redact::Redacted;
-use crate::render::{self, inert};
-use crate::workflow::resolve::{self, Options, Person, Resolve, Undertaking};
-use crate::workflow::{Selection, Subject};
+use crate::repo::change::{Capability, PullRequest, PullState};
+use crate::report::render::{self, inert};
+use crate::support::redact::Redacted;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -66,7 +66,7 @@ enum Reviewer {
     None,
 }
 
-pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
     if flags.review_again && flags.reviewer == Some(Reviewer::None) {
         return Err(Error::bad_input(
             "with --reviewer none there is nobody to ask again; leave that out, or --review-again",
@@ -76,7 +76,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     let (mut name, mut merged) = (pulls.next(), Vec::new());
     // One at a time, and on to the next only once a person has merged this one.
     let resolution = loop {
-        let Some(mut resolution) = resolve_one(name, flags, global, machine)? else {
+        let Some(mut resolution) = resolve_one(name, flags, global, environment)? else {
             return Ok(Exit::Done);
         };
         resolution.queued = pulls.clone().map(str::to_owned).collect();
@@ -89,9 +89,9 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         merged.append(&mut resolution.notes);
     };
     output::result(&match global.format {
-        Format::Json => render::resolution_json(&resolution),
-        Format::Markdown => render::resolution::report(&resolution, inert::line),
-        _ => render::resolution::report(&resolution, render::resolution::plain),
+        Format::Json => json::resolution_json(&resolution),
+        Format::Markdown => text::report(&resolution, inert::line),
+        _ => text::report(&resolution, text::plain),
     })?;
     Ok(match resolution.status {
         Readiness::Ready | Readiness::Merged | Readiness::DryRun => Exit::Done,
@@ -107,12 +107,12 @@ fn resolve_one(
     name: Option<&str>,
     flags: &Flags,
     global: &args::Global,
-    machine: &Machine,
+    environment: &Environment,
 ) -> Result<Option<Resolution>, Error> {
-    let config = machine.model(&global.model)?;
-    let located = target::locate_pull(name, machine)?;
+    let config = environment.model(&global.model)?;
+    let located = target::locate_pull(name, environment)?;
     let connection = located.pull.as_ref().ok_or_else(target::no_pull)?;
-    let store = machine.state_store(&located.repository);
+    let store = environment.state_store(&located.repository);
     let subject =
         Subject::new(located.read_at_best()?, &located.memory_folder, Selection::default())?;
     let pull = subject.change.pull.as_ref().ok_or_else(target::no_pull)?;
@@ -123,24 +123,24 @@ fn resolve_one(
         resolve::add(&store, &pull.id, &added)?;
     }
 
-    let attempt = Attempt::begin(machine.answer_store(&located.repository), "resolve", false);
-    let user = User { flags, terminal: Terminal::attached(), meter: Meter::default() };
-    let models = config.map(|config| attempt.models(&config).watched_by(user.meter.clone()));
-    let web = machine.web(&located.repository)?;
+    let attempt = Attempt::begin(environment.answer_store(&located.repository), "resolve", false);
+    let user = User { flags, terminal: Terminal::attached(), progress: ProgressLine::default() };
+    let models = config.map(|config| attempt.models(&config).watched_by(user.progress.clone()));
+    let web = environment.web(&located.repository)?;
     let resolve = Resolve {
         subject: &subject,
         pull,
         forge: &*connection.forge,
         remote: &located.remote(&subject.change)?,
         store: &store,
-        folder: &machine.worktree_folder(&located.repository, connection.number),
+        folder: &environment.worktree_folder(&located.repository, connection.number),
         models: models.as_ref().map(|models| (models, &web)),
-        env: &machine.env,
+        env: &environment.env,
         options: &options,
         person: &user,
     };
     let resolution = resolve.run();
-    user.meter.clear();
+    user.progress.clear();
     output::used(models.as_ref());
     match resolution {
         Err(resolve::Error::Busy) if is_adding => {
@@ -192,17 +192,17 @@ fn positive(text: &str) -> Result<Duration, String> {
 struct User<'a> {
     flags: &'a Flags,
     terminal: Option<Terminal>,
-    meter: Meter,
+    progress: ProgressLine,
 }
 
 impl Person for User<'_> {
-    fn consents(&self, to: &Undertaking) -> bool {
+    fn consents(&self, to: &RunPlan) -> bool {
         output::note(&undertaking(to));
         self.flags.yes || self.terminal.is_some_and(|terminal| terminal.confirm("Go ahead?"))
     }
 
     fn allows(&self, command: &str) -> bool {
-        self.meter.clear();
+        self.progress.clear();
         let asked = |terminal: Terminal| {
             terminal.confirm(&format!("The model wants to run `{command}`. Allow it?"))
         };
@@ -211,12 +211,12 @@ impl Person for User<'_> {
     }
 
     fn status(&self, doing: &str) {
-        self.meter.status(doing);
+        self.progress.status(doing);
     }
 }
 
-fn undertaking(undertaking: &Undertaking) -> String {
-    let Undertaking { pull, gates, agent, screenshot, wants_copilot, policy, .. } = undertaking;
+fn undertaking(undertaking: &RunPlan) -> String {
+    let RunPlan { pull, gates, agent, screenshot, wants_copilot, policy, .. } = undertaking;
     let (id, branch) = (&pull.id, &pull.head_branch);
     let copilot = if *wants_copilot { ", and ask Copilot to review each push" } else { "" };
     let threads = match pull.can(Capability::Reply) {

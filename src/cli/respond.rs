@@ -5,16 +5,18 @@ use std::cell::Cell;
 use clap::ValueEnum;
 
 use super::args::{self, Format, id_and_text};
-use super::examine::Asking;
+use super::examine::ModelSession;
 use super::prompt::Terminal;
 use super::target::{self, Located};
-use super::{Error, Exit, Machine, output};
-use crate::marker::Marker;
-use crate::outcome::{Cause, Response, Status};
-use crate::redact::Redacted;
-use crate::render;
-use crate::workflow::respond::{self, Decision, OnCollision, Person, Request, Respond, Scope};
-use crate::workflow::{Desk, Selection, Subject};
+use super::{Environment, Error, Exit, output};
+use crate::commands::respond::result::{Response, Status};
+use crate::commands::respond::{
+    self, Decision, OnCollision, Person, Respond, RespondOptions, Scope, json, text,
+};
+use crate::commands::{Poster, Selection, Subject};
+use crate::report::Cause;
+use crate::report::marker::Marker;
+use crate::support::redact::Redacted;
 
 const MAX_REPLY_BYTES: usize = 60_000;
 
@@ -62,10 +64,10 @@ enum Collision {
     Stop,
 }
 
-pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
+pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
     let author = Terminal::attached()
         .map(|terminal| Author { terminal, has_seen_overview: Cell::new(false) });
-    let (response, exit) = match respond(flags, global, machine, author.as_ref()) {
+    let (response, exit) = match respond(flags, global, environment, author.as_ref()) {
         Ok(response) => (response, None),
         Err(error) => {
             let status = match error.cause {
@@ -80,18 +82,14 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         }
     };
     output::result(&match global.format {
-        Format::Json => render::response_json(&response),
+        Format::Json => json::response_json(&response),
         Format::Markdown if response.report.is_some() => {
-            format!(
-                "{}\n```\n{}\n```",
-                render::response::report(&response),
-                render::response::envelope(&response)
-            )
+            format!("{}\n```\n{}\n```", text::report(&response), text::envelope(&response))
         }
         _ if author.is_some_and(|author| author.has_seen_overview.get()) => {
-            render::response::envelope(&response)
+            text::envelope(&response)
         }
-        _ => render::response::terminal(&response),
+        _ => text::terminal(&response),
     })?;
     Ok(exit.unwrap_or(match response.status {
         Status::Pass | Status::NoComments | Status::Cancelled => Exit::Done,
@@ -103,12 +101,12 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
 fn respond(
     flags: &Flags,
     global: &args::Global,
-    machine: &Machine,
+    environment: &Environment,
     author: Option<&Author>,
 ) -> Result<Response, Error> {
-    let config = if flags.approve.is_some() { None } else { machine.model(&global.model)? };
+    let config = if flags.approve.is_some() { None } else { environment.model(&global.model)? };
     let named = flags.responder.as_deref();
-    let located = target::locate_pull(flags.pull_and_scope().0, machine)?;
+    let located = target::locate_pull(flags.pull_and_scope().0, environment)?;
     let located = match named {
         Some(login) => located.assuming(login),
         None => located,
@@ -116,12 +114,13 @@ fn respond(
     let Located { repository, pull: Some(connection), .. } = &located else {
         return Err(target::no_pull());
     };
-    let asking = Asking::new(config.as_ref(), machine.answer_store(repository), "respond", false);
-    let store = machine.state_store(repository);
+    let asking =
+        ModelSession::new(config.as_ref(), environment.answer_store(repository), "respond", false);
+    let store = environment.state_store(repository);
     let respond = Respond {
         request: &flags.request(connection.number),
-        desk: Desk { forge: &*connection.forge, store: &store },
-        directory: &machine.directory,
+        poster: Poster { forge: &*connection.forge, store: &store },
+        directory: &environment.directory,
         person: author.map(|author| author as &dyn Person),
     };
     if let Some(digest) = &flags.approve {
@@ -140,7 +139,7 @@ fn respond(
     let responder = known.or_else(|| {
         login(&author?.ask("The forge will not say who you are. What is your login?")?).ok()
     });
-    let web = machine.web(repository)?;
+    let web = environment.web(repository)?;
     let models = asking.models.as_ref().map(|models| (models, &web));
     let response = respond.run(&file, &subject, pull, responder.as_deref(), models);
     output::used(asking.models.as_ref());
@@ -162,8 +161,8 @@ impl Flags {
         }
     }
 
-    fn request(&self, number: u64) -> Request {
-        Request {
+    fn request(&self, number: u64) -> RespondOptions {
+        RespondOptions {
             number,
             output: self.output.clone(),
             on_collision: self.on_collision.map(|choice| match choice {
@@ -223,9 +222,9 @@ impl Person for Author {
 
     fn decide(&self, preview: &Response) -> Decision {
         if !self.has_seen_overview.replace(true) {
-            output::note(&render::response::overview(preview));
+            output::note(&text::overview(preview));
         }
-        output::note(&format!("\n{}\n", render::response::preview(preview)));
+        output::note(&format!("\n{}\n", text::preview(preview)));
         loop {
             match (
                 self.terminal.choose("Post these replies?", &["yes", "no", "reword"], "no"),

@@ -4,15 +4,14 @@ use std::cell::Cell;
 
 use super::args::{self, Format, id_and_text};
 use super::estimate::Estimator;
-use super::examine::{self, Asking, exit, exit_for_findings};
+use super::examine::{self, ModelSession, exit, exit_for_findings};
 use super::prompt::Terminal;
 use super::reviewer::Reviewer;
 use super::target::{self, Located};
-use super::{Error, Exit, Machine, fix, output, remember};
+use super::{Environment, Error, Exit, fix, output, remember};
+use crate::commands::review::{self, Edit, Ending, Mode, Person, Poster, Review, Reviewed};
 use crate::model::Attempt;
-use crate::outcome::{Posting, Signal};
-use crate::render;
-use crate::workflow::review::{self, Desk, Edit, Ending, Mode, Person, Review, Reviewed};
+use crate::report::{Posting, Signal, render};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -76,14 +75,15 @@ struct Edits {
     as_comment: bool,
 }
 
-pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
-    let located = target::locate(&flags.examine, global, machine)?;
-    let store = machine.state_store(&located.repository);
+pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
+    let located = target::locate(&flags.examine, global, environment)?;
+    let store = environment.state_store(&located.repository);
     let pull = located.pull.as_ref();
-    let desk =
-        pull.filter(|_| flags.examine.post).map(|pull| Desk { forge: &*pull.forge, store: &store });
-    if let (Some(digest), Some(desk), Some(pull)) = (&flags.approve, desk, pull) {
-        return post_approved(digest, pull.number, desk, flags, global, &located, machine);
+    let poster = pull
+        .filter(|_| flags.examine.post)
+        .map(|pull| Poster { forge: &*pull.forge, store: &store });
+    if let (Some(digest), Some(poster), Some(pull)) = (&flags.approve, poster, pull) {
+        return post_approved(digest, pull.number, poster, flags, global, &located, environment);
     }
     if flags.since_last_review && pull.is_none() {
         return Err(Error::bad_input(
@@ -101,12 +101,12 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     let estimator = Estimator {
         flags: &flags.examine,
         global,
-        machine,
+        environment,
         located: &located,
         force: flags.force,
         run: &|subject, models| {
-            let (models, person, desk) = (Some(models), None, None);
-            Review { subject, models, person, desk, mode, edits: &[] }.run()?;
+            let (models, person, poster) = (Some(models), None, None);
+            Review { subject, models, person, poster, mode, edits: &[] }.run()?;
             Ok(())
         },
     };
@@ -114,15 +114,15 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         return estimator.tell();
     }
 
-    let config = machine.model(&global.model)?;
-    let mut subject = examine::subject(&flags.examine, &located, machine)?;
+    let config = environment.model(&global.model)?;
+    let mut subject = examine::subject(&flags.examine, &located, environment)?;
     subject.is_gate = global.fail_on.is_some();
     subject.selection.is_from_scratch = flags.force;
     if !flags.keep_going {
         estimator.confirm(&subject, config.as_ref())?;
     }
-    let answers = machine.answer_store(&located.repository);
-    let asking = Asking::new(config.as_ref(), answers, &subject.change.label, flags.force);
+    let answers = environment.answer_store(&located.repository);
+    let asking = ModelSession::new(config.as_ref(), answers, &subject.change.label, flags.force);
     let terminal = Terminal::attached();
     let reviewer = terminal.map(|terminal| Reviewer {
         terminal,
@@ -134,7 +134,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         subject: &subject,
         models: asking.models.as_ref(),
         person: reviewer.as_ref().map(|reviewer| reviewer as &dyn Person),
-        desk,
+        poster,
         mode,
         edits: &flags.edits.list(),
     };
@@ -162,7 +162,7 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
         (Ending::Declined, None) => {
             output::note("Stopped. Split the change, or run again with --keep-going.")
         }
-        _ if desk.is_none() => {
+        _ if poster.is_none() => {
             fix::offer(&report.findings, &subject.change, flags.apply_fixes, terminal)?
         }
         _ => learn(&signals, &report.ledger, flags, &located)?,
@@ -176,20 +176,24 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
 fn post_approved(
     digest: &str,
     number: u64,
-    desk: Desk,
+    poster: Poster,
     flags: &Flags,
     global: &args::Global,
     located: &Located,
-    machine: &Machine,
+    environment: &Environment,
 ) -> Result<Exit, Error> {
-    let (saved, ledger) = review::approve(digest, &flags.edits.list(), number, desk)?;
+    let (saved, ledger) = review::approve(digest, &flags.edits.list(), number, poster)?;
     output::result(&match global.format {
         Format::Json => render::json_once_posted(saved.report, &ledger),
         _ => render::posting::ledger(&ledger),
     })?;
     // A forced review stays unfinished while it awaits approval, so that edits do not ask afresh.
-    Attempt::begin(machine.answer_store(&located.repository), &saved.plan.pull.to_string(), false)
-        .finish();
+    Attempt::begin(
+        environment.answer_store(&located.repository),
+        &saved.plan.pull.to_string(),
+        false,
+    )
+    .finish();
     learn(&saved.signals, &ledger, flags, located)?;
     if !saved.is_complete {
         output::note("The review that was posted is incomplete, and says so.");

@@ -4,10 +4,9 @@ use std::cell::Cell;
 
 use super::output;
 use super::prompt::Terminal;
+use crate::commands::review::{Decision, Edit, EditError, Person};
 use crate::finding::{Class, Finding};
-use crate::outcome::{Plan, Report};
-use crate::render;
-use crate::workflow::review::{Decision, Edit, EditError, Person};
+use crate::report::{Plan, Report, render};
 
 const EDITS: &str = "\
 One edit a line, then an empty line. ID is a finding's id, or the start of it.

@@ -1,14 +1,16 @@
 //! `peerage rules`.
 
+mod text;
+
 use itertools::Itertools;
+use text::Catalogue;
 
 use super::args::Format;
-use super::{Error, Exit, Machine, output};
-use crate::code::TeamRules;
+use super::{Environment, Error, Exit, output};
 use crate::engine::lens;
-use crate::git::{Git, Tree};
-use crate::render::rules::Catalogue;
-use crate::settings;
+use crate::repo::code::TeamRules;
+use crate::repo::git::{Git, Tree};
+use crate::support::settings;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -16,8 +18,8 @@ pub struct Flags {
     id: Option<String>,
 }
 
-pub fn run(flags: &Flags, format: Format, machine: &Machine) -> Result<Exit, Error> {
-    let git = Git::open(&machine.directory).ok().filter(|git| git.work_tree().is_some());
+pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<Exit, Error> {
+    let git = Git::open(&environment.directory).ok().filter(|git| git.work_tree().is_some());
     let team_rules = TeamRules::load(&git.map_or(Tree::Empty, Tree::WorkTree))?;
     team_rules.faults.iter().for_each(|fault| output::note(&format!("Left out {fault}")));
     let catalogue = Catalogue::of(&team_rules, flags.id.as_deref());

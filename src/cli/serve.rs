@@ -10,9 +10,9 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::forge::Forges;
-use super::{Error, Exit, Machine, args};
-use crate::change::ForgeKind;
+use super::{Environment, Error, Exit, args};
 use crate::forge::{App, Login, Repository, Site, Token};
+use crate::repo::change::ForgeKind;
 use crate::serve::{self, Access, Config, DatabaseError, Location, Secret, SignIn};
 
 const DAILY_BUDGET: u64 = 5_000_000;
@@ -53,10 +53,10 @@ pub struct Database {
 }
 
 impl Database {
-    pub fn location(&self, machine: &Machine) -> Result<Location, Error> {
+    pub fn location(&self, environment: &Environment) -> Result<Location, Error> {
         match self.database.as_deref().filter(|url| !url.is_empty()) {
-            Some(url) => Ok(Location::parse(url, &machine.directory)?),
-            None => Ok(Location::Sqlite(machine.service_database())),
+            Some(url) => Ok(Location::parse(url, &environment.directory)?),
+            None => Ok(Location::Sqlite(environment.service_database())),
         }
     }
 }
@@ -68,24 +68,24 @@ fn owner(name: &str) -> Result<String, &'static str> {
         .ok_or("write an organisation's or a user's name, such as acme")
 }
 
-pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Exit, Error> {
-    let secret = machine.variable("PEERAGE_WEBHOOK_SECRET").filter(|it| !it.trim().is_empty());
+pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
+    let secret = environment.variable("PEERAGE_WEBHOOK_SECRET").filter(|it| !it.trim().is_empty());
     let secret = secret.ok_or_else(|| {
         Error::bad_input("without a secret anyone could send deliveries; set PEERAGE_WEBHOOK_SECRET to the hook's")
     })?;
-    let model = machine.model(&global.model)?;
+    let model = environment.model(&global.model)?;
     if model.as_ref().is_some_and(|model| model.exchange().is_some()) {
         return Err(Error::bad_input("nobody would answer the model `host` here; name another"));
     }
     let config = Config {
         secret: Secret::new(secret),
-        access: Access { forges: forges(machine)?, owners: flags.allow.clone() },
-        database: flags.database.location(machine)?,
+        access: Access { forges: forges(environment)?, owners: flags.allow.clone() },
+        database: flags.database.location(environment)?,
         model,
-        daily_budget: number(machine, "PEERAGE_DAILY_BUDGET", DAILY_BUDGET)?,
-        workers: number(machine, "PEERAGE_WORKERS", WORKERS)?,
-        clones: machine.service_clones(),
-        data: machine.data_folder(),
+        daily_budget: number(environment, "PEERAGE_DAILY_BUDGET", DAILY_BUDGET)?,
+        workers: number(environment, "PEERAGE_WORKERS", WORKERS)?,
+        clones: environment.service_clones(),
+        data: environment.data_folder(),
     };
     let listener = TcpListener::bind(&flags.listen).map_err(|error| {
         Error::bad_input(format!(
@@ -108,8 +108,8 @@ pub fn run(flags: &Flags, global: &args::Global, machine: &Machine) -> Result<Ex
     }
 }
 
-fn number<T: FromStr>(machine: &Machine, name: &str, default: T) -> Result<T, Error> {
-    machine.variable(name).map_or(Ok(default), |value| value.trim().parse()).map_err(|_| {
+fn number<T: FromStr>(environment: &Environment, name: &str, default: T) -> Result<T, Error> {
+    environment.variable(name).map_or(Ok(default), |value| value.trim().parse()).map_err(|_| {
         Error::bad_input(format!(
             "{name} is not a number above zero; write only digits, or unset it"
         ))
@@ -117,12 +117,12 @@ fn number<T: FromStr>(machine: &Machine, name: &str, default: T) -> Result<T, Er
 }
 
 /// The first forge of each kind that the environment names, if there is a way to sign in to it.
-fn forges(machine: &Machine) -> Result<Vec<(Site, SignIn)>, Error> {
-    let forges = Forges::new(machine)?;
+fn forges(environment: &Environment) -> Result<Vec<(Site, SignIn)>, Error> {
+    let forges = Forges::new(environment)?;
     let first = |kind| forges.known.iter().find(|site| site.kind == kind);
     let mut served = Vec::new();
     if let Some(site) = first(ForgeKind::GitHub) {
-        let sign_in = match app(site, machine)? {
+        let sign_in = match app(site, environment)? {
             Some(app) => Some(SignIn::App(app.into())),
             None => forges.login_if_any(site)?.map(SignIn::Token),
         };
@@ -140,27 +140,28 @@ fn forges(machine: &Machine) -> Result<Vec<(Site, SignIn)>, Error> {
 }
 
 /// No message quotes the key's variable, which may hold a mangled key instead of a path.
-fn app(site: &Site, machine: &Machine) -> Result<Option<App>, Error> {
-    let (id, key) = match ["PEERAGE_APP_ID", "PEERAGE_APP_KEY"].map(|name| machine.variable(name)) {
-        [Some(id), Some(key)] => (id.trim(), key),
-        [None, None] => return Ok(None),
-        _ => {
-            return Err(Error::bad_input(
-                "an App needs both PEERAGE_APP_ID and PEERAGE_APP_KEY; set the other too",
-            ));
-        }
-    };
+fn app(site: &Site, environment: &Environment) -> Result<Option<App>, Error> {
+    let (id, key) =
+        match ["PEERAGE_APP_ID", "PEERAGE_APP_KEY"].map(|name| environment.variable(name)) {
+            [Some(id), Some(key)] => (id.trim(), key),
+            [None, None] => return Ok(None),
+            _ => {
+                return Err(Error::bad_input(
+                    "an App needs both PEERAGE_APP_ID and PEERAGE_APP_KEY; set the other too",
+                ));
+            }
+        };
     let pem = match key.contains("-----BEGIN") {
         // An environment file has no way to write a line break.
         true => key.replace("\\n", "\n").into_bytes(),
-        false => fs::read(machine.directory.join(key)).map_err(|error| {
+        false => fs::read(environment.directory.join(key)).map_err(|error| {
             Error::bad_input(format!(
                 "cannot read the file in PEERAGE_APP_KEY ({error}); check its path and permissions"
             ))
         })?,
     };
-    let cache = machine.answer_store(site.host());
-    let way = Login::new(site, Token::new(String::new()), &machine.env, cache);
+    let cache = environment.answer_store(site.host());
+    let way = Login::new(site, Token::new(String::new()), &environment.env, cache);
     App::new(site, id, &pem, way.map_err(Error::bad_input)?).map(Some).ok_or_else(|| {
         Error::bad_input(
             "PEERAGE_APP_KEY holds no RSA private key; use the .pem file from the App's settings",

@@ -12,11 +12,11 @@ pub use checkout::Checkout;
 use find::{Finder, Found};
 
 use super::forge::Forges;
-use super::{Error, Machine, args, output};
-use crate::change::{Change, Target};
-use crate::forge::{Commits, Forge, Login, Patience, Place};
-use crate::git::{Git, Remote};
-use crate::render;
+use super::{Environment, Error, args, output};
+use crate::forge::{Commits, Forge, Login, Place, RetryPolicy};
+use crate::repo::change::{Change, Target};
+use crate::repo::git::{Git, Remote};
+use crate::report::render;
 
 const MAX_PATCH_BYTES: u64 = 64 << 20;
 
@@ -51,13 +51,13 @@ struct OnForge {
 pub fn locate(
     flags: &args::Examine,
     global: &args::Global,
-    machine: &Machine,
+    environment: &Environment,
 ) -> Result<Located, Error> {
-    let forges = Forges::new(machine)?;
-    let checkout = Git::open(&machine.directory).map(|git| Checkout::new(git, &forges));
-    let aside = Aside::with(flags.sarif.iter().chain(&flags.coverage), machine);
+    let forges = Forges::new(environment)?;
+    let checkout = Git::open(&environment.directory).map(|git| Checkout::new(git, &forges));
+    let aside = Aside::with(flags.sarif.iter().chain(&flags.coverage), environment);
     let finder = Finder {
-        machine,
+        environment,
         forges: &forges,
         checkout: checkout.as_ref().ok(),
         is_required: flags.post,
@@ -71,39 +71,41 @@ pub fn locate(
         _ => None,
     };
     if let Some(found) = found {
-        return Ok(Located::on_forge(found, machine));
+        return Ok(Located::on_forge(found, environment));
     } else if flags.post {
         return Err(Error::bad_input(
             "--post needs a pull request; name one, such as 123 or its URL, or leave out --post",
         ));
     }
 
-    let (repository, memory_folder) = identify(checkout.as_ref().ok(), machine);
+    let (repository, memory_folder) = identify(checkout.as_ref().ok(), environment);
     let git = checkout.map(|checkout| checkout.git);
     let source = match &flags.target {
         args::Target { diff: Some(path), .. } => {
-            let (name, bytes) = read_patch(path, machine)?;
+            let (name, bytes) = read_patch(path, environment)?;
             Source::Patch { git: git.ok(), name, bytes }
         }
         args::Target { local: true, .. } => Source::Local(git?, Target::Local, aside),
         args::Target { commit: Some(name), .. } => {
             Source::Local(git?, Target::Commit(name.clone()), aside)
         }
-        args::Target { named: Some(name), .. } => Source::Local(git?, range(name, machine)?, aside),
+        args::Target { named: Some(name), .. } => {
+            Source::Local(git?, range(name, environment)?, aside)
+        }
         _ => Source::Local(git?, Target::Detect { is_gate: global.fail_on.is_some() }, aside),
     };
     Ok(Located { repository, memory_folder, pull: None, source })
 }
 
 /// The pull request that is named, or else the current branch's.
-pub fn locate_pull(name: Option<&str>, machine: &Machine) -> Result<Located, Error> {
-    let forges = Forges::new(machine)?;
-    let checkout = Git::open(&machine.directory).ok().map(|git| Checkout::new(git, &forges));
+pub fn locate_pull(name: Option<&str>, environment: &Environment) -> Result<Located, Error> {
+    let forges = Forges::new(environment)?;
+    let checkout = Git::open(&environment.directory).ok().map(|git| Checkout::new(git, &forges));
     let finder =
-        Finder { machine, forges: &forges, checkout: checkout.as_ref(), is_required: true };
+        Finder { environment, forges: &forges, checkout: checkout.as_ref(), is_required: true };
     let found =
         name.map_or_else(|| finder.of_branch(&Aside::default()), |name| finder.named(name))?;
-    Ok(Located::on_forge(found.ok_or_else(no_pull)?, machine))
+    Ok(Located::on_forge(found.ok_or_else(no_pull)?, environment))
 }
 
 pub fn no_pull() -> Error {
@@ -113,35 +115,35 @@ pub fn no_pull() -> Error {
 }
 
 /// That of the repository that we were started in.
-pub fn memory_folder(machine: &Machine) -> Result<PathBuf, Error> {
-    let forges = Forges::new(machine)?;
-    let checkout = Git::open(&machine.directory).map(|git| Checkout::new(git, &forges));
-    Ok(identify(checkout.as_ref().ok(), machine).1)
+pub fn memory_folder(environment: &Environment) -> Result<PathBuf, Error> {
+    let forges = Forges::new(environment)?;
+    let checkout = Git::open(&environment.directory).map(|git| Checkout::new(git, &forges));
+    Ok(identify(checkout.as_ref().ok(), environment).1)
 }
 
 /// The key and the memory folder of the repository that we were started in.
-pub fn identify(checkout: Option<&Checkout>, machine: &Machine) -> (String, PathBuf) {
+pub fn identify(checkout: Option<&Checkout>, environment: &Environment) -> (String, PathBuf) {
     let git = checkout.map(|checkout| &checkout.git);
     let repository = match checkout.and_then(Checkout::main_remote) {
         Some(remote) => remote.repository.key(),
-        None => git.map_or(&*machine.directory, Git::common_dir).to_string_lossy().into_owned(),
+        None => git.map_or(&*environment.directory, Git::common_dir).to_string_lossy().into_owned(),
     };
-    let work_tree = git.and_then(Git::work_tree).unwrap_or(&machine.directory);
-    let memory_folder = machine.memory_folder(&repository, Some(work_tree));
+    let work_tree = git.and_then(Git::work_tree).unwrap_or(&environment.directory);
+    let memory_folder = environment.memory_folder(&repository, Some(work_tree));
     (repository, memory_folder)
 }
 
 impl Located {
-    fn on_forge(found: Found, machine: &Machine) -> Self {
+    fn on_forge(found: Found, environment: &Environment) -> Self {
         let Found { repository, number, login, checkout, is_of_current_branch } = found;
         let key = repository.key();
         let work_tree = checkout.as_ref().and_then(|checkout| checkout.git.work_tree());
-        let memory_folder = machine.memory_folder(&key, work_tree);
-        let forge = login.open(&repository, Patience::Full);
+        let memory_folder = environment.memory_folder(&key, work_tree);
+        let forge = login.open(&repository, RetryPolicy::Full);
         let pull = Some(Connection { forge: forge.clone(), number });
         let place = match checkout {
             Some(Checkout { git, remotes }) => Place::Checkout(git, remotes),
-            None => Place::Cache(machine.clone_folder(&key)),
+            None => Place::Cache(environment.clone_folder(&key)),
         };
         let commits = Commits { repository, number, token: login.token.clone(), place };
         let source = Source::Pull(OnForge { login, forge, commits, is_of_current_branch }.into());
@@ -152,7 +154,7 @@ impl Located {
     pub fn assuming(mut self, login: &str) -> Self {
         if let (Source::Pull(it), Some(connection)) = (&mut self.source, &mut self.pull) {
             it.forge =
-                it.login.clone().assuming(login).open(&it.commits.repository, Patience::Full);
+                it.login.clone().assuming(login).open(&it.commits.repository, RetryPolicy::Full);
             connection.forge = it.forge.clone();
         }
         self
@@ -202,11 +204,11 @@ impl OnForge {
     }
 }
 
-fn range(name: &str, machine: &Machine) -> Result<Target, Error> {
+fn range(name: &str, environment: &Environment) -> Result<Target, Error> {
     let (base, head) = name.split_once("...").or(name.split_once("..")).ok_or_else(|| {
         let advice = match name {
             "HEAD" => "write --commit HEAD".to_owned(),
-            _ if machine.directory.join(name).is_file() => {
+            _ if environment.directory.join(name).is_file() => {
                 "for your uncommitted changes write --local, and for a patch --diff FILE".to_owned()
             }
             _ => format!(
@@ -227,8 +229,8 @@ struct Aside {
 }
 
 impl Aside {
-    fn with<'a>(inputs: impl Iterator<Item = &'a PathBuf>, machine: &Machine) -> Self {
-        let inputs = inputs.filter_map(|path| machine.directory.join(path).canonicalize().ok());
+    fn with<'a>(inputs: impl Iterator<Item = &'a PathBuf>, environment: &Environment) -> Self {
+        let inputs = inputs.filter_map(|path| environment.directory.join(path).canonicalize().ok());
         Self { inputs: inputs.collect() }
     }
 
@@ -242,13 +244,13 @@ impl Aside {
     }
 }
 
-fn read_patch(path: &Path, machine: &Machine) -> Result<(String, Vec<u8>), Error> {
+fn read_patch(path: &Path, environment: &Environment) -> Result<(String, Vec<u8>), Error> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "stdin".to_owned() } else { path.display().to_string() };
     let read = || -> io::Result<Vec<u8>> {
         let source: Box<dyn Read> = match is_stdin {
             true => Box::new(io::stdin()),
-            false => Box::new(File::open(machine.directory.join(path))?),
+            false => Box::new(File::open(environment.directory.join(path))?),
         };
         let mut bytes = Vec::new();
         source.take(MAX_PATCH_BYTES + 1).read_to_end(&mut bytes)?;

@@ -4,11 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::lens::Lens;
-use crate::ask::{Inquiring, Lookup, clipped};
-use crate::finding::{Class, Finding, Kind, Rule, Scrutiny, Severity, Side};
-use crate::outcome::Category;
-use crate::redact::Redacted;
-use crate::verify::{Claim, Mention};
+use crate::engine::conversation::{Inquiring, Lookup, clipped};
+use crate::engine::verify::{Claim, Mention};
+use crate::finding::{Class, Finding, Kind, Rule, Severity, Side, Verification};
+use crate::report::Category;
+use crate::support::redact::Redacted;
 
 /// How alike an id must be to a rule's, from 0 to 1, to be taken for it.
 const MISSPELT: f64 = 0.9;
@@ -131,9 +131,9 @@ impl Proposal {
             confidence: it.confidence.min(100) as u8,
             // It keeps its class until the editor has had a say.
             scrutiny: if it.pre_existing && rule.kind != Kind::Secret {
-                Scrutiny::PreExisting
+                Verification::PreExisting
             } else {
-                Scrutiny::NotNeeded
+                Verification::NotNeeded
             },
             why: prose(it.why.as_deref(), 2_000),
             fix: prose(it.fix.as_deref(), 4_000),
@@ -157,7 +157,7 @@ pub fn held_to_its_class(finding: Finding) -> Finding {
     let is_grounded = finding.citation.is_some() || finding.marker.is_some();
     let is_explained = finding.why.is_some() && finding.fix.is_some();
     let holds = match (finding.rule.kind, finding.class) {
-        _ if finding.scrutiny == Scrutiny::PreExisting => false,
+        _ if finding.scrutiny == Verification::PreExisting => false,
         (Kind::Secret, _) | (_, Class::Optional | Class::Question) => true,
         (Kind::Design | Kind::Convention, Class::Must) => is_explained && is_grounded,
         (Kind::Policy, Class::Must) => finding.fix.is_some() && (is_grounded || is_explained),

@@ -10,11 +10,11 @@ use super::parts::Part;
 use super::reader::{Reader, Role};
 use super::reading::Reading;
 use super::{Engine, Subject};
-use crate::ask;
-use crate::change::{Change, Content, FileChange};
 use crate::checks::Context;
+use crate::engine::conversation;
 use crate::finding::Class;
-use crate::prompt::{PromptGate, PromptText, text};
+use crate::repo::change::{Change, Content, FileChange};
+use crate::repo::prompt::{PromptGate, PromptText, text};
 
 const MAX_LISTED_FILES: usize = 300;
 const MAX_LISTED_COMMITS: usize = 50;
@@ -28,13 +28,18 @@ pub fn shared(engine: &Engine, reading: &Reading) -> PromptText {
     let Reading { part, earlier, halvings, .. } = *reading;
     let gate = engine.context.gate();
     text![
-        text![include_str!("ground_rules.md"), ask::LOOKUPS, "\n", rule_ids(gate, engine.subjects)],
-        text![ask::language(gate), purpose(gate)],
+        text![
+            include_str!("ground_rules.md"),
+            conversation::LOOKUPS,
+            "\n",
+            rule_ids(gate, engine.subjects)
+        ],
+        text![conversation::language(gate), purpose(gate)],
         match earlier {
             Some(earlier) => earlier.briefing(gate, part, MAX_LISTED_FILES >> halvings),
             None => other_files(gate, part, MAX_LISTED_FILES >> halvings),
         },
-        text![ask::changed_data(gate), "# The change\n\n", part.text(gate)],
+        text![conversation::changed_data(gate), "# The change\n\n", part.text(gate)],
     ]
 }
 
@@ -130,10 +135,10 @@ pub fn purpose(gate: PromptGate) -> PromptText {
     let subjects = commits.iter().take(MAX_LISTED_COMMITS).map(|it| gate.prose(&it.subject));
     let is_stated = purpose.title_is_stated && purpose.description_is_stated;
     text![
-        ask::said("Title", gate.prose(&purpose.title)),
-        ask::said("Description", gate.prose(&purpose.description)),
+        conversation::said("Title", gate.prose(&purpose.title)),
+        conversation::said("Description", gate.prose(&purpose.description)),
         (!is_stated).then_some("(There is no pull request. Text that was not given comes from the branch's name and its commits.)\n\n"),
-        purpose.description_is_stated.then(|| ask::said("Commits", PromptText::join(subjects, "\n"))),
+        purpose.description_is_stated.then(|| conversation::said("Commits", PromptText::join(subjects, "\n"))),
     ]
 }
 
@@ -152,7 +157,7 @@ pub fn other_files(gate: PromptGate, part: &Part, most: usize) -> PromptText {
         Content::Unread(reason) => text![
             gate.name(&file.path),
             " (",
-            ask::status(gate, file),
+            conversation::status(gate, file),
             ", ",
             gate.name(&reason.to_string()),
             ")\n"

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use super::parts::Part;
 use super::{Engine, Outcome, briefing, excerpts};
-use crate::ask::{self, Inquiring, Lookup};
-use crate::finding::{Candidate, Finding, Scrutiny, Side};
+use crate::engine::conversation::{self, Inquiring, Lookup};
+use crate::finding::{Candidate, Finding, Side, Verification};
 use crate::model::{Tier, Unanswered};
-use crate::prompt::{Prompt, PromptGate, PromptText, text};
-use crate::redact::Redacted;
+use crate::repo::prompt::{Prompt, PromptGate, PromptText, text};
+use crate::support::redact::Redacted;
 
 /// No cache serves the editor, so of a larger change it gets the code around each candidate.
 const MAX_WHOLE_TOKENS: usize = 2_000;
@@ -59,7 +59,7 @@ impl Engine<'_, '_> {
         let is_needed =
             |part: &&Part| outcome.reread.is_some() || part.tokens() <= MAX_WHOLE_TOKENS;
         let whole = parts.iter().exactly_one().ok().filter(is_needed);
-        let edited = ask::paths(self.context.gate(), parts.iter().flat_map(Part::files));
+        let edited = conversation::paths(self.context.gate(), parts.iter().flat_map(Part::files));
         let after_a_push =
             outcome.reread.map(|_| text![AFTER_A_PUSH, edited.clipped(MAX_NOTES_BYTES), "\n\n"]);
         let rulings = self.rulings(&numbered, whole, &after_a_push.into(), outcome);
@@ -75,7 +75,12 @@ impl Engine<'_, '_> {
         outcome: &mut Outcome,
     ) -> Vec<Ruling> {
         let prompt = self.prompt(candidates, whole.unwrap_or(&Part::default()), after_a_push);
-        match ask::with_lookups::<Answer>(self.models, Tier::Main, self.context.gate(), &prompt) {
+        match conversation::with_lookups::<Answer>(
+            self.models,
+            Tier::Main,
+            self.context.gate(),
+            &prompt,
+        ) {
             Ok(Answer { mut rulings, summary, .. }) => {
                 outcome.summary = outcome.summary.take().or(summary);
                 rulings.retain(|it| candidates.iter().any(|(number, _)| *number == it.candidate));
@@ -110,7 +115,12 @@ impl Engine<'_, '_> {
     fn prompt(&self, candidates: &[Numbered], part: &Part, after_a_push: &PromptText) -> Prompt {
         let gate = self.context.gate();
         let shared = text![
-            text![include_str!("editor.md"), ask::LOOKUPS, "\n", ask::language(gate)],
+            text![
+                include_str!("editor.md"),
+                conversation::LOOKUPS,
+                "\n",
+                conversation::language(gate)
+            ],
             text![briefing::purpose(gate), briefing::other_files(gate, part, MAX_LISTED_FILES)],
             part.files().next().map(|_| text!["# The change\n\n", part.text(gate)]),
         ];
@@ -183,7 +193,7 @@ fn described(gate: PromptGate, (number, finding): Numbered) -> PromptText {
             "\n"
         ],
         gate.prose(format!("{title}\n{body}{more}")).quoted(),
-        (finding.scrutiny == Scrutiny::PreExisting)
+        (finding.scrutiny == Verification::PreExisting)
             .then_some("\nIts reader thinks that the old code had the same fault."),
     ]
 }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::parts::number;
-use crate::ask::{Lookup, abridge, framed, hunks};
+use crate::engine::conversation::{Lookup, abridge, framed, hunks};
 use crate::finding::Anchor;
-use crate::prompt::{PromptGate, PromptText};
+use crate::repo::prompt::{PromptGate, PromptText};
 
 const MARGIN_LINES: usize = 8;
 const MAX_QUOTED_LINES: usize = 30;

@@ -15,12 +15,12 @@ use serde::{Deserialize, Serialize};
 use super::answer::{Assessment, ProposedSplit};
 use super::parts::Piece;
 use super::{Engine, Outcome};
-use crate::ask;
-use crate::change::{Content, Unread};
+use crate::engine::conversation;
 use crate::finding::{Candidate, Finding};
-use crate::outcome::{Basis, Category, Effort, FileDigests, KeptFinding, Reread, Split};
-use crate::prompt::PromptGate;
-use crate::state::{Record, Shelf, digest};
+use crate::repo::change::{Content, Unread};
+use crate::repo::prompt::PromptGate;
+use crate::report::{Basis, Category, Effort, FileDigests, KeptFinding, Reread, Split};
+use crate::support::state::{Collection, Record, digest};
 
 /// What decides whether a review may build on an earlier one.
 pub struct Continuity {
@@ -40,7 +40,7 @@ struct Reviews {
 }
 
 impl Record for Reviews {
-    const SHELF: Shelf = Shelf::Answers;
+    const COLLECTION: Collection = Collection::Answers;
     const VERSION: u32 = 1;
 }
 
@@ -189,10 +189,10 @@ fn lineless(gate: PromptGate) -> String {
         Content::Lines(_) | Content::Unread(Unread::Binary | Unread::LfsPointer) => None,
         Content::Unread(reason) => Some(format!("{:?}", (&file.path, &file.status, reason))),
     });
-    unread.chain([ask::changed_data(gate).render()]).join("\n")
+    unread.chain([conversation::changed_data(gate).render()]).join("\n")
 }
 
 #[test]
 fn reviews_of_earlier_releases_open() {
-    crate::state::open_sample::<Reviews>("review-basis");
+    crate::support::state::open_sample::<Reviews>("review-basis");
 }

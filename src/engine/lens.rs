@@ -23,14 +23,13 @@ mod testing;
 
 use itertools::Itertools;
 
-use crate::change::FileChange;
-use crate::checks::{Check, Context, Halt};
-use crate::code::TeamRules;
+use crate::checks::{Check, Context, NotRun, memory};
 use crate::finding::{Kind, Rule};
-use crate::memory;
 use crate::model::Tier;
-use crate::prompt::{PromptGate, PromptText};
-use crate::settings::Vocabulary;
+use crate::repo::change::FileChange;
+use crate::repo::code::TeamRules;
+use crate::repo::prompt::{PromptGate, PromptText};
+use crate::support::settings::Vocabulary;
 
 /// Every lens, in the order of the report.
 pub static ALL: &[&Lens] = &[
@@ -61,7 +60,7 @@ pub struct Lens {
     /// What code can prove.
     pub check: Option<&'static Check>,
     /// What the model is to read.
-    pub assign: for<'a> fn(&Context<'a>) -> Result<Assignment<'a>, Halt>,
+    pub assign: for<'a> fn(&Context<'a>) -> Result<Assignment<'a>, NotRun>,
     /// The model's instructions. A reader with several subjects gets only their first paragraph.
     pub brief: &'static str,
     /// Whether it asks what goes wrong when the code runs, which makes it the investigator's.
@@ -104,9 +103,9 @@ impl Lens {
         self.brief.split("\n\n").next().unwrap_or_default()
     }
 
-    pub fn assignment<'a>(&self, context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+    pub fn assignment<'a>(&self, context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
         match context.change.files.is_empty() {
-            true => Err(Halt::Skip("no file changed")),
+            true => Err(NotRun::Skip("no file changed")),
             false => (self.assign)(context),
         }
     }
@@ -145,12 +144,12 @@ impl<'a> Context<'a> {
         wanted: impl Fn(&FileChange) -> bool,
         leads: Vec<Lead>,
         if_none: &'static str,
-    ) -> Result<Assignment<'a>, Halt> {
+    ) -> Result<Assignment<'a>, NotRun> {
         let files = self.change.diffs().map(|(file, _)| file);
         let files: Vec<_> =
             files.filter(|file| file.role.is_handwritten() && wanted(file)).collect();
         if files.is_empty() {
-            Err(Halt::Skip(if_none))
+            Err(NotRun::Skip(if_none))
         } else {
             Ok(Assignment::Files { files, leads })
         }

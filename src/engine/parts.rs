@@ -7,12 +7,12 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::risk::risk;
-use crate::ask::{abridge, fitting, framed, tokens};
-use crate::change::{Change, Edit, FileChange, Side, Status};
 use crate::checks::words_of;
-use crate::code::Code;
+use crate::engine::conversation::{abridge, fitting, framed, tokens};
 use crate::finding::Anchor;
-use crate::prompt::{PromptGate, PromptText};
+use crate::repo::change::{Change, Edit, FileChange, Side, Status};
+use crate::repo::code::Code;
+use crate::repo::prompt::{PromptGate, PromptText};
 
 pub const CONTEXT_LINES: usize = 3;
 /// A changed function up to this long is shown whole.
@@ -218,8 +218,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::code::tests::with_code;
-    use crate::settings::Settings;
+    use crate::repo::code::tests::with_code;
+    use crate::support::settings::Settings;
 
     #[test]
     fn a_helper_stays_with_its_callers_wherever_they_are() {

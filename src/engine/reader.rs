@@ -4,7 +4,7 @@ use super::Subject;
 use super::lens::Assignment;
 use super::parts::Part;
 use crate::model::Tier;
-use crate::outcome::Effort;
+use crate::report::Effort;
 
 pub struct Reader<'s, 'a> {
     pub role: Role,

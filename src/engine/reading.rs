@@ -9,9 +9,9 @@ use super::last_review::Reviewed;
 use super::parts::Part;
 use super::reader::{Reader, Role, Team};
 use super::{Engine, Outcome, briefing, schedule};
-use crate::ask::{self, Concluded};
+use crate::engine::conversation::{self, Concluded};
 use crate::model::Unanswered;
-use crate::prompt::Prompt;
+use crate::repo::prompt::Prompt;
 
 /// How often a part that overflows the model's window is halved.
 const MAX_HALVINGS: u32 = 8;
@@ -181,7 +181,13 @@ impl<'a> Engine<'_, 'a> {
 
     fn look(&self, reader: &Reader, prompt: Prompt) -> Result<Concluded<Answer>, Unanswered> {
         let (gate, prompt) = (self.context.gate(), prompt.paid_by(self.lenses_of(reader)));
-        ask::converse(self.models, reader.tier(), gate, &prompt, |it: &ask::Lookup| it.serve(gate))
+        conversation::converse(
+            self.models,
+            reader.tier(),
+            gate,
+            &prompt,
+            |it: &conversation::Lookup| it.serve(gate),
+        )
     }
 
     /// Those that answer for a reader. One with no subject of its own sweeps for all.

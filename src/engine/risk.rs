@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::change::{FileChange, Role, seems_third_party};
-use crate::pattern::pattern;
+use crate::repo::change::{FileChange, Role, seems_third_party};
+use crate::support::pattern::pattern;
 
 /// Compared field by field, and greater where a defect is likelier to do harm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

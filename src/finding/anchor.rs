@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::change::Text;
-use crate::pattern::pattern;
+use crate::repo::change::Text;
+use crate::support::pattern::pattern;
 
 const SILENCER: &str = "peerage:ignore";
 

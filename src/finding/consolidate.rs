@@ -13,10 +13,11 @@ use itertools::Itertools;
 
 use super::likeness::{code_spans, same_point, shape};
 use super::{
-    Anchor, Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Scrutiny, Severity,
+    Anchor, Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Severity,
+    Verification,
 };
-use crate::settings::DEFAULT_CONFIDENCE_CUT;
-use crate::state::digest;
+use crate::support::settings::DEFAULT_CONFIDENCE_CUT;
+use crate::support::state::digest;
 
 /// What a model is told to give a convention that it cannot confirm by itself.
 const UNCONFIRMED_CONVENTION: u8 = 70;
@@ -116,13 +117,13 @@ impl Finding {
     fn is_suggestion(&self) -> bool {
         let seems_defect = self.rule.kind == Kind::Defect && self.severity != Severity::Low;
         let is_defect = self.ranking.and_then(|it| it.is_defect).unwrap_or(seems_defect)
-            && self.scrutiny != Scrutiny::PreExisting;
+            && self.scrutiny != Verification::PreExisting;
         self.class == Class::Optional && !is_defect && !self.is_firm()
     }
 
     /// Whether no opinion may weaken or hide it.
     fn is_firm(&self) -> bool {
-        let is_verified_defect = self.scrutiny == Scrutiny::Verified
+        let is_verified_defect = self.scrutiny == Verification::Verified
             && self.class == Class::Must
             && self.rule.kind == Kind::Defect;
         self.is_proven() || self.rule.kind == Kind::Secret || is_verified_defect
@@ -273,7 +274,7 @@ fn merge(best: &mut Finding, others: &[Finding], policy: Policy) {
     if let Some(source) = source.filter(|source| is_stricter && !source.is_imported()) {
         best.rule = source.rule.clone();
     }
-    if best.class != Class::Optional && best.scrutiny != Scrutiny::Verified {
+    if best.class != Class::Optional && best.scrutiny != Verification::Verified {
         best.scrutiny = source.map(|view| view.scrutiny).unwrap_or_default();
     }
     let dissenting = views

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Class, Finding, Severity};
-use crate::redact::Redacted;
+use crate::support::redact::Redacted;
 
 const MAX_ID_CHARS: usize = 100;
 

@@ -2,11 +2,11 @@
 
 use ureq::http::Method;
 
-use super::rest::Rest;
-use super::transport::{Patience, Request};
+use super::rest::RestClient;
+use super::transport::{HttpRequest, RetryPolicy};
 use super::{Error, Login, Repository};
-use crate::change::Account;
-use crate::net;
+use crate::repo::change::Account;
+use crate::support::net;
 
 /// Each is `None` where the forge does not say.
 pub struct Access {
@@ -20,12 +20,12 @@ pub struct Access {
 impl Login {
     /// Fails unless the token can read `repository` and its pull requests.
     pub fn access(&self, repository: &Repository) -> Result<Access, Error> {
-        let transport = self.transport(repository.site.kind, Patience::Full);
-        let rest = Rest::new(repository.clone(), transport, None);
+        let transport = self.transport(repository.site.kind, RetryPolicy::Full);
+        let rest = RestClient::new(repository.clone(), transport, None);
         let (url, subject) = (&rest.url(""), &repository.to_string());
         let reply =
-            rest.transport.reply(&Request { method: Method::GET, url, body: None, subject })?;
-        self.open(repository, Patience::Full).open_pulls()?;
+            rest.transport.reply(&HttpRequest { method: Method::GET, url, body: None, subject })?;
+        self.open(repository, RetryPolicy::Full).open_pulls()?;
         let is_public = reply.body["private"] == false;
         let writes = |scope: &str| scope == "repo" || scope == "public_repo" && is_public;
         let scopes = net::header(&reply.headers, "x-oauth-scopes");

@@ -11,11 +11,11 @@ use serde_json::{Map, Value, json};
 use ureq::http::Method;
 
 use super::rest::Pages;
-use super::transport::{Patience, Request, decode};
+use super::transport::{HttpRequest, RetryPolicy, decode};
 use super::{Error, Login, Repository, Site, Token};
-use crate::change::ForgeKind;
-use crate::jwt::SigningKey;
-use crate::pool::lock;
+use crate::repo::change::ForgeKind;
+use crate::support::jwt::SigningKey;
+use crate::support::pool::lock;
 
 /// Leaves each review half an hour at least.
 const REUSE_TOKEN_FOR: Duration = Duration::from_secs(30 * 60);
@@ -149,8 +149,9 @@ impl App {
         subject: &str,
     ) -> Result<T, Error> {
         let method = if body.is_some() { Method::POST } else { Method::GET };
-        let request = Request { method, url: &format!("{}{path}", self.site.api), body, subject };
-        decode(login.transport(ForgeKind::GitHub, Patience::Full).read(&request)?)
+        let request =
+            HttpRequest { method, url: &format!("{}{path}", self.site.api), body, subject };
+        decode(login.transport(ForgeKind::GitHub, RetryPolicy::Full).read(&request)?)
     }
 
     fn jwt(&self) -> Result<Token, Error> {

@@ -7,8 +7,8 @@ use std::time::Duration;
 use url::Url;
 
 use super::{Error, Reader, Repository, Token};
-use crate::change::{self, Change, PullId, PullRequest};
-use crate::git::{self, Branch, Git, Remote, Route};
+use crate::repo::change::{self, Change, PullId, PullRequest};
+use crate::repo::git::{self, Branch, Git, Remote, Route};
 
 /// Before each further reading. Gitea names a new head some seconds before its ref has it.
 const PAUSES: [Duration; 4] =

@@ -13,22 +13,23 @@ use serde_json::{Value, json};
 use ureq::http::Method;
 pub(super) use wire::in_utc;
 
-use super::rest::{Rest, if_told, segment};
+use super::rest::{RestClient, if_told, segment};
 use super::{
-    Commenter, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route, Shepherd, Submission,
+    AuthorActions, Commenter, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route,
+    Submission,
 };
-use crate::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Side, Thread};
-use crate::git::Oid;
-use crate::outcome::{InlineComment, Verdict};
-use crate::pool::lock;
-use crate::redact::Redacted;
+use crate::repo::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Side, Thread};
+use crate::repo::git::Oid;
+use crate::report::{InlineComment, Verdict};
+use crate::support::pool::lock;
+use crate::support::redact::Redacted;
 
 const OPEN_PULLS: &str = "/pulls?state=open&sort=recentupdate";
 const MAX_OPEN_PULLS: usize = 100;
 const MAX_PAST_PULLS: usize = 20;
 
 pub struct Gitea {
-    rest: Rest,
+    rest: RestClient,
     /// The logins of those who can be assigned here.
     maintainers: OnceLock<Vec<String>>,
     known: Mutex<Known>,
@@ -44,7 +45,7 @@ struct Known {
 }
 
 impl Gitea {
-    pub(super) fn new(rest: Rest) -> Self {
+    pub(super) fn new(rest: RestClient) -> Self {
         Self { rest, maintainers: OnceLock::new(), known: Mutex::default() }
     }
 
@@ -93,7 +94,7 @@ impl Reader for Gitea {
     }
 
     fn failure_log(&self, check: &Check) -> Redacted {
-        let summary = crate::net::excerpt(&check.summary);
+        let summary = crate::support::net::excerpt(&check.summary);
         format!("{summary}\n\nNo log is read from Gitea.").trim().into()
     }
 
@@ -184,7 +185,7 @@ impl Reviewer for Gitea {
     }
 }
 
-impl Shepherd for Gitea {
+impl AuthorActions for Gitea {
     fn request_copilot(&self, _: u64, _: Route) -> Result<(), Error> {
         Err(Error::Unsupported(ForgeKind::Gitea, Capability::Copilot))
     }

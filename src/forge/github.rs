@@ -1,10 +1,10 @@
 //! GitHub: a pull request is read over GraphQL, and written to over REST.
 
 mod access;
+mod author;
 mod checks;
 mod failure;
 mod rebuilt;
-mod shepherd;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -18,13 +18,13 @@ use ureq::http::Method;
 use url::form_urlencoded::byte_serialize;
 use wire::{Page, PastPull, Snapshot};
 
-use super::rest::{Pages, Rest};
-use super::transport::{Request, decode};
+use super::rest::{Pages, RestClient};
+use super::transport::{HttpRequest, decode};
 use super::{Commenter, Error, OpenPull, Reader, Repository, Reviewer, Submission};
-use crate::change::{Check, Gap, PastRemark, PullRequest, Side, Thread};
-use crate::git::Oid;
-use crate::outcome::InlineComment;
-use crate::redact::Redacted;
+use crate::repo::change::{Check, Gap, PastRemark, PullRequest, Side, Thread};
+use crate::repo::git::Oid;
+use crate::report::InlineComment;
+use crate::support::redact::Redacted;
 
 macro_rules! with_comments {
     ($($file:literal),+) => {
@@ -42,7 +42,7 @@ const RESOLVE: &str = include_str!("github/resolve.graphql");
 const PAGE_SIZE: usize = 100;
 
 pub struct GitHub {
-    rest: Rest,
+    rest: RestClient,
     /// Cleared once the token turns out not to see linked issues or force-pushes.
     sees_extras: AtomicBool,
 }
@@ -55,17 +55,17 @@ enum Threads {
 }
 
 impl GitHub {
-    pub(super) fn new(rest: Rest) -> Self {
+    pub(super) fn new(rest: RestClient) -> Self {
         Self { rest, sees_extras: AtomicBool::new(true) }
     }
 
-    fn graphql<'a>(&'a self, query: &str, variables: Value, subject: &'a str) -> Request<'a> {
+    fn graphql<'a>(&'a self, query: &str, variables: Value, subject: &'a str) -> HttpRequest<'a> {
         let body = Some(json!({ "query": query, "variables": variables }));
-        Request { method: Method::POST, url: &self.rest.repository.site.graphql, body, subject }
+        HttpRequest { method: Method::POST, url: &self.rest.repository.site.graphql, body, subject }
     }
 
     /// The part of the answer that `pointer` leads to.
-    fn query<T: DeserializeOwned>(&self, request: &Request, pointer: &str) -> Result<T, Error> {
+    fn query<T: DeserializeOwned>(&self, request: &HttpRequest, pointer: &str) -> Result<T, Error> {
         let mut answer = self.rest.transport.read(request)?;
         decode(answer.pointer_mut(pointer).map(Value::take).unwrap_or_default())
     }

@@ -7,12 +7,12 @@ use url::Url;
 
 use super::gitea::Gitea;
 use super::github::GitHub;
-use super::rest::Rest;
-use super::transport::{Patience, Transport};
+use super::rest::RestClient;
+use super::transport::{RetryPolicy, Transport};
 use super::{Forge, Repository, Site, Token};
-use crate::change::{Account, ForgeKind};
-use crate::net::{self, BadProxy, Env};
-use crate::state::Store;
+use crate::repo::change::{Account, ForgeKind};
+use crate::support::net::{self, BadProxy, Env};
+use crate::support::state::Store;
 
 /// A token, and the way to the forge that it is for.
 #[derive(Clone)]
@@ -42,10 +42,13 @@ impl Login {
     }
 
     /// Sends nothing yet. `repository` must be on the site that the token is for.
-    pub fn open(&self, repository: &Repository, patience: Patience) -> Arc<dyn Forge> {
+    pub fn open(&self, repository: &Repository, patience: RetryPolicy) -> Arc<dyn Forge> {
         let kind = repository.site.kind;
-        let rest =
-            Rest::new(repository.clone(), self.transport(kind, patience), self.assumed.clone());
+        let rest = RestClient::new(
+            repository.clone(),
+            self.transport(kind, patience),
+            self.assumed.clone(),
+        );
         match kind {
             ForgeKind::GitHub => Arc::new(GitHub::new(rest)),
             ForgeKind::Gitea => Arc::new(Gitea::new(rest)),
@@ -56,7 +59,7 @@ impl Login {
         Self { token, ..self.clone() }
     }
 
-    pub(super) fn transport(&self, kind: ForgeKind, patience: Patience) -> Transport {
+    pub(super) fn transport(&self, kind: ForgeKind, patience: RetryPolicy) -> Transport {
         let Self { token, proxy, cache, .. } = self.clone();
         Transport::new(kind, token, proxy, cache, patience)
     }

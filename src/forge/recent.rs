@@ -5,9 +5,9 @@ use std::time::SystemTime;
 use serde::Deserialize;
 
 use super::gitea::in_utc;
-use super::rest::{Pages, Rest};
-use super::{Error, Login, OpenPull, Patience, Repository};
-use crate::change::{ForgeKind, Timestamp};
+use super::rest::{Pages, RestClient};
+use super::{Error, Login, OpenPull, Repository, RetryPolicy};
+use crate::repo::change::{ForgeKind, Timestamp};
 
 #[derive(Deserialize)]
 struct Listed {
@@ -44,7 +44,8 @@ impl Login {
         since: SystemTime,
     ) -> Result<Vec<OpenPull>, Error> {
         let kind = repository.site.kind;
-        let rest = Rest::new(repository.clone(), self.transport(kind, Patience::Full), None);
+        let rest =
+            RestClient::new(repository.clone(), self.transport(kind, RetryPolicy::Full), None);
         // GitHub counts requests, so a short page is the last. A Gitea may be set to cut any page short.
         let (order, full) = match kind {
             ForgeKind::GitHub => ("sort=updated&direction=desc&per_page=100", 100),

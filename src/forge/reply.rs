@@ -7,9 +7,9 @@ use serde_json::Value;
 use ureq::http::HeaderMap;
 
 use super::Error;
-use crate::change::ForgeKind;
-use crate::net;
-use crate::redact::Redacted;
+use crate::repo::change::ForgeKind;
+use crate::support::net;
+use crate::support::redact::Redacted;
 
 /// What GitHub advises when it names no time.
 const UNNAMED_PAUSE: Duration = Duration::from_secs(60);
@@ -22,7 +22,7 @@ pub struct Reply {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Setback {
+pub enum RequestFailure {
     /// Not carried out, and welcome again after this long.
     Limited(Duration),
     /// It may have been carried out.
@@ -32,13 +32,13 @@ pub enum Setback {
 
 impl Reply {
     /// `None` for a success. GraphQL's failures come with status 200, even beside partial data.
-    pub fn setback(
+    pub fn failure(
         &self,
         forge: ForgeKind,
         subject: &str,
         token: &str,
         now: SystemTime,
-    ) -> Option<Setback> {
+    ) -> Option<RequestFailure> {
         let errors = self.body["errors"].as_array().map_or(&[][..], Vec::as_slice);
         let is_success = matches!(self.status, 200..300 | 304);
         if is_success && errors.iter().all(is_harmless) {
@@ -61,9 +61,9 @@ impl Reply {
             status => status == 429,
         };
         if is_limited {
-            return Some(Setback::Limited(pause.unwrap_or(UNNAMED_PAUSE)));
+            return Some(RequestFailure::Limited(pause.unwrap_or(UNNAMED_PAUSE)));
         }
-        Some(Setback::Refused(match self.status {
+        Some(RequestFailure::Refused(match self.status {
             401 => Error::BadToken(forge),
             status if status == 403 || is("FORBIDDEN") || is("INSUFFICIENT_SCOPES") => {
                 let needs = net::header(&self.headers, "x-accepted-github-permissions");
@@ -79,7 +79,7 @@ impl Reply {
                 Error::BadAnchor(words.into())
             }
             200 | 408 | 500.. if !is("UNPROCESSABLE") => {
-                return Some(Setback::Unclear(words.into()));
+                return Some(RequestFailure::Unclear(words.into()));
             }
             _ => Error::Other(words.into()),
         }))
@@ -105,7 +105,7 @@ fn is_harmless(error: &Value) -> bool {
     error["path"][0] == "viewer" || (is_optional && error["type"] == "FORBIDDEN")
 }
 
-impl Setback {
+impl RequestFailure {
     /// Of an exchange that broke.
     pub fn of(kind: ForgeKind, error: &ureq::Error) -> Self {
         use std::io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
@@ -142,7 +142,7 @@ mod tests {
         let parse = |(name, value): &(&str, &str)| (name.parse().unwrap(), value.parse().unwrap());
         let reply = Reply { status, headers: headers.iter().map(parse).collect(), body };
         let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1000);
-        format!("{:?}", reply.setback(ForgeKind::GitHub, "it", "plain-token", now))
+        format!("{:?}", reply.failure(ForgeKind::GitHub, "it", "plain-token", now))
     }
 
     #[test]

@@ -8,16 +8,16 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 use ureq::http::Method;
 
-use super::transport::{Request, Transport, decode};
+use super::transport::{HttpRequest, Transport, decode};
 use super::{Error, RawBody, Repository};
-use crate::change::{Account, ForgeKind};
-use crate::git::Oid;
-use crate::redact::Redacted;
+use crate::repo::change::{Account, ForgeKind};
+use crate::repo::git::Oid;
+use crate::support::redact::Redacted;
 
 /// The most pages that one reading may take.
 const MAX_PAGES: usize = 100;
 
-pub struct Rest {
+pub struct RestClient {
     pub repository: Repository,
     pub transport: Transport,
     /// Who the forge first said that we are, so that one lapse cannot disown our posts.
@@ -40,7 +40,7 @@ impl Pages {
     }
 }
 
-impl Rest {
+impl RestClient {
     pub fn new(repository: Repository, transport: Transport, assumed: Option<Account>) -> Self {
         Self { repository, transport, identity: OnceLock::new(), assumed }
     }
@@ -60,7 +60,12 @@ impl Rest {
     }
 
     fn fetch_url<T: DeserializeOwned>(&self, url: &str, subject: &str) -> Result<T, Error> {
-        decode(self.transport.read(&Request { method: Method::GET, url, body: None, subject })?)
+        decode(self.transport.read(&HttpRequest {
+            method: Method::GET,
+            url,
+            body: None,
+            subject,
+        })?)
     }
 
     pub fn list<T: DeserializeOwned>(&self, path: &str, subject: &str) -> Result<Vec<T>, Error> {
@@ -96,7 +101,7 @@ impl Rest {
 
     pub fn write(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value, Error> {
         let (url, subject) = (self.url(path), format!("{}{path}", self.repository));
-        self.transport.write(&Request { method, url: &url, body, subject: &subject })
+        self.transport.write(&HttpRequest { method, url: &url, body, subject: &subject })
     }
 
     /// Returns the address of what was written.

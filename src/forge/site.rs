@@ -6,8 +6,8 @@ use std::fmt;
 use itertools::Itertools;
 use url::Url;
 
-use crate::change::ForgeKind;
-use crate::net;
+use crate::repo::change::ForgeKind;
+use crate::support::net;
 
 const GITHUB: &str = "github.com";
 

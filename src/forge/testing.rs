@@ -5,9 +5,9 @@ use std::sync::Arc;
 use testkit::Repo;
 use testkit::github::{self as stand_in, Pull};
 
-use super::{Forge, Login, Patience, Repository, Site, Token};
-use crate::net::Env;
-use crate::state::FileStore;
+use super::{Forge, Login, Repository, RetryPolicy, Site, Token};
+use crate::support::net::Env;
+use crate::support::state::FileStore;
 
 pub struct Scene {
     pub repo: Repo,
@@ -32,7 +32,7 @@ impl Scene {
         let cache = Arc::new(FileStore::new(&self.repo.scratch("cache"), ""));
         let login = Login::new(&site, Token::new(token), &Env::new(), cache).unwrap();
         let repository = Repository::named(&site, stand_in::REPOSITORY).unwrap();
-        login.assuming(account).open(&repository, Patience::Full)
+        login.assuming(account).open(&repository, RetryPolicy::Full)
     }
 
     pub fn store(&self) -> FileStore {

@@ -7,7 +7,7 @@ use testkit::gitea::until;
 use world::{FILE, World, text};
 
 use super::*;
-use crate::change::{CheckState, PullState, ReviewState, Side};
+use crate::repo::change::{CheckState, PullState, ReviewState, Side};
 
 macro_rules! contract {
     ($($clause:ident),+ $(,)?) => {
@@ -165,7 +165,7 @@ fn every_list_is_read_to_its_end(world: &World) {
         submit(world, &*forge, Verdict::Comment, &[]).unwrap();
     }
     let pull = world.pull();
-    let number = |it: &crate::change::Comment| it.body.parse::<usize>().unwrap();
+    let number = |it: &crate::repo::change::Comment| it.body.parse::<usize>().unwrap();
     assert!(pull.comments.iter().map(number).eq(0..55));
     assert!(pull.threads.iter().flat_map(Thread::comments).map(number).eq(0..105));
     assert_eq!((pull.reviews.len(), pull.reviews[0].state), (56, ReviewState::Dismissed));

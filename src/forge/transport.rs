@@ -12,12 +12,12 @@ use ureq::http::{self, Method};
 use ureq::{Agent, Proxy};
 use url::Url;
 
-use super::reply::{Reply, Setback};
+use super::reply::{Reply, RequestFailure};
 use super::{Error, Token};
-use crate::change::ForgeKind;
-use crate::net;
-use crate::pool::lock;
-use crate::state::{Record, Shelf, Store, digest};
+use crate::repo::change::ForgeKind;
+use crate::support::net;
+use crate::support::pool::lock;
+use crate::support::state::{Collection, Record, Store, digest};
 
 const BACK_OFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 /// A rate limit that lasts longer is not waited for.
@@ -35,7 +35,7 @@ const MAX_REPLY_BYTES: u64 = 64 << 20;
 
 /// How much a read is worth.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
+pub enum RetryPolicy {
     Full,
     /// One short try, for what the user did not ask for.
     Glance,
@@ -47,11 +47,11 @@ pub struct Transport {
     patient: Agent,
     token: Token,
     cache: Arc<dyn Store>,
-    patience: Patience,
+    patience: RetryPolicy,
     last_write: Mutex<Option<Instant>>,
 }
 
-pub struct Request<'a> {
+pub struct HttpRequest<'a> {
     pub method: Method,
     pub url: &'a str,
     pub body: Option<Value>,
@@ -67,7 +67,7 @@ struct Cached<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Record for Cached<T> {
-    const SHELF: Shelf = Shelf::Replies;
+    const COLLECTION: Collection = Collection::Replies;
     const VERSION: u32 = 1;
 }
 
@@ -77,9 +77,9 @@ impl Transport {
         token: Token,
         proxy: Option<Proxy>,
         cache: Arc<dyn Store>,
-        patience: Patience,
+        patience: RetryPolicy,
     ) -> Self {
-        let timeout = if patience == Patience::Full { READ_TIMEOUT } else { GLANCE_TIMEOUT };
+        let timeout = if patience == RetryPolicy::Full { READ_TIMEOUT } else { GLANCE_TIMEOUT };
         let [hasty, patient] = [timeout, LONG_TIMEOUT].map(|it| net::agent(proxy.clone(), it));
         Self { kind, hasty, patient, token, cache, patience, last_write: Mutex::default() }
     }
@@ -90,7 +90,7 @@ impl Transport {
     {
         let key = digest(&[url, self.token.expose()]);
         let cached = Cached::<T>::load(&*self.cache, &key).ok().flatten();
-        let request = Request { method: Method::GET, url, body: None, subject };
+        let request = HttpRequest { method: Method::GET, url, body: None, subject };
         let etag = cached.as_ref().map(|cached| cached.etag.as_str());
         let reply = self.persevere(false, || self.send(&request, etag))?;
         if let Some(cached) = cached.filter(|_| reply.status == 304) {
@@ -105,18 +105,18 @@ impl Transport {
         Ok(fresh.value)
     }
 
-    pub fn read(&self, request: &Request) -> Result<Value, Error> {
+    pub fn read(&self, request: &HttpRequest) -> Result<Value, Error> {
         Ok(self.reply(request)?.body)
     }
 
     /// Like [`Self::read`], with the headers.
-    pub fn reply(&self, request: &Request) -> Result<Reply, Error> {
+    pub fn reply(&self, request: &HttpRequest) -> Result<Reply, Error> {
         self.persevere(false, || self.send(request, None))
     }
 
     /// The file that `request` is redirected to. Its address is signed, and it is on a storage
     /// host, which must not get the token.
-    pub fn download(&self, request: &Request) -> Result<impl Read + use<>, Error> {
+    pub fn download(&self, request: &HttpRequest) -> Result<impl Read + use<>, Error> {
         let failed = |words: &str| Error::Other(words.into());
         let reply = self.persevere(false, || self.follow(&self.hasty, request, None, Some(302)))?;
         let location = net::header(&reply.headers, "location");
@@ -133,7 +133,7 @@ impl Transport {
         }
     }
 
-    pub fn write(&self, request: &Request) -> Result<Value, Error> {
+    pub fn write(&self, request: &HttpRequest) -> Result<Value, Error> {
         let mut last = lock(&self.last_write);
         let is_local = Url::parse(request.url).is_ok_and(|url| net::is_loopback(&url));
         if let Some(last) = last.filter(|_| self.kind == ForgeKind::GitHub && !is_local) {
@@ -147,32 +147,34 @@ impl Transport {
     fn persevere(
         &self,
         is_write: bool,
-        send: impl Fn() -> Result<Reply, Setback>,
+        send: impl Fn() -> Result<Reply, RequestFailure>,
     ) -> Result<Reply, Error> {
-        let mut pauses = BACK_OFF.into_iter().filter(|_| self.patience == Patience::Full);
+        let mut pauses = BACK_OFF.into_iter().filter(|_| self.patience == RetryPolicy::Full);
         loop {
             let started = Instant::now();
             thread::sleep(match (send(), pauses.next()) {
                 (Ok(reply), _) => return Ok(reply),
-                (Err(Setback::Refused(error)), _) => return Err(error),
-                (Err(Setback::Limited(pause)), Some(_)) if pause <= MAX_PAUSE => pause,
-                (Err(Setback::Limited(pause)), _) => {
+                (Err(RequestFailure::Refused(error)), _) => return Err(error),
+                (Err(RequestFailure::Limited(pause)), Some(_)) if pause <= MAX_PAUSE => pause,
+                (Err(RequestFailure::Limited(pause)), _) => {
                     let pause = Duration::from_secs(pause.as_secs().max(1));
                     let when = format!("in {}", humantime::format_duration(pause));
                     return Err(Error::RateLimited(when.into()));
                 }
-                (Err(Setback::Unclear(words)), _) if is_write => {
+                (Err(RequestFailure::Unclear(words)), _) if is_write => {
                     return Err(Error::Uncertain(words));
                 }
-                (Err(Setback::Unclear(_)), Some(pause)) if started.elapsed() < READ_TIMEOUT => {
+                (Err(RequestFailure::Unclear(_)), Some(pause))
+                    if started.elapsed() < READ_TIMEOUT =>
+                {
                     pause
                 }
-                (Err(Setback::Unclear(words)), _) => return Err(Error::Incomplete(words)),
+                (Err(RequestFailure::Unclear(words)), _) => return Err(Error::Incomplete(words)),
             });
         }
     }
 
-    fn send(&self, request: &Request, etag: Option<&str>) -> Result<Reply, Setback> {
+    fn send(&self, request: &HttpRequest, etag: Option<&str>) -> Result<Reply, RequestFailure> {
         self.follow(&self.hasty, request, etag, None)
     }
 
@@ -181,12 +183,12 @@ impl Transport {
     fn follow(
         &self,
         agent: &Agent,
-        request: &Request,
+        request: &HttpRequest,
         etag: Option<&str>,
         wanted: Option<u16>,
-    ) -> Result<Reply, Setback> {
+    ) -> Result<Reply, RequestFailure> {
         let refused = |words: &str| {
-            Setback::Refused(Error::Unreachable { kind: self.kind, words: words.into() })
+            RequestFailure::Refused(Error::Unreachable { kind: self.kind, words: words.into() })
         };
         let mut url = Url::parse(request.url).map_err(|_| refused("its address is no URL"))?;
         for _ in 0..=MAX_REDIRECTS {
@@ -194,13 +196,13 @@ impl Transport {
             if Some(reply.status) == wanted {
                 return Ok(reply);
             } else if !REDIRECTS.contains(&reply.status) {
-                let setback = reply.setback(
+                let failure = reply.failure(
                     self.kind,
                     request.subject,
                     self.token.expose(),
                     SystemTime::now(),
                 );
-                return setback.map_or(Ok(reply), Err);
+                return failure.map_or(Ok(reply), Err);
             }
             let next = net::header(&reply.headers, "location").and_then(|to| url.join(to).ok());
             url = next
@@ -213,10 +215,10 @@ impl Transport {
     fn exchange(
         &self,
         agent: &Agent,
-        request: &Request,
+        request: &HttpRequest,
         url: &Url,
         etag: Option<&str>,
-    ) -> Result<Reply, Setback> {
+    ) -> Result<Reply, RequestFailure> {
         let mut head = http::Request::builder()
             .method(&request.method)
             .uri(url.as_str())
@@ -231,7 +233,7 @@ impl Transport {
             head = head.header("if-none-match", etag);
         }
         // The token is the only part that can be unfit for a header.
-        let unfit = |_| Setback::Refused(Error::BadToken(self.kind));
+        let unfit = |_| RequestFailure::Refused(Error::BadToken(self.kind));
         let response = match &request.body {
             Some(body) => {
                 let head = head.header("content-type", "application/json");
@@ -239,11 +241,11 @@ impl Transport {
             }
             None => agent.run(head.body(()).map_err(unfit)?),
         };
-        let broken = |error| Setback::of(self.kind, &error);
+        let broken = |error| RequestFailure::of(self.kind, &error);
         let (head, body) = response.map_err(broken)?.into_parts();
         let text = net::read_capped(body.into_reader(), MAX_REPLY_BYTES)
             .map_err(|error| broken(error.into()))?
-            .ok_or_else(|| Setback::Unclear("its reply is too large".into()))?;
+            .ok_or_else(|| RequestFailure::Unclear("its reply is too large".into()))?;
         let body = serde_json::from_str(&text).unwrap_or_default();
         Ok(Reply { status: head.status.as_u16(), headers: head.headers, body })
     }
@@ -262,5 +264,5 @@ pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
 
 #[test]
 fn replies_of_earlier_releases_open() {
-    crate::state::open_sample::<Cached<Value>>("forge-reply");
+    crate::support::state::open_sample::<Cached<Value>>("forge-reply");
 }

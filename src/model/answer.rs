@@ -5,11 +5,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::excerpt;
-use crate::redact::{Redacted, Verbatim};
+use crate::support::redact::{Redacted, Verbatim};
 
 /// Why an answer cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum AnswerError {
     #[error("it was empty")]
     Empty,
     #[error("it was cut off")]
@@ -26,7 +26,7 @@ pub enum Fault {
     Shape(String),
 }
 
-impl Fault {
+impl AnswerError {
     pub fn advice(&self) -> &'static str {
         match self {
             Self::CutOff | Self::Oversized => "Answer again in fewer words, most important first.",
@@ -41,20 +41,20 @@ impl Fault {
 }
 
 /// The answer with its secrets masked, both typed and as it is stored.
-pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value), Fault> {
+pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value), AnswerError> {
     let mut value = longest_object(text)?;
     // Where every field is optional, serde would take any object at all for "nothing found".
     if let Some(fields) = schema["properties"].as_object()
         && !fields.keys().any(|field| value.get(field).is_some())
     {
         let fields = itertools::join(fields.keys(), "`, `");
-        return Err(Fault::Shape(format!("missing `{fields}`")));
+        return Err(AnswerError::Shape(format!("missing `{fields}`")));
     }
     respell(&mut value, schema);
     mask(&mut value, schema);
     match serde_path_to_error::deserialize(&value) {
         Ok(answer) => Ok((answer, value)),
-        Err(error) => Err(Fault::Shape(excerpt(&error.to_string()))),
+        Err(error) => Err(AnswerError::Shape(excerpt(&error.to_string()))),
     }
 }
 
@@ -63,16 +63,16 @@ pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value
 ///
 /// All before a `</think>` outside any JSON is a draft. The opening tag is often in the chat
 /// template, and so not in the text.
-fn longest_object(text: &str) -> Result<Value, Fault> {
+fn longest_object(text: &str) -> Result<Value, AnswerError> {
     const END_OF_THOUGHT: &[u8] = b"</think>";
 
     let mut is_thinking = text.trim_start().starts_with("<think>");
     let (mut rest, mut is_blank) = (text.as_bytes(), text.trim().is_empty());
-    let mut longest = (0, Err(Fault::NoJson));
+    let mut longest = (0, Err(AnswerError::NoJson));
     while let Some((first, others)) = rest.split_first() {
         if let Some(answer) = rest.strip_prefix(END_OF_THOUGHT) {
             (rest, is_thinking, is_blank) = (answer, false, answer.trim_ascii().is_empty());
-            longest = (0, Err(Fault::NoJson));
+            longest = (0, Err(AnswerError::NoJson));
         } else if *first == b'{' {
             let start = rest;
             let parsed = Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut rest));
@@ -85,7 +85,11 @@ fn longest_object(text: &str) -> Result<Value, Fault> {
             }
             if length > longest.0 {
                 let fault = |error: serde_json::Error| {
-                    if error.is_eof() { Fault::CutOff } else { Fault::Syntax(error.to_string()) }
+                    if error.is_eof() {
+                        AnswerError::CutOff
+                    } else {
+                        AnswerError::Syntax(error.to_string())
+                    }
                 };
                 longest = (length, parsed.map_err(fault));
             }
@@ -94,8 +98,8 @@ fn longest_object(text: &str) -> Result<Value, Fault> {
         }
     }
     match (is_thinking, is_blank) {
-        (true, _) => Err(Fault::CutOff),
-        (false, true) => Err(Fault::Empty),
+        (true, _) => Err(AnswerError::CutOff),
+        (false, true) => Err(AnswerError::Empty),
         (false, false) => longest.1,
     }
 }
@@ -145,7 +149,7 @@ mod tests {
         notes: Vec<String>,
     }
 
-    fn notes(text: &str) -> Result<Vec<String>, Fault> {
+    fn notes(text: &str) -> Result<Vec<String>, AnswerError> {
         read::<Notes>(text, &schema_of::<Notes>()).map(|(answer, _)| answer.notes)
     }
 

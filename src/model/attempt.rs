@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Config, Models};
-use crate::redact::Redacted;
-use crate::state::{Record, Shelf, StateError, Store};
+use crate::support::redact::Redacted;
+use crate::support::state::{Collection, Record, StateError, Store};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Latest {
@@ -15,7 +15,7 @@ struct Latest {
 }
 
 impl Record for Latest {
-    const SHELF: Shelf = Shelf::Attempts;
+    const COLLECTION: Collection = Collection::Attempts;
     const VERSION: u32 = 1;
 }
 
@@ -72,5 +72,5 @@ impl Attempt {
 
 #[test]
 fn attempts_of_earlier_releases_open() {
-    crate::state::open_sample::<Latest>("attempt");
+    crate::support::state::open_sample::<Latest>("attempt");
 }

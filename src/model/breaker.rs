@@ -9,13 +9,13 @@ use super::{Unanswered, lock};
 const STRIKES: u32 = 2;
 
 #[derive(Default)]
-pub struct Breaker {
+pub struct CircuitBreaker {
     failures_in_a_row: Mutex<u32>,
     successes: AtomicUsize,
     tripped: OnceLock<Unanswered>,
 }
 
-impl Breaker {
+impl CircuitBreaker {
     pub fn check(&self) -> Result<(), Unanswered> {
         self.tripped.get().cloned().map_or(Ok(()), Err)
     }

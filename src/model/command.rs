@@ -3,29 +3,29 @@
 use std::io;
 use std::time::Duration;
 
-use super::answer::Fault;
-use super::breaker::Breaker;
-use super::meter::{LONG_ANSWER_TOKENS, Meter};
-use super::{MAX_REPLY_BYTES, Question, Said, Unanswered, excerpt};
-use crate::net::Env;
-use crate::shell::{self, End, Ran, Shell};
+use super::answer::AnswerError;
+use super::breaker::CircuitBreaker;
+use super::meter::{LONG_ANSWER_TOKENS, UsageMeter};
+use super::{AnswerText, MAX_REPLY_BYTES, ModelCall, Unanswered, excerpt};
+use crate::support::net::Env;
+use crate::support::shell::{self, End, Ran, Shell};
 
 pub struct Program {
     line: String,
     env: Env,
     timeout: Duration,
-    breaker: Breaker,
+    breaker: CircuitBreaker,
 }
 
 impl Program {
     pub fn new(line: &str, env: &Env, timeout: Duration) -> Self {
         let env = shell::without_forge_tokens(env);
-        Self { line: line.to_owned(), env, timeout, breaker: Breaker::default() }
+        Self { line: line.to_owned(), env, timeout, breaker: CircuitBreaker::default() }
     }
 
-    pub fn ask(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
-        let prompt = question.text(true);
-        let _permit = meter.admit(&prompt, LONG_ANSWER_TOKENS, &question.activity())?;
+    pub fn ask(&self, call: ModelCall, meter: &UsageMeter) -> Result<AnswerText, Unanswered> {
+        let prompt = call.text(true);
+        let _permit = meter.admit(&prompt, LONG_ANSWER_TOKENS, &call.activity())?;
         self.breaker.check()?;
         let Ran { end, stdout, stderr } = self.run(&prompt).map_err(|error| {
             self.breaker.trip(format!("--model-command could not be run: {error}"))
@@ -45,7 +45,7 @@ impl Program {
                     excerpt(last_words.into_iter().flatten().next().unwrap_or("no output"))
                 )))
             }
-            End::Flooded => Ok(Err(Fault::Oversized)),
+            End::Flooded => Ok(Err(AnswerError::Oversized)),
             End::TimedOut => Err(self.breaker.strike(format!(
                 "--model-command did not finish in {}; raise --model-timeout if it needs longer",
                 humantime::format_duration(self.timeout)

@@ -13,8 +13,8 @@ use super::credential::{Credential, Headers};
 use super::http::LastHeard;
 use super::provider::{PROVIDERS, Provider, Target};
 use super::wire::Api;
-use crate::net::{BadProxy, is_loopback, proxy_for, variable};
-use crate::settings::{Price, Reasoning};
+use crate::support::net::{BadProxy, is_loopback, proxy_for, variable};
+use crate::support::settings::{Price, Reasoning};
 
 /// The model that messages and docs give as an example.
 pub const SUGGESTED_MODEL: &str = "anthropic/claude-sonnet-5-6";

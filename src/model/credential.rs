@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::provider::Provider;
 use super::{excerpt, lock};
-use crate::net::{self, Env, variable};
-use crate::shell::{self, End, Ran, Shell};
+use crate::support::net::{self, Env, variable};
+use crate::support::shell::{self, End, Ran, Shell};
 
 /// The clouds' tools hand out no token that has less than five minutes left.
 const REUSE_FOR: Duration = Duration::from_secs(4 * 60);

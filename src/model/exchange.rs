@@ -8,11 +8,11 @@ use std::sync::Mutex;
 
 use serde_json::json;
 
-use super::answer::Fault;
-use super::meter::Meter;
-use super::{Question, Unanswered, lock, read_capped};
-use crate::redact::Redacted;
-use crate::state::write_atomically;
+use super::answer::AnswerError;
+use super::meter::UsageMeter;
+use super::{ModelCall, Unanswered, lock, read_capped};
+use crate::support::redact::Redacted;
+use crate::support::state::write_atomically;
 
 pub struct Exchange {
     folder: PathBuf,
@@ -32,28 +32,28 @@ impl Exchange {
         &self,
         id: &str,
         previous: Option<&str>,
-        question: Question,
-        read: impl Fn(&str) -> Result<T, Fault>,
-        meter: &Meter,
+        call: ModelCall,
+        read: impl Fn(&str) -> Result<T, AnswerError>,
+        meter: &UsageMeter,
     ) -> Result<T, Unanswered> {
-        let prompt = question.text(false);
+        let prompt = call.text(false);
         let [task, answer] = ["task", "answer"].map(|k| self.folder.join(format!("{id}.{k}.json")));
         let fault = match File::open(answer).and_then(read_capped) {
             Ok(Some(text)) => match read(&text) {
                 Ok(answer) => {
-                    meter.record(question.cost_to_the_host(&text));
+                    meter.record(call.cost_to_the_host(&text));
                     return Ok(answer);
                 }
                 Err(fault) => Some(fault.to_string()),
             },
-            Ok(None) => Some(Fault::Oversized.to_string()),
+            Ok(None) => Some(AnswerError::Oversized.to_string()),
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => Some(format!("it could not be read: {error}")),
         };
 
-        meter.promise(&prompt, question.cost_to_the_host(""))?;
-        let mut content = json!({ "prompt": prompt, "schema": question.schema });
-        if let Some((previous, (newest, _))) = previous.zip(question.continuation()) {
+        meter.promise(&prompt, call.cost_to_the_host(""))?;
+        let mut content = json!({ "prompt": prompt, "schema": call.schema });
+        if let Some((previous, (newest, _))) = previous.zip(call.continuation()) {
             (content["continues"], content["new"]) = (previous.into(), newest.as_str().into());
         }
         write_atomically(&task, &format!("{content:#}\n")).map_err(|error| {

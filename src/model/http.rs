@@ -11,22 +11,24 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use ureq::Agent;
-
-use super::answer::Fault;
-use super::breaker::Breaker;
-use super::config::Address;
-use super::meter::{Meter, Permit};
-use super::setback::{Kind, Setback};
-use super::wire::{self, Api, Decoder, Feature, Reply, Request, Stop, Tokens};
-use super::{MAX_REPLY_BYTES, Question, Said, Unanswered, estimate_tokens, lock, read_capped};
-use crate::net;
-use crate::outcome::Usage;
-use crate::settings::Reasoning;
-use crate::state::digest;
 use concessions::Concessions;
 use frames::Frames;
 pub use silence::LastHeard;
+use ureq::Agent;
+
+use super::answer::AnswerError;
+use super::breaker::CircuitBreaker;
+use super::config::Address;
+use super::error::{Kind, RequestError};
+use super::meter::{Permit, UsageMeter};
+use super::wire::{self, Api, Decoder, Feature, ModelRequest, Reply, Stop, Tokens};
+use super::{
+    AnswerText, MAX_REPLY_BYTES, ModelCall, Unanswered, estimate_tokens, lock, read_capped,
+};
+use crate::report::Usage;
+use crate::support::net;
+use crate::support::settings::Reasoning;
+use crate::support::state::digest;
 
 /// The pause before each retry, where the server names none.
 const BACK_OFF: [Duration; 3] =
@@ -40,7 +42,7 @@ pub struct Endpoint {
     address: Address,
     agent: Agent,
     longest_reply: Duration,
-    breaker: Breaker,
+    breaker: CircuitBreaker,
     /// By prefix: set once its first call has come back, and the provider has it cached.
     warm: Mutex<HashMap<String, Arc<OnceLock<()>>>>,
     concessions: Mutex<Concessions>,
@@ -55,89 +57,86 @@ impl Endpoint {
             // Ollama enforces a schema without showing it, and its descriptions, to the model.
             ignores_schema: AtomicBool::new(address.api == Api::Ollama),
             address,
-            breaker: Breaker::default(),
+            breaker: CircuitBreaker::default(),
             warm: Mutex::default(),
             concessions: Mutex::default(),
         }
     }
 
     /// The first call with a prefix goes alone, since cold parallel calls all miss the cache.
-    pub fn ask(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
-        if question.fault.is_some_and(Fault::shows_schema_was_ignored) {
+    pub fn ask(&self, call: ModelCall, meter: &UsageMeter) -> Result<AnswerText, Unanswered> {
+        if call.fault.is_some_and(AnswerError::shows_schema_was_ignored) {
             self.ignores_schema.store(true, Relaxed);
         }
         // A quarter of Ollama's context is kept for thinking and answering.
         let is_too_long =
-            || estimate_tokens(&question.text(true)) as u64 > self.address.context_tokens / 4 * 3;
+            || estimate_tokens(&call.text(true)) as u64 > self.address.context_tokens / 4 * 3;
         if self.address.api == Api::Ollama && is_too_long() {
             return Err(Unanswered::TooLong);
         }
         let mut first = None;
-        if !question.shared().is_empty() {
-            let prefix = digest(&[&question.schema.to_string(), question.shared()]);
+        if !call.shared().is_empty() {
+            let prefix = digest(&[&call.schema.to_string(), call.shared()]);
             let warm = lock(&self.warm).entry(prefix).or_default().clone();
-            warm.get_or_init(|| first = Some(self.persevere(question, meter)));
+            warm.get_or_init(|| first = Some(self.persevere(call, meter)));
         }
-        first.unwrap_or_else(|| self.persevere(question, meter))
+        first.unwrap_or_else(|| self.persevere(call, meter))
     }
 
-    fn persevere(&self, question: Question, meter: &Meter) -> Result<Said, Unanswered> {
+    fn persevere(&self, call: ModelCall, meter: &UsageMeter) -> Result<AnswerText, Unanswered> {
         let (mut pauses, mut successes) = (BACK_OFF.into_iter(), self.breaker.successes());
         let mut concessions = lock(&self.concessions).clone();
         loop {
             let Concessions { refused, max_output, .. } = &concessions;
             // A cut-off answer does not show whether the model ever saw the schema.
             let spell_out = refused.contains(&Feature::Schema)
-                || question.fault.is_some()
+                || call.fault.is_some()
                 || self.ignores_schema.load(Relaxed);
-            let mut request = Request {
+            let mut request = ModelRequest {
                 api: if refused.contains(&Feature::Responses) {
                     Api::ChatCompletions
                 } else {
                     self.address.api
                 },
                 model: &self.address.model,
-                blocks: &question.message(spell_out),
-                cache_marks: &question.cache_marks(),
-                schema: question.schema,
+                blocks: &call.message(spell_out),
+                cache_marks: &call.cache_marks(),
+                schema: call.schema,
                 reasoning: self.address.reasoning,
                 max_output: *max_output,
-                was_cut_off: question.fault == Some(&Fault::CutOff),
+                was_cut_off: call.fault == Some(&AnswerError::CutOff),
                 context_tokens: self.address.context_tokens,
                 refused,
             };
-            let permit = meter.admit(
-                &question.text(true),
-                request.longest_output(),
-                &question.activity(),
-            )?;
+            let permit =
+                meter.admit(&call.text(true), request.longest_output(), &call.activity())?;
             self.breaker.check()?;
             request.max_output = permit.max_output.or(request.max_output);
             let reply = self.send(&request, &permit);
             meter.record(self.usage(reply.as_ref().ok(), &request, &permit));
             drop(permit);
-            let setback = match reply {
+            let error = match reply {
                 Ok(reply) => return self.conclude(reply, &concessions),
-                Err(setback) => setback,
+                Err(error) => error,
             };
 
-            let is_unexplained = setback.kind == Kind::Rejected
+            let is_unexplained = error.kind == Kind::Rejected
                 && self.address.queue.is_some()
                 && self.breaker.successes() == 0;
             let plainest = || concessions.plainest(&request).filter(|_| is_unexplained);
-            if let Some(more) = concessions.after(&request, &setback).or_else(plainest) {
+            if let Some(more) = concessions.after(&request, &error).or_else(plainest) {
                 concessions = more;
                 continue;
             }
             // While other calls get through, a rate limit is a queue, and this call keeps its place.
-            if matches!(setback.kind, Kind::Busy(Some(_))) && self.breaker.successes() > successes {
+            if matches!(error.kind, Kind::Busy(Some(_))) && self.breaker.successes() > successes {
                 (pauses, successes) = (BACK_OFF.into_iter(), self.breaker.successes());
             }
-            thread::sleep(self.pause_after(&setback, pauses.next())?);
+            thread::sleep(self.pause_after(&error, pauses.next())?);
         }
     }
 
-    fn conclude(&self, reply: Reply, concessions: &Concessions) -> Result<Said, Unanswered> {
+    fn conclude(&self, reply: Reply, concessions: &Concessions) -> Result<AnswerText, Unanswered> {
         self.breaker.succeeded();
         lock(&self.concessions).keep(concessions);
         let Tokens { input, output, .. } = reply.tokens.unwrap_or_default();
@@ -149,12 +148,12 @@ impl Endpoint {
             Stop::Finished => Ok(Ok(reply.text)),
             // The prompt has left too little room, and another try would have no more.
             Stop::CutOff if concessions.is_window_short || fills_ollama => Err(Unanswered::TooLong),
-            Stop::CutOff => Ok(Err(Fault::CutOff)),
-            Stop::Broken(reason) => Ok(Err(Fault::Stopped(net::excerpt(&reason)))),
+            Stop::CutOff => Ok(Err(AnswerError::CutOff)),
+            Stop::Broken(reason) => Ok(Err(AnswerError::Stopped(net::excerpt(&reason)))),
             Stop::Overflow => Err(Unanswered::TooLong),
             Stop::Refused(reason) => Err(Unanswered::failed(advice::explain(
                 &self.address,
-                &Setback::new(Kind::Refused, reason),
+                &RequestError::new(Kind::Refused, reason),
             ))),
         }
     }
@@ -170,11 +169,11 @@ impl Endpoint {
     /// How long to wait before the next try, or why there is none.
     fn pause_after(
         &self,
-        setback: &Setback,
+        error: &RequestError,
         next: Option<Duration>,
     ) -> Result<Duration, Unanswered> {
-        let reason = advice::explain(&self.address, setback);
-        Err(match (setback.kind, next) {
+        let reason = advice::explain(&self.address, error);
+        Err(match (error.kind, next) {
             (Kind::Busy(Some(asked)), _) if asked > MAX_PAUSE => self.breaker.trip(reason),
             (Kind::Busy(asked), Some(pause)) => return Ok(asked.unwrap_or(pause)),
             (Kind::Internal, Some(pause)) => return Ok(pause),
@@ -195,11 +194,11 @@ impl Endpoint {
         })
     }
 
-    fn send(&self, request: &Request, permit: &Permit) -> Result<Reply, Setback> {
+    fn send(&self, request: &ModelRequest, permit: &Permit) -> Result<Reply, RequestError> {
         let (body, decoder) = wire::encode(request)?;
         let (url, body) = (request.api.streaming_url(&self.address.url), body.to_string());
         let secrets = self.address.credential.headers(url.as_str(), body.as_bytes());
-        let secrets = secrets.map_err(|why| Setback::new(Kind::Unauthorized, why))?;
+        let secrets = secrets.map_err(|why| RequestError::new(Kind::Unauthorized, why))?;
         let mut post = self.agent.post(url.as_str()).content_type("application/json");
         for (name, value) in self.address.headers.iter().chain(&secrets) {
             post = post.header(name, value);
@@ -212,12 +211,12 @@ impl Endpoint {
         reply: ureq::http::Response<ureq::Body>,
         mut decoder: Decoder,
         permit: &Permit,
-    ) -> Result<Reply, Setback> {
+    ) -> Result<Reply, RequestError> {
         let (head, body) = reply.into_parts();
         if !head.status.is_success() {
             let pause = net::retry_after(&head.headers, SystemTime::now());
             let body = read_capped(body.into_reader())?.unwrap_or_default();
-            return Err(Setback::from_reply(head.status.as_u16(), &body, pause));
+            return Err(RequestError::from_reply(head.status.as_u16(), &body, pause));
         }
         let mut frames = Frames::new(body.into_reader(), self.longest_reply);
         while !decoder.has_ended
@@ -226,14 +225,14 @@ impl Endpoint {
             decoder.push(frame);
             permit.receive(decoder.bytes);
             if decoder.bytes as u64 > MAX_REPLY_BYTES {
-                return Err(Setback::new(Kind::Oversized, Fault::Oversized));
+                return Err(RequestError::new(Kind::Oversized, AnswerError::Oversized));
             }
         }
         decoder.finish()
     }
 
     /// A reply that broke off was paid for too, though no count came with it.
-    fn usage(&self, reply: Option<&Reply>, request: &Request, permit: &Permit) -> Usage {
+    fn usage(&self, reply: Option<&Reply>, request: &ModelRequest, permit: &Permit) -> Usage {
         let reported = reply.and_then(|reply| reply.tokens);
         let tokens = match reported {
             Some(tokens) => tokens,

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use super::{Unanswered, estimate_tokens, lock};
-use crate::outcome::Usage;
-use crate::redact::Redacted;
+use crate::report::Usage;
+use crate::support::redact::Redacted;
 
 /// The most tokens that a run spends, unless `--budget` says otherwise.
 pub const DEFAULT_BUDGET: u64 = 1_000_000;
@@ -17,7 +17,7 @@ pub const LONG_ANSWER_TOKENS: u64 = 16_000;
 const MIN_OUTPUT_TOKENS: u64 = 256;
 
 /// Tokens that other runs draw on too.
-pub trait Purse: Send + Sync {
+pub trait SharedBudget: Send + Sync {
     /// Takes a prompt's tokens before it is sent, or says why not.
     fn take(&self, tokens: u64) -> Result<(), Redacted>;
     /// Takes what was spent, even if it is not there, or gives back what was taken ahead.
@@ -44,8 +44,8 @@ pub struct Budget {
     pub left: u64,
 }
 
-pub struct Meter {
-    pub purse: Option<Arc<dyn Purse>>,
+pub struct UsageMeter {
+    pub shared_budget: Option<Arc<dyn SharedBudget>>,
     pub watcher: Option<Box<dyn Watcher>>,
     jobs: usize,
     budget: Option<u64>,
@@ -85,7 +85,7 @@ fn cost(usage: Usage) -> u64 {
 
 /// Leave to make one request.
 pub struct Permit<'a> {
-    meter: &'a Meter,
+    meter: &'a UsageMeter,
     activity: String,
     sent: u64,
     received: Cell<u64>,
@@ -97,10 +97,10 @@ pub struct Permit<'a> {
     pub max_output: Option<u64>,
 }
 
-impl Meter {
+impl UsageMeter {
     pub fn new(jobs: usize, budget: Option<u64>) -> Self {
         let (tally, released) = Default::default();
-        Self { purse: None, watcher: None, jobs, budget, tally, released }
+        Self { shared_budget: None, watcher: None, jobs, budget, tally, released }
     }
 
     pub fn usage(&self) -> Usage {
@@ -176,8 +176,8 @@ impl Meter {
         let (activity, received) = Default::default();
         let mut permit =
             Permit { meter: self, activity, sent, received, reserved, advance: 0, max_output };
-        if let Some(purse) = &self.purse {
-            purse.take(input).map_err(Unanswered::Failed)?;
+        if let Some(shared_budget) = &self.shared_budget {
+            shared_budget.take(input).map_err(Unanswered::Failed)?;
             permit.advance = input;
         }
         Ok(permit)
@@ -185,7 +185,7 @@ impl Meter {
 
     /// Counts one request.
     pub fn record(&self, used: Usage) {
-        self.correct_purse(1, cost(used));
+        self.correct_shared_budget(1, cost(used));
         lock(&self.tally).usage += Usage { requests: 1, ..used };
     }
 
@@ -202,16 +202,16 @@ impl Meter {
         Ok(())
     }
 
-    fn correct_purse(&self, sign: i64, tokens: u64) {
-        if let Some(purse) = self.purse.as_ref().filter(|_| tokens > 0) {
+    fn correct_shared_budget(&self, sign: i64, tokens: u64) {
+        if let Some(shared_budget) = self.shared_budget.as_ref().filter(|_| tokens > 0) {
             // No server's count is believed beyond this, so that the purse's sum cannot overflow.
-            purse.correct(sign * i64::from(u32::try_from(tokens).unwrap_or(u32::MAX)));
+            shared_budget.correct(sign * i64::from(u32::try_from(tokens).unwrap_or(u32::MAX)));
         }
     }
 }
 
 pub struct SetAside<'a> {
-    meter: &'a Meter,
+    meter: &'a UsageMeter,
     tokens: u64,
 }
 
@@ -242,7 +242,7 @@ impl Permit<'_> {
 
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
-        self.meter.correct_purse(-1, self.advance);
+        self.meter.correct_shared_budget(-1, self.advance);
         let mut tally = lock(&self.meter.tally);
         tally.reserved -= self.reserved;
         tally.exchanged -= self.sent + self.received.get();

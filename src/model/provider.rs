@@ -6,7 +6,7 @@ use url::Url;
 use super::ConfigError;
 use super::credential::{Cloud, KeyVariable};
 use super::wire::Api;
-use crate::net::{Env, variable};
+use crate::support::net::{Env, variable};
 
 pub struct Provider {
     pub name: &'static str,

@@ -13,7 +13,7 @@ use testkit::http::Response;
 use testkit::{Reply, ScriptedModel};
 
 use super::*;
-use crate::state::FileStore;
+use crate::support::state::FileStore;
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
 struct Notes {

@@ -12,6 +12,8 @@ use std::sync::{Arc, Mutex};
 
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+pub use reply::{Decoder, Reply, Stop, Tokens};
+pub use request::{Feature, ModelRequest};
 use rig_core::driver::{Exchange, Model, Opened, Opening, Transport};
 use rig_core::operation::Completion;
 use rig_core::providers::openai::responses_api::wire::Responses;
@@ -21,10 +23,8 @@ use rig_core::streaming::CompletionStream;
 use rig_core::wire::{Body, Encoded, Wire, WireFrame};
 use serde_json::Value;
 
+use super::error::{Kind, RequestError};
 use super::lock;
-use super::setback::{Kind, Setback};
-pub use reply::{Decoder, Reply, Stop, Tokens};
-pub use request::{Feature, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
@@ -58,7 +58,7 @@ impl Api {
 }
 
 /// The request's body, and what reads the reply to it.
-pub fn encode(request: &Request) -> Result<(Value, Decoder), Setback> {
+pub fn encode(request: &ModelRequest) -> Result<(Value, Decoder), RequestError> {
     let (sender, receiver) = unbounded();
     let channels = Channels { body: Arc::default(), frames: Mutex::new(Some(receiver)).into() };
     let model = request.model_for_rig();
@@ -103,12 +103,12 @@ struct Channels {
 }
 
 impl Channels {
-    fn open<W>(&self, wire: W, request: &Request) -> Result<CompletionStream, Setback>
+    fn open<W>(&self, wire: W, request: &ModelRequest) -> Result<CompletionStream, RequestError>
     where
         W: Wire<Op = Completion, Payload = Encoded, Frame = WireFrame>,
     {
         let reply = Model::new(wire, self.clone()).stream(request.for_rig());
-        reply.map_err(|error| Setback::new(Kind::Rejected, error))
+        reply.map_err(|error| RequestError::new(Kind::Rejected, error))
     }
 }
 

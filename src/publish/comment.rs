@@ -8,12 +8,12 @@ use itertools::Itertools;
 
 use super::journal::{Journal, Step};
 use super::{Error, account, ensure_open, once};
-use crate::change::{Comment, PullRequest};
 use crate::forge::{self, Commenter};
-use crate::marker::{Marker, PanelMarker};
-use crate::outcome::{Fate, Posting};
-use crate::redact::Redacted;
-use crate::state::{StateError, Store};
+use crate::repo::change::{Comment, PullRequest};
+use crate::report::marker::{Marker, PanelMarker};
+use crate::report::{Posting, WriteStatus};
+use crate::support::redact::Redacted;
+use crate::support::state::{StateError, Store};
 
 /// Another run holds the lock only while it posts.
 const LOCK_TRIES: u32 = 50;
@@ -63,7 +63,9 @@ pub fn keep_comment(
     let live = live_comment(&pull);
     let draft = draft(live.as_ref());
     match &live {
-        Some(live) if live.says(&draft) => return Ok(settle(forge, &pull, live, Fate::Live)),
+        Some(live) if live.says(&draft) => {
+            return Ok(settle(forge, &pull, live, WriteStatus::Live));
+        }
         Some(live) if live.supersedes(&draft.marker) => {
             return Ok(skipped(&live.comment.url, "a later run has already posted on this head"));
         }
@@ -88,7 +90,7 @@ pub fn keep_comment(
 
     let now = forge.pull(pull.id.number)?;
     let live = holding(&now, &draft).ok_or(Error::NotShown)?;
-    let mut posting = settle(forge, &now, &live, Fate::Posted);
+    let mut posting = settle(forge, &now, &live, WriteStatus::Posted);
     if journal.is_none() {
         posting.note.get_or_insert("with no journal, as the state folder is out of reach".into());
     }
@@ -140,7 +142,7 @@ fn holding<'a>(pull: &'a PullRequest, draft: &Draft) -> Option<Live<'a>> {
 }
 
 /// Deletes the doubles of `kept`, which runs on two machines can leave.
-fn settle(forge: &dyn Commenter, pull: &PullRequest, kept: &Live, fate: Fate) -> Posting {
+fn settle(forge: &dyn Commenter, pull: &PullRequest, kept: &Live, fate: WriteStatus) -> Posting {
     let notes = ours(pull).skip(1).map(|Live { comment: Comment { id, url, .. }, .. }| {
         let is_gone =
             |now: &PullRequest| now.comments.iter().all(|it| it.id != *id).then(String::new);
@@ -160,7 +162,7 @@ fn head_moved(pull: &PullRequest) -> Posting {
 }
 
 fn skipped(url: &str, why: &str) -> Posting {
-    Posting::comment(url, Fate::Skipped, Some(why))
+    Posting::comment(url, WriteStatus::Skipped, Some(why))
 }
 
 impl Draft {

@@ -7,15 +7,15 @@ use itertools::Itertools;
 
 use super::journal::Journal;
 use super::{Error, ensure_open, once};
-use crate::change::{Account, PullRequest};
 use crate::forge::Error::{Forbidden, NotFound, Other, Uncertain};
-use crate::forge::{Route, Shepherd};
-use crate::state::Store;
+use crate::forge::{AuthorActions, Route};
+use crate::repo::change::{Account, PullRequest};
+use crate::support::state::Store;
 
 /// Done once Copilot is listed as requested, or has given a review that `pull` lacks. It reviews
 /// whatever the head is by then. [`Error::NoCopilot`] is for the user to settle.
 pub fn request_copilot(
-    forge: &dyn Shepherd,
+    forge: &dyn AuthorActions,
     store: &dyn Store,
     pull: &PullRequest,
 ) -> Result<(), Error> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use crate::change::PullId;
-use crate::state::{Lock, Record, Shelf, StateError, Store};
+use crate::repo::change::PullId;
+use crate::support::state::{Collection, Lock, Record, StateError, Store};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,7 +22,7 @@ pub enum Step {
 struct Steps(BTreeMap<usize, Step>);
 
 impl Record for Steps {
-    const SHELF: Shelf = Shelf::Journals;
+    const COLLECTION: Collection = Collection::Journals;
     const VERSION: u32 = 1;
 }
 
@@ -37,7 +37,8 @@ pub struct Journal<'a> {
 impl<'a> Journal<'a> {
     pub fn open(store: &'a dyn Store, pull: &PullId, key: String) -> Result<Self, Error> {
         let lock = store.lock(&pull.to_string());
-        let lock = lock.map_err(|source| StateError::Io { shelf: Shelf::Journals, source })?;
+        let lock =
+            lock.map_err(|source| StateError::Io { collection: Collection::Journals, source })?;
         let _lock = lock.ok_or(Error::Busy)?;
         // Every write is looked for on the forge before it is sent, so damage loses little.
         let steps = Steps::load_if_whole(store, &key)?;
@@ -56,5 +57,5 @@ impl<'a> Journal<'a> {
 
 #[test]
 fn journals_of_earlier_releases_open() {
-    crate::state::open_sample::<Steps>("journal");
+    crate::support::state::open_sample::<Steps>("journal");
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::journal::{Journal, Step};
 use super::{Error, ensure_open};
-use crate::change::PullRequest;
 use crate::forge::{self, Reader};
+use crate::repo::change::PullRequest;
 
 const TRIES: u32 = 3;
 /// Lets a write that the forge is still working on become visible. It grows with each try.

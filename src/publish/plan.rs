@@ -4,12 +4,12 @@ use std::cell::LazyCell;
 
 use super::journal::{Journal, Step};
 use super::{Error, account, ensure_open, once};
-use crate::change::{Account, Comment, Gap, PullRequest, ReviewState, Thread};
 use crate::forge::{self, Reviewer, Submission};
-use crate::marker::{Marker, others_words};
-use crate::outcome::{Cause, Fate, Plan, Posting, ReviewWrite, ThreadWrite, Verdict, Write};
-use crate::redact::Redacted;
-use crate::state::Store;
+use crate::repo::change::{Account, Comment, Gap, PullRequest, ReviewState, Thread};
+use crate::report::marker::{Marker, others_words};
+use crate::report::{Cause, Plan, Posting, ReviewWrite, ThreadWrite, Verdict, Write, WriteStatus};
+use crate::support::redact::Redacted;
+use crate::support::state::Store;
 
 const FOLDED_HEADING: &str = "## Confirming existing review threads";
 
@@ -54,7 +54,9 @@ pub fn publish(
     for (index, write) in plan.writes.iter().enumerate() {
         let target = write.in_thread().map_or(&publisher.pull.url, |at| &at.url).clone();
         let outcome = match ledger.last().map(|last| last.fate) {
-            Some(Fate::Failed | Fate::NotAttempted) => Ok(Outcome::new(Fate::NotAttempted)),
+            Some(WriteStatus::Failed | WriteStatus::NotAttempted) => {
+                Ok(Outcome::new(WriteStatus::NotAttempted))
+            }
             _ => publisher.carry_out(index, write),
         };
         let outcome = outcome.unwrap_or_else(|error| Outcome::failed(error.cause(), error));
@@ -77,7 +79,7 @@ struct Publisher<'a> {
 }
 
 struct Outcome {
-    fate: Fate,
+    fate: WriteStatus,
     url: Option<String>,
     note: Option<Redacted>,
     cause: Option<Cause>,
@@ -90,16 +92,16 @@ impl<'a> Publisher<'a> {
             self.refresh()?;
         }
         if let Some(url) = find(write, &self.pull) {
-            return Ok(Outcome::new(Fate::Live).at(url));
+            return Ok(Outcome::new(WriteStatus::Live).at(url));
         }
         if let Some(Step::Done(url)) = self.journal.step(index) {
             let mut replies = self.pull.threads.iter().flat_map(|thread| &thread.replies);
             return Ok(match write {
                 Write::Reply { .. } if replies.all(|reply| reply.url != *url) => {
-                    Outcome::new(Fate::Skipped)
+                    Outcome::new(WriteStatus::Skipped)
                         .because("it was sent earlier, and is no longer shown")
                 }
-                _ => Outcome::new(Fate::Live).at(url.clone()),
+                _ => Outcome::new(WriteStatus::Live).at(url.clone()),
             });
         }
         if self.journal.step(index) == Some(&Step::Refused) {
@@ -108,7 +110,7 @@ impl<'a> Publisher<'a> {
         if let Write::Reply { at, .. } | Write::Resolve(at) = write {
             self.look_at(at)?;
             if let Some(url) = find(write, &self.pull) {
-                return Ok(Outcome::new(Fate::Live).at(url));
+                return Ok(Outcome::new(WriteStatus::Live).at(url));
             }
         }
         if let Some(skipped) = self.if_moot(write, &self.pull) {
@@ -119,7 +121,7 @@ impl<'a> Publisher<'a> {
         self.journal.record(index, Step::Sent)?;
         self.is_current = false;
         match self.send(write) {
-            Ok(outcome) if outcome.fate == Fate::Skipped => Ok(outcome),
+            Ok(outcome) if outcome.fate == WriteStatus::Skipped => Ok(outcome),
             Ok(outcome) => {
                 self.journal.record(index, Step::Done(outcome.url.clone().unwrap_or_default()))?;
                 let Write::Reply { at, .. } = write else { return Ok(outcome) };
@@ -151,7 +153,7 @@ impl<'a> Publisher<'a> {
     }
 
     fn if_moot(&self, write: &Write, pull: &PullRequest) -> Option<Outcome> {
-        let skipped = |why| Outcome::new(Fate::Skipped).because(why);
+        let skipped = |why| Outcome::new(WriteStatus::Skipped).because(why);
         let at = write.in_thread()?;
         let Some(thread) = thread(at, pull).filter(|thread| !thread.is_resolved) else {
             return Some(skipped("the thread has since been resolved or deleted"));
@@ -262,7 +264,7 @@ impl<'a> Publisher<'a> {
         } else {
             "the thread stays open"
         };
-        Outcome::new(Fate::Refused).because(format!("{fallback}: {}", why.to_string()))
+        Outcome::new(WriteStatus::Refused).because(format!("{fallback}: {}", why.to_string()))
     }
 
     fn refresh(&mut self) -> Result<(), Error> {
@@ -284,16 +286,16 @@ impl<'a> Publisher<'a> {
 }
 
 impl Outcome {
-    fn new(fate: Fate) -> Self {
+    fn new(fate: WriteStatus) -> Self {
         Self { fate, url: None, note: None, cause: None }
     }
 
     fn posted(url: String) -> Self {
-        Self::new(Fate::Posted).at(url)
+        Self::new(WriteStatus::Posted).at(url)
     }
 
     fn failed(cause: Cause, why: impl ToString) -> Self {
-        Self { cause: Some(cause), ..Self::new(Fate::Failed).because(why) }
+        Self { cause: Some(cause), ..Self::new(WriteStatus::Failed).because(why) }
     }
 
     fn at(self, url: String) -> Self {
@@ -366,11 +368,11 @@ fn with_folded(body: &Redacted, folded: &[&Redacted]) -> Redacted {
 fn read_back(plan: &Plan, forge: &dyn Reviewer, ledger: &mut [Posting]) {
     let pull = LazyCell::new(|| forge.pull(plan.pull.number));
     for (posting, write) in ledger.iter_mut().zip(&plan.writes) {
-        if posting.fate != Fate::Posted || matches!(write, Write::Reply { .. }) {
+        if posting.fate != WriteStatus::Posted || matches!(write, Write::Reply { .. }) {
             continue;
         }
         if let Some(why) = doubt(write, pull.as_ref()) {
-            (posting.fate, posting.cause) = (Fate::Failed, Some(Cause::ReadBack));
+            (posting.fate, posting.cause) = (WriteStatus::Failed, Some(Cause::ReadBack));
             posting.note = Some(why.into());
         } else if pull.as_ref().is_ok_and(|pull| is_contested(write, plan, pull)) {
             let why = "someone wrote in the thread just as it was resolved; read it, and reopen it";

@@ -3,9 +3,9 @@
 #[cfg(test)]
 mod tests;
 
-use crate::change::PullRequest;
-use crate::git::{Error, Oid, Remote, is_trunk};
-use crate::redact::Redacted;
+use crate::repo::change::PullRequest;
+use crate::repo::git::{Error, Oid, Remote, is_trunk};
+use crate::support::redact::Redacted;
 
 const ONLY_THE_COMMIT: [&str; 4] =
     ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];

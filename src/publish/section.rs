@@ -11,12 +11,12 @@ use regex::Regex;
 
 use super::journal::Journal;
 use super::{Error, ensure_open, once};
-use crate::change::PullRequest;
-use crate::forge::{MAX_BODY_BYTES, RawBody, Shepherd};
-use crate::marker::Section;
-use crate::pattern::pattern;
-use crate::redact::Redacted;
-use crate::state::Store;
+use crate::forge::{AuthorActions, MAX_BODY_BYTES, RawBody};
+use crate::repo::change::PullRequest;
+use crate::report::marker::Section;
+use crate::support::pattern::pattern;
+use crate::support::redact::Redacted;
+use crate::support::state::Store;
 
 const CUT: &str = "\n\nThe rest is left out, as the body has no room for it.";
 
@@ -29,7 +29,7 @@ pub fn section_key(pull: &PullRequest) -> Option<String> {
 /// whose foreign parts are inert already. If it does not fit, its last blocks are left out.
 /// A line of the old section that `is_ours` disowns is a person's, and is moved below it.
 pub fn keep_section(
-    forge: &dyn Shepherd,
+    forge: &dyn AuthorActions,
     store: &dyn Store,
     number: u64,
     key: &str,

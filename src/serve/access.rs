@@ -1,8 +1,8 @@
 //! The forges and owners that are served, and how we sign in there.
 
 use super::job::Pull;
-use crate::change::ForgeKind;
 use crate::forge::{self, App, Login, Repository, Site};
+use crate::repo::change::ForgeKind;
 
 pub struct Access {
     /// One of each kind at most.

@@ -9,8 +9,8 @@ use super::database::{Database, changed, signed};
 use super::lease::Lease;
 use super::today;
 use crate::forge::Repository;
-use crate::model::Purse;
-use crate::redact::Redacted;
+use crate::model::SharedBudget;
+use crate::support::redact::Redacted;
 
 /// One job's way to the budget, for threads that may block.
 pub struct Budget {
@@ -63,7 +63,7 @@ impl Budget {
     }
 }
 
-impl Purse for Budget {
+impl SharedBudget for Budget {
     fn take(&self, tokens: u64) -> Result<(), Redacted> {
         if self.lease.is_over() {
             return Err("another worker has taken this review over".into());

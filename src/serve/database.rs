@@ -14,8 +14,8 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, PgPool, SqlSafeStr, SqlitePool};
 
-use crate::redact::Redacted;
-use crate::state::create_private_folder;
+use crate::support::redact::Redacted;
+use crate::support::state::create_private_folder;
 
 /// A database's version is the number of these that it has had.
 const MIGRATIONS: [&str; 1] = [include_str!("database/1.sql")];
@@ -115,7 +115,7 @@ impl Database {
 fn create_private_file(path: &Path) -> io::Result<()> {
     path.parent().map(create_private_folder).transpose()?;
     let mut file = File::options();
-    crate::platform::private_file(&mut file);
+    crate::support::platform::private_file(&mut file);
     match file.write(true).create_new(true).open(path) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),

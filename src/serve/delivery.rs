@@ -7,10 +7,10 @@ use ring::hmac;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::job::{Cue, Pull};
-use crate::change::ForgeKind;
-use crate::git::Oid;
-use crate::marker::Marker;
+use super::job::{Pull, Trigger};
+use crate::repo::change::ForgeKind;
+use crate::repo::git::Oid;
+use crate::report::marker::Marker;
 
 const COMMAND: [&str; 2] = ["/peerage", "review"];
 /// An edit changes what the description's lens reads, and on Gitea it ends a draft.
@@ -87,7 +87,11 @@ struct User {
 
 impl Signed<'_> {
     /// `None` for an event that calls for no review.
-    pub fn cue(&self, forge: ForgeKind, event: &str) -> serde_json::Result<Option<(Pull, Cue)>> {
+    pub fn cue(
+        &self,
+        forge: ForgeKind,
+        event: &str,
+    ) -> serde_json::Result<Option<(Pull, Trigger)>> {
         let pull = |it: Repository, number| Pull::new(forge, &it.full_name, number);
         Ok(match event {
             "pull_request" => {
@@ -95,7 +99,7 @@ impl Signed<'_> {
                     serde_json::from_slice(&self.json())?;
                 let is_ready = it.draft != Some(true) && it.state.as_deref() != Some("closed");
                 let head = it.head.and_then(|head| Oid::parse(&head.sha));
-                let cue = Cue::Change { head: head.map(|head| head.to_string()) };
+                let cue = Trigger::Change { head: head.map(|head| head.to_string()) };
                 (is_ready && CHANGES.contains(&&*action))
                     .then(|| (pull(repository, it.number), cue))
             }
@@ -105,7 +109,7 @@ impl Signed<'_> {
                 let asks = action == "created"
                     && issue.pull_request.is_some()
                     && is_command(&comment.body);
-                let cue = Cue::Command { login: comment.user.login, comment: comment.id };
+                let cue = Trigger::Command { login: comment.user.login, comment: comment.id };
                 asks.then(|| (pull(repository, issue.number), cue))
             }
             _ => None,
@@ -150,7 +154,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::marker::PanelMarker;
+    use crate::report::marker::PanelMarker;
 
     #[test]
     fn the_signature_in_githubs_documentation_fits_only_its_own_body() {
@@ -197,7 +201,7 @@ mod tests {
         }
     }
 
-    fn cue(event: &str, body: &Value) -> Option<Cue> {
+    fn cue(event: &str, body: &Value) -> Option<Trigger> {
         let cue = Signed(body.to_string().as_bytes()).cue(ForgeKind::GitHub, event).unwrap();
         cue.map(|(_, cue)| cue)
     }
@@ -222,7 +226,7 @@ mod tests {
                 "comment": { "id": 9, "body": "/peerage review", "user": { "login": "ann" } },
             })
         };
-        let command = Cue::Command { login: "ann".into(), comment: 9 };
+        let command = Trigger::Command { login: "ann".into(), comment: 9 };
         assert_eq!(cue("issue_comment", &of_comment("created", json!({}))), Some(command));
         assert_eq!(cue("issue_comment", &of_comment("edited", json!({}))), None);
         assert_eq!(cue("issue_comment", &of_comment("created", Value::Null)), None);

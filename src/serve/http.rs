@@ -20,8 +20,8 @@ use tokio::time::{sleep, timeout};
 
 use super::database::changed;
 use super::{Service, queue};
-use crate::change::ForgeKind;
-use crate::net;
+use crate::repo::change::ForgeKind;
+use crate::support::net;
 
 /// The events that we read take some tens of kilobytes, and a few hundred at worst.
 const MAX_BODY_BYTES: usize = 2 << 20;

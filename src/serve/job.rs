@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::ForgeKind;
+use crate::repo::change::ForgeKind;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pull {
@@ -17,7 +17,7 @@ pub struct Pull {
 /// Why a pull request is to be reviewed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Cue {
+pub enum Trigger {
     /// It has changed, and was said to have this head.
     Change { head: Option<String> },
     /// Someone asked for it, who may have no right to.
@@ -27,7 +27,7 @@ pub enum Cue {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub pull: Pull,
-    pub cue: Cue,
+    pub cue: Trigger,
     /// How many changes had been heard of by then.
     pub changes: i64,
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::database::{Database, changed, rows, signed};
-use super::job::{Cue, Job, Pull};
-use crate::change::ForgeKind;
+use super::job::{Job, Pull, Trigger};
+use crate::repo::change::ForgeKind;
 
 /// Takes the forge, the repository, the number, how many changes to add, and the head if known.
 pub const HEAR: &str = "
@@ -27,8 +27,8 @@ pub async fn is_superseded(database: &Database, job: &Job) -> sqlx::Result<bool>
         i64::from(*number),
     )?;
     Ok(known.first().is_some_and(|&(changes, command)| match job.cue {
-        Cue::Change { .. } => changes > job.changes,
-        Cue::Command { comment, .. } => command >= signed(comment),
+        Trigger::Change { .. } => changes > job.changes,
+        Trigger::Command { comment, .. } => command >= signed(comment),
     }))
 }
 
@@ -36,8 +36,8 @@ pub async fn is_superseded(database: &Database, job: &Job) -> sqlx::Result<bool>
 pub async fn settle(database: &Database, job: &Job, head: Option<&str>) -> sqlx::Result<()> {
     let Pull { forge, repository, number } = &job.pull;
     let command = match job.cue {
-        Cue::Command { comment, .. } => Some(signed(comment)),
-        Cue::Change { .. } => None,
+        Trigger::Command { comment, .. } => Some(signed(comment)),
+        Trigger::Change { .. } => None,
     };
     changed!(
         database,

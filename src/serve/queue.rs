@@ -10,7 +10,7 @@ use sqlx::{AssertSqlSafe, PgConnection, SqliteConnection};
 use tokio::runtime::{Builder, Runtime};
 
 use super::database::{Database, DatabaseError, Location, changed, on_either, rows, signed};
-use super::job::{Cue, Job, Pull};
+use super::job::{Job, Pull, Trigger};
 use super::{DAY, pulls};
 
 /// A release that changes `Job` takes a new name.
@@ -75,10 +75,10 @@ impl Push for PgConnection {
 
 /// Stores a job. A change supersedes the earlier ones in the same transaction; a command, which
 /// may be a stranger's, supersedes nothing.
-pub async fn push(database: &Database, pull: Pull, cue: Cue) -> sqlx::Result<()> {
+pub async fn push(database: &Database, pull: Pull, cue: Trigger) -> sqlx::Result<()> {
     let (changes, head, delay) = match &cue {
-        Cue::Change { head } => (1_i64, head.clone(), SETTLING_TIME),
-        Cue::Command { .. } => (0, None, Duration::ZERO),
+        Trigger::Change { head } => (1_i64, head.clone(), SETTLING_TIME),
+        Trigger::Command { .. } => (0, None, Duration::ZERO),
     };
     on_either!(database, pool => {
         let mut transaction = pool.begin().await?;
@@ -251,7 +251,7 @@ impl Queue {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::change::ForgeKind;
+    use crate::repo::change::ForgeKind;
     use crate::serve::database::tests::scratch;
     use crate::serve::since_1970;
 
@@ -265,7 +265,7 @@ mod tests {
     async fn a_change_waits_for_the_rest_of_its_burst() {
         let (database, _folder) = scratch().await;
         let (before, pull) = (since_1970(), Pull::new(ForgeKind::GitHub, "acme/widgets", 1));
-        push(&database, pull, Cue::Change { head: None }).await.unwrap();
+        push(&database, pull, Trigger::Change { head: None }).await.unwrap();
         let due: Vec<(i64,)> = rows!(&database, "SELECT run_at FROM jobs").unwrap();
         assert!(due[0].0 >= signed((before + SETTLING_TIME).as_secs()));
     }
@@ -284,7 +284,7 @@ mod tests {
             ("Pending", 0, days_ago(20), true),
         ] {
             let pull = Pull::new(ForgeKind::GitHub, "acme/widgets", 1);
-            push(&database, pull, Cue::Change { head: None }).await.unwrap();
+            push(&database, pull, Trigger::Change { head: None }).await.unwrap();
             let end = "UPDATE jobs SET status = $1, attempts = $2, done_at = unixepoch() - $3";
             changed!(&database, end, status, attempts, age).unwrap();
             prune(&database).await.unwrap();

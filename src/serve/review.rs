@@ -7,20 +7,20 @@ use tokio::runtime::Handle;
 use tokio::task::JoinError;
 
 use super::budget::Budget;
-use super::job::{Cue, Job};
+use super::job::{Job, Trigger};
 use super::lease::Lease;
 use super::queue::MAX_ATTEMPTS;
-use super::shelves::Shelves;
+use super::store::DatabaseStore;
 use super::{DatabaseError, Service, SignIn, since_1970, sweep};
-use crate::change::{self, PullRequest, PullState};
-use crate::forge::{self, Commenter, Commits, Patience, Place, ReadError, Repository, Token};
-use crate::git::Oid;
-use crate::memory::Memory;
+use crate::checks::memory::Memory;
+use crate::commands::{Selection, Subject, SubjectError, panel};
+use crate::forge::{self, Commenter, Commits, Place, ReadError, Repository, RetryPolicy, Token};
 use crate::model::Attempt;
-use crate::outcome::{Part, Report};
 use crate::publish;
-use crate::redact::Redacted;
-use crate::workflow::{Selection, Subject, SubjectError, panel};
+use crate::repo::change::{self, PullRequest, PullState};
+use crate::repo::git::Oid;
+use crate::report::{LensStatus, Report};
+use crate::support::redact::Redacted;
 
 pub struct Review {
     pub service: Arc<Service>,
@@ -73,8 +73,8 @@ impl Review {
     ) -> Result<Outcome, Failure> {
         let started = u64::try_from(since_1970().as_millis()).unwrap_or_default();
         let (config, Job { pull, cue, .. }) = (&self.service.config, &self.job);
-        let is_asked_for = matches!(cue, Cue::Command { .. });
-        if let Cue::Command { login, .. } = cue
+        let is_asked_for = matches!(cue, Trigger::Command { .. });
+        if let Trigger::Command { login, .. } = cue
             && !forge.can_write(login)?
         {
             return Ok(Outcome::Refused);
@@ -96,7 +96,7 @@ impl Review {
             |it: &PullRequest| it.state == PullState::Open && (is_asked_for || !it.is_draft);
         let Some(pull) = change.pull.clone().filter(is_ready) else { return Ok(Outcome::NotReady) };
         // Either the delivery is late or the forge's API is, so the API gets one more chance.
-        if let (Cue::Change { head: Some(head) }, 1) = (cue, self.attempt)
+        if let (Trigger::Change { head: Some(head) }, 1) = (cue, self.attempt)
             && head != pull.head.as_str()
         {
             return Err(Failure::ours("the forge does not show the head that it announced"));
@@ -107,7 +107,7 @@ impl Review {
         let selection = Selection { is_from_scratch: is_asked_for, ..Selection::default() };
         let subject = Subject::new(change, &memory, selection)?;
         let database = &self.service.database;
-        let store = Arc::new(Shelves::new(database, repository));
+        let store = Arc::new(DatabaseStore::new(database, repository));
         let budget =
             Arc::new(Budget::new(database, self.lease.clone(), repository, config.daily_budget));
         let answers = Attempt::begin(store.clone(), &subject.change.label, is_asked_for);
@@ -154,7 +154,7 @@ impl Review {
         let (forge, _) = open(sign_in, &repository)?;
         let pull = forge.pull(self.job.pull.number.into())?;
         self.confirm_lease()?;
-        let store = Shelves::new(&self.service.database, &repository);
+        let store = DatabaseStore::new(&self.service.database, &repository);
         Ok(panel::post_failure(reason, &pull, &*forge, &store).map(drop)?)
     }
 
@@ -166,7 +166,7 @@ impl Review {
 
 fn open(sign_in: &SignIn, repository: &Repository) -> Result<(Arc<dyn Commenter>, Token), Failure> {
     let login = sign_in.login(repository)?;
-    Ok((login.open(repository, Patience::Full), login.token))
+    Ok((login.open(repository, RetryPolicy::Full), login.token))
 }
 
 fn clone_in(folder: &Path, repository: &Repository) -> Place {
@@ -176,7 +176,7 @@ fn clone_in(folder: &Path, repository: &Repository) -> Place {
 /// A failure that another attempt may mend.
 fn why_unanswered(report: &Report) -> Option<&Redacted> {
     report.lenses.iter().find_map(|lens| match &lens.model {
-        Part::Failed(reason) => Some(reason),
+        LensStatus::Failed(reason) => Some(reason),
         _ => None,
     })
 }

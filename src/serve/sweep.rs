@@ -12,7 +12,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
 use super::database::{Database, changed, rows, signed};
-use super::job::{Cue, Pull};
+use super::job::{Pull, Trigger};
 use super::lease::Lease;
 use super::{DAY, Service, SignIn, pulls, queue, today};
 use crate::forge::{self, Login, Repository, Site};
@@ -118,7 +118,8 @@ async fn catch_up(
         if let (Ok(number), false) =
             (u32::try_from(number), known.get(&signed(number)) == Some(&head))
         {
-            let (pull, cue) = (Pull::new(forge, &name, number), Cue::Change { head: Some(head) });
+            let (pull, cue) =
+                (Pull::new(forge, &name, number), Trigger::Change { head: Some(head) });
             queue::push(&service.database, pull, cue).await?;
             service.metrics.swept.inc();
             found += 1;

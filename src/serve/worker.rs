@@ -12,12 +12,12 @@ use tokio::time::sleep;
 use tracing::{Instrument, Span};
 
 use super::database::Database;
-use super::job::{Cue, Job};
+use super::job::{Job, Trigger};
 use super::lease::Lease;
 use super::queue::{self, Claim};
 use super::review::{Failure, Outcome, Review};
 use super::{GRACE, Service, pulls, unique_name};
-use crate::net;
+use crate::support::net;
 
 /// Of both the engine's worker and the lease on a pull request.
 const HEARTBEAT: Duration = Duration::from_secs(3);
@@ -133,7 +133,7 @@ async fn attempt(
     if !lease.release().await? {
         // We were paused for longer than the lease, and may have written over a newer review.
         tracing::warn!("the lease was lost, so the pull request will be read again");
-        queue::push(database, pull, Cue::Change { head: None }).await?;
+        queue::push(database, pull, Trigger::Change { head: None }).await?;
     }
     outcome
 }

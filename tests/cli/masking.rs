@@ -5,8 +5,8 @@ use std::fs;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
-use peerage::change::Text;
-use peerage::redact::Redacted;
+use peerage::repo::change::Text;
+use peerage::support::redact::Redacted;
 use serde_json::json;
 use testkit::{Repo, ScriptedModel};
 

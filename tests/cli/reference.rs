@@ -2,7 +2,7 @@
 
 use clap::{Arg, Command};
 use itertools::Itertools;
-use peerage::settings::{Settings, UserConfig};
+use peerage::support::settings::{Settings, UserConfig};
 use serde_json::{Value, json};
 use testkit::Repo;
 use testkit::docs::assert_current;

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use peerage::marker::{Marker, Section, basis_in};
+use peerage::report::marker::{Marker, Section, basis_in};
 use serde_json::{Value, json};
 use testkit::Repo;
 use testkit::stored::{assert_keeps, sample};

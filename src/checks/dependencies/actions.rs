@@ -3,7 +3,7 @@
 use super::document::Node;
 use super::manifest::{Dependency, Ecosystem, Fault, Manifest, Scope};
 use super::version::{Pin, is_commit, numbers};
-use crate::change::{Role, Text};
+use crate::repo::change::{Role, Text};
 
 pub static ACTIONS: Ecosystem = Ecosystem::unlocked(owns, parse);
 

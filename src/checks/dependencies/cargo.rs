@@ -3,7 +3,7 @@
 use super::document::Node;
 use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::Pin;
-use crate::change::{Text, file_name};
+use crate::repo::change::{Text, file_name};
 
 pub static CARGO: Ecosystem = Ecosystem {
     owns: |path| file_name(path) == "Cargo.toml",

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::document::Node;
 use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Manifest, Scope};
 use super::{npm, version};
-use crate::change::{Text, file_name};
+use crate::repo::change::{Text, file_name};
 
 pub static COMPOSER: Ecosystem = Ecosystem {
     owns: |path| file_name(path) == "composer.json",

@@ -7,9 +7,9 @@ use saphyr::{MarkedYaml, YamlData};
 use toml::de::{DeTable, DeValue};
 
 use super::manifest::{Fault, Index};
-use crate::change::Text;
 use crate::checks::yaml;
-use crate::pattern::pattern;
+use crate::repo::change::Text;
+use crate::support::pattern::pattern;
 
 /// Asking for what is not there gives an empty node, so lookups chain.
 #[derive(Debug, Default)]

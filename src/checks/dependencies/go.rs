@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::is_commit;
-use crate::change::{Text, file_name};
+use crate::repo::change::{Text, file_name};
 
 pub static GO: Ecosystem = Ecosystem {
     owns: |path| file_name(path) == "go.mod",

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::document::Node;
 use super::manifest::{Ecosystem, Fault, Index, Manifest, Scope};
 use super::maven::artifact;
-use crate::change::Text;
+use crate::repo::change::Text;
 
 pub static SCRIPT: Ecosystem = Ecosystem::unlocked(
     |path| path.trim_end_matches(".kts").ends_with(".gradle"),

@@ -7,8 +7,8 @@ use super::survey::{File, Move, Survey};
 use super::trust::{Place, Trust};
 use super::version::Pin;
 use super::{BROKEN, DIRECT, DOWNGRADE, MAJOR_JUMP, MISMATCH, UNPINNED, UNTRUSTED, summary};
-use crate::change::{Purpose, file_name};
 use crate::finding::{Finding, Location};
+use crate::repo::change::{Purpose, file_name};
 
 const WORDS_FOR_GOING_UP: [&str; 3] = ["bump", "upgrad", "updat"];
 const WORDS_FOR_GOING_DOWN: [&str; 9] =

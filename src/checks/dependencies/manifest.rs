@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::version::Pin;
-use crate::change::Text;
+use crate::repo::change::Text;
 
 pub struct Ecosystem {
     /// Whether the file at this path is one of its manifests.

@@ -6,7 +6,7 @@ use super::document::Node;
 use super::manifest::{
     Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope,
 };
-use crate::change::{Text, file_name};
+use crate::repo::change::{Text, file_name};
 
 pub static NPM: Ecosystem = Ecosystem {
     owns: |path| file_name(path) == "package.json",

@@ -8,7 +8,7 @@ use super::manifest::{
     Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope,
 };
 use super::{npm, version};
-use crate::change::{Role, Text, file_name};
+use crate::repo::change::{Role, Text, file_name};
 
 pub static REQUIREMENTS: Ecosystem =
     Ecosystem::unlocked(is_requirements, |text| Ok(requirements(text, Scope::Runtime)));

@@ -12,9 +12,9 @@ use super::manifest::{
 };
 use super::trust::{Place, Trust};
 use super::{ECOSYSTEMS, version};
-use crate::change::{Diff, FileChange, Role, Status, Text, file_name};
-use crate::checks::{Context, Halt};
-use crate::redact::Redacted;
+use crate::checks::{Context, NotRun};
+use crate::repo::change::{Diff, FileChange, Role, Status, Text, file_name};
+use crate::support::redact::Redacted;
 
 const MAX_SIBLINGS: usize = 30;
 /// Each entry of a manifest is compared with every other.
@@ -65,7 +65,7 @@ pub struct Move<'s> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(context: &Context<'a>) -> Result<Self, Halt> {
+    pub fn of(context: &Context<'a>) -> Result<Self, NotRun> {
         let mut survey = Self::default();
         let mut is_touched = false;
         for (file, diff) in context.change.diffs() {
@@ -94,7 +94,7 @@ impl<'a> Survey<'a> {
                 is_touched = true;
             }
         }
-        if is_touched { Ok(survey) } else { Err(Halt::Skip("no manifest changed")) }
+        if is_touched { Ok(survey) } else { Err(NotRun::Skip("no manifest changed")) }
     }
 
     fn add(
@@ -149,7 +149,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Gives each manifest the nearest lockfile at or above its folder, if that one locks it.
-    pub fn read_lockfiles(&mut self, context: &Context<'a>) -> Result<(), Halt> {
+    pub fn read_lockfiles(&mut self, context: &Context<'a>) -> Result<(), NotRun> {
         let candidates = self.files.iter().map(File::lockfile_candidates).collect_vec();
         let paths = candidates.iter().flatten().map(|(path, _)| path.as_str()).unique();
         context.code.read_all(&paths.collect_vec())?;
@@ -174,7 +174,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Finds how the project has pinned so far, for the manifests that cannot show it themselves.
-    pub fn read_siblings(&mut self, context: &Context) -> Result<(), Halt> {
+    pub fn read_siblings(&mut self, context: &Context) -> Result<(), NotRun> {
         let is_first = |file: &&mut File| {
             file.old.dependencies.is_empty() && !file.new.dependencies.is_empty()
         };
@@ -218,7 +218,7 @@ impl<'a> Survey<'a> {
 
     /// Under a `go.work`, modules of the repository need no sums for one another, and share
     /// those of others' code.
-    fn exempt_workspace_modules(&mut self, context: &Context) -> Result<(), Halt> {
+    fn exempt_workspace_modules(&mut self, context: &Context) -> Result<(), NotRun> {
         let is_go = |path: &str| file_name(path) == "go.mod";
         let is_stale = |file: &File| file.new.dependencies.iter().any(|it| file.is_mismatched(it));
         if !self.files.iter().any(|file| is_go(&file.path) && is_stale(file)) {
@@ -248,7 +248,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The base's other manifests are read only when some address is in doubt.
-    pub fn trust(&self, context: &Context) -> Result<Trust, Halt> {
+    pub fn trust(&self, context: &Context) -> Result<Trust, NotRun> {
         let mut trust = Trust::new(&context.settings.dependencies.trusted_sources);
         self.files.iter().flat_map(|file| addresses(&file.old)).for_each(|it| trust.admit(it));
         let mut places = self.files.iter().flat_map(|it| addresses(&it.new)).filter_map(Place::of);
@@ -386,7 +386,8 @@ impl Move<'_> {
 /// Manifests in fixtures and vendored code are not the project's.
 fn ecosystem_of(path: &str) -> Option<&'static Ecosystem> {
     let ecosystem = ECOSYSTEMS.into_iter().find(|ecosystem| (ecosystem.owns)(path))?;
-    (Role::of(path) != Role::Test && !crate::change::seems_third_party(path)).then_some(ecosystem)
+    (Role::of(path) != Role::Test && !crate::repo::change::seems_third_party(path))
+        .then_some(ecosystem)
 }
 
 /// The manifest in a lockfile's own folder.

@@ -8,8 +8,8 @@ use proptest::prelude::*;
 
 use super::trust::Place;
 use super::{CHECK, ECOSYSTEMS, version};
-use crate::change::Text;
 use crate::checks::testing::Case;
+use crate::repo::change::Text;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 

@@ -7,11 +7,11 @@ use regex::Regex;
 
 use super::document::Node;
 use super::version::{floor, is_lower, numbers};
-use crate::change::{Role, Text, file_name, folder_of};
 use crate::checks::listing::FEW;
-use crate::checks::{Checked, Context, Halt, some_of};
+use crate::checks::{Checked, Context, NotRun, some_of};
 use crate::finding::{Class, Finding, Rule};
-use crate::pattern::pattern;
+use crate::repo::change::{Role, Text, file_name, folder_of};
+use crate::support::pattern::pattern;
 
 pub static OUTDATED: Rule = Rule::check(
     "outdated-toolchain",
@@ -94,7 +94,7 @@ struct Use<'a> {
     version: Vec<u64>,
 }
 
-pub fn check(context: &Context) -> Result<Checked, Halt> {
+pub fn check(context: &Context) -> Result<Checked, NotRun> {
     let manifests = context.change.diffs_of(Role::Manifest);
     let rises = manifests.filter_map(|(file, diff)| {
         let toolchain = TOOLCHAINS.iter().find(|it| it.manifest == file.name())?;
@@ -116,7 +116,7 @@ pub fn check(context: &Context) -> Result<Checked, Halt> {
 
 impl Rise<'_> {
     /// Those of the builds that this manifest is the nearest one above.
-    fn uses<'c>(&self, context: &'c Context) -> Result<Vec<Use<'c>>, Halt> {
+    fn uses<'c>(&self, context: &'c Context) -> Result<Vec<Use<'c>>, NotRun> {
         let paths = context.code.paths()?.iter().map(String::as_str);
         let manifests = paths.clone().filter(|path| file_name(path) == self.toolchain.manifest);
         let folders =

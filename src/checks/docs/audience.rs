@@ -9,9 +9,9 @@ use serde_json::Value as Json;
 use toml::{Table, Value as Toml};
 
 use super::is_page;
-use crate::change::{FileChange, Role, Text, file_name, folder_of};
-use crate::code::{Code, is_product};
-use crate::git;
+use crate::repo::change::{FileChange, Role, Text, file_name, folder_of};
+use crate::repo::code::{Code, is_product};
+use crate::repo::git;
 
 const MAX_CRATES: usize = 200;
 

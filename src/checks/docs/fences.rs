@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use crate::change::{Diff, FileChange, Text};
 use crate::finding::{Class, Finding, Rule};
+use crate::repo::change::{Diff, FileChange, Text};
 
 pub static UNCLOSED: Rule =
     Rule::check("unclosed-fence", Class::Optional, "A Markdown code block is left open.");

@@ -6,12 +6,12 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{audience, is_page, redeclared, signature};
-use crate::change::{Change, Diff, FileChange, Role, Text, file_name, folder_of};
 use crate::checks::Context;
-use crate::code::{Definition, Difference, Match, Symbol, find_word, is_product};
 use crate::finding::{Class, Finding, Rule};
-use crate::git;
-use crate::pattern::pattern;
+use crate::repo::change::{Change, Diff, FileChange, Role, Text, file_name, folder_of};
+use crate::repo::code::{Definition, Difference, Match, Symbol, find_word, is_product};
+use crate::repo::git;
+use crate::support::pattern::pattern;
 
 pub static INCOMPATIBLE: Rule = Rule::check(
     "incompatible-interface",

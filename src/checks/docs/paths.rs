@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::change::{FileChange, Role, Status, file_name, folder_of, joined};
 use crate::checks::listing::{FEW, some_of};
-use crate::checks::{Checked, Context, Halt};
-use crate::code::Match;
+use crate::checks::{Checked, Context, NotRun};
 use crate::finding::{Class, Finding, Rule};
+use crate::repo::change::{FileChange, Role, Status, file_name, folder_of, joined};
+use crate::repo::code::Match;
 
 pub static DANGLING: Rule = Rule::check(
     "dangling-path",
@@ -19,7 +19,7 @@ pub static DANGLING: Rule = Rule::check(
 /// Each name makes the search slower.
 const MAX_NAMES: usize = 100;
 
-pub fn check(context: &Context) -> Result<Checked, Halt> {
+pub fn check(context: &Context) -> Result<Checked, NotRun> {
     let files = context.change.files.iter();
     let gone = files.filter(|file| matches!(file.status, Status::Deleted | Status::Renamed { .. }));
     let mut gone: BTreeMap<_, _> = gone.filter_map(|file| Some((file.old_path()?, file))).collect();
@@ -56,7 +56,7 @@ fn should_be_current(context: &Context, found: &Match) -> bool {
     let is_new = file.and_then(FileChange::diff).is_some_and(|diff| diff.is_added(found.line));
     match file.map_or_else(|| Role::of(&found.path), |file| file.role) {
         Role::Changelog | Role::Lockfile | Role::Generated | Role::Data => false,
-        _ if crate::change::seems_third_party(&found.path) => false,
+        _ if crate::repo::change::seems_third_party(&found.path) => false,
         Role::Docs => !is_new || found.text.contains("]("),
         _ => !found.path.ends_with("ignore"),
     }

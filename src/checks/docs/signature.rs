@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use crate::code::{Definition, find_word};
+use crate::repo::code::{Definition, find_word};
 
 /// True only where the signatures prove it. Outside Go, a changed type may be a wider one.
 pub fn breaks_callers(old: &Definition, new: &Definition, extension: &str) -> bool {

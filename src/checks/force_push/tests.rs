@@ -1,8 +1,7 @@
 use super::*;
-use crate::change::Review;
-use crate::change::{Comment, ReviewState};
 use crate::checks::testing::Case;
-use crate::marker::ThreadMarker;
+use crate::repo::change::{Comment, Review, ReviewState};
+use crate::report::marker::ThreadMarker;
 
 pub fn case() -> Case {
     Case::new(&[], &[("a.py", "a = 1\nb = 2\n"), ("c.py", "c = 3\n")])

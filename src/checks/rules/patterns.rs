@@ -8,12 +8,12 @@ use std::ops::Range;
 use ast_grep_config::Severity;
 use itertools::Itertools;
 
-use crate::change::{Role, Side, Text};
-use crate::checks::introduced::{Sighting, introduced};
-use crate::checks::{Checked, Context, Halt};
-use crate::code::{Grammar, RuleFault, SyntaxMatch, SyntaxRule, TeamRules};
+use crate::checks::introduced::{Occurrence, introduced};
+use crate::checks::{Checked, Context, NotRun};
 use crate::finding::{Class, Finding, Rule};
-use crate::redact::Redacted;
+use crate::repo::change::{Role, Side, Text};
+use crate::repo::code::{Grammar, RuleFault, SyntaxMatch, SyntaxRule, TeamRules};
+use crate::support::redact::Redacted;
 
 pub static BROKEN: Rule = Rule::check(
     "broken-rule-file",
@@ -23,7 +23,7 @@ pub static BROKEN: Rule = Rule::check(
 
 const MAX_TITLE_BYTES: usize = 200;
 
-pub fn check(context: &Context) -> Result<Checked, Halt> {
+pub fn check(context: &Context) -> Result<Checked, NotRun> {
     let rules = context.team_rules;
     let mut findings = introduced(context.change, |path, text| look(rules, path, text));
     findings.extend(broken_by_the_change(context)?);
@@ -37,7 +37,7 @@ pub fn check(context: &Context) -> Result<Checked, Halt> {
 }
 
 /// Once merged, a faulty rule would stop every later review.
-fn broken_by_the_change(context: &Context) -> Result<Vec<Finding>, Halt> {
+fn broken_by_the_change(context: &Context) -> Result<Vec<Finding>, NotRun> {
     let Context { change, code, team_rules, .. } = context;
     if !change.files.iter().any(|file| team_rules.is_read_from(&file.path)) {
         return Ok(Vec::new());
@@ -61,7 +61,7 @@ fn broken_by_the_change(context: &Context) -> Result<Vec<Finding>, Halt> {
     Ok(at_head.faults.into_iter().map(finding).collect())
 }
 
-fn look(team: &TeamRules, path: &str, text: &Text) -> Vec<Sighting> {
+fn look(team: &TeamRules, path: &str, text: &Text) -> Vec<Occurrence> {
     // To ast-grep a `.h` file is C, and to us C++.
     let c = Grammar::named("c").filter(|_| path.ends_with(".h"));
     let mut sightings = Vec::new();
@@ -83,12 +83,12 @@ fn sighting(
     found: &SyntaxMatch,
     path: &str,
     text: &Text,
-) -> Sighting {
+) -> Occurrence {
     let class = if rule.severity == Severity::Error { Class::Must } else { Class::Optional };
     let message = Redacted::from(rule.get_message(found)).split_whitespace().join(" ");
     let title = match message.trim_end_matches('.') {
         "" => format!("This breaks the rule `{}`", rule.id),
-        message => crate::ask::clipped(message, MAX_TITLE_BYTES).into_owned(),
+        message => crate::engine::conversation::clipped(message, MAX_TITLE_BYTES).into_owned(),
     };
     let body = rule.note.as_deref().map_or("It matches one of the project's own rules.", str::trim);
     let mut finding = Rule::foreign(&rule.id, class, rule.message.as_str()).finding(title, body);
@@ -100,7 +100,7 @@ fn sighting(
     finding.replacement = edit.and_then(|it| rewritten(text.raw(), &bytes, &it.inserted_text));
     let (first, last) =
         (text.line_at(bytes.start), text.line_at(bytes.end.saturating_sub(1).max(bytes.start)));
-    Sighting {
+    Occurrence {
         // A match may be a whole function, which an edit inside does not make a new one.
         key: found.text().lines().next().unwrap_or_default().to_owned(),
         lines: (first..=last).collect(),

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::change::{Role, Text};
-use crate::checks::introduced::{Sighting, introduced};
+use crate::checks::introduced::{Occurrence, introduced};
 use crate::checks::{Context, any_among};
 use crate::finding::{Class, Finding, Rule};
+use crate::repo::change::{Role, Text};
 
 pub static HIDDEN: Rule = Rule::check(
     "hidden-bidi",
@@ -21,7 +21,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
     introduced(context.change, look)
 }
 
-fn look(path: &str, text: &Text) -> Vec<Sighting> {
+fn look(path: &str, text: &Text) -> Vec<Occurrence> {
     if text.raw().is_ascii() || !text.raw().contains(opens) {
         return Vec::new();
     }
@@ -43,7 +43,7 @@ fn look(path: &str, text: &Text) -> Vec<Sighting> {
         let finding = (HIDDEN.finding("Hidden characters can reorder this line", body))
             .fixed_by("Remove them, or write them as escapes if they are meant.")
             .citing("CWE-451 User interface misrepresentation of critical information");
-        Some(Sighting {
+        Some(Occurrence {
             key: line.into(),
             lines: vec![number],
             finding: Finding { class, ..finding },

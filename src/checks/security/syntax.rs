@@ -12,12 +12,12 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
-use crate::change::{Role, Side, Text};
 use crate::checks::Context;
-use crate::checks::introduced::{Sighting, introduced};
-use crate::code::{Grammar, SyntaxRule, Tracer, compile, documents, is_product};
+use crate::checks::introduced::{Occurrence, introduced};
 use crate::finding::{Class, Finding, Rule};
-use crate::pattern::pattern;
+use crate::repo::change::{Role, Side, Text};
+use crate::repo::code::{Grammar, SyntaxRule, Tracer, compile, documents, is_product};
+use crate::support::pattern::pattern;
 
 pub static SQL: Rule = Rule::check(
     "sql-from-variables",
@@ -106,7 +106,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
     findings
 }
 
-fn look(path: &str, text: &Text) -> Vec<Sighting> {
+fn look(path: &str, text: &Text) -> Vec<Occurrence> {
     let mut sightings = Vec::new();
     let grammar = Grammar::of(path).filter(|_| is_product(path, Role::of(path)));
     if let Some(grammar) = grammar

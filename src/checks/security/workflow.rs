@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use saphyr::MarkedYaml;
 
-use crate::change::{Diff, FileChange, Role};
 use crate::checks::{Checked, Context};
 use crate::finding::{Class, Finding, Rule};
-use crate::pattern::pattern;
+use crate::repo::change::{Diff, FileChange, Role};
+use crate::support::pattern::pattern;
 
 pub static INJECTION: Rule = Rule::check(
     "workflow-injection",

@@ -5,8 +5,8 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 
-use crate::change::{Change, Purpose, Role};
 use crate::checks::{any_among, words_of};
+use crate::repo::change::{Change, Purpose, Role};
 
 /// How many names a mass rename may take away and bring in, together.
 const RENAMED_WORDS: usize = 8;

@@ -2,16 +2,16 @@
 
 use itertools::Itertools;
 
-use crate::change::{FileChange, Role, folder_of};
 use crate::checks::Context;
 use crate::checks::habit::{self, Habit, Precedent};
-use crate::git;
+use crate::repo::change::{FileChange, Role, folder_of};
+use crate::repo::git;
 
 const RECENT_COMMITS: usize = 200;
 
-pub struct Homes(Vec<Precedent>);
+pub struct TestLocations(Vec<Precedent>);
 
-impl Homes {
+impl TestLocations {
     pub fn learn(context: &Context) -> Result<Self, git::Error> {
         habit::precedents(context.code, RECENT_COMMITS).map(Self)
     }

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::change::{Change, Diff, FileChange, Role, Side, Text};
 use crate::checks::Context;
-use crate::code::find_word;
 use crate::finding::{Class, Finding, Rule};
-use crate::pattern::pattern;
+use crate::repo::change::{Change, Diff, FileChange, Role, Side, Text};
+use crate::repo::code::find_word;
+use crate::support::pattern::pattern;
 
 pub static SKIPPED: Rule =
     Rule::check("skipped-test", Class::Optional, "A test is switched off unconditionally.");

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::change::FileChange;
 use crate::checks::listing::{FEW, folded};
 use crate::checks::{Context, some_of};
-use crate::code::is_product;
+use crate::repo::change::FileChange;
+use crate::repo::code::is_product;
 
 /// The added lines of one file that a report has a count for.
 pub struct Measured<'a> {

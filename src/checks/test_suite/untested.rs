@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use itertools::{Either, Itertools};
 
-use super::home::Homes;
-use crate::change::{Diff, FileChange, Role, Side};
+use super::home::TestLocations;
 use crate::checks::Context;
 use crate::checks::intent::Intent;
 use crate::checks::substance::added_logic;
-use crate::code::{Definition, Difference, Symbol, is_product};
 use crate::finding::{Class, Finding, Rule};
-use crate::git;
+use crate::repo::change::{Diff, FileChange, Role, Side};
+use crate::repo::code::{Definition, Difference, Symbol, is_product};
+use crate::repo::git;
 
 pub static FUNCTION: Rule =
     Rule::check("untested-function", Class::Optional, "A new public function has no test.");
@@ -47,7 +47,7 @@ pub fn check(context: &Context) -> Result<Gaps, git::Error> {
     if gaps.is_empty() {
         return Ok(Gaps::default());
     }
-    let homes = Homes::learn(context)?;
+    let homes = TestLocations::learn(context)?;
     // Once for each file: this goes through all of the history, and a file can have many gaps.
     let mut learnt = HashMap::new();
     let (reported, guessed) = gaps.into_iter().partition_map(|gap| {

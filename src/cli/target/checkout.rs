@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::cli::forge::Forges;
-use crate::forge::{self, Login, Patience, Repository, UserRemote};
-use crate::git::Git;
+use crate::forge::{self, Login, Repository, RetryPolicy, UserRemote};
+use crate::repo::git::Git;
 
 #[derive(Clone)]
 pub struct Checkout {
@@ -38,7 +38,7 @@ impl Checkout {
         let is_fork = |UserRemote { repository: ours, .. }: &UserRemote| {
             ours.site == repository.site
                 && ours.name.eq_ignore_ascii_case(&repository.name)
-                && login.open(ours, Patience::Glance).parent() == Ok(Some(repository.clone()))
+                && login.open(ours, RetryPolicy::Glance).parent() == Ok(Some(repository.clone()))
         };
         self.remote_of(repository).is_some() || self.main_remote().is_some_and(is_fork)
     }
@@ -48,7 +48,7 @@ impl Checkout {
         &self,
         main: &UserRemote,
         login: &Login,
-        patience: Patience,
+        patience: RetryPolicy,
     ) -> Result<Option<(Repository, u64)>, forge::Error> {
         let Some(branch) = self.git.branch_named("HEAD") else { return Ok(None) };
         let heads = self.pushed_as(&branch, main);
@@ -88,7 +88,7 @@ impl Checkout {
 pub fn home(
     remote: &UserRemote,
     login: &Login,
-    patience: Patience,
+    patience: RetryPolicy,
 ) -> Result<Repository, forge::Error> {
     let parent = match remote.name.as_str() {
         "upstream" => None,

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::Aside;
 use super::checkout::{self, Checkout};
-use crate::change::Change;
 use crate::cli::forge::Forges;
 use crate::cli::prompt::Terminal;
-use crate::cli::{Error, Machine, output};
-use crate::forge::{self, Login, Patience, Repository};
+use crate::cli::{Environment, Error, output};
+use crate::forge::{self, Login, Repository, RetryPolicy};
+use crate::repo::change::Change;
 
 pub struct Found {
     pub repository: Repository,
@@ -22,7 +22,7 @@ pub struct Found {
 }
 
 pub struct Finder<'a> {
-    pub machine: &'a Machine,
+    pub environment: &'a Environment,
     pub forges: &'a Forges<'a>,
     pub checkout: Option<&'a Checkout>,
     /// Only a pull request will do, so whatever hides one is an error.
@@ -64,14 +64,14 @@ impl Finder<'_> {
             ))
         })?;
         let login = self.forges.login(&remote.repository.site)?;
-        let repository = checkout::home(remote, &login, Patience::Full)?;
+        let repository = checkout::home(remote, &login, RetryPolicy::Full)?;
         let checkout = self.checkout.cloned();
         Ok(Some(Found { repository, number, login, checkout, is_of_current_branch: false }))
     }
 
     /// The pull request that a run of Actions is about.
     pub fn of_event(&self) -> Result<Option<Found>, Error> {
-        let path = self.machine.variable("GITHUB_EVENT_PATH");
+        let path = self.environment.variable("GITHUB_EVENT_PATH");
         let Some((path, repository)) = path.zip(self.of_workflow()) else { return Ok(None) };
         let read = || -> std::io::Result<Value> { Ok(serde_json::from_slice(&fs::read(path)?)?) };
         let event = read().map_err(|error| {
@@ -96,7 +96,7 @@ impl Finder<'_> {
         let Some(checkout) = self.checkout else { return Ok(None) };
         let Some(remote) = checkout.main_remote() else { return Ok(None) };
         let Some(login) = self.login(&remote.repository)? else { return Ok(None) };
-        let patience = if self.is_required { Patience::Full } else { Patience::Glance };
+        let patience = if self.is_required { RetryPolicy::Full } else { RetryPolicy::Glance };
         let (repository, number) = match checkout.open_pull(remote, &login, patience) {
             Ok(Some(pull)) => pull,
             Err(error) if self.is_required => return Err(error.into()),
@@ -141,7 +141,7 @@ impl Finder<'_> {
     }
 
     fn of_workflow(&self) -> Option<Repository> {
-        Repository::named(&self.forges.of_workflow, self.machine.variable("GITHUB_REPOSITORY")?)
+        Repository::named(&self.forges.of_workflow, self.environment.variable("GITHUB_REPOSITORY")?)
     }
 
     /// A pull request that need not have anything to do with the clone at hand.
@@ -155,7 +155,8 @@ impl Finder<'_> {
 fn pull_of_run(run: &Value, repository: &Repository, login: &Login) -> Result<u64, Error> {
     let text = |pointer| run.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
     let (owner, _) = text("/head_repository/full_name").split_once('/').unwrap_or_default();
-    let pulls = login.open(repository, Patience::Full).pulls_from(owner, text("/head_branch"))?;
+    let pulls =
+        login.open(repository, RetryPolicy::Full).pulls_from(owner, text("/head_branch"))?;
     let pull = pulls.iter().find(|pull| pull.head == text("/head_sha"));
     pull.map(|pull| pull.number).ok_or_else(|| {
         Error::bad_input(

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::answer::prose;
 use crate::finding::{
-    Candidate, Class, Dropped, Finding, Kind, Ranking, Reason, Scrutiny, Severity,
+    Candidate, Class, Dropped, Finding, Kind, Ranking, Reason, Severity, Verification,
 };
-use crate::settings::DEFAULT_CONFIDENCE_CUT;
+use crate::support::settings::DEFAULT_CONFIDENCE_CUT;
 
 /// In 100. What blocks nothing, and fewer authors would act on, is folded away.
 const WORTH_SHOWING: u32 = 33;
@@ -117,7 +117,7 @@ impl Ruling {
         let unstated = finding.confidence.max(DEFAULT_CONFIDENCE_CUT);
         let confidence = self.confidence.map_or(unstated, |it| it.min(100) as u8);
         let dropped = |finding, reason| Err(Box::new(Dropped { finding, reason }));
-        let (class, verified) = (Class::Optional, Scrutiny::Verified);
+        let (class, verified) = (Class::Optional, Verification::Verified);
         Ok(match (self.verdict, prose(Some(&self.evidence), 2_000)) {
             (Verdict::Refuted, Some(evidence)) => {
                 return dropped(finding, Reason::Refuted(evidence));
@@ -126,7 +126,7 @@ impl Ruling {
             (Verdict::Trivial, _) => return dropped(Finding { class, ..finding }, Reason::Folded),
             (Verdict::PreExisting, _) => finding.pre_existing(),
             (Verdict::Minor | Verdict::Unproven, _)
-                if finding.scrutiny == Scrutiny::PreExisting =>
+                if finding.scrutiny == Verification::PreExisting =>
             {
                 finding
             }
@@ -136,7 +136,7 @@ impl Ruling {
             (Verdict::Minor, _) => Finding { class, confidence, scrutiny: verified, ..finding },
             // That nobody else can tell is the point of a question.
             _ if finding.class != Class::Must => finding,
-            _ => Finding { class, scrutiny: Scrutiny::Unconfirmed, ..finding },
+            _ => Finding { class, scrutiny: Verification::Unconfirmed, ..finding },
         })
     }
 }

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::change::{Diff, Side, Text};
-use crate::code::Code;
 use crate::engine::parts::{CONTEXT_LINES, MAX_FUNCTION_LINES, Piece, READ_BEFORE, number};
-use crate::outcome::{Block, FileDigests, Lines};
-use crate::prompt::PromptText;
-use crate::state::digest;
+use crate::repo::change::{Diff, Side, Text};
+use crate::repo::code::Code;
+use crate::repo::prompt::PromptText;
+use crate::report::{Block, FileDigests, Lines};
+use crate::support::state::digest;
 
 /// A diff of up to this many lines is one block, and so is read whole or not at all.
 const SHORT_DIFF_LINES: usize = 100;

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::Reviewed;
-use crate::ask::clipped;
+use crate::engine::conversation::clipped;
 use crate::engine::parts::Part;
-use crate::outcome::KeptFinding;
-use crate::prompt::{PromptGate, PromptText, text};
+use crate::repo::prompt::{PromptGate, PromptText, text};
+use crate::report::KeptFinding;
 
 const MAX_BODY_BYTES: usize = 400;
 

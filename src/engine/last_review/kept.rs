@@ -1,10 +1,10 @@
 //! Carries a model's finding from one review into the next.
 
 use super::blocks::Compared;
-use crate::change::Change;
 use crate::engine::Engine;
 use crate::finding::{Anchor, Candidate, Dropped, Finding, Location, Reason, Side};
-use crate::outcome::{KeptFinding, Lines};
+use crate::repo::change::Change;
+use crate::report::{KeptFinding, Lines};
 
 /// `None` unless it stood. One that the author silenced counts, since it stands against an approval.
 pub fn of(candidate: &Candidate, change: &Change) -> Option<KeptFinding> {

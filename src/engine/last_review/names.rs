@@ -6,8 +6,8 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use crate::checks::words_of;
-use crate::code::Code;
 use crate::engine::parts::Piece;
+use crate::repo::code::Code;
 
 pub struct Names {
     defined: BTreeSet<String>,

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::{Assignment, Lens};
-use crate::ask::excerpts;
-use crate::change::Text;
-use crate::checks::changelog::{CHECK, Situation, habit_before};
-use crate::checks::{Context, Halt};
+use crate::checks::changelog::{CHECK, ChangelogChange, habit_before};
+use crate::checks::{Context, NotRun};
+use crate::engine::conversation::excerpts;
 use crate::finding::{Class, Rule};
-use crate::git;
 use crate::model::Tier;
-use crate::prompt::{PromptGate, PromptText, text};
+use crate::repo::change::Text;
+use crate::repo::git;
+use crate::repo::prompt::{PromptGate, PromptText, text};
 
 pub static LENS: Lens = Lens {
     id: "changelog",
@@ -43,19 +43,19 @@ const GUIDES: [&str; 4] = [
 
 const TOP_LINES: usize = 40;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
-    let situation = Situation::of(context)?;
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
+    let situation = ChangelogChange::of(context)?;
     if situation.broken_habit(context)?.is_some() {
-        return Err(Halt::Skip("the missing entry is already reported"));
+        return Err(NotRun::Skip("the missing entry is already reported"));
     }
-    let Situation { changelog, entries, .. } = situation;
+    let ChangelogChange { changelog, entries, .. } = situation;
     let gate = context.gate();
     let guidance = guidance(gate)?;
     let entry = match entries.is_empty() {
         false => excerpts(gate, entries, 1_500),
         // As where the changelog is written at release time, or by a tool.
         true if guidance.is_empty() && habit_before(context)?.is_never() => {
-            return Err(Halt::Skip("entries are not written along with changes here"));
+            return Err(NotRun::Skip("entries are not written along with changes here"));
         }
         true => {
             "None. Recent history does not show that every change of this kind gets one.".into()

@@ -6,13 +6,13 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Assignment, Lead, Lens};
-use crate::change::{Diff, FileChange, Side};
 use crate::checks::listing::{FEW, folded};
 use crate::checks::todos::CHECK;
-use crate::checks::{Context, Halt};
+use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;
-use crate::pattern::pattern;
+use crate::repo::change::{Diff, FileChange, Side};
+use crate::support::pattern::pattern;
 
 pub static LENS: Lens = Lens {
     id: "comments",
@@ -59,7 +59,7 @@ pub static LENS: Lens = Lens {
 /// How many lines from an edit a comment may stand and still be about it.
 const NEAR: usize = 3;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let code = context.change.diffs().filter(|(file, _)| file.role.is_code());
     let mut leads = context.memory_leads();
     leads.extend(code.filter_map(|(file, diff)| commented_out(context, file, diff)));

@@ -5,9 +5,9 @@ mod patterns;
 mod tests;
 
 use super::{Assignment, Lead, Lens, rule_list};
-use crate::change::{FileChange, Status};
-use crate::checks::{Context, Halt};
+use crate::checks::{Context, NotRun};
 use crate::model::Tier;
+use crate::repo::change::{FileChange, Status};
 
 pub static LENS: Lens = Lens {
     id: "craft",
@@ -20,7 +20,7 @@ pub static LENS: Lens = Lens {
     tier: Tier::Main,
 };
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let is_code = |file: &FileChange| file.role.is_code() && file.status != Status::Deleted;
     let mut leads = context.memory_leads();
     if context.settings.lenses.php_patterns {

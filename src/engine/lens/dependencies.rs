@@ -3,15 +3,15 @@
 use itertools::Itertools;
 
 use super::{Assignment, Lens};
-use crate::ask;
-use crate::change::Role;
 use crate::checks::dependencies::{CHECK, Scope, Survey, describe};
 use crate::checks::listing::folded;
-use crate::checks::{Context, Halt};
+use crate::checks::{Context, NotRun};
+use crate::engine::conversation;
 use crate::finding::Class::{Must, Optional};
 use crate::finding::Rule;
 use crate::model::Tier;
-use crate::prompt::text;
+use crate::repo::change::Role;
+use crate::repo::prompt::text;
 
 pub static LENS: Lens = Lens {
     id: "dependencies",
@@ -44,7 +44,7 @@ pub static LENS: Lens = Lens {
 const MAX_ASSIGNED: usize = 30;
 const MAX_MENTIONS: usize = 3;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let survey = Survey::of(context)?;
     let notable = survey
         .moves()
@@ -54,7 +54,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
         .take(MAX_ASSIGNED)
         .collect_vec();
     if notable.is_empty() && survey.foreign.is_empty() {
-        return Err(Halt::Skip("no dependency was added or moved to a new major version"));
+        return Err(NotRun::Skip("no dependency was added or moved to a new major version"));
     }
 
     let spellings = |name: &str| [name.to_owned(), name.replace('-', "_")];
@@ -84,7 +84,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let foreign = (!survey.foreign.is_empty()).then(|| {
         text![
             "\n\nAlso judge what these add: ",
-            ask::paths(context.gate(), survey.foreign.iter().copied())
+            conversation::paths(context.gate(), survey.foreign.iter().copied())
         ]
     });
     Ok(Assignment::Whole(text![context.gate().prose(material), foreign]))

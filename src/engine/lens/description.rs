@@ -6,13 +6,14 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Assignment, Lens};
-use crate::ask::{self, steering};
-use crate::change::Change;
 use crate::checks::description::{CHECK, NO_TEXT, has_text};
-use crate::checks::{Context, Halt, any_among, some_of};
+use crate::checks::{Context, NotRun, any_among, some_of};
+use crate::engine::conversation;
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
-use crate::prompt::{PromptText, text};
+use crate::repo::change::Change;
+use crate::repo::prompt::{PromptText, text};
+use crate::repo::steering;
 
 pub static LENS: Lens = Lens {
     id: "description",
@@ -56,14 +57,16 @@ pub static LENS: Lens = Lens {
     tier: Tier::Main,
 };
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let change = context.change;
     if !has_text(change) {
         return Err(NO_TEXT);
     }
     let purpose = &change.purpose;
-    let issues =
-        change.pull.iter().flat_map(|pull| ask::linked(context.gate(), &pull.linked_issues));
+    let issues = change
+        .pull
+        .iter()
+        .flat_map(|pull| conversation::linked(context.gate(), &pull.linked_issues));
     let absent = absent_names(change);
     let notes = [
         any_among(purpose.title.split_whitespace(), &["and", "&"])
@@ -108,9 +111,9 @@ fn absent_names(change: &Change) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::change::Issue;
     use crate::checks::description::tests::case;
     use crate::checks::testing::Case;
+    use crate::repo::change::Issue;
 
     #[test]
     fn the_model_gets_leads() {

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{Assignment, Lens};
-use crate::change::{Change, Role};
 use crate::checks::docs::{CHECK, described, is_page, public_interface};
 use crate::checks::listing::{FEW, folded};
-use crate::checks::{Context, Halt};
-use crate::code::{Difference, find_word, is_product};
+use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
-use crate::prompt::{PromptText, text};
+use crate::repo::change::{Change, Role};
+use crate::repo::code::{Difference, find_word, is_product};
+use crate::repo::prompt::{PromptText, text};
 
 pub static LENS: Lens = Lens {
     id: "docs",
@@ -44,19 +44,19 @@ pub static LENS: Lens = Lens {
 const MAX_NAMES: usize = 30;
 const MAX_PAGES: usize = 40;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let changed = context.change.diffs_of(Role::Docs).map(|(file, _)| file).collect_vec();
     let files = context.change.diffs().map(|(file, _)| file);
     let code = files.filter(|file| is_product(&file.path, file.role)).collect_vec();
     if changed.is_empty() && code.is_empty() {
-        return Err(Halt::Skip("no documentation or product code changed"));
+        return Err(NotRun::Skip("no documentation or product code changed"));
     }
     let paths = context.code.paths_of(Role::Docs)?;
     let pages = paths.filter(|path| is_page(path) && context.gate().admits(path)).collect_vec();
     let top =
         pages.iter().sorted_by_key(|path| path.matches('/').count()).take(MAX_PAGES).join("\n");
     if pages.is_empty() {
-        return Err(Halt::Skip("the repository has no documentation"));
+        return Err(NotRun::Skip("the repository has no documentation"));
     }
     let (gate, mut interface) = (context.gate(), public_interface(context));
     interface.retain(|it| gate.admits(&it.symbol().file.path));
@@ -76,7 +76,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
 }
 
 /// For each name that went away or changed, the lines of documentation that have it.
-fn mentions(context: &Context, interface: &[Difference], pages: &[&str]) -> Result<String, Halt> {
+fn mentions(context: &Context, interface: &[Difference], pages: &[&str]) -> Result<String, NotRun> {
     let affected = interface.iter().filter(|it| !matches!(it, Difference::Added(_)));
     let symbols = affected.map(|it| it.symbol().definition.name.as_str()).filter(|it| it.len() > 3);
     let names = removed_options(context.change).into_iter().chain(symbols);

@@ -11,9 +11,9 @@ use std::collections::HashMap;
 use itertools::Itertools;
 pub use statement::Statement;
 
-use crate::change::{FileChange, Role, folder_of, seems_third_party};
 use crate::checks::{Context, any_among, words_of};
-use crate::git;
+use crate::repo::change::{FileChange, Role, folder_of, seems_third_party};
+use crate::repo::git;
 
 /// The names of folders that may hold a model, and how many signs each needs beside it.
 const FOLDERS: [(usize, &[&str]); 3] = [

@@ -6,14 +6,14 @@ mod tests;
 use itertools::Itertools;
 
 use super::{Assignment, Lens};
-use crate::change::{Account, Comment, PastRemark, PullRequest, ReviewState, Side, Thread};
 use crate::checks::force_push::{CHECK, NO_PULL_REQUEST, is_bot, is_reviewers};
-use crate::checks::{Context, Halt};
+use crate::checks::{Context, NotRun};
 use crate::finding::Class::{Must, Optional, Question};
 use crate::finding::{Rule, lens_id};
-use crate::marker::Marker;
 use crate::model::Tier;
-use crate::prompt::{FileView, PromptGate, PromptText, text};
+use crate::repo::change::{Account, Comment, PastRemark, PullRequest, ReviewState, Side, Thread};
+use crate::repo::prompt::{FileView, PromptGate, PromptText, text};
+use crate::report::marker::Marker;
 
 pub static LENS: Lens = Lens {
     id: lens_id::FEEDBACK,
@@ -51,7 +51,7 @@ const SECTION_BYTES: usize = 6_000;
 const MARGIN: usize = 3;
 
 /// Nothing here depends on our own posts or reactions, or posting would make the next run pay.
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let (change, gate) = (context.change, context.gate());
     let pull = change.pull.as_ref().ok_or(NO_PULL_REQUEST)?;
     let is_raised = |comment: &Comment| is_reviewers(pull, &comment.author, &comment.body);
@@ -66,7 +66,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
     let is_of_use = |it: &&PastRemark| !is_ours(pull, &it.comment) && !is_bot(&it.comment.author);
     let past = change.past_remarks.iter().filter(is_of_use).collect_vec();
     if threads.is_empty() && !has_talk && past.is_empty() {
-        return Err(Halt::Skip("no other reviewer has an open remark here or on these files"));
+        return Err(NotRun::Skip("no other reviewer has an open remark here or on these files"));
     }
 
     let threads = threads.iter().map(|thread| show_thread(gate, pull, thread));

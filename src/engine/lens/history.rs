@@ -4,17 +4,17 @@ mod past;
 #[cfg(test)]
 mod tests;
 
+use self::past::{Past, Step};
 use itertools::Itertools;
 
-use self::past::{Past, Step};
 use super::{Assignment, Lead, Lens};
-use crate::change::{FileChange, Role};
 use crate::checks::stack::CHECK;
-use crate::checks::{Context, Halt, any_among, some_of, words_of};
+use crate::checks::{Context, NotRun, any_among, some_of, words_of};
 use crate::finding::{Class, Rule, lens_id};
 use crate::model::Tier;
-use crate::pool;
-use crate::redact::Redacted;
+use crate::repo::change::{FileChange, Role};
+use crate::support::pool;
+use crate::support::redact::Redacted;
 
 pub static LENS: Lens = Lens {
     id: lens_id::HISTORY,
@@ -63,14 +63,14 @@ const MAX_BLAMED_FILES: usize = 20;
 const MAX_BLAMES_AT_ONCE: usize = 4;
 const MAX_STACK_COMMITS: usize = 30;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let change = context.change;
     let (Some(git), Some(base)) = (&change.git, &change.base) else {
-        return Err(Halt::Skip("there is no history to read"));
+        return Err(NotRun::Skip("there is no history to read"));
     };
     let stacked = change.stack.as_ref().map_or(&[][..], |stack| &stack.commits);
     let past = Past::read(git, base, stacked).map_err(|error| match git.is_partial() {
-        true => Halt::Skip("this partial clone lacks the files of earlier commits"),
+        true => NotRun::Skip("this partial clone lacks the files of earlier commits"),
         false => error.into(),
     })?;
     let has_behaviour = |file: &FileChange| {
@@ -154,7 +154,7 @@ fn missing_companions(
     context: &Context,
     path: &str,
     steps: &[&Step],
-) -> Result<Option<String>, Halt> {
+) -> Result<Option<String>, NotRun> {
     let together = steps.iter().flat_map(|step| &step.paths).counts();
     let is_missed = |(other, times): &(&String, usize)| {
         *times >= HABIT

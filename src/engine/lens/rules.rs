@@ -8,14 +8,14 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::{Assignment, Lead, Lens};
-use crate::change::FileChange;
 use crate::checks::rules::CHECK;
-use crate::checks::{Context, Halt, some_of};
-use crate::code::RuleFile;
+use crate::checks::{Context, NotRun, memory, some_of};
 use crate::finding::{Class, Kind, Rule, lens_id};
 use crate::model::Tier;
-use crate::prompt::{PromptGate, PromptText, text};
-use crate::{memory, settings};
+use crate::repo::change::FileChange;
+use crate::repo::code::RuleFile;
+use crate::repo::prompt::{PromptGate, PromptText, text};
+use crate::support::settings;
 
 pub static LENS: Lens = Lens {
     id: lens_id::RULES,
@@ -46,7 +46,7 @@ const MAX_RULE_BYTES: usize = 16_000;
 /// Of all the rule files that govern one file. The rest are only named.
 const MAX_BYTES_FOR_A_FILE: usize = 3 * MAX_RULE_BYTES;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let gate = context.gate();
     let mut shown = Vec::new();
     for file in RuleFile::all_for(context.change, |path| !gate.admits(path))? {

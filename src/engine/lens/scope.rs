@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::{Assignment, Lens};
-use crate::change::{Diff, Role};
-use crate::checks::{Context, Halt};
+use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule, lens_id};
 use crate::model::Tier;
-use crate::prompt::{PromptText, text};
+use crate::repo::change::{Diff, Role};
+use crate::repo::prompt::{PromptText, text};
 
 pub static LENS: Lens = Lens {
     id: lens_id::SCOPE,
@@ -36,11 +36,11 @@ pub static LENS: Lens = Lens {
     tier: Tier::Fast,
 };
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let files = context.change.files.iter().sorted_by_key(|file| file.role).collect_vec();
     let is_one_line = |diff: &Diff| diff.added().count() < 2 && diff.removed().count() < 2;
     if matches!(files.as_slice(), [only] if only.diff().is_none_or(is_one_line)) {
-        return Err(Halt::Skip("the change is too small to be mixed"));
+        return Err(NotRun::Skip("the change is too small to be mixed"));
     }
     // Tests, documentation and lockfiles come along with any kind of work.
     let stands_alone =

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::{Assignment, Lens};
 use crate::checks::secrets::{Added, CHECK, added};
-use crate::checks::{Context, Halt};
+use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;
-use crate::prompt::{PromptGate, PromptText, text};
+use crate::repo::prompt::{PromptGate, PromptText, text};
 
 pub static LENS: Lens = Lens {
     id: "secrets",
@@ -31,12 +31,12 @@ static CREDENTIAL: Rule = Rule::model(
 const MAX_LEADS: usize = 60;
 const MAX_LINE_CHARS: usize = 240;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let mut guesses = added(context.change);
     guesses.retain(|secret| secret.hit.format.is_guess() && secret.file.role.is_handwritten());
     guesses.retain(|secret| context.gate().admits(&secret.file.path));
     if guesses.is_empty() {
-        return Err(Halt::Skip("no added value looks like a credential"));
+        return Err(NotRun::Skip("no added value looks like a credential"));
     }
     guesses.sort_by_key(|secret| secret.hit.format.sort);
     let (shown, rest) = guesses.split_at(guesses.len().min(MAX_LEADS));
@@ -64,7 +64,7 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::Case;
-    use crate::redact::samples::{ALNUM, github_token, private_key, random};
+    use crate::support::redact::samples::{ALNUM, github_token, private_key, random};
 
     #[test]
     fn added_secrets_are_reported_in_every_kind_of_file() {

@@ -6,11 +6,11 @@ use itertools::Itertools;
 use regex::bytes::{RegexSet, RegexSetBuilder};
 
 use super::{Assignment, Lead, Lens};
-use crate::change::{Diff, FileChange, Role};
 use crate::checks::security::CHECK;
-use crate::checks::{Context, Halt};
+use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
+use crate::repo::change::{Diff, FileChange, Role};
 
 pub static LENS: Lens = Lens {
     id: "security",
@@ -94,7 +94,7 @@ const DANGERS: [(&str, &str); 9] = [
 /// How many lines a lead names.
 const MAX_LINES: usize = 10;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let is_read = |file: &FileChange| {
         matches!(file.role, Role::Source | Role::Ci | Role::Config | Role::Manifest)
     };

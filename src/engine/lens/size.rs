@@ -2,11 +2,11 @@
 
 use super::{Assignment, Lens};
 use crate::checks::size::{CHECK, measure};
-use crate::checks::{Context, Halt};
+use crate::checks::{Context, NotRun};
 use crate::finding::lens_id;
 use crate::model::Tier;
-use crate::outcome::Size;
-use crate::prompt::text;
+use crate::repo::prompt::text;
+use crate::report::Size;
 
 pub static LENS: Lens = Lens {
     id: lens_id::SIZE,
@@ -19,10 +19,10 @@ pub static LENS: Lens = Lens {
     tier: Tier::Fast,
 };
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let size = measure(context);
     if size.passes() {
-        return Err(Halt::Skip("the change need not be split"));
+        return Err(NotRun::Skip("the change need not be split"));
     }
     let Size { source, threshold, .. } = size;
     Ok(Assignment::Whole(text![source, " source lines changed; the limit is ", threshold, "."]))
@@ -33,7 +33,7 @@ mod tests {
     use super::*;
     use crate::checks::size::tests::{code, size};
     use crate::checks::testing::Case;
-    use crate::outcome::Band;
+    use crate::report::Band;
 
     #[test]
     fn source_lines_alone_decide_the_band() {

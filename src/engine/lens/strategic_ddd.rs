@@ -6,12 +6,12 @@ use itertools::Itertools;
 
 use super::domain_model::{DomainModel, GROUPS, Layer, OUTER_LAYERS, holds, is_own_code};
 use super::{Assignment, Lead, Lens};
-use crate::change::{FileChange, Role, Status, folder_of};
-use crate::checks::{Context, Halt, any_among, some_of, words_of};
+use crate::checks::{Context, NotRun, any_among, some_of, words_of};
 use crate::finding::Class::{Must, Optional, Question};
 use crate::finding::{Rule, lens_id};
 use crate::model::Tier;
-use crate::prompt::PromptText;
+use crate::repo::change::{FileChange, Role, Status, folder_of};
+use crate::repo::prompt::PromptText;
 
 pub static LENS: Lens = Lens {
     id: lens_id::STRATEGIC_DDD,
@@ -127,10 +127,10 @@ fn is_home(folder: &str) -> bool {
     any_among(folder.rsplit('/').next(), HOMES)
 }
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let (change, paths) = (context.change, context.code.paths()?);
     let modules = Module::all(&DomainModel::of(context)?, paths)
-        .ok_or(Halt::Skip("not applicable: the project is not divided into bounded contexts"))?;
+        .ok_or(NotRun::Skip("not applicable: the project is not divided into bounded contexts"))?;
     let map = format!("The bounded contexts: {}.", some_of(modules.iter().map(|m| m.0), 40));
 
     let is_added = |path: &String| change.file(path).is_some_and(|f| f.old_path().is_none());

@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::domain_model::DomainModel;
 use super::{Assignment, Lead, Lens};
-use crate::change::{FileChange, Role, Status, folder_of};
-use crate::checks::{Context, Halt, any_among, some_of};
+use crate::checks::{Context, NotRun, any_among, some_of};
 use crate::finding::Class::Must;
 use crate::finding::{Rule, lens_id};
 use crate::model::Tier;
+use crate::repo::change::{FileChange, Role, Status, folder_of};
 
 pub static LENS: Lens = Lens {
     id: lens_id::TACTICAL_DDD,
@@ -89,11 +89,11 @@ fn may_be_model(file: &FileChange) -> bool {
         && !file.name().to_lowercase().contains("controller")
 }
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let files = context.change.diffs().map(|(file, _)| file);
     let files = files.filter(|file| may_be_model(file)).collect_vec();
     if files.is_empty() {
-        return Err(Halt::Skip(NO_MODEL));
+        return Err(NotRun::Skip(NO_MODEL));
     }
     let model = DomainModel::of(context)?;
     let (mut leads, mut in_model) = (Vec::new(), HashSet::new());

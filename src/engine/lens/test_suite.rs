@@ -3,15 +3,15 @@
 use itertools::Itertools;
 
 use super::{Assignment, Lead, Lens};
-use crate::change::{Diff, FileChange, Role};
 use crate::checks::listing::folded;
 use crate::checks::substance::tests_removed_and_added;
 use crate::checks::test_suite::unrun::{Measured, measured};
 use crate::checks::test_suite::{CHECK, NO_CODE, untested};
-use crate::checks::{Context, Halt};
-use crate::code::is_product;
+use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
+use crate::repo::change::{Diff, FileChange, Role};
+use crate::repo::code::is_product;
 
 pub static LENS: Lens = Lens {
     id: "tests",
@@ -48,7 +48,7 @@ pub static LENS: Lens = Lens {
 const MAX_LISTED_TEST_FILES: usize = 40;
 const MAX_SPANS_IN_LEAD: usize = 40;
 
-fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, Halt> {
+fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let tests = context.change.diffs_of(Role::Test).map(|(file, _)| &file.path);
     let mut leads = vec![Lead::general(match tests.take(MAX_LISTED_TEST_FILES).join(", ") {
         paths if paths.is_empty() => "The change touches no separate test file.".to_owned(),

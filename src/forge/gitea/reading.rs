@@ -9,15 +9,15 @@ use regex::Regex;
 
 use super::threads::{self, Conversation};
 use super::{Gitea, wire};
-use crate::change::{
-    Account, ForgeKind, Issue, PullId, PullRequest, PullState, Review, Side, Thread,
-};
 use crate::forge::Error;
 use crate::forge::rest::{if_told, segment};
-use crate::git::Oid;
-use crate::marker::Section;
-use crate::pattern::pattern;
-use crate::redact::redact_hunk;
+use crate::repo::change::{
+    Account, ForgeKind, Issue, PullId, PullRequest, PullState, Review, Side, Thread,
+};
+use crate::repo::git::Oid;
+use crate::report::marker::Section;
+use crate::support::pattern::pattern;
+use crate::support::redact::redact_hunk;
 
 const MAX_LINKED_ISSUES: usize = 10;
 

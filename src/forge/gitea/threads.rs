@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::wire::CodeComment;
-use crate::change::Side;
+use crate::repo::change::Side;
 
 pub struct Conversation {
     pub root: CodeComment,

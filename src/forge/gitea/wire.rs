@@ -6,10 +6,12 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::change::{self, Account, Check, CheckState, PullState, ReviewState, Side, Timestamp};
 use crate::forge::rest::oid;
-use crate::git::Oid;
-use crate::redact::Redacted;
+use crate::repo::change::{
+    self, Account, Check, CheckState, PullState, ReviewState, Side, Timestamp,
+};
+use crate::repo::git::Oid;
+use crate::support::redact::Redacted;
 
 /// Stands in for every deleted account.
 const GHOST: i64 = -1;

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::forge::Error;
-use crate::forge::rest::{Rest, if_told, segment};
+use crate::forge::rest::{RestClient, if_told, segment};
 
 /// The branch itself tells its protection to any reader, while `/protection` is for administrators.
-pub fn required_checks(rest: &Rest, branch: &str) -> Result<Vec<String>, Error> {
+pub fn required_checks(rest: &RestClient, branch: &str) -> Result<Vec<String>, Error> {
     let name = segment(branch);
     let about: Value = if_told(rest.fetch(&format!("/branches/{name}"), branch))?;
     let rules: Vec<Value> = if_told(rest.list(&format!("/rules/branches/{name}"), branch))?;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::wire::Page;
-use crate::change::{Check, CheckState};
+use crate::repo::change::{Check, CheckState};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -10,11 +10,11 @@ use serde::Deserialize;
 use ureq::http::Method;
 
 use super::{GitHub, PAGE_SIZE};
-use crate::change::Check;
 use crate::forge::Error;
-use crate::forge::transport::Request;
-use crate::pattern::pattern;
-use crate::redact::{Redacted, redact_pieces};
+use crate::forge::transport::HttpRequest;
+use crate::repo::change::Check;
+use crate::support::pattern::pattern;
+use crate::support::redact::{Redacted, redact_pieces};
 
 /// A longer log is not read on.
 const MAX_LOG_BYTES: u64 = 64 << 20;
@@ -86,7 +86,7 @@ fn annotations(github: &GitHub, id: u64) -> Result<String, Error> {
 /// A job of Actions has the id of its check run.
 fn log(github: &GitHub, id: u64) -> Result<String, Error> {
     let url = github.rest.url(&format!("/actions/jobs/{id}/logs"));
-    let request = Request { method: Method::GET, url: &url, body: None, subject: "the log" };
+    let request = HttpRequest { method: Method::GET, url: &url, body: None, subject: "the log" };
     let mut source = github.rest.transport.download(&request)?.take(MAX_LOG_BYTES);
     let tail = tail(&mut source).map_err(|_| Error::Other("a log that breaks off".into()))?;
     let end = telling_end(&encoding_rs::UTF_8.decode(&tail).0);

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::wire::{is_maintainer, side};
-use crate::change::{Account, Comment, Gap, Thread};
-use crate::redact::redact_hunk;
+use crate::repo::change::{Account, Comment, Gap, Thread};
+use crate::support::redact::redact_hunk;
 
 pub const LIMITATION: &str = "The review threads could not be read, so they were rebuilt from their comments, and it is unknown which are resolved.";
 

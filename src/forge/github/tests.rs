@@ -7,9 +7,9 @@ use testkit::github::{self as stand_in, Event, Fault, GHOST, Inline, On, Write};
 use testkit::http::{Response, Server};
 
 use super::*;
-use crate::change::{Account, ForgeKind, ReviewState};
 use crate::forge::testing::Scene;
-use crate::outcome::Verdict;
+use crate::repo::change::{Account, ForgeKind, ReviewState};
+use crate::report::Verdict;
 
 #[test]
 fn every_list_is_read_to_its_end() {

@@ -4,13 +4,13 @@ use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::change::{
+use crate::forge::rest::oid;
+use crate::repo::change::{
     self, Account, ForgeKind, Gap, PullId, PullRequest, PullState, ReviewState, Side,
 };
-use crate::forge::rest::oid;
-use crate::git::Oid;
-use crate::marker::Section;
-use crate::redact::redact_hunk;
+use crate::repo::git::Oid;
+use crate::report::marker::Section;
+use crate::support::redact::redact_hunk;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

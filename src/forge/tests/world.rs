@@ -6,10 +6,10 @@ use testkit::Repo;
 use testkit::gitea::{self, Project};
 use testkit::github::{self as stand_in, Event, Inline};
 
-use crate::change::PullRequest;
-use crate::forge::{Commits, Forge, Login, Patience, Place, Repository, Site, Token};
-use crate::net::Env;
-use crate::state::FileStore;
+use crate::forge::{Commits, Forge, Login, Place, Repository, RetryPolicy, Site, Token};
+use crate::repo::change::PullRequest;
+use crate::support::net::Env;
+use crate::support::state::FileStore;
 
 pub const FILE: &str = "src/a b.txt";
 
@@ -88,7 +88,7 @@ impl World {
     pub fn open(&self, repository: &Repository, token: &str) -> Arc<dyn Forge> {
         let cache = Arc::new(FileStore::new(&self.repo.scratch("cache"), ""));
         let login = Login::new(&repository.site, Token::new(token.into()), &Env::new(), cache);
-        login.unwrap().open(repository, Patience::Full)
+        login.unwrap().open(repository, RetryPolicy::Full)
     }
 
     pub fn forge(&self, person: &Person) -> Arc<dyn Forge> {

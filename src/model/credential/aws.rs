@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{Headers, output_of};
 use crate::model::provider::AWS_REGION;
-use crate::net::{Env, variable};
+use crate::support::net::{Env, variable};
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "PascalCase")]

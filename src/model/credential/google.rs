@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{SIGN_IN_TIMEOUT, output_of};
-use crate::jwt::SigningKey;
 use crate::model::{excerpt, read_capped};
-use crate::net::{self, Env, variable};
+use crate::support::jwt::SigningKey;
+use crate::support::net::{self, Env, variable};
 
 const FILE_VARIABLE: &str = "GOOGLE_APPLICATION_CREDENTIALS";
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use crate::model::config::Address;
+use crate::model::error::{Kind, RequestError};
 use crate::model::excerpt;
-use crate::model::setback::{Kind, Setback};
 
 /// Errors that have one cure whatever their status, by their words.
 const CURES: &[(&str, &str)] = &[
@@ -25,22 +25,20 @@ const CURES: &[(&str, &str)] = &[
 ];
 
 /// Names the server by its origin alone: the rest of a URL can hold a password.
-pub fn explain(address: &Address, setback: &Setback) -> String {
+pub fn explain(address: &Address, error: &RequestError) -> String {
     let Address { provider, model, url, .. } = address;
-    let (origin, detail) = (
-        url.origin().ascii_serialization(),
-        excerpt(&address.credential.hidden_in(&setback.detail)),
-    );
-    let verb = if setback.kind == Kind::Refused { "refused the prompt" } else { "failed" };
-    format!("{}/{model} at {origin} {verb} ({detail}); {}", provider.name, advice(address, setback))
+    let (origin, detail) =
+        (url.origin().ascii_serialization(), excerpt(&address.credential.hidden_in(&error.detail)));
+    let verb = if error.kind == Kind::Refused { "refused the prompt" } else { "failed" };
+    format!("{}/{model} at {origin} {verb} ({detail}); {}", provider.name, advice(address, error))
 }
 
-fn advice(address: &Address, setback: &Setback) -> String {
-    if let Some((_, cure)) = CURES.iter().find(|(words, _)| setback.mentions(&[words])) {
+fn advice(address: &Address, error: &RequestError) -> String {
+    if let Some((_, cure)) = CURES.iter().find(|(words, _)| error.mentions(&[words])) {
         return (*cure).to_owned();
     }
     let is_ollama = address.provider.name == "ollama";
-    match setback.kind {
+    match error.kind {
         Kind::Busy(Some(pause)) if !pause.is_zero() => {
             let pause = Duration::from_secs(pause.as_secs().max(1));
             format!("run again in {}", humantime::format_duration(pause))

@@ -3,8 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::setback::{Kind, Setback};
-use crate::model::wire::{Feature, Request};
+use crate::model::error::{Kind, RequestError};
+use crate::model::wire::{Feature, ModelRequest};
 
 /// How errors name each feature. An error about `output_config.effort` is not one about the schema,
 /// so the order matters.
@@ -51,14 +51,14 @@ pub struct Concessions {
 
 impl Concessions {
     /// With whatever `setback` blames given up too. `None` if it blames no part of `request`.
-    pub fn after(&self, request: &Request, setback: &Setback) -> Option<Self> {
+    pub fn after(&self, request: &ModelRequest, error: &RequestError) -> Option<Self> {
         // The model's own name may have "thinking" in it.
-        let words = setback.detail.split([' ', '"', '\'', '`']).filter(|it| *it != request.model);
+        let words = error.detail.split([' ', '"', '\'', '`']).filter(|it| *it != request.model);
         let words = itertools::join(words, " ").to_lowercase().replace("upstream", "");
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
         let blamed = FEATURES.iter().filter(|(it, phrases)| request.uses(*it) && says(phrases));
         let mut blamed = blamed.map(|(feature, _)| *feature);
-        let feature = match setback.kind {
+        let feature = match error.kind {
             // A local server calls it its own failure when its template or grammar cannot cope.
             Kind::Rejected | Kind::Internal => blamed.next(),
             Kind::NotFound => Some(Feature::Responses).filter(|it| request.uses(*it)),
@@ -68,7 +68,7 @@ impl Concessions {
             }
             _ => None,
         };
-        let limit = match setback.kind {
+        let limit = match error.kind {
             Kind::Rejected | Kind::Overflow => request.output_limit(),
             // OpenRouter wants credit for the longest answer that could come.
             Kind::Unpaid => Some(request.longest_output()),
@@ -79,7 +79,7 @@ impl Concessions {
         match (feature, lower) {
             (Some(feature), _) => Some(self.without([feature])),
             (None, Some(limit)) => {
-                let is_window_short = setback.kind == Kind::Overflow;
+                let is_window_short = error.kind == Kind::Overflow;
                 Some(Self { max_output: Some(limit), is_window_short, ..self.clone() })
             }
             (None, None) => None,
@@ -87,7 +87,7 @@ impl Concessions {
     }
 
     /// For a server that rejects a request and does not say why.
-    pub fn plainest(&self, request: &Request) -> Option<Self> {
+    pub fn plainest(&self, request: &ModelRequest) -> Option<Self> {
         let extras = Vec::from_iter(EXTRAS.into_iter().filter(|it| request.uses(*it)));
         (!extras.is_empty()).then(|| self.without(extras))
     }

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::model::MAX_REPLY_BYTES;
-use crate::model::answer::Fault;
-use crate::model::setback::{Kind, Setback};
+use crate::model::answer::AnswerError;
+use crate::model::error::{Kind, RequestError};
 
 /// A stream wraps each token in some hundred bytes.
 const MAX_STREAM_BYTES: u64 = 32 * MAX_REPLY_BYTES;
@@ -56,21 +56,21 @@ impl<R: Read> Frames<R> {
         Self { body: BufReader::new(body).take(0), framing: None }
     }
 
-    pub fn next(&mut self) -> Result<Option<String>, Setback> {
+    pub fn next(&mut self) -> Result<Option<String>, RequestError> {
         self.body.set_limit(MAX_REPLY_BYTES);
         let frame = self.read_frame();
         let whole = self.body.get_ref().get_ref();
         if self.body.limit() == 0 || whole.body.limit() == 0 {
-            Err(Setback::new(Kind::Oversized, Fault::Oversized))
+            Err(RequestError::new(Kind::Oversized, AnswerError::Oversized))
         } else if whole.is_overdue() {
             let time = humantime::format_duration(whole.time_allowed);
-            Err(Setback::new(Kind::Endless, format!("the reply did not end in {time}")))
+            Err(RequestError::new(Kind::Endless, format!("the reply did not end in {time}")))
         } else {
             frame
         }
     }
 
-    fn read_frame(&mut self) -> Result<Option<String>, Setback> {
+    fn read_frame(&mut self) -> Result<Option<String>, RequestError> {
         let body = &mut self.body;
         let framing = match &mut self.framing {
             Some(framing) => framing,
@@ -84,7 +84,7 @@ impl<R: Read> Frames<R> {
                 }
                 Some(_) => {
                     let page = crate::model::read_capped(body)?.unwrap_or_default();
-                    return Err(Setback::from_reply(200, &page, None));
+                    return Err(RequestError::from_reply(200, &page, None));
                 }
             }),
         };
@@ -112,7 +112,7 @@ fn first_byte(body: &mut impl BufRead) -> io::Result<Option<u8>> {
 fn server_sent_event(
     body: &mut impl BufRead,
     framer: &mut SseFramer,
-) -> Result<Option<String>, Setback> {
+) -> Result<Option<String>, RequestError> {
     loop {
         let mut line = Vec::new();
         let has_ended = body.read_until(b'\n', &mut line)? == 0;
@@ -122,7 +122,7 @@ fn server_sent_event(
         }
         // Older llama.cpp servers give theirs a field that is no part of the standard.
         if let Some(error) = line.strip_prefix(b"error:") {
-            return Err(Setback::in_stream(String::from_utf8_lossy(error).trim()));
+            return Err(RequestError::in_stream(String::from_utf8_lossy(error).trim()));
         }
         // The last event may lack its blank line.
         let events = framer.push(if has_ended { b"\n\n" } else { &line });
@@ -133,7 +133,7 @@ fn server_sent_event(
     }
 }
 
-fn json_value(body: &mut impl Read) -> Result<String, Setback> {
+fn json_value(body: &mut impl Read) -> Result<String, RequestError> {
     match Value::deserialize(&mut serde_json::Deserializer::from_reader(body)) {
         Ok(value) => Ok(value.to_string()),
         Err(error) if error.is_io() => Err(io::Error::from(error).into()),
@@ -142,7 +142,7 @@ fn json_value(body: &mut impl Read) -> Result<String, Setback> {
 }
 
 /// As an object whose one field has the event's name.
-fn aws_event(body: &mut impl Read) -> Result<String, Setback> {
+fn aws_event(body: &mut impl Read) -> Result<String, RequestError> {
     let mut length = [0; 4];
     body.read_exact(&mut length)?;
     let mut frame = length.to_vec();
@@ -155,14 +155,13 @@ fn aws_event(body: &mut impl Read) -> Result<String, Setback> {
     Ok(json!({ name: event }).to_string())
 }
 
-fn unreadable(error: impl std::fmt::Display) -> Setback {
-    Setback::new(Kind::Busy(None), format!("the reply cannot be read: {error}"))
+fn unreadable(error: impl std::fmt::Display) -> RequestError {
+    RequestError::new(Kind::Busy(None), format!("the reply cannot be read: {error}"))
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -181,7 +180,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn frames_are_the_same_wherever_the_bytes_are_split(is_json: bool, text in ".*", at: prop::sample::Index) {

@@ -12,8 +12,8 @@ use ureq::unversioned::transport::{
 };
 use ureq::{Agent, Error, Proxy};
 
-use crate::net;
-use crate::pool::lock;
+use crate::support::net;
+use crate::support::pool::lock;
 
 /// A request that a busy server has lost must fail some time.
 const MAX_QUEUE: Duration = Duration::from_secs(6 * 60 * 60);

@@ -4,7 +4,7 @@ use testkit::{Api, Call};
 
 use super::*;
 use crate::model::provider::PROVIDERS;
-use crate::settings::Reasoning;
+use crate::support::settings::Reasoning;
 
 /// A model on each route, with the variable for its key, and what it adds to the stand-in's address.
 const ROUTES: [(&str, &str, &str); 14] = [
@@ -332,7 +332,7 @@ fn no_providers_credential_reaches_a_gate() {
     ];
     let harmless = ["AWS_REGION", "GOOGLE_CLOUD_PROJECT"];
     let all = keys.chain(of_clouds).chain(harmless).map(|name| (name.to_owned(), String::new()));
-    assert!(crate::shell::without_tokens(&all.collect()).keys().eq(harmless));
+    assert!(crate::support::shell::without_tokens(&all.collect()).keys().eq(harmless));
 }
 
 #[test]

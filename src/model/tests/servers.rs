@@ -163,7 +163,7 @@ fn nothing_is_given_up_for_good_unless_that_has_helped() {
 #[test]
 fn a_level_of_reasoning_that_is_refused_is_warned_of() {
     let (machine, server) = (Machine::new(), replying(vec![Reply::status(400, "unknown effort")]));
-    let reasoning = crate::settings::Reasoning::High;
+    let reasoning = crate::support::settings::Reasoning::High;
     let models = machine.run(Options { reasoning, ..served("openai/a", &server) });
     assert_eq!(ask(&models, "task"), found());
     assert!(models.warnings()[0].contains("refused --reasoning"));

@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Api, Feature, Request};
-use crate::state::digest;
+use super::{Api, Feature, ModelRequest};
+use crate::support::state::digest;
 
 pub enum Style {
     /// Anthropic's `cache_control`, which gateways pass on.
@@ -15,7 +15,7 @@ pub enum Style {
 
 impl Style {
     /// `None` where prompts are cached with no mark, or not at all.
-    pub fn of(request: &Request) -> Option<Self> {
+    pub fn of(request: &ModelRequest) -> Option<Self> {
         match (request.api, gpt_version(request.model)) {
             (Api::Gemini | Api::Ollama, _) => None,
             (Api::Messages | Api::VertexMessages | Api::Converse | Api::OpenRouter, _) => {
@@ -40,7 +40,7 @@ fn gpt_version(model: &str) -> Option<(u32, u32)> {
     Some((major.get(..1)?.parse().ok()?, minor.parse().ok()?))
 }
 
-pub fn mark(request: &Request, body: &mut Value) {
+pub fn mark(request: &ModelRequest, body: &mut Value) {
     let (field, mark) = match Style::of(request).filter(|_| request.uses(Feature::CacheMarks)) {
         None => return,
         Some(Style::CacheControl) => ("cache_control", json!({ "type": "ephemeral" })),

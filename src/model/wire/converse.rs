@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::Request;
+use super::ModelRequest;
 
-pub fn request(request: &Request, messages: &Value) -> Value {
+pub fn request(request: &ModelRequest, messages: &Value) -> Value {
     let blocks = messages["messages"][0]["content"].as_array().into_iter().flatten();
     let content = blocks.flat_map(|block| {
         let mark =

@@ -9,8 +9,8 @@ use rig_core::wire::WireFrame;
 use serde_json::Value;
 
 use super::{Api, converse};
-use crate::model::setback::{Kind, Setback};
-use crate::settings::Price;
+use crate::model::error::{Kind, RequestError};
+use crate::support::settings::Price;
 
 const WINDOW_EXCEEDED: &str = "model_context_window_exceeded";
 
@@ -99,25 +99,30 @@ impl Decoder {
         }
     }
 
-    pub fn finish(self) -> Result<Reply, Setback> {
+    pub fn finish(self) -> Result<Reply, RequestError> {
         if let Some(error) = self.unknown.as_ref().filter(|frame| is_error(frame)) {
-            return Err(Setback::in_stream(&error.to_string()));
+            return Err(RequestError::in_stream(&error.to_string()));
         }
         drop(self.frames);
         match self.reply.finish().now_or_never().unwrap_or(Err(ProviderError::Truncated)) {
             // OpenRouter's errors come in what is otherwise an ordinary chunk.
             Ok(response) if response.raw["error"].is_object() => {
-                Err(Setback::in_stream(&response.raw.to_string()))
+                Err(RequestError::in_stream(&response.raw.to_string()))
             }
             Ok(response) => Ok(Reply::of(&response)),
             Err(error) => Err(match (error.provider_response(), self.unknown) {
-                (Some(reply), _) if reply.refusal => Setback::new(Kind::Refused, &reply.body),
-                (Some(reply), _) => Setback::in_stream(&reply.body),
-                (None, Some(frame)) if self.bytes == 0 => Setback::in_stream(&frame.to_string()),
-                _ if matches!(error, ProviderError::Truncated) => {
-                    Setback::new(Kind::Busy(None), "the reply broke off")
+                (Some(reply), _) if reply.refusal => RequestError::new(Kind::Refused, &reply.body),
+                (Some(reply), _) => RequestError::in_stream(&reply.body),
+                (None, Some(frame)) if self.bytes == 0 => {
+                    RequestError::in_stream(&frame.to_string())
                 }
-                _ => Setback::new(Kind::Busy(None), format!("the reply cannot be read: {error}")),
+                _ if matches!(error, ProviderError::Truncated) => {
+                    RequestError::new(Kind::Busy(None), "the reply broke off")
+                }
+                _ => RequestError::new(
+                    Kind::Busy(None),
+                    format!("the reply cannot be read: {error}"),
+                ),
             }),
         }
     }

@@ -8,7 +8,7 @@ use rig_core::message::{Message, UserContent};
 use serde_json::{Value, json};
 
 use super::{Api, cache, converse};
-use crate::settings::Reasoning;
+use crate::support::settings::Reasoning;
 
 /// Room for much thought and a long answer. Bedrock takes the whole limit out of a minute's quota
 /// in advance, so a model's own maximum is asked for only once this has proved too little.
@@ -27,7 +27,7 @@ pub enum Feature {
 }
 
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct ModelRequest<'a> {
     pub api: Api,
     pub model: &'a str,
     pub blocks: &'a [String],
@@ -44,7 +44,7 @@ pub struct Request<'a> {
     pub refused: &'a BTreeSet<Feature>,
 }
 
-impl Request<'_> {
+impl ModelRequest<'_> {
     pub fn uses(&self, feature: Feature) -> bool {
         !self.refused.contains(&feature)
             && match feature {

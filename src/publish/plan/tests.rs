@@ -4,9 +4,9 @@ use testkit::github::{self as stand_in, Fault, On};
 
 use super::*;
 use crate::forge::testing::Scene;
-use crate::marker::ThreadMarker;
-use crate::outcome::Fate::{Failed, Live, NotAttempted, Posted, Skipped};
-use crate::state::FileStore;
+use crate::report::WriteStatus::{Failed, Live, NotAttempted, Posted, Skipped};
+use crate::report::marker::ThreadMarker;
+use crate::support::state::FileStore;
 
 fn three_threads(scene: &Scene) -> [stand_in::Thread; 3] {
     ["A?", "B?", "C?"].map(|text| scene.pull.thread("other", "a.txt", 1, text))
@@ -24,7 +24,7 @@ fn plan(pull: PullRequest) -> Plan {
 }
 
 /// Each write's fate, the cause of the failure, and how many reached the forge.
-fn post(scene: &Scene, plan: &Plan) -> (Vec<Fate>, Option<Cause>, usize) {
+fn post(scene: &Scene, plan: &Plan) -> (Vec<WriteStatus>, Option<Cause>, usize) {
     let store = FileStore::new(&scene.repo.scratch("state"), "");
     let ledger = publish(Approved(plan), &*scene.reviewer(), &store).unwrap();
     let fates = ledger.iter().map(|posting| posting.fate).collect();

@@ -1,7 +1,7 @@
 use testkit::Repo;
 
 use super::*;
-use crate::git::{Branch, Git, Route, Tips};
+use crate::repo::git::{Branch, Git, Route, Tips};
 
 /// A clone whose `main` is in the bare `upstream`, and whose `topic` is in `fork`, its `origin`.
 struct Stage {

@@ -75,12 +75,12 @@ fn output_that_nobody_reads() {
     });
 }
 
-/// Cuts every stored entry in half, but for those on the `spared` shelves, and returns them.
+/// Cuts every stored entry in half, but for those in the `spared` collections, and returns them.
 fn damage(errand: &Errand, spared: &[&str]) -> Vec<PathBuf> {
     let mut entries = files_in(&errand.stage.repo.home());
     entries.retain(|path| {
         path.extension().is_some_and(|extension| extension == "json")
-            && !spared.iter().any(|shelf| path.parent().unwrap().ends_with(shelf))
+            && !spared.iter().any(|collection| path.parent().unwrap().ends_with(collection))
     });
     for entry in &entries {
         let whole = fs::read(entry).unwrap();

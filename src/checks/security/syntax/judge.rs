@@ -10,11 +10,11 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::{DESERIALIZER, SHELL, SQL, tls};
-use crate::change::Text;
-use crate::checks::introduced::Sighting;
-use crate::code::{Origin, Piece, SyntaxMatch, Tracer, Variable};
+use crate::checks::introduced::Occurrence;
 use crate::finding::{Class, Finding};
-use crate::pattern::pattern;
+use crate::repo::change::Text;
+use crate::repo::code::{Origin, Piece, SyntaxMatch, Tracer, Variable};
+use crate::support::pattern::pattern;
 
 const MAX_NAME_BYTES: usize = 50;
 
@@ -23,7 +23,7 @@ pub fn judge<'a>(
     found: &SyntaxMatch<'a>,
     text: &Text,
     tracer: &mut Tracer<'a>,
-) -> Option<Sighting> {
+) -> Option<Occurrence> {
     let node = found.get_inner_node();
     let bound = |name| {
         let (one, many) =
@@ -73,7 +73,7 @@ fn is_statement(pieces: &[Piece]) -> bool {
 
 /// A table's or column's name cannot be bound, and mostly comes from the program itself. So a
 /// variable in such a place counts only if it comes from outside the function.
-fn sql(pieces: &[Piece], text: &Text) -> Option<Sighting> {
+fn sql(pieces: &[Piece], text: &Text) -> Option<Occurrence> {
     let is_value = |before: &str| {
         let last = before.trim_end().to_lowercase();
         before.matches('\'').count() % 2 == 1
@@ -89,7 +89,7 @@ fn sql(pieces: &[Piece], text: &Text) -> Option<Sighting> {
 }
 
 /// A function that runs the very command it is given does what its caller asks.
-fn shell(pieces: &[Piece], text: &Text) -> Option<Sighting> {
+fn shell(pieces: &[Piece], text: &Text) -> Option<Occurrence> {
     let (variable, before) =
         most_exposed(pieces, |it, _| pieces.len() > 1 || it.origin == Origin::Request)?;
     let title = format!("A shell command is built from {} and run", named(variable));
@@ -100,7 +100,7 @@ fn shell(pieces: &[Piece], text: &Text) -> Option<Sighting> {
     Some(built(finding, variable, &before, text))
 }
 
-fn deserializer(call: &str, data: Option<&[Piece]>) -> Option<Sighting> {
+fn deserializer(call: &str, data: Option<&[Piece]>) -> Option<Occurrence> {
     let origin = match data {
         Some(pieces) => most_exposed(pieces, |_, _| true)?.0.origin,
         None => Origin::Unknown,
@@ -120,7 +120,7 @@ fn deserializer(call: &str, data: Option<&[Piece]>) -> Option<Sighting> {
         .fixed_by("Use a format that holds only data, such as JSON, or a loader with a list of allowed types.")
         .citing("CWE-502 Deserialization of untrusted data");
     let key = format!("{class:?} {}", call.split('(').next().unwrap_or(call));
-    Some(Sighting { key, lines: Vec::new(), finding: Finding { class, ..finding } })
+    Some(Occurrence { key, lines: Vec::new(), finding: Finding { class, ..finding } })
 }
 
 fn is_acknowledged(text: &Text, line: usize) -> bool {
@@ -145,11 +145,11 @@ fn spelt(pieces: &[Piece]) -> String {
     pieces.iter().map(|piece| if let Piece::Literal(text) = piece { *text } else { "?" }).collect()
 }
 
-fn built(finding: Finding, variable: &Variable, before: &str, text: &Text) -> Sighting {
+fn built(finding: Finding, variable: &Variable, before: &str, text: &Text) -> Occurrence {
     let class = if variable.origin == Origin::Request { Class::Must } else { Class::Optional };
     // The words just before a variable tell one place from another, and outlast its name.
     let key = format!("{class:?} {}", before.split_whitespace().tail(3).join(""));
-    Sighting {
+    Occurrence {
         key,
         lines: vec![text.line_at(variable.offset)],
         finding: Finding { class, ..finding },

@@ -8,11 +8,11 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::TLS;
-use crate::change::Text;
-use crate::checks::introduced::Sighting;
-use crate::code::find_word;
+use crate::checks::introduced::Occurrence;
 use crate::finding::{Class, Finding};
-use crate::pattern::pattern;
+use crate::repo::change::Text;
+use crate::repo::code::find_word;
+use crate::support::pattern::pattern;
 
 /// How many lines above a setting are read for what the connection is.
 const NEARBY_LINES: usize = 10;
@@ -30,7 +30,7 @@ static DELIBERATE: LazyLock<Regex> = pattern!(
 
 /// Behind a switch for that purpose it is the operator's choice. Where anything else casts doubt
 /// on whether it always holds for a remote server, it is optional.
-pub fn judge(node: Node, text: &Text) -> Option<Sighting> {
+pub fn judge(node: Node, text: &Text) -> Option<Occurrence> {
     if is_behind_a_switch(node, text) {
         return None;
     }
@@ -56,7 +56,7 @@ pub fn judge(node: Node, text: &Text) -> Option<Sighting> {
         .fixed_by("Leave the check on, and add a private authority's certificate to those trusted if one is in use.")
         .citing("CWE-295 Improper certificate validation");
     let class = if is_in_doubt { Class::Optional } else { Class::Must };
-    Some(Sighting {
+    Some(Occurrence {
         key: format!("{class:?}"),
         lines: Vec::new(),
         finding: Finding { class, ..finding },

@@ -1,8 +1,8 @@
 //! What a project's own pages say of its domain model.
 
-use crate::change::Text;
 use crate::checks::words_of;
-use crate::git::{self, Tree};
+use crate::repo::change::Text;
+use crate::repo::git::{self, Tree};
 
 const PAGES: [&str; 8] = [
     "README.md",

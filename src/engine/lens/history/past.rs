@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::change::Diff;
-use crate::git::{Commit, Error, Git, Oid};
+use crate::repo::change::Diff;
+use crate::repo::git::{Commit, Error, Git, Oid};
 
 /// Counted back from the base commit and not from today, so that a review can be repeated.
 const WINDOW_SECONDS: i64 = 90 * 24 * 60 * 60;

@@ -3,8 +3,8 @@
 use testkit::github::{CI_JOB, COPILOT};
 
 use super::*;
-use crate::change::CheckState::{self, Awaiting, Failed, Passed, Pending};
-use crate::redact::samples::github_token;
+use crate::repo::change::CheckState::{self, Awaiting, Failed, Passed, Pending};
+use crate::support::redact::samples::github_token;
 
 fn checks(scene: &Scene) -> Vec<Check> {
     scene.reviewer().checks(&Oid::parse(&scene.pull.head()).unwrap()).unwrap()

@@ -1,7 +1,7 @@
 //! Readings that the forge answers only in part, and the small ones.
 
 use super::*;
-use crate::change::CheckState::{Awaiting, Failed, Passed, Pending};
+use crate::repo::change::CheckState::{Awaiting, Failed, Passed, Pending};
 
 fn login(pull: Result<PullRequest, Error>) -> Option<String> {
     pull.unwrap().viewer.map(|viewer| viewer.login)

@@ -1,0 +1,188 @@
+//! Words a rule to be remembered, and what it does to a check.
+
+use itertools::Itertools;
+
+use super::{Entry, VERSION};
+use crate::finding::{Candidate, Class, Dropped, Finding, Kind, Origin, Reason, Rule};
+use crate::report::{Correction, Signal};
+use crate::support::redact::Redacted;
+use crate::support::state::digest;
+
+const MAX_NAME_BYTES: usize = 60;
+const MAX_HOOK_CHARS: usize = 120;
+
+/// An entry that is yet to be saved.
+#[derive(Clone, Debug)]
+pub struct Lesson {
+    pub name: String,
+    pub rule: Redacted,
+    pub why: Option<Redacted>,
+    how: Option<Redacted>,
+    about: Option<About>,
+}
+
+/// The findings that an entry was learnt from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct About {
+    /// Only the lens that has this rule is told.
+    pub rule: String,
+    /// `None` for findings about the whole change.
+    pub path: Option<String>,
+    /// What code does about it, since a check reads no prompt.
+    pub effect: Option<Effect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Drop,
+    Downgrade,
+    Reword,
+}
+
+impl Lesson {
+    /// A rule in a person's own words. `None` if it has none.
+    pub fn stated(rule: &str, why: Option<&str>) -> Option<Self> {
+        let rule = Redacted::from(rule.trim());
+        let name = slug(&rule);
+        let why = why.map(str::trim).filter(|why| !why.is_empty()).map(Redacted::from);
+        (!name.is_empty()).then_some(Self { name, rule, why, how: None, about: None })
+    }
+
+    /// What a correction of one of `rule`'s findings teaches. `None` for a secret, which is
+    /// reported in full whatever became of the last one.
+    pub fn learnt(signal: &Signal, rule: &Rule) -> Option<Self> {
+        let Signal { title, path, correction, .. } = signal;
+        let (id, is_check) = (&*rule.id, rule.origin == Origin::Check);
+        let place = path.as_ref().map_or("the change as a whole".into(), |p| format!("`{p}`"));
+        let these = match is_check {
+            true => format!("`{id}` findings on {place}"),
+            false => format!("`{id}` findings like “{title}”"),
+        };
+        let (effect, done, lesson) = match correction {
+            Correction::Dropped => (Effect::Drop, "dropped", format!("Do not report {these}.")),
+            Correction::Answered(answer) => {
+                (Effect::Drop, "answered", format!("Do not raise {these}. The policy is: {answer}"))
+            }
+            Correction::Downgraded => {
+                (Effect::Downgrade, "downgraded", format!("Treat {these} as optional."))
+            }
+            Correction::Reworded(_) => {
+                (Effect::Reword, "reworded", format!("Word {these} as the reviewer did."))
+            }
+        };
+        let how = match correction {
+            Correction::Reworded(text) => {
+                format!("Follow this tone and these terms:\n\n{}", quote(text))
+            }
+            _ if is_check => "peerage applies it to what this check finds there.".to_owned(),
+            _ => format!(
+                "It covers the same point in any file, and no other point. The finding said:\n\n{}",
+                quote(&signal.body)
+            ),
+        };
+        let topic = if is_check { path.as_deref().unwrap_or_default() } else { title };
+        (rule.kind != Kind::Secret).then(|| Self {
+            name: slug(&format!("{id} {topic}")),
+            rule: lesson.into(),
+            why: Some(format!("The reviewer {done} “{title}”, a finding on {place}.").into()),
+            how: Some(how.into()),
+            about: Some(About {
+                rule: id.to_owned(),
+                path: path.clone(),
+                effect: is_check.then_some(effect),
+            }),
+        })
+    }
+
+    pub(super) fn file_name(&self) -> String {
+        format!("feedback_{}.md", self.name)
+    }
+
+    pub(super) fn index_line(&self) -> String {
+        // A link in the hook would be taken for another entry.
+        let hook = self.hook().replace(['[', ']', '<', '>'], "");
+        format!("- [{}]({}) — {hook}", self.name, self.file_name())
+    }
+
+    pub(super) fn front_matter(&self) -> String {
+        let string = |text: &str| serde_json::Value::from(text).to_string();
+        let mut metadata = vec![("type", "feedback".to_owned()), ("version", VERSION.to_string())];
+        if let Some(About { rule, path, effect }) = &self.about {
+            metadata.push(("rule", rule.clone()));
+            metadata.extend(path.as_deref().map(|path| ("path", string(path))));
+            metadata.extend(effect.map(|effect| ("effect", effect.name().to_owned())));
+        }
+        let metadata = metadata.iter().map(|(key, value)| format!("  {key}: {value}\n")).join("");
+        let (name, description) = (&self.name, string(&self.hook()));
+        format!("---\nname: {name}\ndescription: {description}\nmetadata:\n{metadata}---\n")
+    }
+
+    pub(super) fn body(&self) -> String {
+        let why = self.why.iter().map(|why| format!("**Why:** {why}"));
+        let how = self.how.iter().map(|how| format!("**How to apply:** {how}"));
+        [self.rule.to_string()].into_iter().chain(why).chain(how).join("\n\n")
+    }
+
+    fn hook(&self) -> String {
+        self.rule.split_whitespace().join(" ").chars().take(MAX_HOOK_CHARS).collect()
+    }
+}
+
+impl Effect {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Drop => "drop",
+            Self::Downgrade => "downgrade",
+            Self::Reword => "reword",
+        }
+    }
+
+    pub(super) fn named(name: &str) -> Option<Self> {
+        [Self::Drop, Self::Downgrade, Self::Reword].into_iter().find(|it| it.name() == name)
+    }
+}
+
+impl Entry {
+    /// A finding as this entry would have it.
+    pub(super) fn correct(&self, mut finding: Finding) -> Candidate {
+        let is_meant = |about: &&About| {
+            about.rule == finding.rule.id
+                && about.path.as_deref() == finding.path()
+                && finding.rule.kind != Kind::Secret
+        };
+        match self.about.as_ref().filter(is_meant).and_then(|about| about.effect) {
+            Some(Effect::Drop) => {
+                let reason = Reason::Remembered(self.name.clone());
+                return Err(Box::new(Dropped { finding, reason }));
+            }
+            Some(Effect::Downgrade) => finding.class = Class::Optional,
+            // A check's text names particulars, so the wording fits only under the same title.
+            Some(Effect::Reword) => {
+                let title = format!("“{}”", finding.title);
+                let lesson = self.body.rsplit("\n---\n").find(|lesson| lesson.contains(&title));
+                let lines = lesson.unwrap_or_default().lines();
+                let wording = lines.filter_map(|line| line.strip_prefix("> ")).join("\n");
+                if !wording.is_empty() {
+                    finding.body = wording.into();
+                }
+            }
+            None => {}
+        }
+        Ok(finding)
+    }
+}
+
+fn quote(text: &str) -> String {
+    text.trim().lines().map(|line| format!("> {line}")).join("\n")
+}
+
+/// Kebab case. One that has to be cut ends in a digest, so that it stays apart from its like.
+fn slug(text: &str) -> String {
+    let text = text.to_lowercase();
+    let whole = text.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).join("-");
+    if whole.len() <= MAX_NAME_BYTES {
+        return whole;
+    }
+    let start = &whole[..whole.floor_char_boundary(MAX_NAME_BYTES - 7)];
+    format!("{}-{:.6}", start.rsplit_once('-').map_or(start, |(words, _)| words), digest(&[&whole]))
+}

@@ -1,0 +1,17 @@
+//! The commands. Each has its flow, its `result`, and that result as `text` and `json` in one folder.
+
+pub mod edits;
+pub mod eval;
+mod examination;
+pub mod panel;
+mod policy;
+pub mod replay;
+pub mod resolve;
+pub mod respond;
+pub mod review;
+mod subject;
+mod topic;
+mod unsent;
+
+pub use review::Poster;
+pub use subject::{Selection, Subject, SubjectError};

@@ -1,0 +1,80 @@
+//! `panel`: what every lens has to say, gathered and presented. It approves nothing.
+
+mod summary;
+
+use super::Subject;
+use super::examination::{Examination, with_account};
+use crate::engine::verify::withdraw_unfit_fixes;
+use crate::forge::{Commenter, MAX_BODY_BYTES};
+use crate::model::Models;
+use crate::publish::{self, Draft, Live};
+use crate::repo::change::{Account, Change, PullRequest};
+use crate::repo::code::Code;
+use crate::report::marker::{FindingRecord, Marker, PanelMarker, basis_in, with_basis};
+use crate::report::render::markdown;
+use crate::report::{Command, Posting, Report};
+use crate::support::redact::Redacted;
+use crate::support::state::Store;
+
+pub fn run(subject: &Subject, models: Option<&Models>) -> Report {
+    let code = Code::new(&subject.change);
+    let mut examination = Examination::check(subject, &code, Command::Panel, models.is_some());
+    if let Some(models) = models {
+        examination.read(models);
+    }
+    let mut report = examination.report(models);
+    withdraw_unfit_fixes(&mut report.findings, &subject.change);
+    summary::synthesise(&mut report);
+    let mut report = with_account(report, models);
+    if let Some(live) = subject.change.pull.as_ref().and_then(publish::live_comment) {
+        follow(Some(&live), &mut report, &subject.change, 0);
+    }
+    report
+}
+
+/// The marker that follows `live`, whose findings `report` takes on where it did not look for them.
+fn follow(live: Option<&Live>, report: &mut Report, change: &Change, started: u64) -> PanelMarker {
+    let marker = PanelMarker::after(live.map(|live| &live.marker), report, change, started);
+    report.standing = marker.standing(report).map(FindingRecord::standing).collect();
+    marker
+}
+
+/// Brings the one comment up to date. `started` is when the run began, before it read `pull`.
+pub fn post(
+    report: &mut Report,
+    change: &Change,
+    pull: &PullRequest,
+    started: u64,
+    forge: &dyn Commenter,
+    store: &dyn Store,
+) -> Result<Posting, publish::Error> {
+    let has_news = !report.findings.is_empty() || report.has_failed();
+    let may_start = has_news || !pull.author.as_ref().is_some_and(Account::is_bot);
+    publish::keep_comment(forge, store, pull, |live| {
+        let marker = follow(live, report, change, started);
+        let room = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign("").len());
+        let earlier = live.map_or("", |live| live.comment.body.as_str());
+        let text = markdown::comment_after(earlier, report, Some(&pull.id), &marker, room);
+        let basis = report.basis.clone().filter(|_| report.is_complete());
+        // The last complete review still holds for the code that it read.
+        let basis = basis.or_else(|| basis_in(earlier));
+        let spare = room.saturating_sub(text.len());
+        Draft { text: with_basis(text, basis.as_ref(), spare), marker, may_start }
+    })
+}
+
+/// Says in the one comment why this head has no review. A review that it has is left standing.
+pub fn post_failure(
+    reason: &Redacted,
+    pull: &PullRequest,
+    forge: &dyn Commenter,
+    store: &dyn Store,
+) -> Result<Posting, publish::Error> {
+    publish::keep_comment(forge, store, pull, |live| {
+        let marker = PanelMarker::unreviewed(live.map(|live| &live.marker), &pull.head);
+        let text = markdown::unreviewed(&pull.head, reason);
+        let spare = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign(&text).len());
+        let basis = live.and_then(|live| basis_in(&live.comment.body));
+        Draft { text: with_basis(text, basis.as_ref(), spare), marker, may_start: true }
+    })
+}

@@ -1,0 +1,111 @@
+//! `resolve`'s report, and its section of a pull request's body.
+
+use itertools::Itertools;
+
+use super::result::{Advisory, CheckStatus, Readiness, Resolution, Settled};
+use crate::repo::git::Oid;
+use crate::report::name_of;
+use crate::report::render::inert::{self, code_span};
+use crate::report::render::{one_line, phrases, printable};
+use crate::support::redact::Redacted;
+
+const MAX_EVIDENCE_LINES: usize = 60;
+
+pub struct EvidenceLine {
+    pub outcome: &'static str,
+    pub detail: String,
+    /// Where it was asked for.
+    pub url: Option<String>,
+}
+
+/// `gates` have passed, each with its result in a few words. `None` with nothing to say.
+pub fn evidence<'a>(
+    tip: &Oid,
+    base: &Oid,
+    gates: impl Iterator<Item = (&'a str, &'a str)>,
+    lines: &[EvidenceLine],
+    remarks: impl Iterator<Item = &'a Redacted>,
+) -> Option<Redacted> {
+    let gates = gates.map(|(command, result)| {
+        format!("Passed: {} ({})", code_span(command), inert::line(result))
+    });
+    let lines = lines.iter().skip(lines.len().saturating_sub(MAX_EVIDENCE_LINES)).map(|line| {
+        let source = line
+            .url
+            .as_ref()
+            .map(|url| format!(" ([source]({}))", one_line(url).replace([' ', '(', ')'], "")));
+        format!("{}: {}{}", line.outcome, inert::line(&line.detail), source.unwrap_or_default())
+    });
+    let list = gates
+        .chain(lines)
+        .chain(remarks.map(|note| format!("Note: {}", inert::line(note))))
+        .join("\n- ");
+    let system = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
+    (!list.is_empty()).then(|| {
+        format!("### Evidence\n\nFrom peerage, for {tip} on base {base} ({system}):\n\n- {list}")
+            .into()
+    })
+}
+
+/// Whether [`evidence`] writes lines that start so.
+pub fn is_evidence(line: &str) -> bool {
+    let labels = ["Passed", "Changed", "Not changed", "Deferred", "Note"];
+    let label = line.strip_prefix("- ").and_then(|rest| rest.split_once(':'));
+    label.is_some_and(|(label, _)| labels.contains(&label))
+        || line == "### Evidence"
+        || line.starts_with("From peerage, for ")
+}
+
+/// It reads the same on a terminal and as Markdown, where `text` is `inert::line`.
+pub fn report(resolution: &Resolution, text: fn(&str) -> String) -> String {
+    let Resolution { pull, status, head, base, observed, cycles, .. } = resolution;
+    let list = |title: &str, lines: Vec<String>| {
+        (!lines.is_empty()).then(|| format!("{title}:\n- {}", lines.join("\n- ")))
+    };
+    let gate = |(command, passed): &(Redacted, Option<bool>)| {
+        let result = passed.map_or("not run", |passed| if passed { "passed" } else { "FAILED" });
+        format!("{}: {result}", code_span(command))
+    };
+    let advisory = |it: &Advisory| format!("{} ({})", text(&it.text), one_line(&it.url));
+    let (passed, others): (Vec<_>, Vec<_>) =
+        resolution.checks.iter().partition(|(_, status)| *status == CheckStatus::Passed);
+    let checks =
+        others.iter().map(|(name, status)| format!("{}: {}", code_span(name), name_of(status)));
+    let checks = checks.chain((!passed.is_empty()).then(|| format!("{} passed", passed.len())));
+    let verdict = match (status, &resolution.reason) {
+        (Readiness::Ready, _) => "Ready for you to merge.".to_owned(),
+        (Readiness::Waiting, _) => phrases::due(&resolution.due),
+        (_, Some(reason)) => format!("Not ready: {}.", text(reason.trim_end_matches('.'))),
+        (_, None) => String::new(),
+    };
+    let blocks = [
+        Some(format!("peerage resolve · {}: {}", one_line(pull), name_of(status))),
+        list("Requests", resolution.items.iter().map(|it| item(it, text)).collect()),
+        list("Gates", resolution.gates.iter().map(gate).collect()),
+        list("Checks", checks.collect()),
+        resolution.review.map(|review| format!("Copilot's review: {}.", name_of(&review))),
+        list("Advisory, and not blocking", resolution.advisories.iter().map(advisory).collect()),
+        list("Notes", resolution.notes.iter().map(|note| text(note)).collect()),
+        list(
+            "Still queued, until this one is merged",
+            resolution.queued.iter().map(|pull| one_line(pull)).collect(),
+        ),
+        Some(format!(
+            "Head {head} on base {base}, as of {observed}, after {}.",
+            phrases::count(*cycles, "cycle")
+        )),
+        Some(verdict).filter(|verdict| !verdict.is_empty()),
+    ];
+    printable(&blocks.into_iter().flatten().join("\n\n")).into_owned()
+}
+
+pub fn plain(text: &str) -> String {
+    text.trim().replace('\n', "\n    ")
+}
+
+fn item(it: &Settled, text: fn(&str) -> String) -> String {
+    let commit = it.commit.as_ref().map(|commit| format!(" in {commit:.9}")).unwrap_or_default();
+    let more = [Some(text(&it.detail)), it.url.as_deref().map(one_line)].into_iter().flatten();
+    let more = more.filter(|line| !line.is_empty()).map(|line| format!("\n  {line}")).join("");
+    format!("{}{commit} [{}]: {}{more}", name_of(&it.outcome), it.id, text(&it.title))
+}

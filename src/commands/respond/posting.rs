@@ -1,0 +1,270 @@
+//! The preview, its approval, and the ledger. The report is synced after every outcome.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::report_file::ReportFile;
+use super::result::{
+    Delivered, Delivery, FeedbackItem, PostingState, ReplyTarget, Response, Status,
+};
+use super::{CAPS, Decision, Error, Respond, Scope, reword, write};
+use crate::commands::unsent::Unsent;
+use crate::publish::{self, Approved};
+use crate::repo::change::{Capability, PullRequest, Thread};
+use crate::report::marker::ThreadMarker;
+use crate::report::{Cause, Plan, Posting, ThreadWrite, Write, WriteStatus};
+use crate::support::redact::Redacted;
+use crate::support::state::{Collection, Record};
+
+/// A response that awaits `--approve`, with what earlier approvals have delivered.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    response: Response,
+    /// The flags that shaped it.
+    scope: Scope,
+    replies: Vec<(String, Redacted)>,
+    decisions: Vec<(String, Redacted)>,
+}
+
+impl Record for Saved {
+    const COLLECTION: Collection = Collection::Responses;
+    const VERSION: u32 = 1;
+}
+
+impl Respond<'_> {
+    pub(super) fn seek_approval(
+        &self,
+        mut response: Response,
+        pull: &PullRequest,
+        file: &ReportFile,
+    ) -> Response {
+        for _ in 0..=CAPS.preview_decision {
+            if response.replies().next().is_none() {
+                return write(response, file);
+            }
+            let digest = match plan(&response, pull) {
+                Ok(plan) => response.plan.insert(plan).digest(),
+                Err(error) => return write(unposted(response, &error), file),
+            };
+            let next_step = format!(
+                "the replies await your approval; to post exactly these, run the same command with --approve {digest}"
+            );
+            let pending =
+                Response { posting: PostingState::PendingConfirmation, ..response.clone() };
+            let pending = write(pending.stopped(Status::NeedsUserDecision, next_step), file);
+            if pending.report.is_none() {
+                // The plan is not saved, so there is nothing to approve.
+                return Response { posting: PostingState::NotPosted, plan: None, ..pending };
+            }
+            response.report = pending.report.clone();
+            let saved = Saved {
+                response: response.clone(),
+                scope: self.request.scope.clone(),
+                replies: self.request.replies.clone(),
+                decisions: self.request.decisions.clone(),
+            };
+            if let Err(error) = saved.save(self.poster.store, &digest) {
+                return write(unposted(response, &error.into()), file);
+            }
+            let decision = match self.person {
+                _ if self.request.declines => Decision::No,
+                Some(person) => person.decide(&pending),
+                None => return pending,
+            };
+            match decision {
+                Decision::Yes(digest) => return write(self.post(saved, &digest), file),
+                Decision::Reword(id, text) => reword(&mut response, &id, &text),
+                Decision::No => {
+                    let cancelled = Response { posting: PostingState::Cancelled, ..response };
+                    return write(
+                        cancelled.stopped(
+                            Status::Cancelled,
+                            "you declined the replies; the drafts are in the report",
+                        ),
+                        file,
+                    );
+                }
+            }
+        }
+        let message =
+            "the replies were reworded too often for one run; give them with --reply ID=TEXT";
+        write(Response { plan: None, ..response }.stopped(Status::NeedsUserDecision, message), file)
+    }
+
+    /// Where the forge cannot reply, the report is all that is written, so there is nothing to approve.
+    pub(super) fn hand_over(
+        &self,
+        mut response: Response,
+        pull: &PullRequest,
+        file: &ReportFile,
+    ) -> Response {
+        let lack = pull.id.kind.lacks(Capability::Reply);
+        let note = format!("{lack}, so nothing was posted: copy the replies from the report.");
+        let is_due = |it: &FeedbackItem| it.reply.is_some() || it.unsent.is_some();
+        response.risks.extend(response.comments.iter().any(is_due).then(|| note.into()));
+        for it in response.comments.iter_mut().filter(|it| it.reply.is_some()) {
+            it.delivery.reason = Some(lack.as_str().into());
+        }
+        let mut response = write(response, file);
+        // A reply counts as given only once the report holds it.
+        let reported = response.replies().filter(|_| response.report.is_some());
+        let replies = reported.filter_map(|(it, text)| Some((thread_of(it, pull)?, text.clone())));
+        if let Err(error) = Unsent::keep(pull, self.poster.store, replies) {
+            response.risks.push(format!("These replies will be drafted again: {error}.").into());
+            return write(response, file);
+        }
+        response
+    }
+
+    /// Posts a saved plan. It calls no model, and reads no code.
+    pub fn approve(&self, digest: &str) -> Result<Response, Error> {
+        let saved = match Saved::load_if_whole(self.poster.store, digest) {
+            Ok(saved) => saved.filter(|saved| saved.response.number == self.request.number),
+            Err(error) => return Ok(unposted(self.blank(), &error.into())),
+        };
+        let saved = saved.ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
+        let is_within = |given: &[_], saved: &[_]| given.iter().all(|flag| saved.contains(flag));
+        if !is_within(&self.request.replies, &saved.replies)
+            || !is_within(&self.request.decisions, &saved.decisions)
+        {
+            return Err(Error::EditedSince);
+        }
+        let (Response { report, model, .. }, scope) = (&saved.response, saved.scope.clone());
+        Ok(match self.claim(report.as_deref().unwrap_or_default(), &scope, model.is_some())? {
+            Ok(file) => write(self.post(saved, digest), &file),
+            Err(stopped) => *stopped,
+        })
+    }
+
+    fn post(&self, mut saved: Saved, digest: &str) -> Response {
+        let plan = saved.response.plan.clone();
+        let Some(approved) = plan.as_ref().and_then(|plan| Approved::new(plan, digest)) else {
+            let message = "approval-mismatch: the replies are not those that were approved; run with --post alone to see them";
+            return saved.response.stopped(Status::NeedsUserDecision, message);
+        };
+        saved.response.approved =
+            Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string());
+        let ledger = match publish::publish(approved, self.poster.forge, self.poster.store) {
+            Ok(ledger) => ledger,
+            Err(error) => return unposted(saved.response, &error),
+        };
+        record(&mut saved.response, &ledger);
+        // A rerun that cannot post at all must still name the replies that are live.
+        let unkept = saved.save(self.poster.store, digest).err();
+        let unkept = unkept.map(|error| format!("This ledger was not kept: {error}.").into());
+        saved.response.risks.extend(unkept);
+        concluded(saved.response, &ledger, digest)
+    }
+}
+
+/// A reply to each thread's first comment, and no other write.
+fn plan(response: &Response, pull: &PullRequest) -> Result<Plan, publish::Error> {
+    publish::ensure_postable(pull)?;
+    let write = |(it, text): (&FeedbackItem, &Redacted)| {
+        let thread = thread_of(it, pull)?;
+        let body = ThreadMarker::default().sign_reply(thread, text);
+        let on_behalf_of = response.responder.clone();
+        let at = ThreadWrite { on_behalf_of, ..ThreadWrite::new(thread, &it.id, &it.topic) };
+        Some(Write::Reply { at, body })
+    };
+    Ok(Plan::new(pull, response.replies().filter_map(write)))
+}
+
+fn thread_of<'a>(it: &FeedbackItem, pull: &'a PullRequest) -> Option<&'a Thread> {
+    pull.threads.iter().find(|thread| it.target == ReplyTarget::ReviewCommentReply(thread.root.id))
+}
+
+fn record(response: &mut Response, ledger: &[Posting]) {
+    let writes = response.plan.iter().flat_map(|plan| &plan.writes);
+    for (at, posting) in writes.filter_map(Write::in_thread).zip(ledger) {
+        if let Some(it) = response.comments.iter_mut().find(|it| it.id == at.finding) {
+            it.delivery = delivery(posting);
+        }
+    }
+}
+
+fn concluded(response: Response, ledger: &[Posting], digest: &str) -> Response {
+    let live = ledger
+        .iter()
+        .filter(|posting| matches!(posting.fate, WriteStatus::Posted | WriteStatus::Live))
+        .count();
+    let failure = ledger.iter().find(|posting| posting.fate == WriteStatus::Failed);
+    let why = failure.and_then(|failure| failure.note.as_deref()).unwrap_or_default();
+    let (posting, status, message) = match (live, failure) {
+        (0, None) if ledger.iter().all(|posting| posting.cause.is_none()) => return response,
+        (0, None) => {
+            let message = "nothing was posted, because someone has written in the thread since; run with --post alone to take that in";
+            (response.posting, Status::NeedsUserDecision, message.to_owned())
+        }
+        (0, Some(failure)) => (PostingState::Failed, status_for(failure.cause), why.to_owned()),
+        _ if live == ledger.len() => return Response { posting: PostingState::Posted, ..response },
+        (_, None) => {
+            let message = format!(
+                "{live} of {} replies are live, and the other threads had moved on; read those threads",
+                ledger.len()
+            );
+            (PostingState::Partial, Status::PostError, message)
+        }
+        (_, Some(_)) => {
+            let message = format!(
+                "{live} of {} replies are live, and the next failed ({why}); --post --approve {digest} sends only the rest",
+                ledger.len()
+            );
+            (PostingState::Partial, Status::PostError, message)
+        }
+    };
+    Response { posting, ..response }.stopped(status, message)
+}
+
+fn delivery(Posting { url, fate, note, cause, .. }: &Posting) -> Delivery {
+    let (outcome, reason) = match (fate, cause) {
+        (WriteStatus::Posted, _) => (Delivered::Posted, None),
+        (WriteStatus::Live, _) => (Delivered::Posted, Some("already live, and not sent again")),
+        (WriteStatus::Skipped, _) => (Delivered::Skipped, Some("stale-thread")),
+        (WriteStatus::NotAttempted, _) => {
+            (Delivered::Skipped, Some("not attempted after a failure"))
+        }
+        (_, Some(Cause::Auth)) => (Delivered::Failed, Some("auth")),
+        (_, Some(Cause::ReadBack)) => (Delivered::Failed, Some("read-back-failed")),
+        (WriteStatus::Failed | WriteStatus::Refused, _) => (Delivered::Failed, Some("api-error")),
+    };
+    let detail = note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+    let is_sent = outcome == Delivered::Posted || *cause == Some(Cause::ReadBack);
+    Delivery {
+        outcome,
+        reply_url: is_sent.then(|| url.clone()),
+        reason: reason.map(|reason| format!("{reason}{detail}").into()),
+    }
+}
+
+/// This run sent nothing. An earlier one may have.
+fn unposted(mut response: Response, error: &publish::Error) -> Response {
+    let replies = response.comments.iter_mut().filter(|it| it.reply.is_some());
+    let (live, unsent): (Vec<_>, Vec<_>) =
+        replies.partition(|it| it.delivery.outcome == Delivered::Posted);
+    let (is_any_live, is_any_unsent) = (!live.is_empty(), !unsent.is_empty());
+    for it in unsent.into_iter().filter(|it| it.delivery.reply_url.is_none()) {
+        it.delivery = Delivery { reason: Some(error.to_string().into()), ..Delivery::default() };
+    }
+    if is_any_live && is_any_unsent {
+        return Response { posting: PostingState::Partial, ..response }
+            .stopped(Status::PostError, error);
+    } else if is_any_live {
+        return Response { posting: PostingState::Posted, ..response };
+    }
+    let status = match error {
+        publish::Error::NotOpen(_) => Status::NeedsUserDecision,
+        _ => status_for(Some(error.cause())),
+    };
+    Response { posting: PostingState::Failed, ..response }.stopped(status, error)
+}
+
+fn status_for(cause: Option<Cause>) -> Status {
+    if cause == Some(Cause::Auth) { Status::Auth } else { Status::PostError }
+}
+
+#[test]
+fn responses_of_earlier_releases_open() {
+    crate::support::state::open_sample::<Saved>("response");
+}

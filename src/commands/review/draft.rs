@@ -1,0 +1,201 @@
+//! A review of a pull request before it is posted, and the reviewer's edits to it. Pure.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::history::Earlier;
+use super::recognise::{Item, Place};
+use crate::finding::{Class, Dropped, Reason, Wording};
+use crate::report::{Correction, Relation, Report, Signal, ThreadMatch};
+use crate::support::redact::Redacted;
+
+/// Each names a finding by its id, or by the start of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Edit {
+    /// Post nothing about it, and let it block nothing. Of a fixed finding: leave its thread open.
+    Drop(String),
+    Reword(String, Redacted),
+    Downgrade(String),
+    /// Post the body as it was before the tone pass.
+    Untone(String),
+    /// The reviewer answers a question themselves, so it is not posted.
+    Answer(String, Redacted),
+    /// Agree with a thread by a thumbs-up instead of a reply.
+    React(String),
+    AsComment,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EditError {
+    #[error("`{0}` is not the id of exactly one finding here; the preview lists the ids")]
+    Unknown(String),
+    #[error("finding {0} {1}; leave this edit out")]
+    Unfit(String, &'static str),
+}
+
+#[derive(Default)]
+pub struct Draft<'a> {
+    pub items: Vec<Item<'a>>,
+    pub dismissed: Vec<Dropped>,
+    /// Earlier findings that are open, and that this review shows to be dealt with.
+    pub fixed: Vec<Earlier<'a>>,
+    /// Those that it neither repeats nor shows to be dealt with.
+    pub unsettled: Vec<Earlier<'a>>,
+    /// Those whose threads a person closed, and which were dealt with, not dismissed.
+    pub closed_and_fixed: Vec<Earlier<'a>>,
+    /// The ids of all the earlier findings that it repeats.
+    pub repeated: HashSet<String>,
+    /// What the reviewer took out just now: of `items`, and of `unsettled`.
+    pub struck: Vec<Item<'a>>,
+    pub waived: Vec<Earlier<'a>>,
+    /// The ids of the findings whose body the reviewer wrote.
+    pub reworded: HashSet<String>,
+    pub as_comment: bool,
+    pub signals: Vec<Signal>,
+}
+
+impl Draft<'_> {
+    pub fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
+        let id = match edit {
+            Edit::AsComment => {
+                self.as_comment = true;
+                return Ok(());
+            }
+            Edit::Drop(id) | Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) => id,
+            Edit::Reword(id, _) | Edit::Answer(id, _) => id,
+        };
+        let earlier = self.fixed.iter().chain(&self.unsettled).map(|earlier| &earlier.trace.id);
+        let index = position(self.items.iter().map(|item| &item.finding.id).chain(earlier), id)?;
+        let unfit = |why| Err(EditError::Unfit(id.clone(), why));
+        let Some(Item { finding, place, is_settled, .. }) = self.items.get_mut(index) else {
+            if !matches!(edit, Edit::Drop(_)) {
+                return unfit("was not raised again, so it can only be dropped");
+            }
+            self.drop_earlier(index - self.items.len());
+            return Ok(());
+        };
+
+        let before = finding.clone();
+        let correction = match (edit, place) {
+            (Edit::Drop(_), _) => Some(Correction::Dropped),
+            (Edit::Answer(..), _) if finding.class != Class::Question => {
+                return unfit("is not a question");
+            }
+            (Edit::Answer(_, answer), _) => Some(Correction::Answered(answer.clone())),
+            (Edit::Downgrade(_), _) if finding.class == Class::Optional => {
+                return unfit("is optional already");
+            }
+            (Edit::Downgrade(_), _) => {
+                (finding.class, *is_settled) = (Class::Optional, true);
+                Some(Correction::Downgraded)
+            }
+            (Edit::Reword(_, text), place) => {
+                match place {
+                    Place::New => {}
+                    Place::Seconded(_, addition) => *addition = Some(text.clone()),
+                    // The reply that says so would give the reason instead of the body.
+                    Place::Known(earlier) if earlier.is_milder_than(finding) => finding.why = None,
+                    Place::Known(_) | Place::Elsewhere(..) => {
+                        return unfit("has been explained already, so its body is not posted");
+                    }
+                }
+                finding.body = text.clone();
+                self.reworded.insert(finding.id.clone());
+                let is_slight = Wording::of(&before.body).is_like(&Wording::of(text));
+                (!is_slight).then(|| Correction::Reworded(text.clone()))
+            }
+            (Edit::Untone(_), _) => {
+                finding.body = finding.untoned.take().unwrap_or(before.body.clone());
+                None
+            }
+            (Edit::React(_), Place::Seconded(_, addition)) => {
+                *addition = None;
+                None
+            }
+            (Edit::React(_) | Edit::AsComment, _) => {
+                return unfit("is not a reply to someone else's thread");
+            }
+        };
+        if matches!(correction, Some(Correction::Dropped | Correction::Answered(_))) {
+            self.struck.push(self.items.remove(index));
+        }
+        self.signals.extend(correction.map(|correction| Signal {
+            path: before.path().map(str::to_owned),
+            finding: before.id,
+            rule: before.rule.id.to_string(),
+            title: before.title,
+            body: before.body,
+            correction,
+        }));
+        Ok(())
+    }
+
+    /// `index` counts the fixed findings, then the unsettled ones.
+    fn drop_earlier(&mut self, index: usize) {
+        match index.checked_sub(self.fixed.len()) {
+            None => self.unsettled.push(self.fixed.remove(index)),
+            Some(index) => self.waived.push(self.unsettled.remove(index)),
+        }
+    }
+
+    /// `report`, with the findings as they now are.
+    pub fn shown_in(&self, report: &Report) -> Report {
+        let findings =
+            self.items.iter().map(|item| item.finding.clone()).sorted_by_key(|f| f.class);
+        let struck =
+            |item: &Item| Dropped { finding: item.finding.clone(), reason: Reason::Struck };
+        let taken_out = self.dismissed.iter().cloned().chain(self.struck.iter().map(struck));
+        let dropped = taken_out.chain(report.dropped.iter().cloned()).collect();
+        Report {
+            findings: findings.collect(),
+            dropped,
+            standing: self.unsettled.iter().map(Earlier::standing).collect(),
+            threads: self.threads(),
+            ..report.clone()
+        }
+    }
+
+    fn threads(&self) -> Vec<ThreadMatch> {
+        let said = self.items.iter().filter_map(|Item { finding, place, .. }| {
+            let (relation, thread, addition) = match place {
+                Place::New => return None,
+                Place::Known(it) if it.trace.seconds.is_some() => {
+                    (Relation::RaisedByOthers, it.thread, None)
+                }
+                Place::Known(it) => (Relation::AlreadyRaised, it.thread, None),
+                Place::Elsewhere(_, it) => (Relation::RaisedElsewhere, Some(*it), None),
+                Place::Seconded(it, more) => (Relation::RaisedByOthers, Some(*it), more.clone()),
+            };
+            Some((&finding.id, &finding.title, relation, thread, addition))
+        });
+        let fixed = self.fixed.iter();
+        let fixed =
+            fixed.map(|it| (&it.trace.id, &it.trace.title, Relation::Fixed, it.thread, None));
+        let all = said.chain(fixed).map(|(id, title, relation, thread, addition)| ThreadMatch {
+            finding: id.clone(),
+            title: title.clone(),
+            relation,
+            url: thread.map(|thread| thread.root.url.clone()),
+            addition,
+        });
+        all.collect()
+    }
+}
+
+/// Where `wanted` is among `ids`, whole or as the start of just one.
+pub fn position<'a>(
+    ids: impl Iterator<Item = &'a String>,
+    wanted: &str,
+) -> Result<usize, EditError> {
+    let ids = ids.collect_vec();
+    let by_start = || {
+        ids.iter().positions(|id| !wanted.is_empty() && id.starts_with(wanted)).exactly_one().ok()
+    };
+    ids.iter()
+        .position(|id| *id == wanted)
+        .or_else(by_start)
+        .ok_or_else(|| EditError::Unknown(wanted.to_owned()))
+}

@@ -1,0 +1,158 @@
+//! What our earlier reviews of a pull request said, read back from their markers.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use crate::finding::{Class, Finding};
+use crate::repo::change::{Comment, PullRequest, ReviewState, Thread};
+use crate::report::marker::{FindingRecord, Marker, ReviewMarker, ThreadMarker};
+use crate::report::{Standing, Verdict};
+
+pub struct History<'a> {
+    pub last: Option<ReviewMarker>,
+    /// Oldest first, and one for each id.
+    pub earlier: Vec<Earlier<'a>>,
+    /// Whether a later release has posted here, in a format that we cannot read.
+    pub has_newer: bool,
+}
+
+/// A finding that has been posted, or that the reviewer chose not to post.
+#[derive(Clone, Debug)]
+pub struct Earlier<'a> {
+    pub trace: FindingRecord,
+    /// `None` if it was said in a review's body, or not at all.
+    pub thread: Option<&'a Thread>,
+    /// Our comment in that thread, if a reaction was not all.
+    pub comment: Option<&'a Comment>,
+    pub state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Open,
+    /// By a person: they resolved its thread, dismissed its review, or dropped it before posting.
+    /// The author can resolve any thread, so a secret is dismissed only by being dropped.
+    Dismissed,
+    Fixed,
+}
+
+impl<'a> History<'a> {
+    pub fn of(pull: &'a PullRequest) -> Self {
+        let (mut last, mut has_newer, mut dismissed_writes) = (None, false, HashSet::new());
+        for review in pull.reviews.iter().filter(|review| review.state != ReviewState::Pending) {
+            match Marker::ours(pull, &review.author, &review.body) {
+                Some(Marker::Review(marker)) => {
+                    // A forge can dismiss an approval by itself, when a push makes it stale.
+                    if review.state == ReviewState::Dismissed && marker.verdict != Verdict::Approve
+                    {
+                        dismissed_writes.insert(marker.write.clone());
+                    }
+                    last = Some(marker);
+                }
+                Some(Marker::Newer) => has_newer = true,
+                _ => {}
+            }
+        }
+
+        let mut earlier = in_threads(pull, &dismissed_writes);
+        if let Some(last) = &last {
+            add_carried(&mut earlier, last, pull, dismissed_writes.contains(&last.write));
+        }
+        let latest = earlier.into_iter().rev().unique_by(|earlier| earlier.trace.id.clone());
+        let mut earlier = latest.collect_vec();
+        earlier.reverse();
+        Self { last, earlier, has_newer }
+    }
+
+    /// The findings that are neither fixed nor dismissed.
+    pub fn standing(&self) -> Vec<Standing> {
+        self.earlier.iter().filter(|it| it.state == State::Open).map(Earlier::standing).collect()
+    }
+}
+
+/// What our comments say.
+fn in_threads<'a>(pull: &'a PullRequest, dismissed_writes: &HashSet<String>) -> Vec<Earlier<'a>> {
+    let mut earlier = Vec::new();
+    for thread in &pull.threads {
+        let ours = our_comments(pull, thread).collect_vec();
+        let is_withdrawn = ours.last().is_some_and(|(_, marker)| marker.withdraws);
+        for (comment, ThreadMarker { write, findings, .. }) in ours {
+            let is_closed = thread.is_resolved || is_withdrawn || dismissed_writes.contains(&write);
+            let note = |trace| Earlier::new(trace, Some(thread), Some(comment), is_closed);
+            earlier.extend(findings.into_iter().map(note));
+        }
+    }
+    earlier
+}
+
+/// Adds what only the last review's marker knows.
+fn add_carried<'a>(
+    earlier: &mut Vec<Earlier<'a>>,
+    last: &ReviewMarker,
+    pull: &'a PullRequest,
+    is_dismissed: bool,
+) {
+    for trace in last.findings.iter().cloned() {
+        // The reviewer has changed the class of a finding that has its thread.
+        if let Some(posted) =
+            earlier.iter_mut().rfind(|it| trace.settled && it.trace.id == trace.id)
+        {
+            (posted.trace.class, posted.trace.settled) = (trace.class, true);
+            continue;
+        }
+        let thread = pull.threads.iter().find(|thread| Some(thread.root.id) == trace.seconds);
+        let is_closed = is_dismissed || thread.is_some_and(|thread| thread.is_resolved);
+        earlier.push(Earlier::new(trace, thread, None, is_closed));
+    }
+    for fixed in earlier.iter_mut().filter(|it| last.fixed.contains(&it.trace.id)) {
+        fixed.state = State::Fixed;
+    }
+    let dropped = |trace| Earlier { trace, thread: None, comment: None, state: State::Dismissed };
+    earlier.extend(last.dismissed.iter().cloned().map(dropped));
+}
+
+pub fn our_comments<'a>(
+    pull: &'a PullRequest,
+    thread: &'a Thread,
+) -> impl Iterator<Item = (&'a Comment, ThreadMarker)> {
+    thread.comments().filter_map(|comment| {
+        match Marker::ours(pull, &comment.author, &comment.body)? {
+            Marker::Thread(marker) => Some((comment, marker)),
+            _ => None,
+        }
+    })
+}
+
+impl<'a> Earlier<'a> {
+    fn new(
+        trace: FindingRecord,
+        thread: Option<&'a Thread>,
+        comment: Option<&'a Comment>,
+        is_closed: bool,
+    ) -> Self {
+        let state = if is_closed && !trace.leak { State::Dismissed } else { State::Open };
+        Self { trace, thread, comment, state }
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.trace.standing()
+    }
+
+    pub fn is_resolved_by_author(&self, pull: &PullRequest) -> bool {
+        self.thread.is_some_and(|thread| pull.is_author(&thread.resolver))
+    }
+
+    pub fn is_milder_than(&self, finding: &Finding) -> bool {
+        finding.class == Class::Must && self.trace.class != Class::Must
+    }
+
+    /// Its open thread, unless someone else started that.
+    pub fn our_open_thread(&self) -> Option<&'a Thread> {
+        self.open_thread().filter(|_| self.trace.seconds.is_none())
+    }
+
+    pub fn open_thread(&self) -> Option<&'a Thread> {
+        self.thread.filter(|thread| !thread.is_resolved && self.state != State::Dismissed)
+    }
+}

@@ -1,0 +1,94 @@
+//! The one batched review: its verdict, its body and its inline comments.
+
+use itertools::Itertools;
+
+use super::{Destination, Layout};
+use crate::commands::review::recognise::Item;
+use crate::commands::review::verdict;
+use crate::engine::verify;
+use crate::forge::MAX_BODY_BYTES;
+use crate::report::marker::{Marker, ReviewMarker, ThreadMarker, fingerprint, with_basis};
+use crate::report::render::markdown::post::{self, Overview};
+use crate::report::{Basis, InlineComment, ReviewWrite, Verdict, Write};
+use crate::support::redact::Redacted;
+
+/// Room for the heading under which refused writes are folded into the body.
+const FOLD_MARGIN: usize = 100;
+
+impl Layout<'_> {
+    /// `None` if it would say nothing that the last review did not.
+    pub(super) fn review(&self, in_threads: &[Write]) -> Option<ReviewWrite> {
+        let Self { planner, draft, report, .. } = self;
+        let wanted = report.verdict.unwrap_or(Verdict::Comment);
+        let (marker, news) = (self.marker(wanted), self.news());
+        let last = planner.history.last.as_ref();
+        if news.is_empty() && last.is_some_and(|last| marker.repeats(last)) {
+            return None;
+        }
+
+        let new = news.iter().map(|item| item.finding.clone()).collect_vec();
+        let overview = Overview {
+            report,
+            pull: planner.pull,
+            verdict: wanted,
+            new: &new,
+            standing: draft.items.len() - new.len() + draft.unsettled.len(),
+            fixed: draft.fixed.len(),
+        };
+        let all_it_says = post::review_body(&overview, &new.iter().collect_vec(), 0);
+        let write = fingerprint(&[&Marker::Review(marker.clone()).sign(&all_it_says)]);
+        let marker = ReviewMarker { write, ..marker };
+
+        let folds = in_threads.iter().filter_map(|write| write.in_thread()?.if_refused.as_ref());
+        let folds: usize = folds.map(|text| text.len() + 1).sum();
+        let room = MAX_BODY_BYTES.saturating_sub(folds + FOLD_MARGIN);
+        let body = |items: &[&Item]| self.fitted(&overview, items, &marker, room);
+        let inline = self.bound_for(|to| matches!(to, Destination::Inline));
+        Some(ReviewWrite {
+            verdict: verdict::allowed(wanted, planner.pull),
+            body: body(&self.bound_for(|to| matches!(to, Destination::General))),
+            comments: inline.iter().filter_map(|item| self.inline(item, &marker.write)).collect(),
+            body_if_unanchored: (!inline.is_empty()).then(|| body(&news)),
+        })
+    }
+
+    /// The body with as many of `items` as fit, from the first on.
+    fn fitted(
+        &self,
+        overview: &Overview,
+        items: &[&Item],
+        marker: &ReviewMarker,
+        room: usize,
+    ) -> Redacted {
+        let with = |count: usize, basis: Option<&Basis>, spare: usize| {
+            let (shown, left_out) = items.split_at(count);
+            let mut marker = marker.clone();
+            let change = &self.planner.subject.change;
+            marker.findings.extend(shown.iter().flat_map(|item| item.traces(change)));
+            // What was left out is still to be said, so the next run must not stop at once.
+            marker.inputs = marker.inputs.filter(|_| left_out.is_empty());
+            let shown = shown.iter().map(|item| &item.finding).collect_vec();
+            let text = post::review_body(overview, &shown, left_out.len());
+            Marker::Review(marker).sign(&with_basis(text, basis, spare))
+        };
+        let counts = (1..=items.len()).collect_vec();
+        let count = counts.partition_point(|&count| with(count, None, 0).len() <= room);
+        with(count, self.basis().as_ref(), room.saturating_sub(with(count, None, 0).len()))
+    }
+
+    fn inline(&self, item: &Item, write: &str) -> Option<InlineComment> {
+        let (finding, change) = (&item.finding, &self.planner.subject.change);
+        let anchor = finding.anchor.as_ref()?;
+        let kind = self.planner.pull.id.kind;
+        let suggestion = verify::try_on(finding, &change.file(&anchor.path)?.diff()?.new);
+        let (write, findings) = (write.to_owned(), item.traces(change));
+        let marker = Marker::Thread(ThreadMarker { write, findings, withdraws: false });
+        Some(InlineComment {
+            path: anchor.path.clone(),
+            start_line: (anchor.line < anchor.end_line).then_some(anchor.line),
+            line: anchor.end_line,
+            side: anchor.side,
+            body: marker.sign(&post::inline(finding, suggestion.as_deref(), kind)),
+        })
+    }
+}

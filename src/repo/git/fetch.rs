@@ -1,0 +1,218 @@
+//! Remotes, and fetching from them so that only objects are left behind.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::process::{self, Output};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
+use tempfile::tempfile;
+use wait_timeout::ChildExt;
+
+use super::{Call, Error, Git, Lease, Oid};
+use crate::support::net;
+
+const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
+pub(super) const DEEPENING: [&str; 3] = ["--deepen=256", "--deepen=2048", "--unshallow"];
+const ONLY_OBJECTS: [&str; 7] = [
+    "--quiet",
+    "--no-tags",
+    "--no-prune",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    // Else the remote's own refspecs would move its remote-tracking branches.
+    "--refmap=",
+];
+
+/// Where to fetch from.
+pub struct Source<'a> {
+    /// A remote's name, or a URL.
+    pub remote: &'a str,
+    /// Sent to `token_url` and below, and nowhere else.
+    pub token: &'a str,
+    pub token_url: &'a str,
+}
+
+impl Git {
+    /// Each remote's name with its address: as `insteadOf` rewrites it, then as it is written.
+    pub fn remotes(&self) -> Vec<(String, String)> {
+        let names = self.call(["remote"]).probe().unwrap_or_default();
+        let addresses = |name: &str| {
+            let rewritten = self.call(["remote", "get-url", "--", name]).probe();
+            let both = rewritten.into_iter().chain(self.setting(&format!("remote.{name}.url")));
+            both.dedup().map(|address| (name.to_owned(), address)).collect_vec()
+        };
+        names.lines().flat_map(addresses).collect()
+    }
+
+    pub fn setting(&self, key: &str) -> Option<String> {
+        self.call(["config", "--get", key]).probe()
+    }
+
+    /// Where the user's settings have moved the hooks to.
+    pub fn other_hooks_folder(&self) -> Option<String> {
+        // The last value is our own, which switches them off.
+        let values = self.call(["config", "--get-all", "core.hooksPath"]).probe()?;
+        values.lines().rev().nth(1).map(str::to_owned)
+    }
+
+    /// Our own bare clone in `folder`, made if need be. Other runs wait while the file is held.
+    pub fn cached(folder: &Path) -> Result<(Self, File), Error> {
+        let lock = || -> io::Result<(Lease, File)> {
+            let mut folders = fs::DirBuilder::new();
+            crate::support::platform::private(&mut folders);
+            folders.recursive(true).create(folder.parent().unwrap_or(folder))?;
+            let lease = Lease::shared(folder)?;
+            folders.create(folder)?;
+            let file = File::create(folder.join("peerage.lock"))?;
+            // The holder's own waits are bounded, and its death frees the lock.
+            file.lock().map(|()| (lease, file))
+        };
+        let (lease, lock) = lock().map_err(|error| Error::Failed {
+            command: "init".into(),
+            detail: format!("cannot write to {} ({error}); set XDG_CACHE_HOME", folder.display())
+                .into(),
+        })?;
+        Self::unopened(folder).call(["init", "--quiet", "--bare", "--template="]).bytes()?;
+        Ok((Self { _lease: Some(lease.into()), ..Self::open(folder)? }, lock))
+    }
+
+    /// Whether the commits are here, with enough history to tell where each parts from the next.
+    pub fn has_history_of(&self, commits: &[&Oid]) -> bool {
+        let is_whole = |(one, other): (&&Oid, &&Oid)| {
+            // Where a shallow clone is cut off, a commit seems to have no parents.
+            let cuts =
+                self.call(["rev-list", "--max-parents=0", &format!("{one}...{other}"), "--"]);
+            cuts.text().is_ok_and(|cuts| cuts.is_empty())
+        };
+        commits.iter().all(|commit| self.resolve(commit.as_str()).is_some())
+            && (!self.is_shallow() || commits.iter().tuple_windows().all(is_whole))
+    }
+
+    /// Fetches the ref `head` and the commits `bases`, and returns what `head` now points to.
+    ///
+    /// With `keep_as`, refs of that name keep the commits, so that the next fetch is small.
+    pub fn fetch(
+        &self,
+        source: &Source,
+        head: &str,
+        bases: &[&Oid],
+        keep_as: Option<&str>,
+    ) -> Result<Option<Oid>, Error> {
+        let name = keep_as.map_or_else(|| format!("run-{}", process::id()), str::to_owned);
+        let wanted = [head].into_iter().chain(bases.iter().map(|base| base.as_str()));
+        let refs = (0..=bases.len()).map(|at| format!("refs/peerage/{name}-{at}")).collect_vec();
+        let refspecs = wanted.zip(&refs).map(|(from, to)| format!("+{from}:{to}")).collect_vec();
+        let fetch = |depth| {
+            self.fetch_call(source, depth, &refspecs).bytes()?;
+            Ok(refs.first().and_then(|head| self.resolve(head)))
+        };
+        let mut fetched = fetch(self.first_depth());
+        for depth in DEEPENING {
+            let Ok(Some(head)) = &fetched else { break };
+            if !self.is_shallow() || self.has_history_of(&[&[head], bases].concat()) {
+                break;
+            }
+            fetched = fetch(Some(depth));
+        }
+        if keep_as.is_none() {
+            let deletions: String = refs.iter().map(|name| format!("delete {name}\n")).collect();
+            self.call(["update-ref", "--stdin"]).input(deletions).probe();
+        }
+        fetched
+    }
+
+    /// `--depth` can cut history off, so it is only for a clone that has none.
+    fn first_depth(&self) -> Option<&'static str> {
+        let count = || self.call(["rev-list", "--count", "--max-count=2", "--all"]).probe();
+        self.is_shallow()
+            .then(|| if count().as_deref() == Some("1") { "--depth=64" } else { "--deepen=64" })
+    }
+
+    pub(super) fn fetch_call(
+        &self,
+        source: &Source,
+        depth: Option<&str>,
+        refspecs: &[String],
+    ) -> Call {
+        let args = ONLY_OBJECTS.into_iter().chain(depth).chain(["--", source.remote]);
+        self.call_at(source, "fetch", args.chain(refspecs.iter().map(String::as_str)))
+    }
+
+    /// Prepares a command that talks to `source`.
+    pub fn call_at<'a>(
+        &self,
+        source: &Source,
+        command: &str,
+        args: impl IntoIterator<Item = &'a str>,
+    ) -> Call {
+        let scope = format!("http.{}", source.token_url);
+        let start = [
+            // An empty value drops earlier headers, such as the one that a checkout action leaves.
+            format!("--config-env={scope}.extraHeader=PEERAGE_BLANK"),
+            format!("--config-env={scope}.extraHeader=PEERAGE_HEADER"),
+            format!("--config-env={scope}.followRedirects=PEERAGE_BLANK"),
+            "--config-env=push.pushOption=PEERAGE_BLANK".to_owned(),
+            command.to_owned(),
+        ];
+        let login = BASE64_STANDARD.encode(format!("x-access-token:{}", source.token));
+        let call = self.call(start.into_iter().chain(args.into_iter().map(str::to_owned)));
+        let call = call.env("PEERAGE_HEADER", format!("Authorization: Basic {login}"));
+        Call { name: command.to_owned(), ..call.online() }
+    }
+}
+
+impl Call {
+    /// Bounds a command that uses the network.
+    pub(super) fn online(mut self) -> Self {
+        self.command.envs([
+            ("GCM_INTERACTIVE", "never"),
+            ("GIT_HTTP_LOW_SPEED_LIMIT", "1"),
+            ("GIT_HTTP_LOW_SPEED_TIME", "60"),
+        ]);
+        Self { limit: Some(MAX_WAIT), ..self }
+    }
+
+    pub(super) fn output_within(mut self, limit: Duration) -> Result<Output, Error> {
+        // A pipe would stay open for as long as an SSH master that git started.
+        let mut run = || -> io::Result<Option<Output>> {
+            let (mut stdin, mut stdout, mut stderr) = (tempfile()?, tempfile()?, tempfile()?);
+            stdin.write_all(&self.input).and_then(|()| stdin.rewind())?;
+            self.command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+            let mut child = self.command.spawn()?;
+            let Some(status) = child.wait_timeout(limit)? else {
+                return child.kill().and_then(|()| child.wait()).map(|_| None);
+            };
+            let mut printed = Vec::new();
+            stdout.rewind().and_then(|()| stdout.read_to_end(&mut printed))?;
+            stderr.rewind()?;
+            let words = net::excerpt(&net::read_capped(stderr, 1 << 20)?.unwrap_or_default());
+            Ok(Some(Output { status, stdout: printed, stderr: words.into() }))
+        };
+        run().map_err(Error::Spawn)?.ok_or_else(|| Error::Failed {
+            command: self.name,
+            detail: format!("it took over {}", humantime::format_duration(limit)).into(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lazy_fetch_is_bounded() {
+        let repo = testkit::Repo::new();
+        repo.git(&["config", "remote.origin.promisor", "true"]);
+        let git = Git::open(&repo.path()).unwrap();
+        let call = git.call(["stripspace"]).input("text  \n").fetching();
+        assert_eq!((call.limit, call.text().unwrap()), (Some(MAX_WAIT), "text".into()));
+
+        let stuck = git.call(["-c", "alias.hang=!sleep 5", "hang"]);
+        let error = stuck.output_within(Duration::from_millis(1)).unwrap_err();
+        assert!(error.to_string().contains("took over 1ms"));
+    }
+}

@@ -1,0 +1,43 @@
+//! The result of a review as plain data, the markers that hide it in a post, and its renderings.
+
+mod basis;
+pub mod bot_command;
+mod discipline;
+pub mod marker;
+mod plan;
+pub mod render;
+mod review;
+mod usage;
+
+pub use basis::{Basis, Block, FileDigests, KeptFinding, Lines, Reread};
+pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
+pub use plan::{
+    Cause, Correction, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite, Verdict,
+    Write, WriteStatus,
+};
+pub use review::{
+    Command, Fact, FileOutcome, LensOutcome, LensStatus, Read, Relation, Report, Standing,
+    ThreadMatch,
+};
+use serde::Serialize;
+pub use usage::{Estimate, Load, Usage};
+
+/// How many readers a review is worth.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Effort {
+    /// One reader, and no editor
+    Low,
+    /// An investigator, a second reader and an editor
+    #[default]
+    Normal,
+    /// The same, and a reader for each lens
+    High,
+}
+
+/// What a variant is called in JSON, which is what it is called everywhere.
+pub fn name_of(variant: &impl Serialize) -> String {
+    serde_json::to_value(variant)
+        .ok()
+        .and_then(|name| Some(name.as_str()?.to_owned()))
+        .unwrap_or_default()
+}

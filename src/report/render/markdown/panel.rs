@@ -1,0 +1,76 @@
+//! `panel`'s report: a section for each lens that has findings, and no word of approval.
+
+use itertools::Itertools;
+
+use super::{join, pieces, section, standing};
+use crate::finding::{Finding, Reason};
+use crate::report::render::{Options, inert, phrases};
+use crate::report::{Discipline, Report};
+
+pub fn body(report: &Report, options: &Options) -> String {
+    let doubtful = doubtful(report);
+    let summary = join([
+        pieces::counts(report, doubtful.len()),
+        synthesis(report),
+        pieces::summary_table(&report.findings),
+    ]);
+    let findings = report.findings.iter().map(|it| (it, pieces::findings([it]))).collect_vec();
+    join([
+        section("Summary", summary),
+        standing::listed(report),
+        by_lens(report, &findings),
+        low_confidence(doubtful.len(), pieces::findings(doubtful)),
+        section("The Change", pieces::facts(report)),
+        discipline(report),
+        section("Positive Observations", pieces::remarks(&report.praise)),
+        pieces::caveats(report, options),
+        no_approval(),
+        pieces::usage(report),
+    ])
+}
+
+pub fn synthesis(report: &Report) -> String {
+    inert::blocks(report.synthesis.as_deref().unwrap_or_default())
+}
+
+/// Each finding's text once, under the first lens that raised it. The lens with the worst comes first.
+pub fn by_lens(report: &Report, findings: &[(&Finding, String)]) -> String {
+    let title = |(finding, _): &(&Finding, String)| {
+        let lens = report.lenses.iter().find(|lens| finding.lenses.contains(lens.id));
+        lens.map_or("Other Findings", |lens| lens.title)
+    };
+    join(findings.iter().map(title).unique().map(|lens| {
+        let of_lens = findings.iter().filter(|it| title(it) == lens);
+        section(lens, join(of_lens.map(|(_, text)| text.clone())))
+    }))
+}
+
+/// The findings that are folded away instead of hidden.
+pub fn doubtful(report: &Report) -> Vec<&Finding> {
+    let doubtful =
+        report.dropped.iter().filter(|it| matches!(it.reason, Reason::LowConfidence { .. }));
+    doubtful.map(|dropped| &dropped.finding).collect()
+}
+
+pub fn low_confidence(count: usize, list: String) -> String {
+    folded(&phrases::count(count, "low-confidence finding"), list)
+}
+
+/// A PASS would read as approval, so the verdicts appear only when they ask for something.
+pub fn discipline(report: &Report) -> String {
+    let discipline =
+        Some(&report.discipline).filter(|it| !Discipline::passes(it) || !it.splits.is_empty());
+    section("PR Discipline", discipline.map(pieces::discipline).unwrap_or_default())
+}
+
+pub fn no_approval() -> String {
+    format!("---\n\n*{}*", phrases::NO_APPROVAL)
+}
+
+/// Nothing, when `body` is empty.
+pub fn folded(summary: &str, body: String) -> String {
+    match body.is_empty() {
+        true => body,
+        false => format!("<details>\n<summary>{summary}</summary>\n\n{body}\n\n</details>"),
+    }
+}
