@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use aws_lc_rs::hmac;
 use pulldown_cmark::{Event, Parser, Tag};
-use ring::hmac;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 

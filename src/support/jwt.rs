@@ -2,9 +2,9 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use aws_lc_rs::rand::SystemRandom;
+use aws_lc_rs::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use ring::rand::SystemRandom;
-use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use rustls_pki_types::PrivateKeyDer;
 use rustls_pki_types::pem::PemObject;
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ impl SigningKey {
         (claims["iat"], claims["exp"]) = (now.saturating_sub(60).into(), (now + 5 * 60).into());
         let header = json!({ "alg": "RS256", "typ": "JWT" });
         let parts = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
-        let (message, mut signature) = (parts.join("."), vec![0; self.0.public().modulus_len()]);
+        let (message, mut signature) = (parts.join("."), vec![0; self.0.public_modulus_len()]);
         let random = SystemRandom::new();
         self.0.sign(&RSA_PKCS1_SHA256, &random, message.as_bytes(), &mut signature).ok()?;
         Some(format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
