@@ -5,12 +5,12 @@ pub mod conflicts;
 pub mod dependencies;
 pub mod description;
 pub mod docs;
+mod document;
 pub mod force_push;
 mod habit;
 pub mod import;
 mod intent;
 mod introduced;
-pub mod listing;
 pub mod memory;
 pub mod rules;
 pub mod secrets;
@@ -21,12 +21,13 @@ pub mod substance;
 pub mod test_suite;
 #[cfg(test)]
 pub mod testing;
+pub mod text;
 pub mod todos;
-mod yaml;
+pub mod yaml;
 
 use import::Coverage;
-pub use listing::some_of;
 use memory::Memory;
+pub use text::{any_among, some_of, words_of};
 
 use crate::finding::{Finding, Rule};
 use crate::repo::change::Change;
@@ -86,14 +87,4 @@ impl From<&NotRun> for LensStatus {
             NotRun::Git(error) => Self::Failed(error.to_string().into()),
         }
     }
-}
-
-/// The runs of letters, digits and underscores.
-pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}
-
-/// Whether any of `words` is among the `known` ones, in any letter case.
-pub fn any_among<'w>(words: impl IntoIterator<Item = &'w str>, known: &[&str]) -> bool {
-    words.into_iter().any(|word| known.iter().any(|known| known.eq_ignore_ascii_case(word)))
 }

@@ -5,8 +5,10 @@ mod briefing;
 pub mod conversation;
 mod editor;
 mod excerpts;
+mod inputs;
 mod last_review;
 pub mod lens;
+mod outcome;
 mod parts;
 mod reader;
 mod reading;
@@ -14,62 +16,22 @@ mod risk;
 mod schedule;
 pub mod verify;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use self::lens::{Assignment, Lens};
 pub use answer::Assessment;
-use answer::Proposal;
+pub use inputs::{Continuity, Engine, Subject};
 use itertools::Itertools;
-pub use last_review::Continuity;
 use last_review::LastReview;
+use lens::Assignment;
+pub use outcome::Outcome;
 use parts::Piece;
-use reading::Readings;
 pub use schedule::reading_room;
-use verify::{Claim, Placed, Verifier};
+use verify::{Claim, Placed};
 
-use crate::checks::Context;
 use crate::finding::Candidate;
-use crate::model::{Models, Unanswered};
 use crate::repo::change::FileChange;
-use crate::report::{Basis, Effort, Reread};
+use crate::report::Effort;
 use crate::support::pool;
-use crate::support::redact::Redacted;
-
-/// A lens that has something for a model to look at.
-#[derive(Clone, Copy)]
-pub struct Subject<'s, 'a> {
-    pub lens: &'static Lens,
-    pub assignment: &'s Assignment<'a>,
-}
-
-pub struct Engine<'s, 'a> {
-    pub context: &'s Context<'a>,
-    pub subjects: &'s [Subject<'s, 'a>],
-    /// False if a lens failed to work out what to give the model.
-    pub has_every_subject: bool,
-    pub effort: Effort,
-    pub models: &'s Models,
-    pub continuity: Continuity,
-}
-
-#[derive(Default)]
-pub struct Outcome {
-    pub candidates: Vec<Candidate>,
-    /// Why a lens's reading did not end, by its id.
-    pub troubles: HashMap<&'static str, Vec<Unanswered>>,
-    /// The files that every reader has read, now or in the review that this one builds on.
-    pub read: HashSet<String>,
-    pub unread: HashSet<String>,
-    pub assessment: Assessment,
-    pub praise: Vec<Redacted>,
-    pub obstacles: Vec<Redacted>,
-    /// The editor's few sentences.
-    pub summary: Option<Redacted>,
-    /// `None` unless it built on an earlier review.
-    pub reread: Option<Reread>,
-    /// `None` unless every conversation came to its end.
-    pub basis: Option<Basis>,
-}
 
 impl<'a> Engine<'_, 'a> {
     pub fn run(&self) -> Outcome {
@@ -79,8 +41,8 @@ impl<'a> Engine<'_, 'a> {
 
         let teams = reader::teams(self.subjects, self.effort);
         let parts = parts::divide(gate, due, self.part_tokens(teams.iter().flatten().count()));
-        let Readings { proposals, mut outcome } = self.read(&teams, &parts, last.earlier.as_ref());
-        let mut placed = self.place(&proposals, &mut outcome);
+        let (claims, mut outcome) = self.read(&teams, &parts, last.earlier.as_ref());
+        let mut placed = self.place(&claims, &mut outcome);
         last.add_earlier(&mut placed, &mut outcome);
         // An answer that is still due would change what the editor is asked.
         outcome.candidates = match self.effort == Effort::Low || self.models.is_waiting() {
@@ -117,31 +79,16 @@ impl<'a> Engine<'_, 'a> {
         schedule::part_tokens(window, readers, self.models.budget())
     }
 
-    fn verifier(&self) -> Verifier<'a> {
-        let Context { change, code, settings, memory, .. } = *self.context;
-        Verifier { change, code, settings, memory }
-    }
-
-    /// One candidate for each proposal, in their order.
-    fn place(&self, proposals: &[Proposal], outcome: &mut Outcome) -> Vec<Candidate> {
+    /// One candidate for each claim, in their order.
+    fn place(&self, claims: &[Claim], outcome: &mut Outcome) -> Vec<Candidate> {
         let verifier = self.verifier();
-        let lenses = self.subjects.iter().map(|it| it.lens).collect_vec();
-        let claims = proposals.iter().filter_map(|it| it.claim(&lenses)).collect_vec();
-        let placed = self.models.each(&claims, |claim| verifier.place(claim, self.models));
+        let placed = self.models.each(claims, |claim| verifier.place(claim, self.models));
         let note = |(Placed { candidate, trouble }, claim): (Placed, &Claim)| {
-            trouble
-                .into_iter()
-                .for_each(|it| outcome.note(claim.finding.lenses.iter().copied(), &it));
+            if let Some(trouble) = trouble {
+                outcome.note(claim.finding.lenses.iter().copied(), &trouble);
+            }
             candidate
         };
-        placed.into_iter().zip(&claims).map(note).collect()
-    }
-}
-
-impl Outcome {
-    fn note(&mut self, lenses: impl IntoIterator<Item = &'static str>, trouble: &Unanswered) {
-        for lens in lenses {
-            self.troubles.entry(lens).or_default().push(trouble.clone());
-        }
+        placed.into_iter().zip(claims).map(note).collect()
     }
 }

@@ -2,7 +2,6 @@
 
 mod anchor;
 mod consolidate;
-pub mod lens_id;
 mod likeness;
 mod rule;
 

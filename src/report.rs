@@ -3,6 +3,7 @@
 mod basis;
 pub mod bot_command;
 mod discipline;
+mod lens_properties;
 pub mod marker;
 mod plan;
 pub mod render;
@@ -11,6 +12,7 @@ mod usage;
 
 pub use basis::{Basis, Block, FileDigests, KeptFinding, Lines, Reread};
 pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
+pub use lens_properties::{LensProperties, LensSection};
 pub use plan::{
     Cause, Correction, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite, Verdict,
     Write, WriteStatus,

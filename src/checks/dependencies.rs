@@ -6,7 +6,6 @@
 mod actions;
 mod cargo;
 mod composer;
-mod document;
 mod go;
 mod gradle;
 mod judge;
@@ -22,60 +21,25 @@ mod toolchain;
 mod trust;
 mod version;
 
-use self::manifest::Ecosystem;
 pub use self::manifest::Scope;
 pub use self::summary::describe;
 pub use self::survey::Survey;
 
 use super::{Check, Checked, Context, NotRun};
-use crate::finding::Class::{Must, Optional};
-use crate::finding::Rule;
 
 pub static CHECK: Check = Check {
     rules: &[
-        &UNTRUSTED,
-        &MISMATCH,
-        &BROKEN,
-        &DIRECT,
-        &UNPINNED,
-        &MAJOR_JUMP,
-        &DOWNGRADE,
+        &judge::UNTRUSTED,
+        &judge::MISMATCH,
+        &judge::BROKEN,
+        &judge::DIRECT,
+        &judge::UNPINNED,
+        &judge::MAJOR_JUMP,
+        &judge::DOWNGRADE,
         &toolchain::OUTDATED,
     ],
     run: check,
 };
-
-static UNTRUSTED: Rule =
-    Rule::check("untrusted-source", Must, "Code is fetched from outside the trusted sources.");
-static MISMATCH: Rule =
-    Rule::check("lockfile-mismatch", Must, "A lockfile no longer satisfies its manifest.");
-static BROKEN: Rule = Rule::check("broken-manifest", Must, "A manifest no longer parses.");
-static DIRECT: Rule =
-    Rule::check("git-dependency", Optional, "A dependency comes from git or a URL.");
-static UNPINNED: Rule =
-    Rule::check("unpinned-dependency", Optional, "A new dependency's version is left to float.");
-static MAJOR_JUMP: Rule =
-    Rule::check("major-version-jump", Optional, "A dependency moves to a new major version.");
-static DOWNGRADE: Rule =
-    Rule::check("dependency-downgrade", Optional, "A dependency goes down, and nothing says why.");
-
-/// A file belongs to the first that owns it.
-static ECOSYSTEMS: [&Ecosystem; 14] = [
-    &cargo::CARGO,
-    &cargo::CONFIG,
-    &npm::NPM,
-    &npm::PNPM_WORKSPACE,
-    &npm::NPMRC,
-    &python::TOOL_REQUIREMENTS,
-    &python::REQUIREMENTS,
-    &python::PYPROJECT,
-    &go::GO,
-    &maven::MAVEN,
-    &gradle::SCRIPT,
-    &gradle::CATALOG,
-    &composer::COMPOSER,
-    &actions::ACTIONS,
-];
 
 fn check(context: &Context) -> Result<Checked, NotRun> {
     let mut survey = Survey::of(context)?;

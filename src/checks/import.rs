@@ -1,37 +1,25 @@
 //! What other tools found: linters' results in SARIF, and the lines that tests ran.
 
 mod coverage;
+mod imported;
 mod paths;
 mod sarif;
 
 use std::path::Path;
 
 pub use coverage::Coverage;
+pub use imported::Imported;
 use paths::Paths;
 
-use crate::finding::Finding;
 use crate::repo::change::Change;
 use crate::repo::code::Code;
 use crate::repo::git::{self, Git};
-use crate::support::redact::Redacted;
 
 /// A file that another tool wrote.
 pub struct Input {
     /// As the user named it.
     pub name: String,
     pub bytes: Vec<u8>,
-}
-
-/// What the inputs say about one change, and nothing of when or where they were made.
-#[derive(Debug, Default)]
-pub struct Imported {
-    pub findings: Vec<Finding>,
-    /// How the rule ids start of each tool whose results are all here.
-    pub tools: Vec<String>,
-    pub coverage: Coverage,
-    /// A line for each run of a tool.
-    pub facts: Vec<Redacted>,
-    pub obstacles: Vec<Redacted>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -60,8 +48,9 @@ impl Imported {
         }
         for Input { name, bytes } in coverage {
             let text = encoding_rs::UTF_8.decode(bytes).0;
-            let read = imported.add_coverage(name, &text, &paths, change);
-            read.map_err(|fault| Error::Coverage { name: name.clone(), fault })?;
+            let read = imported.coverage.add_report(name, &text, &paths, change);
+            let obstacles = read.map_err(|fault| Error::Coverage { name: name.clone(), fault })?;
+            imported.obstacles.extend(obstacles);
         }
         Ok(imported)
     }

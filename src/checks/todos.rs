@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::listing::{FEW, folded};
+use super::text::{FEW, folded};
 use super::{Check, Checked, Context, NotRun};
 use crate::repo::change::{Diff, FileChange, Role};
 use crate::repo::code::find_word;

@@ -1,53 +1,167 @@
-//! YAML that a stranger wrote. The loader recurses and copies, so a file is measured first.
+//! Reads YAML that a stranger wrote, with bounds on its depth and on what its aliases copy.
+//!
+//! The tree is built from the parser's events, because serde would merge `<<` keys and drop tags.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use saphyr::{LoadableYamlNode, MarkedYaml, ScanError};
-use saphyr_parser::{Event, Parser};
+use serde_saphyr::granit_parser::{Event, Options, ParseResult, Parser, ScalarStyle, Tag};
+
+use super::document::{Fault, Node};
+use crate::repo::change::Text;
 
 const MAX_DEPTH: usize = 64;
 /// Of what anchors and aliases copy.
 const MAX_COPIED_BYTES: usize = 16 << 20;
+const MAX_ALIASED_NODES: usize = 100_000;
 /// About what a loaded node takes, beside its text.
 const NODE_BYTES: usize = 150;
+/// What `!!` stands for.
+const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
 
-/// The measures of a node, with its aliases spelt out.
-#[derive(Clone, Copy, Default)]
-struct Extent {
+/// A node with its size, in which aliases count as what they stand for.
+#[derive(Clone, Default)]
+struct Measured {
+    node: Node,
+    /// A scalar that is no string, as it is written.
+    literal: Option<String>,
+    is_scalar: bool,
     bytes: usize,
+    nodes: usize,
     depth: usize,
 }
 
-pub fn load(text: &str) -> Result<Vec<MarkedYaml<'_>>, ScanError> {
-    let (mut open, mut anchored, mut copied) = (Vec::new(), HashMap::new(), 0);
-    for event in Parser::new_from_str(text) {
-        let (event, span) = event?;
-        let node = |length: usize| Extent { bytes: NODE_BYTES + length, depth: 1 };
-        let is_alias = matches!(event, Event::Alias(_));
-        let (anchor, whole) = match event {
-            Event::SequenceStart(anchor, ..) | Event::MappingStart(anchor, ..) => {
-                open.push((anchor, node(0)));
+/// A sequence or mapping whose end is still to come.
+#[derive(Default)]
+struct Open {
+    value: Measured,
+    anchor: usize,
+    is_mapping: bool,
+    /// What a custom tag means is unknown, so the content is left out.
+    has_custom_tag: bool,
+    /// The key whose value comes next.
+    key: Option<Measured>,
+    seen_keys: HashSet<(String, Option<String>)>,
+}
+
+/// The parser does not recurse or copy, so it needs no bound on blocks.
+pub fn events(text: &str) -> impl Iterator<Item = ParseResult<'_>> {
+    let mut options = Options::default();
+    options.block_nesting_limit = usize::MAX;
+    Parser::new_from_str_with_options(text, options)
+}
+
+pub(super) fn last_document(text: &Text) -> Result<Node, Fault> {
+    Ok(load(text.raw())?.pop().unwrap_or_default())
+}
+
+/// The root of each document.
+pub(super) fn load(text: &str) -> Result<Vec<Node>, Fault> {
+    let (mut documents, mut open) = (Vec::new(), Vec::<Open>::new());
+    let mut anchored = HashMap::<usize, Measured>::new();
+    let (mut copied_bytes, mut aliased_nodes, mut repeated_key) = (0, 0, None);
+    for event in events(text) {
+        let (event, span) =
+            event.map_err(|error| Fault { line: error.marker().line(), message: error.info() })?;
+        let (line, end) = (span.start.line(), (span.end.line(), span.end.col()));
+        let is_mapping = matches!(event, Event::MappingStart(..));
+        let (anchor, value) = match event {
+            Event::SequenceStart(_, anchor, tag) | Event::MappingStart(_, anchor, tag) => {
+                let has_custom_tag = tag.is_some_and(|tag| tag.handle() != STANDARD_TAGS);
+                let value = Measured::empty(line);
+                open.push(Open { value, anchor, is_mapping, has_custom_tag, ..Open::default() });
+                if open.len() > MAX_DEPTH {
+                    return Err(too_deep(line));
+                }
                 continue;
             }
-            Event::SequenceEnd | Event::MappingEnd => open.pop().unwrap_or_default(),
-            Event::Scalar(text, _, anchor, _) => (anchor, node(text.len())),
-            Event::Alias(anchor) => (0, anchored.get(&anchor).copied().unwrap_or_default()),
+            Event::SequenceEnd | Event::MappingEnd => {
+                let Open { value, anchor, .. } = open.pop().unwrap_or_default();
+                (anchor, value)
+            }
+            Event::Scalar(text, style, anchor, tag) => {
+                let mut value = Measured { is_scalar: true, ..Measured::empty(line) };
+                (value.bytes, value.node.end) = (NODE_BYTES + text.len(), end);
+                match is_string(&text, style, tag.as_deref()) {
+                    true => value.node.text = text.into_owned(),
+                    false => value.literal = Some(text.into_owned()),
+                }
+                (anchor, value)
+            }
+            Event::Alias(anchor) => {
+                let mut value = anchored.get(&anchor).cloned().unwrap_or_default();
+                (value.node.line, value.node.end) = (line, end);
+                copied_bytes += value.bytes;
+                aliased_nodes += value.nodes;
+                (0, value)
+            }
             _ => continue,
         };
-        if anchor > 0 {
-            anchored.insert(anchor, whole);
+        copied_bytes += if anchor > 0 { value.bytes } else { 0 };
+        if open.len() + value.depth > MAX_DEPTH {
+            return Err(too_deep(line));
+        } else if copied_bytes > MAX_COPIED_BYTES || aliased_nodes > MAX_ALIASED_NODES {
+            return Err(Fault { line, message: "its aliases repeat too much".into() });
+        } else if anchor > 0 {
+            anchored.insert(anchor, value.clone());
         }
-        copied += if anchor > 0 || is_alias { whole.bytes } else { 0 };
-        if open.len() + whole.depth > MAX_DEPTH {
-            return Err(ScanError::new(span.start, format!("it nests over {MAX_DEPTH} deep")));
-        } else if copied > MAX_COPIED_BYTES {
-            return Err(ScanError::new_str(span.start, "its aliases repeat too much"));
-        } else if let Some((_, parent)) = open.last_mut() {
-            parent.bytes += whole.bytes;
-            parent.depth = parent.depth.max(whole.depth + 1);
+        match open.last_mut() {
+            Some(parent) => repeated_key = repeated_key.or(parent.add(value).err()),
+            None => documents.push(value.node),
         }
     }
-    MarkedYaml::load_from_str(text)
+    // A syntax error further down is reported first.
+    repeated_key.map_or(Ok(documents), Err)
+}
+
+impl Measured {
+    fn empty(line: usize) -> Self {
+        let node = Node { line, ..Node::default() };
+        Self { node, bytes: NODE_BYTES, nodes: 1, depth: 1, ..Self::default() }
+    }
+}
+
+impl Open {
+    /// Takes the next item, key or value. Fails on a key that the mapping already has.
+    fn add(&mut self, mut child: Measured) -> Result<(), Fault> {
+        self.value.bytes += child.bytes;
+        self.value.nodes += child.nodes;
+        self.value.depth = self.value.depth.max(child.depth + 1);
+        if let Some(Measured { node: key, literal, is_scalar, .. }) = self.key.take() {
+            if is_scalar && !self.seen_keys.insert((key.text.clone(), literal)) {
+                return Err(Fault { line: key.line, message: "duplicated key in mapping".into() });
+            }
+            child.node.key = key.text;
+        } else if self.is_mapping {
+            self.key = Some(child);
+            return Ok(());
+        }
+        if !self.has_custom_tag {
+            self.value.node.children.push(child.node);
+        }
+        Ok(())
+    }
+}
+
+fn too_deep(line: usize) -> Fault {
+    Fault { line, message: format!("it nests over {MAX_DEPTH} deep") }
+}
+
+/// By the core schema of YAML 1.2, in which `on` and `yes` are strings.
+fn is_string(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> bool {
+    const WORDS: &str = "~ null Null NULL true True TRUE false False FALSE .nan .NaN .NAN \
+                         .inf .Inf .INF +.inf +.Inf +.INF -.inf -.Inf -.INF";
+    let has_radix = |prefix: &str, radix| {
+        let digits = text.strip_prefix(prefix).filter(|it| !it.starts_with(['+', '-']));
+        digits.is_some_and(|it| i64::from_str_radix(it, radix).is_ok())
+    };
+    let is_decimal = text.contains(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok();
+    let is_number = is_decimal || has_radix("0x", 16) || has_radix("0o", 8);
+    match tag {
+        Some(tag) if tag.handle() != STANDARD_TAGS => false,
+        _ if style != ScalarStyle::Plain => true,
+        Some(tag) => tag.suffix() == "str",
+        None => !is_number && !WORDS.split(' ').any(|word| word == text),
+    }
 }
 
 #[cfg(test)]
@@ -57,7 +171,7 @@ mod tests {
     #[test]
     fn aliases_are_followed_until_they_nest_or_repeat_too_much() {
         let documents = load("a: &a [1, 2]\nb: *a").unwrap();
-        assert_eq!(documents[0].data["b"].data.as_sequence().unwrap().len(), 2);
+        assert_eq!(documents[0].get("b").children.len(), 2);
 
         let chain: String = (0..100).map(|n| format!("- &a{} [*a{n}]\n", n + 1)).collect();
         for (text, fault) in [
@@ -65,7 +179,22 @@ mod tests {
             (format!("- &a0 x\n{chain}"), "nests"),
             (format!("- &a {}\n{}", "x".repeat(10_000), "- *a\n".repeat(2000)), "repeat"),
         ] {
-            assert!(load(&text).unwrap_err().info().contains(fault), "{fault}");
+            assert!(load(&text).unwrap_err().message.contains(fault), "{fault}");
         }
+    }
+
+    #[test]
+    fn only_strings_have_text_and_each_node_has_its_line() {
+        let text =
+            "x: y\n---\non: &a yes\nn: 1.5\nq: '1'\ns: !!str 1\nt: !own z\nb: *a\nc: [\n  d,\n]\n";
+        let documents = load(text).unwrap();
+        let fields = documents[1].iter().map(|it| format!("{}={}@{}", it.key, it.text, it.line));
+        assert_eq!(itertools::join(fields, " "), "on=yes@3 n=@4 q=1@5 s=1@6 t=@7 b=yes@8 c=@9");
+    }
+
+    #[test]
+    fn a_repeated_key_is_an_error() {
+        assert_eq!(load("a: 1\nb: 2\n'a':\n  c: 3\n").unwrap_err().line, 3);
+        assert!(load("1: a\n'1': b\n2: c\n").is_ok());
     }
 }

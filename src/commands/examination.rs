@@ -15,7 +15,7 @@ use crate::checks::{Checked, Context, NotRun};
 use crate::engine::lens::{self, Assignment, Lens};
 use crate::engine::verify::{self, Verifier};
 use crate::engine::{self, Assessment, Continuity, Engine};
-use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason, lens_id};
+use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
 use crate::model::Models;
 use crate::repo::code::{Code, read_as_text};
 use crate::report::marker::posted_basis;
@@ -87,7 +87,8 @@ impl<'a> Examination<'a> {
                     (LensStatus::Ran, LensStatus::Skipped(NO_MODEL.into()))
                 }
             };
-            this.draft.lenses.push(LensOutcome { id: lens.id, title: lens.title, checks, model });
+            let Lens { id, title, properties, .. } = **lens;
+            this.draft.lenses.push(LensOutcome { id, title, checks, model, properties });
         }
         this.take_imported(&subject.imported);
         this
@@ -244,9 +245,9 @@ impl<'a> Examination<'a> {
             ))),
             assignment: None,
         };
-        // Each thread costs memory. History waits longest for git, so it starts first.
+        // Each thread costs memory. The slow ones start first.
         let lenses = lens::ALL.iter().filter(|lens| self.subject.selects(lens));
-        let lenses = lenses.sorted_by_key(|lens| lens.id != lens_id::HISTORY).collect_vec();
+        let lenses = lenses.sorted_by_key(|lens| !lens.properties.is_slow_to_prepare).collect_vec();
         let prepared = pool::each(pool::cores(8) + 2, &lenses, |lens| {
             (lens.id, catch_unwind(AssertUnwindSafe(|| prepare(lens))).unwrap_or_else(crashed))
         });
@@ -283,10 +284,9 @@ impl<'a> Examination<'a> {
     }
 
     fn take_assessment(&mut self, assessment: Assessment) {
-        let has_run = |id| {
-            self.draft.lenses.iter().any(|lens| lens.id == id && lens.model == LensStatus::Ran)
-        };
-        let (has_scope, has_size) = (has_run(lens_id::SCOPE), has_run(lens_id::SIZE));
+        let ran = self.draft.lenses.iter().filter(|lens| lens.model == LensStatus::Ran);
+        let has_scope = ran.clone().any(|lens| lens.properties.judges_scope);
+        let has_size = ran.clone().any(|lens| lens.properties.judges_size);
         let discipline = &mut self.draft.discipline;
         discipline.scope =
             assessment.category.filter(|_| has_scope).map(|category| Scope { category });
@@ -307,7 +307,7 @@ impl<'a> Examination<'a> {
 }
 
 fn excuse_size(candidate: Candidate) -> Candidate {
-    candidate.and_then(|finding| match finding.lenses.contains(lens_id::SIZE) {
+    candidate.and_then(|finding| match finding.rule.kind == finding::Kind::Measure {
         true => Err(Box::new(Dropped { finding, reason: Reason::Mechanical })),
         false => Ok(finding),
     })

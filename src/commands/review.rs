@@ -21,7 +21,6 @@ use replies::{Answered, Rulings};
 use super::Subject;
 use super::examination::{Examination, unexamined, with_account};
 use crate::engine::verify::withdraw_unfit_fixes;
-use crate::finding::lens_id;
 use crate::model::{Models, Unanswered};
 use crate::publish;
 use crate::repo::change::{Capability, ForgeHunks, PullRequest};
@@ -174,7 +173,7 @@ impl Review<'_> {
         let rulings = Rulings::weigh(&threads, pull, self.subject, models);
         let mut report =
             self.recap(history, format!("Threads with author replies: {}.", threads.len()));
-        for lens in report.lenses.iter_mut().filter(|lens| lens.id == lens_id::FEEDBACK) {
+        for lens in report.lenses.iter_mut().filter(|lens| lens.properties.reads_threads) {
             lens.model = match &rulings.trouble {
                 None => LensStatus::Ran,
                 Some(Unanswered::Waiting) => LensStatus::Waiting,

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use crate::checks::import::Imported;
 use crate::checks::memory::Memory;
 use crate::engine::lens::{self, Lens};
-use crate::finding::lens_id;
 use crate::model::Models;
 use crate::repo::change::Change;
 use crate::repo::code::{RuleFault, RuleFile, TeamRules, is_rule_file};
@@ -159,7 +158,7 @@ impl Subject {
     }
 
     pub(super) fn runs_team_rules(&self) -> bool {
-        lens::ALL.iter().any(|lens| lens.id == lens_id::RULES && self.selects(lens))
+        lens::ALL.iter().any(|lens| lens.properties.applies_project_rules && self.selects(lens))
     }
 
     pub(super) fn selects(&self, lens: &Lens) -> bool {

@@ -66,13 +66,6 @@ pub struct Reported {
     confidence: u32,
 }
 
-/// A finding as one reader reported it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Proposal {
-    reader: String,
-    reported: Reported,
-}
-
 impl Inquiring for Answer {
     type Request = Lookup;
 
@@ -104,50 +97,43 @@ impl Reported {
         let label = format!("{}{}", place.unwrap_or_default(), clipped(&self.title, 200));
         itertools::join(label.split_whitespace(), " ")
     }
-}
-
-impl Proposal {
-    pub fn new(reader: &str, reported: Reported) -> Self {
-        Self { reader: reader.to_owned(), reported }
-    }
 
     /// For the lens whose rule it names, or else the first. `None` only if no lens has rules for a model.
-    pub fn claim(&self, lenses: &[&'static Lens]) -> Option<Claim> {
-        let it = &self.reported;
+    pub fn claim(&self, reader: &str, lenses: &[&'static Lens]) -> Option<Claim> {
         let rules = lenses.iter().flat_map(|lens| lens.rules.iter().map(|rule| (lens.id, *rule)));
         let likeness =
-            |rule: &Rule| strsim::jaro_winkler(&rule.id, it.rule.trim().trim_end_matches('*'));
+            |rule: &Rule| strsim::jaro_winkler(&rule.id, self.rule.trim().trim_end_matches('*'));
         let nearest = rules.clone().max_by(|a, b| likeness(a.1).total_cmp(&likeness(b.1)));
         let named = nearest.filter(|(_, rule)| likeness(rule) > MISSPELT);
         let fallback = || rules.clone().find(|(_, rule)| rule.id == FALLBACK_RULE);
         let (lens, rule) = named.or_else(fallback).or_else(|| rules.clone().next())?;
-        let title = itertools::join(it.title.split_whitespace(), " ");
+        let title = itertools::join(self.title.split_whitespace(), " ");
         let title = if title.is_empty() { &rule.id } else { title.trim_end_matches('.') };
         let finding = Finding {
             lenses: [lens].into(),
-            reader: self.reader.clone(),
-            class: it.class.at_most(rule.class),
-            severity: it.severity,
-            confidence: it.confidence.min(100) as u8,
+            reader: reader.to_owned(),
+            class: self.class.at_most(rule.class),
+            severity: self.severity,
+            confidence: self.confidence.min(100) as u8,
             // It keeps its class until the editor has had a say.
-            scrutiny: if it.pre_existing && rule.kind != Kind::Secret {
+            scrutiny: if self.pre_existing && rule.kind != Kind::Secret {
                 Verification::PreExisting
             } else {
                 Verification::NotNeeded
             },
-            why: prose(it.why.as_deref(), 2_000),
-            fix: prose(it.fix.as_deref(), 4_000),
-            replacement: it
+            why: prose(self.why.as_deref(), 2_000),
+            fix: prose(self.fix.as_deref(), 4_000),
+            replacement: self
                 .replacement
                 .clone()
                 .filter(|code| !code.trim().is_empty() && !code.has_mask()),
-            citation: prose(it.citation.as_deref(), 400).or_else(|| standard_name(rule)),
-            marker: prose(it.marker.as_deref(), 200),
-            ..rule.finding(&*clipped(title, 200), &*clipped(it.body.trim(), 4_000))
+            citation: prose(self.citation.as_deref(), 400).or_else(|| standard_name(rule)),
+            marker: prose(self.marker.as_deref(), 200),
+            ..rule.finding(&*clipped(title, 200), &*clipped(self.body.trim(), 4_000))
         };
-        let path = it.path.clone().filter(|path| !path.trim().is_empty());
-        let (quote, also) = (it.quote.clone(), it.also.clone());
-        Some(Claim { finding, path, line: it.line, side: it.side, quote, also })
+        let path = self.path.clone().filter(|path| !path.trim().is_empty());
+        let (quote, also) = (self.quote.clone(), self.also.clone());
+        Some(Claim { finding, path, line: self.line, side: self.side, quote, also })
     }
 }
 

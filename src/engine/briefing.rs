@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::answer::Reported;
+use super::last_review::Reviewed;
 use super::lens::{self, Assignment, Lead};
 use super::parts::Part;
 use super::reader::{Reader, Role};
-use super::reading::Reading;
 use super::{Engine, Subject};
 use crate::checks::Context;
 use crate::engine::conversation;
@@ -22,6 +22,15 @@ const MAX_LISTED_COMMITS: usize = 50;
 const MAX_MATERIAL_BYTES: usize = 128 << 10;
 const NO_EDITOR: &str =
     "\nThis time no editor follows you, so leave out what a busy author would not act on.\n";
+
+/// A part, with what else its readers' prompts depend on.
+#[derive(Clone, Copy)]
+pub struct Reading<'r, 'a> {
+    pub part: &'r Part<'a>,
+    pub is_first: bool,
+    pub earlier: Option<&'r Reviewed>,
+    pub halvings: u32,
+}
 
 /// What every reader of a part starts with.
 pub fn shared(engine: &Engine, reading: &Reading) -> PromptText {

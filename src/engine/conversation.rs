@@ -15,10 +15,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use view::{
-    abridge, changed_data, clipped, excerpts, fitting, framed, hunks, paths, status, tokens,
-    whole_diff,
+    abridge, changed_data, excerpts, fitting, framed, hunks, paths, status, tokens, whole_diff,
 };
 
+pub use crate::checks::text::clipped;
 use crate::model::{Models, Tier, Unanswered};
 use crate::repo::prompt::{Prompt, PromptGate, PromptText, text};
 

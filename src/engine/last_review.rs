@@ -14,22 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use super::answer::{Assessment, ProposedSplit};
 use super::parts::Piece;
-use super::{Engine, Outcome};
+use super::{Continuity, Engine, Outcome};
 use crate::engine::conversation;
 use crate::finding::{Candidate, Finding};
 use crate::repo::change::{Content, Unread};
 use crate::repo::prompt::PromptGate;
 use crate::report::{Basis, Category, Effort, FileDigests, KeptFinding, Reread, Split};
 use crate::support::state::{Collection, Record, digest};
-
-/// What decides whether a review may build on an earlier one.
-pub struct Continuity {
-    /// A digest of all that decides a review, apart from the code and the model.
-    pub inputs: String,
-    /// What we hid in our last post, for a machine that has no store.
-    pub posted: Option<Basis>,
-    pub is_from_scratch: bool,
-}
 
 /// The review before the latest is kept too. A rerun builds on that, as the latest did, so that it
 /// puts the same questions and the store has every answer.

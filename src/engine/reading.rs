@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::answer::{Answer, Proposal, Reported};
+use super::answer::{Answer, Reported};
+use super::briefing::{self, Reading};
 use super::last_review::Reviewed;
 use super::parts::Part;
 use super::reader::{Reader, Role, Team};
-use super::{Engine, Outcome, briefing, schedule};
-use crate::engine::conversation::{self, Concluded};
+use super::verify::Claim;
+use super::{Engine, Outcome, schedule};
+use crate::engine::conversation::{self, Concluded, Lookup};
 use crate::model::Unanswered;
 use crate::repo::prompt::Prompt;
 
@@ -18,21 +20,6 @@ const MAX_HALVINGS: u32 = 8;
 /// A second reader that finds this many new faults has probably left some, and looks again.
 const FINDINGS_FOR_ANOTHER_LOOK: usize = 3;
 const MAX_LOOKS: usize = 3;
-
-/// A part, with what else its readers' prompts depend on.
-#[derive(Clone, Copy)]
-pub struct Reading<'r, 'a> {
-    pub part: &'r Part<'a>,
-    pub is_first: bool,
-    pub earlier: Option<&'r Reviewed>,
-    pub halvings: u32,
-}
-
-#[derive(Default)]
-pub struct Readings {
-    pub proposals: Vec<Proposal>,
-    pub outcome: Outcome,
-}
 
 /// How one reader's conversation about some files ended.
 struct Ended<'r, 's, 'a> {
@@ -48,7 +35,7 @@ impl<'a> Engine<'_, 'a> {
         teams: &[Team<'_, 'a>],
         parts: &[Part<'a>],
         earlier: Option<&Reviewed>,
-    ) -> Readings {
+    ) -> (Vec<Claim>, Outcome) {
         let models = self.models;
         let about = |index: usize| {
             let (part, is_first) = (&parts[index], index == 0);
@@ -59,7 +46,7 @@ impl<'a> Engine<'_, 'a> {
         let readers = teams.iter().flatten().count();
         let costs =
             parts.iter().map(|it| schedule::first_turns(it.tokens(), readers)).collect_vec();
-        let (mut readings, mut started) = (Readings::default(), 0);
+        let (mut claims, mut outcome, mut started) = (Vec::new(), Outcome::default(), 0);
         // Until the host has answered, nobody knows how much is left.
         while started == 0 || !models.is_waiting() {
             let next = started..started + schedule::startable(&costs[started..], models.budget());
@@ -71,7 +58,7 @@ impl<'a> Engine<'_, 'a> {
             let _kept = models.set_aside(costs[next.clone()].iter().sum::<u64>() + for_the_editor);
             let due = next.clone().flat_map(about).collect_vec();
             let ended = models.each(&due, |&(reading, team)| self.read_part(reading, team));
-            ended.into_iter().flatten().for_each(|it| self.take(it, &mut readings));
+            ended.into_iter().flatten().for_each(|it| self.take(it, &mut claims, &mut outcome));
             started = next.end;
         }
         for (Reading { part, is_first, .. }, team) in (started..parts.len()).flat_map(about) {
@@ -79,12 +66,11 @@ impl<'a> Engine<'_, 'a> {
                 if models.is_waiting() { Unanswered::Waiting } else { models.out_of_budget() };
             for reader in team.iter().filter(|it| it.has_work(part, is_first)) {
                 let unasked = Ended { reader, paths: part.paths(), answer: Err(why.clone()) };
-                self.take(unasked, &mut readings);
+                self.take(unasked, &mut claims, &mut outcome);
             }
         }
-        let Outcome { read, unread, .. } = &mut readings.outcome;
-        read.retain(|path| !unread.contains(path));
-        readings
+        outcome.read.retain(|path| !outcome.unread.contains(path));
+        (claims, outcome)
     }
 
     /// A part that overflows the model's window is read in halves, by those who have yet to read it.
@@ -181,13 +167,9 @@ impl<'a> Engine<'_, 'a> {
 
     fn look(&self, reader: &Reader, prompt: Prompt) -> Result<Concluded<Answer>, Unanswered> {
         let (gate, prompt) = (self.context.gate(), prompt.paid_by(self.lenses_of(reader)));
-        conversation::converse(
-            self.models,
-            reader.tier(),
-            gate,
-            &prompt,
-            |it: &conversation::Lookup| it.serve(gate),
-        )
+        conversation::converse(self.models, reader.tier(), gate, &prompt, |it: &Lookup| {
+            it.serve(gate)
+        })
     }
 
     /// Those that answer for a reader. One with no subject of its own sweeps for all.
@@ -196,11 +178,16 @@ impl<'a> Engine<'_, 'a> {
         subjects.iter().map(|it| it.lens.id).collect()
     }
 
-    fn take(&self, Ended { reader, paths, answer }: Ended, readings: &mut Readings) {
-        let Readings { proposals, outcome } = readings;
+    fn take(
+        &self,
+        Ended { reader, paths, answer }: Ended,
+        claims: &mut Vec<Claim>,
+        outcome: &mut Outcome,
+    ) {
         match answer {
             Ok(Answer { findings, praise, obstacles, assessment, .. }) => {
-                proposals.extend(findings.into_iter().map(|it| Proposal::new(reader.name(), it)));
+                let lenses = self.subjects.iter().map(|it| it.lens).collect_vec();
+                claims.extend(findings.iter().filter_map(|it| it.claim(reader.name(), &lenses)));
                 outcome.praise.extend(praise);
                 outcome.obstacles.extend(obstacles);
                 outcome.assessment = std::mem::take(&mut outcome.assessment).or(&assessment);

@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Basis, Discipline, Plan, Posting, Reread, Usage, Verdict};
-use crate::finding::{Class, Dropped, Finding, Reason, lens_id};
+use super::{LensProperties, LensSection};
+use crate::finding::{Class, Dropped, Finding, Reason};
 use crate::repo::change::{Role, Status};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
@@ -131,6 +132,7 @@ pub struct LensOutcome {
     pub title: &'static str,
     pub checks: LensStatus,
     pub model: LensStatus,
+    pub properties: LensProperties,
 }
 
 /// How one half of a lens, its checks or its model's reading, ended.
@@ -197,7 +199,7 @@ impl Report {
 
     /// Whether a model has looked for bugs in every file that it should.
     pub fn has_read_the_logic(&self) -> bool {
-        self.lenses.iter().any(|lens| lens.id == lens_id::BUGS && lens.model == LensStatus::Ran)
+        self.lenses.iter().any(|lens| lens.properties.finds_bugs && lens.model == LensStatus::Ran)
     }
 
     /// The class of every finding that stands, earlier ones too.
@@ -210,8 +212,14 @@ impl Report {
         self.findings.iter().filter(move |finding| finding.class == class)
     }
 
-    pub fn raised_by(&self, lens: &str) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(move |finding| finding.lenses.contains(lens))
+    pub fn lens_of(&self, section: LensSection) -> Option<&LensOutcome> {
+        self.lenses.iter().find(|lens| lens.properties.section == Some(section))
+    }
+
+    /// Those that the section's lens raised.
+    pub fn findings_in(&self, section: LensSection) -> impl Iterator<Item = &Finding> {
+        let lens = self.lens_of(section);
+        self.findings.iter().filter(move |it| lens.is_some_and(|lens| it.lenses.contains(lens.id)))
     }
 
     pub fn folded(&self) -> impl Iterator<Item = &Finding> {

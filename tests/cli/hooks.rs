@@ -4,7 +4,6 @@ use std::path::Path;
 use std::{env, fs};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use saphyr::{LoadableYamlNode, Yaml};
 use testkit::Repo;
 
 use crate::support::*;
@@ -129,11 +128,11 @@ fn other_hooks_are_left_alone_with_the_line_to_add() {
 #[test]
 fn the_pre_commit_framework_gets_the_same_commands() {
     let repo = hooked();
-    let hooks =
-        Yaml::load_from_str(include_str!("../../.pre-commit-hooks.yaml")).unwrap().remove(0);
-    assert_eq!(hooks.as_vec().unwrap().len(), 2);
-    for hook in hooks.as_vec().unwrap() {
-        let words = [&hook["entry"]].into_iter().chain(hook["args"].as_vec().unwrap());
+    let hooks: serde_json::Value =
+        serde_saphyr::from_str(include_str!("../../.pre-commit-hooks.yaml")).unwrap();
+    assert_eq!(hooks.as_array().unwrap().len(), 2);
+    for hook in hooks.as_array().unwrap() {
+        let words = [&hook["entry"]].into_iter().chain(hook["args"].as_array().unwrap());
         let line = itertools::join(words.map(|word| word.as_str().unwrap()), " ");
         let script = repo.path().join(".git/hooks").join(hook["stages"][0].as_str().unwrap());
         assert!(fs::read_to_string(script).unwrap().ends_with(&format!("exec {line}\n")));

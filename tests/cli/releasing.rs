@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use saphyr::{LoadableYamlNode, Yaml};
+use serde_json::Value;
 use testkit::Repo;
 
 use crate::support::*;
@@ -12,9 +12,8 @@ const TAG: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 const COMMIT: &str = "0123456789012345678901234567890123456789";
 
 /// The one script in `steps` that holds `words`.
-fn script(steps: &Yaml, words: &str) -> String {
-    let scripts =
-        steps.as_vec().unwrap().iter().filter_map(|step| step.as_mapping_get("run")?.as_str());
+fn script(steps: &Value, words: &str) -> String {
+    let scripts = steps.as_array().unwrap().iter().filter_map(|step| step.get("run")?.as_str());
     scripts.into_iter().find(|script| script.contains(words)).unwrap().to_owned()
 }
 
@@ -35,8 +34,8 @@ fn released() -> Repo {
         PermissionsExt::from_mode(0o755),
     )
     .unwrap();
-    let workflow =
-        Yaml::load_from_str(include_str!("../../.github/workflows/release.yml")).unwrap().remove(0);
+    let workflow: Value =
+        serde_saphyr::from_str(include_str!("../../.github/workflows/release.yml")).unwrap();
     let steps = |job: &str| &workflow["jobs"][job]["steps"];
     let gh = r#"gh() { mkdir -p "releases/$3"; for it; do if [[ -f $it ]]; then cp "$it" "releases/$3"; fi; done; }"#;
     let all = [gh, &script(steps("build"), "tar -czf"), &script(steps("publish"), "gh release")];
@@ -46,7 +45,7 @@ fn released() -> Repo {
 
 /// The step's exit code, and whether it has spared the runner a build.
 fn download(repo: &Repo, reference: &str, architecture: &str) -> (Option<i32>, bool) {
-    let action = Yaml::load_from_str(include_str!("../../action.yml")).unwrap().remove(0);
+    let action: Value = serde_saphyr::from_str(include_str!("../../action.yml")).unwrap();
     let temp = tempfile::tempdir().unwrap();
     let output = temp.path().join("output");
     let variables = [

@@ -3,7 +3,6 @@
 use std::fs;
 
 use regex::Regex;
-use saphyr::{LoadableYamlNode, Yaml};
 use serde_json::{Value, json};
 use testkit::Repo;
 
@@ -24,9 +23,9 @@ fn the_front_matter_follows_the_specification() {
     for command in COMMANDS {
         let text = skill(command);
         let (front, _) = text.strip_prefix("---\n").unwrap().split_once("\n---\n").unwrap();
-        let front = Yaml::load_from_str(front).unwrap().remove(0);
+        let front: Value = serde_saphyr::from_str(front).unwrap();
         let field = |name: &str| front[name].as_str().unwrap();
-        assert_eq!(front.as_mapping().unwrap().len(), 3);
+        assert_eq!(front.as_object().unwrap().len(), 3);
         assert_eq!(field("name"), format!("peerage-{command}"));
         assert!((1..=1024).contains(&field("description").chars().count()));
         assert!((1..=500).contains(&field("compatibility").chars().count()));

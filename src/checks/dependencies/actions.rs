@@ -1,8 +1,9 @@
 //! The `uses:` of workflows and composite actions. Their forge is their registry.
 
-use super::document::Node;
-use super::manifest::{Dependency, Ecosystem, Fault, Manifest, Scope};
+use super::manifest::{Dependency, Ecosystem, Manifest, Scope};
 use super::version::{Pin, is_commit, numbers};
+use crate::checks::document::{Fault, Node};
+use crate::checks::yaml;
 use crate::repo::change::{Role, Text};
 
 pub static ACTIONS: Ecosystem = Ecosystem::unlocked(owns, parse);
@@ -14,7 +15,7 @@ fn owns(path: &str) -> bool {
 }
 
 fn parse(text: &Text) -> Result<Manifest, Fault> {
-    let root = Node::yaml(text)?;
+    let root = yaml::last_document(text)?;
     let jobs = root.get("jobs").iter().chain([root.get("runs")]);
     let users = jobs.flat_map(|job| job.get("steps").iter().chain([job]));
     let dependencies = users.filter_map(|user| action(user.get("uses"), text));

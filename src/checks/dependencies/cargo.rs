@@ -1,8 +1,8 @@
 //! `Cargo.toml` and `Cargo.lock`.
 
-use super::document::Node;
-use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope};
+use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::Pin;
+use crate::checks::document::{Fault, Node};
 use crate::repo::change::{Text, file_name};
 
 pub static CARGO: Ecosystem = Ecosystem {
@@ -20,7 +20,8 @@ pub static CONFIG: Ecosystem = Ecosystem::unlocked(
     |text| {
         let root = Node::toml(text)?;
         let sources = root.get("registries").iter().chain(root.get("source").iter());
-        let indexes = sources.filter_map(|it| it.any(&["index", "registry", "git"])?.as_index());
+        let indexes =
+            sources.filter_map(|it| Index::from_node(it.any(&["index", "registry", "git"])?));
         Ok(Manifest { indexes: indexes.collect(), ..Manifest::default() })
     },
 );

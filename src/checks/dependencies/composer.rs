@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::document::Node;
-use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Manifest, Scope};
+use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Manifest, Scope};
 use super::{npm, version};
+use crate::checks::document::{Fault, Node};
 use crate::repo::change::{Text, file_name};
 
 pub static COMPOSER: Ecosystem = Ecosystem {
@@ -48,7 +48,7 @@ fn parse(text: &Text) -> Result<Manifest, Fault> {
     Ok(Manifest {
         name: root.get("name").text.clone(),
         dependencies: dependencies.collect(),
-        indexes: urls.filter_map(Node::as_index).collect(),
+        indexes: urls.filter_map(Index::from_node).collect(),
     })
 }
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope};
+use super::manifest::{Dependency, Ecosystem, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::is_commit;
+use crate::checks::document::Fault;
 use crate::repo::change::{Text, file_name};
 
 pub static GO: Ecosystem = Ecosystem {

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::document::Node;
-use super::manifest::{Ecosystem, Fault, Index, Manifest, Scope};
+use super::manifest::{Ecosystem, Index, Manifest, Scope};
 use super::maven::artifact;
+use crate::checks::document::{Fault, Node};
 use crate::repo::change::Text;
 
 pub static SCRIPT: Ecosystem = Ecosystem::unlocked(

@@ -2,13 +2,29 @@
 
 use itertools::Itertools;
 
-use super::manifest::{Dependency, Fault, Locking, Scope, Source};
+use super::manifest::{Dependency, Locking, Scope, Source};
+use super::summary;
 use super::survey::{File, Move, Survey};
 use super::trust::{Place, Trust};
 use super::version::Pin;
-use super::{BROKEN, DIRECT, DOWNGRADE, MAJOR_JUMP, MISMATCH, UNPINNED, UNTRUSTED, summary};
-use crate::finding::{Finding, Location};
+use crate::checks::document::Fault;
+use crate::finding::Class::{Must, Optional};
+use crate::finding::{Finding, Location, Rule};
 use crate::repo::change::{Purpose, file_name};
+
+pub static UNTRUSTED: Rule =
+    Rule::check("untrusted-source", Must, "Code is fetched from outside the trusted sources.");
+pub static MISMATCH: Rule =
+    Rule::check("lockfile-mismatch", Must, "A lockfile no longer satisfies its manifest.");
+pub static BROKEN: Rule = Rule::check("broken-manifest", Must, "A manifest no longer parses.");
+pub static DIRECT: Rule =
+    Rule::check("git-dependency", Optional, "A dependency comes from git or a URL.");
+pub static UNPINNED: Rule =
+    Rule::check("unpinned-dependency", Optional, "A new dependency's version is left to float.");
+pub static MAJOR_JUMP: Rule =
+    Rule::check("major-version-jump", Optional, "A dependency moves to a new major version.");
+pub static DOWNGRADE: Rule =
+    Rule::check("dependency-downgrade", Optional, "A dependency goes down, and nothing says why.");
 
 const WORDS_FOR_GOING_UP: [&str; 3] = ["bump", "upgrad", "updat"];
 const WORDS_FOR_GOING_DOWN: [&str; 9] =

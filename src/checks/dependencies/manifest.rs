@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::version::Pin;
+use crate::checks::document::{Fault, Node};
 use crate::repo::change::Text;
 
 pub struct Ecosystem {
@@ -31,13 +32,6 @@ pub struct Lockfile {
     pub refresh: &'static str,
 }
 
-/// Why a file does not parse.
-#[derive(Debug)]
-pub struct Fault {
-    pub line: usize,
-    pub message: String,
-}
-
 #[derive(Debug, Default)]
 pub struct Manifest {
     /// The package that it describes. May be empty.
@@ -51,6 +45,13 @@ pub struct Manifest {
 pub struct Index {
     pub url: String,
     pub line: usize,
+}
+
+impl Index {
+    /// `None` unless the node is a string that is not empty.
+    pub fn from_node(node: &Node) -> Option<Self> {
+        (!node.text.is_empty()).then(|| Self { url: node.text.clone(), line: node.line })
+    }
 }
 
 #[derive(Clone, Debug)]

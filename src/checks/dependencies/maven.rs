@@ -2,8 +2,9 @@
 
 use roxmltree::{Document, Node, ParsingOptions};
 
-use super::manifest::{Dependency, Ecosystem, Fault, Index, Manifest, Scope};
+use super::manifest::{Dependency, Ecosystem, Index, Manifest, Scope};
 use super::version::Pin;
+use crate::checks::document::Fault;
 use crate::repo::change::{Text, file_name};
 
 pub static MAVEN: Ecosystem = Ecosystem::unlocked(|path| file_name(path) == "pom.xml", parse);

@@ -2,10 +2,9 @@
 
 use nodejs_semver::{Range, Version};
 
-use super::document::Node;
-use super::manifest::{
-    Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope,
-};
+use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
+use crate::checks::document::{Fault, Node};
+use crate::checks::yaml;
 use crate::repo::change::{Text, file_name};
 
 pub static NPM: Ecosystem = Ecosystem {
@@ -24,7 +23,7 @@ pub static NPM: Ecosystem = Ecosystem {
 pub static PNPM_WORKSPACE: Ecosystem = Ecosystem {
     owns: |path| file_name(path) == "pnpm-workspace.yaml",
     parse: |text| {
-        let root = Node::yaml(text)?;
+        let root = yaml::last_document(text)?;
         let shared = root.get("catalog").iter().chain(root.get("catalogs").flattened());
         let shared = shared.map(|node| entry(node, Scope::Runtime, Locking::IfUsed));
         let forced = root.get("overrides").iter();
@@ -128,7 +127,7 @@ fn npm_lock(text: &Text) -> Result<Lock, Fault> {
 }
 
 fn pnpm_lock(text: &Text) -> Result<Lock, Fault> {
-    let root = Node::yaml(text)?;
+    let root = yaml::last_document(text)?;
     let mut lock = Lock::default();
     for importer in root.get("importers").iter().chain([&root]) {
         lock.members.insert(importer.key.clone());
@@ -144,7 +143,7 @@ fn pnpm_lock(text: &Text) -> Result<Lock, Fault> {
 
 /// Not the versions that some package asks for by itself: those satisfy no catalog.
 fn pnpm_catalogs(text: &Text) -> Result<Lock, Fault> {
-    let root = Node::yaml(text)?;
+    let root = yaml::last_document(text)?;
     let mut lock = Lock::default();
     let imported = root.get("importers").flattened().flat_map(Node::iter);
     let imported = imported.filter(|it| it.get("specifier").text.starts_with("catalog:"));

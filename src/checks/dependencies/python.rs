@@ -3,11 +3,9 @@
 use itertools::Itertools;
 use pep440_rs::{Version, VersionSpecifiers};
 
-use super::document::Node;
-use super::manifest::{
-    Dependency, Ecosystem, Fault, Index, Lock, Lockfile, Locking, Manifest, Scope,
-};
+use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
 use super::{npm, version};
+use crate::checks::document::{Fault, Node};
 use crate::repo::change::{Role, Text, file_name};
 
 pub static REQUIREMENTS: Ecosystem =
@@ -147,7 +145,7 @@ fn pyproject(text: &Text) -> Result<Manifest, Fault> {
     let indexes = indexes.chain(uv.get("extra-index-url").iter()).chain([uv.get("index-url")]);
     Ok(Manifest {
         dependencies: listed.chain(tabled).filter(|dependency| dependency.name != name).collect(),
-        indexes: indexes.filter_map(Node::as_index).collect(),
+        indexes: indexes.filter_map(Index::from_node).collect(),
         name,
     })
 }

@@ -8,7 +8,7 @@ use super::manifest::{Dependency, Scope, Source};
 use super::survey::{Move, Survey};
 use super::trust::Place;
 use super::version::is_commit;
-use crate::checks::listing::{FEW, folded};
+use crate::checks::text::{FEW, folded};
 
 pub fn facts(survey: &Survey) -> Vec<String> {
     let (indirect, direct): (Vec<_>, Vec<_>) =

@@ -7,14 +7,31 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::go::GO;
-use super::manifest::{
-    Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope, Source,
-};
+use super::manifest::{Dependency, Ecosystem, Lock, Lockfile, Locking, Manifest, Scope, Source};
 use super::trust::{Place, Trust};
-use super::{ECOSYSTEMS, version};
+use super::{actions, cargo, composer, gradle, maven, npm, python, version};
+use crate::checks::document::Fault;
 use crate::checks::{Context, NotRun};
 use crate::repo::change::{Diff, FileChange, Role, Status, Text, file_name};
 use crate::support::redact::Redacted;
+
+/// A file belongs to the first that owns it.
+pub static ECOSYSTEMS: [&Ecosystem; 14] = [
+    &cargo::CARGO,
+    &cargo::CONFIG,
+    &npm::NPM,
+    &npm::PNPM_WORKSPACE,
+    &npm::NPMRC,
+    &python::TOOL_REQUIREMENTS,
+    &python::REQUIREMENTS,
+    &python::PYPROJECT,
+    &GO,
+    &maven::MAVEN,
+    &gradle::SCRIPT,
+    &gradle::CATALOG,
+    &composer::COMPOSER,
+    &actions::ACTIONS,
+];
 
 const MAX_SIBLINGS: usize = 30;
 /// Each entry of a manifest is compared with every other.
@@ -77,15 +94,7 @@ impl<'a> Survey<'a> {
                 && let Some(text) = context.code.read(&path)?
                 && let (Ok(old), Ok(new)) = ((ecosystem.parse)(&text), (ecosystem.parse)(&text))
             {
-                survey.files.push(File {
-                    path,
-                    ecosystem,
-                    diff: None,
-                    old,
-                    new,
-                    lock: None,
-                    siblings: Vec::new(),
-                });
+                survey.files.push(File::new(path, ecosystem, None, old, new));
                 is_touched = true;
             } else if file.role == Role::Manifest {
                 let note = format!("The checks cannot read the dependencies in {}.", file.path);
@@ -121,16 +130,7 @@ impl<'a> Survey<'a> {
                 self.obstacles.push(note.into());
             }
             (Ok(old), Ok(new)) => {
-                let (path, diff) = (path.to_owned(), Some(diff));
-                self.files.push(File {
-                    path,
-                    ecosystem,
-                    diff,
-                    old,
-                    new,
-                    lock: None,
-                    siblings: Vec::new(),
-                });
+                self.files.push(File::new(path.to_owned(), ecosystem, Some(diff), old, new));
             }
             _ if !is_whole => {}
             (Ok(_), Err(mut fault)) if !is_added => {
@@ -288,7 +288,17 @@ impl<'a> Survey<'a> {
     }
 }
 
-impl File<'_> {
+impl<'a> File<'a> {
+    fn new(
+        path: String,
+        ecosystem: &'static Ecosystem,
+        diff: Option<&'a Diff>,
+        old: Manifest,
+        new: Manifest,
+    ) -> Self {
+        Self { path, ecosystem, diff, old, new, lock: None, siblings: Vec::new() }
+    }
+
     /// The most telling of the entry's lines that the change wrote, if it wrote any.
     pub fn line_of(&self, dependency: &Dependency) -> usize {
         let lines = &dependency.lines;
@@ -369,17 +379,16 @@ impl Locks<'_> {
 
 impl Move<'_> {
     pub fn is_major_jump(&self) -> bool {
-        !self.is_own
-            && self
-                .before
-                .is_some_and(|it| version::is_major_jump(&it.requirement, &self.now.requirement))
+        self.requirements().is_some_and(|(old, new)| version::is_major_jump(old, new))
     }
 
     pub fn is_downgrade(&self) -> bool {
-        !self.is_own
-            && self
-                .before
-                .is_some_and(|it| version::is_downgrade(&it.requirement, &self.now.requirement))
+        self.requirements().is_some_and(|(old, new)| version::is_downgrade(old, new))
+    }
+
+    /// Before and after. `None` for a new entry, and for one of the project's own packages.
+    fn requirements(&self) -> Option<(&str, &str)> {
+        Some((&self.before.filter(|_| !self.is_own)?.requirement, &self.now.requirement))
     }
 }
 

@@ -6,8 +6,9 @@ mod versions;
 use insta::assert_snapshot;
 use proptest::prelude::*;
 
+use super::survey::ECOSYSTEMS;
 use super::trust::Place;
-use super::{CHECK, ECOSYSTEMS, version};
+use super::{CHECK, version};
 use crate::checks::testing::Case;
 use crate::repo::change::Text;
 

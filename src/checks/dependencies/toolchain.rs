@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::document::Node;
 use super::version::{floor, is_lower, numbers};
-use crate::checks::listing::FEW;
+use crate::checks::document::Node;
+use crate::checks::text::FEW;
 use crate::checks::{Checked, Context, NotRun, some_of};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Role, Text, file_name, folder_of};

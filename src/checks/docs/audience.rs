@@ -8,8 +8,7 @@ use itertools::Itertools;
 use serde_json::Value as Json;
 use toml::{Table, Value as Toml};
 
-use super::is_page;
-use crate::repo::change::{FileChange, Role, Text, file_name, folder_of};
+use crate::repo::change::{FileChange, Role, Text, file_name, folder_of, seems_third_party};
 use crate::repo::code::{Code, is_product};
 use crate::repo::git;
 
@@ -52,6 +51,13 @@ pub fn is_application(code: &Code, file: &FileChange) -> Result<bool, git::Error
         "Gemfile" => has(&["config.ru"]),
         _ => says(&["exe</outputtype>", "<ispackable>false", "microsoft.net.sdk.web"]),
     })
+}
+
+/// Whether a file is a page of the project's own documentation.
+pub fn is_page(path: &str) -> bool {
+    Role::of(path) == Role::Docs
+        && !path.to_lowercase().contains("licen")
+        && !seems_third_party(path)
 }
 
 fn is_npm_application(manifest: &str) -> bool {

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{audience, is_page, redeclared, signature};
+use super::audience::{self, is_page};
+use super::interface::redeclared;
+use super::signature;
 use crate::checks::Context;
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Change, Diff, FileChange, Role, Text, file_name, folder_of};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::checks::listing::{FEW, some_of};
+use crate::checks::text::{FEW, some_of};
 use crate::checks::{Checked, Context, NotRun};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{FileChange, Role, Status, file_name, folder_of, joined};

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use roxmltree::{Document, Node, ParsingOptions};
 
-use super::Imported;
 use super::paths::{Paths, is_absolute};
 use crate::repo::change::Change;
+use crate::support::redact::Redacted;
 
 /// For each changed file that was measured, the lines that can run, and whether any test ran them.
 #[derive(Debug, Default)]
@@ -38,16 +38,15 @@ impl Coverage {
         let measured = self.0.get(path)?;
         lines.filter_map(|line| measured.get(&line).copied()).max()
     }
-}
 
-impl Imported {
-    pub(super) fn add_coverage(
+    /// Returns the obstacles: what of the report could not be used, and why.
+    pub(super) fn add_report(
         &mut self,
         name: &str,
         text: &str,
         paths: &Paths,
         change: &Change,
-    ) -> Result<(), String> {
+    ) -> Result<Vec<Redacted>, String> {
         let text = text.trim_start();
         let records = if text.starts_with('<') { cobertura(text)? } else { lcov(text)? };
         let readings = records.iter().map(|it| it.paths.len()).max().unwrap_or_default();
@@ -62,7 +61,7 @@ impl Imported {
                 .zip(&readings)
                 .find_map(|(path, meant)| meant.get(path.as_str()).copied())
         };
-        let mut is_of_use = false;
+        let (mut obstacles, mut is_of_use) = (Vec::new(), false);
         for record in &records {
             let Some(path) = meant(record) else { continue };
             let Some(diff) = change.file(path).and_then(|file| file.diff()) else { continue };
@@ -73,10 +72,10 @@ impl Imported {
                 let note = format!(
                     "{name} measured a longer version of `{path}`, so that file was left out."
                 );
-                self.obstacles.push(note.into());
+                obstacles.push(note.into());
                 continue;
             }
-            let lines = self.coverage.0.entry(path.to_owned()).or_default();
+            let lines = self.0.entry(path.to_owned()).or_default();
             for &(line, ran) in &record.lines {
                 *lines.entry(line).or_default() |= ran;
             }
@@ -91,10 +90,10 @@ impl Imported {
                     format!("its paths, such as `{path}`, fit no one file of the repository")
                 }
             };
-            self.obstacles
+            obstacles
                 .push(format!("The coverage in {name} matches no changed file: {why}.").into());
         }
-        Ok(())
+        Ok(obstacles)
     }
 }
 

@@ -5,7 +5,9 @@ use std::{fs, io};
 
 use itertools::Itertools;
 
-use super::{Entry, Fault, INDEX, Lesson, Memory, TEAM_FOLDER, links, split_front_matter};
+use super::entry::{Entry, Fault, INDEX, split_front_matter};
+use super::lesson::Lesson;
+use super::load::{Memory, OWN_FOLDER_NAME, TEAM_FOLDER, links};
 use crate::repo::change::Text;
 use crate::support::state::write_atomically;
 
@@ -48,9 +50,7 @@ impl Folder {
     }
 
     pub fn read(&self) -> Memory {
-        let mut memory = Memory::default();
-        memory.add_folder(if self.is_teams { TEAM_FOLDER } else { "your memory" }, &self.path);
-        memory
+        Memory::read_folder(if self.is_teams { TEAM_FOLDER } else { OWN_FOLDER_NAME }, &self.path)
     }
 
     /// Whether something else is already saved under the lesson's name.

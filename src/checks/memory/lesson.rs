@@ -1,9 +1,9 @@
-//! Words a rule to be remembered, and what it does to a check.
+//! Writes the text of a new entry.
 
 use itertools::Itertools;
 
-use super::{Entry, VERSION};
-use crate::finding::{Candidate, Class, Dropped, Finding, Kind, Origin, Reason, Rule};
+use super::entry::{About, Effect, VERSION};
+use crate::finding::{Kind, Origin, Rule};
 use crate::report::{Correction, Signal};
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
@@ -19,24 +19,6 @@ pub struct Lesson {
     pub why: Option<Redacted>,
     how: Option<Redacted>,
     about: Option<About>,
-}
-
-/// The findings that an entry was learnt from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct About {
-    /// Only the lens that has this rule is told.
-    pub rule: String,
-    /// `None` for findings about the whole change.
-    pub path: Option<String>,
-    /// What code does about it, since a check reads no prompt.
-    pub effect: Option<Effect>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    Drop,
-    Downgrade,
-    Reword,
 }
 
 impl Lesson {
@@ -125,50 +107,6 @@ impl Lesson {
 
     fn hook(&self) -> String {
         self.rule.split_whitespace().join(" ").chars().take(MAX_HOOK_CHARS).collect()
-    }
-}
-
-impl Effect {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Drop => "drop",
-            Self::Downgrade => "downgrade",
-            Self::Reword => "reword",
-        }
-    }
-
-    pub(super) fn named(name: &str) -> Option<Self> {
-        [Self::Drop, Self::Downgrade, Self::Reword].into_iter().find(|it| it.name() == name)
-    }
-}
-
-impl Entry {
-    /// A finding as this entry would have it.
-    pub(super) fn correct(&self, mut finding: Finding) -> Candidate {
-        let is_meant = |about: &&About| {
-            about.rule == finding.rule.id
-                && about.path.as_deref() == finding.path()
-                && finding.rule.kind != Kind::Secret
-        };
-        match self.about.as_ref().filter(is_meant).and_then(|about| about.effect) {
-            Some(Effect::Drop) => {
-                let reason = Reason::Remembered(self.name.clone());
-                return Err(Box::new(Dropped { finding, reason }));
-            }
-            Some(Effect::Downgrade) => finding.class = Class::Optional,
-            // A check's text names particulars, so the wording fits only under the same title.
-            Some(Effect::Reword) => {
-                let title = format!("“{}”", finding.title);
-                let lesson = self.body.rsplit("\n---\n").find(|lesson| lesson.contains(&title));
-                let lines = lesson.unwrap_or_default().lines();
-                let wording = lines.filter_map(|line| line.strip_prefix("> ")).join("\n");
-                if !wording.is_empty() {
-                    finding.body = wording.into();
-                }
-            }
-            None => {}
-        }
-        Ok(finding)
     }
 }
 

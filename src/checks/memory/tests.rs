@@ -1,8 +1,13 @@
+use std::fs;
+use std::path::Path;
+
+use itertools::Itertools;
 use testkit::Repo;
 
+use super::entry::INDEX;
 use super::*;
 use crate::finding::{Class, Rule};
-use crate::repo::git::Git;
+use crate::repo::git::{Git, Tree};
 use crate::report::{Correction, Signal};
 
 fn entry(name: &str, kind: &str, body: &str) -> String {

@@ -9,6 +9,7 @@ use ast_grep_config::Severity;
 use itertools::Itertools;
 
 use crate::checks::introduced::{Occurrence, introduced};
+use crate::checks::text::clipped;
 use crate::checks::{Checked, Context, NotRun};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Role, Side, Text};
@@ -88,7 +89,7 @@ fn sighting(
     let message = Redacted::from(rule.get_message(found)).split_whitespace().join(" ");
     let title = match message.trim_end_matches('.') {
         "" => format!("This breaks the rule `{}`", rule.id),
-        message => crate::engine::conversation::clipped(message, MAX_TITLE_BYTES).into_owned(),
+        message => clipped(message, MAX_TITLE_BYTES).into_owned(),
     };
     let body = rule.note.as_deref().map_or("It matches one of the project's own rules.", str::trim);
     let mut finding = Rule::foreign(&rule.id, class, rule.message.as_str()).finding(title, body);

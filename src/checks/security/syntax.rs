@@ -10,35 +10,16 @@ mod tls;
 
 use std::sync::{LazyLock, OnceLock};
 
+pub use judge::{DESERIALIZER, SHELL, SQL};
 use regex::Regex;
+pub use tls::TLS;
 
 use crate::checks::Context;
 use crate::checks::introduced::{Occurrence, introduced};
-use crate::finding::{Class, Finding, Rule};
+use crate::finding::Finding;
 use crate::repo::change::{Role, Side, Text};
 use crate::repo::code::{Grammar, SyntaxRule, Tracer, compile, documents, is_product};
 use crate::support::pattern::pattern;
-
-pub static SQL: Rule = Rule::check(
-    "sql-from-variables",
-    Class::Optional,
-    "SQL is put together from variables, and run.",
-);
-pub static SHELL: Rule = Rule::check(
-    "shell-from-variables",
-    Class::Optional,
-    "A shell command is put together from variables, and run.",
-);
-pub static DESERIALIZER: Rule = Rule::check(
-    "unsafe-deserializer",
-    Class::Optional,
-    "Data is loaded by a deserializer that lets it choose which objects are built.",
-);
-pub static TLS: Rule = Rule::check(
-    "tls-unverified",
-    Class::Must,
-    "The check of a server's certificate is switched off.",
-);
 
 /// The rules for one grammar.
 struct Book {

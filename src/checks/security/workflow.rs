@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use saphyr::MarkedYaml;
 
-use crate::checks::{Checked, Context};
+use crate::checks::document::Node;
+use crate::checks::{Checked, Context, yaml};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Diff, FileChange, Role};
 use crate::support::pattern::pattern;
@@ -37,7 +37,7 @@ pub fn check(context: &Context) -> Checked {
         if !diff.added().any(|(_, line)| line.contains("${{") && !pasted(line).is_empty()) {
             continue;
         }
-        match diff.new.is_whole().then(|| crate::checks::yaml::load(diff.new.raw())) {
+        match diff.new.is_whole().then(|| yaml::load(diff.new.raw())) {
             Some(Ok(documents)) => {
                 let scripts = documents.iter().flat_map(scripts);
                 let lines = Vec::from_iter(diff.new.lines_ending_at_cr());
@@ -58,27 +58,20 @@ fn is_workflow(file: &FileChange) -> bool {
 }
 
 /// The `run` and `with.script` of every step, in a workflow or a composite action.
-fn scripts<'a, 'y>(root: &'a MarkedYaml<'y>) -> impl Iterator<Item = &'a MarkedYaml<'y>> {
-    let get = |node: &'a MarkedYaml<'y>, key| node.data.as_mapping_get(key);
-    let jobs = get(root, "jobs").and_then(|jobs| jobs.data.as_mapping());
-    let jobs = jobs.into_iter().flat_map(|jobs| jobs.values()).chain(get(root, "runs"));
-    let steps = jobs.filter_map(move |job| get(job, "steps")?.data.as_sequence()).flatten();
-    steps.filter_map(move |step| get(step, "run").or_else(|| get(get(step, "with")?, "script")))
+fn scripts(root: &Node) -> impl Iterator<Item = &Node> {
+    let jobs = root.get("jobs").iter().chain([root.get("runs")]);
+    let steps = jobs.flat_map(|job| job.get("steps").iter());
+    steps.filter_map(|step| step.any(&["run"]).or_else(|| step.get("with").any(&["script"])))
 }
 
 /// `lines` are as YAML counts them, each with the number that git gives it.
-fn injections(
-    path: &str,
-    diff: &Diff,
-    lines: &[(usize, &str)],
-    script: &MarkedYaml,
-) -> Vec<Finding> {
+fn injections(path: &str, diff: &Diff, lines: &[(usize, &str)], script: &Node) -> Vec<Finding> {
     // A span's lines can also hold a YAML comment or the next key, which the value does not.
-    let in_script = pasted(script.data.as_str().unwrap_or_default());
-    let (start, end) = (script.span.start, script.span.end);
-    let findings = (start.line()..=end.line()).filter_map(|nth| {
+    let in_script = pasted(&script.text);
+    let (end_line, end_column) = script.end;
+    let findings = (script.line..=end_line).filter_map(|nth| {
         let &(number, line) = lines.get(nth.checked_sub(1)?).filter(|it| diff.is_added(it.0))?;
-        let width = if nth == end.line() { end.col() } else { usize::MAX };
+        let width = if nth == end_line { end_column } else { usize::MAX };
         let line: String = line.chars().take(width).collect();
         let field = pasted(&line).into_iter().find(|field| in_script.contains(field))?;
         Some(finding(field).at(path, number))

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::checks::listing::{FEW, folded};
+use crate::checks::text::{FEW, folded};
 use crate::checks::{Context, some_of};
 use crate::repo::change::FileChange;
 use crate::repo::code::is_product;

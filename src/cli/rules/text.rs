@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::engine::lens::{self, Lens};
-use crate::finding::{Kind, Origin, Rule, lens_id};
+use crate::finding::{Kind, Origin, Rule};
 use crate::repo::code::TeamRules;
 use crate::report::name_of;
 use crate::report::render::terminal::page::{Page, paint};
@@ -25,9 +25,12 @@ impl<'a> Catalogue<'a> {
         let is_wanted = |ids: [&str; 2]| wanted.is_none_or(|wanted| ids.contains(&wanted));
         let built_in = lens::ALL.iter().flat_map(|&lens| lens.all_rules().map(move |r| (lens, r)));
         let own = team_rules.ids.iter().filter_map(|id| Some((&**id, team_rules.path_of(id)?)));
+        let rules_lens = lens::ALL.iter().find(|lens| lens.properties.applies_project_rules);
         Self {
             built_in: built_in.filter(|(lens, rule)| is_wanted([lens.id, &rule.id])).collect(),
-            own: own.filter(|(id, _)| is_wanted([lens_id::RULES, id])).collect(),
+            own: own
+                .filter(|(id, _)| rules_lens.is_some_and(|lens| is_wanted([lens.id, id])))
+                .collect(),
         }
     }
 

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::{Examination, NO_MODEL};
 use crate::commands::Subject;
 use crate::engine::lens::{self, Lens};
-use crate::finding::lens_id;
 use crate::model::Models;
 use crate::repo::change::{Change, Content, FileChange, MAX_LINE_BYTES, Role, Unseen};
 use crate::repo::code::RuleFile;
@@ -98,7 +97,7 @@ impl Examination<'_> {
         let lens = report
             .lenses
             .iter_mut()
-            .find(|it| it.id == lens_id::RULES && it.model != LensStatus::Unselected);
+            .find(|it| it.properties.applies_project_rules && it.model != LensStatus::Unselected);
         if let (Some(path), Some(lens)) = (withheld.first(), lens) {
             lens.model =
                 LensStatus::Failed(format!("{path}: {}", why_unseen(Unseen::Withheld)).into());
@@ -139,6 +138,7 @@ pub fn unexamined(subject: &Subject, command: Command, reason: &str) -> Report {
         title: lens.title,
         checks: skipped(),
         model: skipped(),
+        properties: lens.properties,
     };
     let files =
         subject.change.files.iter().map(|file| outcome_of(file, Read::Skipped(reason.into())));

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::finding::{Class, Finding, lens_id};
+use crate::finding::{Class, Finding, Kind};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
 
@@ -94,5 +94,5 @@ fn is_blocking(finding: &Finding) -> bool {
 }
 
 fn is_about_size(finding: &Finding) -> bool {
-    finding.lenses.contains(lens_id::SIZE)
+    finding.rule.kind == Kind::Measure
 }

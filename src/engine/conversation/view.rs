@@ -1,12 +1,10 @@
 //! How code is laid out for a model, within the room that there is.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
 
 use crate::model::estimate_tokens;
 use crate::repo::change::{FileChange, Role, Status};
-use crate::repo::prompt::{CUT, PromptGate, PromptText, text};
+use crate::repo::prompt::{PromptGate, PromptText, text};
 
 const MAX_SUMMARIES: usize = 20;
 
@@ -74,13 +72,6 @@ pub fn status(gate: PromptGate, file: &FileChange) -> PromptText {
 /// The paths of `files`, in quotes and parted by commas.
 pub fn paths<'a>(gate: PromptGate, files: impl IntoIterator<Item = &'a FileChange>) -> PromptText {
     PromptText::join(files.into_iter().map(|file| gate.path(&file.path)), ", ")
-}
-
-pub fn clipped(text: &str, max_bytes: usize) -> Cow<'_, str> {
-    match text.len() > max_bytes {
-        true => format!("{}{CUT}", &text[..text.floor_char_boundary(max_bytes)]).into(),
-        false => text.into(),
-    }
 }
 
 pub fn tokens(lines: &[PromptText]) -> usize {

@@ -3,11 +3,12 @@
 use super::Lens;
 use crate::checks::conflicts::CHECK;
 use crate::finding::Class::{Must, Optional};
-use crate::finding::{Kind, Rule, lens_id};
+use crate::finding::{Kind, Rule};
 use crate::model::Tier;
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
-    id: lens_id::BUGS,
+    id: "bugs",
     title: "Bugs",
     rules: &[
         &Rule::model("logic-error", Must, "A wrong condition, value, order or result."),
@@ -64,6 +65,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("bugs.md"),
     is_investigated: true,
     tier: Tier::Main,
+    properties: LensProperties { finds_bugs: true, ..LensProperties::NONE },
 };
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use crate::model::Tier;
 use crate::repo::change::Text;
 use crate::repo::git;
 use crate::repo::prompt::{PromptGate, PromptText, text};
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
     id: "changelog",
@@ -32,6 +33,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("changelog.md"),
     is_investigated: false,
     tier: Tier::Fast,
+    properties: LensProperties::NONE,
 };
 
 const GUIDES: [&str; 4] = [

@@ -6,12 +6,13 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Assignment, Lead, Lens};
-use crate::checks::listing::{FEW, folded};
+use crate::checks::text::{FEW, folded};
 use crate::checks::todos::CHECK;
 use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;
 use crate::repo::change::{Diff, FileChange, Side};
+use crate::report::LensProperties;
 use crate::support::pattern::pattern;
 
 pub static LENS: Lens = Lens {
@@ -54,6 +55,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("comments.md"),
     is_investigated: false,
     tier: Tier::Main,
+    properties: LensProperties::NONE,
 };
 
 /// How many lines from an edit a comment may stand and still be about it.

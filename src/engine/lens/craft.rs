@@ -8,6 +8,7 @@ use super::{Assignment, Lead, Lens, rule_list};
 use crate::checks::{Context, NotRun};
 use crate::model::Tier;
 use crate::repo::change::{FileChange, Status};
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
     id: "craft",
@@ -18,6 +19,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("craft.md"),
     is_investigated: false,
     tier: Tier::Main,
+    properties: LensProperties::NONE,
 };
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {

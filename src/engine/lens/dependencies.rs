@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Assignment, Lens};
 use crate::checks::dependencies::{CHECK, Scope, Survey, describe};
-use crate::checks::listing::folded;
+use crate::checks::text::folded;
 use crate::checks::{Context, NotRun};
 use crate::engine::conversation;
 use crate::finding::Class::{Must, Optional};
@@ -12,6 +12,7 @@ use crate::finding::Rule;
 use crate::model::Tier;
 use crate::repo::change::Role;
 use crate::repo::prompt::text;
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
     id: "dependencies",
@@ -38,6 +39,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("dependencies.md"),
     is_investigated: false,
     tier: Tier::Fast,
+    properties: LensProperties::NONE,
 };
 
 /// Beyond this many, a change is a new project or a migration, and the model sees the first.

@@ -14,6 +14,7 @@ use crate::model::Tier;
 use crate::repo::change::Change;
 use crate::repo::prompt::{PromptText, text};
 use crate::repo::steering;
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
     id: "description",
@@ -55,6 +56,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("description.md"),
     is_investigated: false,
     tier: Tier::Main,
+    properties: LensProperties::NONE,
 };
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {

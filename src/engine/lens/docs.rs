@@ -6,13 +6,14 @@ use itertools::Itertools;
 
 use super::{Assignment, Lens};
 use crate::checks::docs::{CHECK, described, is_page, public_interface};
-use crate::checks::listing::{FEW, folded};
+use crate::checks::text::{FEW, folded};
 use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
 use crate::repo::change::{Change, Role};
 use crate::repo::code::{Difference, find_word, is_product};
 use crate::repo::prompt::{PromptText, text};
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
     id: "docs",
@@ -39,6 +40,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("docs.md"),
     is_investigated: false,
     tier: Tier::Main,
+    properties: LensProperties::NONE,
 };
 
 const MAX_NAMES: usize = 30;

@@ -9,14 +9,15 @@ use super::{Assignment, Lens};
 use crate::checks::force_push::{CHECK, NO_PULL_REQUEST, is_bot, is_reviewers};
 use crate::checks::{Context, NotRun};
 use crate::finding::Class::{Must, Optional, Question};
-use crate::finding::{Rule, lens_id};
+use crate::finding::Rule;
 use crate::model::Tier;
 use crate::repo::change::{Account, Comment, PastRemark, PullRequest, ReviewState, Side, Thread};
 use crate::repo::prompt::{FileView, PromptGate, PromptText, text};
+use crate::report::LensProperties;
 use crate::report::marker::Marker;
 
 pub static LENS: Lens = Lens {
-    id: lens_id::FEEDBACK,
+    id: "feedback",
     title: "Earlier feedback",
     rules: &[
         &Rule::model(
@@ -40,6 +41,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("feedback.md"),
     is_investigated: false,
     tier: Tier::Fast,
+    properties: LensProperties { reads_threads: true, ..LensProperties::NONE },
 };
 
 const MAX_REMARK_BYTES: usize = 1_000;

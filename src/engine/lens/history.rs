@@ -10,14 +10,15 @@ use itertools::Itertools;
 use super::{Assignment, Lead, Lens};
 use crate::checks::stack::CHECK;
 use crate::checks::{Context, NotRun, any_among, some_of, words_of};
-use crate::finding::{Class, Rule, lens_id};
+use crate::finding::{Class, Rule};
 use crate::model::Tier;
 use crate::repo::change::{FileChange, Role};
+use crate::report::{LensProperties, LensSection};
 use crate::support::pool;
 use crate::support::redact::Redacted;
 
 pub static LENS: Lens = Lens {
-    id: lens_id::HISTORY,
+    id: "history",
     title: "History",
     rules: &[
         &Rule::model(
@@ -51,6 +52,11 @@ pub static LENS: Lens = Lens {
     brief: include_str!("history.md"),
     is_investigated: true,
     tier: Tier::Fast,
+    properties: LensProperties {
+        is_slow_to_prepare: true,
+        section: Some(LensSection::History),
+        ..LensProperties::NONE
+    },
 };
 
 /// How many recent commits make a file one that churns.

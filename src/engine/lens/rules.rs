@@ -10,15 +10,16 @@ use itertools::Itertools;
 use super::{Assignment, Lead, Lens};
 use crate::checks::rules::CHECK;
 use crate::checks::{Context, NotRun, memory, some_of};
-use crate::finding::{Class, Kind, Rule, lens_id};
+use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;
 use crate::repo::change::FileChange;
 use crate::repo::code::RuleFile;
 use crate::repo::prompt::{PromptGate, PromptText, text};
+use crate::report::{LensProperties, LensSection};
 use crate::support::settings;
 
 pub static LENS: Lens = Lens {
-    id: lens_id::RULES,
+    id: "rules",
     title: "Project rules",
     rules: &[
         &Rule::model(
@@ -39,6 +40,11 @@ pub static LENS: Lens = Lens {
     brief: include_str!("rules.md"),
     is_investigated: false,
     tier: Tier::Main,
+    properties: LensProperties {
+        applies_project_rules: true,
+        section: Some(LensSection::ProjectRules),
+        ..LensProperties::NONE
+    },
 };
 
 /// A rule file is sent with every batch that it governs, so a long one is cut.

@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::{Assignment, Lens};
 use crate::checks::{Context, NotRun};
-use crate::finding::{Class, Rule, lens_id};
+use crate::finding::{Class, Rule};
 use crate::model::Tier;
 use crate::repo::change::{Diff, Role};
 use crate::repo::prompt::{PromptText, text};
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
-    id: lens_id::SCOPE,
+    id: "scope",
     title: "Scope",
     rules: &[
         &Rule::design(
@@ -34,6 +35,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("scope.md"),
     is_investigated: false,
     tier: Tier::Fast,
+    properties: LensProperties { judges_scope: true, ..LensProperties::NONE },
 };
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {

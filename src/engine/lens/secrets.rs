@@ -8,6 +8,7 @@ use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;
 use crate::repo::prompt::{PromptGate, PromptText, text};
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
     id: "secrets",
@@ -18,6 +19,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("secrets.md"),
     is_investigated: true,
     tier: Tier::Fast,
+    properties: LensProperties::NONE,
 };
 
 static CREDENTIAL: Rule = Rule::model(

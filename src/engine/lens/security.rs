@@ -11,6 +11,7 @@ use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
 use crate::repo::change::{Diff, FileChange, Role};
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
     id: "security",
@@ -71,6 +72,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("security.md"),
     is_investigated: true,
     tier: Tier::Main,
+    properties: LensProperties::NONE,
 };
 
 const fn must(id: &'static str, summary: &'static str) -> Rule {

@@ -3,13 +3,12 @@
 use super::{Assignment, Lens};
 use crate::checks::size::{CHECK, measure};
 use crate::checks::{Context, NotRun};
-use crate::finding::lens_id;
 use crate::model::Tier;
 use crate::repo::prompt::text;
-use crate::report::Size;
+use crate::report::{LensProperties, Size};
 
 pub static LENS: Lens = Lens {
-    id: lens_id::SIZE,
+    id: "size",
     title: "Size",
     rules: &[],
     check: Some(&CHECK),
@@ -17,6 +16,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("size.md"),
     is_investigated: false,
     tier: Tier::Fast,
+    properties: LensProperties { judges_size: true, ..LensProperties::NONE },
 };
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {

@@ -8,13 +8,14 @@ use super::domain_model::{DomainModel, GROUPS, Layer, OUTER_LAYERS, holds, is_ow
 use super::{Assignment, Lead, Lens};
 use crate::checks::{Context, NotRun, any_among, some_of, words_of};
 use crate::finding::Class::{Must, Optional, Question};
-use crate::finding::{Rule, lens_id};
+use crate::finding::Rule;
 use crate::model::Tier;
 use crate::repo::change::{FileChange, Role, Status, folder_of};
 use crate::repo::prompt::PromptText;
+use crate::report::{LensProperties, LensSection};
 
 pub static LENS: Lens = Lens {
-    id: lens_id::STRATEGIC_DDD,
+    id: "strategic-ddd",
     title: "Strategic DDD",
     rules: &[
         &Rule::design(
@@ -53,6 +54,10 @@ pub static LENS: Lens = Lens {
     brief: include_str!("strategic_ddd.md"),
     is_investigated: false,
     tier: Tier::Main,
+    properties: LensProperties {
+        section: Some(LensSection::StrategicDesign),
+        ..LensProperties::NONE
+    },
 };
 
 /// The folders in which projects keep their contexts.
@@ -160,7 +165,10 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let mut leads = vec![Lead::general(map)];
     for (module, note) in technical {
         let first = files.iter().find(|file| module.holds(&file.path));
-        leads.push(Lead { path: first.map(|file| file.path.clone()), ..Lead::general(note) });
+        leads.push(match first {
+            Some(file) => Lead::about(&file.path, note),
+            None => Lead::general(note),
+        });
     }
     leads.extend(files.iter().filter_map(|file| crossings(file, &modules)));
     leads.extend(context.memory_leads());

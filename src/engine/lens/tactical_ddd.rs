@@ -8,12 +8,13 @@ use super::domain_model::DomainModel;
 use super::{Assignment, Lead, Lens};
 use crate::checks::{Context, NotRun, any_among, some_of};
 use crate::finding::Class::Must;
-use crate::finding::{Rule, lens_id};
+use crate::finding::Rule;
 use crate::model::Tier;
 use crate::repo::change::{FileChange, Role, Status, folder_of};
+use crate::report::{LensProperties, LensSection};
 
 pub static LENS: Lens = Lens {
-    id: lens_id::TACTICAL_DDD,
+    id: "tactical-ddd",
     title: "Tactical DDD",
     rules: &[
         &Rule::design(
@@ -62,6 +63,10 @@ pub static LENS: Lens = Lens {
     brief: include_str!("tactical_ddd.md"),
     is_investigated: false,
     tier: Tier::Main,
+    properties: LensProperties {
+        section: Some(LensSection::TacticalDesign),
+        ..LensProperties::NONE
+    },
 };
 
 const OUTER_FOLDERS: &[&str] = &[

@@ -3,15 +3,16 @@
 use itertools::Itertools;
 
 use super::{Assignment, Lead, Lens};
-use crate::checks::listing::folded;
 use crate::checks::substance::tests_removed_and_added;
 use crate::checks::test_suite::unrun::{Measured, measured};
 use crate::checks::test_suite::{CHECK, NO_CODE, untested};
+use crate::checks::text::folded;
 use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
 use crate::repo::change::{Diff, FileChange, Role};
 use crate::repo::code::is_product;
+use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
     id: "tests",
@@ -43,6 +44,7 @@ pub static LENS: Lens = Lens {
     brief: include_str!("test_suite.md"),
     is_investigated: false,
     tier: Tier::Main,
+    properties: LensProperties::NONE,
 };
 
 const MAX_LISTED_TEST_FILES: usize = 40;

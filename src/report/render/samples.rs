@@ -20,7 +20,15 @@ fn lens(
     checks: LensStatus,
     model: LensStatus,
 ) -> LensOutcome {
-    LensOutcome { id, title, checks, model }
+    let section = match id {
+        "tactical-ddd" => Some(LensSection::TacticalDesign),
+        "strategic-ddd" => Some(LensSection::StrategicDesign),
+        "rules" => Some(LensSection::ProjectRules),
+        "history" => Some(LensSection::History),
+        _ => None,
+    };
+    let properties = LensProperties { finds_bugs: id == "bugs", section, ..LensProperties::NONE };
+    LensOutcome { id, title, checks, model, properties }
 }
 
 fn raised(finding: Finding, lenses: &[&'static str], confidence: u8) -> Finding {

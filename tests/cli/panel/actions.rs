@@ -63,11 +63,10 @@ fn foreign_text_gives_the_runner_no_command() {
 #[cfg(unix)]
 #[test]
 fn the_action_s_script_posts_with_or_without_a_checkout_and_fills_the_store_that_is_saved() {
-    use saphyr::{LoadableYamlNode, Yaml};
-
-    let action = Yaml::load_from_str(include_str!("../../../action.yml")).unwrap().remove(0);
-    let steps = action["runs"]["steps"].as_vec().unwrap();
-    let field = |step: &Yaml, name| Some(step.as_mapping_get(name)?.as_str()?.to_owned());
+    let action: serde_json::Value =
+        serde_saphyr::from_str(include_str!("../../../action.yml")).unwrap();
+    let steps = action["runs"]["steps"].as_array().unwrap();
+    let field = |step: &serde_json::Value, name: &str| Some(step.get(name)?.as_str()?.to_owned());
     let scripts = steps.iter().filter_map(|step| field(step, "run"));
     assert!(scripts.into_iter().all(|script| !script.contains("${{")));
     let review = steps.iter().find(|step| field(step, "id").is_some_and(|id| id == "review"));
@@ -94,8 +93,8 @@ fn the_action_s_script_posts_with_or_without_a_checkout_and_fills_the_store_that
         let mut shell = run.checkout.command("bash");
         shell.args(["-eo", "pipefail", "-c", &field(review, "run").unwrap()]).current_dir(folder);
         shell.envs(run.env.clone()).env("RUNNER_TEMP", &temp);
-        for (name, value) in review["env"].as_mapping().unwrap() {
-            shell.env(name.as_str().unwrap(), input(value.as_str().unwrap()));
+        for (name, value) in review["env"].as_object().unwrap() {
+            shell.env(name, input(value.as_str().unwrap()));
         }
         Ran::of(&mut shell).exits(1)
     };

@@ -9,12 +9,28 @@ use itertools::Itertools;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::{DESERIALIZER, SHELL, SQL, tls};
+use super::tls;
 use crate::checks::introduced::Occurrence;
-use crate::finding::{Class, Finding};
+use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::Text;
 use crate::repo::code::{Origin, Piece, SyntaxMatch, Tracer, Variable};
 use crate::support::pattern::pattern;
+
+pub static SQL: Rule = Rule::check(
+    "sql-from-variables",
+    Class::Optional,
+    "SQL is put together from variables, and run.",
+);
+pub static SHELL: Rule = Rule::check(
+    "shell-from-variables",
+    Class::Optional,
+    "A shell command is put together from variables, and run.",
+);
+pub static DESERIALIZER: Rule = Rule::check(
+    "unsafe-deserializer",
+    Class::Optional,
+    "Data is loaded by a deserializer that lets it choose which objects are built.",
+);
 
 const MAX_NAME_BYTES: usize = 50;
 

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use super::*;
 use crate::checks::security::CHECK;
 use crate::checks::testing::Case;
+use crate::finding::Class;
 
 /// A line that ends in `! sql` draws that finding as optional, and one in `!! sql` as a must.
 /// All others are near misses.

@@ -7,12 +7,17 @@ use itertools::Itertools;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::TLS;
 use crate::checks::introduced::Occurrence;
-use crate::finding::{Class, Finding};
+use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::Text;
 use crate::repo::code::find_word;
 use crate::support::pattern::pattern;
+
+pub static TLS: Rule = Rule::check(
+    "tls-unverified",
+    Class::Must,
+    "The check of a server's certificate is switched off.",
+);
 
 /// How many lines above a setting are read for what the connection is.
 const NEARBY_LINES: usize = 10;

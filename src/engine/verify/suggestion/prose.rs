@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::site::Site;
 use super::skeleton::Skeleton;
+use crate::checks::words_of;
 use crate::support::pattern::pattern;
 
 /// Words that start a statement which may hold nothing but words.
@@ -45,23 +46,19 @@ pub fn is_in(site: &Site, new: &str) -> bool {
         return false;
     }
     let is_foreign = |line: &str| {
-        let word = words(line).next().unwrap_or_default();
+        let word = words_of(line).next().unwrap_or_default();
         let starts_so = |line: &str| line.trim_start().starts_with(word);
         let mut known = site.content.lines().filter(|line| starts_so(line));
         !KEYWORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word))
-            && !known.any(|line| words(line).next() == Some(word))
+            && !known.any(|line| words_of(line).next() == Some(word))
     };
-    let is_unrelated = || !words(&is.code).any(|word| words(&was.code).contains(&word));
+    let is_unrelated = || !words_of(&is.code).any(|word| words_of(&was.code).contains(&word));
     is.lines().any(|line| is_a_sentence(line) && is_foreign(line))
         || is.lines().all(|line| is_only_words(line) && is_foreign(line))
             && !was.is_a_value()
             && is_unrelated()
         || is_a_scrap(site, &was, is.code.trim())
         || is.lines().any(|line| is_a_foreign_comment(site, line))
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 fn is_a_sentence(line: &str) -> bool {

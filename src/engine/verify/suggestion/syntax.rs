@@ -7,11 +7,12 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use roxmltree::{Document, ParsingOptions};
-use saphyr_parser::{Event, Parser};
 use serde::de::IgnoredAny;
+use serde_saphyr::granit_parser::Event;
 
 use super::margin::margin;
 use super::site::Site;
+use crate::checks::yaml;
 use crate::repo::change::Text;
 use crate::repo::code::syntax_errors;
 use crate::support::pattern::pattern;
@@ -66,7 +67,7 @@ fn repeated_keys(content: &str) -> Option<usize> {
     // For each open mapping, its keys, and whether a key comes next. `None` for a sequence.
     let mut open: Vec<Option<(HashSet<String>, bool)>> = Vec::new();
     let mut repeats = 0;
-    for event in Parser::new_from_str(content) {
+    for event in yaml::events(content) {
         let key = match event.ok()?.0 {
             Event::MappingStart(..) => {
                 open.push(Some((HashSet::new(), true)));

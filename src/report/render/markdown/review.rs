@@ -1,25 +1,26 @@
 //! `review`'s preview: findings by class, and a word from the lenses that judge design and habit.
 
 use super::{bullets, join, pieces, section, standing};
-use crate::finding::{Class, lens_id};
+use crate::finding::Class;
 use crate::report::render::gaps::{Cause, lens_gaps, reason};
 use crate::report::render::{Options, inert, phrases};
-use crate::report::{LensStatus, Report};
+use crate::report::{LensSection, LensStatus, Report};
 
 pub fn body(report: &Report, options: &Options) -> String {
     let of_class = |title: &str, class| {
         let title = format!("{title} ({})", report.of_class(class).count());
         section(&title, pieces::findings(report.of_class(class)))
     };
-    let design = [("Tactical", lens_id::TACTICAL_DDD), ("Strategic", lens_id::STRATEGIC_DDD)].map(
-        |(title, lens)| {
-            let count = |class| report.raised_by(lens).filter(|it| it.class == class).count();
-            let counts =
-                phrases::CLASSES.map(|class| format!("{} {}", count(class), phrases::class(class)));
-            let any = report.raised_by(lens).next().map(|_| format!(" ({})", counts.join(" / ")));
-            format!("#### {title}{}\n\n{}", any.unwrap_or_default(), account(report, lens))
-        },
-    );
+    let design =
+        [("Tactical", LensSection::TacticalDesign), ("Strategic", LensSection::StrategicDesign)]
+            .map(|(title, lens)| {
+                let count = |class| report.findings_in(lens).filter(|it| it.class == class).count();
+                let counts = phrases::CLASSES
+                    .map(|class| format!("{} {}", count(class), phrases::class(class)));
+                let any =
+                    report.findings_in(lens).next().map(|_| format!(" ({})", counts.join(" / ")));
+                format!("#### {title}{}\n\n{}", any.unwrap_or_default(), account(report, lens))
+            });
     let command = report.model.is_none().then(|| {
         format!("To have a model read the logic:\n\n{}", inert::fenced("sh", &options.with_model))
     });
@@ -34,8 +35,8 @@ pub fn body(report: &Report, options: &Options) -> String {
         if report.plan.is_none() { standing::listed(report) } else { String::new() },
         section("Existing Threads", bullets(phrases::threads(report).map(|it| inert::line(&it)))),
         section("DDD Assessment", join(design)),
-        section("Project Rules Compliance", account(report, lens_id::RULES)),
-        section("Historical Context", account(report, lens_id::HISTORY)),
+        section("Project Rules Compliance", account(report, LensSection::ProjectRules)),
+        section("Historical Context", account(report, LensSection::History)),
         pieces::caveats(report, options),
         section("Summary", join([pieces::counts(report, 0), pieces::verdict(report)])),
         pieces::usage(report),
@@ -44,11 +45,11 @@ pub fn body(report: &Report, options: &Options) -> String {
 }
 
 /// What one lens found, and how far its silence can be trusted.
-fn account(report: &Report, id: &str) -> String {
-    let Some(lens) = report.lenses.iter().find(|lens| lens.id == id) else {
+fn account(report: &Report, section: LensSection) -> String {
+    let Some(lens) = report.lens_of(section) else {
         return "Did not run.".to_owned();
     };
-    let found = bullets(report.raised_by(id).map(pieces::headline));
+    let found = bullets(report.findings_in(section).map(pieces::headline));
     let caveat = match (lens_gaps(lens).first(), reason(&lens.model)) {
         (Some((Cause::Failed, why)), _) => format!("**Failed:** {}", inert::line(why)),
         (Some((_, why)), _) if lens.checks != LensStatus::Ran => {

@@ -2,21 +2,20 @@
 
 use super::page::{Page, paint};
 use super::{LINK, badge};
-use crate::finding::lens_id;
-use crate::report::Report;
 use crate::report::render::{one_line, phrases};
+use crate::report::{LensSection, Report};
 
-const SECTIONS: [(&str, &str); 4] = [
-    ("Design (tactical DDD)", lens_id::TACTICAL_DDD),
-    ("Design (strategic DDD)", lens_id::STRATEGIC_DDD),
-    ("Project rules", lens_id::RULES),
-    ("History", lens_id::HISTORY),
+const SECTIONS: [(&str, LensSection); 4] = [
+    ("Design (tactical DDD)", LensSection::TacticalDesign),
+    ("Design (strategic DDD)", LensSection::StrategicDesign),
+    ("Project rules", LensSection::ProjectRules),
+    ("History", LensSection::History),
 ];
 
 /// A lens that found nothing gets no section. One that did not run is among the gaps.
 pub fn subjects(page: &mut Page, report: &Report) {
-    for (title, lens) in SECTIONS {
-        let mut findings = report.raised_by(lens).peekable();
+    for (title, section) in SECTIONS {
+        let mut findings = report.findings_in(section).peekable();
         if findings.peek().is_some() {
             page.heading(title);
         }

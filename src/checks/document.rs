@@ -1,18 +1,15 @@
-//! TOML, JSON and YAML as one kind of tree that remembers its lines.
+//! TOML, JSON and YAML as one kind of tree that remembers its lines. `yaml` reads the last.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
-use saphyr::{MarkedYaml, YamlData};
 use toml::de::{DeTable, DeValue};
 
-use super::manifest::{Fault, Index};
-use crate::checks::yaml;
 use crate::repo::change::Text;
 use crate::support::pattern::pattern;
 
 /// Asking for what is not there gives an empty node, so lookups chain.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Node {
     /// Empty for an item of a list.
     pub key: String,
@@ -20,11 +17,20 @@ pub struct Node {
     pub text: String,
     /// 0 if the node is not there.
     pub line: usize,
+    /// The line and column just after a YAML scalar or alias. Zero for any other node.
+    pub end: (usize, usize),
     pub children: Vec<Node>,
 }
 
+/// Why a file does not parse.
+#[derive(Debug)]
+pub struct Fault {
+    pub line: usize,
+    pub message: String,
+}
+
 static ABSENT: Node =
-    Node { key: String::new(), text: String::new(), line: 0, children: Vec::new() };
+    Node { key: String::new(), text: String::new(), line: 0, end: (0, 0), children: Vec::new() };
 
 impl Node {
     pub fn toml(text: &Text) -> Result<Self, Fault> {
@@ -42,14 +48,6 @@ impl Node {
         // The parser keeps order but no positions, so its strings are matched up with the text's.
         let mut lines = STRING.find_iter(text.raw()).map(|string| text.line_at(string.start()));
         Ok(from_json(String::new(), 1, value, &mut lines))
-    }
-
-    pub fn yaml(text: &Text) -> Result<Self, Fault> {
-        let documents = yaml::load(text.raw()).map_err(|error| Fault {
-            line: error.marker().line(),
-            message: error.info().to_owned(),
-        })?;
-        Ok(documents.last().map(|root| from_yaml("", root)).unwrap_or_default())
     }
 
     pub fn get(&self, key: &str) -> &Self {
@@ -78,10 +76,6 @@ impl Node {
     pub fn or_field(&self, key: &str) -> &Self {
         if self.children.is_empty() { self } else { self.get(key) }
     }
-
-    pub fn as_index(&self) -> Option<Index> {
-        (!self.text.is_empty()).then(|| Index { url: self.text.clone(), line: self.line })
-    }
 }
 
 fn from_toml(key: &str, offset: usize, value: &DeValue, text: &Text) -> Node {
@@ -96,7 +90,7 @@ fn from_toml(key: &str, offset: usize, value: &DeValue, text: &Text) -> Node {
         _ => Vec::new(),
     };
     let string = value.as_str().unwrap_or_default().to_owned();
-    Node { key: key.to_owned(), text: string, line: text.line_at(offset), children }
+    Node { key: key.to_owned(), text: string, line: text.line_at(offset), end: (0, 0), children }
 }
 
 fn from_json(
@@ -121,17 +115,4 @@ fn from_json(
         _ => {}
     }
     node
-}
-
-fn from_yaml(key: &str, value: &MarkedYaml) -> Node {
-    let children = match &value.data {
-        YamlData::Mapping(fields) => fields
-            .iter()
-            .map(|(key, value)| from_yaml(key.data.as_str().unwrap_or_default(), value))
-            .collect(),
-        YamlData::Sequence(items) => items.iter().map(|it| from_yaml("", it)).collect(),
-        _ => Vec::new(),
-    };
-    let text = value.data.as_str().unwrap_or_default().to_owned();
-    Node { key: key.to_owned(), text, line: value.span.start.line(), children }
 }

@@ -1,0 +1,40 @@
+//! What the engine is given for one review.
+
+use super::lens::{Assignment, Lens};
+use super::verify::Verifier;
+use crate::checks::Context;
+use crate::model::Models;
+use crate::report::{Basis, Effort};
+
+/// A lens that has something for a model to look at.
+#[derive(Clone, Copy)]
+pub struct Subject<'s, 'a> {
+    pub lens: &'static Lens,
+    pub assignment: &'s Assignment<'a>,
+}
+
+pub struct Engine<'s, 'a> {
+    pub context: &'s Context<'a>,
+    pub subjects: &'s [Subject<'s, 'a>],
+    /// False if a lens failed to work out what to give the model.
+    pub has_every_subject: bool,
+    pub effort: Effort,
+    pub models: &'s Models,
+    pub continuity: Continuity,
+}
+
+/// What decides whether a review may build on an earlier one.
+pub struct Continuity {
+    /// A digest of all that decides a review, apart from the code and the model.
+    pub inputs: String,
+    /// What we hid in our last post, for a machine that has no store.
+    pub posted: Option<Basis>,
+    pub is_from_scratch: bool,
+}
+
+impl<'a> Engine<'_, 'a> {
+    pub(super) fn verifier(&self) -> Verifier<'a> {
+        let Context { change, code, settings, memory, .. } = *self.context;
+        Verifier { change, code, settings, memory }
+    }
+}
