@@ -11,13 +11,13 @@ mod habit;
 pub mod import;
 mod intent;
 mod introduced;
+pub mod logic;
 pub mod memory;
 pub mod rules;
 pub mod secrets;
 pub mod security;
 pub mod size;
 pub mod stack;
-pub mod substance;
 pub mod test_suite;
 #[cfg(test)]
 pub mod testing;
@@ -27,7 +27,7 @@ pub mod yaml;
 
 use import::Coverage;
 use memory::Memory;
-pub use text::{any_among, some_of, words_of};
+pub use text::{any_word_in, short_code_list, words_of};
 
 use crate::finding::{Finding, Rule};
 use crate::repo::change::Change;
@@ -81,8 +81,8 @@ impl From<Vec<Finding>> for Checked {
 }
 
 impl From<&NotRun> for LensStatus {
-    fn from(halt: &NotRun) -> Self {
-        match halt {
+    fn from(not_run: &NotRun) -> Self {
+        match not_run {
             NotRun::Skip(reason) => Self::Skipped((*reason).into()),
             NotRun::Git(error) => Self::Failed(error.to_string().into()),
         }

@@ -1,7 +1,7 @@
 //! Has a model review a change: readers propose findings, and an editor rules on them.
 
 mod answer;
-mod briefing;
+mod batch;
 pub mod conversation;
 mod editor;
 mod excerpts;
@@ -9,8 +9,8 @@ mod inputs;
 mod last_review;
 pub mod lens;
 mod outcome;
-mod parts;
 mod reader;
+mod reader_prompt;
 mod reading;
 mod risk;
 mod schedule;
@@ -19,13 +19,13 @@ pub mod verify;
 use std::collections::HashSet;
 
 pub use answer::Assessment;
-pub use inputs::{Continuity, Engine, Subject};
+use batch::FileDiff;
+pub use inputs::{AssignedLens, Engine, IncrementalInputs};
 use itertools::Itertools;
 use last_review::LastReview;
 use lens::Assignment;
 pub use outcome::Outcome;
-use parts::Piece;
-pub use schedule::reading_room;
+pub use schedule::tokens_for_reading;
 use verify::{Claim, Placed};
 
 use crate::finding::Candidate;
@@ -36,56 +36,56 @@ use crate::support::pool;
 impl<'a> Engine<'_, 'a> {
     pub fn run(&self) -> Outcome {
         let gate = self.context.gate();
-        let pieces = pool::each(pool::cores(4), &self.files(), |file| Piece::of(gate, file));
-        let (last, due) = LastReview::load(self, pieces.into_iter().flatten().collect());
+        let file_diffs = pool::each(pool::cores(4), &self.files(), |file| FileDiff::of(gate, file));
+        let (last, due) = LastReview::load(self, file_diffs.into_iter().flatten().collect());
 
-        let teams = reader::teams(self.subjects, self.effort);
-        let parts = parts::divide(gate, due, self.part_tokens(teams.iter().flatten().count()));
-        let (claims, mut outcome) = self.read(&teams, &parts, last.earlier.as_ref());
+        let teams = reader::teams(self.lenses, self.effort);
+        let batches = batch::divide(gate, due, self.batch_size(teams.iter().flatten().count()));
+        let (claims, mut outcome) = self.read(&teams, &batches, last.earlier.as_ref());
         let mut placed = self.place(&claims, &mut outcome);
         last.add_earlier(&mut placed, &mut outcome);
         // An answer that is still due would change what the editor is asked.
         outcome.candidates = match self.effort == Effort::Low || self.models.is_waiting() {
             true => placed,
-            false => self.edit(placed, &parts, &mut outcome),
+            false => self.edit(placed, &batches, &mut outcome),
         };
-        let is_complete = outcome.troubles.is_empty() && self.has_every_subject;
+        let is_complete = outcome.failures.is_empty() && self.has_every_lens;
         outcome.basis = is_complete.then(|| last.save(self, &outcome));
         outcome.candidates =
-            outcome.candidates.into_iter().map_ok(answer::held_to_its_class).collect();
+            outcome.candidates.into_iter().map_ok(answer::downgrade_if_unsupported).collect();
         outcome
     }
 
-    /// The handwritten files that some subject is about.
+    /// The handwritten files that some lens is about.
     fn files(&self) -> Vec<&'a FileChange> {
-        let mut assigned = HashSet::new();
+        let mut paths = HashSet::new();
         let mut is_about_all = false;
-        for subject in self.subjects {
-            match subject.assignment {
-                Assignment::Files { files, .. } => assigned.extend(files.iter().map(|it| &it.path)),
+        for assigned in self.lenses {
+            match assigned.assignment {
+                Assignment::Files { files, .. } => paths.extend(files.iter().map(|it| &it.path)),
                 Assignment::Whole(_) => is_about_all = true,
             }
         }
         let files =
             self.context.change.diffs().map(|(file, _)| file).filter(|file| !file.is_withheld);
         files
-            .filter(|it| it.role.is_handwritten() && (is_about_all || assigned.contains(&it.path)))
+            .filter(|it| it.role.is_handwritten() && (is_about_all || paths.contains(&it.path)))
             .collect()
     }
 
-    fn part_tokens(&self, readers: usize) -> usize {
+    fn batch_size(&self, readers: usize) -> usize {
         let window = self.models.batch_tokens();
         let window = window.unwrap_or(self.context.settings.thresholds.batch_tokens.0);
-        schedule::part_tokens(window, readers, self.models.budget())
+        schedule::batch_size(window, readers, self.models.budget())
     }
 
     /// One candidate for each claim, in their order.
     fn place(&self, claims: &[Claim], outcome: &mut Outcome) -> Vec<Candidate> {
         let verifier = self.verifier();
         let placed = self.models.each(claims, |claim| verifier.place(claim, self.models));
-        let note = |(Placed { candidate, trouble }, claim): (Placed, &Claim)| {
-            if let Some(trouble) = trouble {
-                outcome.note(claim.finding.lenses.iter().copied(), &trouble);
+        let note = |(Placed { candidate, failure }, claim): (Placed, &Claim)| {
+            if let Some(failure) = failure {
+                outcome.add_failure(claim.finding.lenses.iter().copied(), &failure);
             }
             candidate
         };

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::docs::public_interface;
 use super::habit::{self, Habit, MIN_SAMPLE, is_bot};
 use super::intent::Intent;
-use super::substance::{added_logic, tests_removed_and_added};
+use super::logic::{added_logic, tests_removed_and_added};
 use super::{Check, Checked, Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
 use crate::repo::change::{Change, FileChange, Role, Status, file_name, folder_of};
@@ -96,7 +96,7 @@ impl<'a> ChangelogChange<'a> {
         let (removed, added) = tests.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
         let comes_or_goes = |it: &Difference| !matches!(it, Difference::Changed { .. });
         let says_so = match Intent::of(&context.change.purpose.title) {
-            Intent::Upkeep => return false,
+            Intent::Maintenance => return false,
             Intent::Fix | Intent::Feature => true,
             Intent::Other => false,
         };

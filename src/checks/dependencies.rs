@@ -1,58 +1,58 @@
 //! What a change adds to, or moves in, the things that a project depends on.
 //!
-//! Each ecosystem reads its files into the types of `manifest`, `survey` gathers both sides of the
-//! change, and `judge` decides.
+//! Each ecosystem reads its files into the types of `manifest`, `changes` gathers both sides of the
+//! change, and `findings` decides.
 
 mod actions;
 mod cargo;
+mod changes;
 mod composer;
+mod findings;
 mod go;
 mod gradle;
-mod judge;
 mod manifest;
 mod maven;
 mod npm;
 mod python;
 mod summary;
-mod survey;
 #[cfg(test)]
 pub mod tests;
 mod toolchain;
 mod trust;
 mod version;
 
+pub use self::changes::ManifestChanges;
 pub use self::manifest::Scope;
 pub use self::summary::describe;
-pub use self::survey::Survey;
 
 use super::{Check, Checked, Context, NotRun};
 
 pub static CHECK: Check = Check {
     rules: &[
-        &judge::UNTRUSTED,
-        &judge::MISMATCH,
-        &judge::BROKEN,
-        &judge::DIRECT,
-        &judge::UNPINNED,
-        &judge::MAJOR_JUMP,
-        &judge::DOWNGRADE,
+        &findings::UNTRUSTED,
+        &findings::MISMATCH,
+        &findings::BROKEN,
+        &findings::DIRECT,
+        &findings::UNPINNED,
+        &findings::MAJOR_JUMP,
+        &findings::DOWNGRADE,
         &toolchain::OUTDATED,
     ],
     run: check,
 };
 
 fn check(context: &Context) -> Result<Checked, NotRun> {
-    let mut survey = Survey::of(context)?;
-    survey.read_lockfiles(context)?;
-    survey.read_siblings(context)?;
-    let trust = survey.trust(context)?;
-    let findings = judge::judge(&survey, &trust, &context.change.purpose);
-    let facts = summary::facts(&survey).into_iter().map(|fact| ("Dependencies", fact.into()));
+    let mut changes = ManifestChanges::of(context)?;
+    changes.read_lockfiles(context)?;
+    changes.read_siblings(context)?;
+    let trust = changes.trust(context)?;
+    let findings = findings::all(&changes, &trust, &context.change.purpose);
+    let facts = summary::facts(&changes).into_iter().map(|fact| ("Dependencies", fact.into()));
     let toolchain = toolchain::check(context)?;
     Ok(Checked {
         findings: [findings, toolchain.findings].concat(),
         facts: facts.chain(toolchain.facts).collect(),
-        obstacles: survey.obstacles,
+        obstacles: changes.obstacles,
         ..Checked::default()
     })
 }

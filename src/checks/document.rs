@@ -24,7 +24,7 @@ pub struct Node {
 
 /// Why a file does not parse.
 #[derive(Debug)]
-pub struct Fault {
+pub struct ParseError {
     pub line: usize,
     pub message: String,
 }
@@ -33,18 +33,18 @@ static ABSENT: Node =
     Node { key: String::new(), text: String::new(), line: 0, end: (0, 0), children: Vec::new() };
 
 impl Node {
-    pub fn toml(text: &Text) -> Result<Self, Fault> {
-        let table = DeTable::parse(text.raw()).map_err(|error| Fault {
+    pub fn toml(text: &Text) -> Result<Self, ParseError> {
+        let table = DeTable::parse(text.raw()).map_err(|error| ParseError {
             line: text.line_at(error.span().map_or(0, |span| span.start)),
             message: error.message().to_owned(),
         })?;
         Ok(from_toml("", 0, &DeValue::Table(table.into_inner()), text))
     }
 
-    pub fn json(text: &Text) -> Result<Self, Fault> {
+    pub fn json(text: &Text) -> Result<Self, ParseError> {
         static STRING: LazyLock<Regex> = pattern!(r#""(\\.|[^"\\])*""#);
         let value = serde_json::from_str(text.raw())
-            .map_err(|error| Fault { line: error.line(), message: error.to_string() })?;
+            .map_err(|error| ParseError { line: error.line(), message: error.to_string() })?;
         // The parser keeps order but no positions, so its strings are matched up with the text's.
         let mut lines = STRING.find_iter(text.raw()).map(|string| text.line_at(string.start()));
         Ok(from_json(String::new(), 1, value, &mut lines))

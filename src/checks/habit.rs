@@ -7,7 +7,7 @@ use crate::repo::change::Role;
 use crate::repo::code::{Code, is_product};
 use crate::repo::git;
 
-/// A change that a person made to the product's code, other than for upkeep.
+/// A change that a person made to the product's code, other than for maintenance.
 pub struct Precedent {
     pub intent: Intent,
     pub paths: Vec<String>,
@@ -28,7 +28,7 @@ pub fn precedents(code: &Code, commits: usize) -> Result<Vec<Precedent>, git::Er
     let precedents = code.recently_landed()?.iter().take(commits).filter_map(|it| {
         let intent = Intent::of(&it.subject);
         let is_to_product = || it.paths.iter().any(|path| is_product(path, Role::of(path)));
-        (!is_bot(&it.author) && intent != Intent::Upkeep && is_to_product())
+        (!is_bot(&it.author) && intent != Intent::Maintenance && is_to_product())
             .then(|| Precedent { intent, paths: it.paths.clone() })
     });
     Ok(precedents.collect())

@@ -5,7 +5,7 @@ pub enum Intent {
     Fix,
     Feature,
     /// Nothing that a user would notice: a refactoring, a typo, a release.
-    Upkeep,
+    Maintenance,
     Other,
 }
 
@@ -14,9 +14,9 @@ impl Intent {
     pub fn of(title: &str) -> Self {
         const FIX: &str = "fix fixes fixed bugfix hotfix";
         const FEATURE: &str = "feat feature add adds added support allow implement deprecate";
-        const UPKEEP: &str = "chore refactor refactoring cleanup style ci build test tests doc \
+        const MAINTENANCE: &str = "chore refactor refactoring cleanup style ci build test tests doc \
                               docs document deps bump release";
-        const TRIFLES: &str = "typo typos spelling lint lints linter linters linting clippy \
+        const MINOR_EDITS: &str = "typo typos spelling lint lints linter linters linting clippy \
                                formatting docstring docstrings documentation typing mypy pyright \
                                annotations";
         let title = title.to_lowercase();
@@ -25,8 +25,10 @@ impl Intent {
         let is_among = |list: &str, word: &str| list.split(' ').any(|it| it == word);
         let leads_with =
             |list| words.clone().flat_map(|it| it.take(1)).any(|it| is_among(list, it));
-        if leads_with(UPKEEP) || words.clone().flatten().any(|word| is_among(TRIFLES, word)) {
-            Self::Upkeep
+        if leads_with(MAINTENANCE)
+            || words.clone().flatten().any(|word| is_among(MINOR_EDITS, word))
+        {
+            Self::Maintenance
         } else if leads_with(FIX) {
             Self::Fix
         } else if leads_with(FEATURE) {
@@ -47,10 +49,10 @@ mod tests {
             ("fix(cli): exit with 2", Intent::Fix),
             ("printer: Fix a panic", Intent::Fix),
             ("fix/empty-input", Intent::Fix),
-            ("Fix typos", Intent::Upkeep),
-            ("ci: fix the cache", Intent::Upkeep),
+            ("Fix typos", Intent::Maintenance),
+            ("ci: fix the cache", Intent::Maintenance),
             ("Add fixed-width output", Intent::Feature),
-            ("Add type annotations", Intent::Upkeep),
+            ("Add type annotations", Intent::Maintenance),
             ("Extract the parser", Intent::Other),
             ("", Intent::Other),
         ] {

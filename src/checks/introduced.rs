@@ -18,24 +18,28 @@ pub struct Occurrence {
 }
 
 /// The findings on added lines, as far as the changed files have more of their like than before.
-/// `look` gets a file's path and text; it gets the base's only if there is something to compare.
-pub fn introduced(change: &Change, look: impl Fn(&str, &Text) -> Vec<Occurrence>) -> Vec<Finding> {
+/// `find_occurrences` gets a file's path and text; it gets the base's only if there is something
+/// to compare.
+pub fn introduced(
+    change: &Change,
+    find_occurrences: impl Fn(&str, &Text) -> Vec<Occurrence>,
+) -> Vec<Finding> {
     let key = |it: &Occurrence| {
         (it.finding.rule.id.clone(), it.key.split_whitespace().collect::<String>())
     };
     let (mut at_head, mut candidates) = (Vec::new(), Vec::new());
     for (file, diff) in change.diffs() {
         let removed: HashSet<_> = diff.removed().map(|(_, line)| line.trim()).collect();
-        for sighting in look(&file.path, &diff.new) {
-            let key = key(&sighting);
+        for occurrence in find_occurrences(&file.path, &diff.new) {
+            let key = key(&occurrence);
             at_head.push(key.clone());
-            let Some(&line) = sighting.lines.iter().find(|line| diff.is_added(**line)) else {
+            let Some(&line) = occurrence.lines.iter().find(|line| diff.is_added(**line)) else {
                 continue;
             };
             let has_moved = diff.new.line(line).is_some_and(|it| removed.contains(it.trim()));
-            let finding = match sighting.finding.anchor {
-                Some(_) => sighting.finding,
-                None => sighting.finding.at(&file.path, line),
+            let finding = match occurrence.finding.anchor {
+                Some(_) => occurrence.finding,
+                None => occurrence.finding.at(&file.path, line),
             };
             candidates.push((has_moved, key, finding));
         }
@@ -45,8 +49,8 @@ pub fn introduced(change: &Change, look: impl Fn(&str, &Text) -> Vec<Occurrence>
     }
     let mut surplus = at_head.into_iter().counts();
     for (file, diff) in change.diffs() {
-        for sighting in look(file.old_path().unwrap_or(&file.path), &diff.old) {
-            surplus.entry(key(&sighting)).and_modify(|count| *count = count.saturating_sub(1));
+        for occurrence in find_occurrences(file.old_path().unwrap_or(&file.path), &diff.old) {
+            surplus.entry(key(&occurrence)).and_modify(|count| *count = count.saturating_sub(1));
         }
     }
     candidates.sort_by_key(|(has_moved, ..)| *has_moved);

@@ -4,7 +4,7 @@ mod patterns;
 
 use itertools::Itertools;
 
-use super::{Check, Checked, Context, NotRun, some_of};
+use super::{Check, Checked, Context, NotRun, short_code_list};
 use crate::checks::memory;
 use crate::repo::change::{Role, folder_of};
 use crate::repo::code::{RuleFile, is_rule_file};
@@ -36,7 +36,7 @@ fn check(context: &Context) -> Result<Checked, NotRun> {
         Tree::WorkTree(_) => "the rules in the work tree",
         Tree::Commit(..) | Tree::Empty => "the base's rules, without these edits",
     };
-    let fact = format!("The change edits {}. This review used {used}.", some_of(edited, 5));
+    let fact = format!("The change edits {}. This review used {used}.", short_code_list(edited, 5));
     Ok(Checked { facts: vec![("Rules", fact.into())], ..patterns::check(context)? })
 }
 

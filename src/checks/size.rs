@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Check, Checked, Context, NotRun, some_of};
+use super::{Check, Checked, Context, NotRun, short_code_list};
 use crate::finding::{Class, Kind, Rule};
 use crate::repo::change::{Change, FileChange, Role, Side, folder_of};
 use crate::report::{Band, Size};
@@ -73,14 +73,16 @@ fn check(context: &Context) -> Result<Checked, NotRun> {
     });
     Ok(Checked {
         findings: finding.into_iter().collect(),
-        facts: Vec::from_iter(tally(context.change, &size).map(|lines| ("Lines", lines.into()))),
+        facts: Vec::from_iter(
+            lines_by_role(context.change, &size).map(|lines| ("Lines", lines.into())),
+        ),
         size: Some(size),
         ..Checked::default()
     })
 }
 
 /// The changed lines by kind of file, unless they are all source, which the size says already.
-fn tally(change: &Change, size: &Size) -> Option<String> {
+fn lines_by_role(change: &Change, size: &Size) -> Option<String> {
     let mut by_role = BTreeMap::<Role, usize>::new();
     for file in &change.files {
         let role = if file.claims_to_be_generated { Role::Generated } else { file.role };
@@ -112,8 +114,8 @@ fn steps(context: &Context, limit: usize) -> String {
     let groups = pieces.coalesce(|one, next| {
         let lines = one.1 + next.1;
         // Beside a file that must be divided anyway, a few lines are not worth their own step.
-        let is_crumb = one.1.max(next.1) > limit && one.1.min(next.1) <= limit / 10;
-        if lines <= limit || is_crumb {
+        let is_tiny = one.1.max(next.1) > limit && one.1.min(next.1) <= limit / 10;
+        if lines <= limit || is_tiny {
             Ok(([one.0, next.0].concat(), lines))
         } else {
             Err((one, next))
@@ -121,7 +123,7 @@ fn steps(context: &Context, limit: usize) -> String {
     });
     let mut steps = Vec::new();
     for (names, lines) in groups {
-        let names = some_of(names, 4);
+        let names = short_code_list(names, 4);
         if lines > limit {
             steps.push(format!("The parts of {names} that stand alone, such as types and helpers"));
             steps.push(format!("The rest of {names} ({lines} lines in all)"));

@@ -1,10 +1,10 @@
 //! Code that no test covers, and tests that are switched off.
 
-mod home;
+pub mod coverage;
+mod locations;
 mod switched_off;
 #[cfg(test)]
 pub mod tests;
-pub mod unrun;
 pub mod untested;
 
 use super::{Check, Checked, Context, NotRun};
@@ -21,6 +21,6 @@ fn check(context: &Context) -> Result<Checked, NotRun> {
         return Err(NotRun::Skip(NO_CODE));
     }
     let findings = [untested::check(context)?.reported, switched_off::check(context)].concat();
-    let facts = unrun::facts(context).into_iter().map(|fact| ("Coverage", fact.into()));
+    let facts = coverage::facts(context).into_iter().map(|fact| ("Coverage", fact.into()));
     Ok(Checked { findings, facts: facts.collect(), ..Checked::default() })
 }

@@ -1,4 +1,4 @@
-//! Runs one check on a real repository, and words the result for snapshots.
+//! Runs one check on a real repository, and describes the result for snapshots.
 
 use itertools::Itertools;
 use testkit::Repo;
@@ -98,7 +98,7 @@ impl Case {
     pub fn checked(&self, check: &Check) -> String {
         let checked = match self.with_context(check.run) {
             Ok(checked) => checked,
-            Err(halt) => return format!("skipped: {halt}"),
+            Err(reason) => return format!("skipped: {reason}"),
         };
         let findings = checked.findings.iter().map(|finding| {
             let is_the_teams = self.team_rules.ids.iter().any(|id| *id == finding.rule.id);

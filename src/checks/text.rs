@@ -12,7 +12,7 @@ use crate::repo::prompt::CUT;
 pub const FEW: usize = 8;
 
 /// The first `most` distinct items, and a count of the rest: `a, b, c and 12 more`.
-pub fn folded(
+pub fn short_list(
     items: impl IntoIterator<Item = impl Display + Clone + Eq + Hash>,
     most: usize,
 ) -> String {
@@ -24,9 +24,9 @@ pub fn folded(
     }
 }
 
-/// Like [`folded`], with each name in backticks.
-pub fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
-    folded(names.into_iter().map(|name| format!("`{}`", name.as_ref())), most)
+/// Like [`short_list`], with each name in backticks.
+pub fn short_code_list(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+    short_list(names.into_iter().map(|name| format!("`{}`", name.as_ref())), most)
 }
 
 /// The runs of letters, digits and underscores.
@@ -35,7 +35,7 @@ pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether any of `words` is among the `known` ones, in any letter case.
-pub fn any_among<'w>(words: impl IntoIterator<Item = &'w str>, known: &[&str]) -> bool {
+pub fn any_word_in<'w>(words: impl IntoIterator<Item = &'w str>, known: &[&str]) -> bool {
     words.into_iter().any(|word| known.iter().any(|known| known.eq_ignore_ascii_case(word)))
 }
 

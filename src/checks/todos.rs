@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::text::{FEW, folded};
+use super::text::{FEW, short_list};
 use super::{Check, Checked, Context, NotRun};
 use crate::repo::change::{Diff, FileChange, Role};
 use crate::repo::code::find_word;
@@ -30,7 +30,7 @@ fn check(context: &Context) -> Result<Checked, NotRun> {
         lines.into_iter().map(|line| format!("`{}:{line}`", file.path))
     });
     let places = places.collect_vec();
-    let fact = format!("New TODO, FIXME or HACK with no ticket: {}", folded(&places, FEW));
+    let fact = format!("New TODO, FIXME or HACK with no ticket: {}", short_list(&places, FEW));
     let facts = (!places.is_empty()).then(|| ("Left to do", fact.into()));
     Ok(Checked { facts: facts.into_iter().collect(), ..Checked::default() })
 }

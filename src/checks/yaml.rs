@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_saphyr::granit_parser::{Event, Options, ParseResult, Parser, ScalarStyle, Tag};
 
-use super::document::{Fault, Node};
+use super::document::{Node, ParseError};
 use crate::repo::change::Text;
 
 const MAX_DEPTH: usize = 64;
@@ -50,18 +50,18 @@ pub fn events(text: &str) -> impl Iterator<Item = ParseResult<'_>> {
     Parser::new_from_str_with_options(text, options)
 }
 
-pub(super) fn last_document(text: &Text) -> Result<Node, Fault> {
+pub(super) fn last_document(text: &Text) -> Result<Node, ParseError> {
     Ok(load(text.raw())?.pop().unwrap_or_default())
 }
 
 /// The root of each document.
-pub(super) fn load(text: &str) -> Result<Vec<Node>, Fault> {
+pub(super) fn load(text: &str) -> Result<Vec<Node>, ParseError> {
     let (mut documents, mut open) = (Vec::new(), Vec::<Open>::new());
     let mut anchored = HashMap::<usize, Measured>::new();
     let (mut copied_bytes, mut aliased_nodes, mut repeated_key) = (0, 0, None);
     for event in events(text) {
-        let (event, span) =
-            event.map_err(|error| Fault { line: error.marker().line(), message: error.info() })?;
+        let (event, span) = event
+            .map_err(|error| ParseError { line: error.marker().line(), message: error.info() })?;
         let (line, end) = (span.start.line(), (span.end.line(), span.end.col()));
         let is_mapping = matches!(event, Event::MappingStart(..));
         let (anchor, value) = match event {
@@ -100,7 +100,7 @@ pub(super) fn load(text: &str) -> Result<Vec<Node>, Fault> {
         if open.len() + value.depth > MAX_DEPTH {
             return Err(too_deep(line));
         } else if copied_bytes > MAX_COPIED_BYTES || aliased_nodes > MAX_ALIASED_NODES {
-            return Err(Fault { line, message: "its aliases repeat too much".into() });
+            return Err(ParseError { line, message: "its aliases repeat too much".into() });
         } else if anchor > 0 {
             anchored.insert(anchor, value.clone());
         }
@@ -122,13 +122,16 @@ impl Measured {
 
 impl Open {
     /// Takes the next item, key or value. Fails on a key that the mapping already has.
-    fn add(&mut self, mut child: Measured) -> Result<(), Fault> {
+    fn add(&mut self, mut child: Measured) -> Result<(), ParseError> {
         self.value.bytes += child.bytes;
         self.value.nodes += child.nodes;
         self.value.depth = self.value.depth.max(child.depth + 1);
         if let Some(Measured { node: key, literal, is_scalar, .. }) = self.key.take() {
             if is_scalar && !self.seen_keys.insert((key.text.clone(), literal)) {
-                return Err(Fault { line: key.line, message: "duplicated key in mapping".into() });
+                return Err(ParseError {
+                    line: key.line,
+                    message: "duplicated key in mapping".into(),
+                });
             }
             child.node.key = key.text;
         } else if self.is_mapping {
@@ -142,8 +145,8 @@ impl Open {
     }
 }
 
-fn too_deep(line: usize) -> Fault {
-    Fault { line, message: format!("it nests over {MAX_DEPTH} deep") }
+fn too_deep(line: usize) -> ParseError {
+    ParseError { line, message: format!("it nests over {MAX_DEPTH} deep") }
 }
 
 /// By the core schema of YAML 1.2, in which `on` and `yes` are strings.
@@ -174,12 +177,12 @@ mod tests {
         assert_eq!(documents[0].get("b").children.len(), 2);
 
         let chain: String = (0..100).map(|n| format!("- &a{} [*a{n}]\n", n + 1)).collect();
-        for (text, fault) in [
+        for (text, error) in [
             ("- ".repeat(100_000), "nests"),
             (format!("- &a0 x\n{chain}"), "nests"),
             (format!("- &a {}\n{}", "x".repeat(10_000), "- *a\n".repeat(2000)), "repeat"),
         ] {
-            assert!(load(&text).unwrap_err().message.contains(fault), "{fault}");
+            assert!(load(&text).unwrap_err().message.contains(error), "{error}");
         }
     }
 

@@ -8,7 +8,7 @@ use super::prompt::Terminal;
 use super::target::Located;
 use super::{Environment, Error, Exit, examine, output};
 use crate::commands::Subject;
-use crate::engine::reading_room;
+use crate::engine::tokens_for_reading;
 use crate::model::{Attempt, Budget, Config, Models};
 use crate::report::Estimate;
 
@@ -66,7 +66,7 @@ impl Estimator<'_> {
 
     fn shortfall(&self, Estimate { input_tokens, .. }: Estimate) -> Option<String> {
         let total = self.global.model.budget.0?;
-        (input_tokens as u64 > reading_room(Budget { total, left: total })).then(|| {
+        (input_tokens as u64 > tokens_for_reading(Budget { total, left: total })).then(|| {
             format!(
                 "Reading this change takes about {input_tokens} tokens, which does not fit the budget of {total}. The riskiest files are read first, and the review will be incomplete."
             )

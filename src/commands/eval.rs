@@ -123,7 +123,7 @@ pub fn pool(
 fn authors_words(gate: PromptGate) -> PromptText {
     let purpose = &gate.change().purpose;
     let said = text![gate.prose(&purpose.title), "\n\n", gate.prose(&purpose.description)];
-    conversation::said("What the author says of it", said.trimmed())
+    conversation::quoted_section("What the author says of it", said.trimmed())
 }
 
 /// The findings that `review` would show. Half a review has no score.

@@ -14,7 +14,7 @@ use crate::checks::import::Imported;
 use crate::checks::{Checked, Context, NotRun};
 use crate::engine::lens::{self, Assignment, Lens};
 use crate::engine::verify::{self, Verifier};
-use crate::engine::{self, Assessment, Continuity, Engine};
+use crate::engine::{self, Assessment, Engine, IncrementalInputs};
 use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
 use crate::model::Models;
 use crate::repo::code::{Code, read_as_text};
@@ -98,7 +98,7 @@ impl<'a> Examination<'a> {
     pub fn read(&mut self, models: &Models) {
         let assigned = lens::ALL.iter().zip(&self.assignments);
         let subjects = assigned.filter_map(|(lens, it)| {
-            Some(engine::Subject { lens, assignment: it.as_ref()?.as_ref().ok()? })
+            Some(engine::AssignedLens { lens, assignment: it.as_ref()?.as_ref().ok()? })
         });
         let subjects = subjects.collect_vec();
         let has_failed =
@@ -107,16 +107,16 @@ impl<'a> Examination<'a> {
             true => engine::Outcome::default(),
             false => Engine {
                 context: &self.context(),
-                subjects: &subjects,
-                has_every_subject: !has_failed,
+                lenses: &subjects,
+                has_every_lens: !has_failed,
                 effort: self.subject.selection.effort,
                 models,
-                continuity: self.continuity(),
+                incremental: self.continuity(),
             }
             .run(),
         };
         for (lens, assignment) in self.draft.lenses.iter_mut().zip(&self.assignments) {
-            let troubles = outcome.troubles.remove(lens.id).into_iter().flatten();
+            let troubles = outcome.failures.remove(lens.id).into_iter().flatten();
             match assignment {
                 Some(Ok(_)) => {
                     lens.model = troubles.fold(LensStatus::Ran, |part, it| it.after(part))
@@ -200,9 +200,9 @@ impl<'a> Examination<'a> {
         report
     }
 
-    fn continuity(&self) -> Continuity {
+    fn continuity(&self) -> IncrementalInputs {
         let Subject { change, selection, .. } = self.subject;
-        Continuity {
+        IncrementalInputs {
             inputs: self.subject.lasting_inputs(),
             posted: change.pull.as_ref().and_then(|pull| posted_basis(pull, self.draft.command)),
             is_from_scratch: selection.is_from_scratch,

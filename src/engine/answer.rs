@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::lens::Lens;
-use crate::engine::conversation::{Inquiring, Lookup, clipped};
+use crate::engine::conversation::{AnswerWithLookups, Lookup, clipped};
 use crate::engine::verify::{Claim, Mention};
 use crate::finding::{Class, Finding, Kind, Rule, Severity, Side, Verification};
 use crate::report::Category;
@@ -66,7 +66,7 @@ pub struct Reported {
     confidence: u32,
 }
 
-impl Inquiring for Answer {
+impl AnswerWithLookups for Answer {
     type Request = Lookup;
 
     fn take_lookups(&mut self) -> Vec<Lookup> {
@@ -139,7 +139,7 @@ impl Reported {
 
 /// A MUST states its failing input and its fix, and taste blocks only on a project's rule or habit.
 /// A finding that falls short of that is optional, as is one about a fault that was there before.
-pub fn held_to_its_class(finding: Finding) -> Finding {
+pub fn downgrade_if_unsupported(finding: Finding) -> Finding {
     let is_grounded = finding.citation.is_some() || finding.marker.is_some();
     let is_explained = finding.why.is_some() && finding.fix.is_some();
     let holds = match (finding.rule.kind, finding.class) {

@@ -9,13 +9,13 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 pub use lookup::Lookup;
-pub use purpose::{language, linked, said};
+pub use purpose::{language, linked_issues, quoted_section};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use view::{
-    abridge, changed_data, excerpts, fitting, framed, hunks, paths, status, tokens, whole_diff,
+    abridge, changed_data, excerpts, file_block, fitting, hunks, paths, status, tokens, whole_diff,
 };
 
 pub use crate::checks::text::clipped;
@@ -32,7 +32,7 @@ const CONCLUDE: &str =
     "No more look-ups will be served. Give your whole answer now, with `lookups` empty.";
 
 /// An answer that may ask to see more of the repository first.
-pub trait Inquiring: Serialize + DeserializeOwned + JsonSchema {
+pub trait AnswerWithLookups: Serialize + DeserializeOwned + JsonSchema {
     type Request: Clone + Eq + Hash;
 
     fn take_lookups(&mut self) -> Vec<Self::Request>;
@@ -45,14 +45,14 @@ pub trait Inquiring: Serialize + DeserializeOwned + JsonSchema {
 
 /// The end of a conversation.
 #[derive(Clone)]
-pub struct Concluded<T> {
+pub struct Finished<T> {
     pub answer: T,
     /// All that the model was shown, for a conversation that goes on from there.
     pub prompt: Prompt,
 }
 
 /// Converses, with look-ups served from the repository.
-pub fn with_lookups<T: Inquiring<Request = Lookup>>(
+pub fn with_lookups<T: AnswerWithLookups<Request = Lookup>>(
     models: &Models,
     tier: Tier,
     gate: PromptGate,
@@ -64,20 +64,20 @@ pub fn with_lookups<T: Inquiring<Request = Lookup>>(
 /// Serves the look-ups in each answer until one has none. The conversation only grows, so a
 /// provider's cache pays for all but its newest turn. A model that runs out of budget, room or new
 /// things to ask is told to conclude.
-pub fn converse<T: Inquiring>(
+pub fn converse<T: AnswerWithLookups>(
     models: &Models,
     tier: Tier,
     gate: PromptGate,
     prompt: &Prompt,
     serve: impl Fn(&T::Request) -> PromptText,
-) -> Result<Concluded<T>, Unanswered> {
+) -> Result<Finished<T>, Unanswered> {
     let last_turn = prompt.turns.len() + MAX_TURNS;
     let (mut prompt, mut served) = (prompt.clone(), HashSet::new());
     let mut answer: T = models.ask(tier, &prompt)?;
     loop {
         let asked = answer.take_lookups();
         if asked.is_empty() {
-            return Ok(Concluded { answer, prompt });
+            return Ok(Finished { answer, prompt });
         }
         let said = draft(gate, &answer);
         let new = asked.into_iter().unique().filter(|it| !served.contains(it)).collect_vec();
@@ -102,7 +102,7 @@ pub fn converse<T: Inquiring>(
                     models.warn("The budget left no room for some of the model's look-ups.");
                 }
                 let last = models.ask(tier, &prompt.continued(text![said, CONCLUDE]))?;
-                return Ok(Concluded { answer: concluded(last)?, prompt });
+                return Ok(Finished { answer: final_answer(last)?, prompt });
             }
             Some(next_answer) => (answer, prompt) = (next_answer?, next),
         }
@@ -120,7 +120,7 @@ fn draft(gate: PromptGate, answer: &impl Serialize) -> PromptText {
     text![said.map(|said| text!["# You answered\n\n", said, "\n\n"])]
 }
 
-fn concluded<T: Inquiring>(mut answer: T) -> Result<T, Unanswered> {
+fn final_answer<T: AnswerWithLookups>(mut answer: T) -> Result<T, Unanswered> {
     let reason = "the model was still looking things up when it had to answer; raise --budget, or name a more capable model";
     match !answer.take_lookups().is_empty() && answer.finds_nothing() {
         true => Err(Unanswered::Failed(reason.into())),

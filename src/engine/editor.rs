@@ -9,9 +9,9 @@ use ruling::Ruling;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::parts::Part;
-use super::{Engine, Outcome, briefing, excerpts};
-use crate::engine::conversation::{self, Inquiring, Lookup};
+use super::batch::Batch;
+use super::{Engine, Outcome, excerpts, reader_prompt};
+use crate::engine::conversation::{self, AnswerWithLookups, Lookup};
 use crate::finding::{Candidate, Finding, Side, Verification};
 use crate::model::{Tier, Unanswered};
 use crate::repo::prompt::{Prompt, PromptGate, PromptText, text};
@@ -31,7 +31,7 @@ struct Answer {
     summary: Option<Redacted>,
 }
 
-impl Inquiring for Answer {
+impl AnswerWithLookups for Answer {
     type Request = Lookup;
 
     fn take_lookups(&mut self) -> Vec<Lookup> {
@@ -47,7 +47,7 @@ impl Engine<'_, '_> {
     pub(super) fn edit(
         &self,
         candidates: Vec<Candidate>,
-        parts: &[Part],
+        batches: &[Batch],
         outcome: &mut Outcome,
     ) -> Vec<Candidate> {
         let numbered =
@@ -57,9 +57,10 @@ impl Engine<'_, '_> {
         }
         // After a push, any of the new edits may have mended an earlier finding.
         let is_needed =
-            |part: &&Part| outcome.reread.is_some() || part.tokens() <= MAX_WHOLE_TOKENS;
-        let whole = parts.iter().exactly_one().ok().filter(is_needed);
-        let edited = conversation::paths(self.context.gate(), parts.iter().flat_map(Part::files));
+            |batch: &&Batch| outcome.reread.is_some() || batch.tokens() <= MAX_WHOLE_TOKENS;
+        let whole = batches.iter().exactly_one().ok().filter(is_needed);
+        let edited =
+            conversation::paths(self.context.gate(), batches.iter().flat_map(Batch::files));
         let after_a_push =
             outcome.reread.map(|_| text![AFTER_A_PUSH, edited.clipped(MAX_NOTES_BYTES), "\n\n"]);
         let rulings = self.rulings(&numbered, whole, &after_a_push.into(), outcome);
@@ -70,11 +71,11 @@ impl Engine<'_, '_> {
     fn rulings(
         &self,
         candidates: &[Numbered],
-        whole: Option<&Part>,
+        whole: Option<&Batch>,
         after_a_push: &PromptText,
         outcome: &mut Outcome,
     ) -> Vec<Ruling> {
-        let prompt = self.prompt(candidates, whole.unwrap_or(&Part::default()), after_a_push);
+        let prompt = self.prompt(candidates, whole.unwrap_or(&Batch::default()), after_a_push);
         match conversation::with_lookups::<Answer>(
             self.models,
             Tier::Main,
@@ -96,23 +97,23 @@ impl Engine<'_, '_> {
                 let halves = by_place.chunks(by_place.len().div_ceil(2));
                 halves.flat_map(|half| self.rulings(half, None, after_a_push, outcome)).collect()
             }
-            Err(trouble) => {
-                let trouble = match trouble {
-                    Unanswered::Waiting => trouble,
+            Err(failure) => {
+                let failure = match failure {
+                    Unanswered::Waiting => failure,
                     _ => {
-                        Unanswered::Failed(format!("a finding was not verified: {trouble}").into())
+                        Unanswered::Failed(format!("a finding was not verified: {failure}").into())
                     }
                 };
-                outcome.note(
+                outcome.add_failure(
                     candidates.iter().flat_map(|(_, it)| it.lenses.iter().copied()).unique(),
-                    &trouble,
+                    &failure,
                 );
                 Vec::new()
             }
         }
     }
 
-    fn prompt(&self, candidates: &[Numbered], part: &Part, after_a_push: &PromptText) -> Prompt {
+    fn prompt(&self, candidates: &[Numbered], batch: &Batch, after_a_push: &PromptText) -> Prompt {
         let gate = self.context.gate();
         let shared = text![
             text![
@@ -121,22 +122,28 @@ impl Engine<'_, '_> {
                 "\n",
                 conversation::language(gate)
             ],
-            text![briefing::purpose(gate), briefing::other_files(gate, part, MAX_LISTED_FILES)],
-            part.files().next().map(|_| text!["# The change\n\n", part.text(gate)]),
+            text![
+                reader_prompt::purpose(gate),
+                reader_prompt::other_files(gate, batch, MAX_LISTED_FILES)
+            ],
+            batch.files().next().map(|_| text!["# The change\n\n", batch.text(gate)]),
         ];
         let findings = candidates.iter().map(|(_, it)| *it);
         let anchors =
             findings.clone().filter(|it| it.ranking.is_none()).filter_map(|it| it.anchor.as_ref());
-        let unshown = anchors.filter(|at| !part.shows(at));
+        let unshown = anchors.filter(|at| !batch.shows(at));
         let code = excerpts::around(gate, unshown);
 
         // A finding about a rule or a remark can be judged only beside it.
         let mut said = HashSet::new();
-        let notes = self.subjects.iter().map(|subject| {
+        let notes = self.lenses.iter().map(|assigned| {
             let of_it =
-                findings.clone().filter(|it| it.lenses.contains(subject.lens.id)).collect_vec();
+                findings.clone().filter(|it| it.lenses.contains(assigned.lens.id)).collect_vec();
             let is_named = |path: &str| of_it.iter().any(|it| it.path() == Some(path));
-            text![(!of_it.is_empty()).then(|| briefing::notes(gate, subject, is_named, &mut said))]
+            text![
+                (!of_it.is_empty())
+                    .then(|| reader_prompt::notes(gate, assigned, is_named, &mut said))
+            ]
         });
         let notes =
             PromptText::join(notes.filter(|it| !it.is_empty()), "\n\n").clipped(MAX_NOTES_BYTES);

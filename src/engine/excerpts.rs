@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::parts::number;
-use crate::engine::conversation::{Lookup, abridge, framed, hunks};
+use super::batch::number;
+use crate::engine::conversation::{Lookup, abridge, file_block, hunks};
 use crate::finding::Anchor;
 use crate::repo::prompt::{PromptGate, PromptText};
 
@@ -45,7 +45,7 @@ fn in_file<'f>(
         };
         let mut lines = diff.into_iter().enumerate().map(or_gap).dedup().collect_vec();
         abridge(&mut lines, MAX_TOKENS * rows.len());
-        shown.insert(0, framed(gate, file, &lines));
+        shown.insert(0, file_block(gate, file, &lines));
     }
     shown
 }

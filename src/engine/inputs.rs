@@ -8,23 +8,23 @@ use crate::report::{Basis, Effort};
 
 /// A lens that has something for a model to look at.
 #[derive(Clone, Copy)]
-pub struct Subject<'s, 'a> {
+pub struct AssignedLens<'s, 'a> {
     pub lens: &'static Lens,
     pub assignment: &'s Assignment<'a>,
 }
 
 pub struct Engine<'s, 'a> {
     pub context: &'s Context<'a>,
-    pub subjects: &'s [Subject<'s, 'a>],
+    pub lenses: &'s [AssignedLens<'s, 'a>],
     /// False if a lens failed to work out what to give the model.
-    pub has_every_subject: bool,
+    pub has_every_lens: bool,
     pub effort: Effort,
     pub models: &'s Models,
-    pub continuity: Continuity,
+    pub incremental: IncrementalInputs,
 }
 
 /// What decides whether a review may build on an earlier one.
-pub struct Continuity {
+pub struct IncrementalInputs {
     /// A digest of all that decides a review, apart from the code and the model.
     pub inputs: String,
     /// What we hid in our last post, for a machine that has no store.

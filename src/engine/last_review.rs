@@ -1,20 +1,20 @@
 //! Builds on the last complete review, so that the readers get only what has changed since.
 
 mod blocks;
-mod briefing;
 mod kept;
 mod names;
+mod prompt;
 
 use std::collections::{BTreeSet, HashMap};
 
-use blocks::Compared;
+use blocks::ComparedFile;
 use itertools::Itertools;
 use names::Names;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Assessment, ProposedSplit};
-use super::parts::Piece;
-use super::{Continuity, Engine, Outcome};
+use super::batch::FileDiff;
+use super::{Engine, IncrementalInputs, Outcome};
 use crate::engine::conversation;
 use crate::finding::{Candidate, Finding};
 use crate::repo::change::{Content, Unread};
@@ -40,11 +40,11 @@ pub struct LastReview {
     inputs: String,
     files: Vec<FileDigests>,
     names: Names,
-    pub earlier: Option<Reviewed>,
+    pub earlier: Option<EarlierReview>,
 }
 
 /// An earlier review, held against the change as it is now.
-pub struct Reviewed {
+pub struct EarlierReview {
     basis: Basis,
     /// The files of which nothing is read again.
     unchanged: Vec<String>,
@@ -56,15 +56,23 @@ pub struct Reviewed {
 }
 
 impl LastReview {
-    /// Also returns what is left to read of `pieces`.
-    pub fn load<'a>(engine: &Engine<'_, 'a>, pieces: Vec<Piece<'a>>) -> (Self, Vec<Piece<'a>>) {
-        let Continuity { inputs, posted, is_from_scratch } = &engine.continuity;
+    /// Also returns what is left to read of `file_diffs`.
+    pub fn load<'a>(
+        engine: &Engine<'_, 'a>,
+        file_diffs: Vec<FileDiff<'a>>,
+    ) -> (Self, Vec<FileDiff<'a>>) {
+        let IncrementalInputs { inputs, posted, is_from_scratch } = &engine.incremental;
         let (release, models) = (env!("CARGO_PKG_VERSION"), engine.models.identity());
         let this = Self {
-            inputs: digest(&[release, inputs, &models, &lineless(engine.context.gate())])[..16]
+            inputs: digest(&[
+                release,
+                inputs,
+                &models,
+                &changes_without_lines(engine.context.gate()),
+            ])[..16]
                 .to_owned(),
-            files: pieces.iter().map(blocks::digests).collect(),
-            names: Names::of(&pieces, engine.context.code),
+            files: file_diffs.iter().map(blocks::digests).collect(),
+            names: Names::of(&file_diffs, engine.context.code),
             earlier: None,
         };
         let bases = match engine.models.recall::<Reviews>(&this.inputs) {
@@ -72,10 +80,11 @@ impl LastReview {
             Some(it) if it.latest.files == this.files => [it.before, None],
             stored => [stored.map(|it| it.latest), posted.clone()],
         };
-        let ways = bases.into_iter().flatten().filter_map(|it| this.build_on(it, engine, &pieces));
+        let ways =
+            bases.into_iter().flatten().filter_map(|it| this.build_on(it, engine, &file_diffs));
         match ways.min_by_key(|(_, due)| due.iter().map(|it| it.lines.len()).sum::<usize>()) {
             Some((earlier, due)) => (Self { earlier: Some(earlier), ..this }, due),
-            None => (this, pieces),
+            None => (this, file_diffs),
         }
     }
 
@@ -84,8 +93,8 @@ impl LastReview {
         &self,
         basis: Basis,
         engine: &Engine<'_, 'a>,
-        pieces: &[Piece<'a>],
-    ) -> Option<(Reviewed, Vec<Piece<'a>>)> {
+        file_diffs: &[FileDiff<'a>],
+    ) -> Option<(EarlierReview, Vec<FileDiff<'a>>)> {
         let now: HashMap<_, _> = self.files.iter().map(|it| (&it.path, it)).collect();
         // An edit that has left the change may be missed anywhere.
         let is_still_there = |file: &FileDigests| {
@@ -102,20 +111,20 @@ impl LastReview {
             basis.findings.iter().filter_map(|it| it.at.as_ref()).any(|at| at.path == *path)
         };
         let before: HashMap<_, _> = basis.files.iter().map(|it| (&it.path, it)).collect();
-        let compared = pieces.iter().zip(&self.files).map(|(piece, now)| {
+        let compared = file_diffs.iter().zip(&self.files).map(|(file_diff, now)| {
             let is_due =
-                names::uses_any(piece, &lost_names) || !has_editor && has_finding(&now.path);
+                names::uses_any(file_diff, &lost_names) || !has_editor && has_finding(&now.path);
             let before = before.get(&now.path).copied().filter(|_| !is_due);
-            Compared::new(piece, now, before, engine.context.code)
+            ComparedFile::new(file_diff, now, before, engine.context.code)
         });
         let compared = compared.collect_vec();
-        if compared.iter().all(Compared::is_all_new) {
+        if compared.iter().all(ComparedFile::is_all_new) {
             return None;
         }
 
         let (mut kept, mut reopened) = (Vec::new(), Vec::new());
         for finding in &basis.findings {
-            match has_editor.then(|| kept::revived(finding, &compared, engine)).flatten() {
+            match has_editor.then(|| kept::restore(finding, &compared, engine)).flatten() {
                 Some(candidate) => kept.push(candidate),
                 None => reopened.push(finding.clone()),
             }
@@ -124,12 +133,12 @@ impl LastReview {
             compared.iter().map(|it| it.due().ok_or(it.path().to_owned())).partition_result();
         // With nothing to read there may be no reader, and so nobody to report a finding again.
         (unchanged.len() < compared.len() || reopened.is_empty())
-            .then_some((Reviewed { basis, unchanged, kept, reopened, lost_names }, due))
+            .then_some((EarlierReview { basis, unchanged, kept, reopened, lost_names }, due))
     }
 
     /// Adds what the earlier review found to the readers' `candidates`, and to their `outcome`.
     pub fn add_earlier(&self, candidates: &mut Vec<Candidate>, outcome: &mut Outcome) {
-        let Some(Reviewed { basis, unchanged, kept, .. }) = &self.earlier else { return };
+        let Some(EarlierReview { basis, unchanged, kept, .. }) = &self.earlier else { return };
         let is_known = |new: &Finding| kept.iter().flatten().any(|old| kept::repeats(new, old));
         candidates.retain(|it| !it.as_ref().is_ok_and(is_known));
         candidates.extend(kept.iter().cloned());
@@ -161,7 +170,7 @@ impl LastReview {
             findings: outcome
                 .candidates
                 .iter()
-                .filter_map(|it| kept::of(it, engine.context.change))
+                .filter_map(|it| kept::to_stored(it, engine.context.change))
                 .collect(),
             category,
             splits: splits.into_iter().map(split).collect(),
@@ -174,7 +183,7 @@ impl LastReview {
 }
 
 /// What the readers are told of the change besides its lines: renames, links, data and so on.
-fn lineless(gate: PromptGate) -> String {
+fn changes_without_lines(gate: PromptGate) -> String {
     let files = gate.change().files.iter().filter(|it| !it.is_new_and_empty());
     let unread = files.filter_map(|file| match &file.content {
         Content::Lines(_) | Content::Unread(Unread::Binary | Unread::LfsPointer) => None,

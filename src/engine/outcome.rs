@@ -12,7 +12,7 @@ use crate::support::redact::Redacted;
 pub struct Outcome {
     pub candidates: Vec<Candidate>,
     /// Why a lens's reading did not end, by its id.
-    pub troubles: HashMap<&'static str, Vec<Unanswered>>,
+    pub failures: HashMap<&'static str, Vec<Unanswered>>,
     /// The files that every reader has read, now or in the review that this one builds on.
     pub read: HashSet<String>,
     pub unread: HashSet<String>,
@@ -28,13 +28,13 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn note(
+    pub(super) fn add_failure(
         &mut self,
         lenses: impl IntoIterator<Item = &'static str>,
-        trouble: &Unanswered,
+        failure: &Unanswered,
     ) {
         for lens in lenses {
-            self.troubles.entry(lens).or_default().push(trouble.clone());
+            self.failures.entry(lens).or_default().push(failure.clone());
         }
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::conversation::{Inquiring, Lookup};
+use crate::engine::conversation::{AnswerWithLookups, Lookup};
 use crate::feedback::{Classification, Confidence, Intent, Warrant};
 use crate::support::redact::Redacted;
 
@@ -59,7 +59,7 @@ impl Answer {
     }
 }
 
-impl Inquiring for Answer {
+impl AnswerWithLookups for Answer {
     type Request = Request;
 
     fn take_lookups(&mut self) -> Vec<Request> {

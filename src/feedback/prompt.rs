@@ -48,7 +48,7 @@ pub fn for_point(assessor: &Assessor, remarks: &[&Remark]) -> Prompt {
         text!["\nPages can be fetched from: ", gate.prose(web.hosts().to_string())],
         "\n\n# The pull request\n\n",
         text![text![title, "\n\n", description.clipped(4_000)].trimmed().quoted(), "\n\n"],
-        PromptText::join(conversation::linked(gate, assessor.issues).map(issue), ""),
+        PromptText::join(conversation::linked_issues(gate, assessor.issues).map(issue), ""),
         text![
             "It changes ",
             conversation::paths(gate, change.files.iter().take(MAX_LISTED_FILES)),

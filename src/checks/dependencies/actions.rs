@@ -2,7 +2,7 @@
 
 use super::manifest::{Dependency, Ecosystem, Manifest, Scope};
 use super::version::{Pin, is_commit, numbers};
-use crate::checks::document::{Fault, Node};
+use crate::checks::document::{Node, ParseError};
 use crate::checks::yaml;
 use crate::repo::change::{Role, Text};
 
@@ -14,7 +14,7 @@ fn owns(path: &str) -> bool {
         && Role::of(path) == Role::Ci
 }
 
-fn parse(text: &Text) -> Result<Manifest, Fault> {
+fn parse(text: &Text) -> Result<Manifest, ParseError> {
     let root = yaml::last_document(text)?;
     let jobs = root.get("jobs").iter().chain([root.get("runs")]);
     let users = jobs.flat_map(|job| job.get("steps").iter().chain([job]));

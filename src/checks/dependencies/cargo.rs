@@ -2,7 +2,7 @@
 
 use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::Pin;
-use crate::checks::document::{Fault, Node};
+use crate::checks::document::{Node, ParseError};
 use crate::repo::change::{Text, file_name};
 
 pub static CARGO: Ecosystem = Ecosystem {
@@ -26,7 +26,7 @@ pub static CONFIG: Ecosystem = Ecosystem::unlocked(
     },
 );
 
-fn parse(text: &Text) -> Result<Manifest, Fault> {
+fn parse(text: &Text) -> Result<Manifest, ParseError> {
     let root = Node::toml(text)?;
     let mut dependencies = Vec::new();
     let mut add = |table: &Node, scope, locking| {
@@ -63,7 +63,7 @@ fn entry(node: &Node, scope: Scope) -> Dependency {
     }
 }
 
-fn lock(text: &Text) -> Result<Lock, Fault> {
+fn lock(text: &Text) -> Result<Lock, ParseError> {
     let mut lock = Lock::default();
     for package in Node::toml(text)?.get("package").iter() {
         let name = &package.get("name").text;

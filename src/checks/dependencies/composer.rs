@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Manifest, Scope};
 use super::{npm, version};
-use crate::checks::document::{Fault, Node};
+use crate::checks::document::{Node, ParseError};
 use crate::repo::change::{Text, file_name};
 
 pub static COMPOSER: Ecosystem = Ecosystem {
@@ -28,7 +28,7 @@ fn admits(constraint: &str, locked: &str) -> Option<bool> {
     npm::admits(&range, &version::padded(locked)?)
 }
 
-fn parse(text: &Text) -> Result<Manifest, Fault> {
+fn parse(text: &Text) -> Result<Manifest, ParseError> {
     let root = Node::json(text)?;
     let tables = [("require", Scope::Runtime), ("require-dev", Scope::Development)];
     let dependencies = tables.into_iter().flat_map(|(table, scope)| {
@@ -52,7 +52,7 @@ fn parse(text: &Text) -> Result<Manifest, Fault> {
     })
 }
 
-fn lock(text: &Text) -> Result<Lock, Fault> {
+fn lock(text: &Text) -> Result<Lock, ParseError> {
     let root = Node::json(text)?;
     let mut lock = Lock::default();
     for package in root.get("packages").iter().chain(root.get("packages-dev").iter()) {

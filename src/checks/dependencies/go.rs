@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::manifest::{Dependency, Ecosystem, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::is_commit;
-use crate::checks::document::Fault;
+use crate::checks::document::ParseError;
 use crate::repo::change::{Text, file_name};
 
 pub static GO: Ecosystem = Ecosystem {
@@ -16,7 +16,7 @@ pub static GO: Ecosystem = Ecosystem {
     admits: |required, version| (!is_commit(required)).then_some(required == version),
 };
 
-fn parse(text: &Text) -> Result<Manifest, Fault> {
+fn parse(text: &Text) -> Result<Manifest, ParseError> {
     let mut manifest = Manifest::default();
     let mut block = None;
     for (line, content) in text.lines() {
@@ -62,13 +62,18 @@ fn parse(text: &Text) -> Result<Manifest, Fault> {
                 manifest.dependencies.push(replacement);
             }
             ["require" | "replace", ..] | ["<<<<<<<", ..] if text.is_whole() => {
-                return Err(Fault { line, message: "expected a module and its version".into() });
+                return Err(ParseError {
+                    line,
+                    message: "expected a module and its version".into(),
+                });
             }
             _ => {}
         }
     }
     match block.filter(|_| text.is_whole()) {
-        Some((verb, line)) => Err(Fault { line, message: format!("`{verb} (` is never closed") }),
+        Some((verb, line)) => {
+            Err(ParseError { line, message: format!("`{verb} (` is never closed") })
+        }
         None => Ok(manifest),
     }
 }

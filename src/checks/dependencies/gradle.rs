@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::manifest::{Ecosystem, Index, Manifest, Scope};
 use super::maven::artifact;
-use crate::checks::document::{Fault, Node};
+use crate::checks::document::{Node, ParseError};
 use crate::repo::change::Text;
 
 pub static SCRIPT: Ecosystem = Ecosystem::unlocked(
@@ -60,7 +60,7 @@ fn script(text: &Text) -> Manifest {
     manifest
 }
 
-fn catalog(text: &Text) -> Result<Manifest, Fault> {
+fn catalog(text: &Text) -> Result<Manifest, ParseError> {
     let root = Node::toml(text)?;
     let libraries = root.get("libraries").iter().map(|node| (node, Scope::Runtime));
     let plugins = root.get("plugins").iter().map(|node| (node, Scope::Development));

@@ -3,23 +3,23 @@
 use std::collections::{HashMap, HashSet};
 
 use super::version::Pin;
-use crate::checks::document::{Fault, Node};
+use crate::checks::document::{Node, ParseError};
 use crate::repo::change::Text;
 
 pub struct Ecosystem {
     /// Whether the file at this path is one of its manifests.
     pub owns: fn(&str) -> bool,
-    pub parse: fn(&Text) -> Result<Manifest, Fault>,
+    pub parse: fn(&Text) -> Result<Manifest, ParseError>,
     /// By preference.
     pub lockfiles: &'static [Lockfile],
-    /// Whether a requirement admits a version. `None` if either is beyond us.
+    /// Whether a requirement admits a version. `None` if either cannot be parsed.
     pub admits: fn(&str, &str) -> Option<bool>,
 }
 
 impl Ecosystem {
     pub const fn unlocked(
         owns: fn(&str) -> bool,
-        parse: fn(&Text) -> Result<Manifest, Fault>,
+        parse: fn(&Text) -> Result<Manifest, ParseError>,
     ) -> Self {
         Self { owns, parse, lockfiles: &[], admits: |_, _| None }
     }
@@ -27,7 +27,7 @@ impl Ecosystem {
 
 pub struct Lockfile {
     pub name: &'static str,
-    pub parse: fn(&Text) -> Result<Lock, Fault>,
+    pub parse: fn(&Text) -> Result<Lock, ParseError>,
     /// The command that brings it up to date.
     pub refresh: &'static str,
 }

@@ -4,7 +4,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use super::manifest::{Dependency, Ecosystem, Index, Manifest, Scope};
 use super::version::Pin;
-use crate::checks::document::Fault;
+use crate::checks::document::ParseError;
 use crate::repo::change::{Text, file_name};
 
 pub static MAVEN: Ecosystem = Ecosystem::unlocked(|path| file_name(path) == "pom.xml", parse);
@@ -21,12 +21,13 @@ pub fn artifact(name: &str, version: &str, scope: Scope, line: usize) -> Depende
     if is_settled { Dependency { pin: Pin::Exact, ..dependency } } else { dependency }
 }
 
-fn parse(text: &Text) -> Result<Manifest, Fault> {
+fn parse(text: &Text) -> Result<Manifest, ParseError> {
     // A few entities can spell out gigabytes.
     let options =
         ParsingOptions { allow_dtd: !text.raw().contains("<!ENTITY"), ..ParsingOptions::default() };
-    let document = Document::parse_with_options(text.raw(), options)
-        .map_err(|error| Fault { line: error.pos().row as usize, message: error.to_string() })?;
+    let document = Document::parse_with_options(text.raw(), options).map_err(|error| {
+        ParseError { line: error.pos().row as usize, message: error.to_string() }
+    })?;
     let properties = child(document.root_element(), "properties");
     // A field's value, and the line on which that is written.
     let field = |node, name| {

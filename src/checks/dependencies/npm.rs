@@ -3,7 +3,7 @@
 use nodejs_semver::{Range, Version};
 
 use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
-use crate::checks::document::{Fault, Node};
+use crate::checks::document::{Node, ParseError};
 use crate::checks::yaml;
 use crate::repo::change::{Text, file_name};
 
@@ -65,7 +65,7 @@ pub fn admits(range: &str, version: &str) -> Option<bool> {
     Some(Range::parse(range).ok()?.satisfies_with_prerelease(&version, true))
 }
 
-fn parse(text: &Text) -> Result<Manifest, Fault> {
+fn parse(text: &Text) -> Result<Manifest, ParseError> {
     let root = Node::json(text)?;
     let mut dependencies = Vec::new();
     for (table, scope, locking) in TABLES {
@@ -111,7 +111,7 @@ fn split_descriptor(descriptor: &str) -> (&str, &str) {
     (name, range.trim_start_matches('@'))
 }
 
-fn npm_lock(text: &Text) -> Result<Lock, Fault> {
+fn npm_lock(text: &Text) -> Result<Lock, ParseError> {
     let root = Node::json(text)?;
     let mut lock = Lock::default();
     for package in root.get("packages").iter() {
@@ -126,7 +126,7 @@ fn npm_lock(text: &Text) -> Result<Lock, Fault> {
     Ok(lock)
 }
 
-fn pnpm_lock(text: &Text) -> Result<Lock, Fault> {
+fn pnpm_lock(text: &Text) -> Result<Lock, ParseError> {
     let root = yaml::last_document(text)?;
     let mut lock = Lock::default();
     for importer in root.get("importers").iter().chain([&root]) {
@@ -142,7 +142,7 @@ fn pnpm_lock(text: &Text) -> Result<Lock, Fault> {
 }
 
 /// Not the versions that some package asks for by itself: those satisfy no catalog.
-fn pnpm_catalogs(text: &Text) -> Result<Lock, Fault> {
+fn pnpm_catalogs(text: &Text) -> Result<Lock, ParseError> {
     let root = yaml::last_document(text)?;
     let mut lock = Lock::default();
     let imported = root.get("importers").flattened().flat_map(Node::iter);
@@ -164,7 +164,7 @@ fn pnpm_version(package: &Node) -> &str {
 }
 
 /// Yarn 1 has a format of its own and later ones write YAML, but their lines are alike.
-fn yarn_lock(text: &Text) -> Result<Lock, Fault> {
+fn yarn_lock(text: &Text) -> Result<Lock, ParseError> {
     let mut lock = Lock { hides_members: true, ..Lock::default() };
     let mut name = "";
     for line in text.lines_ending_at_cr().map(|(_, line)| line.trim_end()) {

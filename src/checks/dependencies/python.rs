@@ -5,7 +5,7 @@ use pep440_rs::{Version, VersionSpecifiers};
 
 use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
 use super::{npm, version};
-use crate::checks::document::{Fault, Node};
+use crate::checks::document::{Node, ParseError};
 use crate::repo::change::{Role, Text, file_name};
 
 pub static REQUIREMENTS: Ecosystem =
@@ -112,7 +112,7 @@ fn is_remote(url: &str) -> bool {
     url.split_once("://").is_some_and(|(scheme, _)| !scheme.ends_with("file"))
 }
 
-fn pyproject(text: &Text) -> Result<Manifest, Fault> {
+fn pyproject(text: &Text) -> Result<Manifest, ParseError> {
     let root = Node::toml(text)?;
     let (project, tool) = (root.get("project"), root.get("tool"));
     let (uv, poetry) = (tool.get("uv"), tool.get("poetry"));
@@ -163,7 +163,7 @@ fn sourced(mut dependency: Dependency, node: &Node) -> Dependency {
     }
 }
 
-fn lock(text: &Text) -> Result<Lock, Fault> {
+fn lock(text: &Text) -> Result<Lock, ParseError> {
     let root = Node::toml(text)?;
     let mut lock = Lock::default();
     for package in root.get("package").iter() {

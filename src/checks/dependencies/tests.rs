@@ -6,8 +6,8 @@ mod versions;
 use insta::assert_snapshot;
 use proptest::prelude::*;
 
-use super::survey::ECOSYSTEMS;
-use super::trust::Place;
+use super::changes::ECOSYSTEMS;
+use super::trust::Address;
 use super::{CHECK, version};
 use crate::checks::testing::Case;
 use crate::repo::change::Text;
@@ -71,7 +71,7 @@ proptest! {
             let manifest = (ecosystem.parse)(&Text::new(&text)).unwrap_or_default();
             prop_assert!(manifest.dependencies.iter().all(|it| !it.lines.contains(&0)));
         }
-        Place::of(&text);
+        Address::of(&text);
         prop_assert!(!version::is_downgrade(&text, &text) && !version::is_major_jump(&text, &text));
     }
 }

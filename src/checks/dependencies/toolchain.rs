@@ -8,7 +8,7 @@ use regex::Regex;
 use super::version::{floor, is_lower, numbers};
 use crate::checks::document::Node;
 use crate::checks::text::FEW;
-use crate::checks::{Checked, Context, NotRun, some_of};
+use crate::checks::{Checked, Context, NotRun, short_code_list};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Role, Text, file_name, folder_of};
 use crate::support::pattern::pattern;
@@ -140,7 +140,8 @@ impl Rise<'_> {
         let (name, minimum) = (self.toolchain.name, dotted(&self.new));
         let versions = uses.iter().map(|it| &it.version).sorted().dedup().map(|it| dotted(it));
         let places = uses.iter().map(|it| (it.path, it.line)).unique().collect_vec();
-        let listed = some_of(places.iter().map(|(path, line)| format!("{path}:{line}")), FEW);
+        let listed =
+            short_code_list(places.iter().map(|(path, line)| format!("{path}:{line}")), FEW);
         let finding = OUTDATED
             .finding(
                 format!("The minimum rises to {name} {minimum}, but builds still use an older one"),

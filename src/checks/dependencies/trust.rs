@@ -42,9 +42,9 @@ const SHARED_HOSTS: [&str; 13] = [
 
 /// A host and a path, without the scheme, credentials and revision.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place(Vec<String>);
+pub struct Address(Vec<String>);
 
-impl Place {
+impl Address {
     /// Reads a URL, `git@host:path` or `host/path`. `None` for a file, or a variable as the host.
     pub fn of(address: &str) -> Option<Self> {
         let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
@@ -70,26 +70,26 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.join("/"))
     }
 }
 
-pub struct Trust(Vec<Place>);
+pub struct Trust(Vec<Address>);
 
 impl Trust {
     pub fn new(configured: &[String]) -> Self {
         let addresses = configured.iter().map(String::as_str).chain(DEFAULT_REGISTRIES);
-        Self(addresses.filter_map(Place::of).collect())
+        Self(addresses.filter_map(Address::of).collect())
     }
 
     /// Trusts the owner of an address that the project already uses.
     pub fn admit(&mut self, address: &str) {
-        self.0.extend(Place::of(address).map(|place| place.owner()));
+        self.0.extend(Address::of(address).map(|place| place.owner()));
     }
 
-    pub fn covers(&self, place: &Place) -> bool {
+    pub fn covers(&self, place: &Address) -> bool {
         self.0.iter().any(|trusted| place.0.starts_with(&trusted.0))
     }
 }

@@ -49,7 +49,7 @@ pub fn check(context: &Context, interface: &[Difference]) -> Result<Vec<Finding>
     }
     // Tests, data and images are most of many a repository, and offer nothing.
     let may_offer = |(path, role): &(&str, Role)| {
-        matches!(role, Role::Source | Role::Docs) || is_front(path) || path.ends_with(".rs")
+        matches!(role, Role::Source | Role::Docs) || is_entry_module(path) || path.ends_with(".rs")
     };
     let paths = context.code.roles()?.filter(may_offer).map(|(path, _)| path);
     let mentions = context.code.search_in(&paths.collect_vec(), &names)?;
@@ -139,7 +139,7 @@ fn is_announced(change: &Change, difference: &Difference) -> bool {
 }
 
 /// Whether it is there for others to use. Most languages mark as public all that crosses a file,
-/// so it must also be documented, or stand in a library's front module.
+/// so it must also be documented, or stand in a library's entry module.
 fn is_offered(context: &Context, symbol: &Symbol, mentions: &[Match]) -> Result<bool, git::Error> {
     let (path, name) = (&symbol.file.path, outermost(&symbol.definition));
     if symbol.file.extension() == "go" {
@@ -151,7 +151,7 @@ fn is_offered(context: &Context, symbol: &Symbol, mentions: &[Match]) -> Result<
         return Ok(false);
     }
     let exported_before = |(file, diff): (&FileChange, &Diff)| {
-        is_front(&file.path) && find_word(diff.old.raw(), name).next().is_some()
+        is_entry_module(&file.path) && find_word(diff.old.raw(), name).next().is_some()
     };
     // In prose, a plain word such as `run` is seldom the function.
     let is_documented = |it: &Match| {
@@ -160,13 +160,13 @@ fn is_offered(context: &Context, symbol: &Symbol, mentions: &[Match]) -> Result<
         };
         is_page(&it.path) && find_word(&it.text, name).any(is_code)
     };
-    Ok(naming(mentions, name).any(is_front)
+    Ok(naming(mentions, name).any(is_entry_module)
         || mentions.iter().any(is_documented)
         || context.change.diffs().any(exported_before)
         || is_in_public_module(context, path)?)
 }
 
-fn is_front(path: &str) -> bool {
+fn is_entry_module(path: &str) -> bool {
     ["lib.rs", "__init__.py", "index.js", "index.ts", "index.d.ts"].contains(&file_name(path))
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::checks::Context;
-use crate::checks::text::{FEW, folded};
+use crate::checks::text::{FEW, short_list};
 use crate::repo::change::{Diff, FileChange};
 use crate::repo::code::{Definition, Difference, Symbol, find_word};
 
@@ -44,7 +44,7 @@ pub fn described(differences: &[Difference]) -> Vec<String> {
         let outermost =
             definitions.filter(|it| it.owner.as_ref().is_none_or(|it| !all.contains(it)));
         let names = outermost.map(|it| format!("`{}`", it.full_name())).unique().collect_vec();
-        (!names.is_empty()).then(|| format!("{heading}: {}", folded(&names, FEW)))
+        (!names.is_empty()).then(|| format!("{heading}: {}", short_list(&names, FEW)))
     };
     let signatures = if changed.len() > MAX_SPELT_OUT {
         Vec::from_iter(list("Signature changed", &changed.iter().map(|it| it.1).collect_vec()))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::checks::text::{FEW, some_of};
+use crate::checks::text::{FEW, short_code_list};
 use crate::checks::{Checked, Context, NotRun};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{FileChange, Role, Status, file_name, folder_of, joined};
@@ -81,7 +81,7 @@ fn readings(found: &Match, name: &str) -> impl Iterator<Item = String> + use<> {
 }
 
 fn finding(path: &str, file: &FileChange, places: &[&Match]) -> Option<Finding> {
-    let listed = some_of(places.iter().map(|it| format!("{}:{}", it.path, it.line)), FEW);
+    let listed = short_code_list(places.iter().map(|it| format!("{}:{}", it.path, it.line)), FEW);
     let (fate, fix) = match file.status {
         Status::Deleted => ("deleted".to_owned(), "Update or remove the reference.".to_owned()),
         _ => (format!("renamed to `{}`", file.path), format!("Refer to `{}` instead.", file.path)),

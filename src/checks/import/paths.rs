@@ -14,7 +14,7 @@ pub struct Paths<'a> {
 }
 
 /// One way to read a reported path: without the folder `cut`, and under the folder `added`.
-struct Fit<'r, 'a> {
+struct Interpretation<'r, 'a> {
     cut: &'r str,
     added: &'a str,
     path: &'a str,
@@ -38,14 +38,14 @@ impl<'a> Paths<'a> {
         let cuts = cuts.into_iter().filter(|(cut, _)| !cut.is_empty());
         let cut = cuts.max_by_key(|&(cut, votes)| (votes, Reverse((cut.len(), cut))));
         let is_possible =
-            |it: &&Fit| it.cut.is_empty() || cut.is_some_and(|(cut, _)| cut == it.cut);
+            |it: &&Interpretation| it.cut.is_empty() || cut.is_some_and(|(cut, _)| cut == it.cut);
         let votes = fits.iter().flatten().filter(is_possible).counts_by(|it| (it.cut, it.added));
 
         let choices = reported.iter().zip(&fits).filter_map(|((reported, _), fits)| {
-            let standing = |it: &&Fit| {
+            let rank = |it: &&Interpretation| {
                 (it.cut.is_empty(), votes.get(&(it.cut, it.added)).copied(), it.added.is_empty())
             };
-            let best = fits.iter().filter(is_possible).max_set_by_key(standing);
+            let best = fits.iter().filter(is_possible).max_set_by_key(rank);
             Some((*reported, best.into_iter().exactly_one().ok()?.path))
         });
         choices.collect()
@@ -57,7 +57,7 @@ impl<'a> Paths<'a> {
         inside.unwrap_or(&path).to_owned()
     }
 
-    fn fits<'r>(&self, reported: &'r str) -> Vec<Fit<'r, 'a>> {
+    fn fits<'r>(&self, reported: &'r str) -> Vec<Interpretation<'r, 'a>> {
         let fit = |&path: &&'a str| {
             let shared = path.rsplit('/').zip(reported.rsplit('/')).take_while(|(a, b)| a == b);
             let shared = shared.map(|(part, _)| part).collect_vec();
@@ -70,7 +70,7 @@ impl<'a> Paths<'a> {
             let is_foreign = cut.contains("node_modules/");
             let is_plausible =
                 cut.is_empty() || shared.len() > 1 || (added.is_empty() && is_checkout);
-            (is_plausible && !is_foreign).then_some(Fit { cut, added, path })
+            (is_plausible && !is_foreign).then_some(Interpretation { cut, added, path })
         };
         self.by_name.get(file_name(reported)).into_iter().flatten().filter_map(fit).collect()
     }

@@ -36,11 +36,11 @@ impl Imported {
 
     fn add_run(&mut self, name: &str, run: &Run, paths: &Paths, change: &Change) {
         let tool = prefix(run);
-        let standing = run.results.iter().flatten().filter(|it| it.stands());
-        let standing = standing.map(|it| (it, run.path(it))).collect_vec();
-        let meant = paths.resolve(standing.iter().filter_map(|(_, path)| path.as_deref()));
+        let active = run.results.iter().flatten().filter(|it| it.is_active());
+        let active = active.map(|it| (it, run.path(it))).collect_vec();
+        let meant = paths.resolve(active.iter().filter_map(|(_, path)| path.as_deref()));
         let placed =
-            standing.iter().filter_map(|(it, path)| Some((*it, *meant.get(path.as_deref()?)?)));
+            active.iter().filter_map(|(it, path)| Some((*it, *meant.get(path.as_deref()?)?)));
         let in_change = placed.clone().filter_map(|(it, path)| Some((it, change.file(path)?)));
         let findings = in_change.clone().filter_map(|(outcome, file)| {
             let (first, last) = changed_lines(outcome.region(), file)?;
@@ -48,7 +48,7 @@ impl Imported {
         });
         let mut findings = findings.sorted_by_key(|finding| finding.class).collect_vec();
 
-        let (shown, total) = (findings.len(), standing.len());
+        let (shown, total) = (findings.len(), active.len());
         let fact = match in_change.count() {
             _ if total == 0 => "no results".to_owned(),
             0 => format!("no result is in a changed file ({total} elsewhere)"),
@@ -56,7 +56,7 @@ impl Imported {
         };
         self.facts.push(format!("`{tool}`, {fact}").into());
 
-        let paths = standing.iter().filter_map(|(_, path)| path.as_deref());
+        let paths = active.iter().filter_map(|(_, path)| path.as_deref());
         let stray = paths.filter(|path| !meant.contains_key(path)).min();
         let example = stray.map(|path| format!(", such as `{path}`")).unwrap_or_default();
         let unplaced = total - placed.count();

@@ -31,7 +31,7 @@ pub enum Kind {
 
 /// Why an entry is not used.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum EntryError {
     #[error("it lies outside the memory folder; move it there")]
     Outside,
     #[error("it is missing or unreadable; restore it, or take it out of {INDEX}")]
@@ -62,8 +62,8 @@ pub enum Effect {
 
 impl Entry {
     /// `None` for an entry that has no bearing on reviews.
-    pub(super) fn parse(file_name: &str, text: &str) -> Result<Option<Self>, Fault> {
-        let (front, body) = split_front_matter(text).ok_or(Fault::Untyped)?;
+    pub(super) fn parse(file_name: &str, text: &str) -> Result<Option<Self>, EntryError> {
+        let (front, body) = split_front_matter(text).ok_or(EntryError::Untyped)?;
         // Read by line and not as YAML, which a colon in a handwritten description would break.
         let field = |key: &str| {
             let pairs = front.lines().map(|line| line.trim_start_matches("metadata:"));
@@ -73,13 +73,13 @@ impl Entry {
             let bare = |_| value.trim_matches([' ', '\t', '"', '\'', '}']).to_owned();
             Some(serde_json::from_str(value).unwrap_or_else(bare)).filter(|value| !value.is_empty())
         };
-        let kind = match field("type").ok_or(Fault::Untyped)?.to_lowercase().as_str() {
+        let kind = match field("type").ok_or(EntryError::Untyped)?.to_lowercase().as_str() {
             "feedback" => Kind::Feedback,
             "user" => Kind::User,
             _ => return Ok(None),
         };
         if field("version").is_some_and(|it| it.parse().is_ok_and(|it: u32| it > VERSION)) {
-            return Err(Fault::Newer);
+            return Err(EntryError::Newer);
         }
         let name = field("name").unwrap_or_else(|| file_name.trim_end_matches(".md").to_owned());
         let effect = field("effect").and_then(|name| Effect::named(&name.to_lowercase()));

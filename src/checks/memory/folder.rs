@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use itertools::Itertools;
 
-use super::entry::{Entry, Fault, INDEX, split_front_matter};
+use super::entry::{Entry, EntryError, INDEX, split_front_matter};
 use super::lesson::Lesson;
 use super::load::{Memory, OWN_FOLDER_NAME, TEAM_FOLDER, links};
 use crate::repo::change::Text;
@@ -89,7 +89,7 @@ impl Folder {
         let name = lesson.file_name();
         let text = self.text_of(&name)?.and_then(|text| Text::decode(text.as_bytes()));
         match text.as_ref().map(|text| Entry::parse(&name, text.raw())) {
-            Some(Err(Fault::Newer)) => Err(FolderError::Newer(self.path.join(name))),
+            Some(Err(EntryError::Newer)) => Err(FolderError::Newer(self.path.join(name))),
             _ => Ok(text),
         }
     }

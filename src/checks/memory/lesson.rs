@@ -9,7 +9,7 @@ use crate::support::redact::Redacted;
 use crate::support::state::digest;
 
 const MAX_NAME_BYTES: usize = 60;
-const MAX_HOOK_CHARS: usize = 120;
+const MAX_SUMMARY_CHARS: usize = 120;
 
 /// An entry that is yet to be saved.
 #[derive(Clone, Debug)]
@@ -81,9 +81,9 @@ impl Lesson {
     }
 
     pub(super) fn index_line(&self) -> String {
-        // A link in the hook would be taken for another entry.
-        let hook = self.hook().replace(['[', ']', '<', '>'], "");
-        format!("- [{}]({}) — {hook}", self.name, self.file_name())
+        // A link in the summary would be taken for another entry.
+        let summary = self.summary().replace(['[', ']', '<', '>'], "");
+        format!("- [{}]({}) — {summary}", self.name, self.file_name())
     }
 
     pub(super) fn front_matter(&self) -> String {
@@ -95,7 +95,7 @@ impl Lesson {
             metadata.extend(effect.map(|effect| ("effect", effect.name().to_owned())));
         }
         let metadata = metadata.iter().map(|(key, value)| format!("  {key}: {value}\n")).join("");
-        let (name, description) = (&self.name, string(&self.hook()));
+        let (name, description) = (&self.name, string(&self.summary()));
         format!("---\nname: {name}\ndescription: {description}\nmetadata:\n{metadata}---\n")
     }
 
@@ -105,8 +105,8 @@ impl Lesson {
         [self.rule.to_string()].into_iter().chain(why).chain(how).join("\n\n")
     }
 
-    fn hook(&self) -> String {
-        self.rule.split_whitespace().join(" ").chars().take(MAX_HOOK_CHARS).collect()
+    fn summary(&self) -> String {
+        self.rule.split_whitespace().join(" ").chars().take(MAX_SUMMARY_CHARS).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use itertools::Itertools;
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::entry::{Entry, Fault, INDEX};
+use super::entry::{Entry, EntryError, INDEX};
 use crate::finding::{Candidate, Finding};
 use crate::repo::change::Text;
 use crate::repo::git::Tree;
@@ -75,13 +75,14 @@ impl Memory {
         let decode = |bytes: Option<Vec<u8>>| Text::decode(&bytes?);
         let Some(index) = read(&[INDEX.to_owned()]).pop().and_then(decode) else { return };
         let (inside, outside): (Vec<_>, Vec<_>) = links(index.raw()).partition(|l| stays_inside(l));
-        let texts = read(&inside).into_iter().map(|bytes| decode(bytes).ok_or(Fault::Unreadable));
-        let refused = outside.iter().map(|link| (link, Err(Fault::Outside)));
+        let texts =
+            read(&inside).into_iter().map(|bytes| decode(bytes).ok_or(EntryError::Unreadable));
+        let refused = outside.iter().map(|link| (link, Err(EntryError::Outside)));
         for (link, text) in inside.iter().zip(texts).chain(refused) {
             match text.and_then(|text| Entry::parse(link, text.redacted())) {
                 Ok(entry) => self.entries.extend(entry.filter(|new| !self.entries.contains(new))),
-                Err(fault) => {
-                    self.obstacles.push(format!("`{link}` in {place} was not used: {fault}").into())
+                Err(error) => {
+                    self.obstacles.push(format!("`{link}` in {place} was not used: {error}").into())
                 }
             }
         }

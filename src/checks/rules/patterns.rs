@@ -26,7 +26,7 @@ const MAX_TITLE_BYTES: usize = 200;
 
 pub fn check(context: &Context) -> Result<Checked, NotRun> {
     let rules = context.team_rules;
-    let mut findings = introduced(context.change, |path, text| look(rules, path, text));
+    let mut findings = introduced(context.change, |path, text| find_occurrences(rules, path, text));
     findings.extend(broken_by_the_change(context)?);
 
     let is_unparsed = |path: &str| Grammar::of(path).is_none() && Role::of(path) != Role::Docs;
@@ -62,23 +62,24 @@ fn broken_by_the_change(context: &Context) -> Result<Vec<Finding>, NotRun> {
     Ok(at_head.faults.into_iter().map(finding).collect())
 }
 
-fn look(team: &TeamRules, path: &str, text: &Text) -> Vec<Occurrence> {
+fn find_occurrences(team: &TeamRules, path: &str, text: &Text) -> Vec<Occurrence> {
     // To ast-grep a `.h` file is C, and to us C++.
     let c = Grammar::named("c").filter(|_| path.ends_with(".h"));
-    let mut sightings = Vec::new();
+    let mut occurrences = Vec::new();
     for grammar in Grammar::of(path).into_iter().chain(c) {
         let rules = team.for_file(path, grammar);
         if !rules.is_empty() {
             grammar.scan(text, rules, |matches| {
-                sightings
-                    .extend(matches.iter().map(|(rule, it)| sighting(team, rule, it, path, text)));
+                occurrences.extend(
+                    matches.iter().map(|(rule, it)| occurrence(team, rule, it, path, text)),
+                );
             });
         }
     }
-    sightings
+    occurrences
 }
 
-fn sighting(
+fn occurrence(
     team: &TeamRules,
     rule: &SyntaxRule,
     found: &SyntaxMatch,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::checks::introduced::{Occurrence, introduced};
-use crate::checks::{Context, any_among};
+use crate::checks::{Context, any_word_in};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Role, Text};
 
@@ -18,21 +18,21 @@ const OVERRIDES: [char; 2] = ['\u{202D}', '\u{202E}'];
 const REVERSERS: [char; 3] = ['\u{202B}', '\u{202E}', '\u{2067}'];
 
 pub fn check(context: &Context) -> Vec<Finding> {
-    introduced(context.change, look)
+    introduced(context.change, find_occurrences)
 }
 
-fn look(path: &str, text: &Text) -> Vec<Occurrence> {
+fn find_occurrences(path: &str, text: &Text) -> Vec<Occurrence> {
     if text.raw().is_ascii() || !text.raw().contains(opens) {
         return Vec::new();
     }
     let role = Role::of(path);
     let is_translation = !role.is_code()
-        && (any_among(
+        && (any_word_in(
             path.split(['/', '.']),
             &["po", "xlf", "xliff", "locale", "locales", "i18n", "l10n"],
         ) || text.raw().chars().filter(|it| is_right_to_left(*it)).count() * 10
             > text.raw().len());
-    let sighting = |(number, line): (usize, &str)| {
+    let occurrence = |(number, line): (usize, &str)| {
         let class = class_of(line, role).filter(|_| !is_translation)?;
         let codes = line.chars().filter(|it| opens(*it)).unique();
         let codes = codes.map(|it| format!("U+{:04X}", u32::from(it))).join(", ");
@@ -49,7 +49,7 @@ fn look(path: &str, text: &Text) -> Vec<Occurrence> {
             finding: Finding { class, ..finding },
         })
     };
-    text.lines().filter_map(sighting).collect()
+    text.lines().filter_map(occurrence).collect()
 }
 
 /// `None` where the controls serve right-to-left writing, or reorder nothing.

@@ -1,16 +1,16 @@
 //! Dangerous calls, found by their syntax.
 //!
 //! The ast-grep rules beside this file find the calls. They bind what is run as `$TEXT`, a part
-//! of a query as `$CLAUSE` and what is loaded as `$DATA`, and [`judge`] says what that proves.
+//! of a query as `$CLAUSE` and what is loaded as `$DATA`, and [`findings`] says what that proves.
 
-mod judge;
+mod findings;
 #[cfg(test)]
 mod tests;
 mod tls;
 
 use std::sync::{LazyLock, OnceLock};
 
-pub use judge::{DESERIALIZER, SHELL, SQL};
+pub use findings::{DESERIALIZER, SHELL, SQL};
 use regex::Regex;
 pub use tls::TLS;
 
@@ -22,7 +22,7 @@ use crate::repo::code::{Grammar, SyntaxRule, Tracer, compile, documents, is_prod
 use crate::support::pattern::pattern;
 
 /// The rules for one grammar.
-struct Book {
+struct RuleSet {
     language: &'static str,
     yaml: &'static str,
     /// No rule matches a file without one of these or an SQL verb, so it is not even parsed.
@@ -36,26 +36,26 @@ const C: &str = include_str!("syntax/c.yml");
 const C_WORDS: &str = "system( popen( SSL_VERIFY verify_none";
 
 #[rustfmt::skip]
-static BOOKS: [Book; 12] = [
-    book("rust", include_str!("syntax/rust.yml"), "Command::new danger_accept SslVerifyMode"),
-    book("python", include_str!("syntax/python.yml"), "os.system os.popen subprocess shell= ickle dill marshal yaml. verify CERT_NONE _unverified"),
-    book("go", include_str!("syntax/go.yml"), "exec.Command InsecureSkipVerify"),
-    book("javascript", SCRIPT, SCRIPT_WORDS),
-    book("typescript", SCRIPT, SCRIPT_WORDS),
-    book("tsx", SCRIPT, SCRIPT_WORDS),
-    book("java", include_str!("syntax/java.yml"), "getRuntime ProcessBuilder ObjectInputStream XMLDecoder Trust ostnameVerifier"),
-    book("php", include_str!("syntax/php.yml"), "exec( system( passthru( popen( proc_open( ` unserialize( SSL_VERIFY verify"),
-    book("c", C, C_WORDS),
-    book("cpp", C, C_WORDS),
-    book("csharp", include_str!("syntax/csharp.yml"), "Process Formatter NetDataContract TypeNameHandling ValidationCallback"),
-    book("ruby", include_str!("syntax/ruby.yml"), "#{ system exec spawn popen Open3 Marshal unsafe_load verify_"),
+static RULE_SETS: [RuleSet; 12] = [
+    rule_set("rust", include_str!("syntax/rust.yml"), "Command::new danger_accept SslVerifyMode"),
+    rule_set("python", include_str!("syntax/python.yml"), "os.system os.popen subprocess shell= ickle dill marshal yaml. verify CERT_NONE _unverified"),
+    rule_set("go", include_str!("syntax/go.yml"), "exec.Command InsecureSkipVerify"),
+    rule_set("javascript", SCRIPT, SCRIPT_WORDS),
+    rule_set("typescript", SCRIPT, SCRIPT_WORDS),
+    rule_set("tsx", SCRIPT, SCRIPT_WORDS),
+    rule_set("java", include_str!("syntax/java.yml"), "getRuntime ProcessBuilder ObjectInputStream XMLDecoder Trust ostnameVerifier"),
+    rule_set("php", include_str!("syntax/php.yml"), "exec( system( passthru( popen( proc_open( ` unserialize( SSL_VERIFY verify"),
+    rule_set("c", C, C_WORDS),
+    rule_set("cpp", C, C_WORDS),
+    rule_set("csharp", include_str!("syntax/csharp.yml"), "Process Formatter NetDataContract TypeNameHandling ValidationCallback"),
+    rule_set("ruby", include_str!("syntax/ruby.yml"), "#{ system exec spawn popen Open3 Marshal unsafe_load verify_"),
 ];
 
-const fn book(language: &'static str, yaml: &'static str, words: &'static str) -> Book {
-    Book { language, yaml, words, rules: OnceLock::new() }
+const fn rule_set(language: &'static str, yaml: &'static str, words: &'static str) -> RuleSet {
+    RuleSet { language, yaml, words, rules: OnceLock::new() }
 }
 
-impl Book {
+impl RuleSet {
     fn may_match(&self, source: &str) -> bool {
         // In lower case these are common names, so they count only where a string starts.
         static SQL_VERB: LazyLock<Regex> = pattern!(
@@ -82,27 +82,29 @@ pub fn check(context: &Context) -> Vec<Finding> {
     };
     let is_generated =
         |finding: &Finding| Some(context.change.file(finding.path()?)?.role == Role::Generated);
-    let mut findings = introduced(context.change, look);
+    let mut findings = introduced(context.change, find_occurrences);
     findings.retain(|it| is_in_test(it) != Some(true) && is_generated(it) != Some(true));
     findings
 }
 
-fn look(path: &str, text: &Text) -> Vec<Occurrence> {
-    let mut sightings = Vec::new();
+fn find_occurrences(path: &str, text: &Text) -> Vec<Occurrence> {
+    let mut occurrences = Vec::new();
     let grammar = Grammar::of(path).filter(|_| is_product(path, Role::of(path)));
     if let Some(grammar) = grammar
-        && let Some(book) = BOOKS.iter().find(|book| book.language == grammar.name())
-        && book.may_match(text.raw())
+        && let Some(rule_set) =
+            RULE_SETS.iter().find(|rule_set| rule_set.language == grammar.name())
+        && rule_set.may_match(text.raw())
     {
-        let rules = book.rules.get_or_init(|| book.compile().unwrap_or_default());
+        let rules = rule_set.rules.get_or_init(|| rule_set.compile().unwrap_or_default());
         grammar.scan(text, rules.iter().collect(), |matches| {
             let Some((_, first)) = matches.first() else { return };
             let document = first.get_doc();
             let mut tracer = Tracer::new(document.tree.root_node(), &document.src);
-            let judged =
-                matches.iter().map(|(rule, it)| judge::judge(&rule.id, it, text, &mut tracer));
-            sightings.extend(judged.flatten());
+            let judged = matches
+                .iter()
+                .map(|(rule, it)| findings::of_match(&rule.id, it, text, &mut tracer));
+            occurrences.extend(judged.flatten());
         });
     }
-    sightings
+    occurrences
 }

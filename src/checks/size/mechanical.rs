@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 
-use crate::checks::{any_among, words_of};
+use crate::checks::{any_word_in, words_of};
 use crate::repo::change::{Change, Purpose, Role};
 
 /// How many names a mass rename may take away and bring in, together.
@@ -14,7 +14,7 @@ const RENAMED_WORDS: usize = 8;
 pub fn is_claimed(purpose: &Purpose) -> bool {
     let claims = "mechanical move moves moved moving rename renames renamed renaming generated regenerate regenerated codemod";
     let words = words_of(&purpose.title).chain(words_of(&purpose.description));
-    any_among(words, &claims.split(' ').collect_vec())
+    any_word_in(words, &claims.split(' ').collect_vec())
 }
 
 /// The changed source lines that have no twin on the other side, even with a few names swapped.

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use itertools::{Either, Itertools};
 
-use super::home::TestLocations;
+use super::locations::TestLocations;
 use crate::checks::Context;
 use crate::checks::intent::Intent;
-use crate::checks::substance::added_logic;
+use crate::checks::logic::added_logic;
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Diff, FileChange, Role, Side};
 use crate::repo::code::{Definition, Difference, Symbol, is_product};
@@ -47,15 +47,15 @@ pub fn check(context: &Context) -> Result<Gaps, git::Error> {
     if gaps.is_empty() {
         return Ok(Gaps::default());
     }
-    let homes = TestLocations::learn(context)?;
+    let locations = TestLocations::learn(context)?;
     // Once for each file: this goes through all of the history, and a file can have many gaps.
     let mut learnt = HashMap::new();
     let (reported, guessed) = gaps.into_iter().partition_map(|gap| {
         let Gap { finding, file, wanted, is_measured } = gap;
-        let learn = || (homes.expects_a_test(file), homes.of(context, file));
-        let (is_expected, home) = *learnt.entry(&file.path).or_insert_with(learn);
-        let finding = finding.fixed_by(match home {
-            Some(home) => format!("Add {wanted}. This file's tests go in `{home}`."),
+        let learn = || (locations.expects_a_test(file), locations.of(context, file));
+        let (is_expected, test_file) = *learnt.entry(&file.path).or_insert_with(learn);
+        let finding = finding.fixed_by(match test_file {
+            Some(test_file) => format!("Add {wanted}. This file's tests go in `{test_file}`."),
             None => format!("Add {wanted}."),
         });
         if is_measured || is_expected { Either::Left(finding) } else { Either::Right(finding) }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::result::{Hit, ScoredFinding};
 use super::{Remark, authors_words};
-use crate::engine::conversation::{self, Inquiring, Lookup};
+use crate::engine::conversation::{self, AnswerWithLookups, Lookup};
 use crate::finding::Anchor;
 use crate::model::{Models, Tier, Unanswered};
 use crate::repo::change::Side;
@@ -25,7 +25,7 @@ struct InquiringAnswer {
     comments: Vec<Comment>,
 }
 
-impl Inquiring for InquiringAnswer {
+impl AnswerWithLookups for InquiringAnswer {
     type Request = Lookup;
 
     fn take_lookups(&mut self) -> Vec<Lookup> {

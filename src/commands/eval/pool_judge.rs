@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::authors_words;
 use super::result::ScoredFinding;
 use super::result::pooling::Ruling;
-use crate::engine::conversation::{self, Inquiring, Lookup};
+use crate::engine::conversation::{self, AnswerWithLookups, Lookup};
 use crate::model::{Models, Tier, Unanswered, estimate_tokens};
 use crate::repo::change::{FileChange, Side};
 use crate::repo::prompt::{Prompt, PromptGate, PromptText, text};
@@ -36,7 +36,7 @@ struct Verdict {
     root_cause: Redacted,
 }
 
-impl Inquiring for Answer {
+impl AnswerWithLookups for Answer {
     type Request = Lookup;
 
     fn take_lookups(&mut self) -> Vec<Lookup> {

@@ -8,7 +8,7 @@ use super::draft::{Edit, EditError, position};
 use super::history::{Earlier, History, State};
 use super::verdict::allowed;
 use crate::commands::Subject;
-use crate::engine::conversation::{self, Inquiring, Lookup, clipped};
+use crate::engine::conversation::{self, AnswerWithLookups, Lookup, clipped};
 use crate::finding::Class;
 use crate::model::{Models, Tier, Unanswered};
 use crate::publish::resolution;
@@ -46,7 +46,7 @@ struct Ruling {
     lookups: Vec<Lookup>,
 }
 
-impl Inquiring for Ruling {
+impl AnswerWithLookups for Ruling {
     type Request = Lookup;
 
     fn take_lookups(&mut self) -> Vec<Lookup> {

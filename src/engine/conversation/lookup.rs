@@ -113,7 +113,7 @@ fn old(gate: PromptGate, path: &str, wanted: RangeInclusive<usize>) -> Lines {
     Ok(within_room(view, MAX_TOKENS - 100))
 }
 
-/// The messages of the last commits before the change. They have no id, so that a prompt keeps.
+/// The messages of the last commits before the change. Ids would defeat the cache.
 fn history(gate: PromptGate, path: &str) -> Lines {
     let (change, path) = (gate.change(), path.trim_start_matches("./"));
     // A folder would bring the history of its ignored files.

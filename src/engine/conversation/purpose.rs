@@ -9,7 +9,7 @@ const MAX_ISSUES: usize = 3;
 const MAX_ISSUE_BYTES: usize = 4_000;
 
 /// A section of someone else's prose. Empty if they said nothing.
-pub fn said(heading: &'static str, words: PromptText) -> PromptText {
+pub fn quoted_section(heading: &'static str, words: PromptText) -> PromptText {
     match words.is_empty() {
         true => words,
         false => {
@@ -19,7 +19,10 @@ pub fn said(heading: &'static str, words: PromptText) -> PromptText {
 }
 
 /// The first few of the issues that merging closes: each one's number, and its text as a quotation.
-pub fn linked(gate: PromptGate, issues: &[Issue]) -> impl Iterator<Item = (u64, PromptText)> {
+pub fn linked_issues(
+    gate: PromptGate,
+    issues: &[Issue],
+) -> impl Iterator<Item = (u64, PromptText)> {
     issues.iter().take(MAX_ISSUES).map(move |issue| {
         let words = format!("{}\n\n{}", issue.title, steering::without_comments(&issue.body));
         (issue.number, gate.prose(words.trim()).clipped(MAX_ISSUE_BYTES).quoted())

@@ -27,7 +27,10 @@ pub fn excerpts<'a>(
         room = room.saturating_sub(tokens(lines));
     }
     let rest = (unshown > 0).then(|| text!["(", unshown, " more files are not shown.)"]);
-    PromptText::join(files.iter().map(|(file, lines)| framed(gate, file, lines)).chain(rest), "\n")
+    PromptText::join(
+        files.iter().map(|(file, lines)| file_block(gate, file, lines)).chain(rest),
+        "\n",
+    )
 }
 
 /// Every edit of `files`, as `git diff` would show it.
@@ -35,7 +38,7 @@ pub fn whole_diff<'a>(
     gate: PromptGate,
     files: impl IntoIterator<Item = &'a FileChange>,
 ) -> PromptText {
-    let shown = |file: &FileChange| Some(framed(gate, file, &hunks(gate, file, 3)?));
+    let shown = |file: &FileChange| Some(file_block(gate, file, &hunks(gate, file, 3)?));
     PromptText::join(files.into_iter().filter_map(shown), "\n")
 }
 
@@ -53,7 +56,7 @@ pub fn hunks(gate: PromptGate, file: &FileChange, context: usize) -> Option<Vec<
     gate.diff(file, |edit| edit.new.start.saturating_sub(context)..edit.new.end + context)
 }
 
-pub fn framed(gate: PromptGate, file: &FileChange, lines: &[PromptText]) -> PromptText {
+pub fn file_block(gate: PromptGate, file: &FileChange, lines: &[PromptText]) -> PromptText {
     let (path, status, lines) =
         (gate.path(&file.path), status(gate, file), PromptText::join(lines, "\n"));
     text!["<file path=", path, " status=\"", status, "\">\n", lines, "\n</file>"]

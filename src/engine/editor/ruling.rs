@@ -10,7 +10,7 @@ use crate::finding::{
 };
 use crate::support::settings::DEFAULT_CONFIDENCE_CUT;
 
-/// In 100. What blocks nothing, and fewer authors would act on, is folded away.
+/// An optional finding is folded away if a smaller percentage of authors would act on it.
 const WORTH_SHOWING: u32 = 33;
 
 // The order is the order of writing: the evidence comes before the verdict.
@@ -59,7 +59,7 @@ pub fn apply(mut rulings: Vec<Ruling>, candidates: Vec<Candidate>, cut: u8) -> V
     });
 
     let ruled = |(number, candidate): (usize, Candidate)| {
-        let (finding, lead) = (candidate?, speaker(&rulings, number));
+        let (finding, lead) = (candidate?, original_of(&rulings, number));
         let is_double = lead != number;
         let ruling = ruling_on(&rulings, lead).filter(|(_, it)| it.verdict != Verdict::Duplicate);
         let ranking = match ruling {
@@ -70,9 +70,7 @@ pub fn apply(mut rulings: Vec<Ruling>, candidates: Vec<Candidate>, cut: u8) -> V
         match ruling.filter(|_| !is_double || earlier(number).is_none()) {
             // A secret stands by itself, whatever is said of it.
             _ if finding.rule.kind == Kind::Secret => Ok(finding),
-            Some((_, it)) => {
-                it.folded_if_slight(it.applied_to(Finding { ranking, ..finding }, cut)?)
-            }
+            Some((_, it)) => it.fold_if_minor(it.applied_to(Finding { ranking, ..finding }, cut)?),
             None => Ok(Finding { ranking, ..finding }),
         }
     };
@@ -84,7 +82,7 @@ fn ruling_on(rulings: &[Ruling], number: usize) -> Option<(usize, &Ruling)> {
 }
 
 /// The candidate whose verdict and rank a duplicate shares. A circle of duplicates ends anywhere.
-fn speaker(rulings: &[Ruling], number: usize) -> usize {
+fn original_of(rulings: &[Ruling], number: usize) -> usize {
     let next = |&number: &usize| {
         let (_, ruling) = ruling_on(rulings, number)?;
         ruling.same_as.filter(|_| ruling.verdict == Verdict::Duplicate)
@@ -93,13 +91,13 @@ fn speaker(rulings: &[Ruling], number: usize) -> usize {
 }
 
 impl Ruling {
-    fn folded_if_slight(&self, finding: Finding) -> Candidate {
-        let is_slight = match self.severity {
+    fn fold_if_minor(&self, finding: Finding) -> Candidate {
+        let is_minor = match self.severity {
             Some(Severity::High) => false,
             Some(Severity::Low) if self.verdict == Verdict::PreExisting => true,
             _ => self.would_act.is_some_and(|share| share < WORTH_SHOWING),
         };
-        match is_slight && finding.class == Class::Optional {
+        match is_minor && finding.class == Class::Optional {
             true => Err(Box::new(Dropped { finding, reason: Reason::Folded })),
             false => Ok(finding),
         }
@@ -134,7 +132,7 @@ impl Ruling {
                 Finding { confidence, scrutiny: verified, ..finding }
             }
             (Verdict::Minor, _) => Finding { class, confidence, scrutiny: verified, ..finding },
-            // That nobody else can tell is the point of a question.
+            // A question needs no proof, and an optional finding blocks nothing.
             _ if finding.class != Class::Must => finding,
             _ => Finding { class, scrutiny: Verification::Unconfirmed, ..finding },
         })

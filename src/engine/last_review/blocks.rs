@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::engine::parts::{CONTEXT_LINES, MAX_FUNCTION_LINES, Piece, READ_BEFORE, number};
+use crate::engine::batch::{CONTEXT_LINES, FileDiff, MAX_FUNCTION_LINES, READ_BEFORE, number};
 use crate::repo::change::{Diff, Side, Text};
 use crate::repo::code::Code;
 use crate::repo::prompt::PromptText;
@@ -20,13 +20,13 @@ const BLOCK_START: &str = "08";
 const DIGEST_CHARS: usize = 32;
 const BETWEEN_HUNKS: &str = "...";
 
-pub fn digests(Piece { file, lines }: &Piece) -> FileDigests {
+pub fn digests(FileDiff { file, lines }: &FileDiff) -> FileDigests {
     let status = format!("{:?}", file.status);
     let block = |range: Range<usize>| {
         let lines = lines[range].iter().filter(|line| line.as_str() != BETWEEN_HUNKS);
-        let parts = lines.clone().flat_map(unnumbered).chain([&*status]).collect_vec();
+        let texts = lines.clone().flat_map(unnumbered).chain([&*status]).collect_vec();
         let line = { lines }.find_map(|line| number(line, Side::New));
-        Block { digest: digest(&parts)[..DIGEST_CHARS].to_owned(), line }
+        Block { digest: digest(&texts)[..DIGEST_CHARS].to_owned(), line }
     };
     let edits = file.diff().into_iter().flat_map(|diff| &diff.edits);
     FileDigests {
@@ -63,22 +63,22 @@ fn unnumbered(line: &PromptText) -> [&str; 2] {
 }
 
 /// A file's diff, held against what the last review saw of it.
-pub struct Compared<'p, 'a> {
-    piece: &'p Piece<'a>,
+pub struct ComparedFile<'p, 'a> {
+    file_diff: &'p FileDiff<'a>,
     /// For each of its lines, whether it is shown again.
     is_due: Vec<bool>,
     /// The line at which each earlier block started, and where it starts now if it is unaltered.
     starts: Vec<(usize, Option<usize>)>,
 }
 
-impl<'p, 'a> Compared<'p, 'a> {
+impl<'p, 'a> ComparedFile<'p, 'a> {
     pub fn new(
-        piece: &'p Piece<'a>,
+        file_diff: &'p FileDiff<'a>,
         now: &FileDigests,
         before: Option<&FileDigests>,
         code: &Code,
     ) -> Self {
-        let (before, lines) = (before.map_or(&[][..], |it| &it.blocks), &piece.lines);
+        let (before, lines) = (before.map_or(&[][..], |it| &it.blocks), &file_diff.lines);
         let listed = |blocks: &[Block]| {
             Text::new(&blocks.iter().map(|it| format!("{:?}\n", it.digest)).join(""))
         };
@@ -89,7 +89,7 @@ impl<'p, 'a> Compared<'p, 'a> {
         let start_of = |nth: usize| blocks.get(nth - 1).map_or(lines.len(), |it| it.start);
         for edit in &edits {
             let altered = start_of(edit.new.start)..start_of(edit.new.end);
-            is_due[with_surroundings(altered, piece, code)].fill(true);
+            is_due[with_surroundings(altered, file_diff, code)].fill(true);
         }
 
         let is_altered = |nth: &usize| edits.iter().any(|edit| edit.new.contains(nth));
@@ -99,11 +99,11 @@ impl<'p, 'a> Compared<'p, 'a> {
             let now = is_kept.then(|| unaltered.next()?.1.line).flatten();
             Some((block.line?, now))
         });
-        Self { piece, is_due, starts: starts.collect() }
+        Self { file_diff, is_due, starts: starts.collect() }
     }
 
     pub fn path(&self) -> &str {
-        &self.piece.file.path
+        &self.file_diff.file.path
     }
 
     pub fn is_all_new(&self) -> bool {
@@ -111,12 +111,14 @@ impl<'p, 'a> Compared<'p, 'a> {
     }
 
     /// What is left to read, if anything is.
-    pub fn due(&self) -> Option<Piece<'a>> {
-        let lines = self.piece.lines.iter().zip(&self.is_due);
+    pub fn due(&self) -> Option<FileDiff<'a>> {
+        let lines = self.file_diff.lines.iter().zip(&self.is_due);
         let lines = lines.map(|(line, is_due)| is_due.then_some(line));
         let lines = lines.dedup_by(|one, next| one.is_none() && next.is_none());
         let lines = lines.map(|line| line.cloned().unwrap_or(READ_BEFORE.into()));
-        self.is_due.contains(&true).then(|| Piece { file: self.piece.file, lines: lines.collect() })
+        self.is_due
+            .contains(&true)
+            .then(|| FileDiff { file: self.file_diff.file, lines: lines.collect() })
     }
 
     /// Where lines of the last review are now. `None` if they are shown again, or cannot be traced.
@@ -131,23 +133,24 @@ impl<'p, 'a> Compared<'p, 'a> {
         let shifted = |line: usize| now?.checked_add(line.checked_sub(then)?);
         let (first, last) = (shifted(at.first)?, shifted(at.last)?);
         let is_inside = |line| number(line, at.side).is_some_and(|it| (first..=last).contains(&it));
-        let inside = self.piece.lines.iter().zip(&self.is_due).filter(|(line, _)| is_inside(line));
+        let inside =
+            self.file_diff.lines.iter().zip(&self.is_due).filter(|(line, _)| is_inside(line));
         let is_unshown = inside.map(|(_, is_due)| *is_due).max() == Some(false);
         is_unshown.then(|| Lines { first, last, ..at.clone() })
     }
 
     /// The same for lines that no hunk holds, such as a caller that the change breaks.
     pub fn outside_the_diff(&self, at: &Lines) -> Option<Lines> {
-        let first = self.piece.file.diff()?.opposite(Side::Old, at.in_base?)?;
+        let first = self.file_diff.file.diff()?.opposite(Side::Old, at.in_base?)?;
         let last = first.checked_add(at.last.checked_sub(at.first)?)?;
-        let mut shown = self.piece.lines.iter().filter_map(|line| number(line, Side::New));
+        let mut shown = self.file_diff.lines.iter().filter_map(|line| number(line, Side::New));
         shown.all(|it| !(first..=last).contains(&it)).then(|| Lines { first, last, ..at.clone() })
     }
 }
 
 /// `range` of the diff's lines, out to the ends of the functions that it starts and ends in.
-fn with_surroundings(range: Range<usize>, piece: &Piece, code: &Code) -> Range<usize> {
-    let (lines, outline) = (&piece.lines, code.outline(&piece.file.path, Side::New));
+fn with_surroundings(range: Range<usize>, file_diff: &FileDiff, code: &Code) -> Range<usize> {
+    let (lines, outline) = (&file_diff.lines, code.outline(&file_diff.file.path, Side::New));
     let numbers = lines[range.clone()].iter().filter_map(|line| number(line, Side::New));
     let ends = numbers.minmax().into_option().into_iter().flat_map(<[usize; 2]>::from);
     let functions = ends.filter_map(|line| outline.as_ref()?.enclosing(line));

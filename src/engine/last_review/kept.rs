@@ -1,13 +1,13 @@
 //! Carries a model's finding from one review into the next.
 
-use super::blocks::Compared;
+use super::blocks::ComparedFile;
 use crate::engine::Engine;
 use crate::finding::{Anchor, Candidate, Dropped, Finding, Location, Reason, Side};
 use crate::repo::change::Change;
 use crate::report::{KeptFinding, Lines};
 
-/// `None` unless it stood. One that the author silenced counts, since it stands against an approval.
-pub fn of(candidate: &Candidate, change: &Change) -> Option<KeptFinding> {
+/// `None` if it was dropped. A silenced finding is kept, since it still prevents an approval.
+pub fn to_stored(candidate: &Candidate, change: &Change) -> Option<KeptFinding> {
     let (it, trivial) = match candidate.as_ref().map_err(Box::as_ref) {
         Ok(finding) | Err(Dropped { finding, reason: Reason::Silenced }) => {
             (finding.clone(), false)
@@ -45,14 +45,14 @@ pub fn of(candidate: &Candidate, change: &Change) -> Option<KeptFinding> {
 }
 
 /// The finding at its present place. `None` if a reader has to judge it again.
-pub fn revived(kept: &KeptFinding, files: &[Compared], engine: &Engine) -> Option<Candidate> {
+pub fn restore(kept: &KeptFinding, files: &[ComparedFile], engine: &Engine) -> Option<Candidate> {
     let moved = |at: &Lines| match files.iter().find(|file| file.path() == at.path) {
         Some(file) => file.moved(at).or_else(|| file.outside_the_diff(at)),
         // Nothing tells whether a changed file that has no digests, such as a lockfile, was edited.
         None => engine.context.change.file(&at.path).is_none().then(|| at.clone()),
     };
     let mut rules =
-        engine.subjects.iter().flat_map(|it| it.lens.rules.iter().map(|rule| (it.lens.id, rule)));
+        engine.lenses.iter().flat_map(|it| it.lens.rules.iter().map(|rule| (it.lens.id, rule)));
     let (lens, rule) = rules.find(|(_, it)| it.id == kept.rule)?;
     let anchor = match &kept.at {
         Some(at) => {

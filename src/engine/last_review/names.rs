@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use crate::checks::words_of;
-use crate::engine::parts::Piece;
+use crate::engine::batch::FileDiff;
 use crate::repo::code::Code;
 
 pub struct Names {
@@ -16,9 +16,9 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn of(pieces: &[Piece], code: &Code) -> Self {
-        let defined = pieces.iter().flat_map(|piece| piece.defined_names(code));
-        let mentions = pieces.iter().flat_map(words).counts().into_iter();
+    pub fn of(file_diffs: &[FileDiff], code: &Code) -> Self {
+        let defined = file_diffs.iter().flat_map(|file_diff| file_diff.defined_names(code));
+        let mentions = file_diffs.iter().flat_map(words).counts().into_iter();
         Self {
             defined: defined.collect(),
             mentions: mentions.map(|(word, count)| (word.to_owned(), count)).collect(),
@@ -38,11 +38,11 @@ impl Names {
     }
 }
 
-pub fn uses_any(piece: &Piece, names: &BTreeSet<String>) -> bool {
-    !names.is_empty() && words(piece).any(|word| names.contains(word))
+pub fn uses_any(file_diff: &FileDiff, names: &BTreeSet<String>) -> bool {
+    !names.is_empty() && words(file_diff).any(|word| names.contains(word))
 }
 
-fn words<'p>(piece: &'p Piece) -> impl Iterator<Item = &'p str> {
-    let lines = piece.lines.iter().map(|it| it.as_str()).filter(|line| !line.starts_with('-'));
+fn words<'p>(file_diff: &'p FileDiff) -> impl Iterator<Item = &'p str> {
+    let lines = file_diff.lines.iter().map(|it| it.as_str()).filter(|line| !line.starts_with('-'));
     lines.flat_map(words_of).filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
 }

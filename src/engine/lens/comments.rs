@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Assignment, Lead, Lens};
-use crate::checks::text::{FEW, folded};
+use crate::checks::text::{FEW, short_list};
 use crate::checks::todos::CHECK;
 use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
@@ -95,7 +95,7 @@ fn commented_out(context: &Context, file: &FileChange, diff: &Diff) -> Option<Le
         diff.added().filter(|(at, line)| comments.contains_key(at) && CODE.is_match(line.trim()));
     let lines = lines.map(|(number, _)| number.to_string()).collect_vec();
     let text =
-        format!("{} may have commented-out code on lines: {}", file.path, folded(&lines, FEW));
+        format!("{} may have commented-out code on lines: {}", file.path, short_list(&lines, FEW));
     (!lines.is_empty()).then(|| Lead::about(&file.path, text))
 }
 

@@ -18,7 +18,7 @@ pub struct Lens {
     pub check: Option<&'static Check>,
     /// What the model is to read.
     pub assign: for<'a> fn(&Context<'a>) -> Result<Assignment<'a>, NotRun>,
-    /// The model's instructions. A reader with several subjects gets only their first paragraph.
+    /// The model's instructions. A reader with several lenses gets only their first paragraph.
     pub brief: &'static str,
     /// Whether it asks what goes wrong when the code runs, which makes it the investigator's.
     pub is_investigated: bool,
@@ -27,9 +27,9 @@ pub struct Lens {
     pub properties: LensProperties,
 }
 
-/// What a lens gives its model. It holds no commit id or time, so that stored answers keep.
+/// What a lens gives its model. It holds no commit id or time, so that stored answers stay valid.
 pub enum Assignment<'a> {
-    /// For each part of the change that holds one of `files`, with the leads about that part.
+    /// For each batch that holds one of `files`, with the leads about that batch.
     Files { files: Vec<&'a FileChange>, leads: Vec<Lead> },
     /// About the change as a whole, with this material.
     Whole(PromptText),
@@ -38,7 +38,7 @@ pub enum Assignment<'a> {
 /// Material for the model: a guess of ours to confirm, or a text to judge the code by.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lead {
-    /// It goes with the part of the change that holds this file, or with every part.
+    /// It goes with the batch that holds this file, or with every batch.
     pub path: Option<String>,
     content: LeadContent,
 }
@@ -57,7 +57,7 @@ impl Lens {
     }
 
     /// Its brief's first paragraph.
-    pub fn gist(&self) -> &'static str {
+    pub fn brief_summary(&self) -> &'static str {
         self.brief.split("\n\n").next().unwrap_or_default()
     }
 
@@ -113,7 +113,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The reviewer's rules of general use, for every part. Empty when there are none.
+    /// The reviewer's rules of general use, for every batch. Empty when there are none.
     pub fn memory_leads(&self) -> Vec<Lead> {
         const RULES: &str = "The reviewer's own rules; apply those within your subject and cite \
             them by name. Breaking one is a must unless it says otherwise. One that says what not \

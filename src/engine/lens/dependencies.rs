@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{Assignment, Lens};
-use crate::checks::dependencies::{CHECK, Scope, Survey, describe};
-use crate::checks::text::folded;
+use crate::checks::dependencies::{CHECK, ManifestChanges, Scope, describe};
+use crate::checks::text::short_list;
 use crate::checks::{Context, NotRun};
 use crate::engine::conversation;
 use crate::finding::Class::{Must, Optional};
@@ -47,15 +47,15 @@ const MAX_ASSIGNED: usize = 30;
 const MAX_MENTIONS: usize = 3;
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
-    let survey = Survey::of(context)?;
-    let notable = survey
-        .moves()
+    let changes = ManifestChanges::of(context)?;
+    let notable = changes
+        .changed_dependencies()
         .filter(|it| it.now.scope != Scope::Indirect && (it.is_new || it.is_major_jump()))
         .filter(|it| context.gate().admits(&it.file.path))
         .unique_by(|it| &it.now.name)
         .take(MAX_ASSIGNED)
         .collect_vec();
-    if notable.is_empty() && survey.foreign.is_empty() {
+    if notable.is_empty() && changes.unsupported.is_empty() {
         return Err(NotRun::Skip("no dependency was added or moved to a new major version"));
     }
 
@@ -81,15 +81,15 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let material = format!(
         "Added, or on a new major version:\n{}\n\nThese manifests already had: {}",
         entries.format("\n"),
-        folded(others, 150),
+        short_list(others, 150),
     );
-    let foreign = (!survey.foreign.is_empty()).then(|| {
+    let unsupported = (!changes.unsupported.is_empty()).then(|| {
         text![
             "\n\nAlso judge what these add: ",
-            conversation::paths(context.gate(), survey.foreign.iter().copied())
+            conversation::paths(context.gate(), changes.unsupported.iter().copied())
         ]
     });
-    Ok(Assignment::Whole(text![context.gate().prose(material), foreign]))
+    Ok(Assignment::Whole(text![context.gate().prose(material), unsupported]))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::{Assignment, Lens};
 use crate::checks::description::{CHECK, NO_TEXT, has_text};
-use crate::checks::{Context, NotRun, any_among, some_of};
+use crate::checks::{Context, NotRun, any_word_in, short_code_list};
 use crate::engine::conversation;
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
@@ -68,13 +68,16 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let issues = change
         .pull
         .iter()
-        .flat_map(|pull| conversation::linked(context.gate(), &pull.linked_issues));
+        .flat_map(|pull| conversation::linked_issues(context.gate(), &pull.linked_issues));
     let absent = absent_names(change);
     let notes = [
-        any_among(purpose.title.split_whitespace(), &["and", "&"])
+        any_word_in(purpose.title.split_whitespace(), &["and", "&"])
             .then(|| "Lead: the title joins two things with \"and\".".into()),
         (!absent.is_empty()).then(|| {
-            format!("Lead: named in the text, but in no changed file: {}.", some_of(&absent, 12))
+            format!(
+                "Lead: named in the text, but in no changed file: {}.",
+                short_code_list(&absent, 12)
+            )
         }),
     ];
     let notes = notes.into_iter().flatten().map(|note: String| context.gate().prose(note));

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Assignment, Lens};
 use crate::checks::docs::{CHECK, described, is_page, public_interface};
-use crate::checks::text::{FEW, folded};
+use crate::checks::text::{FEW, short_list};
 use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
@@ -87,7 +87,7 @@ fn mentions(context: &Context, interface: &[Difference], pages: &[&str]) -> Resu
     let places = |name: &&str| {
         let naming = matches.iter().filter(|it| find_word(&it.text, name).next().is_some());
         let places = naming.map(|it| format!("{}:{}", it.path, it.line)).collect_vec();
-        (!places.is_empty()).then(|| format!("`{name}`: {}", folded(&places, FEW)))
+        (!places.is_empty()).then(|| format!("`{name}`: {}", short_list(&places, FEW)))
     };
     Ok(names.iter().filter_map(places).join("\n"))
 }

@@ -3,15 +3,15 @@
 //! A folder named `domain` speaks for itself. Any project may have a `core` or a `models`, so those
 //! count only beside other signs of such a design, or where the project says that it has one.
 
-mod statement;
+mod claims;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+pub use claims::ProjectClaims;
 use itertools::Itertools;
-pub use statement::Statement;
 
-use crate::checks::{Context, any_among, words_of};
+use crate::checks::{Context, any_word_in, words_of};
 use crate::repo::change::{FileChange, Role, folder_of, seems_third_party};
 use crate::repo::git;
 
@@ -24,7 +24,8 @@ const FOLDERS: [(usize, &[&str]); 3] = [
 /// How the name of a model's file ends, where a module has no folders.
 const FILES: &[&str] = &["model", "models", "entity", "entities", "aggregate", "domain"];
 
-/// Each row is one sign, among the names of folders and files. The first `TELLING` are rare elsewhere.
+/// Each row is one sign, among the names of folders and files. The first `STRONG_SIGNS` are rare
+/// elsewhere.
 const SIGNS: [&[&str]; 6] = [
     &["repository", "repositories", "repo"],
     &["usecase", "usecases", "interactor", "interactors"],
@@ -33,7 +34,7 @@ const SIGNS: [&[&str]; 6] = [
     &["service", "services"],
     OUTER_LAYERS,
 ];
-const TELLING: usize = 3;
+const STRONG_SIGNS: usize = 3;
 pub const OUTER_LAYERS: &[&str] =
     &["application", "infrastructure", "infra", "adapters", "ports", "persistence"];
 
@@ -43,7 +44,7 @@ pub const GROUPS: &[&str] = &["src", "lib", "app", "internal", "pkg", "db", "ser
 pub struct DomainModel<'a> {
     /// Of every file, sorted.
     paths: &'a [String],
-    pub statement: Statement,
+    pub claims: ProjectClaims,
     signs_by_scope: RefCell<HashMap<&'a str, usize>>,
 }
 
@@ -66,32 +67,33 @@ impl Layer<'_> {
 
 impl<'a> DomainModel<'a> {
     pub fn of(context: &Context<'a>) -> Result<Self, git::Error> {
-        let statement = Statement::read(&context.change.policy)?;
-        Ok(Self { paths: context.code.paths()?, statement, signs_by_scope: RefCell::default() })
+        let claims = ProjectClaims::read(&context.change.policy)?;
+        Ok(Self { paths: context.code.paths()?, claims, signs_by_scope: RefCell::default() })
     }
 
     /// The outermost layer of the model that `path` is in.
     pub fn layer_of(&self, path: &'a str) -> Option<Layer<'a>> {
-        let layers = named_layers(path).filter(|layer| self.bears_out(*layer));
+        let layers = named_layers(path).filter(|layer| self.is_confirmed(*layer));
         layers.min_by_key(|layer| !layer.is_evident()).filter(|_| is_own_code(path))
     }
 
     /// The folder or file by which a changed file is part of the model, and whether that is evident.
-    pub fn part_with(&self, file: &'a FileChange) -> Option<(&'a str, bool)> {
+    pub fn layer_path_of(&self, file: &'a FileChange) -> Option<(&'a str, bool)> {
         let named = self.layer_of(&file.path).map(|layer| (layer.path, layer.is_evident()));
-        let stated = || self.statement.folder_with(&file.path);
-        let declared = || declared_layer(file).filter(|it| self.bears_out(*it)).map(|it| it.path);
+        let stated = || self.claims.folder_with(&file.path);
+        let declared =
+            || declared_layer(file).filter(|it| self.is_confirmed(*it)).map(|it| it.path);
         named.or_else(|| Some((stated().or_else(declared)?, false)))
     }
 
     /// The `models` of a client are those of some other system.
-    fn bears_out(&self, layer: Layer<'a>) -> bool {
-        let is_foreign = || any_among(layer.module.split('/'), &["clients", "repositories"]);
+    fn is_confirmed(&self, layer: Layer<'a>) -> bool {
+        let is_foreign = || any_word_in(layer.module.split('/'), &["clients", "repositories"]);
         let has_signs = || self.signs_around(layer.module) >= layer.signs_needed;
-        layer.is_evident() || (!is_foreign() && (self.statement.claims_a_model || has_signs()))
+        layer.is_evident() || (!is_foreign() && (self.claims.has_model || has_signs()))
     }
 
-    /// None count without a telling one.
+    /// None count without a strong one.
     fn signs_around(&self, module: &'a str) -> usize {
         let mut scope = module;
         while GROUPS.iter().any(|group| scope.rsplit('/').next() == Some(group)) {
@@ -109,8 +111,8 @@ impl<'a> DomainModel<'a> {
                         && !seems_third_party(path)
                 })
             };
-            let (telling, common) = SIGNS.split_at(TELLING);
-            match telling.iter().filter(|names| is_shown(names)).count() {
+            let (strong, common) = SIGNS.split_at(STRONG_SIGNS);
+            match strong.iter().filter(|names| is_shown(names)).count() {
                 0 => 0,
                 count => count + common.iter().filter(|names| is_shown(names)).count(),
             }

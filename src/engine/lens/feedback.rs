@@ -63,11 +63,11 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let threads = threads.filter(|thread| thread.comments().any(is_raised)).collect_vec();
     let reviews = reviews(gate, pull);
     // What bots say in the conversation is status, which they rewrite on every push.
-    let talk = pull.comments.iter().filter(|it| !is_ours(pull, it) && !is_bot(&it.author));
-    let has_talk = !reviews.is_empty() || talk.clone().any(is_raised);
+    let discussion = pull.comments.iter().filter(|it| !is_ours(pull, it) && !is_bot(&it.author));
+    let has_discussion = !reviews.is_empty() || discussion.clone().any(is_raised);
     let is_of_use = |it: &&PastRemark| !is_ours(pull, &it.comment) && !is_bot(&it.comment.author);
     let past = change.past_remarks.iter().filter(is_of_use).collect_vec();
-    if threads.is_empty() && !has_talk && past.is_empty() {
+    if threads.is_empty() && !has_discussion && past.is_empty() {
         return Err(NotRun::Skip("no other reviewer has an open remark here or on these files"));
     }
 
@@ -80,7 +80,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
         section("Reviews", reviews, SECTION_BYTES),
         section(
             "The conversation",
-            talk.map(|it| show(gate, pull, "", it)).collect(),
+            discussion.map(|it| show(gate, pull, "", it)).collect(),
             SECTION_BYTES,
         ),
         section("Remarks on earlier pull requests", past.collect(), SECTION_BYTES),
@@ -95,17 +95,22 @@ fn is_ours(pull: &PullRequest, comment: &Comment) -> bool {
 /// The reviews that ask for something, unless the same reviewer has approved since.
 fn reviews(gate: PromptGate, pull: &PullRequest) -> Vec<PromptText> {
     let theirs = pull.reviews.iter().filter(|it| is_reviewers(pull, &it.author, &it.body));
-    let standing = theirs.clone().filter(|review| {
+    let open = theirs.clone().filter(|review| {
         let mut later = theirs.clone().filter(|other| other.submitted > review.submitted);
         !matches!(review.state, ReviewState::Pending | ReviewState::Dismissed)
             && !review.body.trim().is_empty()
             && !later.any(|it| it.author == review.author && it.state == ReviewState::Approved)
     });
-    standing
-        .map(|it| {
-            said(gate, pull, &it.author, it.is_by_maintainer, gate.prose(Marker::strip(&it.body)))
-        })
-        .collect()
+    open.map(|it| {
+        quote_author(
+            gate,
+            pull,
+            &it.author,
+            it.is_by_maintainer,
+            gate.prose(Marker::strip(&it.body)),
+        )
+    })
+    .collect()
 }
 
 fn show_thread(gate: PromptGate, pull: &PullRequest, thread: &Thread) -> PromptText {
@@ -137,10 +142,10 @@ fn show_thread(gate: PromptGate, pull: &PullRequest, thread: &Thread) -> PromptT
 /// A comment on the file at `path`, which is empty for one on the whole change.
 fn show(gate: PromptGate, pull: &PullRequest, path: &str, comment: &Comment) -> PromptText {
     let words = gate.prose_about(path, Marker::strip(&comment.body));
-    said(gate, pull, &comment.author, comment.is_by_maintainer, words)
+    quote_author(gate, pull, &comment.author, comment.is_by_maintainer, words)
 }
 
-fn said(
+fn quote_author(
     gate: PromptGate,
     pull: &PullRequest,
     author: &Option<Account>,
@@ -148,13 +153,13 @@ fn said(
     words: PromptText,
 ) -> PromptText {
     let login = author.as_ref().map_or("a deleted account", |account| &account.login);
-    let standing = match is_maintainer {
+    let relation = match is_maintainer {
         _ if pull.is_author(author) => "the author",
         _ if is_bot(author) => "a bot",
         true => "has write access",
         false => "no write access",
     };
-    text![gate.name(login), " (", standing, "):\n", words.clipped(MAX_REMARK_BYTES).quoted()]
+    text![gate.name(login), " (", relation, "):\n", words.clipped(MAX_REMARK_BYTES).quoted()]
 }
 
 /// The last of `items` that fit in `max_bytes`. `None` if there are none.

@@ -1,15 +1,15 @@
 //! What the recent past of the touched code says about a change.
 
-mod past;
+mod recent;
 #[cfg(test)]
 mod tests;
 
-use self::past::{Past, Step};
+use self::recent::{PastCommit, RecentCommits};
 use itertools::Itertools;
 
 use super::{Assignment, Lead, Lens};
 use crate::checks::stack::CHECK;
-use crate::checks::{Context, NotRun, any_among, some_of, words_of};
+use crate::checks::{Context, NotRun, any_word_in, short_code_list, words_of};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
 use crate::repo::change::{FileChange, Role};
@@ -60,11 +60,11 @@ pub static LENS: Lens = Lens {
 };
 
 /// How many recent commits make a file one that churns.
-const CHURN: usize = 10;
+const MIN_COMMITS_FOR_CHURN: usize = 10;
 /// A companion came along in four of five commits, out of at least this many.
-const HABIT: usize = 5;
-/// A commit with more files is a sweep, which says little about any one of them.
-const SWEEP: usize = 25;
+const MIN_COMMITS_TOGETHER: usize = 5;
+/// A commit with more files says little about any one of them.
+const MAX_FILES_IN_COMMIT: usize = 25;
 const MAX_BLAMED_FILES: usize = 20;
 const MAX_BLAMES_AT_ONCE: usize = 4;
 const MAX_STACK_COMMITS: usize = 30;
@@ -75,10 +75,11 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
         return Err(NotRun::Skip("there is no history to read"));
     };
     let stacked = change.stack.as_ref().map_or(&[][..], |stack| &stack.commits);
-    let past = Past::read(git, base, stacked).map_err(|error| match git.is_partial() {
-        true => NotRun::Skip("this partial clone lacks the files of earlier commits"),
-        false => error.into(),
-    })?;
+    let recent =
+        RecentCommits::read(git, base, stacked).map_err(|error| match git.is_partial() {
+            true => NotRun::Skip("this partial clone lacks the files of earlier commits"),
+            false => error.into(),
+        })?;
     let has_behaviour = |file: &FileChange| {
         matches!(file.role, Role::Source | Role::Test | Role::Config | Role::Ci)
     };
@@ -87,37 +88,42 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let files =
         change.diffs().filter(|(file, _)| has_behaviour(file)).filter_map(|(file, diff)| {
             let old_path = file.old_path()?;
-            let steps: Vec<_> =
-                past.touching(old_path).filter(|s| s.paths.len() <= SWEEP).collect();
-            let mut fixes: Vec<_> = steps.iter().copied().filter(|step| is_fix(step)).collect();
+            let commits: Vec<_> = recent
+                .touching(old_path)
+                .filter(|it| it.paths.len() <= MAX_FILES_IN_COMMIT)
+                .collect();
+            let mut fixes: Vec<_> =
+                commits.iter().copied().filter(|commit| is_fix(commit)).collect();
             if !fixes.is_empty() && blames.next().is_none() {
                 fixes.clear();
             }
-            Some((file, diff, old_path, steps, fixes))
+            Some((file, diff, old_path, commits, fixes))
         });
     let files = files.collect_vec();
     let rewritten =
         pool::each(pool::cores(MAX_BLAMES_AT_ONCE), &files, |(_, diff, path, _, fixes)| {
-            past.rewritten(path, diff, fixes)
+            recent.rewritten(path, diff, fixes)
         });
 
     let mut leads = Vec::new();
-    for ((file, _, old_path, steps, _), rewritten) in files.into_iter().zip(rewritten) {
+    for ((file, _, old_path, commits, _), rewritten) in files.into_iter().zip(rewritten) {
         let mut notes = Vec::from_iter(rewritten.into_iter().map(|(fix, lines)| {
             format!("rewrites old lines {lines}, last changed by {}", subjects([fix]))
         }));
-        notes.extend(reverts(&steps));
-        notes.extend(churn(&steps).filter(|_| file.role == Role::Source));
-        notes.extend(missing_companions(context, old_path, &steps)?);
+        notes.extend(reverts(&commits));
+        notes.extend(churn(&commits).filter(|_| file.role == Role::Source));
+        notes.extend(missing_companions(context, old_path, &commits)?);
         let path = &file.path;
         leads.extend(notes.iter().map(|note| Lead::about(path, format!("`{path}` {note}."))));
     }
 
     let notable: Vec<_> = leads.iter().filter_map(|lead| lead.path.clone()).collect();
     if !stacked.is_empty() {
-        let steps = Step::of(git, stacked.iter().take(MAX_STACK_COMMITS).rev())?;
-        let steps = steps.iter().map(|s| format!("- {}: {}", subjects([s]), some_of(&s.paths, 6)));
-        let list = steps.format("\n");
+        let commits = PastCommit::of(git, stacked.iter().take(MAX_STACK_COMMITS).rev())?;
+        let commits = commits
+            .iter()
+            .map(|it| format!("- {}: {}", subjects([it]), short_code_list(&it.paths, 6)));
+        let list = commits.format("\n");
         leads.push(Lead::general(format!("The change is stacked on these, oldest first:\n{list}")));
     }
     let wanted = |file: &FileChange| {
@@ -127,8 +133,8 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
 }
 
 /// Whether the subject speaks of mending behaviour, and not of tidying.
-fn is_fix(step: &Step) -> bool {
-    let says = |known| any_among(words_of(&step.subject), known);
+fn is_fix(commit: &PastCommit) -> bool {
+    let says = |known| any_word_in(words_of(&commit.subject), known);
     says(&["fix", "fixes", "fixed", "bug", "bugfix", "hotfix", "regression", "crash", "cve"])
         && !says(&[
             "typo",
@@ -143,28 +149,29 @@ fn is_fix(step: &Step) -> bool {
         ])
 }
 
-fn reverts(steps: &[&Step]) -> Option<String> {
-    let is_revert = |step: &&Step| {
-        any_among(words_of(&step.subject).take(2), &["revert", "reverts", "reverted"])
+fn reverts(commits: &[&PastCommit]) -> Option<String> {
+    let is_revert = |commit: &&PastCommit| {
+        any_word_in(words_of(&commit.subject).take(2), &["revert", "reverts", "reverted"])
     };
-    let reverts = subjects(steps.iter().copied().filter(is_revert).take(3));
+    let reverts = subjects(commits.iter().copied().filter(is_revert).take(3));
     (!reverts.is_empty()).then(|| format!("lately had a change taken back: {reverts}"))
 }
 
-fn churn(steps: &[&Step]) -> Option<String> {
-    let latest = subjects(steps.iter().copied().take(6));
-    (steps.len() >= CHURN).then(|| format!("has {} recent commits, last {latest}", steps.len()))
+fn churn(commits: &[&PastCommit]) -> Option<String> {
+    let latest = subjects(commits.iter().copied().take(6));
+    (commits.len() >= MIN_COMMITS_FOR_CHURN)
+        .then(|| format!("has {} recent commits, last {latest}", commits.len()))
 }
 
 fn missing_companions(
     context: &Context,
     path: &str,
-    steps: &[&Step],
+    commits: &[&PastCommit],
 ) -> Result<Option<String>, NotRun> {
-    let together = steps.iter().flat_map(|step| &step.paths).counts();
+    let together = commits.iter().flat_map(|commit| &commit.paths).counts();
     let is_missed = |(other, times): &(&String, usize)| {
-        *times >= HABIT
-            && times * 5 >= steps.len() * 4
+        *times >= MIN_COMMITS_TOGETHER
+            && times * 5 >= commits.len() * 4
             && *other != path
             && context.change.file(other).is_none()
             && !matches!(Role::of(other), Role::Changelog | Role::Lockfile)
@@ -176,9 +183,12 @@ fn missing_companions(
         missed.sort();
     }
     Ok((!missed.is_empty())
-        .then(|| format!("usually changes with {}, but not this time", some_of(missed, 3))))
+        .then(|| format!("usually changes with {}, but not this time", short_code_list(missed, 3))))
 }
 
-fn subjects<'s>(steps: impl IntoIterator<Item = &'s Step>) -> String {
-    steps.into_iter().map(|step| format!("“{:.120}”", Redacted::from(&*step.subject))).join(", ")
+fn subjects<'s>(commits: impl IntoIterator<Item = &'s PastCommit>) -> String {
+    commits
+        .into_iter()
+        .map(|commit| format!("“{:.120}”", Redacted::from(&*commit.subject)))
+        .join(", ")
 }

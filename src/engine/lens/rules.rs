@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::{Assignment, Lead, Lens};
 use crate::checks::rules::CHECK;
-use crate::checks::{Context, NotRun, memory, some_of};
+use crate::checks::{Context, NotRun, memory, short_code_list};
 use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;
 use crate::repo::change::FileChange;
@@ -97,7 +97,7 @@ fn written(shown: &[(PromptText, RuleFile)], path: &str) -> impl Iterator<Item =
             bytes <= MAX_BYTES_FOR_A_FILE
         });
     let left = (!left.is_empty()).then(|| {
-        let names = some_of(left.iter().map(|(_, file)| &file.path), 20);
+        let names = short_code_list(left.iter().map(|(_, file)| &file.path), 20);
         Lead::about(
             path,
             format!("The rules of {names} did not fit, and are not shown. Say so as an obstacle."),

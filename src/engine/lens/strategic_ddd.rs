@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::domain_model::{DomainModel, GROUPS, Layer, OUTER_LAYERS, holds, is_own_code};
 use super::{Assignment, Lead, Lens};
-use crate::checks::{Context, NotRun, any_among, some_of, words_of};
+use crate::checks::{Context, NotRun, any_word_in, short_code_list, words_of};
 use crate::finding::Class::{Must, Optional, Question};
 use crate::finding::Rule;
 use crate::model::Tier;
@@ -61,7 +61,7 @@ pub static LENS: Lens = Lens {
 };
 
 /// The folders in which projects keep their contexts.
-const HOMES: &[&str] =
+const CONTEXT_FOLDERS: &[&str] =
     &["modules", "contexts", "apps", "internal", "services", "packages", "components"];
 const INNER_LAYERS: &[&str] =
     &["domain", "infrastructure", "core", "model", "models", "entity", "entities"];
@@ -83,17 +83,17 @@ impl<'a> Module<'a> {
             modules.filter(|module| !module.0.is_empty()).collect::<BTreeSet<_>>()
         };
         let (mut all, mut others) = (modules(evident), modules(inferred));
-        others.retain(|it| !any_among([it.name()], GROUPS));
+        others.retain(|it| !any_word_in([it.name()], GROUPS));
         // Many an application has a package for each feature, and means no boundary by it.
         others.retain(|it| {
-            model.statement.claims_a_model || is_home(folder_of(it.0)) || it.is_layered(paths)
+            model.claims.has_model || is_context_folder(folder_of(it.0)) || it.is_layered(paths)
         });
         // A `domain` may be that of DNS, so it takes a sign of layering.
-        if !model.statement.claims_a_model && !all.iter().any(|it| it.is_layered(paths)) {
+        if !model.claims.has_model && !all.iter().any(|it| it.is_layered(paths)) {
             all.clear();
         }
-        if model.statement.claims_contexts {
-            others.extend(paths.iter().filter_map(|path| Self::by_home(path)));
+        if model.claims.has_contexts {
+            others.extend(paths.iter().filter_map(|path| Self::in_context_folder(path)));
         }
         // One that stands alone in its folder is more likely a program of its own.
         let neighbours = all.union(&others).map(|it| folder_of(it.0)).counts();
@@ -106,16 +106,16 @@ impl<'a> Module<'a> {
         Some(all.iter().chain(others).copied().collect::<BTreeSet<_>>()).filter(|it| it.len() > 1)
     }
 
-    fn by_home(path: &'a str) -> Option<Self> {
+    fn in_context_folder(path: &'a str) -> Option<Self> {
         let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-        let (_, module) = folders.tuple_windows().find(|(outer, _)| is_home(outer))?;
+        let (_, module) = folders.tuple_windows().find(|(outer, _)| is_context_folder(outer))?;
         (Role::of(path) == Role::Source && is_own_code(path)).then_some(Self(module))
     }
 
     fn is_layered(self, paths: &[String]) -> bool {
         paths.iter().filter(|path| self.holds(path)).any(|path| {
             let folders = folder_of(&path[self.0.len()..]).split(['/', '.', '-']);
-            any_among(folders.filter(|it| *it != "src").nth(1), OUTER_LAYERS) && is_own_code(path)
+            any_word_in(folders.filter(|it| *it != "src").nth(1), OUTER_LAYERS) && is_own_code(path)
         })
     }
 
@@ -128,19 +128,20 @@ impl<'a> Module<'a> {
     }
 }
 
-fn is_home(folder: &str) -> bool {
-    any_among(folder.rsplit('/').next(), HOMES)
+fn is_context_folder(folder: &str) -> bool {
+    any_word_in(folder.rsplit('/').next(), CONTEXT_FOLDERS)
 }
 
 fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let (change, paths) = (context.change, context.code.paths()?);
     let modules = Module::all(&DomainModel::of(context)?, paths)
         .ok_or(NotRun::Skip("not applicable: the project is not divided into bounded contexts"))?;
-    let map = format!("The bounded contexts: {}.", some_of(modules.iter().map(|m| m.0), 40));
+    let map =
+        format!("The bounded contexts: {}.", short_code_list(modules.iter().map(|m| m.0), 40));
 
     let is_added = |path: &String| change.file(path).is_some_and(|f| f.old_path().is_none());
     let technical = modules.iter().filter(|module| {
-        any_among([module.name()], TECHNOLOGIES)
+        any_word_in([module.name()], TECHNOLOGIES)
             && paths.iter().filter(|path| module.holds(path)).all(is_added)
     });
     let technical = technical
@@ -179,9 +180,9 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
 fn crossings(file: &FileChange, modules: &BTreeSet<Module>) -> Option<Lead> {
     let others = modules.iter().filter(|m| !m.holds(&file.path)).map(|m| m.name()).collect_vec();
     let crosses = |line: &str| {
-        words_of(line)
-            .tuple_windows()
-            .any(|(module, layer)| any_among([layer], INNER_LAYERS) && any_among([module], &others))
+        words_of(line).tuple_windows().any(|(module, layer)| {
+            any_word_in([layer], INNER_LAYERS) && any_word_in([module], &others)
+        })
     };
     let lines = file.diff()?.added().filter(|(_, line)| crosses(line));
     let numbers = lines.map(|(number, _)| number).take(10).join(", ");

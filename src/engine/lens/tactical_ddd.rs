@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::domain_model::DomainModel;
 use super::{Assignment, Lead, Lens};
-use crate::checks::{Context, NotRun, any_among, some_of};
+use crate::checks::{Context, NotRun, any_word_in, short_code_list};
 use crate::finding::Class::Must;
 use crate::finding::Rule;
 use crate::model::Tier;
@@ -90,7 +90,7 @@ const NO_MODEL: &str = "no file of a domain layer changed";
 fn may_be_model(file: &FileChange) -> bool {
     file.role == Role::Source
         && file.status != Status::Deleted
-        && !any_among(folder_of(&file.path).split(['/', '.']), OUTER_FOLDERS)
+        && !any_word_in(folder_of(&file.path).split(['/', '.']), OUTER_FOLDERS)
         && !file.name().to_lowercase().contains("controller")
 }
 
@@ -103,7 +103,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     let model = DomainModel::of(context)?;
     let (mut leads, mut in_model) = (Vec::new(), HashSet::new());
     for file in files {
-        let Some((part, is_evident)) = model.part_with(file) else { continue };
+        let Some((part, is_evident)) = model.layer_path_of(file) else { continue };
         in_model.insert(&file.path);
         if !is_evident {
             leads.push(Lead::about(&file.path, format!("`{part}` is of the domain layer.")));
@@ -114,7 +114,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
         let siblings = context.gate().paths()?.filter(is_sibling);
         let unchanged = siblings.filter(|path| context.change.file(path).is_none()).collect_vec();
         if !unchanged.is_empty() {
-            let text = format!("Siblings to compare with: {}.", some_of(unchanged, 6));
+            let text = format!("Siblings to compare with: {}.", short_code_list(unchanged, 6));
             leads.push(Lead::about(&file.path, text));
         }
     }
@@ -189,23 +189,27 @@ mod tests {
 
     #[test]
     fn the_projects_own_word_counts_as_the_base_has_it() {
-        let wakes = |readme, path| beside("", readme, (path, "a")).starts_with("files");
-        assert!(wakes("We follow Domain-Driven Design.", "src/core/a.rs"));
-        assert!(!wakes("We follow Domain-Driven Design.", "src/web/a.rs"));
-        assert!(!wakes("`DDD` is the day of the year.", "src/core/a.rs"));
+        let is_assigned = |readme, path| beside("", readme, (path, "a")).starts_with("files");
+        assert!(is_assigned("We follow Domain-Driven Design.", "src/core/a.rs"));
+        assert!(!is_assigned("We follow Domain-Driven Design.", "src/web/a.rs"));
+        assert!(!is_assigned("`DDD` is the day of the year.", "src/core/a.rs"));
         let placed = "The domain model is in `src/ledger/`. Pages are in `src/web`.";
-        assert!(wakes(placed, "src/ledger/a.rs") && !wakes(placed, "src/web/a.rs"));
+        assert!(is_assigned(placed, "src/ledger/a.rs") && !is_assigned(placed, "src/web/a.rs"));
         let case = Case::new(&[], &[("README.md", placed), ("src/ledger/a.rs", "a")]);
         assert!(case.assigned(&LENS).starts_with("skipped"));
     }
 
     #[test]
     fn a_declared_building_block_counts_anywhere() {
-        let wakes = |readme, code| beside("", readme, ("shop/a.ts", code)).starts_with("files");
-        assert!(wakes("", "export class Order extends AggregateRoot {}"));
-        assert!(!wakes("", "// A class such as AggregateRoot\nimport { ValueObject } from 'a'"));
-        assert!(wakes("Clean Architecture", "interface OrderRepository {}"));
-        assert!(!wakes("", "interface OrderRepository {}\nclass SumAggregate {}"));
+        let is_assigned =
+            |readme, code| beside("", readme, ("shop/a.ts", code)).starts_with("files");
+        assert!(is_assigned("", "export class Order extends AggregateRoot {}"));
+        assert!(!is_assigned(
+            "",
+            "// A class such as AggregateRoot\nimport { ValueObject } from 'a'"
+        ));
+        assert!(is_assigned("Clean Architecture", "interface OrderRepository {}"));
+        assert!(!is_assigned("", "interface OrderRepository {}\nclass SumAggregate {}"));
     }
 
     #[test]

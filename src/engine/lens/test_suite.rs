@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::{Assignment, Lead, Lens};
-use crate::checks::substance::tests_removed_and_added;
-use crate::checks::test_suite::unrun::{Measured, measured};
+use crate::checks::logic::tests_removed_and_added;
+use crate::checks::test_suite::coverage::{Measured, measured};
 use crate::checks::test_suite::{CHECK, NO_CODE, untested};
-use crate::checks::text::folded;
+use crate::checks::text::short_list;
 use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
@@ -70,7 +70,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
 }
 
 fn coverage_leads(context: &Context) -> Vec<Lead> {
-    let lead = |Measured { path, spans, .. }| match folded(spans, MAX_SPANS_IN_LEAD) {
+    let lead = |Measured { path, spans, .. }| match short_list(spans, MAX_SPANS_IN_LEAD) {
         lines if lines.is_empty() => Lead::about(
             path,
             format!("Coverage of {path}: tests ran every changed line. Do they check its result?"),

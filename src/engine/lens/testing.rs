@@ -1,4 +1,4 @@
-//! Words what a lens gives its model, for snapshots.
+//! Describes what a lens gives its model, for snapshots.
 
 use itertools::Itertools;
 
@@ -19,7 +19,7 @@ impl Case {
                     )
                     .join("\n")
             }
-            Err(halt) => format!("skipped: {halt}"),
+            Err(reason) => format!("skipped: {reason}"),
         })
     }
 }

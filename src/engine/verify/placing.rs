@@ -4,7 +4,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Verifier, try_on};
+use super::{Verifier, try_replacement};
 use crate::engine::conversation;
 use crate::finding::{Candidate, Class, Dropped, Finding, Kind, Location, Reason, Spot, locate};
 use crate::model::{Models, Tier, Unanswered};
@@ -46,7 +46,7 @@ struct Place {
 pub struct Placed {
     pub candidate: Candidate,
     /// Why a finding that would block has no place. The review is incomplete without it.
-    pub trouble: Option<Unanswered>,
+    pub failure: Option<Unanswered>,
 }
 
 impl Verifier<'_> {
@@ -54,14 +54,14 @@ impl Verifier<'_> {
     /// Where that fails for one that would block, the model is asked again.
     pub fn place(&self, claim: &Claim, models: &Models) -> Placed {
         if let Some(candidate) = self.anchored(claim) {
-            return Placed { candidate, trouble: None };
+            return Placed { candidate, failure: None };
         }
         let path = claim.path.as_deref().unwrap_or_default().trim_start_matches("./");
         let finding = claim.finding.clone().at(path, claim.line.unwrap_or(1).max(1));
         let dropped =
             Err(Box::new(Dropped { finding: finding.clone(), reason: Reason::NotInTheCode }));
         if !self.admit(finding).is_ok_and(|finding| self.would_block(&finding)) {
-            return Placed { candidate: dropped, trouble: None };
+            return Placed { candidate: dropped, failure: None };
         }
         let placed = models.ask(Tier::Main, &self.prompt_for_place(claim)).map(|place: Place| {
             let Place { path, line, side, quote } = place;
@@ -69,8 +69,8 @@ impl Verifier<'_> {
             let finding = Finding { replacement: None, ..claim.finding.clone() };
             self.anchored(&Claim { finding, path: Some(path), line, side, quote, ..claim.clone() })
         });
-        let trouble = match placed {
-            Ok(Some(candidate)) => return Placed { candidate, trouble: None },
+        let failure = match placed {
+            Ok(Some(candidate)) => return Placed { candidate, failure: None },
             Ok(None) => Unanswered::Failed(
                 format!(
                     "the model reported “{}” in {path}, but could not point to the code; look at that yourself, or ask afresh with `review --force`",
@@ -80,7 +80,7 @@ impl Verifier<'_> {
             ),
             Err(unanswered) => unanswered,
         };
-        Placed { candidate: dropped, trouble: Some(trouble) }
+        Placed { candidate: dropped, failure: Some(failure) }
     }
 
     fn would_block(&self, finding: &Finding) -> bool {
@@ -128,7 +128,7 @@ impl Verifier<'_> {
             ..finding.clone()
         };
         Some(self.admit(finding.spanning(path, spot.line, spot.end_line, side)).map(|placed| {
-            let tried = self.with_text(path, side, |text| try_on(&placed, text)).flatten();
+            let tried = self.with_text(path, side, |text| try_replacement(&placed, text)).flatten();
             Finding { replacement: tried.map(Redacted::from), ..placed }
         }))
     }

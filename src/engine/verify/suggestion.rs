@@ -2,19 +2,19 @@
 //!
 //! Refusing a good one costs a click, and taking a bad one damages a file, so doubt refuses.
 
-mod margin;
+mod artifacts;
+mod indentation;
 mod prose;
-mod residue;
-mod site;
 mod skeleton;
 mod syntax;
+mod target;
 #[cfg(test)]
 mod tests;
 
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
-use site::Site;
+use target::Target;
 
 use crate::finding::Finding;
 use crate::repo::change::{Change, Side, Text};
@@ -33,7 +33,7 @@ pub enum Unfit {
 }
 
 /// The lines to put in the place of a finding's anchored ones, without a last newline.
-pub fn try_on(finding: &Finding, text: &Text) -> Option<String> {
+pub fn try_replacement(finding: &Finding, text: &Text) -> Option<String> {
     let anchor = finding.anchor.as_ref().filter(|anchor| anchor.side == Side::New)?;
     let lines = anchor.line..=anchor.end_line;
     let old: Vec<_> = lines.clone().map(|number| text.line(number)).collect::<Option<_>>()?;
@@ -54,17 +54,17 @@ fn fit(path: &str, text: &Text, lines: RangeInclusive<usize>, code: &str) -> Opt
     if !lines.clone().all(is_seen) {
         return None;
     }
-    let site = Site::new(path, text.raw(), text.is_whole(), lines)?;
-    let new = judge(&site, code)?;
+    let target = Target::new(path, text.raw(), text.is_whole(), lines)?;
+    let new = judge(&target, code)?;
     let secrets = |content: &str| Text::new(content).at(path).secrets().len();
-    let after = secrets(&site.with(&new));
+    let after = secrets(&target.with(&new));
     (after == 0 || after <= secrets(text.raw())).then_some(new)
 }
 
 /// Whether a person's own `suggestion` cannot be meant as it stands. Its layout is their choice.
 pub fn is_broken(path: &str, text: &Text, lines: RangeInclusive<usize>, code: &str) -> bool {
-    Site::new(path, text.raw(), text.is_whole(), lines).is_none_or(|site| {
-        residue::is_in(&site, code) || syntax::parses_worse(&site, code) == Some(true)
+    Target::new(path, text.raw(), text.is_whole(), lines).is_none_or(|target| {
+        artifacts::is_in(&target, code) || syntax::parses_worse(&target, code) == Some(true)
     })
 }
 
@@ -73,7 +73,8 @@ pub fn try_together(findings: &[&Finding], text: &Text) -> Vec<Result<String, Un
     let mut content = text.raw().to_owned();
     let mut taken: Vec<(RangeInclusive<usize>, usize)> = Vec::new();
     let take = |finding: &&Finding| {
-        let (at, new) = finding.anchor.as_ref().zip(try_on(finding, text)).ok_or(Unfit::Alone)?;
+        let (at, new) =
+            finding.anchor.as_ref().zip(try_replacement(finding, text)).ok_or(Unfit::Alone)?;
         if taken.iter().any(|(lines, _)| at.line <= *lines.end() && *lines.start() <= at.end_line) {
             return Err(Unfit::Overlaps);
         }
@@ -82,11 +83,12 @@ pub fn try_together(findings: &[&Finding], text: &Text) -> Vec<Result<String, Un
             (gone + lines.clone().count(), come + length)
         });
         let now = at.line + come - gone..=at.end_line + come - gone;
-        let site = Site::new(&at.path, &content, text.is_whole(), now).ok_or(Unfit::Clashes)?;
-        if !taken.is_empty() && (site.is_repeated_by(&new) || syntax::is_broken_by(&site, &new)) {
+        let target = Target::new(&at.path, &content, text.is_whole(), now).ok_or(Unfit::Clashes)?;
+        if !taken.is_empty() && (target.is_repeated_by(&new) || syntax::is_broken_by(&target, &new))
+        {
             return Err(Unfit::Clashes);
         }
-        content = site.with(&new);
+        content = target.with(&new);
         taken.push((at.line..=at.end_line, new.split('\n').count()));
         Ok(new)
     };
@@ -118,15 +120,15 @@ fn is_a_sound_deletion(finding: &Finding, text: &Text) -> bool {
     at.is_some_and(|at| !is_broken(&at.path, text, at.line..=at.end_line, ""))
 }
 
-fn judge(site: &Site, code: &str) -> Option<String> {
+fn judge(target: &Target, code: &str) -> Option<String> {
     let given = code.trim_end().lines().skip_while(|line| line.trim().is_empty()).join("\n");
-    if residue::is_in(site, &given) || prose::is_in(site, &given) {
+    if artifacts::is_in(target, &given) || prose::is_in(target, &given) {
         return None;
     }
-    let new = margin::restored(&site.old, &given)?;
-    let is_unfit = new == site.old_code()
-        || site.is_repeated_by(&given)
-        || site.is_repeated_by(&new)
-        || syntax::is_broken_by(site, &new);
+    let new = indentation::restore(&target.old, &given)?;
+    let is_unfit = new == target.old_code()
+        || target.is_repeated_by(&given)
+        || target.is_repeated_by(&new)
+        || syntax::is_broken_by(target, &new);
     (!is_unfit).then_some(new)
 }

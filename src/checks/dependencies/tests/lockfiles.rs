@@ -5,8 +5,8 @@ use super::*;
 #[test]
 fn a_lockfile_that_was_stale_or_is_another_packages_is_left_alone() {
     let stale = CARGO_LOCK.1.replace("1.5.0", "1.0.0");
-    let foreign = CARGO_LOCK.1.replace("app", "other");
-    for lock in [stale, foreign] {
+    let unsupported = CARGO_LOCK.1.replace("app", "other");
+    for lock in [stale, unsupported] {
         expect(CARGO, &[("Cargo.lock", &lock)], &[("1.4", "1.6", "")]);
     }
 }

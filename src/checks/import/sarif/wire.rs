@@ -230,7 +230,7 @@ impl Outcome {
     }
 
     /// Whether it reports a problem that is new, and that nobody has waved through.
-    pub fn stands(&self) -> bool {
+    pub fn is_active(&self) -> bool {
         let is_granted = |it: &Suppression| matches!(it.status.as_deref(), None | Some("accepted"));
         !matches!(self.kind, Some(Kind::Pass))
             && !matches!(self.baseline_state.as_deref(), Some("unchanged" | "absent"))

@@ -23,9 +23,9 @@ const CASES: [(&str, &str); 11] = [
 ];
 
 #[test]
-fn every_book_compiles() {
-    for book in &BOOKS {
-        assert_eq!(book.compile().err(), None, "{}", book.language);
+fn every_rule_set_compiles() {
+    for rule_set in &RULE_SETS {
+        assert_eq!(rule_set.compile().err(), None, "{}", rule_set.language);
     }
 }
 

@@ -35,7 +35,7 @@ static DELIBERATE: LazyLock<Regex> = pattern!(
 
 /// Behind a switch for that purpose it is the operator's choice. Where anything else casts doubt
 /// on whether it always holds for a remote server, it is optional.
-pub fn judge(node: Node, text: &Text) -> Option<Occurrence> {
+pub fn classify(node: Node, text: &Text) -> Option<Occurrence> {
     if is_behind_a_switch(node, text) {
         return None;
     }

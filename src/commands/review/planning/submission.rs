@@ -80,7 +80,7 @@ impl Layout<'_> {
         let (finding, change) = (&item.finding, &self.planner.subject.change);
         let anchor = finding.anchor.as_ref()?;
         let kind = self.planner.pull.id.kind;
-        let suggestion = verify::try_on(finding, &change.file(&anchor.path)?.diff()?.new);
+        let suggestion = verify::try_replacement(finding, &change.file(&anchor.path)?.diff()?.new);
         let (write, findings) = (write.to_owned(), item.traces(change));
         let marker = Marker::Thread(ThreadMarker { write, findings, withdraws: false });
         Some(InlineComment {

@@ -9,7 +9,7 @@ use crate::support::pattern::pattern;
 
 /// How a language writes comments.
 #[derive(Clone, Copy)]
-pub struct Style {
+pub struct CommentStyle {
     to_line_end: &'static [&'static str],
     enclosed: &'static [(&'static str, &'static str)],
     /// Whether `'` quotes only one character, and else marks a lifetime, a symbol or a name.
@@ -23,7 +23,7 @@ const HASHED: &str = "py pyi rb rake sh bash zsh fish ps1 pl pm r jl ex exs nim 
 const SLASHED: &str = "rs go js jsx mjs cjs ts tsx mts cts java kt kts scala swift dart c h cpp cc \
     cxx hpp cs m mm zig groovy gradle proto sol css scss less json jsonc json5";
 
-impl Style {
+impl CommentStyle {
     pub fn of(kind: &str) -> Self {
         let is = |kinds: &str| kinds.split(' ').any(|it| it == kind);
         let (to_line_end, enclosed): (&[_], &[_]) = match kind {
@@ -49,7 +49,7 @@ pub struct Skeleton {
 }
 
 impl Skeleton {
-    pub fn of(text: &str, style: Style) -> Self {
+    pub fn of(text: &str, style: CommentStyle) -> Self {
         let mut skeleton = Self { code: String::new(), comments: Vec::new(), is_open: false };
         let (mut rest, mut previous) = (text, '\n');
         while let Some(next) = rest.chars().next() {
@@ -75,7 +75,7 @@ impl Skeleton {
     }
 
     /// Takes the comment or string that `rest` starts with, and gives its length.
-    fn take(&mut self, rest: &str, previous: char, style: Style) -> Option<usize> {
+    fn take(&mut self, rest: &str, previous: char, style: CommentStyle) -> Option<usize> {
         // Inside a word, as in an address or a pattern, these signs start no comment.
         let is_apart = previous.is_whitespace() || ";,{}()".contains(previous);
         let enclosed = style.enclosed.iter().find(|(start, _)| rest.starts_with(start));
@@ -105,7 +105,7 @@ impl Skeleton {
 }
 
 /// Of a string that ends on its own line.
-fn string_length(rest: &str, style: Style) -> Option<usize> {
+fn string_length(rest: &str, style: CommentStyle) -> Option<usize> {
     let mut characters = rest.char_indices().take_while(|(_, character)| *character != '\n');
     let (_, quote) = characters.next().filter(|(_, quote)| "\"'`".contains(*quote))?;
     let is_short = quote == '\'' && style.has_lone_ticks && !rest.starts_with("'\\");

@@ -10,8 +10,8 @@ use roxmltree::{Document, ParsingOptions};
 use serde::de::IgnoredAny;
 use serde_saphyr::granit_parser::Event;
 
-use super::margin::margin;
-use super::site::Site;
+use super::indentation::indent_of;
+use super::target::Target;
 use crate::checks::yaml;
 use crate::repo::change::Text;
 use crate::repo::code::syntax_errors;
@@ -20,15 +20,15 @@ use crate::support::pattern::pattern;
 const JSON: &str = "json jsonc geojson webmanifest avsc babelrc eslintrc prettierrc";
 const XML: &str = "xml xsd xsl xslt svg xhtml xaml plist csproj fsproj vbproj props targets resx";
 
-pub fn is_broken_by(site: &Site, new: &str) -> bool {
-    let is_broken = parses_worse(site, new).unwrap_or_else(|| is_unbalanced(site, new));
-    is_broken || site.is("py pyi") && site.is_whole && adds_bad_indentation(site, new)
+pub fn is_broken_by(target: &Target, new: &str) -> bool {
+    let is_broken = parses_worse(target, new).unwrap_or_else(|| is_unbalanced(target, new));
+    is_broken || target.is("py pyi") && target.is_whole && adds_bad_indentation(target, new)
 }
 
 /// `None` if no parser can tell: there is none, or an earlier fault could hide a new one.
-pub fn parses_worse(site: &Site, new: &str) -> Option<bool> {
-    let before = faults(site, site.content).filter(|_| site.is_whole)?;
-    match faults(site, &site.with(new)) {
+pub fn parses_worse(target: &Target, new: &str) -> Option<bool> {
+    let before = faults(target, target.content).filter(|_| target.is_whole)?;
+    match faults(target, &target.with(new)) {
         Some(0) => Some(false),
         Some(after) if after <= before => None,
         _ => Some(true),
@@ -36,29 +36,29 @@ pub fn parses_worse(site: &Site, new: &str) -> Option<bool> {
 }
 
 /// The more, the worse. `None` for a format that we cannot read.
-fn faults(site: &Site, content: &str) -> Option<usize> {
+fn faults(target: &Target, content: &str) -> Option<usize> {
     static LAST_COMMA: LazyLock<Regex> = pattern!(r",(\s*[}\]])");
     let is_json = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
-    Some(if site.is(JSON) {
+    Some(if target.is(JSON) {
         // Many tools take comments and a last comma, so a file that has them is held to the rest.
-        let is_lenient = || is_json(&LAST_COMMA.replace_all(&site.skeleton(content).code, "$1"));
+        let is_lenient = || is_json(&LAST_COMMA.replace_all(&target.skeleton(content).code, "$1"));
         match is_json(content) {
             true => repeated_keys(content).unwrap_or(0),
             false => usize::MAX - usize::from(is_lenient()),
         }
-    } else if site.is("jsonl ndjson") {
+    } else if target.is("jsonl ndjson") {
         content.lines().filter(|line| !line.trim().is_empty() && !is_json(line)).count()
-    } else if site.is("yml yaml") {
+    } else if target.is("yml yaml") {
         repeated_keys(content).unwrap_or(usize::MAX)
-    } else if site.is("toml pipfile") {
+    } else if target.is("toml pipfile") {
         content.parse::<toml::Table>().is_err().into()
-    } else if site.is(XML) || site.content.starts_with("<?xml") {
+    } else if target.is(XML) || target.content.starts_with("<?xml") {
         // A few entities can spell out gigabytes.
         let options =
             ParsingOptions { allow_dtd: !content.contains("<!ENTITY"), ..Default::default() };
         Document::parse_with_options(content, options).is_err().into()
     } else {
-        syntax_errors(site.path, &Text::new(content))?
+        syntax_errors(target.path, &Text::new(content))?
     })
 }
 
@@ -91,43 +91,44 @@ fn repeated_keys(content: &str) -> Option<usize> {
 }
 
 /// Whether the new lines leave something else open than the old did, and not to mend the file.
-fn is_unbalanced(site: &Site, new: &str) -> bool {
-    if site.is_prose() {
+fn is_unbalanced(target: &Target, new: &str) -> bool {
+    if target.is_prose() {
         return false;
     }
-    let old = site.old_code();
-    let is_mended = || balance(site, &site.with(new)).iter().all(|open| *open == 0);
-    balance(site, &old) != balance(site, new) && !is_mended() || loses_its_end(site, &old, new)
+    let old = target.old_code();
+    let is_mended = || balance(target, &target.with(new)).iter().all(|open| *open == 0);
+    balance(target, &old) != balance(target, new) && !is_mended()
+        || loses_its_end(target, &old, new)
 }
 
 /// For each thing that comes in pairs, how many `code` leaves open.
-fn balance(site: &Site, code: &str) -> Vec<isize> {
+fn balance(target: &Target, code: &str) -> Vec<isize> {
     static TOKEN: LazyLock<Regex> = pattern!(r"</?[a-z]+|[\w.:]+|\S");
     const TAGS: &str = "div span a ul ol table form script style template section button select";
-    let skeleton = site.skeleton(code);
+    let skeleton = target.skeleton(code);
     let tokens = TOKEN.find_iter(&skeleton.code).map(|token| token.as_str()).counts();
     let count = |names: &str| -> isize {
         names.split(' ').filter_map(|name| tokens.get(name)).sum::<usize>().cast_signed()
     };
-    let is_shell = site.is("sh bash zsh") || site.content.starts_with("#!/bin/");
+    let is_shell = target.is("sh bash zsh") || target.content.starts_with("#!/bin/");
     let blocks: &[_] = match () {
         () if is_shell => &[("if", "fi"), ("do", "done"), ("case", "esac")],
-        () if site.is("lua") => &[("function if do", "end")],
-        () if site.is("ex exs") => &[("do fn", "end")],
+        () if target.is("lua") => &[("function if do", "end")],
+        () if target.is("ex exs") => &[("do fn", "end")],
         () => &[],
     };
     // A pattern of `case` closes a bracket that nothing opened.
-    let round = Some(("(", ")")).filter(|_| !(is_shell && site.content.contains("esac")));
+    let round = Some(("(", ")")).filter(|_| !(is_shell && target.content.contains("esac")));
     let pairs = [("[", "]"), ("{", "}")].iter().chain(&round).chain(blocks);
     let pairs = pairs.map(|(open, close)| count(open) - count(close));
     let tags = TAGS.split(' ').map(|tag| count(&format!("<{tag}")) - count(&format!("</{tag}")));
-    let ticks = if is_shell || site.is("sql") { count("'") % 2 } else { 0 };
+    let ticks = if is_shell || target.is("sql") { count("'") % 2 } else { 0 };
     pairs.chain(tags).chain([count("\"") % 2, ticks, skeleton.is_open.into()]).collect()
 }
 
 /// Whether the sign that parts the old lines from the next, or joins them to it, is forgotten.
-fn loses_its_end(site: &Site, old: &str, new: &str) -> bool {
-    let (was, is) = (site.skeleton(old), site.skeleton(new));
+fn loses_its_end(target: &Target, old: &str, new: &str) -> bool {
+    let (was, is) = (target.skeleton(old), target.skeleton(new));
     let (was, is) = (was.code.trim(), is.code.trim());
     let Some(end) = was.chars().next_back().filter(|end| ",;\\".contains(*end)) else {
         return false;
@@ -137,14 +138,14 @@ fn loses_its_end(site: &Site, old: &str, new: &str) -> bool {
 }
 
 /// Python's grammar, as we have it, passes indentation that Python does not.
-fn adds_bad_indentation(site: &Site, new: &str) -> bool {
+fn adds_bad_indentation(target: &Target, new: &str) -> bool {
     let faults = |content: &str| {
-        let skeleton = site.skeleton(content);
+        let skeleton = target.skeleton(content);
         let (mut levels, mut faults) = (vec![""], 0);
         let (mut depth, mut last) = (0_usize, None);
         for line in skeleton.code.lines().filter(|line| !line.trim().is_empty()) {
             if depth == 0 && last != Some('\\') {
-                let (here, outer) = (margin(line), levels.last().copied().unwrap_or_default());
+                let (here, outer) = (indent_of(line), levels.last().copied().unwrap_or_default());
                 let is_deeper = here.len() > outer.len() && here.starts_with(outer);
                 let is_known = is_deeper || levels.contains(&here);
                 faults += usize::from(is_deeper != (last == Some(':')) || !is_known);
@@ -157,5 +158,5 @@ fn adds_bad_indentation(site: &Site, new: &str) -> bool {
         }
         faults + usize::from(last == Some(':'))
     };
-    faults(&site.with(new)) > faults(site.content)
+    faults(&target.with(new)) > faults(target.content)
 }

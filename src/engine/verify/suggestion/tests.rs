@@ -219,8 +219,8 @@ fn nothing_unseen_is_written_over_and_no_secret_is_written() {
 fn a_fix_is_for_the_lines_that_it_quotes() {
     let text = Text::new(CODE);
     let finding = fix("a.py", &text, 2, "return a + b");
-    assert!(try_on(&finding, &text).is_some());
-    assert_eq!(try_on(&finding, &Text::new(&CODE.replace('-', "*"))), None);
+    assert!(try_replacement(&finding, &text).is_some());
+    assert_eq!(try_replacement(&finding, &Text::new(&CODE.replace('-', "*"))), None);
 }
 
 #[test]
@@ -228,7 +228,7 @@ fn fixes_that_are_each_fine_may_clash() {
     let text = Text::new("a = 1\nb = 2\nc = 3\nd = 4\n");
     let fixes = [(1, "a = 1\nnew = 1"), (3, "c = 3\nnew = 2"), (1, "a = 2"), (4, "d = 5")];
     let fixes = fixes.map(|(line, code)| fix("a.toml", &text, line, code));
-    assert!(fixes.iter().all(|fix| try_on(fix, &text).is_some()));
+    assert!(fixes.iter().all(|fix| try_replacement(fix, &text).is_some()));
     let tried = try_together(&fixes.each_ref(), &text).into_iter().map(Result::err).collect_vec();
     assert_eq!(tried, [None, Some(Unfit::Clashes), Some(Unfit::Overlaps), None]);
 }

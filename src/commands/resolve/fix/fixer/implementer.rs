@@ -12,7 +12,7 @@ use super::attempt::{AttemptError, Draft, Job, Offer};
 use super::done::{Claim, Quotation};
 use super::edit::Edit;
 use crate::commands::resolve::fix::StepError;
-use crate::engine::conversation::{self, Inquiring, Lookup};
+use crate::engine::conversation::{self, AnswerWithLookups, Lookup};
 use crate::model::{Models, Tier};
 use crate::repo::change::Role;
 use crate::repo::prompt::{Prompt, PromptGate, PromptText, text};
@@ -49,7 +49,7 @@ enum Outcome {
     Blocked,
 }
 
-impl Inquiring for Answer {
+impl AnswerWithLookups for Answer {
     type Request = Lookup;
 
     fn take_lookups(&mut self) -> Vec<Lookup> {

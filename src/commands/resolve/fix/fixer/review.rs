@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::attempt::{AttemptError, Draft, Job, flaw};
 use super::leads::{is_for_tests, weakenings};
 use super::proof::Proof;
-use crate::engine::conversation::{self, Inquiring, Lookup, clipped, excerpts, status};
+use crate::engine::conversation::{self, AnswerWithLookups, Lookup, clipped, excerpts, status};
 use crate::model::{Models, Tier, estimate_tokens};
 use crate::repo::change::{Change, Content};
 use crate::repo::code::Code;
@@ -30,7 +30,7 @@ struct Answer {
     lookups: Vec<Lookup>,
 }
 
-impl Inquiring for Answer {
+impl AnswerWithLookups for Answer {
     type Request = Lookup;
 
     fn take_lookups(&mut self) -> Vec<Lookup> {

@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use super::go::GO;
 use super::manifest::{Dependency, Ecosystem, Lock, Lockfile, Locking, Manifest, Scope, Source};
-use super::trust::{Place, Trust};
+use super::trust::{Address, Trust};
 use super::{actions, cargo, composer, gradle, maven, npm, python, version};
-use crate::checks::document::Fault;
+use crate::checks::document::ParseError;
 use crate::checks::{Context, NotRun};
 use crate::repo::change::{Diff, FileChange, Role, Status, Text, file_name};
 use crate::support::redact::Redacted;
@@ -38,30 +38,30 @@ const MAX_SIBLINGS: usize = 30;
 const MAX_ENTRIES: usize = 5_000;
 
 #[derive(Default)]
-pub struct Survey<'a> {
-    pub files: Vec<File<'a>>,
+pub struct ManifestChanges<'a> {
+    pub files: Vec<ChangedManifest<'a>>,
     /// The manifests that parsed at the base and no longer do.
-    pub broken: Vec<(&'a str, Fault)>,
+    pub broken: Vec<(&'a str, ParseError)>,
     /// The manifests of a kind that only a model can read.
-    pub foreign: Vec<&'a FileChange>,
+    pub unsupported: Vec<&'a FileChange>,
     pub obstacles: Vec<Redacted>,
 }
 
 /// A manifest, before and after.
-pub struct File<'a> {
+pub struct ChangedManifest<'a> {
     pub path: String,
     pub ecosystem: &'static Ecosystem,
     /// `None` if only its lockfile changed.
     pub diff: Option<&'a Diff>,
     pub old: Manifest,
     pub new: Manifest,
-    pub lock: Option<Rc<Locks<'a>>>,
+    pub lock: Option<Rc<LockfileVersions<'a>>>,
     /// For one with no entries of its own yet, those of the project's other files of its kind.
     pub siblings: Vec<Dependency>,
 }
 
 /// A lockfile, before and after.
-pub struct Locks<'a> {
+pub struct LockfileVersions<'a> {
     pub path: String,
     pub kind: &'static Lockfile,
     pub diff: Option<&'a Diff>,
@@ -71,8 +71,8 @@ pub struct Locks<'a> {
 }
 
 /// An entry that the change added or altered.
-pub struct Move<'s> {
-    pub file: &'s File<'s>,
+pub struct ChangedDependency<'s> {
+    pub file: &'s ChangedManifest<'s>,
     pub before: Option<&'s Dependency>,
     pub now: &'s Dependency,
     /// Whether no manifest in the change had it before.
@@ -81,29 +81,29 @@ pub struct Move<'s> {
     pub is_own: bool,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> ManifestChanges<'a> {
     pub fn of(context: &Context<'a>) -> Result<Self, NotRun> {
-        let mut survey = Self::default();
+        let mut changes = Self::default();
         let mut is_touched = false;
         for (file, diff) in context.change.diffs() {
             if let Some(ecosystem) = ecosystem_of(&file.path) {
-                survey.add(&file.path, ecosystem, diff, &file.status);
+                changes.add(&file.path, ecosystem, diff, &file.status);
                 is_touched = true;
             } else if let Some((path, ecosystem)) = manifest_beside(&file.path)
                 && context.change.file(&path).is_none()
                 && let Some(text) = context.code.read(&path)?
                 && let (Ok(old), Ok(new)) = ((ecosystem.parse)(&text), (ecosystem.parse)(&text))
             {
-                survey.files.push(File::new(path, ecosystem, None, old, new));
+                changes.files.push(ChangedManifest::new(path, ecosystem, None, old, new));
                 is_touched = true;
             } else if file.role == Role::Manifest {
                 let note = format!("The checks cannot read the dependencies in {}.", file.path);
-                survey.obstacles.push(note.into());
-                survey.foreign.push(file);
+                changes.obstacles.push(note.into());
+                changes.unsupported.push(file);
                 is_touched = true;
             }
         }
-        if is_touched { Ok(survey) } else { Err(NotRun::Skip("no manifest changed")) }
+        if is_touched { Ok(changes) } else { Err(NotRun::Skip("no manifest changed")) }
     }
 
     fn add(
@@ -130,19 +130,25 @@ impl<'a> Survey<'a> {
                 self.obstacles.push(note.into());
             }
             (Ok(old), Ok(new)) => {
-                self.files.push(File::new(path.to_owned(), ecosystem, Some(diff), old, new));
+                self.files.push(ChangedManifest::new(
+                    path.to_owned(),
+                    ecosystem,
+                    Some(diff),
+                    old,
+                    new,
+                ));
             }
             _ if !is_whole => {}
-            (Ok(_), Err(mut fault)) if !is_added => {
-                fault.line = fault.line.min(diff.new.line_count()).max(1);
-                self.broken.push((path, fault));
+            (Ok(_), Err(mut error)) if !is_added => {
+                error.line = error.line.min(diff.new.line_count()).max(1);
+                self.broken.push((path, error));
             }
-            (Err(fault), Ok(_)) => self.unreadable(&format!("{path} at the base"), &fault),
-            (_, Err(fault)) => self.unreadable(path, &fault),
+            (Err(error), Ok(_)) => self.unreadable(&format!("{path} at the base"), &error),
+            (_, Err(error)) => self.unreadable(path, &error),
         }
     }
 
-    fn unreadable(&mut self, what: &str, Fault { line, message }: &Fault) {
+    fn unreadable(&mut self, what: &str, ParseError { line, message }: &ParseError) {
         let note =
             format!("{what} does not parse (line {line}: {message}), so it was not compared");
         self.obstacles.push(note.into());
@@ -150,7 +156,7 @@ impl<'a> Survey<'a> {
 
     /// Gives each manifest the nearest lockfile at or above its folder, if that one locks it.
     pub fn read_lockfiles(&mut self, context: &Context<'a>) -> Result<(), NotRun> {
-        let candidates = self.files.iter().map(File::lockfile_candidates).collect_vec();
+        let candidates = self.files.iter().map(ChangedManifest::lockfile_candidates).collect_vec();
         let paths = candidates.iter().flatten().map(|(path, _)| path.as_str()).unique();
         context.code.read_all(&paths.collect_vec())?;
         let mut parsed = HashMap::new();
@@ -161,8 +167,14 @@ impl<'a> Survey<'a> {
                     parsed.entry((path.clone(), std::ptr::from_ref(kind))).or_insert_with(|| {
                         let diff = context.change.file(&path).and_then(|file| file.diff());
                         let new = text.is_whole().then(|| (kind.parse)(&text))?;
-                        let new = new.map_err(|fault| self.unreadable(&path, &fault)).ok()?;
-                        Some(Rc::new(Locks { path, kind, diff, old: OnceCell::new(), new }))
+                        let new = new.map_err(|error| self.unreadable(&path, &error)).ok()?;
+                        Some(Rc::new(LockfileVersions {
+                            path,
+                            kind,
+                            diff,
+                            old: OnceCell::new(),
+                            new,
+                        }))
                     });
                 let file = &mut self.files[index];
                 file.lock = locks.clone().filter(|locks| file.is_locked_by(locks));
@@ -175,7 +187,7 @@ impl<'a> Survey<'a> {
 
     /// Finds how the project has pinned so far, for the manifests that cannot show it themselves.
     pub fn read_siblings(&mut self, context: &Context) -> Result<(), NotRun> {
-        let is_first = |file: &&mut File| {
+        let is_first = |file: &&mut ChangedManifest| {
             file.old.dependencies.is_empty() && !file.new.dependencies.is_empty()
         };
         for file in self.files.iter_mut().filter(is_first) {
@@ -202,7 +214,7 @@ impl<'a> Survey<'a> {
                 local.filter_map(|it| Some((file.lock.as_ref()?.path.clone(), it.name.clone())))
             })
             .collect();
-        for File { lock, new, .. } in &mut self.files {
+        for ChangedManifest { lock, new, .. } in &mut self.files {
             let Some(lock) = lock else { continue };
             // Of one name in several catalogs, a member may take up any.
             let times = new.dependencies.iter().counts_by(|it| it.name.clone());
@@ -220,7 +232,8 @@ impl<'a> Survey<'a> {
     /// those of others' code.
     fn exempt_workspace_modules(&mut self, context: &Context) -> Result<(), NotRun> {
         let is_go = |path: &str| file_name(path) == "go.mod";
-        let is_stale = |file: &File| file.new.dependencies.iter().any(|it| file.is_mismatched(it));
+        let is_stale =
+            |file: &ChangedManifest| file.new.dependencies.iter().any(|it| file.is_mismatched(it));
         if !self.files.iter().any(|file| is_go(&file.path) && is_stale(file)) {
             return Ok(());
         }
@@ -229,9 +242,10 @@ impl<'a> Survey<'a> {
         if workspaces.is_empty() {
             return Ok(());
         }
-        let is_member =
-            |file: &&mut File| workspaces.iter().any(|it| file.path.starts_with(folder(it)));
-        for File { old, new, .. } in self.files.iter_mut().filter(is_member) {
+        let is_member = |file: &&mut ChangedManifest| {
+            workspaces.iter().any(|it| file.path.starts_with(folder(it)))
+        };
+        for ChangedManifest { old, new, .. } in self.files.iter_mut().filter(is_member) {
             let required = old.dependencies.iter_mut().chain(&mut new.dependencies);
             for dependency in required.filter(|it| it.locking == Locking::WithCode) {
                 dependency.locking = Locking::Always;
@@ -251,7 +265,8 @@ impl<'a> Survey<'a> {
     pub fn trust(&self, context: &Context) -> Result<Trust, NotRun> {
         let mut trust = Trust::new(&context.settings.dependencies.trusted_sources);
         self.files.iter().flat_map(|file| addresses(&file.old)).for_each(|it| trust.admit(it));
-        let mut places = self.files.iter().flat_map(|it| addresses(&it.new)).filter_map(Place::of);
+        let mut places =
+            self.files.iter().flat_map(|it| addresses(&it.new)).filter_map(Address::of);
         if places.all(|place| trust.covers(&place)) {
             return Ok(trust);
         }
@@ -270,7 +285,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Every added or altered entry but those that point inside the repository.
-    pub fn moves(&self) -> impl Iterator<Item = Move<'_>> {
+    pub fn changed_dependencies(&self) -> impl Iterator<Item = ChangedDependency<'_>> {
         let had = self.files.iter().flat_map(|file| &file.old.dependencies);
         let had: HashSet<_> = had.map(Dependency::identity).collect();
         // A Go module has no version of its own to release, and may require an old one of itself.
@@ -278,7 +293,7 @@ impl<'a> Survey<'a> {
             self.files.iter().filter(|it| it.diff.is_some() && !std::ptr::eq(it.ecosystem, &GO));
         let own: HashSet<_> = edited.map(|file| file.new.name.as_str()).collect();
         let entries = self.files.iter().flat_map(|file| file.altered().map(move |now| (file, now)));
-        entries.map(move |(file, now)| Move {
+        entries.map(move |(file, now)| ChangedDependency {
             file,
             before: file.before(now),
             now,
@@ -288,7 +303,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-impl<'a> File<'a> {
+impl<'a> ChangedManifest<'a> {
     fn new(
         path: String,
         ecosystem: &'static Ecosystem,
@@ -354,7 +369,7 @@ impl<'a> File<'a> {
         pairs.map(|(folder, kind)| (format!("{folder}{}", kind.name), kind)).collect()
     }
 
-    fn is_locked_by(&self, locks: &Locks) -> bool {
+    fn is_locked_by(&self, locks: &LockfileVersions) -> bool {
         let below = folder(&self.path).strip_prefix(folder(&locks.path)).unwrap_or_default();
         let is_member = |lock: &Lock| {
             lock.members.contains(below.trim_end_matches('/'))
@@ -370,14 +385,14 @@ impl<'a> File<'a> {
     }
 }
 
-impl Locks<'_> {
+impl LockfileVersions<'_> {
     fn old(&self) -> &Lock {
         let Some(diff) = self.diff else { return &self.new };
         self.old.get_or_init(|| (self.kind.parse)(&diff.old).unwrap_or_default())
     }
 }
 
-impl Move<'_> {
+impl ChangedDependency<'_> {
     pub fn is_major_jump(&self) -> bool {
         self.requirements().is_some_and(|(old, new)| version::is_major_jump(old, new))
     }

@@ -34,7 +34,7 @@ pub static DESERIALIZER: Rule = Rule::check(
 
 const MAX_NAME_BYTES: usize = 50;
 
-pub fn judge<'a>(
+pub fn of_match<'a>(
     rule: &str,
     found: &SyntaxMatch<'a>,
     text: &Text,
@@ -51,7 +51,7 @@ pub fn judge<'a>(
             .collect_vec()
     };
     let mut traced = |name| bound(name).into_iter().map(|it| (it, tracer.trace(it))).collect_vec();
-    let (mut sighting, argument) = if rule == SQL.id {
+    let (mut occurrence, argument) = if rule == SQL.id {
         let statements = traced("TEXT").into_iter().filter(|(_, pieces)| is_statement(pieces));
         statements
             .chain(traced("CLAUSE"))
@@ -63,19 +63,19 @@ pub fn judge<'a>(
         let data = traced("DATA").into_iter().next();
         (deserializer(&found.text(), data.as_ref().map(|(_, it)| it.as_slice()))?, node)
     } else {
-        (tls::judge(node, text)?, node)
+        (tls::classify(node, text)?, node)
     };
 
     let line = text.line_at(argument.start_byte());
     let mut whole = text.line_at(node.start_byte())..=text.line_at(node.end_byte());
-    sighting.lines.insert(0, line);
-    sighting.lines.extend(whole.clone());
+    occurrence.lines.insert(0, line);
+    occurrence.lines.extend(whole.clone());
     // Whoever told another scanner to pass over it has weighed it already.
     if whole.any(|line| is_acknowledged(text, line)) {
-        (sighting.finding.class == Class::Must).then_some(())?;
-        sighting.finding.class = Class::Optional;
+        (occurrence.finding.class == Class::Must).then_some(())?;
+        occurrence.finding.class = Class::Optional;
     }
-    Some(sighting)
+    Some(occurrence)
 }
 
 fn is_statement(pieces: &[Piece]) -> bool {
@@ -84,7 +84,7 @@ fn is_statement(pieces: &[Piece]) -> bool {
           | update\s.*\sset\s | delete\s+from\s
           | (?:drop|alter|create|truncate)\s+(?:table|database|schema|user|index|view)\s )"
     );
-    STATEMENT.is_match(&spelt(pieces).to_lowercase())
+    STATEMENT.is_match(&with_placeholders(pieces).to_lowercase())
 }
 
 /// A table's or column's name cannot be bound, and mostly comes from the program itself. So a
@@ -150,14 +150,14 @@ fn most_exposed<'p, 'a>(
     counts: impl Fn(&Variable, &str) -> bool,
 ) -> Option<(&'p Variable<'a>, String)> {
     let variables = pieces.iter().enumerate().rev().filter_map(|(index, piece)| match piece {
-        Piece::Variable(variable) => Some((variable, spelt(&pieces[..index]))),
+        Piece::Variable(variable) => Some((variable, with_placeholders(&pieces[..index]))),
         Piece::Literal(_) => None,
     });
     variables.filter(|(it, before)| counts(it, before)).max_by_key(|(it, _)| it.origin)
 }
 
 /// The string, with a `?` for each variable.
-fn spelt(pieces: &[Piece]) -> String {
+fn with_placeholders(pieces: &[Piece]) -> String {
     pieces.iter().map(|piece| if let Piece::Literal(text) = piece { *text } else { "?" }).collect()
 }
 

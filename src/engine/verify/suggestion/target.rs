@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::skeleton::{Skeleton, Style};
+use super::skeleton::{CommentStyle, Skeleton};
 
 const MARKDOWN: &str = "md markdown mdx mdc qmd rmd";
 const OTHER_PROSE: &str = "rst adoc asciidoc org tex txt text readme license notice changelog";
 
-pub struct Site<'a> {
+pub struct Target<'a> {
     pub path: &'a str,
     /// Its extension, or its name if it has none, in lower case.
     kind: String,
@@ -22,7 +22,7 @@ pub struct Site<'a> {
     pub below: Vec<&'a str>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> Target<'a> {
     /// `None` for lines that are not there, and for a notebook, which is reviewed by its cells.
     pub fn new(
         path: &'a str,
@@ -35,8 +35,8 @@ impl<'a> Site<'a> {
         let (upper, below) = all.split_at_checked(*lines.end())?;
         let (above, old) = upper.split_at_checked(lines.start().checked_sub(1)?)?;
         let (above, old, below) = (above.to_vec(), old.to_vec(), below.to_vec());
-        let site = Self { path, kind, content, is_whole, above, old, below };
-        (!site.old.is_empty() && !site.is("ipynb")).then_some(site)
+        let target = Self { path, kind, content, is_whole, above, old, below };
+        (!target.old.is_empty() && !target.is("ipynb")).then_some(target)
     }
 
     /// Whether the file is of one of these kinds, which spaces separate.
@@ -66,7 +66,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn skeleton(&self, code: &str) -> Skeleton {
-        Skeleton::of(code, Style::of(&self.kind))
+        Skeleton::of(code, CommentStyle::of(&self.kind))
     }
 
     /// Whether `new` starts with the lines above, or ends with those below, as the old did not.

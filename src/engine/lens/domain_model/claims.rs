@@ -27,21 +27,21 @@ const DIVISIONS: [&str; 2] = ["bounded context", "modular monolith"];
 const MODEL: [&str; 3] = ["domain model", "domain layer", "domain logic"];
 
 #[derive(Default)]
-pub struct Statement {
+pub struct ProjectClaims {
     /// It names a style of design that has a domain model.
-    pub claims_a_model: bool,
-    pub claims_contexts: bool,
+    pub has_model: bool,
+    pub has_contexts: bool,
     /// What stands in backticks in a sentence about the model.
     folders: Vec<String>,
 }
 
-impl Statement {
+impl ProjectClaims {
     pub fn read(policy: &Tree) -> Result<Self, git::Error> {
-        let mut statement = Self::default();
+        let mut claims = Self::default();
         for page in policy.read_all(&PAGES)?.into_iter().filter_map(|it| Text::decode(&it?)) {
-            statement.take(page.raw());
+            claims.take(page.raw());
         }
-        Ok(statement)
+        Ok(claims)
     }
 
     fn take(&mut self, page: &str) {
@@ -49,8 +49,8 @@ impl Statement {
         let says = |text: &str, phrases: &[&str]| phrases.iter().any(|it| text.contains(it));
         // Alone, `DDD` is also the day of the year in a date's format.
         let says_ddd = lower.contains("domain") && words_of(page).any(|word| word == "DDD");
-        self.claims_contexts |= says(&lower, &DIVISIONS);
-        self.claims_a_model |= self.claims_contexts || says_ddd || says(&lower, &STYLES);
+        self.has_contexts |= says(&lower, &DIVISIONS);
+        self.has_model |= self.has_contexts || says_ddd || says(&lower, &STYLES);
         if says(&lower, &MODEL) {
             let sentences = page.lines().flat_map(|line| line.split(". "));
             let about_it = sentences.filter(|it| says(&it.to_ascii_lowercase(), &MODEL));

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::checks::text::{FEW, folded};
-use crate::checks::{Context, some_of};
+use crate::checks::text::{FEW, short_list};
+use crate::checks::{Context, short_code_list};
 use crate::repo::change::FileChange;
 use crate::repo::code::is_product;
 
@@ -11,7 +11,7 @@ use crate::repo::code::is_product;
 pub struct Measured<'a> {
     pub path: &'a str,
     runnable: usize,
-    unrun: usize,
+    not_run: usize,
     /// Such as `3-5` and `9`.
     pub spans: Vec<String>,
 }
@@ -22,18 +22,18 @@ pub fn facts(context: &Context) -> Vec<String> {
     }
     let files = measured(context);
     let runnable: usize = files.iter().map(|it| it.runnable).sum();
-    let ran = runnable - files.iter().map(|it| it.unrun).sum::<usize>();
+    let ran = runnable - files.iter().map(|it| it.not_run).sum::<usize>();
     let share = match runnable {
         0 => "no changed line is one that a test can run".to_owned(),
         _ => format!("tests ran {ran} of the {runnable} changed lines that can run"),
     };
-    let with_gaps = files.iter().filter(|it| it.unrun > 0);
-    let places = with_gaps.map(|it| format!("`{}` ({})", it.path, folded(&it.spans, FEW)));
+    let with_gaps = files.iter().filter(|it| it.not_run > 0);
+    let places = with_gaps.map(|it| format!("`{}` ({})", it.path, short_list(&it.spans, FEW)));
     let absent = sources(context).filter(|file| !context.coverage.has(&file.path));
     let absent = absent.filter(|file| !context.code.added_code(&file.path).is_empty());
     let lists = [
-        ("no test ran", folded(places, FEW)),
-        ("not measured:", some_of(absent.map(|file| &file.path), FEW)),
+        ("no test ran", short_list(places, FEW)),
+        ("not measured:", short_code_list(absent.map(|file| &file.path), FEW)),
     ];
     let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
     [share].into_iter().chain(lists.map(|(label, list)| format!("{label} {list}"))).collect()
@@ -56,11 +56,11 @@ pub fn measured<'a>(context: &Context<'a>) -> Vec<Measured<'a>> {
             [(first, true, false), .., (last, ..)] => Some(format!("{first}-{last}")),
             _ => None,
         });
-        let (runnable, unrun) = (added().count(), added().filter(|(.., ran)| !ran).count());
+        let (runnable, not_run) = (added().count(), added().filter(|(.., ran)| !ran).count());
         (runnable > 0).then(|| Measured {
             path: &file.path,
             runnable,
-            unrun,
+            not_run,
             spans: spans.collect(),
         })
     };

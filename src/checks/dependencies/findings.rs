@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
+use super::changes::{ChangedDependency, ChangedManifest, ManifestChanges};
 use super::manifest::{Dependency, Locking, Scope, Source};
 use super::summary;
-use super::survey::{File, Move, Survey};
-use super::trust::{Place, Trust};
+use super::trust::{Address, Trust};
 use super::version::Pin;
-use crate::checks::document::Fault;
+use crate::checks::document::ParseError;
 use crate::finding::Class::{Must, Optional};
 use crate::finding::{Finding, Location, Rule};
 use crate::repo::change::{Purpose, file_name};
@@ -30,18 +30,18 @@ const WORDS_FOR_GOING_UP: [&str; 3] = ["bump", "upgrad", "updat"];
 const WORDS_FOR_GOING_DOWN: [&str; 9] =
     ["downgrad", "revert", "roll back", "rollback", "back to", " lower", "relax", " pin ", " pinn"];
 
-pub fn judge(survey: &Survey, trust: &Trust, purpose: &Purpose) -> Vec<Finding> {
-    let mut findings = survey.broken.iter().map(|(path, fault)| broken(path, fault)).collect_vec();
-    let moves = survey.moves().collect_vec();
-    for file in &survey.files {
+pub fn all(changes: &ManifestChanges, trust: &Trust, purpose: &Purpose) -> Vec<Finding> {
+    let mut findings = changes.broken.iter().map(|(path, error)| broken(path, error)).collect_vec();
+    let changed_dependencies = changes.changed_dependencies().collect_vec();
+    for file in &changes.files {
         let indexes = untrusted_indexes(file, trust);
         for now in &file.new.dependencies {
-            let Some(it) = moves.iter().find(|it| std::ptr::eq(it.now, now)) else {
+            let Some(it) = changed_dependencies.iter().find(|it| std::ptr::eq(it.now, now)) else {
                 findings.extend(mismatch(file, now));
                 continue;
             };
             let here = |finding: Finding| finding.at(&file.path, file.line_of(now));
-            let place = now.url().and_then(Place::of);
+            let place = now.url().and_then(Address::of);
             if let Some(place) = place.as_ref().filter(|place| !trust.covers(place)) {
                 findings.push(here(untrusted(&format!("`{}` comes", now.name), place)));
             } else if it.before.is_some() || indexes.is_empty() {
@@ -79,26 +79,26 @@ fn merged(findings: Vec<Finding>) -> Vec<Finding> {
     kept
 }
 
-fn broken(path: &str, fault: &Fault) -> Finding {
+fn broken(path: &str, error: &ParseError) -> Finding {
     BROKEN
         .finding(
             format!("`{path}` no longer parses"),
-            format!("The parser stops here: {}.", fault.message),
+            format!("The parser stops here: {}.", error.message),
         )
-        .at(path, fault.line)
+        .at(path, error.line)
         .because("It parsed before this change, and every tool that reads it will now fail.")
         .fixed_by("Mend the syntax on this line or just before it.")
 }
 
-fn untrusted_indexes(file: &File, trust: &Trust) -> Vec<Finding> {
+fn untrusted_indexes(file: &ChangedManifest, trust: &Trust) -> Vec<Finding> {
     let findings = file.new.indexes.iter().filter_map(|index| {
-        let place = Place::of(&index.url).filter(|place| !trust.covers(place))?;
+        let place = Address::of(&index.url).filter(|place| !trust.covers(place))?;
         Some(untrusted("Packages may now come", &place).at(&file.path, index.line))
     });
     findings.collect()
 }
 
-fn untrusted(subject: &str, place: &Place) -> Finding {
+fn untrusted(subject: &str, place: &Address) -> Finding {
     let owner = place.owner();
     UNTRUSTED
         .finding(
@@ -115,11 +115,11 @@ fn untrusted(subject: &str, place: &Place) -> Finding {
         ))
 }
 
-fn mismatch(file: &File, now: &Dependency) -> Option<Finding> {
+fn mismatch(file: &ChangedManifest, now: &Dependency) -> Option<Finding> {
     let locks = file.lock.as_ref().filter(|_| file.is_mismatched(now))?;
     let (name, lockfile, wanted) = (&now.name, &locks.path, summary::entry(now));
     let locked = locks.new.versions_of(name);
-    let locked = crate::checks::some_of(locked.iter().rev(), 3);
+    let locked = crate::checks::short_code_list(locked.iter().rev(), 3);
     let found = match locked.as_str() {
         _ if locks.new.lacks_code_of(now) => {
             "a checksum only of its `go.mod`, not of its code".into()
@@ -145,8 +145,8 @@ fn mismatch(file: &File, now: &Dependency) -> Option<Finding> {
     })
 }
 
-fn direct(it: &Move, place: Place) -> Option<Finding> {
-    let was_there = it.before.and_then(Dependency::url).and_then(Place::of);
+fn direct(it: &ChangedDependency, place: Address) -> Option<Finding> {
+    let was_there = it.before.and_then(Dependency::url).and_then(Address::of);
     was_there.is_none_or(|before| before.owner() != place.owner()).then(|| {
         DIRECT
             .finding(
@@ -161,7 +161,7 @@ fn direct(it: &Move, place: Place) -> Option<Finding> {
 }
 
 /// A project that leaves its other versions as loose has made its choice.
-fn unpinned(Move { file, now, is_new, .. }: &Move) -> Option<Finding> {
+fn unpinned(ChangedDependency { file, now, is_new, .. }: &ChangedDependency) -> Option<Finding> {
     let is_chosen = |it: &Dependency| {
         it.source == Source::Registry && it.locking != Locking::Never && it.scope != Scope::Override
     };
@@ -197,7 +197,7 @@ fn unpinned(Move { file, now, is_new, .. }: &Move) -> Option<Finding> {
     Some(finding.fixed_by("Name the exact version that was tested, or for an action its commit."))
 }
 
-fn jump(it: &Move, purpose: &Purpose) -> Option<Finding> {
+fn jump(it: &ChangedDependency, purpose: &Purpose) -> Option<Finding> {
     let is_routine = match it.now.scope {
         Scope::Indirect => true,
         // A change that sets out to update its tools needs no telling that it did.
@@ -216,7 +216,7 @@ fn jump(it: &Move, purpose: &Purpose) -> Option<Finding> {
     })
 }
 
-fn downgrade(it: &Move, purpose: &Purpose) -> Option<Finding> {
+fn downgrade(it: &ChangedDependency, purpose: &Purpose) -> Option<Finding> {
     let is_silent = it.now.scope != Scope::Indirect && it.is_downgrade();
     (is_silent && !is_announced(it.now, purpose)).then(|| {
         DOWNGRADE

@@ -12,15 +12,15 @@ const SKEW_SECONDS: i64 = 24 * 60 * 60;
 const MAX_COMMITS: &str = "--max-count=1000";
 const MAX_BLAMED_EDITS: usize = 100;
 
-pub struct Past<'a> {
+pub struct RecentCommits<'a> {
     git: &'a Git,
     base: &'a Oid,
     /// Newest first.
-    steps: Vec<Step>,
+    commits: Vec<PastCommit>,
 }
 
 /// A commit, with the files that it touched.
-pub struct Step {
+pub struct PastCommit {
     id: Oid,
     time: i64,
     /// Not masked, since few of a thousand are ever shown.
@@ -29,17 +29,18 @@ pub struct Step {
     pub paths: Vec<String>,
 }
 
-impl<'a> Past<'a> {
+impl<'a> RecentCommits<'a> {
     /// What led up to `base`, apart from the commits in `stacked`.
     pub fn read(git: &'a Git, base: &'a Oid, stacked: &[Commit]) -> Result<Self, Error> {
         let window = max_age(git.time_of(base)?.unwrap_or_default(), WINDOW_SECONDS);
-        let mut steps = Step::log(git, &[MAX_COMMITS, "--no-merges", &window, base.as_str()])?;
-        steps.retain(|step| stacked.iter().all(|own| own.id != step.id));
-        Ok(Self { git, base, steps })
+        let mut commits =
+            PastCommit::log(git, &[MAX_COMMITS, "--no-merges", &window, base.as_str()])?;
+        commits.retain(|commit| stacked.iter().all(|own| own.id != commit.id));
+        Ok(Self { git, base, commits })
     }
 
-    pub fn touching(&self, path: &str) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(move |step| step.paths.iter().any(|touched| touched == path))
+    pub fn touching(&self, path: &str) -> impl Iterator<Item = &PastCommit> {
+        self.commits.iter().filter(move |commit| commit.paths.iter().any(|touched| touched == path))
     }
 
     /// Those of `suspects` whose lines `diff` replaces or removes, each with these lines.
@@ -47,11 +48,11 @@ impl<'a> Past<'a> {
         &self,
         path: &str,
         diff: &Diff,
-        suspects: &[&'s Step],
-    ) -> Vec<(&'s Step, String)> {
+        suspects: &[&'s PastCommit],
+    ) -> Vec<(&'s PastCommit, String)> {
         let edits = diff.edits.iter().filter(|edit| !edit.old.is_empty()).take(MAX_BLAMED_EDITS);
         let ranges = edits.map(|e| format!("-L{},+{}", e.old.start, e.old.len())).collect_vec();
-        let oldest = suspects.iter().map(|step| step.time).min();
+        let oldest = suspects.iter().map(|commit| commit.time).min();
         let Some(oldest) = oldest.filter(|_| !ranges.is_empty()) else { return Vec::new() };
         let window = max_age(oldest, SKEW_SECONDS);
         let first = ["blame", "--incremental", "--no-ignore-revs-file", "--no-textconv"];
@@ -68,20 +69,17 @@ impl<'a> Past<'a> {
             0 | 1 => start.to_string(),
             _ => format!("{start}-{}", start + count - 1),
         };
-        let with_lines = |&step: &&'s Step| {
-            Some((step, runs.get(&step.id)?.iter().sorted().take(8).map(worded).join(", ")))
+        let with_lines = |&commit: &&'s PastCommit| {
+            Some((commit, runs.get(&commit.id)?.iter().sorted().take(8).map(worded).join(", ")))
         };
         suspects.iter().filter_map(with_lines).take(5).collect()
     }
 }
 
-impl Step {
+impl PastCommit {
     /// In their order.
-    pub fn of<'c>(
-        git: &Git,
-        commits: impl Iterator<Item = &'c Commit>,
-    ) -> Result<Vec<Self>, Error> {
-        let ids = commits.map(|commit| commit.id.as_str());
+    pub fn of<'c>(git: &Git, wanted: impl Iterator<Item = &'c Commit>) -> Result<Vec<Self>, Error> {
+        let ids = wanted.map(|commit| commit.id.as_str());
         Self::log(git, &["--no-walk=unsorted"].into_iter().chain(ids).collect_vec())
     }
 
@@ -93,18 +91,18 @@ impl Step {
         let listing = git.call_with(&["log.showRoot=false"], args).fetching().text()?;
 
         // A commit has three fields, and then two for each file: `:MODES…` and its path.
-        let (mut fields, mut steps) = (listing.split('\0'), Vec::<Self>::new());
+        let (mut fields, mut commits) = (listing.split('\0'), Vec::<Self>::new());
         while let Some(field) = fields.next().map(str::trim_start) {
-            if let Some(step) = steps.last_mut().filter(|_| field.starts_with(':')) {
-                step.paths.extend(fields.next().map(str::to_owned));
+            if let Some(commit) = commits.last_mut().filter(|_| field.starts_with(':')) {
+                commit.paths.extend(fields.next().map(str::to_owned));
             } else if let Some(id) = Oid::parse(field)
                 && let Some((time, subject)) = fields.next_tuple()
             {
                 let (time, subject) = (time.parse().unwrap_or_default(), subject.to_owned());
-                steps.push(Self { id, time, subject, paths: Vec::new() });
+                commits.push(Self { id, time, subject, paths: Vec::new() });
             }
         }
-        Ok(steps)
+        Ok(commits)
     }
 }
 

@@ -34,8 +34,8 @@ impl TestLocations {
         let with_it = self.0.iter().filter(|it| it.paths.contains(&file.path));
         let tested = Habit::of(with_it.clone(), Role::Test).kept;
         let times = with_it.flat_map(|it| it.paths_of(Role::Test)).counts();
-        let (home, times) = times.into_iter().max_by_key(|&(path, times)| (times, path))?;
-        let exists = context.code.paths().is_ok_and(|paths| paths.iter().any(|it| it == home));
-        (times >= 2 && 2 * times > tested && exists).then_some(home)
+        let (test_file, times) = times.into_iter().max_by_key(|&(path, times)| (times, path))?;
+        let exists = context.code.paths().is_ok_and(|paths| paths.iter().any(|it| it == test_file));
+        (times >= 2 && 2 * times > tested && exists).then_some(test_file)
     }
 }

@@ -1,15 +1,15 @@
-//! A reader's prompt: a prefix that all readers of a part share, and then its role and subjects.
+//! A reader's prompt: a prefix that all readers of a batch share, and then its role and lenses.
 
 use std::collections::HashSet;
 
 use itertools::Itertools;
 
 use super::answer::Reported;
-use super::last_review::Reviewed;
+use super::batch::Batch;
+use super::last_review::EarlierReview;
 use super::lens::{self, Assignment, Lead};
-use super::parts::Part;
 use super::reader::{Reader, Role};
-use super::{Engine, Subject};
+use super::{AssignedLens, Engine};
 use crate::checks::Context;
 use crate::engine::conversation;
 use crate::finding::Class;
@@ -23,43 +23,43 @@ const MAX_MATERIAL_BYTES: usize = 128 << 10;
 const NO_EDITOR: &str =
     "\nThis time no editor follows you, so leave out what a busy author would not act on.\n";
 
-/// A part, with what else its readers' prompts depend on.
+/// A batch, with what else its readers' prompts depend on.
 #[derive(Clone, Copy)]
-pub struct Reading<'r, 'a> {
-    pub part: &'r Part<'a>,
+pub struct BatchToRead<'r, 'a> {
+    pub batch: &'r Batch<'a>,
     pub is_first: bool,
-    pub earlier: Option<&'r Reviewed>,
+    pub earlier: Option<&'r EarlierReview>,
     pub halvings: u32,
 }
 
-/// What every reader of a part starts with.
-pub fn shared(engine: &Engine, reading: &Reading) -> PromptText {
-    let Reading { part, earlier, halvings, .. } = *reading;
+/// What every reader of a batch starts with.
+pub fn shared(engine: &Engine, reading: &BatchToRead) -> PromptText {
+    let BatchToRead { batch, earlier, halvings, .. } = *reading;
     let gate = engine.context.gate();
     text![
         text![
             include_str!("ground_rules.md"),
             conversation::LOOKUPS,
             "\n",
-            rule_ids(gate, engine.subjects)
+            rule_ids(gate, engine.lenses)
         ],
         text![conversation::language(gate), purpose(gate)],
         match earlier {
-            Some(earlier) => earlier.briefing(gate, part, MAX_LISTED_FILES >> halvings),
-            None => other_files(gate, part, MAX_LISTED_FILES >> halvings),
+            Some(earlier) => earlier.prompt_section(gate, batch, MAX_LISTED_FILES >> halvings),
+            None => other_files(gate, batch, MAX_LISTED_FILES >> halvings),
         },
-        text![conversation::changed_data(gate), "# The change\n\n", part.text(gate)],
+        text![conversation::changed_data(gate), "# The change\n\n", batch.text(gate)],
     ]
 }
 
 /// `known` is what the reader before this one found, if there was one.
 pub fn task(
     engine: &Engine,
-    reading: &Reading,
+    reading: &BatchToRead,
     reader: &Reader,
     known: Option<&[Reported]>,
 ) -> PromptText {
-    let Reading { part, is_first, halvings, .. } = *reading;
+    let BatchToRead { batch, is_first, halvings, .. } = *reading;
     let (context, gate) = (engine.context, engine.context.gate());
     let [investigator, second] =
         [include_str!("investigator.md"), include_str!("second_reader.md")];
@@ -69,16 +69,16 @@ pub fn task(
         Role::OnlyReader => text![investigator, "\nThen take a second role. ", second, NO_EDITOR],
         Role::Specialist => "Other readers have the other subjects. Go deep on yours.\n".into(),
     };
-    let shown: HashSet<_> = part.files().map(|file| file.path.as_str()).collect();
+    let shown: HashSet<_> = batch.files().map(|file| file.path.as_str()).collect();
     let mut said = HashSet::new();
-    let subjects = reader.subjects_in(part, is_first).map(|subject| {
-        let notes = notes(gate, subject, |path| shown.contains(path), &mut said);
-        brief(context, subject, reader.role, notes.clipped(MAX_MATERIAL_BYTES >> halvings))
+    let lenses = reader.lenses_in(batch, is_first).map(|assigned| {
+        let notes = notes(gate, assigned, |path| shown.contains(path), &mut said);
+        brief(context, assigned, reader.role, notes.clipped(MAX_MATERIAL_BYTES >> halvings))
     });
     let known = known.map(|it| it.iter().map(Reported::label).collect_vec());
     text![
         known.map(|known| text![found_so_far(gate, &known), include_str!("handover.md"), "\n"]),
-        text!["# Your role\n\n", role, PromptText::join(subjects, "")],
+        text!["# Your role\n\n", role, PromptText::join(lenses, "")],
     ]
 }
 
@@ -97,11 +97,11 @@ fn found_so_far(gate: PromptGate, found: &[String]) -> PromptText {
 /// What a lens has to tell about the files that `is_shown` picks. What has been `said` is left out.
 pub fn notes(
     gate: PromptGate,
-    subject: &Subject,
+    assigned: &AssignedLens,
     is_shown: impl Fn(&str) -> bool,
     said: &mut HashSet<PromptText>,
 ) -> PromptText {
-    let texts = match subject.assignment {
+    let texts = match assigned.assignment {
         Assignment::Whole(material) => vec![material.clone()],
         Assignment::Files { leads, .. } => {
             let applies = |lead: &&Lead| lead.path.as_deref().is_none_or(&is_shown);
@@ -111,12 +111,12 @@ pub fn notes(
     PromptText::join(texts.into_iter().filter(|text| said.insert(text.clone())), "\n\n")
 }
 
-fn brief(context: &Context, subject: &Subject, role: Role, notes: PromptText) -> PromptText {
-    let (lens, gate) = (subject.lens, context.gate());
+fn brief(context: &Context, assigned: &AssignedLens, role: Role, notes: PromptText) -> PromptText {
+    let (lens, gate) = (assigned.lens, context.gate());
     let rules = lens.rules.iter().copied().filter(|it| !it.is_opt_in);
     let brief = match role {
         Role::Specialist => text![lens.brief.trim(), "\n\n", gate.prose(lens::rule_list(rules))],
-        _ => lens.gist().into(),
+        _ => lens.brief_summary().into(),
     };
     text![
         text!["\n# Your subject: ", lens.id, "\n\n", brief, "\n"],
@@ -125,35 +125,35 @@ fn brief(context: &Context, subject: &Subject, role: Role, notes: PromptText) ->
     ]
 }
 
-/// Their names say enough, and their summaries would be as long as many a change.
-fn rule_ids(gate: PromptGate, subjects: &[Subject]) -> PromptText {
-    let line = |subject: &Subject| {
-        let rules = subject.lens.rules.iter().filter(|it| !it.is_opt_in);
+/// Only the ids: they say enough, and the summaries would be longer than most changes.
+fn rule_ids(gate: PromptGate, lenses: &[AssignedLens]) -> PromptText {
+    let line = |assigned: &AssignedLens| {
+        let rules = assigned.lens.rules.iter().filter(|it| !it.is_opt_in);
         let ids = rules
             .map(|it| format!("{}{}", it.id, if it.class == Class::Optional { "*" } else { "" }))
             .join(", ");
-        (!ids.is_empty()).then(|| text!["- ", subject.lens.id, ": ", gate.name(&ids), "\n"])
+        (!ids.is_empty()).then(|| text!["- ", assigned.lens.id, ": ", gate.name(&ids), "\n"])
     };
-    let lines = PromptText::join(subjects.iter().filter_map(line), "");
+    let lines = PromptText::join(lenses.iter().filter_map(line), "");
     text!["# Rules\n\nOne with a star can only be optional.\n", lines, "\n"]
 }
 
 /// What the change says of itself.
 pub fn purpose(gate: PromptGate) -> PromptText {
     let Change { purpose, commits, .. } = gate.change();
-    let subjects = commits.iter().take(MAX_LISTED_COMMITS).map(|it| gate.prose(&it.subject));
+    let headlines = commits.iter().take(MAX_LISTED_COMMITS).map(|it| gate.prose(&it.subject));
     let is_stated = purpose.title_is_stated && purpose.description_is_stated;
     text![
-        conversation::said("Title", gate.prose(&purpose.title)),
-        conversation::said("Description", gate.prose(&purpose.description)),
+        conversation::quoted_section("Title", gate.prose(&purpose.title)),
+        conversation::quoted_section("Description", gate.prose(&purpose.description)),
         (!is_stated).then_some("(There is no pull request. Text that was not given comes from the branch's name and its commits.)\n\n"),
-        purpose.description_is_stated.then(|| conversation::said("Commits", PromptText::join(subjects, "\n"))),
+        purpose.description_is_stated.then(|| conversation::quoted_section("Commits", PromptText::join(headlines, "\n"))),
     ]
 }
 
 /// A map of the rest of the change.
-pub fn other_files(gate: PromptGate, part: &Part, most: usize) -> PromptText {
-    let others = part.others(gate.change());
+pub fn other_files(gate: PromptGate, batch: &Batch, most: usize) -> PromptText {
+    let others = batch.others(gate.change());
     let line = |file: &&FileChange| match &file.content {
         Content::Lines(diff) => text![
             gate.name(&file.path),
@@ -174,7 +174,7 @@ pub fn other_files(gate: PromptGate, part: &Part, most: usize) -> PromptText {
     };
     let more = others.len().checked_sub(most).filter(|&more| more > 0);
     text![(!others.is_empty()).then(|| text![
-        if part.files().next().is_none() {
+        if batch.files().next().is_none() {
             "# Changed files\n\n"
         } else {
             "# Also changed, and not shown here\n\n"

@@ -2,17 +2,17 @@
 
 use itertools::Itertools;
 
-use super::Reviewed;
+use super::EarlierReview;
+use crate::engine::batch::Batch;
 use crate::engine::conversation::clipped;
-use crate::engine::parts::Part;
 use crate::repo::prompt::{PromptGate, PromptText, text};
 use crate::report::KeptFinding;
 
 const MAX_BODY_BYTES: usize = 400;
 
-impl Reviewed {
+impl EarlierReview {
     /// It takes the place of the map of the other files, and names at `most` as many.
-    pub fn briefing(&self, gate: PromptGate, part: &Part, most: usize) -> PromptText {
+    pub fn prompt_section(&self, gate: PromptGate, batch: &Batch, most: usize) -> PromptText {
         let place = |path: Option<&str>| path.map_or("The whole change".into(), |it| gate.name(it));
         let kept = self.kept.iter().flatten();
         let kept = kept.map(|it| text![place(it.path()), ": ", gate.prose(&it.title)]);
@@ -26,7 +26,7 @@ impl Reviewed {
         });
         text![
             "# Since the last review\n\nYou are shown only what was edited since. Judge that, and what it does to the rest, which you can look up.\n\n",
-            list("Also changed:", by_folder(gate, part, most)),
+            list("Also changed:", by_folder(gate, batch, most)),
             list(
                 "No longer defined, and still used:",
                 self.lost_names.iter().map(|it| gate.name(it))
@@ -45,9 +45,9 @@ fn list(heading: &'static str, items: impl IntoIterator<Item = PromptText>) -> P
     text![(!items.is_empty()).then(|| text![heading, "\n", items, "\n"])]
 }
 
-/// The changed files outside `part`, a line for each folder.
-fn by_folder(gate: PromptGate, part: &Part, most: usize) -> Vec<PromptText> {
-    let others = part.others(gate.change()).into_iter();
+/// The changed files outside `batch`, a line for each folder.
+fn by_folder(gate: PromptGate, batch: &Batch, most: usize) -> Vec<PromptText> {
+    let others = batch.others(gate.change()).into_iter();
     let more = others.len().checked_sub(most).filter(|&more| more > 0);
     let paths = others.take(most).map(|it| it.path.rsplit_once('/').unwrap_or((".", &it.path)));
     let folders = paths.into_group_map().into_iter().sorted().map(|(folder, names)| {

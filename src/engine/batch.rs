@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::risk::risk;
 use crate::checks::words_of;
-use crate::engine::conversation::{abridge, fitting, framed, tokens};
+use crate::engine::conversation::{abridge, file_block, fitting, tokens};
 use crate::finding::Anchor;
 use crate::repo::change::{Change, Edit, FileChange, Side, Status};
 use crate::repo::code::Code;
@@ -20,23 +20,23 @@ pub const MAX_FUNCTION_LINES: usize = 40;
 /// Of a deleted file, the start says enough.
 const DELETED_FILE_TOKENS: usize = 1_500;
 /// A name that more files define, such as `new`, ties nothing together.
-const MAX_NAMESAKES: usize = 3;
+const MAX_DEFINING_FILES: usize = 3;
 /// Stands in a diff for the lines that are not read again.
 pub const READ_BEFORE: &str = "... (as at the last review)";
 
 #[derive(Clone, Default)]
-pub struct Part<'a> {
-    pieces: Vec<Piece<'a>>,
+pub struct Batch<'a> {
+    file_diffs: Vec<FileDiff<'a>>,
 }
 
-/// A file's diff, or some of one that is too large for a part.
+/// A file's diff, or some of one that is too large for a batch.
 #[derive(Clone)]
-pub struct Piece<'a> {
+pub struct FileDiff<'a> {
     pub file: &'a FileChange,
     pub lines: Vec<PromptText>,
 }
 
-impl<'a> Piece<'a> {
+impl<'a> FileDiff<'a> {
     /// All that its file defines.
     pub fn defined_names(&self, code: &Code) -> Vec<String> {
         let outline = code.outline(&self.file.path, Side::New);
@@ -52,15 +52,15 @@ impl<'a> Piece<'a> {
     }
 }
 
-impl<'a> Part<'a> {
+impl<'a> Batch<'a> {
     pub fn files(&self) -> impl Iterator<Item = &'a FileChange> {
-        self.pieces.iter().map(|piece| piece.file)
+        self.file_diffs.iter().map(|file_diff| file_diff.file)
     }
 
     /// Whether it has the edits of that place's file, or after a push the place itself.
     pub fn shows(&self, at: &Anchor) -> bool {
-        self.pieces.iter().filter(|piece| piece.file.path == at.path).any(
-            |Piece { lines, .. }| {
+        self.file_diffs.iter().filter(|file_diff| file_diff.file.path == at.path).any(
+            |FileDiff { lines, .. }| {
                 lines.iter().all(|line| line.as_str() != READ_BEFORE)
                     || lines.iter().any(|line| number(line, at.side) == Some(at.line))
             },
@@ -80,84 +80,91 @@ impl<'a> Part<'a> {
     }
 
     pub fn text(&self, gate: PromptGate) -> PromptText {
-        PromptText::join(self.pieces.iter().map(|it| framed(gate, it.file, &it.lines)), "\n")
+        PromptText::join(
+            self.file_diffs.iter().map(|it| file_block(gate, it.file, &it.lines)),
+            "\n",
+        )
     }
 
     pub fn tokens(&self) -> usize {
-        self.pieces.iter().map(|piece| tokens(&piece.lines)).sum()
+        self.file_diffs.iter().map(|file_diff| tokens(&file_diff.lines)).sum()
     }
 
-    /// The same content in two parts, for a model whose window it overflowed.
+    /// The same content in two batches, for a model whose window it overflowed.
     pub fn halves(&self) -> Option<[Self; 2]> {
-        let halves = match self.pieces.as_slice() {
+        let halves = match self.file_diffs.as_slice() {
             [] => return None,
-            [Piece { lines, .. }] if lines.len() < 20 => return None,
-            [Piece { file, lines }] => {
+            [FileDiff { lines, .. }] if lines.len() < 20 => return None,
+            [FileDiff { file, lines }] => {
                 let (first, second) = lines.split_at(lines.len() / 2);
-                [first, second].map(|lines| vec![Piece { file, lines: lines.to_vec() }])
+                [first, second].map(|lines| vec![FileDiff { file, lines: lines.to_vec() }])
             }
-            pieces => {
-                let (first, second) = pieces.split_at(pieces.len() / 2);
+            file_diffs => {
+                let (first, second) = file_diffs.split_at(file_diffs.len() / 2);
                 [first.to_vec(), second.to_vec()]
             }
         };
-        Some(halves.map(|pieces| Self { pieces }))
+        Some(halves.map(|file_diffs| Self { file_diffs }))
     }
 }
 
-/// At least one part, and the riskiest first.
+/// At least one batch, and the riskiest first.
 pub fn divide<'a>(
     gate: PromptGate,
-    mut pieces: Vec<Piece<'a>>,
+    mut file_diffs: Vec<FileDiff<'a>>,
     max_tokens: usize,
-) -> Vec<Part<'a>> {
-    pieces.sort_by_key(|it| it.file.role);
-    let sizes = pieces.iter().map(|piece| tokens(&piece.lines)).collect_vec();
+) -> Vec<Batch<'a>> {
+    file_diffs.sort_by_key(|it| it.file.role);
+    let sizes = file_diffs.iter().map(|file_diff| tokens(&file_diff.lines)).collect_vec();
     if sizes.iter().sum::<usize>() <= max_tokens {
-        return vec![Part { pieces }];
+        return vec![Batch { file_diffs }];
     }
-    let groups = groups(&sizes, references(&pieces, gate.code()), max_tokens).into_iter();
-    let groups =
-        groups.sorted_by_cached_key(|it| Reverse(it.iter().map(|&n| risk(pieces[n].file)).max()));
+    let groups = groups(&sizes, references(&file_diffs, gate.code()), max_tokens).into_iter();
+    let groups = groups
+        .sorted_by_cached_key(|it| Reverse(it.iter().map(|&n| risk(file_diffs[n].file)).max()));
     // Each with the room that it has left.
-    let mut parts = Vec::<(Part, usize)>::new();
+    let mut batches = Vec::<(Batch, usize)>::new();
     for group in groups {
         let size: usize = group.iter().map(|&n| sizes[n]).sum();
-        let members = group.iter().map(|&n| pieces[n].clone());
-        match (parts.iter_mut().find(|(_, room)| size <= *room), max_tokens.checked_sub(size)) {
-            (Some((part, room)), _) => {
-                part.pieces.extend(members);
+        let members = group.iter().map(|&n| file_diffs[n].clone());
+        match (batches.iter_mut().find(|(_, room)| size <= *room), max_tokens.checked_sub(size)) {
+            (Some((batch, room)), _) => {
+                batch.file_diffs.extend(members);
                 *room -= size;
             }
-            (None, Some(room)) => parts.push((Part { pieces: members.collect() }, room)),
+            (None, Some(room)) => batches.push((Batch { file_diffs: members.collect() }, room)),
             (None, None) => {
-                parts
-                    .extend(members.flat_map(|piece| cut_up(&piece, max_tokens)).map(|it| (it, 0)));
+                batches.extend(
+                    members
+                        .flat_map(|file_diff| split_file(&file_diff, max_tokens))
+                        .map(|it| (it, 0)),
+                );
             }
         }
     }
-    parts.into_iter().map(|(part, _)| part).collect()
+    batches.into_iter().map(|(batch, _)| batch).collect()
 }
 
-/// For each pair of pieces, how many of the names that one defines the other uses.
-fn references(pieces: &[Piece], code: &Code) -> HashMap<(usize, usize), usize> {
-    let defined = pieces.iter().enumerate().flat_map(|(index, piece)| {
-        let names = piece.defined_names(code).into_iter();
-        let stem = piece.file.name().split('.').next().unwrap_or_default().to_owned();
+/// For each pair of diffs, how many of the names that one defines the other uses.
+fn references(file_diffs: &[FileDiff], code: &Code) -> HashMap<(usize, usize), usize> {
+    let defined = file_diffs.iter().enumerate().flat_map(|(index, file_diff)| {
+        let names = file_diff.defined_names(code).into_iter();
+        let stem = file_diff.file.name().split('.').next().unwrap_or_default().to_owned();
         names.chain([stem]).unique().map(move |name| (name, index))
     });
-    let mut homes = defined.into_group_map();
-    homes.retain(|name, homes| name.len() > 3 && homes.len() <= MAX_NAMESAKES);
-    let uses = pieces.iter().enumerate().flat_map(|(user, piece)| {
-        let lines = piece.lines.iter().map(PromptText::as_str);
+    let mut defined_in = defined.into_group_map();
+    defined_in.retain(|name, defined_in| name.len() > 3 && defined_in.len() <= MAX_DEFINING_FILES);
+    let uses = file_diffs.iter().enumerate().flat_map(|(user, file_diff)| {
+        let lines = file_diff.lines.iter().map(PromptText::as_str);
         let words: HashSet<_> = lines.flat_map(words_of).collect();
-        let used = words.into_iter().filter_map(|word| homes.get(word)).flatten();
-        used.filter(move |&&home| home != user).map(move |&home| (user.min(home), user.max(home)))
+        let used = words.into_iter().filter_map(|word| defined_in.get(word)).flatten();
+        used.filter(move |&&definer| definer != user)
+            .map(move |&definer| (user.min(definer), user.max(definer)))
     });
     uses.counts()
 }
 
-/// Joins pieces along their strongest references first, while they fit together. Only a group of
+/// Joins diffs along their strongest references first, while they fit together. Only a group of
 /// one can be too large.
 fn groups(
     sizes: &[usize],
@@ -200,17 +207,19 @@ pub fn number(line: &PromptText, side: Side) -> Option<usize> {
     line.as_str().split_once('|')?.0.strip_prefix(signs)?.parse().ok()
 }
 
-fn cut_up<'a>(piece: &Piece<'a>, max_tokens: usize) -> Vec<Part<'a>> {
-    let (mut rest, mut parts) = (piece.lines.as_slice(), Vec::new());
+fn split_file<'a>(file_diff: &FileDiff<'a>, max_tokens: usize) -> Vec<Batch<'a>> {
+    let (mut rest, mut batches) = (file_diff.lines.as_slice(), Vec::new());
     while !rest.is_empty() {
         let fits = fitting(rest, max_tokens).max(1);
         // A cut between hunks is better than one through a function, if it is not much earlier.
         let gap = rest[..fits].iter().rposition(|line| line.as_str() == "...").map(|gap| gap + 1);
         let end = gap.filter(|&gap| fits < rest.len() && gap > fits / 2).unwrap_or(fits);
-        parts.push(Part { pieces: vec![Piece { file: piece.file, lines: rest[..end].to_vec() }] });
+        batches.push(Batch {
+            file_diffs: vec![FileDiff { file: file_diff.file, lines: rest[..end].to_vec() }],
+        });
         rest = &rest[end..];
     }
-    parts
+    batches
 }
 
 #[cfg(test)]
@@ -235,9 +244,9 @@ mod tests {
         with_code(&[], &after, |code| {
             let settings = Settings::default();
             let gate = PromptGate::new(code, &settings);
-            let pieces = || code.change().files.iter().filter_map(|it| Piece::of(gate, it));
+            let file_diffs = || code.change().files.iter().filter_map(|it| FileDiff::of(gate, it));
             let paths = |tokens| {
-                divide(gate, pieces().collect(), tokens).iter().map(Part::paths).collect_vec()
+                divide(gate, file_diffs().collect(), tokens).iter().map(Batch::paths).collect_vec()
             };
             assert_eq!(paths(10_000).len(), 1);
             assert_eq!(paths(900), [["a/money.py", "d/cart.py"], ["b/one.py", "c/two.py"]]);
