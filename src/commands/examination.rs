@@ -14,8 +14,8 @@ use crate::checks::import::Imported;
 use crate::checks::{Checked, Context, NotRun};
 use crate::engine::lens::{self, Assignment, Lens};
 use crate::engine::verify::{self, Verifier};
-use crate::engine::{self, Assessment, Continuity, Engine};
-use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason, lens_id};
+use crate::engine::{self, Assessment, Engine, IncrementalInputs};
+use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Reason};
 use crate::model::Models;
 use crate::repo::code::{Code, read_as_text};
 use crate::report::marker::posted_basis;
@@ -87,7 +87,8 @@ impl<'a> Examination<'a> {
                     (LensStatus::Ran, LensStatus::Skipped(NO_MODEL.into()))
                 }
             };
-            this.draft.lenses.push(LensOutcome { id: lens.id, title: lens.title, checks, model });
+            let Lens { id, title, properties, .. } = **lens;
+            this.draft.lenses.push(LensOutcome { id, title, checks, model, properties });
         }
         this.take_imported(&subject.imported);
         this
@@ -97,7 +98,7 @@ impl<'a> Examination<'a> {
     pub fn read(&mut self, models: &Models) {
         let assigned = lens::ALL.iter().zip(&self.assignments);
         let subjects = assigned.filter_map(|(lens, it)| {
-            Some(engine::Subject { lens, assignment: it.as_ref()?.as_ref().ok()? })
+            Some(engine::AssignedLens { lens, assignment: it.as_ref()?.as_ref().ok()? })
         });
         let subjects = subjects.collect_vec();
         let has_failed =
@@ -106,16 +107,16 @@ impl<'a> Examination<'a> {
             true => engine::Outcome::default(),
             false => Engine {
                 context: &self.context(),
-                subjects: &subjects,
-                has_every_subject: !has_failed,
+                lenses: &subjects,
+                has_every_lens: !has_failed,
                 effort: self.subject.selection.effort,
                 models,
-                continuity: self.continuity(),
+                incremental: self.continuity(),
             }
             .run(),
         };
         for (lens, assignment) in self.draft.lenses.iter_mut().zip(&self.assignments) {
-            let troubles = outcome.troubles.remove(lens.id).into_iter().flatten();
+            let troubles = outcome.failures.remove(lens.id).into_iter().flatten();
             match assignment {
                 Some(Ok(_)) => {
                     lens.model = troubles.fold(LensStatus::Ran, |part, it| it.after(part))
@@ -199,9 +200,9 @@ impl<'a> Examination<'a> {
         report
     }
 
-    fn continuity(&self) -> Continuity {
+    fn continuity(&self) -> IncrementalInputs {
         let Subject { change, selection, .. } = self.subject;
-        Continuity {
+        IncrementalInputs {
             inputs: self.subject.lasting_inputs(),
             posted: change.pull.as_ref().and_then(|pull| posted_basis(pull, self.draft.command)),
             is_from_scratch: selection.is_from_scratch,
@@ -244,9 +245,9 @@ impl<'a> Examination<'a> {
             ))),
             assignment: None,
         };
-        // Each thread costs memory. History waits longest for git, so it starts first.
+        // Each thread costs memory. The slow ones start first.
         let lenses = lens::ALL.iter().filter(|lens| self.subject.selects(lens));
-        let lenses = lenses.sorted_by_key(|lens| lens.id != lens_id::HISTORY).collect_vec();
+        let lenses = lenses.sorted_by_key(|lens| !lens.properties.is_slow_to_prepare).collect_vec();
         let prepared = pool::each(pool::cores(8) + 2, &lenses, |lens| {
             (lens.id, catch_unwind(AssertUnwindSafe(|| prepare(lens))).unwrap_or_else(crashed))
         });
@@ -283,10 +284,9 @@ impl<'a> Examination<'a> {
     }
 
     fn take_assessment(&mut self, assessment: Assessment) {
-        let has_run = |id| {
-            self.draft.lenses.iter().any(|lens| lens.id == id && lens.model == LensStatus::Ran)
-        };
-        let (has_scope, has_size) = (has_run(lens_id::SCOPE), has_run(lens_id::SIZE));
+        let ran = self.draft.lenses.iter().filter(|lens| lens.model == LensStatus::Ran);
+        let has_scope = ran.clone().any(|lens| lens.properties.judges_scope);
+        let has_size = ran.clone().any(|lens| lens.properties.judges_size);
         let discipline = &mut self.draft.discipline;
         discipline.scope =
             assessment.category.filter(|_| has_scope).map(|category| Scope { category });
@@ -307,7 +307,7 @@ impl<'a> Examination<'a> {
 }
 
 fn excuse_size(candidate: Candidate) -> Candidate {
-    candidate.and_then(|finding| match finding.lenses.contains(lens_id::SIZE) {
+    candidate.and_then(|finding| match finding.rule.kind == finding::Kind::Measure {
         true => Err(Box::new(Dropped { finding, reason: Reason::Mechanical })),
         false => Ok(finding),
     })

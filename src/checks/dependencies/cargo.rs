@@ -1,8 +1,8 @@
 //! `Cargo.toml` and `Cargo.lock`.
 
-use super::document::Node;
-use super::manifest::{Dependency, Ecosystem, Fault, Lock, Lockfile, Locking, Manifest, Scope};
+use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::Pin;
+use crate::checks::document::{Node, ParseError};
 use crate::repo::change::{Text, file_name};
 
 pub static CARGO: Ecosystem = Ecosystem {
@@ -20,12 +20,13 @@ pub static CONFIG: Ecosystem = Ecosystem::unlocked(
     |text| {
         let root = Node::toml(text)?;
         let sources = root.get("registries").iter().chain(root.get("source").iter());
-        let indexes = sources.filter_map(|it| it.any(&["index", "registry", "git"])?.as_index());
+        let indexes =
+            sources.filter_map(|it| Index::from_node(it.any(&["index", "registry", "git"])?));
         Ok(Manifest { indexes: indexes.collect(), ..Manifest::default() })
     },
 );
 
-fn parse(text: &Text) -> Result<Manifest, Fault> {
+fn parse(text: &Text) -> Result<Manifest, ParseError> {
     let root = Node::toml(text)?;
     let mut dependencies = Vec::new();
     let mut add = |table: &Node, scope, locking| {
@@ -62,7 +63,7 @@ fn entry(node: &Node, scope: Scope) -> Dependency {
     }
 }
 
-fn lock(text: &Text) -> Result<Lock, Fault> {
+fn lock(text: &Text) -> Result<Lock, ParseError> {
     let mut lock = Lock::default();
     for package in Node::toml(text)?.get("package").iter() {
         let name = &package.get("name").text;

@@ -3,22 +3,23 @@
 use std::collections::{HashMap, HashSet};
 
 use super::version::Pin;
+use crate::checks::document::{Node, ParseError};
 use crate::repo::change::Text;
 
 pub struct Ecosystem {
     /// Whether the file at this path is one of its manifests.
     pub owns: fn(&str) -> bool,
-    pub parse: fn(&Text) -> Result<Manifest, Fault>,
+    pub parse: fn(&Text) -> Result<Manifest, ParseError>,
     /// By preference.
     pub lockfiles: &'static [Lockfile],
-    /// Whether a requirement admits a version. `None` if either is beyond us.
+    /// Whether a requirement admits a version. `None` if either cannot be parsed.
     pub admits: fn(&str, &str) -> Option<bool>,
 }
 
 impl Ecosystem {
     pub const fn unlocked(
         owns: fn(&str) -> bool,
-        parse: fn(&Text) -> Result<Manifest, Fault>,
+        parse: fn(&Text) -> Result<Manifest, ParseError>,
     ) -> Self {
         Self { owns, parse, lockfiles: &[], admits: |_, _| None }
     }
@@ -26,16 +27,9 @@ impl Ecosystem {
 
 pub struct Lockfile {
     pub name: &'static str,
-    pub parse: fn(&Text) -> Result<Lock, Fault>,
+    pub parse: fn(&Text) -> Result<Lock, ParseError>,
     /// The command that brings it up to date.
     pub refresh: &'static str,
-}
-
-/// Why a file does not parse.
-#[derive(Debug)]
-pub struct Fault {
-    pub line: usize,
-    pub message: String,
 }
 
 #[derive(Debug, Default)]
@@ -51,6 +45,13 @@ pub struct Manifest {
 pub struct Index {
     pub url: String,
     pub line: usize,
+}
+
+impl Index {
+    /// `None` unless the node is a string that is not empty.
+    pub fn from_node(node: &Node) -> Option<Self> {
+        (!node.text.is_empty()).then(|| Self { url: node.text.clone(), line: node.line })
+    }
 }
 
 #[derive(Clone, Debug)]

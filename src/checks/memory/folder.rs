@@ -5,7 +5,9 @@ use std::{fs, io};
 
 use itertools::Itertools;
 
-use super::{Entry, Fault, INDEX, Lesson, Memory, TEAM_FOLDER, links, split_front_matter};
+use super::entry::{Entry, EntryError, INDEX, split_front_matter};
+use super::lesson::Lesson;
+use super::load::{Memory, OWN_FOLDER_NAME, TEAM_FOLDER, links};
 use crate::repo::change::Text;
 use crate::support::state::write_atomically;
 
@@ -48,9 +50,7 @@ impl Folder {
     }
 
     pub fn read(&self) -> Memory {
-        let mut memory = Memory::default();
-        memory.add_folder(if self.is_teams { TEAM_FOLDER } else { "your memory" }, &self.path);
-        memory
+        Memory::read_folder(if self.is_teams { TEAM_FOLDER } else { OWN_FOLDER_NAME }, &self.path)
     }
 
     /// Whether something else is already saved under the lesson's name.
@@ -89,7 +89,7 @@ impl Folder {
         let name = lesson.file_name();
         let text = self.text_of(&name)?.and_then(|text| Text::decode(text.as_bytes()));
         match text.as_ref().map(|text| Entry::parse(&name, text.raw())) {
-            Some(Err(Fault::Newer)) => Err(FolderError::Newer(self.path.join(name))),
+            Some(Err(EntryError::Newer)) => Err(FolderError::Newer(self.path.join(name))),
             _ => Ok(text),
         }
     }

@@ -1,15 +1,15 @@
-//! Words a rule to be remembered, and what it does to a check.
+//! Writes the text of a new entry.
 
 use itertools::Itertools;
 
-use super::{Entry, VERSION};
-use crate::finding::{Candidate, Class, Dropped, Finding, Kind, Origin, Reason, Rule};
+use super::entry::{About, Effect, VERSION};
+use crate::finding::{Kind, Origin, Rule};
 use crate::report::{Correction, Signal};
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
 
 const MAX_NAME_BYTES: usize = 60;
-const MAX_HOOK_CHARS: usize = 120;
+const MAX_SUMMARY_CHARS: usize = 120;
 
 /// An entry that is yet to be saved.
 #[derive(Clone, Debug)]
@@ -19,24 +19,6 @@ pub struct Lesson {
     pub why: Option<Redacted>,
     how: Option<Redacted>,
     about: Option<About>,
-}
-
-/// The findings that an entry was learnt from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct About {
-    /// Only the lens that has this rule is told.
-    pub rule: String,
-    /// `None` for findings about the whole change.
-    pub path: Option<String>,
-    /// What code does about it, since a check reads no prompt.
-    pub effect: Option<Effect>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    Drop,
-    Downgrade,
-    Reword,
 }
 
 impl Lesson {
@@ -99,9 +81,9 @@ impl Lesson {
     }
 
     pub(super) fn index_line(&self) -> String {
-        // A link in the hook would be taken for another entry.
-        let hook = self.hook().replace(['[', ']', '<', '>'], "");
-        format!("- [{}]({}) — {hook}", self.name, self.file_name())
+        // A link in the summary would be taken for another entry.
+        let summary = self.summary().replace(['[', ']', '<', '>'], "");
+        format!("- [{}]({}) — {summary}", self.name, self.file_name())
     }
 
     pub(super) fn front_matter(&self) -> String {
@@ -113,7 +95,7 @@ impl Lesson {
             metadata.extend(effect.map(|effect| ("effect", effect.name().to_owned())));
         }
         let metadata = metadata.iter().map(|(key, value)| format!("  {key}: {value}\n")).join("");
-        let (name, description) = (&self.name, string(&self.hook()));
+        let (name, description) = (&self.name, string(&self.summary()));
         format!("---\nname: {name}\ndescription: {description}\nmetadata:\n{metadata}---\n")
     }
 
@@ -123,52 +105,8 @@ impl Lesson {
         [self.rule.to_string()].into_iter().chain(why).chain(how).join("\n\n")
     }
 
-    fn hook(&self) -> String {
-        self.rule.split_whitespace().join(" ").chars().take(MAX_HOOK_CHARS).collect()
-    }
-}
-
-impl Effect {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Drop => "drop",
-            Self::Downgrade => "downgrade",
-            Self::Reword => "reword",
-        }
-    }
-
-    pub(super) fn named(name: &str) -> Option<Self> {
-        [Self::Drop, Self::Downgrade, Self::Reword].into_iter().find(|it| it.name() == name)
-    }
-}
-
-impl Entry {
-    /// A finding as this entry would have it.
-    pub(super) fn correct(&self, mut finding: Finding) -> Candidate {
-        let is_meant = |about: &&About| {
-            about.rule == finding.rule.id
-                && about.path.as_deref() == finding.path()
-                && finding.rule.kind != Kind::Secret
-        };
-        match self.about.as_ref().filter(is_meant).and_then(|about| about.effect) {
-            Some(Effect::Drop) => {
-                let reason = Reason::Remembered(self.name.clone());
-                return Err(Box::new(Dropped { finding, reason }));
-            }
-            Some(Effect::Downgrade) => finding.class = Class::Optional,
-            // A check's text names particulars, so the wording fits only under the same title.
-            Some(Effect::Reword) => {
-                let title = format!("“{}”", finding.title);
-                let lesson = self.body.rsplit("\n---\n").find(|lesson| lesson.contains(&title));
-                let lines = lesson.unwrap_or_default().lines();
-                let wording = lines.filter_map(|line| line.strip_prefix("> ")).join("\n");
-                if !wording.is_empty() {
-                    finding.body = wording.into();
-                }
-            }
-            None => {}
-        }
-        Ok(finding)
+    fn summary(&self) -> String {
+        self.rule.split_whitespace().join(" ").chars().take(MAX_SUMMARY_CHARS).collect()
     }
 }
 

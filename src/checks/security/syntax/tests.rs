@@ -4,6 +4,7 @@ use itertools::Itertools;
 use super::*;
 use crate::checks::security::CHECK;
 use crate::checks::testing::Case;
+use crate::finding::Class;
 
 /// A line that ends in `! sql` draws that finding as optional, and one in `!! sql` as a must.
 /// All others are near misses.
@@ -22,9 +23,9 @@ const CASES: [(&str, &str); 11] = [
 ];
 
 #[test]
-fn every_book_compiles() {
-    for book in &BOOKS {
-        assert_eq!(book.compile().err(), None, "{}", book.language);
+fn every_rule_set_compiles() {
+    for rule_set in &RULE_SETS {
+        assert_eq!(rule_set.compile().err(), None, "{}", rule_set.language);
     }
 }
 

@@ -7,12 +7,17 @@ use itertools::Itertools;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::TLS;
 use crate::checks::introduced::Occurrence;
-use crate::finding::{Class, Finding};
+use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::Text;
 use crate::repo::code::find_word;
 use crate::support::pattern::pattern;
+
+pub static TLS: Rule = Rule::check(
+    "tls-unverified",
+    Class::Must,
+    "The check of a server's certificate is switched off.",
+);
 
 /// How many lines above a setting are read for what the connection is.
 const NEARBY_LINES: usize = 10;
@@ -30,7 +35,7 @@ static DELIBERATE: LazyLock<Regex> = pattern!(
 
 /// Behind a switch for that purpose it is the operator's choice. Where anything else casts doubt
 /// on whether it always holds for a remote server, it is optional.
-pub fn judge(node: Node, text: &Text) -> Option<Occurrence> {
+pub fn classify(node: Node, text: &Text) -> Option<Occurrence> {
     if is_behind_a_switch(node, text) {
         return None;
     }
