@@ -69,6 +69,9 @@ pub enum NotRun {
     /// There is nothing to look at: "no manifest changed".
     #[error("{0}")]
     Skip(&'static str),
+    /// There may be something to look at, but it is out of reach. The report lists this as a gap.
+    #[error("{0}")]
+    Unavailable(&'static str),
     #[error(transparent)]
     Git(#[from] git::Error),
 }
@@ -82,7 +85,8 @@ impl From<Vec<Finding>> for Checked {
 impl From<&NotRun> for LensStatus {
     fn from(halt: &NotRun) -> Self {
         match halt {
-            NotRun::Skip(reason) => Self::Skipped((*reason).into()),
+            NotRun::Skip(reason) => Self::NotApplicable((*reason).into()),
+            NotRun::Unavailable(reason) => Self::Skipped((*reason).into()),
             NotRun::Git(error) => Self::Failed(error.to_string().into()),
         }
     }

@@ -73,10 +73,10 @@ impl<'a> Examination<'a> {
             lens::ALL.iter().zip(this.prepare(has_model))
         {
             // Why a lens in which no check ran has nothing from a model either, so far.
-            let unread = LensStatus::Skipped(match &assignment {
-                Some(Err(NotRun::Skip(reason))) => (*reason).into(),
-                _ => NO_MODEL.into(),
-            });
+            let unread = match &assignment {
+                Some(Err(not_run @ (NotRun::Skip(_) | NotRun::Unavailable(_)))) => not_run.into(),
+                _ => LensStatus::Skipped(NO_MODEL.into()),
+            };
             this.assignments.push(assignment);
             let (checks, model) = match checked {
                 _ if !subject.selects(lens) => (LensStatus::Unselected, LensStatus::Unselected),

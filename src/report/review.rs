@@ -119,7 +119,9 @@ pub enum Read {
     ByModel,
     /// Only checks did, for this reason.
     ByChecks(Redacted),
-    /// There was nothing to read, for this reason.
+    /// It has no changed lines, for this reason, so nothing was missed.
+    NothingToRead(Redacted),
+    /// It was passed over, for this reason.
     Skipped(Redacted),
     /// It should have been read and could not be, which makes the review incomplete.
     Failed(Redacted),
@@ -139,7 +141,9 @@ pub enum LensStatus {
     Ran,
     /// The lens has no such half.
     None,
-    /// There was nothing for it to look at, or no model was named.
+    /// The change has nothing for it to look at, so nothing was missed.
+    NotApplicable(Redacted),
+    /// It might have found something, but could not run. For example, no model was named.
     Skipped(Redacted),
     /// Flags or settings left the lens out.
     Unselected,

@@ -102,7 +102,7 @@ fn the_comment_is_posted_once_and_follows_each_push() {
     let (head, base) = (scene.pull.head(), scene.repo.git(&["rev-parse", "main"]));
     let names =
         [(&*head, "HEAD"), (&head[..9], "HEAD"), (&base[..9], "BASE"), (&first_head[..9], "FIRST")];
-    let lines = visible(&second).lines().filter(|line| !line.starts_with("- Skipped: "));
+    let lines = visible(&second).lines().filter(|line| !line.starts_with("- **Lenses that do not"));
     let text = lines.collect::<Vec<_>>().join("\n").replace(&scene.github.url(), "");
     insta::assert_snapshot!(names.iter().fold(text, |text, (id, name)| text.replace(id, name)));
     scene.writes_nothing(&model_flags(&model));

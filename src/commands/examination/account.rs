@@ -7,7 +7,7 @@ use crate::commands::Subject;
 use crate::engine::lens::{self, Lens};
 use crate::finding::lens_id;
 use crate::model::Models;
-use crate::repo::change::{Change, Content, FileChange, MAX_LINE_BYTES, Role, Unseen};
+use crate::repo::change::{Change, Content, FileChange, MAX_LINE_BYTES, Role, Unread, Unseen};
 use crate::repo::code::RuleFile;
 use crate::report::{Command, FileOutcome, LensOutcome, LensStatus, Read, Report};
 use crate::support::redact::Redacted;
@@ -51,6 +51,9 @@ impl Examination<'_> {
             }
             Content::Unread(reason) if reason.is_failure() => {
                 Read::Failed(reason.to_string().into())
+            }
+            Content::Unread(reason @ (Unread::Renamed | Unread::Empty | Unread::Undone)) => {
+                Read::NothingToRead(reason.to_string().into())
             }
             Content::Unread(reason) => Read::Skipped(reason.to_string().into()),
             Content::Lines(_) if let Some(unseen) = fails_gate => Read::Failed(

@@ -70,7 +70,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     };
     let stacked = change.stack.as_ref().map_or(&[][..], |stack| &stack.commits);
     let past = Past::read(git, base, stacked).map_err(|error| match git.is_partial() {
-        true => NotRun::Skip("this partial clone lacks the files of earlier commits"),
+        true => NotRun::Unavailable("this partial clone lacks the files of earlier commits"),
         false => error.into(),
     })?;
     let has_behaviour = |file: &FileChange| {

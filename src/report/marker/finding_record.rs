@@ -91,12 +91,15 @@ impl FindingRecord {
             let lens = report.lenses.iter().find(|lens| lens.id == id);
             lens.is_some_and(|lens| match if self.proven { &lens.checks } else { &lens.model } {
                 LensStatus::Ran | LensStatus::None => true,
-                LensStatus::Skipped(_) => self.proven || report.model.is_some(),
+                LensStatus::NotApplicable(_) | LensStatus::Skipped(_) => {
+                    self.proven || report.model.is_some()
+                }
                 _ => false,
             })
         };
         let file = report.files.iter().find(|file| Some(&file.path) == self.path.as_ref());
-        let was_read = file.is_none_or(|file| !matches!(file.read, Read::Skipped(_)));
+        let was_read =
+            file.is_none_or(|file| !matches!(file.read, Read::NothingToRead(_) | Read::Skipped(_)));
         report.is_complete() && self.lenses.iter().all(has_looked) && was_read
     }
 

@@ -349,7 +349,9 @@ impl<'a> From<&'a report::FileOutcome> for File<'a> {
         let (reviewed, reason) = match &file.read {
             Read::ByModel => (true, None),
             Read::ByChecks(reason) => (true, Some(reason.as_str())),
-            Read::Skipped(reason) | Read::Failed(reason) => (false, Some(reason.as_str())),
+            Read::NothingToRead(reason) | Read::Skipped(reason) | Read::Failed(reason) => {
+                (false, Some(reason.as_str()))
+            }
         };
         Self { path: &file.path, reviewed, reason }
     }
@@ -362,7 +364,10 @@ impl From<&report::LensOutcome> for Lens {
         let [checks, model] = halves.map(|half| match half {
             LensStatus::Ran => Half::Ran,
             LensStatus::None => Half::None,
-            LensStatus::Skipped(_) | LensStatus::Unselected | LensStatus::Waiting => Half::Skipped,
+            LensStatus::NotApplicable(_)
+            | LensStatus::Skipped(_)
+            | LensStatus::Unselected
+            | LensStatus::Waiting => Half::Skipped,
             LensStatus::Failed(_) => Half::Failed,
         });
         let reason = halves.into_iter().filter_map(gaps::reason).dedup().join("; ");

@@ -34,7 +34,7 @@ pub fn excerpt(first_line: usize, text: &str) -> Option<Excerpt> {
 
 /// A small change in which the model's half of every lens ended as `model`.
 fn plain(model: LensStatus, read: Read) -> Report {
-    let skipped = |reason: &str| LensStatus::Skipped(reason.into());
+    let skipped = |reason: &str| LensStatus::NotApplicable(reason.into());
     let fact = |topic, text: &str| Fact { lens: "size", topic, text: text.into() };
     let size =
         Size { total: 75, source: 50, band: Band::Target, threshold: 200, mechanical: false };

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::gaps::{Cause, gaps};
+use super::gaps::{self, GapKind, Subject};
 use super::{phrases, printable_json, url_path};
 use crate::finding::{Class, Finding, Rule, Side};
 use crate::report::Report;
@@ -94,9 +94,18 @@ fn location(path: &str, lines: Option<(usize, usize)>) -> Value {
 }
 
 fn notifications(report: &Report) -> Vec<Value> {
-    let gaps = gaps(report).into_iter().map(|gap| {
-        let level = if gap.cause == Cause::Failed { "error" } else { "note" };
-        (level, format!("{}: {}: {}", gap.cause.label(), gap.subject(str::to_owned), gap.reason))
+    let gaps = gaps::all(report).into_iter().map(|gap| {
+        let (level, label) = match gap.kind {
+            GapKind::Failed => ("error", "Failed"),
+            GapKind::ChecksOnly => ("note", "Checks only"),
+            _ => ("note", "Skipped"),
+        };
+        let subject = match (gap.subject, gap.names.as_slice()) {
+            (Subject::Lens, [only]) => format!("{only} lens"),
+            (Subject::Lens, all) => format!("{} lenses ({})", all.len(), all.join(", ")),
+            (Subject::File, _) => gap.paths(str::to_owned),
+        };
+        (level, format!("{label}: {subject}: {}", gap.reason))
     });
     let no_model = report.model.is_none().then(|| phrases::NO_MODEL.to_owned());
     let due = phrases::tasks_due(&report.due, str::to_owned)

@@ -7,7 +7,7 @@ mod subjects;
 use anstyle::{AnsiColor, Style};
 use page::{Page, paint};
 
-use super::gaps::{Cause, gaps, take_idle_lenses};
+use super::gaps::{self, GapKind};
 use super::{Options, one_line, phrases, posting};
 use crate::finding::{Class, Dropped, Finding};
 use crate::report::{Command, Report};
@@ -102,6 +102,9 @@ fn change(page: &mut Page, report: &Report) {
     if let Some(order) = phrases::reading_order(report, str::to_owned) {
         page.field(FAINT, "Reading order", &order);
     }
+    if let Some((label, lenses)) = gaps::not_applicable(report) {
+        page.field(FAINT, label, &lenses);
+    }
 }
 
 fn finding(page: &mut Page, finding: &Finding) {
@@ -155,27 +158,17 @@ fn dropped(page: &mut Page, dropped: &[Dropped]) {
 }
 
 fn not_looked_at(page: &mut Page, report: &Report) {
-    let mut gaps = gaps(report);
-    let had_nothing_to_read = report.files.is_empty() || report.recap.is_some();
-    if gaps.is_empty() || had_nothing_to_read && !report.has_failed() {
-        return;
+    let gaps = gaps::missed(report);
+    if !gaps.is_empty() {
+        page.heading("Not looked at");
     }
-    page.heading("Not looked at");
-    let idle = take_idle_lenses(&mut gaps);
     let mut previous = None;
     for gap in gaps {
-        let subject = one_line(&gap.subject(str::to_owned));
-        let subject = match gap.cause {
-            Cause::Failed => format!("{} {subject}", paint(ALARM, "FAILED")),
-            Cause::Skipped => subject,
-            Cause::ChecksOnly => format!("{subject} (checks only)"),
-        };
+        let (what, why) = gap.sentence(str::to_owned);
+        let what = paint(if gap.kind == GapKind::Failed { ALARM } else { PLAIN }, &what);
         let is_repeated = previous.replace(gap.reason) == Some(gap.reason);
-        let reason = if is_repeated { "for the same reason" } else { gap.reason };
-        page.hang("  - ", &format!("{subject}: {}", one_line(reason)));
-    }
-    if let Some(idle) = idle {
-        page.hang("  - ", &one_line(&idle));
+        let why = if is_repeated { "the reason is the same." } else { &why };
+        page.hang("  - ", &format!("{what} {}", one_line(why)));
     }
 }
 

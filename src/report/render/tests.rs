@@ -80,6 +80,28 @@ fn design_rules_and_history_have_a_section_only_where_they_found_something() {
 }
 
 #[test]
+fn only_what_was_missed_is_listed_as_not_looked_at() {
+    let mut report = checks_only();
+    report.files[1].read = crate::report::Read::NothingToRead("renamed without changes".into());
+    let options = Options { width: 100, ..options(false) };
+    for text in [plain_terminal(&report, &options), markdown(&report, &options).to_string()] {
+        let text = text.replace(['*', '`'], "");
+        for line in [
+            "Lenses that do not apply: dependencies, feedback\n",
+            "- Flags or settings left out the strategic-ddd lens.\n",
+            "- The bugs, rules and tactical-ddd lenses did not run: no model was named.\n",
+            "- docs/new logo.png was not read: binary file.\n",
+        ] {
+            assert!(text.contains(line), "{line}{text}");
+        }
+        assert!(!text.contains("no manifest changed") && !text.contains("renamed"), "{text}");
+    }
+    for text in [json(&report), sarif(&report)] {
+        assert!(text.contains("no manifest changed") && text.contains("renamed"), "{text}");
+    }
+}
+
+#[test]
 fn long_ids_and_a_shared_folder_are_shortened() {
     let mut report = checks_only();
     report.compared = format!("{}...{}", "a1".repeat(20), "b2".repeat(20)).into();

@@ -49,7 +49,7 @@ pub fn comment_after(
     let logic = report.model.is_none().then(|| format!("> **{}**", phrases::NO_MODEL));
     let header = join([header].into_iter().chain(logic));
     let mut room = Room { bytes: limit.saturating_sub(header.len() + FRAME_BYTES), ..Room::NONE };
-    let [gaps, idle] = pieces::not_looked_at(report).map(|list| room.lines(&list, limit / 8));
+    let gaps = room.lines(&pieces::not_looked_at(report), limit / 8);
     let synthesis = room.note(panel::synthesis(report));
 
     let headline = |finding: &Finding| {
@@ -97,7 +97,7 @@ pub fn comment_after(
         panel::low_confidence(doubtful.len(), join(doubtful.into_iter().map(|(_, text)| text))),
         folded("About the change", join([facts, section("Positive Observations", praise)])),
         section("Obstacles Encountered", obstacles),
-        section("Not Looked At", join([gaps, folded("Lenses that were skipped", idle)])),
+        section("Not Looked At", gaps),
         panel::no_approval(),
     ])
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{bullets, join, section};
 use crate::finding::{Class, Dropped, Finding};
-use crate::report::render::gaps::{Cause, gaps, take_idle_lenses};
+use crate::report::render::gaps::{self, GapKind};
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::{Options, phrases};
 use crate::report::{Discipline, Report};
@@ -65,23 +65,23 @@ pub fn findings<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     join(findings.into_iter().map(whole))
 }
 
-/// A row for each class that has findings, with their rules and places.
+/// A row for each class that has findings, with the titles and places of the first few.
 pub fn summary_table(findings: &[Finding]) -> String {
+    // A review's body is cut to fit by leaving out findings, so the table must stay small.
+    const MAX_TITLES: usize = 5;
     let row = |class| {
         let of_class = findings.iter().filter(|finding| finding.class == class).collect_vec();
-        let pattern = |rule| {
-            let of_rule = of_class.iter().filter(|finding| finding.rule.id == rule);
-            let places = of_rule.map(|finding| phrases::place(finding, code_span)).unique();
-            format!("{rule} ({})", phrases::some_of(places, 3))
-        };
-        let patterns =
-            of_class.iter().map(|finding| &*finding.rule.id).unique().map(pattern).join(", ");
-        let row = format!("| {} | {} | {} |", badge(class), of_class.len(), inert::cell(&patterns));
+        let titles = of_class.iter().take(MAX_TITLES).map(|finding| {
+            format!("{} · {}", inert::line(&finding.title), phrases::place(finding, code_span))
+        });
+        let more = of_class.len().saturating_sub(MAX_TITLES);
+        let titles = titles.chain((more > 0).then(|| format!("and {more} more"))).join("; ");
+        let row = format!("| {} | {} | {} |", badge(class), of_class.len(), inert::cell(&titles));
         (!of_class.is_empty()).then_some(row)
     };
     match phrases::CLASSES.into_iter().filter_map(row).join("\n") {
         rows if rows.is_empty() => rows,
-        rows => format!("| Severity | Count | Pattern |\n|---|--:|---|\n{rows}"),
+        rows => format!("| Severity | Count | Findings |\n|---|--:|---|\n{rows}"),
     }
 }
 
@@ -117,7 +117,8 @@ pub fn facts(report: &Report) -> String {
     });
     let order =
         phrases::reading_order(report, code_span).map(|it| format!("**Reading order:** {it}"));
-    bullets([phrases::extent(report)].into_iter().chain(topics).chain(order))
+    let lenses = gaps::not_applicable(report).map(|(label, ids)| format!("**{label}:** {ids}"));
+    bullets([phrases::extent(report)].into_iter().chain(topics).chain(order).chain(lenses))
 }
 
 /// Praise or obstacles.
@@ -125,16 +126,12 @@ pub fn remarks(remarks: &[Redacted]) -> String {
     bullets(remarks.iter().map(|remark| inert::blocks(remark)))
 }
 
-/// The gaps, and apart from them the lenses that were each skipped for a reason of their own.
-pub fn not_looked_at(report: &Report) -> [String; 2] {
-    let mut gaps = gaps(report);
-    let idle = take_idle_lenses(&mut gaps).map(|idle| format!("Skipped: {}", inert::line(&idle)));
-    let gaps = gaps.iter().map(|gap| {
-        let (label, subject) = (gap.cause.label(), gap.subject(code_span));
-        let stress = if gap.cause == Cause::Failed { "**" } else { "" };
-        format!("{stress}{label}:{stress} {subject}: {}", inert::line(gap.reason))
-    });
-    [bullets(gaps), bullets(idle)]
+pub fn not_looked_at(report: &Report) -> String {
+    bullets(gaps::missed(report).iter().map(|gap| {
+        let (what, why) = gap.sentence(code_span);
+        let stress = if gap.kind == GapKind::Failed { "**" } else { "" };
+        format!("{stress}{what}{stress} {}", inert::line(&why)).trim_end().to_owned()
+    }))
 }
 
 /// The sections that end both commands' reports: what got in the way, was cut, or is missing.
@@ -151,7 +148,7 @@ pub fn caveats(report: &Report, options: &Options) -> String {
         join([format!("{due}. {}", phrases::HOW_TO_ANSWER), bullets(names.chain(invalid))])
     });
     let logic = bullets(report.model.is_none().then(|| format!("**{}**", phrases::NO_MODEL)));
-    let unread = [logic].into_iter().chain(not_looked_at(report)).filter(|it| !it.is_empty());
+    let unread = [logic, not_looked_at(report)].into_iter().filter(|it| !it.is_empty());
     join([
         section("Obstacles Encountered", remarks(&report.obstacles)),
         section("Dropped", bullets(dropped)),

@@ -2,7 +2,7 @@
 
 use super::{bullets, join, pieces, section, standing};
 use crate::finding::{Class, lens_id};
-use crate::report::render::gaps::{Cause, lens_gaps, reason};
+use crate::report::render::gaps::{GapKind, is_not_applicable, lens_gaps, reason};
 use crate::report::render::{Options, inert, phrases};
 use crate::report::{LensStatus, Report};
 
@@ -17,7 +17,10 @@ pub fn body(report: &Report, options: &Options) -> String {
             let counts =
                 phrases::CLASSES.map(|class| format!("{} {}", count(class), phrases::class(class)));
             let any = report.raised_by(lens).next().map(|_| format!(" ({})", counts.join(" / ")));
-            format!("#### {title}{}\n\n{}", any.unwrap_or_default(), account(report, lens))
+            match account(report, lens) {
+                text if text.is_empty() => text,
+                text => format!("#### {title}{}\n\n{text}", any.unwrap_or_default()),
+            }
         },
     );
     let command = report.model.is_none().then(|| {
@@ -43,14 +46,15 @@ pub fn body(report: &Report, options: &Options) -> String {
     ])
 }
 
-/// What one lens found, and how far its silence can be trusted.
+/// What one lens found, and how far its silence can be trusted. Nothing, if it does not apply.
 fn account(report: &Report, id: &str) -> String {
     let Some(lens) = report.lenses.iter().find(|lens| lens.id == id) else {
         return "Did not run.".to_owned();
     };
     let found = bullets(report.raised_by(id).map(pieces::headline));
     let caveat = match (lens_gaps(lens).first(), reason(&lens.model)) {
-        (Some((Cause::Failed, why)), _) => format!("**Failed:** {}", inert::line(why)),
+        _ if is_not_applicable(lens) => String::new(),
+        (Some((GapKind::Failed, why)), _) => format!("**Failed:** {}", inert::line(why)),
         (Some((_, why)), _) if lens.checks != LensStatus::Ran => {
             format!("Did not run: {}.", inert::line(why))
         }
