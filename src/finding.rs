@@ -1,52 +1,28 @@
 //! What a review says about a change. No I/O happens here.
 
 mod anchor;
-mod consolidate;
+mod class;
+mod consolidation;
 pub mod lens_id;
-mod likeness;
+mod record;
 mod rule;
+mod similarity;
 
 use std::collections::BTreeSet;
 
 pub use anchor::{Spot, locate, locate_whole, silences};
-pub use consolidate::{Consolidated, Disagreement, Policy, Prevalence, consolidate};
-pub use likeness::{Wording, has_title_like, makes_the_point, same_point};
+pub use class::{Class, Severity};
+pub use consolidation::{Consolidated, Disagreement, Policy, Prevalence, consolidate};
+pub use record::FindingRecord;
 pub use rule::{Kind, Origin, Rule};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use similarity::{Wording, has_title_like, makes_the_point, same_point};
 
 pub use crate::repo::change::Side;
 use crate::support::redact::Redacted;
 
-/// Stands among a finding's lenses for the linter that reported it.
+/// Takes the place of a lens id in a finding that a linter reported.
 pub const IMPORTED: &str = "sarif";
-
-/// Ordered worst first.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Class {
-    Must,
-    Optional,
-    Question,
-}
-
-impl Class {
-    /// This class, or `limit` if that is milder. A question can block, so it is not the mildest.
-    pub fn at_most(self, limit: Self) -> Self {
-        match (self, limit) {
-            (Self::Optional, _) | (_, Self::Optional) => Self::Optional,
-            (Self::Question, _) | (_, Self::Question) => Self::Question,
-            (Self::Must, Self::Must) => Self::Must,
-        }
-    }
-
-    /// Whether a review with such a finding requests changes.
-    pub fn blocks(self, questions_block: bool) -> bool {
-        self == Self::Must || self == Self::Question && questions_block
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
@@ -80,24 +56,12 @@ pub struct Finding {
     /// The lenses that raised the same point with another class.
     pub dissent: Vec<Dissent>,
     /// The body as it was before the editor rewrote it.
-    pub untoned: Option<Redacted>,
-    pub scrutiny: Verification,
+    pub original_body: Option<Redacted>,
+    pub verification: Verification,
     /// Which of the model's readers reported it. Empty for a check.
     pub reader: String,
     /// `None` unless the editor ruled on it.
     pub ranking: Option<Ranking>,
-}
-
-/// How much a finding matters, if it is true. Ordered worst first.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    High,
-    #[default]
-    Medium,
-    Low,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -105,12 +69,13 @@ pub struct Ranking {
     /// In the order of reading. Findings with one root cause share it.
     pub place: usize,
     /// Whether another finding in that place says it better.
-    pub is_double: bool,
+    #[serde(rename = "is_double")]
+    pub is_duplicate: bool,
     /// Whether something is wrong, and not just open to improvement. `None` if the editor does not say.
     pub is_defect: Option<bool>,
 }
 
-/// What came of holding a finding against the repository.
+/// The result of checking a finding against the repository.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verification {
@@ -172,10 +137,11 @@ pub struct Dropped {
 }
 
 impl Dropped {
-    /// Whether it would block, were it not for the author's own say-so.
-    pub fn is_waved_away(&self) -> bool {
-        let is_grave = self.finding.class == Class::Must || self.finding.rule.kind == Kind::Secret;
-        is_grave && matches!(self.reason, Reason::Silenced | Reason::ResolvedByAuthor)
+    /// Whether it would block, had the author not silenced it or resolved its thread.
+    pub fn is_dismissed_by_author(&self) -> bool {
+        let is_serious =
+            self.finding.class == Class::Must || self.finding.rule.kind == Kind::Secret;
+        is_serious && matches!(self.reason, Reason::Silenced | Reason::ResolvedByAuthor)
     }
 }
 
@@ -208,7 +174,36 @@ pub enum Reason {
     #[error("the author resolved its thread, and left the code as it was")]
     ResolvedByAuthor,
     #[error("the reviewer took it out")]
-    Struck,
+    RemovedByReviewer,
+}
+
+impl Rule {
+    /// A certain finding about the whole change, for the builder methods to place and explain.
+    pub fn finding(&self, title: impl Into<Redacted>, body: impl Into<Redacted>) -> Finding {
+        Finding {
+            id: String::new(),
+            rule: self.clone(),
+            lenses: Default::default(),
+            class: self.class,
+            severity: if self.class == Class::Must { Severity::High } else { Severity::Medium },
+            confidence: 100,
+            anchor: None,
+            title: title.into(),
+            body: body.into(),
+            why: None,
+            fix: None,
+            replacement: None,
+            citation: None,
+            locations: Vec::new(),
+            excerpt: None,
+            marker: None,
+            dissent: Vec::new(),
+            original_body: None,
+            verification: Default::default(),
+            reader: String::new(),
+            ranking: None,
+        }
+    }
 }
 
 impl Finding {
@@ -246,7 +241,7 @@ impl Finding {
         // A secret in the diff has to be revoked, whoever put it there.
         match self.rule.kind {
             Kind::Secret => self,
-            _ => Self { class: Class::Optional, scrutiny: Verification::PreExisting, ..self },
+            _ => Self { class: Class::Optional, verification: Verification::PreExisting, ..self },
         }
     }
 

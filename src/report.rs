@@ -3,21 +3,22 @@
 mod basis;
 pub mod bot_command;
 mod discipline;
+mod fixed;
 pub mod marker;
 mod plan;
+mod printable;
 pub mod render;
 mod review;
 mod usage;
 
 pub use basis::{Basis, Block, FileDigests, KeptFinding, Lines, Reread};
-pub use discipline::{Band, Category, Discipline, Scope, Size, Split};
+pub use discipline::{Band, Category, Discipline, Size, Split};
 pub use plan::{
     Cause, Correction, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite, Verdict,
     Write, WriteStatus,
 };
 pub use review::{
-    Command, Fact, FileOutcome, LensOutcome, LensStatus, Read, Relation, Report, Standing,
-    ThreadMatch,
+    Command, Fact, FileOutcome, LensOutcome, LensStatus, Read, Relation, Report, ThreadMatch,
 };
 use serde::Serialize;
 pub use usage::{Estimate, Load, Usage};
@@ -34,7 +35,7 @@ pub enum Effort {
     High,
 }
 
-/// What a variant is called in JSON, which is what it is called everywhere.
+/// The name that serde gives a unit variant.
 pub fn name_of(variant: &impl Serialize) -> String {
     serde_json::to_value(variant)
         .ok()

@@ -83,7 +83,7 @@ impl Reviewer {
                 ("show", id, "")
                     if let Some(it) = report.findings.iter().find(|it| it.id.starts_with(&id)) =>
                 {
-                    output::note(it.untoned.as_ref().unwrap_or(&it.body));
+                    output::note(it.original_body.as_ref().unwrap_or(&it.body));
                 }
                 _ => output::note(EDITS),
             }

@@ -19,7 +19,7 @@ use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Re
 use crate::model::Models;
 use crate::repo::code::{Code, read_as_text};
 use crate::report::marker::posted_basis;
-use crate::report::{Command, Discipline, Fact, LensOutcome, LensStatus, Report, Scope, Split};
+use crate::report::{Command, Discipline, Fact, LensOutcome, LensStatus, Report, Split};
 use crate::support::pool;
 
 const NO_MODEL: &str = "no model was named";
@@ -127,7 +127,7 @@ impl<'a> Examination<'a> {
         if self.draft.command == Command::Panel {
             // The panel presents what its readers said, in their words.
             for finding in outcome.candidates.iter_mut().flatten() {
-                finding.body = finding.untoned.take().unwrap_or(finding.body.clone());
+                finding.body = finding.original_body.take().unwrap_or(finding.body.clone());
             }
             self.draft.synthesis = outcome.summary;
         }
@@ -288,8 +288,7 @@ impl<'a> Examination<'a> {
         };
         let (has_scope, has_size) = (has_run(lens_id::SCOPE), has_run(lens_id::SIZE));
         let discipline = &mut self.draft.discipline;
-        discipline.scope =
-            assessment.category.filter(|_| has_scope).map(|category| Scope { category });
+        discipline.scope = assessment.category.filter(|_| has_scope);
         if let Some(size) = discipline.size.as_mut().filter(|_| has_size && assessment.mechanical) {
             size.mechanical = true;
             self.candidates =

@@ -10,7 +10,7 @@ use crate::model::Models;
 use crate::publish::{self, Draft, Live};
 use crate::repo::change::{Account, Change, PullRequest};
 use crate::repo::code::Code;
-use crate::report::marker::{FindingRecord, Marker, PanelMarker, basis_in, with_basis};
+use crate::report::marker::{Marker, PanelMarker, basis_in, with_basis};
 use crate::report::render::markdown;
 use crate::report::{Command, Posting, Report};
 use crate::support::redact::Redacted;
@@ -35,7 +35,7 @@ pub fn run(subject: &Subject, models: Option<&Models>) -> Report {
 /// The marker that follows `live`, whose findings `report` takes on where it did not look for them.
 fn follow(live: Option<&Live>, report: &mut Report, change: &Change, started: u64) -> PanelMarker {
     let marker = PanelMarker::after(live.map(|live| &live.marker), report, change, started);
-    report.standing = marker.standing(report).map(FindingRecord::standing).collect();
+    report.still_open = marker.still_open(report).cloned().collect();
     marker
 }
 
@@ -54,7 +54,7 @@ pub fn post(
         let marker = follow(live, report, change, started);
         let room = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign("").len());
         let earlier = live.map_or("", |live| live.comment.body.as_str());
-        let text = markdown::comment_after(earlier, report, Some(&pull.id), &marker, room);
+        let text = markdown::comment(earlier, report, Some(&pull.id), &marker, room);
         let basis = report.basis.clone().filter(|_| report.is_complete());
         // The last complete review still holds for the code that it read.
         let basis = basis.or_else(|| basis_in(earlier));

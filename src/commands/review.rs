@@ -194,7 +194,7 @@ impl Review<'_> {
         let report =
             unexamined(self.subject, Command::Review, "not reviewed again since the last review");
         with_account(
-            Report { recap: Some(notice.into()), standing: history.standing(), ..report },
+            Report { recap: Some(notice.into()), still_open: history.standing(), ..report },
             self.models,
         )
     }

@@ -130,7 +130,7 @@ impl Proposal {
             severity: it.severity,
             confidence: it.confidence.min(100) as u8,
             // It keeps its class until the editor has had a say.
-            scrutiny: if it.pre_existing && rule.kind != Kind::Secret {
+            verification: if it.pre_existing && rule.kind != Kind::Secret {
                 Verification::PreExisting
             } else {
                 Verification::NotNeeded
@@ -157,7 +157,7 @@ pub fn held_to_its_class(finding: Finding) -> Finding {
     let is_grounded = finding.citation.is_some() || finding.marker.is_some();
     let is_explained = finding.why.is_some() && finding.fix.is_some();
     let holds = match (finding.rule.kind, finding.class) {
-        _ if finding.scrutiny == Verification::PreExisting => false,
+        _ if finding.verification == Verification::PreExisting => false,
         (Kind::Secret, _) | (_, Class::Optional | Class::Question) => true,
         (Kind::Design | Kind::Convention, Class::Must) => is_explained && is_grounded,
         (Kind::Policy, Class::Must) => finding.fix.is_some() && (is_grounded || is_explained),

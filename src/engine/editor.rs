@@ -193,7 +193,7 @@ fn described(gate: PromptGate, (number, finding): Numbered) -> PromptText {
             "\n"
         ],
         gate.prose(format!("{title}\n{body}{more}")).quoted(),
-        (finding.scrutiny == Verification::PreExisting)
+        (finding.verification == Verification::PreExisting)
             .then_some("\nIts reader thinks that the old code had the same fault."),
     ]
 }

@@ -1,8 +1,8 @@
-//! The kinds of things that a lens can say.
+//! The rules that findings are reported under.
 
 use std::borrow::Cow;
 
-use super::{Class, Finding, Severity};
+use super::Class;
 use crate::support::redact::Redacted;
 
 const MAX_ID_CHARS: usize = 100;
@@ -94,33 +94,6 @@ impl Rule {
     pub const fn opt_in(mut self) -> Self {
         self.is_opt_in = true;
         self
-    }
-
-    /// A certain finding about the whole change, for the builder methods to place and explain.
-    pub fn finding(&self, title: impl Into<Redacted>, body: impl Into<Redacted>) -> Finding {
-        Finding {
-            id: String::new(),
-            rule: self.clone(),
-            lenses: Default::default(),
-            class: self.class,
-            severity: if self.class == Class::Must { Severity::High } else { Severity::Medium },
-            confidence: 100,
-            anchor: None,
-            title: title.into(),
-            body: body.into(),
-            why: None,
-            fix: None,
-            replacement: None,
-            citation: None,
-            locations: Vec::new(),
-            excerpt: None,
-            marker: None,
-            dissent: Vec::new(),
-            untoned: None,
-            scrutiny: Default::default(),
-            reader: String::new(),
-            ranking: None,
-        }
     }
 }
 

@@ -64,7 +64,7 @@ pub fn keep_comment(
     let draft = draft(live.as_ref());
     match &live {
         Some(live) if live.says(&draft) => {
-            return Ok(settle(forge, &pull, live, WriteStatus::Live));
+            return Ok(settle(forge, &pull, live, WriteStatus::AlreadyPosted));
         }
         Some(live) if live.supersedes(&draft.marker) => {
             return Ok(skipped(&live.comment.url, "a later run has already posted on this head"));

@@ -6,7 +6,7 @@ use super::journal::{Journal, Step};
 use super::{Error, account, ensure_open, once};
 use crate::forge::{self, Reviewer, Submission};
 use crate::repo::change::{Account, Comment, Gap, PullRequest, ReviewState, Thread};
-use crate::report::marker::{Marker, others_words};
+use crate::report::marker::{Marker, digest_of_others_comments};
 use crate::report::{Cause, Plan, Posting, ReviewWrite, ThreadWrite, Verdict, Write, WriteStatus};
 use crate::support::redact::Redacted;
 use crate::support::state::Store;
@@ -30,7 +30,7 @@ impl<'a> Approved<'a> {
 
 /// A write that resolves `thread`, unless someone writes there before it is sent.
 pub fn resolution(pull: &PullRequest, thread: &Thread, at: ThreadWrite) -> Write {
-    Write::Resolve(ThreadWrite { heard: Some(others_words(pull, thread)), ..at })
+    Write::Resolve(ThreadWrite { heard: Some(digest_of_others_comments(pull, thread)), ..at })
 }
 
 /// One posting for each write. An error means that nothing was sent.
@@ -53,7 +53,7 @@ pub fn publish(
     let mut ledger: Vec<Posting> = Vec::new();
     for (index, write) in plan.writes.iter().enumerate() {
         let target = write.in_thread().map_or(&publisher.pull.url, |at| &at.url).clone();
-        let outcome = match ledger.last().map(|last| last.fate) {
+        let outcome = match ledger.last().map(|last| last.status) {
             Some(WriteStatus::Failed | WriteStatus::NotAttempted) => {
                 Ok(Outcome::new(WriteStatus::NotAttempted))
             }
@@ -61,7 +61,13 @@ pub fn publish(
         };
         let outcome = outcome.unwrap_or_else(|error| Outcome::failed(error.cause(), error));
         let Outcome { fate, url, note, cause } = outcome;
-        ledger.push(Posting { kind: write.kind(), url: url.unwrap_or(target), fate, note, cause });
+        ledger.push(Posting {
+            kind: write.kind(),
+            url: url.unwrap_or(target),
+            status: fate,
+            note,
+            cause,
+        });
     }
     read_back(plan, forge, &mut ledger);
     Ok(ledger)
@@ -92,7 +98,7 @@ impl<'a> Publisher<'a> {
             self.refresh()?;
         }
         if let Some(url) = find(write, &self.pull) {
-            return Ok(Outcome::new(WriteStatus::Live).at(url));
+            return Ok(Outcome::new(WriteStatus::AlreadyPosted).at(url));
         }
         if let Some(Step::Done(url)) = self.journal.step(index) {
             let mut replies = self.pull.threads.iter().flat_map(|thread| &thread.replies);
@@ -101,7 +107,7 @@ impl<'a> Publisher<'a> {
                     Outcome::new(WriteStatus::Skipped)
                         .because("it was sent earlier, and is no longer shown")
                 }
-                _ => Outcome::new(WriteStatus::Live).at(url.clone()),
+                _ => Outcome::new(WriteStatus::AlreadyPosted).at(url.clone()),
             });
         }
         if self.journal.step(index) == Some(&Step::Refused) {
@@ -110,7 +116,7 @@ impl<'a> Publisher<'a> {
         if let Write::Reply { at, .. } | Write::Resolve(at) = write {
             self.look_at(at)?;
             if let Some(url) = find(write, &self.pull) {
-                return Ok(Outcome::new(WriteStatus::Live).at(url));
+                return Ok(Outcome::new(WriteStatus::AlreadyPosted).at(url));
             }
         }
         if let Some(skipped) = self.if_moot(write, &self.pull) {
@@ -330,7 +336,10 @@ fn is_contested(write: &Write, plan: &Plan, pull: &PullRequest) -> bool {
     let Write::Resolve(at) = write else { return false };
     thread(at, pull).is_some_and(|thread| {
         written_since(at, thread, plan, pull).next().is_some()
-            || at.heard.as_ref().is_some_and(|heard| *heard != others_words(pull, thread))
+            || at
+                .heard
+                .as_ref()
+                .is_some_and(|heard| *heard != digest_of_others_comments(pull, thread))
     })
 }
 
@@ -368,11 +377,11 @@ fn with_folded(body: &Redacted, folded: &[&Redacted]) -> Redacted {
 fn read_back(plan: &Plan, forge: &dyn Reviewer, ledger: &mut [Posting]) {
     let pull = LazyCell::new(|| forge.pull(plan.pull.number));
     for (posting, write) in ledger.iter_mut().zip(&plan.writes) {
-        if posting.fate != WriteStatus::Posted || matches!(write, Write::Reply { .. }) {
+        if posting.status != WriteStatus::Posted || matches!(write, Write::Reply { .. }) {
             continue;
         }
         if let Some(why) = doubt(write, pull.as_ref()) {
-            (posting.fate, posting.cause) = (WriteStatus::Failed, Some(Cause::ReadBack));
+            (posting.status, posting.cause) = (WriteStatus::Failed, Some(Cause::ReadBack));
             posting.note = Some(why.into());
         } else if pull.as_ref().is_ok_and(|pull| is_contested(write, plan, pull)) {
             let why = "someone wrote in the thread just as it was resolved; read it, and reopen it";

@@ -15,7 +15,7 @@ pub struct Basis {
     pub files: Vec<FileDigests>,
     /// The names that the change both defines and uses.
     pub names: BTreeSet<String>,
-    /// Doubles too: any of them may be the strictest, or the last to be mended.
+    /// Duplicates too: any of them may be the strictest, or the last to be fixed.
     pub findings: Vec<KeptFinding>,
     pub category: Option<Category>,
     pub splits: Vec<Split>,
@@ -52,13 +52,15 @@ pub struct KeptFinding {
     pub also: Vec<Lines>,
     pub title: Redacted,
     pub body: Redacted,
-    pub untoned: Option<Redacted>,
+    #[serde(rename = "untoned")]
+    pub original_body: Option<Redacted>,
     pub why: Option<Redacted>,
     pub fix: Option<Redacted>,
     pub replacement: Option<Redacted>,
     pub citation: Option<Redacted>,
     pub marker: Option<Redacted>,
-    pub scrutiny: Verification,
+    #[serde(rename = "scrutiny")]
+    pub verification: Verification,
     pub ranking: Option<Ranking>,
     /// Whether the editor found it not worth the author's time.
     pub trivial: bool,

@@ -8,15 +8,10 @@ use crate::support::redact::Redacted;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Discipline {
     /// `None` unless a model judged it: paths alone cannot tell a fix from a feature.
-    pub scope: Option<Scope>,
+    pub scope: Option<Category>,
     pub size: Option<Size>,
     /// The smaller changes that this one could become, in the order in which to land them.
     pub splits: Vec<Split>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Scope {
-    pub category: Category,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,9 +55,9 @@ pub struct Split {
     pub paths: Vec<String>,
 }
 
-impl Scope {
-    pub fn passes(&self) -> bool {
-        self.category != Category::Mixed
+impl Category {
+    pub fn passes(self) -> bool {
+        self != Self::Mixed
     }
 }
 
@@ -74,6 +69,6 @@ impl Size {
 
 impl Discipline {
     pub fn passes(&self) -> bool {
-        self.scope.as_ref().is_none_or(Scope::passes) && self.size.as_ref().is_none_or(Size::passes)
+        self.scope.is_none_or(Category::passes) && self.size.as_ref().is_none_or(Size::passes)
     }
 }

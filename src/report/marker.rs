@@ -4,30 +4,22 @@
 //! both its account and its marker are.
 
 mod basis;
-mod finding_record;
+mod encoding;
 mod panel;
 mod section;
 
-use std::sync::LazyLock;
-
 pub use basis::{basis_in, posted_basis, with_basis};
-pub use finding_record::FindingRecord;
+use encoding::{BASIS_START, END, START, VERSION, hidden_json};
 use itertools::Itertools;
 pub use panel::{Fixed, PanelMarker};
-use regex::{Captures, Regex};
 pub use section::Section;
 use serde::{Deserialize, Serialize};
 
+pub use crate::finding::FindingRecord;
 use crate::repo::change::{Account, Comment, PullRequest, Thread};
 use crate::report::Verdict;
-use crate::report::bot_command::escaped_in_json;
-use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
-
-const START: &str = "<!-- peerage:v";
-const END: &str = " -->";
-const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -53,7 +45,7 @@ pub struct ReviewMarker {
     pub inputs: Option<String>,
     /// As the findings had it, though the forge may have allowed only a comment.
     pub verdict: Verdict,
-    /// The standing findings that no comment of ours in a thread records.
+    /// The open findings that no comment of ours in a thread records.
     pub findings: Vec<FindingRecord>,
     /// The ids of findings that were fixed, so that one that comes back is raised again.
     pub fixed: Vec<String>,
@@ -84,7 +76,7 @@ pub fn fingerprint(parts: &[&str]) -> String {
 
 /// A digest of all that others have written in a thread. An edit changes it, as does a comment that
 /// was drafted long ago and has a low id.
-pub fn others_words(pull: &PullRequest, thread: &Thread) -> String {
+pub fn digest_of_others_comments(pull: &PullRequest, thread: &Thread) -> String {
     let is_theirs = |it: &&Comment| Marker::ours(pull, &it.author, &it.body).is_none();
     fingerprint(&thread.comments().filter(is_theirs).map(|it| it.body.as_str()).collect_vec())
 }
@@ -113,7 +105,7 @@ impl Marker {
 
     /// A post as people see it.
     pub fn strip(body: &str) -> String {
-        let is_hidden = |line: &str| line.starts_with(START) || line.starts_with(basis::START);
+        let is_hidden = |line: &str| line.starts_with(START) || line.starts_with(BASIS_START);
         let visible = body.lines().filter(|line| !is_hidden(line));
         itertools::join(visible, "\n").trim_end().to_owned()
     }
@@ -132,13 +124,14 @@ impl Marker {
 impl ReviewMarker {
     /// Whether it records nothing that `last` does not.
     pub fn repeats(&self, last: &Self) -> bool {
-        let essence = |it: &Self| {
-            let findings = it.findings.iter().map(|trace| (trace.id.clone(), trace.class)).sorted();
+        let comparable = |it: &Self| {
+            let findings =
+                it.findings.iter().map(|record| (record.id.clone(), record.class)).sorted();
             let rest =
                 Self { write: String::new(), after: None, findings: Vec::new(), ..it.clone() };
             (findings.collect_vec(), rest)
         };
-        essence(self) == essence(last)
+        comparable(self) == comparable(last)
     }
 
     /// Whether another review has been posted since this was planned, and may have said the same.
@@ -148,17 +141,6 @@ impl ReviewMarker {
             matches!(marker, Some(Marker::Review(it)) if it.after == self.after && it.write != self.write)
         })
     }
-}
-
-fn hidden_json(value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).unwrap_or_default();
-    // These can only be inside JSON strings, where they could end the comment, ping someone, name
-    // an issue or steer a terminal.
-    static ACTIVE: LazyLock<Regex> = pattern!(r"[<>@#\p{Cc}\p{Cf}\p{Zl}\p{Zp}]");
-    let escape = |found: &Captures| -> String {
-        found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()
-    };
-    escaped_in_json(&ACTIVE.replace_all(&json, escape))
 }
 
 #[cfg(test)]

@@ -88,7 +88,7 @@ pub struct Posting {
     pub kind: &'static str,
     /// The address of what was written, or else of what it was meant for.
     pub url: String,
-    pub fate: WriteStatus,
+    pub status: WriteStatus,
     /// Why it was not posted, or how it differs from the plan.
     pub note: Option<Redacted>,
     /// `None` unless it failed, or was skipped and is still due.
@@ -97,17 +97,23 @@ pub struct Posting {
 
 impl Posting {
     /// The panel's one write.
-    pub fn comment(url: &str, fate: WriteStatus, note: Option<&str>) -> Self {
-        Self { kind: "comment", url: url.to_owned(), fate, note: note.map(Into::into), cause: None }
+    pub fn comment(url: &str, status: WriteStatus, note: Option<&str>) -> Self {
+        Self {
+            kind: "comment",
+            url: url.to_owned(),
+            status,
+            note: note.map(Into::into),
+            cause: None,
+        }
     }
 
     /// Whether it was held back because someone has written in its thread.
     pub fn is_held_back(&self) -> bool {
-        (self.fate, self.cause) == (WriteStatus::Skipped, Some(Cause::Undecided))
+        (self.status, self.cause) == (WriteStatus::Skipped, Some(Cause::Undecided))
     }
 
     pub fn has_failed(&self) -> bool {
-        self.fate == WriteStatus::Failed
+        self.status == WriteStatus::Failed
     }
 }
 
@@ -129,7 +135,8 @@ pub enum Cause {
 pub enum WriteStatus {
     Posted,
     /// An earlier run had posted it, or there was nothing to change.
-    Live,
+    #[serde(rename = "Live")]
+    AlreadyPosted,
     /// It is no longer called for.
     Skipped,
     /// The forge does not allow it, and its fallback was used.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Basis, Discipline, Plan, Posting, Reread, Usage, Verdict};
-use crate::finding::{Class, Dropped, Finding, Reason, lens_id};
+use crate::finding::{Class, Dropped, Finding, FindingRecord, Reason, lens_id};
 use crate::repo::change::{Role, Status};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
@@ -44,7 +44,7 @@ pub struct Report {
     pub obstacles: Vec<Redacted>,
     /// Whether the model was shown less than all of the new code. `obstacles` says where.
     pub has_unseen_code: bool,
-    /// The arbiter's few sentences. Only `panel` has them.
+    /// The editor's summary. Only `panel` has them.
     pub synthesis: Option<Redacted>,
     /// The task files that the host has yet to answer, each with the fault of its invalid answer.
     pub due: Vec<(PathBuf, Option<Redacted>)>,
@@ -52,7 +52,7 @@ pub struct Report {
     /// What was done instead, when the code was not read again. Markdown.
     pub recap: Option<Redacted>,
     /// The earlier findings that are still open, though not among `findings`.
-    pub standing: Vec<Standing>,
+    pub still_open: Vec<FindingRecord>,
     /// What has been said of the findings on the pull request.
     pub threads: Vec<ThreadMatch>,
     /// As the findings have it. `None` for `panel`, and until a review has come to its end.
@@ -67,14 +67,6 @@ pub struct Report {
     pub plan: Option<Plan>,
     /// What became of each write.
     pub ledger: Vec<Posting>,
-}
-
-/// A finding of an earlier review.
-#[derive(Clone, Debug)]
-pub struct Standing {
-    pub id: String,
-    pub class: Class,
-    pub title: Redacted,
 }
 
 /// A finding that is not new to the pull request.
@@ -204,9 +196,9 @@ impl Report {
         self.lenses.iter().any(|lens| lens.id == lens_id::BUGS && lens.model == LensStatus::Ran)
     }
 
-    /// The class of every finding that stands, earlier ones too.
+    /// The class of every finding that is open, earlier ones too.
     pub fn classes(&self) -> impl Iterator<Item = Class> {
-        let earlier = self.standing.iter().map(|standing| standing.class);
+        let earlier = self.still_open.iter().map(|record| record.class);
         self.findings.iter().map(|finding| finding.class).chain(earlier)
     }
 

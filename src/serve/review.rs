@@ -122,7 +122,7 @@ impl Review {
                 Err(publish::Error::NotOpen(_)) => return Ok(Outcome::NotReady),
                 posting => posting?,
             };
-        let (fate, note) = (posting.fate, posting.note.as_deref());
+        let (fate, note) = (posting.status, posting.note.as_deref());
         tracing::info!(head = %pull.head, findings = report.findings.len(), tokens, ?fate, note, "reviewed");
 
         if budget.has_refused() || models.is_some_and(|models| models.is_over_budget()) {

@@ -61,11 +61,12 @@ impl Run<'_> {
                 Err(publish::Error::HeadMoved | publish::Error::NotOpen(_)) => return Ok(()),
                 ledger => ledger.map_err(halt)?,
             };
-            if let Some(failure) = ledger.iter().find(|posting| posting.fate == WriteStatus::Failed)
+            if let Some(failure) =
+                ledger.iter().find(|posting| posting.status == WriteStatus::Failed)
             {
                 return Err(StepError::Failed(failure.note.clone().unwrap_or_default()));
             }
-            let resolution = ledger.get(1).filter(|posting| posting.fate != WriteStatus::Refused);
+            let resolution = ledger.get(1).filter(|posting| posting.status != WriteStatus::Refused);
             item.is_resolved = resolution.is_some_and(|posting| !posting.is_held_back());
             let url = &thread.root.url;
             let note = match resolution {

@@ -6,8 +6,7 @@ use serde::Serialize;
 use super::result::{self, Delivered, Disposition, PostingState, Status};
 use super::text::limits;
 use crate::feedback::{Classification, Confidence, Intent, Source};
-use crate::report::render::json::posting::Plan;
-use crate::report::render::json::{Task, Usage};
+use crate::report::render::json::{Plan, Task, Usage};
 use crate::report::render::printable_json;
 use crate::support::redact::Redacted;
 

@@ -187,9 +187,11 @@ fn record(response: &mut Response, ledger: &[Posting]) {
 fn concluded(response: Response, ledger: &[Posting], digest: &str) -> Response {
     let live = ledger
         .iter()
-        .filter(|posting| matches!(posting.fate, WriteStatus::Posted | WriteStatus::Live))
+        .filter(|posting| {
+            matches!(posting.status, WriteStatus::Posted | WriteStatus::AlreadyPosted)
+        })
         .count();
-    let failure = ledger.iter().find(|posting| posting.fate == WriteStatus::Failed);
+    let failure = ledger.iter().find(|posting| posting.status == WriteStatus::Failed);
     let why = failure.and_then(|failure| failure.note.as_deref()).unwrap_or_default();
     let (posting, status, message) = match (live, failure) {
         (0, None) if ledger.iter().all(|posting| posting.cause.is_none()) => return response,
@@ -217,10 +219,12 @@ fn concluded(response: Response, ledger: &[Posting], digest: &str) -> Response {
     Response { posting, ..response }.stopped(status, message)
 }
 
-fn delivery(Posting { url, fate, note, cause, .. }: &Posting) -> Delivery {
-    let (outcome, reason) = match (fate, cause) {
+fn delivery(Posting { url, status, note, cause, .. }: &Posting) -> Delivery {
+    let (outcome, reason) = match (status, cause) {
         (WriteStatus::Posted, _) => (Delivered::Posted, None),
-        (WriteStatus::Live, _) => (Delivered::Posted, Some("already live, and not sent again")),
+        (WriteStatus::AlreadyPosted, _) => {
+            (Delivered::Posted, Some("already live, and not sent again"))
+        }
         (WriteStatus::Skipped, _) => (Delivered::Skipped, Some("stale-thread")),
         (WriteStatus::NotAttempted, _) => {
             (Delivered::Skipped, Some("not attempted after a failure"))

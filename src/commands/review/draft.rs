@@ -108,7 +108,7 @@ impl Draft<'_> {
                 (!is_slight).then(|| Correction::Reworded(text.clone()))
             }
             (Edit::Untone(_), _) => {
-                finding.body = finding.untoned.take().unwrap_or(before.body.clone());
+                finding.body = finding.original_body.take().unwrap_or(before.body.clone());
                 None
             }
             (Edit::React(_), Place::Seconded(_, addition)) => {
@@ -145,14 +145,16 @@ impl Draft<'_> {
     pub fn shown_in(&self, report: &Report) -> Report {
         let findings =
             self.items.iter().map(|item| item.finding.clone()).sorted_by_key(|f| f.class);
-        let struck =
-            |item: &Item| Dropped { finding: item.finding.clone(), reason: Reason::Struck };
+        let struck = |item: &Item| Dropped {
+            finding: item.finding.clone(),
+            reason: Reason::RemovedByReviewer,
+        };
         let taken_out = self.dismissed.iter().cloned().chain(self.struck.iter().map(struck));
         let dropped = taken_out.chain(report.dropped.iter().cloned()).collect();
         Report {
             findings: findings.collect(),
             dropped,
-            standing: self.unsettled.iter().map(Earlier::standing).collect(),
+            still_open: self.unsettled.iter().map(|it| it.trace.clone()).collect(),
             threads: self.threads(),
             ..report.clone()
         }
@@ -162,7 +164,7 @@ impl Draft<'_> {
         let said = self.items.iter().filter_map(|Item { finding, place, .. }| {
             let (relation, thread, addition) = match place {
                 Place::New => return None,
-                Place::Known(it) if it.trace.seconds.is_some() => {
+                Place::Known(it) if it.trace.agrees_with.is_some() => {
                     (Relation::RaisedByOthers, it.thread, None)
                 }
                 Place::Known(it) => (Relation::AlreadyRaised, it.thread, None),

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use crate::finding::{Class, Finding};
 use crate::repo::change::{Comment, PullRequest, ReviewState, Thread};
+use crate::report::Verdict;
 use crate::report::marker::{FindingRecord, Marker, ReviewMarker, ThreadMarker};
-use crate::report::{Standing, Verdict};
 
 pub struct History<'a> {
     pub last: Option<ReviewMarker>,
@@ -66,8 +66,12 @@ impl<'a> History<'a> {
     }
 
     /// The findings that are neither fixed nor dismissed.
-    pub fn standing(&self) -> Vec<Standing> {
-        self.earlier.iter().filter(|it| it.state == State::Open).map(Earlier::standing).collect()
+    pub fn standing(&self) -> Vec<FindingRecord> {
+        self.earlier
+            .iter()
+            .filter(|it| it.state == State::Open)
+            .map(|it| it.trace.clone())
+            .collect()
     }
 }
 
@@ -101,7 +105,7 @@ fn add_carried<'a>(
             (posted.trace.class, posted.trace.settled) = (trace.class, true);
             continue;
         }
-        let thread = pull.threads.iter().find(|thread| Some(thread.root.id) == trace.seconds);
+        let thread = pull.threads.iter().find(|thread| Some(thread.root.id) == trace.agrees_with);
         let is_closed = is_dismissed || thread.is_some_and(|thread| thread.is_resolved);
         earlier.push(Earlier::new(trace, thread, None, is_closed));
     }
@@ -135,10 +139,6 @@ impl<'a> Earlier<'a> {
         Self { trace, thread, comment, state }
     }
 
-    pub fn standing(&self) -> Standing {
-        self.trace.standing()
-    }
-
     pub fn is_resolved_by_author(&self, pull: &PullRequest) -> bool {
         self.thread.is_some_and(|thread| pull.is_author(&thread.resolver))
     }
@@ -149,7 +149,7 @@ impl<'a> Earlier<'a> {
 
     /// Its open thread, unless someone else started that.
     pub fn our_open_thread(&self) -> Option<&'a Thread> {
-        self.open_thread().filter(|_| self.trace.seconds.is_none())
+        self.open_thread().filter(|_| self.trace.agrees_with.is_none())
     }
 
     pub fn open_thread(&self) -> Option<&'a Thread> {

@@ -81,7 +81,7 @@ impl Planner<'_> {
             ))
         });
         let fixed = draft.fixed.iter().filter_map(|Earlier { trace, thread, .. }| {
-            let url = &thread.filter(|it| trace.seconds.is_none() && !it.is_resolved)?.root.url;
+            let url = &thread.filter(|it| trace.agrees_with.is_none() && !it.is_resolved)?.root.url;
             Some(format!(
                 "{}, so {url} stays open, though this is fixed: {}",
                 lack(Capability::Resolve)?,

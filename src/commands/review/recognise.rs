@@ -140,7 +140,7 @@ impl<'a> Item<'a> {
     }
 
     pub fn traces(&self, change: &Change) -> Vec<FindingRecord> {
-        let seconds = match self.place {
+        let agrees_with = match self.place {
             Place::Seconded(thread, _) => Some(thread.root.id),
             _ => None,
         };
@@ -148,7 +148,7 @@ impl<'a> Item<'a> {
         let trace = |finding| FindingRecord {
             class,
             settled,
-            seconds,
+            agrees_with,
             ..FindingRecord::of(finding, change)
         };
         self.unposted().take(MAX_TRACES).map(trace).collect()

@@ -208,7 +208,10 @@ impl<'a> Rulings<'a> {
                             settled: true,
                             ..(*trace).clone()
                         }];
-                        (post::on_reflection(text), ThreadMarker { findings, ..Default::default() })
+                        (
+                            post::escalation_reply(text),
+                            ThreadMarker { findings, ..Default::default() },
+                        )
                     }
                 };
                 Some(Write::Reply { at, body: marker.sign_reply(thread, &text) })
@@ -233,7 +236,7 @@ impl<'a> Rulings<'a> {
                 Action::Keep => return None,
                 Action::Withdraw => post::withdrawal(text),
                 Action::Reply => post::addition(text),
-                Action::Escalate => post::on_reflection(text),
+                Action::Escalate => post::escalation_reply(text),
             };
             Some((&trace.title, thread.last().url.as_str(), text))
         });

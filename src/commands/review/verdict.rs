@@ -33,7 +33,7 @@ fn of(report: &Report, subject: &Subject) -> Verdict {
         Verdict::RequestChanges
     } else if is_whole
         && report.discipline.passes()
-        && !report.dropped.iter().any(Dropped::is_waved_away)
+        && !report.dropped.iter().any(Dropped::is_dismissed_by_author)
     {
         Verdict::Approve
     } else {

@@ -60,14 +60,15 @@ pub fn apply(mut rulings: Vec<Ruling>, candidates: Vec<Candidate>, cut: u8) -> V
 
     let ruled = |(number, candidate): (usize, Candidate)| {
         let (finding, lead) = (candidate?, speaker(&rulings, number));
-        let is_double = lead != number;
+        let is_duplicate = lead != number;
         let ruling = ruling_on(&rulings, lead).filter(|(_, it)| it.verdict != Verdict::Duplicate);
         let ranking = match ruling {
-            Some((place, it)) => Some(Ranking { place, is_double, is_defect: it.is_defect }),
-            None => earlier(lead).map(|it| Ranking { is_double: it.is_double || is_double, ..it }),
+            Some((place, it)) => Some(Ranking { place, is_duplicate, is_defect: it.is_defect }),
+            None => earlier(lead)
+                .map(|it| Ranking { is_duplicate: it.is_duplicate || is_duplicate, ..it }),
         };
         let ranking = ranking.or(earlier(number));
-        match ruling.filter(|_| !is_double || earlier(number).is_none()) {
+        match ruling.filter(|_| !is_duplicate || earlier(number).is_none()) {
             // A secret stands by itself, whatever is said of it.
             _ if finding.rule.kind == Kind::Secret => Ok(finding),
             Some((_, it)) => {
@@ -111,7 +112,7 @@ impl Ruling {
         finding.why = prose(self.why.as_deref(), 2_000).or(finding.why);
         finding.fix = prose(self.fix.as_deref(), 4_000).or(finding.fix);
         if let Some(body) = prose(self.body.as_deref(), 4_000) {
-            finding.untoned = Some(std::mem::replace(&mut finding.body, body));
+            finding.original_body = Some(std::mem::replace(&mut finding.body, body));
         }
         // A verdict without a figure passes the default cut, and no stricter one.
         let unstated = finding.confidence.max(DEFAULT_CONFIDENCE_CUT);
@@ -126,17 +127,17 @@ impl Ruling {
             (Verdict::Trivial, _) => return dropped(Finding { class, ..finding }, Reason::Folded),
             (Verdict::PreExisting, _) => finding.pre_existing(),
             (Verdict::Minor | Verdict::Unproven, _)
-                if finding.scrutiny == Verification::PreExisting =>
+                if finding.verification == Verification::PreExisting =>
             {
                 finding
             }
             (Verdict::Confirmed, _) if confidence >= cut => {
-                Finding { confidence, scrutiny: verified, ..finding }
+                Finding { confidence, verification: verified, ..finding }
             }
-            (Verdict::Minor, _) => Finding { class, confidence, scrutiny: verified, ..finding },
+            (Verdict::Minor, _) => Finding { class, confidence, verification: verified, ..finding },
             // That nobody else can tell is the point of a question.
             _ if finding.class != Class::Must => finding,
-            _ => Finding { class, scrutiny: Verification::Unconfirmed, ..finding },
+            _ => Finding { class, verification: Verification::Unconfirmed, ..finding },
         })
     }
 }

@@ -27,7 +27,7 @@ fn plan(pull: PullRequest) -> Plan {
 fn post(scene: &Scene, plan: &Plan) -> (Vec<WriteStatus>, Option<Cause>, usize) {
     let store = FileStore::new(&scene.repo.scratch("state"), "");
     let ledger = publish(Approved(plan), &*scene.reviewer(), &store).unwrap();
-    let fates = ledger.iter().map(|posting| posting.fate).collect();
+    let fates = ledger.iter().map(|posting| posting.status).collect();
     (fates, ledger.iter().find_map(|posting| posting.cause), scene.github.take_writes().len())
 }
 

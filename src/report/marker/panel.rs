@@ -2,15 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::FindingRecord;
-use crate::finding::Finding;
+use super::encoding::hidden_json;
+use crate::finding::{Finding, FindingRecord};
 use crate::repo::change::Change;
 use crate::repo::git::Oid;
 use crate::report::Report;
 use crate::support::redact::Redacted;
 
 /// The marker shares the comment's room with the text.
-const MAX_TRACES_BYTES: usize = 16_000;
+const MAX_RECORDS_BYTES: usize = 16_000;
 const MAX_FIXED_BYTES: usize = 8_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,40 +56,41 @@ impl PanelMarker {
         let known = earlier.map_or(&[][..], |it| &it.findings);
 
         let is_raised =
-            |trace: &FindingRecord| report.findings.iter().any(|it| trace.is(it, change));
+            |record: &FindingRecord| report.findings.iter().any(|it| record.is(it, change));
         // One that a setting or a comment now silences is out of sight, which is not fixed.
-        let is_dropped = |trace: &FindingRecord| {
-            report.dropped.iter().any(|it| trace.is(&it.finding, change))
-                && !trace.is_mended_elsewhere(report, change)
+        let is_dropped = |record: &FindingRecord| {
+            report.dropped.iter().any(|it| record.is(&it.finding, change))
+                && !record.is_fixed_elsewhere(report, change)
         };
         let (gone, mut unsettled): (Vec<_>, Vec<_>) = known
             .iter()
-            .filter(|trace| !is_raised(trace))
-            .partition(|trace| trace.is_fixed(report, change) && !is_dropped(trace));
+            .filter(|record| !is_raised(record))
+            .partition(|record| record.is_fixed(report, change) && !is_dropped(record));
 
         // The marker of a head that was not reviewed holds the findings of the one before.
         let rerun = earlier.filter(|it| it.head == head && it.started > 0);
-        let has_lapsed = |trace: &FindingRecord| {
-            earlier.is_some_and(|it| it.lapsed.contains(&trace.id))
-                || is_dropped(trace)
-                || trace.is_looked_for(report)
-                || rerun.is_none() && trace.has_changed(change)
+        let has_lapsed = |record: &FindingRecord| {
+            earlier.is_some_and(|it| it.lapsed.contains(&record.id))
+                || is_dropped(record)
+                || record.is_looked_for(report)
+                || rerun.is_none() && record.has_changed(change)
         };
-        unsettled.sort_by_cached_key(|trace| (has_lapsed(trace), trace.class));
+        unsettled.sort_by_cached_key(|record| (has_lapsed(record), record.class));
 
         let current = report.findings.iter().map(|finding| FindingRecord::of(finding, change));
         let total = current.len() + unsettled.len();
-        let findings = fitting(current.chain(unsettled.into_iter().cloned()), MAX_TRACES_BYTES);
-        let lapsed = findings.iter().skip(report.findings.len()).filter(|trace| has_lapsed(trace));
-        let lapsed = lapsed.map(|trace| trace.id.clone()).collect();
+        let findings = fitting(current.chain(unsettled.into_iter().cloned()), MAX_RECORDS_BYTES);
+        let lapsed =
+            findings.iter().skip(report.findings.len()).filter(|record| has_lapsed(record));
+        let lapsed = lapsed.map(|record| record.id.clone()).collect();
 
         let can_tell = since.is_some() && earlier.is_some_and(|it| !it.is_partial);
         let is_new = |finding: &&Finding| {
             were_new.contains(&finding.id)
-                || can_tell && !known.iter().any(|trace| trace.is(finding, change))
+                || can_tell && !known.iter().any(|record| record.is(finding, change))
         };
-        let traced = report.findings.iter().take(findings.len());
-        let new = traced.filter(is_new).map(|finding| finding.id.clone()).collect();
+        let recorded = report.findings.iter().take(findings.len());
+        let new = recorded.filter(is_new).map(|finding| finding.id.clone()).collect();
 
         let is_back = |fixed: &Fixed| report.findings.iter().any(|it| it.id == fixed.id);
         let still_fixed = were_fixed.iter().filter(|fixed| !is_back(fixed)).cloned();
@@ -97,7 +98,7 @@ impl PanelMarker {
 
         // A quick run that began later and ended first must not silence a thorough one.
         let is_narrow = report.is_narrow();
-        let is_known = |finding| known.iter().any(|trace| trace.is(finding, change));
+        let is_known = |finding| known.iter().any(|record| record.is(finding, change));
         let knows_more = !is_narrow || !report.findings.iter().all(is_known);
         let overtaken = rerun.filter(|it| it.is_narrow && knows_more);
         let started = overtaken.map_or(started, |it| it.started.max(started));
@@ -116,13 +117,13 @@ impl PanelMarker {
     }
 
     /// The earlier findings that `report` did not look for, and whose code is as it was.
-    pub fn standing(&self, report: &Report) -> impl Iterator<Item = &FindingRecord> + use<'_> {
+    pub fn still_open(&self, report: &Report) -> impl Iterator<Item = &FindingRecord> + use<'_> {
         self.findings.iter().skip(report.findings.len()).filter(|it| !self.lapsed.contains(&it.id))
     }
 
     /// The earlier findings that neither stand nor are shown to be fixed.
     pub fn unsettled(&self) -> impl Iterator<Item = &FindingRecord> {
-        self.findings.iter().filter(|trace| self.lapsed.contains(&trace.id))
+        self.findings.iter().filter(|record| self.lapsed.contains(&record.id))
     }
 }
 
@@ -136,7 +137,7 @@ impl From<&FindingRecord> for Fixed {
 fn fitting<T: Serialize>(items: impl Iterator<Item = T>, room: usize) -> Vec<T> {
     let mut used = 0;
     let fits = |item: &T| {
-        used += super::hidden_json(item).len() + 1;
+        used += hidden_json(item).len() + 1;
         used <= room
     };
     items.take_while(fits).collect()

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{END, VERSION, hidden_json};
+use super::encoding::{END, VERSION, hidden_json};
 use crate::support::pattern::pattern;
 
 /// Both of its lines must be there, and agree: with one deleted, it could take in a person's words.

@@ -36,7 +36,7 @@ pub fn blocks(markdown: &str) -> String {
 pub fn line(markdown: &str) -> String {
     // After a word, nothing can open a block.
     let paragraph = blocks(&format!("x {}", one_line(markdown))).replace('\n', " ");
-    disarmed(&unopened(paragraph.strip_prefix('x').unwrap_or(&paragraph)))
+    disarmed(&escape_block_start(paragraph.strip_prefix('x').unwrap_or(&paragraph)))
 }
 
 /// A line that is inert already, fit for a table.
@@ -105,7 +105,7 @@ fn escaped(text: &str) -> String {
 }
 
 /// Keeps a line of a paragraph from opening a list, a table or a heading.
-fn unopened(line: &str) -> String {
+fn escape_block_start(line: &str) -> String {
     static OPENER: LazyLock<Regex> = pattern!(r"^(?:([0-9]+)([.)](?:\s|$))|([|:\s]*)([-+=]))");
     OPENER.replace(line.trim(), r"${1}${3}\${2}${4}").into_owned()
 }
@@ -231,7 +231,8 @@ impl Writer {
     fn end_paragraph(&mut self) {
         self.end_text();
         let paragraph = take(&mut self.paragraph);
-        let paragraph = paragraph.lines().map(unopened).filter(|line| !line.is_empty()).join("\n");
+        let paragraph =
+            paragraph.lines().map(escape_block_start).filter(|line| !line.is_empty()).join("\n");
         self.blocks.extend(Some(disarmed(&paragraph)).filter(|paragraph| !paragraph.is_empty()));
     }
 }

@@ -1,8 +1,6 @@
 //! The report as JSON. These types are the published schema, and every field is a promise: they
 //! stand apart from the internal ones so that those can change.
 
-pub mod posting;
-
 use std::borrow::Cow;
 use std::path::PathBuf;
 
@@ -28,10 +26,7 @@ pub fn json_value(report: &report::Report) -> Value {
 pub fn json_once_posted(mut saved: Value, ledger: &[report::Posting]) -> String {
     if let Some(fields) = saved.as_object_mut() {
         fields.insert("usage".into(), json!(Usage::default()));
-        fields.insert(
-            "ledger".into(),
-            json!(ledger.iter().map(posting::Posting::from).collect_vec()),
-        );
+        fields.insert("ledger".into(), json!(ledger.iter().map(Posting::from).collect_vec()));
     }
     printable_json(&saved)
 }
@@ -79,9 +74,9 @@ pub struct Report<'a> {
     tasks: Vec<Task<'a>>,
     usage: Usage,
     /// What `review --post` would write, or wrote.
-    plan: Option<posting::Plan<'a>>,
+    plan: Option<Plan<'a>>,
     /// What became of each write.
-    ledger: Vec<posting::Posting<'a>>,
+    ledger: Vec<Posting<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -150,7 +145,7 @@ pub struct Finding<'a> {
     line: Option<usize>,
     end_line: Option<usize>,
     /// `old` when the lines were removed, and are counted in the base's file.
-    side: Side,
+    side: finding::Side,
     title: &'a str,
     /// Markdown, as are `why` and `fix`.
     body: &'a str,
@@ -171,13 +166,6 @@ enum Class {
     Must,
     Optional,
     Question,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Side {
-    New,
-    Old,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
@@ -295,7 +283,7 @@ impl<'a> From<&'a report::Report> for Report<'a> {
             finding: (&it.finding).into(),
             reason: it.reason.to_string(),
         };
-        let standing = |it: &'a report::Standing| Standing {
+        let standing = |it: &'a finding::FindingRecord| Standing {
             id: &it.id,
             class: it.class.into(),
             title: &it.title,
@@ -321,7 +309,7 @@ impl<'a> From<&'a report::Report> for Report<'a> {
             files: report.files.iter().map_into().collect(),
             lenses: report.lenses.iter().map_into().collect(),
             findings: report.findings.iter().map_into().collect(),
-            standing: report.standing.iter().map(standing).collect(),
+            standing: report.still_open.iter().map(standing).collect(),
             threads: report.threads.iter().map(thread).collect(),
             folded: report.folded().map_into().collect(),
             dropped: report
@@ -392,12 +380,12 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
             class: finding.class.into(),
             severity: finding.severity,
             confidence: finding.confidence,
-            verified: finding.scrutiny == finding::Verification::Verified,
-            pre_existing: finding.scrutiny == finding::Verification::PreExisting,
+            verified: finding.verification == finding::Verification::Verified,
+            pre_existing: finding.verification == finding::Verification::PreExisting,
             path: finding.path(),
             line: anchor.map(|at| at.line),
             end_line: anchor.map(|at| at.end_line),
-            side: anchor.map(|at| at.side).unwrap_or_default().into(),
+            side: anchor.map(|at| at.side).unwrap_or_default(),
             title: &finding.title,
             body: &finding.body,
             why: finding.why.as_deref(),
@@ -426,15 +414,6 @@ impl From<report::Usage> for Usage {
     }
 }
 
-impl From<finding::Side> for Side {
-    fn from(side: finding::Side) -> Self {
-        match side {
-            finding::Side::Old => Self::Old,
-            finding::Side::New => Self::New,
-        }
-    }
-}
-
 impl From<finding::Class> for Class {
     fn from(class: finding::Class) -> Self {
         match class {
@@ -448,12 +427,111 @@ impl From<finding::Class> for Class {
 impl<'a> From<&'a report::Discipline> for Discipline<'a> {
     fn from(report::Discipline { scope, size, splits }: &'a report::Discipline) -> Self {
         Self {
-            scope: scope.as_ref().map(|it| Scope { pass: it.passes(), category: it.category }),
+            scope: scope.map(|category| Scope { pass: category.passes(), category }),
             size: size.as_ref().map(|it| {
                 let report::Size { total, source, band, mechanical, .. } = *it;
                 Size { pass: it.passes(), total, source, band, mechanical }
             }),
             splits: splits.iter().map(|it| Split { goal: &it.goal, paths: &it.paths }).collect(),
         }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Plan<'a> {
+    /// What `--approve` takes.
+    digest: String,
+    /// In the order of sending. Empty when there is nothing new to say.
+    writes: Vec<Write<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Write<'a> {
+    /// `review`, `reply`, `reaction` or `resolution`.
+    kind: &'static str,
+    /// The first comment of the thread that it goes to. Null for a review.
+    url: Option<&'a str>,
+    /// The id that edits take. Null for a review.
+    finding: Option<&'a str>,
+    /// Of a review: `APPROVE`, `REQUEST_CHANGES` or `COMMENT`.
+    verdict: Option<&'static str>,
+    /// Exactly as it is posted.
+    body: Option<&'a str>,
+    /// A review's inline comments.
+    comments: Vec<Comment<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Comment<'a> {
+    path: &'a str,
+    line: usize,
+    end_line: usize,
+    side: finding::Side,
+    body: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Posting<'a> {
+    /// As in a plan, or `comment`.
+    kind: &'static str,
+    /// The address of what was written, or else of what it was meant for.
+    url: &'a str,
+    outcome: Outcome,
+    note: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Outcome {
+    Posted,
+    AlreadyThere,
+    Skipped,
+    Refused,
+    Failed,
+    NotAttempted,
+}
+
+impl<'a> From<&'a report::Plan> for Plan<'a> {
+    fn from(plan: &'a report::Plan) -> Self {
+        Self { digest: plan.digest(), writes: plan.writes.iter().map(Write::from).collect() }
+    }
+}
+
+impl<'a> From<&'a report::Write> for Write<'a> {
+    fn from(write: &'a report::Write) -> Self {
+        let (body, review) = match write {
+            report::Write::Review(review) => (Some(review.body.as_str()), Some(review)),
+            report::Write::Reply { body, .. } => (Some(body.as_str()), None),
+            report::Write::React(_) | report::Write::Resolve(_) => (None, None),
+        };
+        let comment = |it: &'a report::InlineComment| Comment {
+            path: &it.path,
+            line: it.start_line.unwrap_or(it.line),
+            end_line: it.line,
+            side: it.side,
+            body: &it.body,
+        };
+        Self {
+            kind: write.kind(),
+            url: write.in_thread().map(|at| at.url.as_str()),
+            finding: write.in_thread().map(|at| at.finding.as_str()),
+            verdict: review.map(|review| review.verdict.name()),
+            body,
+            comments: review.iter().flat_map(|review| &review.comments).map(comment).collect(),
+        }
+    }
+}
+
+impl<'a> From<&'a report::Posting> for Posting<'a> {
+    fn from(posting: &'a report::Posting) -> Self {
+        let outcome = match posting.status {
+            report::WriteStatus::Posted => Outcome::Posted,
+            report::WriteStatus::AlreadyPosted => Outcome::AlreadyThere,
+            report::WriteStatus::Skipped => Outcome::Skipped,
+            report::WriteStatus::Refused => Outcome::Refused,
+            report::WriteStatus::Failed => Outcome::Failed,
+            report::WriteStatus::NotAttempted => Outcome::NotAttempted,
+        };
+        Self { kind: posting.kind, url: &posting.url, outcome, note: posting.note.as_deref() }
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::finding::{Anchor, Class, Dissent, Finding, Side, Verification};
 use crate::report::{
     Band, Category, Command, FileOutcome, LensOutcome, LensStatus, Read, Relation, Report, Reread,
-    Scope, Size, ThreadMatch, Usage, Verdict,
+    Size, ThreadMatch, Usage, Verdict,
 };
 use crate::support::redact::Redacted;
 
@@ -81,7 +81,7 @@ pub fn span(anchor: &Anchor) -> String {
 pub fn place(finding: &Finding, code: impl Fn(&str) -> String) -> String {
     match &finding.anchor {
         None => "the whole change".to_owned(),
-        Some(anchor) if finding.scrutiny == Verification::PreExisting => {
+        Some(anchor) if finding.verification == Verification::PreExisting => {
             format!("{} (there before this change)", code(&span(anchor)))
         }
         Some(anchor) if anchor.side == Side::Old => format!("{} (removed)", code(&span(anchor))),
@@ -96,14 +96,14 @@ pub fn other_places(finding: &Finding) -> impl Iterator<Item = String> {
 pub fn provenance(finding: &Finding) -> String {
     let Finding { rule, lenses, confidence, .. } = finding;
     let lens = if lenses.len() == 1 { "lens" } else { "lenses" };
-    let scrutiny = match finding.scrutiny {
+    let verification = match finding.verification {
         Verification::Verified => " · verified",
         Verification::Unconfirmed => " · a second look could not confirm it",
         Verification::PreExisting => " · pre-existing",
         Verification::NotNeeded => "",
     };
     let lenses = lenses.iter().join(", ");
-    format!("{} · {lenses} {lens} · {confidence}% confident{scrutiny}", rule.id)
+    format!("{} · {lenses} {lens} · {confidence}% confident{verification}", rule.id)
 }
 
 pub fn dissent(dissent: &Dissent) -> String {
@@ -122,17 +122,17 @@ pub fn warning(report: &Report) -> Option<&'static str> {
 }
 
 /// The counts of the findings, worded so that a partial review cannot pass for a clean one.
-pub fn tally(report: &Report) -> String {
+pub fn totals(report: &Report) -> String {
     let counts = by_class(report.findings.iter().map(|finding| finding.class));
     let found = if counts.is_empty() { "nothing" } else { &counts };
-    if report.command == Command::Panel && !report.standing.is_empty() {
-        let standing = by_class(report.standing.iter().map(|finding| finding.class));
+    if report.command == Command::Panel && !report.still_open.is_empty() {
+        let still_open = by_class(report.still_open.iter().map(|finding| finding.class));
         let more = if counts.is_empty() { counts } else { format!(" It adds {counts}.") };
         return format!(
-            "Still open from an earlier run: {standing}. This run did not look at that again.{more}"
+            "Still open from an earlier run: {still_open}. This run did not look at that again.{more}"
         );
     }
-    let tally = if report.has_failed() {
+    let totals = if report.has_failed() {
         format!("Incomplete review. The parts that ran found {found}.")
     } else if report.is_waiting() {
         format!("Unfinished review. It has found {found} so far.")
@@ -145,10 +145,10 @@ pub fn tally(report: &Report) -> String {
     } else {
         format!("The review found {found}.")
     };
-    match report.standing.len() {
-        0 => tally,
-        standing => {
-            format!("{tally} Still open from earlier reviews: {}.", count(standing, "finding"))
+    match report.still_open.len() {
+        0 => totals,
+        still_open => {
+            format!("{totals} Still open from earlier reviews: {}.", count(still_open, "finding"))
         }
     }
 }
@@ -229,8 +229,8 @@ pub fn withheld(report: &Report, folded: usize) -> Option<String> {
 }
 
 /// Each with the id that edits take.
-pub fn standing(report: &Report) -> impl Iterator<Item = String> {
-    report.standing.iter().map(|it| format!("{} · {} · {}", it.id, class(it.class), it.title))
+pub fn still_open(report: &Report) -> impl Iterator<Item = String> {
+    report.still_open.iter().map(|it| format!("{} · {} · {}", it.id, class(it.class), it.title))
 }
 
 pub fn usage(report: &Report) -> Option<String> {
@@ -285,8 +285,8 @@ pub fn reading_order(report: &Report, code: impl Fn(&str) -> String) -> Option<S
     Some(some_of(paths.iter().map(within), 5) + &folder)
 }
 
-pub fn scope(scope: &Scope) -> &'static str {
-    match scope.category {
+pub fn scope(category: Category) -> &'static str {
+    match category {
         Category::Feature => "one feature",
         Category::Bugfix => "one bug fix",
         Category::Behaviour => "a change of behaviour",

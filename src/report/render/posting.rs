@@ -51,27 +51,27 @@ pub fn preview_markdown(report: &Report, plan: &Plan) -> String {
 
 /// A list that reads the same as text and as Markdown.
 pub fn ledger(ledger: &[Posting]) -> String {
-    let line = |Posting { kind, url, fate, note, .. }: &Posting| {
+    let line = |Posting { kind, url, status, note, .. }: &Posting| {
         let note = note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-        let fate = match fate {
+        let status = match status {
             WriteStatus::Posted => "Posted",
-            WriteStatus::Live => "Already there",
+            WriteStatus::AlreadyPosted => "Already there",
             WriteStatus::Skipped => "Skipped",
             WriteStatus::Refused => "Refused",
             WriteStatus::Failed => "FAILED",
             WriteStatus::NotAttempted => "Not attempted",
         };
-        one_line(&format!("- {fate}: {kind} {url}{note}"))
+        one_line(&format!("- {status}: {kind} {url}{note}"))
     };
     ledger.iter().map(line).join("\n")
 }
 
-/// All that the verdict rests on, and what it would rest on but for someone's say-so.
+/// The findings that decide the verdict, and those that would if nobody had dismissed them.
 fn lists(report: &Report) -> impl Iterator<Item = (&'static str, Vec<String>)> {
     let row = |id: &str, class, title: &str| format!("{id} · {} · {title}", phrases::class(class));
     let set_aside = report.dropped.iter().filter(|dropped| match dropped.reason {
         Reason::Dismissed | Reason::ResolvedByAuthor => dropped.finding.class != Class::Optional,
-        _ => dropped.is_waved_away(),
+        _ => dropped.is_dismissed_by_author(),
     });
     let set_aside = set_aside.map(|Dropped { finding: it, reason }| {
         format!("{} ({reason})", row(&it.id, it.class, &it.title))
@@ -81,7 +81,7 @@ fn lists(report: &Report) -> impl Iterator<Item = (&'static str, Vec<String>)> {
             "Findings, by the ids that edits take:",
             report.findings.iter().map(|it| row(&it.id, it.class, &it.title)).collect(),
         ),
-        ("Still open from earlier reviews:", phrases::standing(report).collect()),
+        ("Still open from earlier reviews:", phrases::still_open(report).collect()),
         ("Still in the code, but not posted:", set_aside.collect()),
     ];
     lists.into_iter().filter(|(_, rows)| !rows.is_empty())

@@ -4,9 +4,10 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::gaps::{self, GapKind, Subject};
-use super::{phrases, printable_json, url_path};
+use super::phrases;
 use crate::finding::{Class, Finding, Rule, Side};
 use crate::report::Report;
+use crate::report::printable::{printable_json, url_path};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

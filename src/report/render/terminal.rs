@@ -2,23 +2,18 @@
 
 pub mod page;
 mod snippet;
+mod style;
 mod subjects;
 
-use anstyle::{AnsiColor, Style};
-use page::{Page, paint};
+use anstyle::Style;
+use page::Page;
+pub use style::{ADDED, ALARM, CAUTION, FAINT, LINK, PLAIN, STRONG, badge};
+use style::{class_style, paint};
 
 use super::gaps::{self, GapKind};
 use super::{Options, one_line, phrases, posting};
-use crate::finding::{Class, Dropped, Finding};
+use crate::finding::{Dropped, Finding};
 use crate::report::{Command, Report};
-
-pub const PLAIN: Style = Style::new();
-pub const STRONG: Style = PLAIN.bold();
-pub const FAINT: Style = PLAIN.dimmed();
-pub const ALARM: Style = AnsiColor::Red.on_default().bold();
-pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
-pub const LINK: Style = AnsiColor::Cyan.on_default();
-pub const ADDED: Style = AnsiColor::Green.on_default();
 
 pub fn terminal(report: &Report, options: &Options) -> String {
     let mut page = Page::new(options.width);
@@ -31,7 +26,7 @@ pub fn terminal(report: &Report, options: &Options) -> String {
         None => change(&mut page, report),
     }
     if report.recap.is_some() || report.plan.is_none() {
-        page.list("Still open", &Vec::from_iter(phrases::standing(report).map(Into::into)));
+        page.list("Still open", &Vec::from_iter(phrases::still_open(report).map(Into::into)));
     }
     for each in &report.findings {
         finding(&mut page, each);
@@ -80,7 +75,7 @@ fn change(page: &mut Page, report: &Report) {
         false => page.field(ALARM, name, &format!("FAIL, {why}")),
     };
     let discipline = &report.discipline;
-    if let Some(scope) = &discipline.scope {
+    if let Some(scope) = discipline.scope {
         verdict("Scope", scope.passes(), phrases::scope(scope));
     }
     if let Some(size) = &discipline.size {
@@ -174,7 +169,7 @@ fn not_looked_at(page: &mut Page, report: &Report) {
 
 fn closing(page: &mut Page, report: &Report, options: &Options) {
     page.gap();
-    page.say(state_style(report), &phrases::tally(report));
+    page.say(state_style(report), &phrases::totals(report));
     page.say(state_style(report), &phrases::verdict(report).unwrap_or_default());
     page.say(PLAIN, &phrases::reread(report).unwrap_or_default());
     if let Some(withheld) = phrases::withheld(report, 0) {
@@ -198,18 +193,6 @@ fn closing(page: &mut Page, report: &Report, options: &Options) {
         for (answer, fault) in phrases::invalid_answers(&report.due) {
             page.field(ALARM, "Invalid", &format!("{answer}: {fault}"));
         }
-    }
-}
-
-pub fn badge(class: Class) -> String {
-    paint(class_style(class), &format!("{}:", phrases::class(class)))
-}
-
-fn class_style(class: Class) -> Style {
-    match class {
-        Class::Must => ALARM,
-        Class::Optional => CAUTION,
-        Class::Question => AnsiColor::Blue.on_default().bold(),
     }
 }
 

@@ -1,11 +1,12 @@
 mod foreign;
+mod samples;
 
 use anstream::adapter::strip_str;
 use insta::assert_snapshot;
 use proptest::prelude::*;
 use serde_json::{Value, json as value};
 
-use super::samples::{checks_only, excerpt, failed, panel, rich, waiting};
+use self::samples::{checks_only, excerpt, failed, panel, rich, waiting};
 use super::testing::published_schema;
 use super::*;
 use crate::finding::Side;

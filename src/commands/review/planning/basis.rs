@@ -13,7 +13,7 @@ impl Layout<'_> {
         let basis = self.report.basis.clone().filter(|_| self.report.is_complete())?;
         let as_approved = |kept: KeptFinding| {
             let speaker = self.speaker(&kept)?;
-            let kept = KeptFinding { untoned: None, ..kept };
+            let kept = KeptFinding { original_body: None, ..kept };
             Some(match self.draft.reworded.contains(&speaker.id) {
                 true => {
                     KeptFinding { body: speaker.body.clone(), why: speaker.why.clone(), ..kept }
@@ -38,6 +38,6 @@ impl Layout<'_> {
         };
         let (finding, dropped) =
             std::iter::successors(own, merged_into).take(MAX_MERGES + 1).last()?;
-        dropped.is_none_or(Dropped::is_waved_away).then_some(finding)
+        dropped.is_none_or(Dropped::is_dismissed_by_author).then_some(finding)
     }
 }

@@ -3,15 +3,17 @@
 
 use itertools::Itertools;
 
-use super::panel::{self, by_lens, folded};
-use super::{bullets, header, join, pieces, section, standing, warning};
-use crate::finding::Finding;
+use super::panel::{self, by_lens};
+use super::pieces::{self, bullets, folded, header, join, section, warning};
+use crate::finding::{Finding, FindingRecord};
 use crate::repo::change::{ForgeKind, PullId, Status};
 use crate::repo::git::Oid;
 use crate::report::Report;
+use crate::report::bot_command::disarmed;
 use crate::report::marker::PanelMarker;
+use crate::report::printable::url_path;
 use crate::report::render::inert::{self, code_span};
-use crate::report::render::{phrases, url_path};
+use crate::report::render::phrases;
 use crate::support::redact::Redacted;
 
 /// For what is never cut besides the header: headings, counts, and the lines at the end.
@@ -19,19 +21,9 @@ const FRAME_BYTES: usize = 2_000;
 /// Files that the forge shows rendered, with no lines to point at, unless it is asked not to.
 const RENDERED: &str = "md markdown mdx rst adoc asciidoc org textile rdoc pod csv tsv svg ipynb";
 
-/// For a place that holds no earlier comment.
+/// What takes the place of the `earlier` comment, which may be empty, in at most `limit` bytes.
+/// A failure is kept before any finding, and a finding before all the rest.
 pub fn comment(
-    report: &Report,
-    pull: Option<&PullId>,
-    history: &PanelMarker,
-    limit: usize,
-) -> String {
-    comment_after("", report, pull, history, limit)
-}
-
-/// What takes the place of the `earlier` comment, in at most `limit` bytes. A failure is kept before
-/// any finding, and a finding before all the rest.
-pub fn comment_after(
     earlier: &str,
     report: &Report,
     pull: Option<&PullId>,
@@ -48,7 +40,8 @@ pub fn comment_after(
     };
     let logic = report.model.is_none().then(|| format!("> **{}**", phrases::NO_MODEL));
     let header = join([header].into_iter().chain(logic));
-    let mut room = Room { bytes: limit.saturating_sub(header.len() + FRAME_BYTES), ..Room::NONE };
+    let mut room =
+        ByteBudget { bytes: limit.saturating_sub(header.len() + FRAME_BYTES), ..ByteBudget::NONE };
     let gaps = room.lines(&pieces::not_looked_at(report), limit / 8);
     let synthesis = room.note(panel::synthesis(report));
 
@@ -62,7 +55,7 @@ pub fn comment_after(
         let (badge, title) = (pieces::badge(finding.class), inert::line(&finding.title));
         format!("**{badge}** · **{title}** · {}{novelty}", phrases::place(finding, linked))
     };
-    let entries = standing::entries(history.standing(report), earlier);
+    let entries = still_open_entries(history.still_open(report), earlier);
     // Room is held for these headlines, so that no new suggestion crowds out a required change.
     let held =
         entries.iter().map(|(headline, _)| headline.len() + 2).sum::<usize>().min(room.bytes);
@@ -70,7 +63,7 @@ pub fn comment_after(
     let classes = report.findings.chunk_by(|a, b| a.class == b.class);
     let findings = classes.flat_map(|class| room.findings(class.iter(), headline)).collect_vec();
     room.bytes += held;
-    let standing = room.entries(entries);
+    let still_open = room.entries(entries);
 
     let earlier = |title: &str, path: &Option<String>| {
         [inert::line(title)].into_iter().chain(path.as_deref().map(code_span)).join(" · ")
@@ -80,21 +73,24 @@ pub fn comment_after(
     let unsettled = room.note(bullets(unsettled));
     let obstacles = room.note(pieces::remarks(&report.obstacles));
     let discipline = room.note(panel::discipline(report));
-    let all_doubtful = panel::doubtful(report);
-    let doubtful = room.findings(all_doubtful.iter().copied(), headline);
+    let all_low_confidence = panel::low_confidence(report);
+    let low_confidence = room.findings(all_low_confidence.iter().copied(), headline);
     let facts = room.note(pieces::facts(report));
     let praise = room.note(pieces::remarks(&report.praise));
 
-    let counts = [pieces::counts(report, all_doubtful.len()), progress(history)].join(" ");
+    let counts = [pieces::counts(report, all_low_confidence.len()), progress(history)].join(" ");
     join([
         header,
-        section("Summary", join([counts.trim_end().to_owned(), synthesis, room.apology()])),
-        section(standing::TITLE, standing),
+        section("Summary", join([counts.trim_end().to_owned(), synthesis, room.left_out_notice()])),
+        section(pieces::STILL_OPEN, still_open),
         by_lens(report, &findings),
         discipline,
         section("Fixed", fixed),
         folded("Raised earlier, and neither repeated nor shown to be fixed", unsettled),
-        panel::low_confidence(doubtful.len(), join(doubtful.into_iter().map(|(_, text)| text))),
+        panel::low_confidence_section(
+            low_confidence.len(),
+            join(low_confidence.into_iter().map(|(_, text)| text)),
+        ),
         folded("About the change", join([facts, section("Positive Observations", praise)])),
         section("Obstacles Encountered", obstacles),
         section("Not Looked At", gaps),
@@ -153,15 +149,50 @@ fn permalink(finding: &Finding, report: &Report, pull: &PullId) -> Option<String
     Some(format!("{forge}/{repository}/{page}/{commit}/{path}{plain}#L{first}{last}"))
 }
 
+/// For each record, its headline, and its whole entry if the `earlier` comment has that. A marker
+/// has no room for explanations, so they are copied from there.
+fn still_open_entries<'a>(
+    records: impl Iterator<Item = &'a FindingRecord>,
+    earlier: &str,
+) -> Vec<(String, String)> {
+    let mut known = list_items(earlier);
+    let entry = |record: &FindingRecord| {
+        let start =
+            format!("- **{}** · **{}**", pieces::badge(record.class), inert::line(&record.title));
+        let is_it = |item: &String| {
+            let headline = item.lines().next().unwrap_or_default();
+            headline.starts_with(&start)
+                && record.path.as_ref().is_none_or(|path| headline.contains(&format!("`{path}")))
+        };
+        let whole = known.iter().position(is_it).map(|index| known.remove(index));
+        let headline = [start].into_iter().chain(record.path.as_deref().map(code_span)).join(" · ");
+        // An earlier release may have written it.
+        let whole = whole.map_or_else(|| headline.clone(), |whole| disarmed(&whole));
+        (headline, whole)
+    };
+    records.map(entry).collect()
+}
+
+/// The items of a comment's outermost lists. All that is within one is indented.
+fn list_items(comment: &str) -> Vec<String> {
+    let mut lines = comment.lines().peekable();
+    let mut items = Vec::new();
+    while let Some(first) = lines.find(|line| line.starts_with("- ")) {
+        let rest = lines.peeking_take_while(|line| line.is_empty() || line.starts_with("  "));
+        items.push([first].into_iter().chain(rest).join("\n").trim_end().to_owned());
+    }
+    items
+}
+
 /// The bytes that are left, and the counts of what found none.
-struct Room {
+struct ByteBudget {
     bytes: usize,
     lost_findings: usize,
     lost_explanations: usize,
     lost_notes: usize,
 }
 
-impl Room {
+impl ByteBudget {
     const NONE: Self = Self { bytes: 0, lost_findings: 0, lost_explanations: 0, lost_notes: 0 };
 
     /// Takes `bytes`, and those of a blank line, if they are left.
@@ -221,7 +252,7 @@ impl Room {
         }))
     }
 
-    fn apology(&self) -> String {
+    fn left_out_notice(&self) -> String {
         let lost = [
             (self.lost_findings, "finding"),
             (self.lost_explanations, "explanation"),

@@ -2,24 +2,24 @@
 
 use itertools::Itertools;
 
-use super::{join, pieces, section, standing};
+use super::pieces::{self, folded, join, section};
 use crate::finding::{Finding, Reason};
 use crate::report::render::{Options, inert, phrases};
 use crate::report::{Discipline, Report};
 
 pub fn body(report: &Report, options: &Options) -> String {
-    let doubtful = doubtful(report);
+    let low_confidence = low_confidence(report);
     let summary = join([
-        pieces::counts(report, doubtful.len()),
+        pieces::counts(report, low_confidence.len()),
         synthesis(report),
         pieces::summary_table(&report.findings),
     ]);
     let findings = report.findings.iter().map(|it| (it, pieces::findings([it]))).collect_vec();
     join([
         section("Summary", summary),
-        standing::listed(report),
+        pieces::still_open(report),
         by_lens(report, &findings),
-        low_confidence(doubtful.len(), pieces::findings(doubtful)),
+        low_confidence_section(low_confidence.len(), pieces::findings(low_confidence)),
         section("The Change", pieces::facts(report)),
         discipline(report),
         section("Positive Observations", pieces::remarks(&report.praise)),
@@ -46,13 +46,13 @@ pub fn by_lens(report: &Report, findings: &[(&Finding, String)]) -> String {
 }
 
 /// The findings that are folded away instead of hidden.
-pub fn doubtful(report: &Report) -> Vec<&Finding> {
-    let doubtful =
+pub fn low_confidence(report: &Report) -> Vec<&Finding> {
+    let low_confidence =
         report.dropped.iter().filter(|it| matches!(it.reason, Reason::LowConfidence { .. }));
-    doubtful.map(|dropped| &dropped.finding).collect()
+    low_confidence.map(|dropped| &dropped.finding).collect()
 }
 
-pub fn low_confidence(count: usize, list: String) -> String {
+pub fn low_confidence_section(count: usize, list: String) -> String {
     folded(&phrases::count(count, "low-confidence finding"), list)
 }
 
@@ -65,12 +65,4 @@ pub fn discipline(report: &Report) -> String {
 
 pub fn no_approval() -> String {
     format!("---\n\n*{}*", phrases::NO_APPROVAL)
-}
-
-/// Nothing, when `body` is empty.
-pub fn folded(summary: &str, body: String) -> String {
-    match body.is_empty() {
-        true => body,
-        false => format!("<details>\n<summary>{summary}</summary>\n\n{body}\n\n</details>"),
-    }
 }

@@ -3,13 +3,56 @@
 
 use itertools::Itertools;
 
-use super::{bullets, join, section};
 use crate::finding::{Class, Dropped, Finding};
 use crate::report::render::gaps::{self, GapKind};
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::{Options, phrases};
 use crate::report::{Discipline, Report};
 use crate::support::redact::Redacted;
+
+pub const STILL_OPEN: &str = "Still Open";
+
+pub fn header(report: &Report) -> String {
+    join([
+        format!(
+            "## {} · {}",
+            phrases::command(report),
+            phrases::compared(report, inert::code_span)
+        ),
+        inert::line(&report.title),
+        warning(report),
+    ])
+}
+
+pub fn warning(report: &Report) -> String {
+    phrases::warning(report).map(|text| format!("> **{text}**")).unwrap_or_default()
+}
+
+/// The blocks that have something to say, with a blank line between them.
+pub fn join(blocks: impl IntoIterator<Item = String>) -> String {
+    blocks.into_iter().filter(|block| !block.is_empty()).join("\n\n")
+}
+
+/// Nothing, when `body` is empty.
+pub fn section(title: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("### {title}\n\n{body}") }
+}
+
+pub fn bullets(items: impl IntoIterator<Item = String>) -> String {
+    items
+        .into_iter()
+        .filter(|item| !item.is_empty())
+        .map(|item| inert::item("- ", &item))
+        .join("\n")
+}
+
+/// Nothing, when `body` is empty.
+pub fn folded(summary: &str, body: String) -> String {
+    match body.is_empty() {
+        true => body,
+        false => format!("<details>\n<summary>{summary}</summary>\n\n{body}\n\n</details>"),
+    }
+}
 
 pub fn badge(class: Class) -> String {
     let dot = match class {
@@ -93,7 +136,7 @@ pub fn discipline(discipline: &Discipline) -> String {
     };
     let Discipline { scope, size, splits } = discipline;
     let verdicts = bullets([
-        verdict("Scope", scope.as_ref().map(|it| (it.passes(), phrases::scope(it).to_owned()))),
+        verdict("Scope", scope.map(|it| (it.passes(), phrases::scope(it).to_owned()))),
         verdict("Size", size.as_ref().map(|it| (it.passes(), phrases::size(it)))),
     ]);
     if splits.is_empty() {
@@ -161,7 +204,7 @@ pub fn caveats(report: &Report, options: &Options) -> String {
 pub fn counts(report: &Report, folded: usize) -> String {
     let withheld = phrases::withheld(report, folded).map(|text| format!(" {text}."));
     let reread = phrases::reread(report).map(|text| format!(" {text}"));
-    [Some(phrases::tally(report)), withheld, reread].into_iter().flatten().collect()
+    [Some(phrases::totals(report)), withheld, reread].into_iter().flatten().collect()
 }
 
 pub fn verdict(report: &Report) -> String {
@@ -170,4 +213,9 @@ pub fn verdict(report: &Report) -> String {
 
 pub fn usage(report: &Report) -> String {
     phrases::usage(report).map(|usage| inert::line(&usage)).unwrap_or_default()
+}
+
+/// The findings of earlier runs that are still open.
+pub fn still_open(report: &Report) -> String {
+    section(STILL_OPEN, bullets(phrases::still_open(report).map(|finding| inert::line(&finding))))
 }

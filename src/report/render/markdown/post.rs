@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{bullets, join, pieces};
+use super::pieces::{self, bullets, folded, join};
 use crate::finding::{Class, Finding};
 use crate::repo::change::{Capability, ForgeKind, PullRequest};
 use crate::report::render::inert::{self, code_span};
@@ -61,7 +61,7 @@ fn notice(Overview { report, pull, verdict, standing, fixed, .. }: &Overview) ->
     };
     let standing = (*standing > 0).then(|| format!("Raised before and still open: {standing}."));
     let fixed = (*fixed > 0).then(|| format!("Fixed since the last review: {fixed}."));
-    let waved = report.dropped.iter().filter(|dropped| dropped.is_waved_away()).count();
+    let waved = report.dropped.iter().filter(|dropped| dropped.is_dismissed_by_author()).count();
     let waved = (waved > 0).then(|| format!("Set aside by the author alone: {waved}."));
     let made = format!("This review was made automatically by peerage at {}.", pull.head.short());
     let sentences = [Some(made), Some(verdict), phrases::reread(report), standing, fixed, waved]
@@ -77,12 +77,12 @@ fn general_findings(general: &[&Finding]) -> String {
     let titles = ["Required Changes", "Suggestions", "Questions"];
     join(phrases::CLASSES.into_iter().zip(titles).map(|(class, title)| {
         let of_class = general.iter().filter(|finding| finding.class == class);
-        let of_class = of_class.map(|finding| in_one_voice(finding)).collect_vec();
+        let of_class = of_class.map(|finding| without_dissent(finding)).collect_vec();
         let list = pieces::findings(&of_class);
         match of_class.len() {
             0 => list,
             count if class != Class::Must && general.len() > MAX_UNFOLDED => {
-                super::panel::folded(&format!("{title} ({count})"), list)
+                folded(&format!("{title} ({count})"), list)
             }
             _ => format!("### {title}\n\n{list}"),
         }
@@ -98,11 +98,11 @@ pub fn inline(finding: &Finding, tried: Option<&str>, forge: ForgeKind) -> Strin
     let lines = range.map(|at| format!(" · lines {}–{}", at.line, at.end_line)).unwrap_or_default();
     let heading =
         format!("**{}** · {}{lines}", pieces::badge(finding.class), inert::line(&finding.title));
-    join([heading, pieces::explanation_with(&in_one_voice(finding), suggestion)])
+    join([heading, pieces::explanation_with(&without_dissent(finding), suggestion)])
 }
 
 /// That lenses disagree is for the reviewer to weigh, and would only puzzle the author.
-fn in_one_voice(finding: &Finding) -> Finding {
+fn without_dissent(finding: &Finding) -> Finding {
     Finding { dissent: Vec::new(), ..finding.clone() }
 }
 
@@ -145,7 +145,7 @@ pub fn withdrawal(reason: &str) -> String {
     join(["Withdrawn, so this thread can be resolved.".to_owned(), inert::blocks(reason)])
 }
 
-pub fn on_reflection(reason: &str) -> String {
+pub fn escalation_reply(reason: &str) -> String {
     join([
         "Given your answer, this has to be dealt with before merging.".to_owned(),
         inert::blocks(reason),

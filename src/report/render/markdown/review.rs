@@ -1,6 +1,6 @@
 //! `review`'s preview: findings by class, and a word from the lenses that judge design and habit.
 
-use super::{bullets, join, pieces, section, standing};
+use super::pieces::{self, bullets, join, section};
 use crate::finding::{Class, lens_id};
 use crate::report::render::gaps::{GapKind, is_not_applicable, lens_gaps, reason};
 use crate::report::render::{Options, inert, phrases};
@@ -34,7 +34,7 @@ pub fn body(report: &Report, options: &Options) -> String {
         of_class("Required Changes", Class::Must),
         of_class("Suggestions", Class::Optional),
         of_class("Questions", Class::Question),
-        if report.plan.is_none() { standing::listed(report) } else { String::new() },
+        if report.plan.is_none() { pieces::still_open(report) } else { String::new() },
         section("Existing Threads", bullets(phrases::threads(report).map(|it| inert::line(&it)))),
         section("DDD Assessment", join(design)),
         section("Project Rules Compliance", account(report, lens_id::RULES)),

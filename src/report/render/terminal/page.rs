@@ -4,7 +4,8 @@ use anstyle::Style;
 use textwrap::core::display_width;
 use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 
-use super::{FAINT, PLAIN, STRONG};
+pub use super::style::paint;
+use super::style::{FAINT, PLAIN, STRONG};
 use crate::report::render::{one_line, printable};
 use crate::support::redact::Redacted;
 
@@ -12,11 +13,6 @@ use crate::support::redact::Redacted;
 pub struct Page {
     text: String,
     width: usize,
-}
-
-/// Any text as one printable line in a style.
-pub fn paint(style: Style, text: &str) -> String {
-    format!("{style}{}{style:#}", one_line(text))
 }
 
 impl Page {

@@ -5,7 +5,7 @@ use anstyle::Style;
 use itertools::Itertools;
 use textwrap::core::display_width;
 
-use super::FAINT;
+use super::style::FAINT;
 use crate::finding::Finding;
 use crate::report::render::one_line;
 

@@ -1,7 +1,7 @@
 //! `review`'s findings once more, by design, project rules and history.
 
 use super::page::{Page, paint};
-use super::{LINK, badge};
+use super::style::{LINK, badge};
 use crate::finding::lens_id;
 use crate::report::Report;
 use crate::report::render::{one_line, phrases};

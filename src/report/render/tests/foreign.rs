@@ -33,7 +33,7 @@ fn hostile(seed: u64) -> Report {
     }
     let (url, note) = ("url".to_owned(), Some(text()));
     report.ledger =
-        vec![Posting { kind: "reply", url, fate: WriteStatus::Failed, note, cause: None }];
+        vec![Posting { kind: "reply", url, status: WriteStatus::Failed, note, cause: None }];
     report
 }
 
@@ -68,8 +68,8 @@ fn in_what_is_posted() {
         let gates = [(said.as_str(), said.as_str())].into_iter();
         let texts = [
             markdown(&report, &options(true)).into(),
-            markdown::comment(&report, Some(&pull), &PanelMarker::default(), 60_000),
-            markdown::comment(&report, Some(&pull), &PanelMarker::default(), 3_000),
+            markdown::comment("", &report, Some(&pull), &PanelMarker::default(), 60_000),
+            markdown::comment("", &report, Some(&pull), &PanelMarker::default(), 3_000),
             post::inline(finding, Some(said), ForgeKind::GitHub),
             post::inline(finding, Some(said), ForgeKind::Gitea),
             post::escalation(finding, finding.class),

@@ -1,4 +1,4 @@
-//! From all that the lenses said to what a person is shown.
+//! Merges, groups, filters and sorts the findings of all lenses.
 //!
 //! The order of the input does not matter, and each finding comes out once: kept, or dropped with
 //! its reason.
@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::likeness::{code_spans, same_point, shape};
+use super::similarity::{code_spans, same_point, shape};
 use super::{
     Anchor, Candidate, Class, Dissent, Dropped, Finding, Kind, Location, Reason, Severity,
     Verification,
@@ -60,14 +60,16 @@ pub fn consolidate(
     policy: Policy,
     prevalence: impl Fn(&Finding) -> Option<Prevalence>,
 ) -> Consolidated {
-    let (findings, dropped): (Vec<_>, Vec<_>) = identified(candidates).partition_result();
+    let (findings, dropped): (Vec<_>, Vec<_>) = with_ids(candidates).partition_result();
     let mut all = Consolidated { findings, dropped: dropped.into_iter().map(|d| *d).collect() };
 
     all.merge_causes(policy);
-    all.name_each_weakness_once(policy.cut);
+    all.merge_same_cwe(policy.cut);
     all.merge_duplicates(policy);
-    all.sift(|finding| prevalence(finding).and_then(|share| calibrate(finding, share, policy.cut)));
-    all.sift(|finding| {
+    all.drop_where(|finding| {
+        prevalence(finding).and_then(|share| calibrate(finding, share, policy.cut))
+    });
+    all.drop_where(|finding| {
         let (confidence, cut) = (finding.confidence, policy.cut);
         (!survives(finding, cut)).then_some(Reason::LowConfidence { confidence, cut })
     });
@@ -83,7 +85,7 @@ pub fn consolidate(
 }
 
 /// Gives each finding its id. Those with the same fingerprint are numbered from the top down.
-fn identified(mut candidates: Vec<Candidate>) -> impl Iterator<Item = Candidate> {
+fn with_ids(mut candidates: Vec<Candidate>) -> impl Iterator<Item = Candidate> {
     fn finding(candidate: &mut Candidate) -> &mut Finding {
         match candidate {
             Ok(finding) => finding,
@@ -117,13 +119,13 @@ impl Finding {
     fn is_suggestion(&self) -> bool {
         let seems_defect = self.rule.kind == Kind::Defect && self.severity != Severity::Low;
         let is_defect = self.ranking.and_then(|it| it.is_defect).unwrap_or(seems_defect)
-            && self.scrutiny != Verification::PreExisting;
+            && self.verification != Verification::PreExisting;
         self.class == Class::Optional && !is_defect && !self.is_firm()
     }
 
     /// Whether no opinion may weaken or hide it.
     fn is_firm(&self) -> bool {
-        let is_verified_defect = self.scrutiny == Verification::Verified
+        let is_verified_defect = self.verification == Verification::Verified
             && self.class == Class::Must
             && self.rule.kind == Kind::Defect;
         self.is_proven() || self.rule.kind == Kind::Secret || is_verified_defect
@@ -136,7 +138,7 @@ fn survives(finding: &Finding, cut: u8) -> bool {
 
 impl Consolidated {
     /// Drops each finding for which `reason` gives one.
-    fn sift(&mut self, reason: impl Fn(&mut Finding) -> Option<Reason>) {
+    fn drop_where(&mut self, reason: impl Fn(&mut Finding) -> Option<Reason>) {
         for mut finding in std::mem::take(&mut self.findings) {
             match reason(&mut finding) {
                 Some(reason) => self.dropped.push(Dropped { finding, reason }),
@@ -145,7 +147,7 @@ impl Consolidated {
         }
     }
 
-    /// Makes one finding of those in which the editor saw one root cause. The strictest speaks.
+    /// Makes one finding of those in which the editor saw one root cause. The strictest is kept.
     fn merge_causes(&mut self, policy: Policy) {
         let (ranked, unranked): (Vec<_>, _) =
             std::mem::take(&mut self.findings).into_iter().partition(|f| f.ranking.is_some());
@@ -183,34 +185,34 @@ impl Consolidated {
         self.dropped.extend(folded.map(|finding| Dropped { finding, reason: Reason::Folded }));
     }
 
-    /// Where a check and a model cite one CWE on the same lines, the check speaks, unless the model
+    /// Where a check and a model cite one CWE on the same lines, the check is kept, unless the model
     /// has traced what the check could not, and so made a must of it.
-    fn name_each_weakness_once(&mut self, cut: u8) {
-        let standing = |f: &Finding| (f.class == Class::Must, f.is_proven());
+    fn merge_same_cwe(&mut self, cut: u8) {
+        let rank = |f: &Finding| (f.class == Class::Must, f.is_proven());
         let citing = self.findings.iter().filter(|f| f.cwe().is_some() && survives(f, cut));
         let citing = citing.cloned().collect_vec();
-        self.sift(|finding| {
+        self.drop_where(|finding| {
             let at = finding.anchor.as_ref()?;
             let overlaps = |it: &Anchor| it.distance(at) == Some(0);
             let better = citing.iter().find(|other| {
                 other.cwe() == finding.cwe()
                     && other.is_proven() != finding.is_proven()
                     && other.anchor.as_ref().is_some_and(overlaps)
-                    && standing(other) > standing(finding)
+                    && rank(other) > rank(finding)
             });
             better.map(|better| Reason::Duplicate(better.id.clone()))
         });
     }
 
-    /// Lets the best of each set of duplicates speak for the rest.
+    /// Keeps the best of each set of duplicates.
     fn merge_duplicates(&mut self, policy: Policy) {
         let mut findings = std::mem::take(&mut self.findings);
         findings.sort_by_cached_key(|f| {
             // Ours explain more than a linter does.
-            let speaks = !f.is_imported() && survives(f, policy.cut);
-            let standing =
-                (speaks, f.is_firm(), f.is_proven(), survives(f, policy.cut), f.body.len());
-            (f.path().map(str::to_owned), Reverse(standing), f.id.clone())
+            let is_preferred = !f.is_imported() && survives(f, policy.cut);
+            let rank =
+                (is_preferred, f.is_firm(), f.is_proven(), survives(f, policy.cut), f.body.len());
+            (f.path().map(str::to_owned), Reverse(rank), f.id.clone())
         });
         for (_, in_one_file) in &findings.into_iter().chunk_by(|f| f.path().map(str::to_owned)) {
             let mut sets: Vec<(Finding, Vec<Finding>)> = Vec::new();
@@ -243,7 +245,7 @@ impl Consolidated {
                 group.into_iter().sorted_by(|a, b| (&a.anchor, &a.id).cmp(&(&b.anchor, &b.id)));
             if let Some(mut first) = members.next() {
                 let others = members.collect_vec();
-                extend_to(&mut first, &others);
+                add_to_group(&mut first, &others);
                 self.keep(first, others, Reason::Grouped);
             }
         }
@@ -274,8 +276,8 @@ fn merge(best: &mut Finding, others: &[Finding], policy: Policy) {
     if let Some(source) = source.filter(|source| is_stricter && !source.is_imported()) {
         best.rule = source.rule.clone();
     }
-    if best.class != Class::Optional && best.scrutiny != Verification::Verified {
-        best.scrutiny = source.map(|view| view.scrutiny).unwrap_or_default();
+    if best.class != Class::Optional && best.verification != Verification::Verified {
+        best.verification = source.map(|view| view.verification).unwrap_or_default();
     }
     let dissenting = views
         .iter()
@@ -302,7 +304,7 @@ fn merge(best: &mut Finding, others: &[Finding], policy: Policy) {
     }
 }
 
-fn extend_to(first: &mut Finding, others: &[Finding]) {
+fn add_to_group(first: &mut Finding, others: &[Finding]) {
     for other in others {
         first.confidence = first.confidence.max(other.confidence);
         first.lenses.extend(&other.lenses);

@@ -27,7 +27,7 @@ pub fn same_point(one: &Finding, other: &Finding) -> bool {
         return this == that;
     }
     if let Some((this, that)) = one.ranking.zip(other.ranking) {
-        // The editor has told them apart, unless it merely passed over an exact double.
+        // The editor has told them apart, unless it merely passed over an exact duplicate.
         let [one, other] = [one, other].map(|f| (&f.rule, &f.anchor, &f.title));
         return this.place == that.place || one == other;
     }
@@ -46,12 +46,12 @@ pub fn same_point(one: &Finding, other: &Finding) -> bool {
     // One lens that says the same of two places means both. Those are grouped, not merged.
     let is_one_pass = one.reader == other.reader;
     let is_one_reader = is_one_pass && one.lenses == other.lenses;
-    let is_one_voice = gap.is_some_and(|gap| gap > 0) && is_one_reader;
+    let is_repeat_by_one_reader = gap.is_some_and(|gap| gap > 0) && is_one_reader;
     // Two readers seldom pick the very same lines for one problem.
     let is_same_place = gap.is_some_and(|gap| gap <= if is_one_pass { 0 } else { NEAR_LINES });
     let is_rewording = is_same_place && !is_one_reader && !is_check(one) && !is_check(other);
     let wordings = LazyCell::new(|| [&text, &other_text].map(|text| Wording::of(text)));
-    (is_close && !is_one_voice && wordings[0].is_like(&wordings[1]))
+    (is_close && !is_repeat_by_one_reader && wordings[0].is_like(&wordings[1]))
         || (is_rewording && wordings[0].shares_words(&wordings[1]))
 }
 

@@ -130,7 +130,7 @@ pub fn rich() -> Report {
 
     let mut report = plain(LensStatus::Ran, Read::ByModel);
     report.files.push(file("uv.lock", 8, Read::ByChecks("a tool wrote it".into())));
-    report.discipline.scope = Some(Scope { category: Category::Mixed });
+    report.discipline.scope = Some(Category::Mixed);
     report.discipline.splits =
         vec![split("Update the lockfile", "uv.lock"), split("Add the search", "shop/orders.py")];
     Report {
