@@ -44,7 +44,7 @@ pub struct Report {
     pub obstacles: Vec<Redacted>,
     /// Whether the model was shown less than all of the new code. `obstacles` says where.
     pub has_unseen_code: bool,
-    /// The editor's summary. Only `panel` has them.
+    /// The editor's summary. Only `panel` has one.
     pub synthesis: Option<Redacted>,
     /// The task files that the host has yet to answer, each with the fault of its invalid answer.
     pub due: Vec<(PathBuf, Option<Redacted>)>,

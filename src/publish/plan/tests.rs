@@ -4,7 +4,7 @@ use testkit::github::{self as stand_in, Fault, On};
 
 use super::*;
 use crate::forge::testing::Scene;
-use crate::report::WriteStatus::{Failed, Live, NotAttempted, Posted, Skipped};
+use crate::report::WriteStatus::{AlreadyPosted, Failed, NotAttempted, Posted, Skipped};
 use crate::report::marker::ThreadMarker;
 use crate::support::state::FileStore;
 
@@ -59,8 +59,8 @@ fn a_failure_has_its_cause_and_a_rerun_sends_only_what_is_not_live() {
         let plan = plan(scene.reviewer().pull(1).unwrap());
         scene.github.fail(on, fault);
         assert_eq!(post(&scene, &plan), (vec![Posted, Failed, NotAttempted], Some(cause), sent));
-        let second = if sent == 2 { Live } else { Posted };
-        assert_eq!(post(&scene, &plan), (vec![Live, second, Posted], None, 3 - sent));
+        let second = if sent == 2 { AlreadyPosted } else { Posted };
+        assert_eq!(post(&scene, &plan), (vec![AlreadyPosted, second, Posted], None, 3 - sent));
     }
 }
 
