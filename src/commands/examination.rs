@@ -19,7 +19,7 @@ use crate::finding::{self, Candidate, Disagreement, Dropped, Finding, Policy, Re
 use crate::model::Models;
 use crate::repo::code::{Code, read_as_text};
 use crate::report::marker::posted_basis;
-use crate::report::{Command, Discipline, Fact, LensOutcome, LensStatus, Report, Scope, Split};
+use crate::report::{Command, Discipline, Fact, LensOutcome, LensStatus, Report, Split};
 use crate::support::pool;
 
 const NO_MODEL: &str = "no model was named";
@@ -73,10 +73,10 @@ impl<'a> Examination<'a> {
             lens::ALL.iter().zip(this.prepare(has_model))
         {
             // Why a lens in which no check ran has nothing from a model either, so far.
-            let unread = LensStatus::Skipped(match &assignment {
-                Some(Err(NotRun::Skip(reason))) => (*reason).into(),
-                _ => NO_MODEL.into(),
-            });
+            let unread = match &assignment {
+                Some(Err(not_run @ (NotRun::Skip(_) | NotRun::Unavailable(_)))) => not_run.into(),
+                _ => LensStatus::Skipped(NO_MODEL.into()),
+            };
             this.assignments.push(assignment);
             let (checks, model) = match checked {
                 _ if !subject.selects(lens) => (LensStatus::Unselected, LensStatus::Unselected),
@@ -128,7 +128,7 @@ impl<'a> Examination<'a> {
         if self.draft.command == Command::Panel {
             // The panel presents what its readers said, in their words.
             for finding in outcome.candidates.iter_mut().flatten() {
-                finding.body = finding.untoned.take().unwrap_or(finding.body.clone());
+                finding.body = finding.original_body.take().unwrap_or(finding.body.clone());
             }
             self.draft.synthesis = outcome.summary;
         }
@@ -288,8 +288,7 @@ impl<'a> Examination<'a> {
         let has_scope = ran.clone().any(|lens| lens.properties.judges_scope);
         let has_size = ran.clone().any(|lens| lens.properties.judges_size);
         let discipline = &mut self.draft.discipline;
-        discipline.scope =
-            assessment.category.filter(|_| has_scope).map(|category| Scope { category });
+        discipline.scope = assessment.category.filter(|_| has_scope);
         if let Some(size) = discipline.size.as_mut().filter(|_| has_size && assessment.mechanical) {
             size.mechanical = true;
             self.candidates =

@@ -116,7 +116,7 @@ impl Reported {
             severity: self.severity,
             confidence: self.confidence.min(100) as u8,
             // It keeps its class until the editor has had a say.
-            scrutiny: if self.pre_existing && rule.kind != Kind::Secret {
+            verification: if self.pre_existing && rule.kind != Kind::Secret {
                 Verification::PreExisting
             } else {
                 Verification::NotNeeded
@@ -143,7 +143,7 @@ pub fn downgrade_if_unsupported(finding: Finding) -> Finding {
     let is_grounded = finding.citation.is_some() || finding.marker.is_some();
     let is_explained = finding.why.is_some() && finding.fix.is_some();
     let holds = match (finding.rule.kind, finding.class) {
-        _ if finding.scrutiny == Verification::PreExisting => false,
+        _ if finding.verification == Verification::PreExisting => false,
         (Kind::Secret, _) | (_, Class::Optional | Class::Question) => true,
         (Kind::Design | Kind::Convention, Class::Must) => is_explained && is_grounded,
         (Kind::Policy, Class::Must) => finding.fix.is_some() && (is_grounded || is_explained),

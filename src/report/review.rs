@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Basis, Discipline, Plan, Posting, Reread, Usage, Verdict};
 use super::{LensProperties, LensSection};
-use crate::finding::{Class, Dropped, Finding, Reason};
+use crate::finding::{Class, Dropped, Finding, FindingRecord, Reason};
 use crate::repo::change::{Role, Status};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
@@ -45,7 +45,7 @@ pub struct Report {
     pub obstacles: Vec<Redacted>,
     /// Whether the model was shown less than all of the new code. `obstacles` says where.
     pub has_unseen_code: bool,
-    /// The arbiter's few sentences. Only `panel` has them.
+    /// The editor's summary. Only `panel` has one.
     pub synthesis: Option<Redacted>,
     /// The task files that the host has yet to answer, each with the fault of its invalid answer.
     pub due: Vec<(PathBuf, Option<Redacted>)>,
@@ -53,7 +53,7 @@ pub struct Report {
     /// What was done instead, when the code was not read again. Markdown.
     pub recap: Option<Redacted>,
     /// The earlier findings that are still open, though not among `findings`.
-    pub standing: Vec<Standing>,
+    pub still_open: Vec<FindingRecord>,
     /// What has been said of the findings on the pull request.
     pub threads: Vec<ThreadMatch>,
     /// As the findings have it. `None` for `panel`, and until a review has come to its end.
@@ -68,14 +68,6 @@ pub struct Report {
     pub plan: Option<Plan>,
     /// What became of each write.
     pub ledger: Vec<Posting>,
-}
-
-/// A finding of an earlier review.
-#[derive(Clone, Debug)]
-pub struct Standing {
-    pub id: String,
-    pub class: Class,
-    pub title: Redacted,
 }
 
 /// A finding that is not new to the pull request.
@@ -120,7 +112,9 @@ pub enum Read {
     ByModel,
     /// Only checks did, for this reason.
     ByChecks(Redacted),
-    /// There was nothing to read, for this reason.
+    /// It has no changed lines, for this reason, so nothing was missed.
+    NothingToRead(Redacted),
+    /// It was passed over, for this reason.
     Skipped(Redacted),
     /// It should have been read and could not be, which makes the review incomplete.
     Failed(Redacted),
@@ -141,7 +135,9 @@ pub enum LensStatus {
     Ran,
     /// The lens has no such half.
     None,
-    /// There was nothing for it to look at, or no model was named.
+    /// The change has nothing for it to look at, so nothing was missed.
+    NotApplicable(Redacted),
+    /// It might have found something, but could not run. For example, no model was named.
     Skipped(Redacted),
     /// Flags or settings left the lens out.
     Unselected,
@@ -202,9 +198,9 @@ impl Report {
         self.lenses.iter().any(|lens| lens.properties.finds_bugs && lens.model == LensStatus::Ran)
     }
 
-    /// The class of every finding that stands, earlier ones too.
+    /// The class of every finding that is open, earlier ones too.
     pub fn classes(&self) -> impl Iterator<Item = Class> {
-        let earlier = self.standing.iter().map(|standing| standing.class);
+        let earlier = self.still_open.iter().map(|record| record.class);
         self.findings.iter().map(|finding| finding.class).chain(earlier)
     }
 

@@ -2,23 +2,18 @@
 
 pub mod page;
 mod snippet;
+mod style;
 mod subjects;
 
-use anstyle::{AnsiColor, Style};
-use page::{Page, paint};
+use anstyle::Style;
+use page::Page;
+pub use style::{ADDED, ALARM, CAUTION, FAINT, LINK, PLAIN, STRONG, badge};
+use style::{class_style, paint};
 
-use super::gaps::{Cause, gaps, take_idle_lenses};
+use super::gaps::{self, GapKind};
 use super::{Options, one_line, phrases, posting};
-use crate::finding::{Class, Dropped, Finding};
+use crate::finding::{Dropped, Finding};
 use crate::report::{Command, Report};
-
-pub const PLAIN: Style = Style::new();
-pub const STRONG: Style = PLAIN.bold();
-pub const FAINT: Style = PLAIN.dimmed();
-pub const ALARM: Style = AnsiColor::Red.on_default().bold();
-pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
-pub const LINK: Style = AnsiColor::Cyan.on_default();
-pub const ADDED: Style = AnsiColor::Green.on_default();
 
 pub fn terminal(report: &Report, options: &Options) -> String {
     let mut page = Page::new(options.width);
@@ -31,7 +26,7 @@ pub fn terminal(report: &Report, options: &Options) -> String {
         None => change(&mut page, report),
     }
     if report.recap.is_some() || report.plan.is_none() {
-        page.list("Still open", &Vec::from_iter(phrases::standing(report).map(Into::into)));
+        page.list("Still open", &Vec::from_iter(phrases::still_open(report).map(Into::into)));
     }
     for each in &report.findings {
         finding(&mut page, each);
@@ -80,7 +75,7 @@ fn change(page: &mut Page, report: &Report) {
         false => page.field(ALARM, name, &format!("FAIL, {why}")),
     };
     let discipline = &report.discipline;
-    if let Some(scope) = &discipline.scope {
+    if let Some(scope) = discipline.scope {
         verdict("Scope", scope.passes(), phrases::scope(scope));
     }
     if let Some(size) = &discipline.size {
@@ -101,6 +96,9 @@ fn change(page: &mut Page, report: &Report) {
     }
     if let Some(order) = phrases::reading_order(report, str::to_owned) {
         page.field(FAINT, "Reading order", &order);
+    }
+    if let Some((label, lenses)) = gaps::not_applicable(report) {
+        page.field(FAINT, label, &lenses);
     }
 }
 
@@ -155,33 +153,23 @@ fn dropped(page: &mut Page, dropped: &[Dropped]) {
 }
 
 fn not_looked_at(page: &mut Page, report: &Report) {
-    let mut gaps = gaps(report);
-    let had_nothing_to_read = report.files.is_empty() || report.recap.is_some();
-    if gaps.is_empty() || had_nothing_to_read && !report.has_failed() {
-        return;
+    let gaps = gaps::missed(report);
+    if !gaps.is_empty() {
+        page.heading("Not looked at");
     }
-    page.heading("Not looked at");
-    let idle = take_idle_lenses(&mut gaps);
     let mut previous = None;
     for gap in gaps {
-        let subject = one_line(&gap.subject(str::to_owned));
-        let subject = match gap.cause {
-            Cause::Failed => format!("{} {subject}", paint(ALARM, "FAILED")),
-            Cause::Skipped => subject,
-            Cause::ChecksOnly => format!("{subject} (checks only)"),
-        };
+        let (what, why) = gap.sentence(str::to_owned);
+        let what = paint(if gap.kind == GapKind::Failed { ALARM } else { PLAIN }, &what);
         let is_repeated = previous.replace(gap.reason) == Some(gap.reason);
-        let reason = if is_repeated { "for the same reason" } else { gap.reason };
-        page.hang("  - ", &format!("{subject}: {}", one_line(reason)));
-    }
-    if let Some(idle) = idle {
-        page.hang("  - ", &one_line(&idle));
+        let why = if is_repeated { "the reason is the same." } else { &why };
+        page.hang("  - ", &format!("{what} {}", one_line(why)));
     }
 }
 
 fn closing(page: &mut Page, report: &Report, options: &Options) {
     page.gap();
-    page.say(state_style(report), &phrases::tally(report));
+    page.say(state_style(report), &phrases::totals(report));
     page.say(state_style(report), &phrases::verdict(report).unwrap_or_default());
     page.say(PLAIN, &phrases::reread(report).unwrap_or_default());
     if let Some(withheld) = phrases::withheld(report, 0) {
@@ -205,18 +193,6 @@ fn closing(page: &mut Page, report: &Report, options: &Options) {
         for (answer, fault) in phrases::invalid_answers(&report.due) {
             page.field(ALARM, "Invalid", &format!("{answer}: {fault}"));
         }
-    }
-}
-
-pub fn badge(class: Class) -> String {
-    paint(class_style(class), &format!("{}:", phrases::class(class)))
-}
-
-fn class_style(class: Class) -> Style {
-    match class {
-        Class::Must => ALARM,
-        Class::Optional => CAUTION,
-        Class::Question => AnsiColor::Blue.on_default().bold(),
     }
 }
 

@@ -1,11 +1,12 @@
 mod foreign;
+mod samples;
 
 use anstream::adapter::strip_str;
 use insta::assert_snapshot;
 use proptest::prelude::*;
 use serde_json::{Value, json as value};
 
-use super::samples::{checks_only, excerpt, failed, panel, rich, waiting};
+use self::samples::{checks_only, excerpt, failed, panel, rich, waiting};
 use super::testing::published_schema;
 use super::*;
 use crate::finding::Side;
@@ -77,6 +78,28 @@ fn design_rules_and_history_have_a_section_only_where_they_found_something() {
     assert_eq!(sections(&report), [true; 4]);
     report.command = crate::report::Command::Panel;
     assert_eq!(sections(&report), [false; 4]);
+}
+
+#[test]
+fn only_what_was_missed_is_listed_as_not_looked_at() {
+    let mut report = checks_only();
+    report.files[1].read = crate::report::Read::NothingToRead("renamed without changes".into());
+    let options = Options { width: 100, ..options(false) };
+    for text in [plain_terminal(&report, &options), markdown(&report, &options).to_string()] {
+        let text = text.replace(['*', '`'], "");
+        for line in [
+            "Lenses that do not apply: dependencies, feedback\n",
+            "- Flags or settings left out the strategic-ddd lens.\n",
+            "- The bugs, rules and tactical-ddd lenses did not run: no model was named.\n",
+            "- docs/new logo.png was not read: binary file.\n",
+        ] {
+            assert!(text.contains(line), "{line}{text}");
+        }
+        assert!(!text.contains("no manifest changed") && !text.contains("renamed"), "{text}");
+    }
+    for text in [json(&report), sarif(&report)] {
+        assert!(text.contains("no manifest changed") && text.contains("renamed"), "{text}");
+    }
 }
 
 #[test]

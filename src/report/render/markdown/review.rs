@@ -1,8 +1,8 @@
 //! `review`'s preview: findings by class, and a word from the lenses that judge design and habit.
 
-use super::{bullets, join, pieces, section, standing};
+use super::pieces::{self, bullets, join, section};
 use crate::finding::Class;
-use crate::report::render::gaps::{Cause, lens_gaps, reason};
+use crate::report::render::gaps::{GapKind, is_not_applicable, lens_gaps, reason};
 use crate::report::render::{Options, inert, phrases};
 use crate::report::{LensSection, LensStatus, Report};
 
@@ -19,7 +19,10 @@ pub fn body(report: &Report, options: &Options) -> String {
                     .map(|class| format!("{} {}", count(class), phrases::class(class)));
                 let any =
                     report.findings_in(lens).next().map(|_| format!(" ({})", counts.join(" / ")));
-                format!("#### {title}{}\n\n{}", any.unwrap_or_default(), account(report, lens))
+                match account(report, lens) {
+text if text.is_empty() => text,
+text => format!("#### {title}{}\n\n{text}", any.unwrap_or_default()),
+}
             });
     let command = report.model.is_none().then(|| {
         format!("To have a model read the logic:\n\n{}", inert::fenced("sh", &options.with_model))
@@ -32,7 +35,7 @@ pub fn body(report: &Report, options: &Options) -> String {
         of_class("Required Changes", Class::Must),
         of_class("Suggestions", Class::Optional),
         of_class("Questions", Class::Question),
-        if report.plan.is_none() { standing::listed(report) } else { String::new() },
+        if report.plan.is_none() { pieces::still_open(report) } else { String::new() },
         section("Existing Threads", bullets(phrases::threads(report).map(|it| inert::line(&it)))),
         section("DDD Assessment", join(design)),
         section("Project Rules Compliance", account(report, LensSection::ProjectRules)),
@@ -44,14 +47,15 @@ pub fn body(report: &Report, options: &Options) -> String {
     ])
 }
 
-/// What one lens found, and how far its silence can be trusted.
+/// What one lens found, and how far its silence can be trusted. Nothing, if it does not apply.
 fn account(report: &Report, section: LensSection) -> String {
     let Some(lens) = report.lens_of(section) else {
         return "Did not run.".to_owned();
     };
     let found = bullets(report.findings_in(section).map(pieces::headline));
     let caveat = match (lens_gaps(lens).first(), reason(&lens.model)) {
-        (Some((Cause::Failed, why)), _) => format!("**Failed:** {}", inert::line(why)),
+        _ if is_not_applicable(lens) => String::new(),
+        (Some((GapKind::Failed, why)), _) => format!("**Failed:** {}", inert::line(why)),
         (Some((_, why)), _) if lens.checks != LensStatus::Ran => {
             format!("Did not run: {}.", inert::line(why))
         }

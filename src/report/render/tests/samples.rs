@@ -42,7 +42,7 @@ pub fn excerpt(first_line: usize, text: &str) -> Option<Excerpt> {
 
 /// A small change in which the model's half of every lens ended as `model`.
 fn plain(model: LensStatus, read: Read) -> Report {
-    let skipped = |reason: &str| LensStatus::Skipped(reason.into());
+    let skipped = |reason: &str| LensStatus::NotApplicable(reason.into());
     let fact = |topic, text: &str| Fact { lens: "size", topic, text: text.into() };
     let size =
         Size { total: 75, source: 50, band: Band::Target, threshold: 200, mechanical: false };
@@ -138,7 +138,7 @@ pub fn rich() -> Report {
 
     let mut report = plain(LensStatus::Ran, Read::ByModel);
     report.files.push(file("uv.lock", 8, Read::ByChecks("a tool wrote it".into())));
-    report.discipline.scope = Some(Scope { category: Category::Mixed });
+    report.discipline.scope = Some(Category::Mixed);
     report.discipline.splits =
         vec![split("Update the lockfile", "uv.lock"), split("Add the search", "shop/orders.py")];
     Report {
