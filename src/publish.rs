@@ -8,11 +8,11 @@ mod plan;
 mod push;
 mod section;
 
-pub use comment::{Draft, Live, keep_comment, live_comment};
+pub use comment::{CommentDraft, LiveComment, live_comment, upsert_comment};
 pub use copilot::request_copilot;
 pub use plan::{Approved, publish, resolution};
 pub use push::{Destination, Pushed, push};
-pub use section::{keep_section, section_key};
+pub use section::upsert_section;
 
 use crate::forge;
 use crate::repo::change::{Account, PullRequest, PullState};

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::args::{self, Format};
 use super::progress::ProgressLine;
 use super::{Environment, Error, Exit, output};
-use crate::commands::eval::result::pooling::{Arm, Pooling};
+use crate::commands::eval::pool_result::{Arm, Pooling};
 use crate::commands::eval::result::{CaseKind, CaseState, Comparison, DueTask, Evaluation, Stage};
 use crate::commands::eval::{self, Candidate, Case, CaseError, Trial, json, text};
 use crate::model::{Config, Models};
@@ -75,11 +75,8 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         (text.unwrap_or_else(|| json::evaluation_json(&run)), UNFINISHED.map(|it| run.has(it)))
     } else {
         let run = bench.pool(cases, arms(&flags.pool, environment)?)?;
-        let text = escape.map(|escape| text::pooling::pooling(&run, flags.details, escape));
-        (
-            text.unwrap_or_else(|| json::pooling::pooling_json(&run)),
-            UNFINISHED.map(|it| run.has(it)),
-        )
+        let text = escape.map(|escape| text::pooling(&run, flags.details, escape));
+        (text.unwrap_or_else(|| json::pooling_json(&run)), UNFINISHED.map(|it| run.has(it)))
     };
     // Its status line has to go before the result is printed.
     drop(bench);

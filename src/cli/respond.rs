@@ -78,7 +78,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
                 _ => Status::ResponseError,
             };
             output::error(&error.message);
-            (Response::default().stopped(status, &error.message), Some(error.exit))
+            (Response::default().stopped_by(status, &error.message), Some(error.exit))
         }
     };
     output::result(&match global.format {
@@ -126,7 +126,7 @@ fn respond(
     if let Some(digest) = &flags.approve {
         return Ok(respond.approve(digest)?);
     }
-    let file = match respond.intake(asking.models.is_some())? {
+    let file = match respond.claim_report(asking.models.is_some())? {
         Ok(file) => file,
         Err(stopped) => return Ok(*stopped),
     };

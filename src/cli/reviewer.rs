@@ -27,7 +27,7 @@ pub struct Reviewer {
 }
 
 impl Person for Reviewer {
-    fn goes_on(&self, so_far: &Report) -> bool {
+    fn continues_over_limit(&self, so_far: &Report) -> bool {
         self.keep_going
             || {
                 self.show(so_far);
@@ -54,7 +54,7 @@ impl Person for Reviewer {
         }
     }
 
-    fn tell(&self, refused: &EditError) {
+    fn show_error(&self, refused: &EditError) {
         output::note(&refused.to_string());
     }
 }

@@ -8,6 +8,7 @@ pub mod json;
 mod judge;
 mod matching;
 mod pool_judge;
+pub mod pool_result;
 pub mod result;
 pub mod text;
 
@@ -15,16 +16,15 @@ use std::path::Path;
 
 pub use case::{Case, CaseError, Trial, read_cases};
 use itertools::Itertools;
-use result::pooling::{JudgedReview, PooledCase};
+use judge::LocatedFinding;
+use pool_result::{JudgedReview, PooledCase};
 use result::{CaseKind, CaseState, Hit, ScoredCase, ScoredFinding, Stage};
 
 use crate::commands::{Selection, Subject, SubjectError, review};
-use crate::engine::conversation;
-use crate::finding::{Anchor, Finding};
 use crate::model::{Models, Unanswered};
-use crate::repo::change::Side;
 use crate::repo::code::Code;
-use crate::repo::prompt::{PromptGate, PromptText, text};
+use crate::repo::prompt::PromptGate;
+use crate::support::redact::Redacted;
 
 /// Whose findings are scored.
 pub enum Candidate {
@@ -33,14 +33,6 @@ pub enum Candidate {
     Baseline,
     /// The same, free to read the repository.
     BaselineWithLookups,
-}
-
-/// A finding, as much of it as a score depends on.
-struct Remark {
-    scored: ScoredFinding,
-    places: Vec<Anchor>,
-    /// All that it says.
-    text: String,
 }
 
 /// The score, and the last stage that was begun.
@@ -58,38 +50,34 @@ pub fn score(
     let subject = Subject::new(change, memory_folder, selection)?;
     let code = Code::new(&subject.change);
     let gate = PromptGate::new(&code, &subject.settings);
-    let remarks = match candidate {
-        Candidate::Review(_) => remarks(&subject, models),
+    let findings = match candidate {
+        Candidate::Review(_) => review_findings(&subject, models),
         Candidate::Baseline => baseline::review(gate, models),
         Candidate::BaselineWithLookups => baseline::review_with_lookups(gate, models),
     };
-    let stage = if remarks.is_ok() { Stage::Labels } else { Stage::Review };
+    let stage = if findings.is_ok() { Stage::Labels } else { Stage::Review };
     // The judge's calls are no part of what a review costs.
     let tokens = models.loads().into_iter().map(|(payer, load)| (payer.to_owned(), load)).collect();
-    let judged = remarks.and_then(|remarks| {
-        let agreed = judge::agreements(gate, kind, &remarks, &labels, models)?;
-        Ok((matching::pair(&agreed, |label| labels[label].scored.is_valid), remarks))
+    let judged = findings.and_then(|findings| {
+        let agreed = judge::matching_labels(gate, kind, &findings, &labels, models)?;
+        Ok((matching::pair(&agreed, |label| labels[label].scored.is_valid), findings))
     });
 
     let mut labels = labels.into_iter().map(|label| label.scored).collect_vec();
-    let (state, reason, findings) = match judged {
-        Err(Unanswered::Waiting) => (CaseState::Waiting, None, Vec::new()),
-        Err(failure) => (CaseState::Failed, Some(failure.to_string().into()), Vec::new()),
-        Ok((pairs, remarks)) => {
-            let scored = |(remark, label): (Remark, Option<usize>)| {
-                let hit = match label.and_then(|label| labels.get_mut(label)) {
-                    Some(label) => {
-                        label.is_found = true;
-                        if label.is_valid { Hit::Valid } else { Hit::Invalid }
-                    }
-                    None if kind == CaseKind::Labelled && remark.places.is_empty() => Hit::Unplaced,
-                    None => Hit::None,
-                };
-                ScoredFinding { hit, ..remark.scored }
+    let (state, reason, findings) = state_of(judged.map(|(pairs, findings)| {
+        let scored = |(finding, label): (LocatedFinding, Option<usize>)| {
+            let hit = match label.and_then(|label| labels.get_mut(label)) {
+                Some(label) => {
+                    label.is_found = true;
+                    if label.is_valid { Hit::Valid } else { Hit::Invalid }
+                }
+                None if kind == CaseKind::Labelled && finding.places.is_empty() => Hit::Unplaced,
+                None => Hit::None,
             };
-            (CaseState::Scored, None, remarks.into_iter().zip(pairs).map(scored).collect())
-        }
-    };
+            ScoredFinding { hit, ..finding.scored }
+        };
+        findings.into_iter().zip(pairs).map(scored).collect()
+    }));
     Ok((ScoredCase { name, kind, state, reason, findings, labels, tokens }, stage))
 }
 
@@ -106,28 +94,28 @@ pub fn pool(
     let handwritten = subject.change.diffs().filter(|(file, _)| file.role.is_handwritten());
     let lines = handwritten.map(|(_, diff)| diff.size()).sum();
     let findings = arms.iter().flat_map(|arm| &arm.findings).collect_vec();
-    let (state, reason, reviews) = match pool_judge::rulings(gate, &findings, models) {
-        Err(Unanswered::Waiting) => (CaseState::Waiting, None, Vec::new()),
-        Err(failure) => (CaseState::Failed, Some(failure.to_string().into()), Vec::new()),
-        Ok(rulings) => {
-            let mut rulings = rulings.into_iter();
-            let reviews = arms.iter().map(|arm| {
-                JudgedReview::new(arm, &rulings.by_ref().take(arm.findings.len()).collect_vec())
-            });
-            (CaseState::Scored, None, reviews.collect())
-        }
-    };
+    let reviews = pool_judge::rulings(gate, &findings, models).map(|rulings| {
+        let mut rulings = rulings.into_iter();
+        let reviews = arms.iter().map(|arm| {
+            JudgedReview::new(arm, &rulings.by_ref().take(arm.findings.len()).collect_vec())
+        });
+        reviews.collect()
+    });
+    let (state, reason, reviews) = state_of(reviews);
     Ok(PooledCase { name, kind, state, reason, lines, reviews })
 }
 
-fn authors_words(gate: PromptGate) -> PromptText {
-    let purpose = &gate.change().purpose;
-    let said = text![gate.prose(&purpose.title), "\n\n", gate.prose(&purpose.description)];
-    conversation::said("What the author says of it", said.trimmed())
+/// A case's state, why it failed, and its results if it has any.
+fn state_of<T>(judged: Result<Vec<T>, Unanswered>) -> (CaseState, Option<Redacted>, Vec<T>) {
+    match judged {
+        Ok(results) => (CaseState::Scored, None, results),
+        Err(Unanswered::Waiting) => (CaseState::Waiting, None, Vec::new()),
+        Err(failure) => (CaseState::Failed, Some(failure.to_string().into()), Vec::new()),
+    }
 }
 
 /// The findings that `review` would show. Half a review has no score.
-fn remarks(subject: &Subject, models: &Models) -> Result<Vec<Remark>, Unanswered> {
+fn review_findings(subject: &Subject, models: &Models) -> Result<Vec<LocatedFinding>, Unanswered> {
     let report = review::examine(subject, Some(models), None).report;
     if let Some(failure) = report.failures().next() {
         return Err(Unanswered::Failed(failure));
@@ -135,36 +123,5 @@ fn remarks(subject: &Subject, models: &Models) -> Result<Vec<Remark>, Unanswered
         return Err(Unanswered::Waiting);
     }
     let questions_block = subject.settings.review.questions_block;
-    Ok(report.findings.iter().map(|finding| Remark::of(finding, questions_block)).collect())
-}
-
-impl Remark {
-    fn of(finding: &Finding, questions_block: bool) -> Self {
-        let anchor = finding.anchor.as_ref();
-        let others = finding.locations.iter().map(|at| Anchor {
-            path: at.path.clone(),
-            line: at.line,
-            end_line: at.line,
-            side: Side::New,
-        });
-        let said =
-            [Some(&finding.title), Some(&finding.body), finding.why.as_ref(), finding.fix.as_ref()];
-        Self {
-            places: anchor.cloned().into_iter().chain(others).collect(),
-            text: said.iter().flatten().join("\n"),
-            scored: ScoredFinding {
-                rule: finding.rule.id.to_string(),
-                lenses: finding.lenses.iter().map(ToString::to_string).collect(),
-                blocks: finding.class.blocks(questions_block),
-                path: finding.path().map(str::to_owned),
-                line: anchor.map(|at| at.line),
-                side: anchor.map(|at| at.side),
-                title: finding.title.clone(),
-                body: finding.body.clone(),
-                why: finding.why.clone(),
-                fix: finding.fix.clone(),
-                hit: Hit::None,
-            },
-        }
-    }
+    Ok(report.findings.iter().map(|finding| LocatedFinding::of(finding, questions_block)).collect())
 }

@@ -5,8 +5,8 @@ mod account;
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use account::blank;
-pub use account::{unexamined, with_account};
+use account::{Accounting, NO_MODEL, blank_report};
+pub use account::{unexamined, with_usage};
 use itertools::Itertools;
 
 use super::Subject;
@@ -22,7 +22,6 @@ use crate::report::marker::posted_basis;
 use crate::report::{Command, Discipline, Fact, LensOutcome, LensStatus, Report, Scope, Split};
 use crate::support::pool;
 
-const NO_MODEL: &str = "no model was named";
 const MAX_PRAISE: usize = 3;
 /// Of one lens's checks. Each finding is compared with every other in its file.
 const MAX_CHECKED: usize = 2_000;
@@ -59,7 +58,7 @@ impl<'a> Examination<'a> {
         let mut obstacles = [&change.obstacles[..], &subject.memory.obstacles].concat();
         obstacles.extend(change.encoding_obstacle());
         obstacles.extend(read_as_text(change).map(Into::into));
-        let draft = Report { obstacles, ..blank(change, command) };
+        let draft = Report { obstacles, ..blank_report(change, command) };
         let mut this = Self {
             subject,
             code,
@@ -143,7 +142,7 @@ impl<'a> Examination<'a> {
         &self.draft.discipline
     }
 
-    /// The report, should the lenses that the model has yet to read through be left at that.
+    /// The report if the run stops here, before the model has read anything.
     pub fn stopped_report(&self, models: &Models) -> Report {
         let mut report = self.report(Some(models));
         for lens in report
@@ -182,19 +181,25 @@ impl<'a> Examination<'a> {
             let size = file.diff().map_or(0, |diff| diff.size());
             (file.diff().is_none(), file.role, std::cmp::Reverse(size))
         });
+        let accounting = Accounting {
+            subject: self.subject,
+            lenses: &self.draft.lenses,
+            read_by_model: &self.read_by_model,
+            left_unread: &self.left_unread,
+        };
         let mut report = Report {
             findings: consolidated.findings,
             dropped: consolidated.dropped,
-            files: files.map(|file| self.account_for(file, models)).collect(),
+            files: files.map(|file| accounting.file_outcome(file, models)).collect(),
             praise: said(&self.draft.praise).into_iter().take(MAX_PRAISE).collect(),
             obstacles: said(&self.draft.obstacles),
             ..self.draft.clone()
         };
         if models.is_some() {
-            let unseen = self.unseen_code();
+            let unseen = accounting.unseen_code();
             report.has_unseen_code = !unseen.is_empty();
             report.obstacles.extend(unseen);
-            self.fail_for_withheld_rules(&mut report);
+            accounting.fail_for_withheld_rules(&mut report);
         }
         report
     }

@@ -3,11 +3,11 @@
 mod summary;
 
 use super::Subject;
-use super::examination::{Examination, with_account};
+use super::examination::{Examination, with_usage};
 use crate::engine::verify::withdraw_unfit_fixes;
 use crate::forge::{Commenter, MAX_BODY_BYTES};
 use crate::model::Models;
-use crate::publish::{self, Draft, Live};
+use crate::publish::{self, CommentDraft, LiveComment};
 use crate::repo::change::{Account, Change, PullRequest};
 use crate::repo::code::Code;
 use crate::report::marker::{FindingRecord, Marker, PanelMarker, basis_in, with_basis};
@@ -24,16 +24,22 @@ pub fn run(subject: &Subject, models: Option<&Models>) -> Report {
     }
     let mut report = examination.report(models);
     withdraw_unfit_fixes(&mut report.findings, &subject.change);
-    summary::synthesise(&mut report);
-    let mut report = with_account(report, models);
+    summary::summarise(&mut report);
+    let mut report = with_usage(report, models);
     if let Some(live) = subject.change.pull.as_ref().and_then(publish::live_comment) {
-        follow(Some(&live), &mut report, &subject.change, 0);
+        next_marker(Some(&live), &mut report, &subject.change, 0);
     }
     report
 }
 
-/// The marker that follows `live`, whose findings `report` takes on where it did not look for them.
-fn follow(live: Option<&Live>, report: &mut Report, change: &Change, started: u64) -> PanelMarker {
+/// The marker that replaces that of `live`. Earlier findings that this run did not look for are
+/// added to `report` as still open.
+fn next_marker(
+    live: Option<&LiveComment>,
+    report: &mut Report,
+    change: &Change,
+    started: u64,
+) -> PanelMarker {
     let marker = PanelMarker::after(live.map(|live| &live.marker), report, change, started);
     report.standing = marker.standing(report).map(FindingRecord::standing).collect();
     marker
@@ -50,8 +56,8 @@ pub fn post(
 ) -> Result<Posting, publish::Error> {
     let has_news = !report.findings.is_empty() || report.has_failed();
     let may_start = has_news || !pull.author.as_ref().is_some_and(Account::is_bot);
-    publish::keep_comment(forge, store, pull, |live| {
-        let marker = follow(live, report, change, started);
+    publish::upsert_comment(forge, store, pull, |live| {
+        let marker = next_marker(live, report, change, started);
         let room = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign("").len());
         let earlier = live.map_or("", |live| live.comment.body.as_str());
         let text = markdown::comment_after(earlier, report, Some(&pull.id), &marker, room);
@@ -59,7 +65,7 @@ pub fn post(
         // The last complete review still holds for the code that it read.
         let basis = basis.or_else(|| basis_in(earlier));
         let spare = room.saturating_sub(text.len());
-        Draft { text: with_basis(text, basis.as_ref(), spare), marker, may_start }
+        CommentDraft { text: with_basis(text, basis.as_ref(), spare), marker, may_start }
     })
 }
 
@@ -70,11 +76,11 @@ pub fn post_failure(
     forge: &dyn Commenter,
     store: &dyn Store,
 ) -> Result<Posting, publish::Error> {
-    publish::keep_comment(forge, store, pull, |live| {
+    publish::upsert_comment(forge, store, pull, |live| {
         let marker = PanelMarker::unreviewed(live.map(|live| &live.marker), &pull.head);
         let text = markdown::unreviewed(&pull.head, reason);
         let spare = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign(&text).len());
         let basis = live.and_then(|live| basis_in(&live.comment.body));
-        Draft { text: with_basis(text, basis.as_ref(), spare), marker, may_start: true }
+        CommentDraft { text: with_basis(text, basis.as_ref(), spare), marker, may_start: true }
     })
 }

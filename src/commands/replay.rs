@@ -8,11 +8,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
-use result::{Replay, Replayed};
+use result::{Replay, ReplayedChange};
 
 use super::examination::Examination;
 use super::{Selection, Subject, SubjectError};
-use crate::engine::lens;
 use crate::repo::change::{self, Change};
 use crate::repo::code::Code;
 use crate::repo::git::{Commit, Git, Tree};
@@ -42,7 +41,7 @@ pub enum Error {
 }
 
 impl ReplayOptions<'_> {
-    /// `progress` hears how many of how many changes are done.
+    /// `progress` is given the number of changes that are done, and the total.
     pub fn run(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Replay, Error> {
         let commits = change::landed(self.git, self.revision, self.last)?;
         let newest = commits.first().ok_or_else(|| Error::NoHistory(self.revision.to_owned()))?;
@@ -59,7 +58,12 @@ impl ReplayOptions<'_> {
                 Err(error) => (Vec::new(), vec![error.to_string().into()]),
             };
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, commits.len());
-            Replayed { commit: commit.id.clone(), title: commit.message().0, findings, failures }
+            ReplayedChange {
+                commit: commit.id.clone(),
+                title: commit.message().0,
+                findings,
+                failures,
+            }
         });
 
         let mut obstacles = today.memory.obstacles;
@@ -81,12 +85,11 @@ impl ReplayOptions<'_> {
 
 /// The rules that can fire. `None` if no check is selected.
 fn rules_of(subject: &Subject) -> Option<Vec<String>> {
-    let lenses = lens::ALL.iter().filter(|lens| subject.selects(lens));
-    let mut checks = lenses.filter_map(|lens| lens.check).peekable();
+    let mut checks = subject.lenses().filter_map(|lens| lens.check).peekable();
     checks.peek()?;
     let rules = checks.flat_map(|check| check.rules);
-    let the_teams = subject.team_rules.ids.iter().filter(|_| subject.runs_team_rules());
-    let ids = rules.map(|rule| rule.id.to_string()).chain(the_teams.cloned()).unique();
+    let team_rules = subject.team_rules.ids.iter().filter(|_| subject.runs_team_rules());
+    let ids = rules.map(|rule| rule.id.to_string()).chain(team_rules.cloned()).unique();
     let ids = ids.filter(|id| !subject.settings.ignores_rule(id, None));
     Some(ids.collect())
 }

@@ -36,7 +36,7 @@ use result::{Readiness, Resolution};
 use state::{Item, State};
 use step::{End, Policy, Step};
 
-use super::{Subject, policy};
+use super::{Subject, ai_policy};
 use crate::feedback::web::Web;
 use crate::forge::AuthorActions;
 use crate::model::Models;
@@ -182,7 +182,7 @@ impl Run<'_> {
             screenshot: subject.settings.resolve.screenshot.as_deref(),
             wants_copilot: options.wants_copilot,
             has_deferred_work: self.has_deferred_work(),
-            policy: policy::on_models(&subject.change.policy),
+            policy: ai_policy::find(&subject.change.policy),
         };
         if !person.consents(&undertaking) {
             if pull.state == PullState::Merged {

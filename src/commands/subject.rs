@@ -105,14 +105,13 @@ impl Subject {
         {
             return Err(SubjectError::Rule(fault.clone()));
         }
-        let has_lens = lens::ALL.iter().any(|lens| subject.selects(lens));
+        let has_lens = subject.lenses().next().is_some();
         has_lens.then_some(subject).ok_or(SubjectError::NoLens)
     }
 
     /// A digest of all that decides a review, apart from the head.
     pub(super) fn inputs(&self, models: Option<&Models>) -> String {
-        let lenses =
-            lens::ALL.iter().filter(|lens| self.selects(lens)).map(|lens| lens.id).join(",");
+        let lenses = self.lenses().map(|lens| lens.id).join(",");
         let memory = format!("{:?}", self.memory.entries);
         let model = models.map(|models| format!("{} {:?}", models.name(), self.selection.effort));
         let model = model.unwrap_or_default();
@@ -140,8 +139,7 @@ impl Subject {
             (purpose.description_is_stated, &purpose.description),
         ];
         let stated = stated.map(|(is_stated, words)| is_stated.then_some(words));
-        let lenses =
-            lens::ALL.iter().filter(|lens| self.selects(lens)).map(|lens| lens.id).join(",");
+        let lenses = self.lenses().map(|lens| lens.id).join(",");
         // The rules count by their text, since the policy's commit moves with every merge.
         let written = RuleFile::all_for(&self.change, |path| self.settings.ignores_path(path));
         let written = written.iter().flatten().map(|it| (&it.path, &it.reach, it.text.redacted()));
@@ -160,6 +158,10 @@ impl Subject {
 
     pub(super) fn runs_team_rules(&self) -> bool {
         lens::ALL.iter().any(|lens| lens.id == lens_id::RULES && self.selects(lens))
+    }
+
+    pub(super) fn lenses(&self) -> impl Iterator<Item = &'static Lens> {
+        lens::ALL.iter().copied().filter(|lens| self.selects(lens))
     }
 
     pub(super) fn selects(&self, lens: &Lens) -> bool {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Classification, Confidence, Intent, Warrant};
 use crate::engine::conversation::{Inquiring, Lookup};
-use crate::feedback::{Classification, Confidence, Intent, Warrant};
 use crate::support::redact::Redacted;
 
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -31,6 +31,16 @@ pub struct Assessment {
     pub repairs: usize,
 }
 
+/// An assessment that passed its checks, with the reply that was drafted.
+pub struct AssessedComment {
+    pub assessment: Assessment,
+    /// The model's words, which are not yet safe to post.
+    pub reply: Redacted,
+    /// Only for one that has been answered.
+    pub warrant: Option<Warrant>,
+    pub risks: Vec<Redacted>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Classification {
@@ -87,6 +97,27 @@ pub enum Source {
     },
     /// Something that cannot be quoted, such as a search that found nothing, or a failing check.
     Observation,
+}
+
+/// `respond`'s eleven checks. Some apply to one assessment, and the others to a whole response.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Check {
+    Coverage,
+    #[serde(rename = "Collection completeness")]
+    Completeness,
+    Evidence,
+    Recency,
+    Actions,
+    Language,
+    #[serde(rename = "Posting targets")]
+    Targets,
+    #[serde(rename = "Skipped/report-only")]
+    Skipped,
+    #[serde(rename = "Follow-up warrants")]
+    Warrants,
+    Injection,
+    #[serde(rename = "Report/posting sync")]
+    Sync,
 }
 
 impl Assessment {

@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use super::answer::Entry;
-use super::{AssessmentMode, Assessor, Remark};
-use crate::commands::respond::result::Check;
+use super::web::Page;
+use super::{AssessmentMode, Assessor, Check, Remark};
 use crate::engine::conversation::{self, Lookup};
-use crate::feedback::web::Page;
 use crate::repo::change::{CheckState, Side, Thread};
 use crate::repo::prompt::{MAX_LINE_BYTES, Prompt, PromptGate, PromptText, text};
 use crate::report::name_of;
@@ -28,7 +27,7 @@ const ANSWERED: &str = "The author has answered this already, so decide first wh
     and `contradiction` if code that you quote shows that reply to be untrue. Then assess that, and \
     draft the next reply. After thanks or agreement, `follow_up` is null and `reply` empty.";
 
-pub fn for_point(assessor: &Assessor, remarks: &[&Remark]) -> Prompt {
+pub fn for_group(assessor: &Assessor, remarks: &[&Remark]) -> Prompt {
     let (Assessor { change, style, web, .. }, gate) = (assessor, assessor.gate());
     let (title, description) =
         (gate.prose(&change.purpose.title), gate.prose(&change.purpose.description));
@@ -67,7 +66,7 @@ pub fn for_repair(
     faults: &[(Check, Redacted)],
     nth: usize,
 ) -> Prompt {
-    let (Prompt { shared, task, .. }, gate) = (for_point(assessor, &[remark]), assessor.gate());
+    let (Prompt { shared, task, .. }, gate) = (for_group(assessor, &[remark]), assessor.gate());
     let entry = entry.and_then(|entry| serde_json::to_string(entry).ok()).unwrap_or_default();
     let faults =
         faults.iter().map(|(check, fault)| format!("- {}: {fault}", name_of(check))).join("\n");
@@ -133,13 +132,13 @@ fn comment(gate: PromptGate, remark: &Remark) -> PromptText {
     let path = remark.thread.map_or("", |thread| &thread.path);
     let quote = |words: &str| gate.prose_about(path, words).clipped(MAX_COMMENT_BYTES).quoted();
     parts.extend(said.map(|(speaker, words)| text![speaker.name(), ":\n", quote(words)]));
-    parts.extend(remark.thread.and_then(|thread| lines_since_gone(gate, thread)));
+    parts.extend(remark.thread.and_then(|thread| outdated_lines(gate, thread)));
     if let Some((thread, Some(line))) = spot {
         let from = thread.start_line.unwrap_or(line).saturating_sub(CODE_MARGIN);
         parts.push(Lookup::read(&thread.path, from, line + CODE_MARGIN).serve(gate));
     }
     parts.extend(remark.decision.map(|it| text!["This has been decided:\n", quote(it)]));
-    match remark.occasion {
+    match remark.mode {
         AssessmentMode::Open => {}
         AssessmentMode::Advice => parts.push(ADVICE.into()),
         AssessmentMode::Answered => parts.push(ANSWERED.into()),
@@ -148,7 +147,7 @@ fn comment(gate: PromptGate, remark: &Remark) -> PromptText {
 }
 
 /// What the reviewer was looking at, where today's file does not show it.
-fn lines_since_gone(gate: PromptGate, thread: &Thread) -> Option<PromptText> {
+fn outdated_lines(gate: PromptGate, thread: &Thread) -> Option<PromptText> {
     let is_gone = thread.is_outdated || thread.side == Side::Old;
     let hunk = gate.hunk(&thread.path, &thread.hunk).filter(|it| is_gone && !it.is_empty())?;
     let lines = hunk.into_iter().tail(MAX_HUNK_LINES).map(|line| line.clipped(MAX_LINE_BYTES));

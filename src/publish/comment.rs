@@ -20,7 +20,7 @@ const LOCK_TRIES: u32 = 50;
 const LOCK_WAIT: Duration = Duration::from_millis(200);
 
 /// What the comment should be.
-pub struct Draft {
+pub struct CommentDraft {
     pub text: String,
     pub marker: PanelMarker,
     /// Whether it is worth a notification. If not, it only replaces an earlier comment.
@@ -28,27 +28,27 @@ pub struct Draft {
 }
 
 /// Our comment as the forge shows it.
-pub struct Live<'a> {
+pub struct LiveComment<'a> {
     pub comment: &'a Comment,
     pub marker: PanelMarker,
 }
 
-pub fn live_comment(pull: &PullRequest) -> Option<Live<'_>> {
-    ours(pull).next()
+pub fn live_comment(pull: &PullRequest) -> Option<LiveComment<'_>> {
+    our_comments(pull).next()
 }
 
 /// `reviewed` is the pull request as the run first read it. `draft` is given the
 /// comment that is there just before the write.
-pub fn keep_comment(
+pub fn upsert_comment(
     forge: &dyn Commenter,
     store: &dyn Store,
     reviewed: &PullRequest,
-    draft: impl FnOnce(Option<&Live>) -> Draft,
+    draft: impl FnOnce(Option<&LiveComment>) -> CommentDraft,
 ) -> Result<Posting, Error> {
     let mut journal = open_journal(store, reviewed)?;
     if journal.as_ref().is_some_and(|journal| journal.step(0) == Some(&Step::Sent)) {
         // An earlier run never heard back, and its comment may be about to appear.
-        thread::sleep(once::SETTLING_TIME);
+        thread::sleep(once::VISIBILITY_DELAY);
     }
     let pull = forge.pull(reviewed.id.number)?;
     ensure_open(&pull)?;
@@ -63,8 +63,8 @@ pub fn keep_comment(
     let live = live_comment(&pull);
     let draft = draft(live.as_ref());
     match &live {
-        Some(live) if live.says(&draft) => {
-            return Ok(settle(forge, &pull, live, WriteStatus::Live));
+        Some(live) if live.has_text_of(&draft) => {
+            return Ok(delete_duplicates(forge, &pull, live, WriteStatus::Live));
         }
         Some(live) if live.supersedes(&draft.marker) => {
             return Ok(skipped(&live.comment.url, "a later run has already posted on this head"));
@@ -76,7 +76,7 @@ pub fn keep_comment(
     }
 
     let body = draft.body(draft.marker.started);
-    let find = |now: &PullRequest| Some(holding(now, &draft)?.comment.url.clone());
+    let find = |now: &PullRequest| Some(up_to_date(now, &draft)?.comment.url.clone());
     let write = || match &live {
         Some(live) => forge.edit_comment(live.comment.id, &body),
         None => forge.create_comment(pull.id.number, &body),
@@ -89,8 +89,8 @@ pub fn keep_comment(
     record(&mut journal, Step::Done(url));
 
     let now = forge.pull(pull.id.number)?;
-    let live = holding(&now, &draft).ok_or(Error::NotShown)?;
-    let mut posting = settle(forge, &now, &live, WriteStatus::Posted);
+    let live = up_to_date(&now, &draft).ok_or(Error::NotShown)?;
+    let mut posting = delete_duplicates(forge, &now, &live, WriteStatus::Posted);
     if journal.is_none() {
         posting.note.get_or_insert("with no journal, as the state folder is out of reach".into());
     }
@@ -98,7 +98,7 @@ pub fn keep_comment(
 }
 
 /// `None` where the state cannot be kept, as on a locked-down runner. That stops nothing: the
-/// comment is looked for before each write and after it, and a double is deleted.
+/// comment is looked for before each write and after it, and a duplicate is deleted.
 fn open_journal<'a>(
     store: &'a dyn Store,
     pull: &PullRequest,
@@ -121,38 +121,47 @@ fn marker(pull: &PullRequest, comment: &Comment) -> Option<Marker> {
     Marker::ours(pull, &comment.author, &comment.body)
 }
 
-/// The comment to keep, then its doubles. Runs that race agree on this order.
-fn ours(pull: &PullRequest) -> impl Iterator<Item = Live<'_>> {
+/// The comment to keep, then its duplicates. Runs that race agree on this order.
+fn our_comments(pull: &PullRequest) -> impl Iterator<Item = LiveComment<'_>> {
     let live = pull.comments.iter().filter_map(|comment| match marker(pull, comment)? {
-        Marker::Panel(marker) => Some(Live { comment, marker }),
+        Marker::Panel(marker) => Some(LiveComment { comment, marker }),
         _ => None,
     });
-    live.sorted_by_key(|Live { comment, marker }| {
+    live.sorted_by_key(|LiveComment { comment, marker }| {
         (marker.head != pull.head.as_str(), Reverse(marker.started), comment.id)
     })
 }
 
 /// The comment to keep, if `draft` has reached it or a later run's has.
-fn holding<'a>(pull: &'a PullRequest, draft: &Draft) -> Option<Live<'a>> {
-    ours(pull).next().filter(|live| {
+fn up_to_date<'a>(pull: &'a PullRequest, draft: &CommentDraft) -> Option<LiveComment<'a>> {
+    live_comment(pull).filter(|live| {
         let is_for_later_head =
             live.marker.head != draft.marker.head && live.marker.head == pull.head.as_str();
         live.marker == draft.marker || live.supersedes(&draft.marker) || is_for_later_head
     })
 }
 
-/// Deletes the doubles of `kept`, which runs on two machines can leave.
-fn settle(forge: &dyn Commenter, pull: &PullRequest, kept: &Live, fate: WriteStatus) -> Posting {
-    let notes = ours(pull).skip(1).map(|Live { comment: Comment { id, url, .. }, .. }| {
-        let is_gone =
-            |now: &PullRequest| now.comments.iter().all(|it| it.id != *id).then(String::new);
-        match once::send(forge, pull, is_gone, || forge.delete_comment(*id).map(|()| url.clone())) {
-            Ok(_) | Err(Error::Forge(forge::Error::NotFound(_))) => {
-                "a double of it was deleted".to_owned()
+/// Deletes the duplicates of `kept`, which runs on two machines can leave.
+fn delete_duplicates(
+    forge: &dyn Commenter,
+    pull: &PullRequest,
+    kept: &LiveComment,
+    fate: WriteStatus,
+) -> Posting {
+    let notes = our_comments(pull).skip(1).map(
+        |LiveComment { comment: Comment { id, url, .. }, .. }| {
+            let is_gone =
+                |now: &PullRequest| now.comments.iter().all(|it| it.id != *id).then(String::new);
+            match once::send(forge, pull, is_gone, || {
+                forge.delete_comment(*id).map(|()| url.clone())
+            }) {
+                Ok(_) | Err(Error::Forge(forge::Error::NotFound(_))) => {
+                    "a double of it was deleted".to_owned()
+                }
+                Err(error) => format!("its double {url} could not be deleted: {error}"),
             }
-            Err(error) => format!("its double {url} could not be deleted: {error}"),
-        }
-    });
+        },
+    );
     let note = Some(itertools::join(notes, "; ")).filter(|note| !note.is_empty());
     Posting::comment(&kept.comment.url, fate, note.as_deref())
 }
@@ -165,15 +174,15 @@ fn skipped(url: &str, why: &str) -> Posting {
     Posting::comment(url, WriteStatus::Skipped, Some(why))
 }
 
-impl Draft {
+impl CommentDraft {
     fn body(&self, started: u64) -> Redacted {
         Marker::Panel(PanelMarker { started, ..self.marker.clone() }).sign(&self.text)
     }
 }
 
-impl Live<'_> {
+impl LiveComment<'_> {
     /// Whether only the time would change. An edit in a browser may have changed the line ends.
-    fn says(&self, draft: &Draft) -> bool {
+    fn has_text_of(&self, draft: &CommentDraft) -> bool {
         self.comment.body.trim_end().lines().eq(draft.body(self.marker.started).lines())
     }
 

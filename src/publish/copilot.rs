@@ -28,7 +28,7 @@ pub fn request_copilot(
     let mut reasons = Vec::new();
     for (step, route) in [Route::Rest, Route::GraphQl].into_iter().enumerate() {
         let write = || Ok(forge.request_copilot(pull.id.number, route)?);
-        reasons.push(match once::establish(&mut journal, step, is_asked, write) {
+        reasons.push(match once::send_until_shown(&mut journal, step, is_asked, write) {
             Ok(true) => return Ok(()),
             Ok(false) => "the forge accepted the request, but does not list it".into(),
             Err(Error::Forge(NotFound(_))) => "the forge does not know it".into(),

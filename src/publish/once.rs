@@ -10,7 +10,7 @@ use crate::repo::change::PullRequest;
 
 const TRIES: u32 = 3;
 /// Lets a write that the forge is still working on become visible. It grows with each try.
-pub const SETTLING_TIME: Duration = Duration::from_millis(500);
+pub const VISIBILITY_DELAY: Duration = Duration::from_millis(500);
 
 /// After an unclear answer `find` looks for the write's outcome in a new reading of the pull
 /// request, and it is sent again only if there is none and the head has not moved.
@@ -27,7 +27,7 @@ pub fn send<T>(
             Err(unclear @ forge::Error::Uncertain(_)) => unclear,
             clear => return Ok(clear?),
         };
-        thread::sleep(SETTLING_TIME * tries);
+        thread::sleep(VISIBILITY_DELAY * tries);
         let now = reader.pull(pull.id.number)?;
         if let Some(outcome) = find(&now) {
             return Ok(outcome);
@@ -42,7 +42,7 @@ pub fn send<T>(
 
 /// Brings about a state that the forge shows, with the write numbered `step`. It is looked for
 /// before each try and after it. False if the forge accepted the write, and nothing came of it.
-pub fn establish(
+pub fn send_until_shown(
     journal: &mut Journal,
     step: usize,
     is_shown: impl Fn() -> Result<bool, Error>,
@@ -50,12 +50,12 @@ pub fn establish(
 ) -> Result<bool, Error> {
     if journal.step(step) == Some(&Step::Sent) {
         // An earlier run never heard back.
-        thread::sleep(SETTLING_TIME);
+        thread::sleep(VISIBILITY_DELAY);
     }
     let (mut tries, mut answer) = (0, None);
     while !is_shown()? {
         if let Some(answer) = answer.take() {
-            thread::sleep(SETTLING_TIME * tries);
+            thread::sleep(VISIBILITY_DELAY * tries);
             match answer {
                 _ if is_shown()? => break,
                 Ok(()) => return journal.record(step, Step::Refused).map(|()| false),

@@ -57,7 +57,7 @@ pub fn publish(
             Some(WriteStatus::Failed | WriteStatus::NotAttempted) => {
                 Ok(Outcome::new(WriteStatus::NotAttempted))
             }
-            _ => publisher.carry_out(index, write),
+            _ => publisher.execute(index, write),
         };
         let outcome = outcome.unwrap_or_else(|error| Outcome::failed(error.cause(), error));
         let Outcome { fate, url, note, cause } = outcome;
@@ -86,7 +86,7 @@ struct Outcome {
 }
 
 impl<'a> Publisher<'a> {
-    fn carry_out(&mut self, index: usize, write: &'a Write) -> Result<Outcome, Error> {
+    fn execute(&mut self, index: usize, write: &'a Write) -> Result<Outcome, Error> {
         // The forge takes a review of an old commit without a word, so we look once more.
         if matches!(write, Write::Review(_)) && !self.is_current {
             self.refresh()?;
@@ -108,12 +108,12 @@ impl<'a> Publisher<'a> {
             return Ok(self.fold(write, "the forge refused it on an earlier run"));
         }
         if let Write::Reply { at, .. } | Write::Resolve(at) = write {
-            self.look_at(at)?;
+            self.refresh_thread(at)?;
             if let Some(url) = find(write, &self.pull) {
                 return Ok(Outcome::new(WriteStatus::Live).at(url));
             }
         }
-        if let Some(skipped) = self.if_moot(write, &self.pull) {
+        if let Some(skipped) = self.skip_if_stale(write, &self.pull) {
             return Ok(skipped);
         }
         self.ensure_fresh()?;
@@ -125,8 +125,8 @@ impl<'a> Publisher<'a> {
             Ok(outcome) => {
                 self.journal.record(index, Step::Done(outcome.url.clone().unwrap_or_default()))?;
                 let Write::Reply { at, .. } = write else { return Ok(outcome) };
-                let looked = self.look_at(at);
-                Ok(match doubt(write, looked.as_ref().map(|()| &self.pull)) {
+                let refreshed = self.refresh_thread(at);
+                Ok(match read_back_failure(write, refreshed.as_ref().map(|()| &self.pull)) {
                     Some(why) => {
                         Outcome { url: outcome.url, ..Outcome::failed(Cause::ReadBack, why) }
                     }
@@ -142,7 +142,7 @@ impl<'a> Publisher<'a> {
     }
 
     /// Brings one thread of `pull` up to date.
-    fn look_at(&mut self, at: &ThreadWrite) -> Result<(), forge::Error> {
+    fn refresh_thread(&mut self, at: &ThreadWrite) -> Result<(), forge::Error> {
         let Some(id) = thread(at, &self.pull).map(|thread| thread.id.clone()) else {
             return Ok(());
         };
@@ -152,13 +152,13 @@ impl<'a> Publisher<'a> {
         Ok(())
     }
 
-    fn if_moot(&self, write: &Write, pull: &PullRequest) -> Option<Outcome> {
+    fn skip_if_stale(&self, write: &Write, pull: &PullRequest) -> Option<Outcome> {
         let skipped = |why| Outcome::new(WriteStatus::Skipped).because(why);
         let at = write.in_thread()?;
         let Some(thread) = thread(at, pull).filter(|thread| !thread.is_resolved) else {
             return Some(skipped("the thread has since been resolved or deleted"));
         };
-        if is_contested(write, self.plan, pull) {
+        if has_unread_replies(write, self.plan, pull) {
             let open = skipped("someone has since written in the thread, so it is left open");
             return Some(Outcome { cause: Some(Cause::Undecided), ..open });
         }
@@ -239,8 +239,8 @@ impl<'a> Publisher<'a> {
         send: impl Fn() -> Result<String, forge::Error>,
     ) -> Result<Outcome, Error> {
         let settled = |pull: &PullRequest| {
-            let moot = || self.if_moot(write, pull);
-            find(write, pull).map(Outcome::posted).or_else(moot)
+            let stale = || self.skip_if_stale(write, pull);
+            find(write, pull).map(Outcome::posted).or_else(stale)
         };
         once::send(self.forge, &self.pull, settled, || send().map(Outcome::posted))
     }
@@ -325,8 +325,8 @@ fn written_since<'a>(
     thread.replies.iter().filter(move |reply| reply.id > at.after && !is_planned(reply))
 }
 
-/// Whether `write` would resolve a thread over words that nobody has weighed.
-fn is_contested(write: &Write, plan: &Plan, pull: &PullRequest) -> bool {
+/// Whether `write` would resolve a thread although it has comments that nobody has assessed.
+fn has_unread_replies(write: &Write, plan: &Plan, pull: &PullRequest) -> bool {
     let Write::Resolve(at) = write else { return false };
     thread(at, pull).is_some_and(|thread| {
         written_since(at, thread, plan, pull).next().is_some()
@@ -371,10 +371,10 @@ fn read_back(plan: &Plan, forge: &dyn Reviewer, ledger: &mut [Posting]) {
         if posting.fate != WriteStatus::Posted || matches!(write, Write::Reply { .. }) {
             continue;
         }
-        if let Some(why) = doubt(write, pull.as_ref()) {
+        if let Some(why) = read_back_failure(write, pull.as_ref()) {
             (posting.fate, posting.cause) = (WriteStatus::Failed, Some(Cause::ReadBack));
             posting.note = Some(why.into());
-        } else if pull.as_ref().is_ok_and(|pull| is_contested(write, plan, pull)) {
+        } else if pull.as_ref().is_ok_and(|pull| has_unread_replies(write, plan, pull)) {
             let why = "someone wrote in the thread just as it was resolved; read it, and reopen it";
             posting.note = Some(why.into());
         }
@@ -382,7 +382,7 @@ fn read_back(plan: &Plan, forge: &dyn Reviewer, ledger: &mut [Posting]) {
 }
 
 /// A write that the forge accepted and does not show has failed, as far as anyone can tell.
-fn doubt(write: &Write, since: Result<&PullRequest, &forge::Error>) -> Option<String> {
+fn read_back_failure(write: &Write, since: Result<&PullRequest, &forge::Error>) -> Option<String> {
     match since {
         Ok(pull) if find(write, pull).is_some() => None,
         Ok(_) => {

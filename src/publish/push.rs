@@ -30,10 +30,10 @@ impl Destination {
         }
         let shared =
             [&pull.base_branch, &pull.default_branch].into_iter().chain(&pull.head_default_branch);
-        Self::unless_among(&pull.head_branch, shared)
+        Self::unless_shared(&pull.head_branch, shared)
     }
 
-    fn unless_among<'a>(
+    fn unless_shared<'a>(
         branch: &str,
         shared: impl IntoIterator<Item = &'a String>,
     ) -> Result<Self, Redacted> {
@@ -53,21 +53,16 @@ pub fn push(remote: &Remote, to: &Destination, commit: &Oid, lease: &Oid) -> Res
     let (git, name) = (remote.git(), format!("refs/heads/{}", to.branch));
     let (condition, refspec) =
         (format!("--force-with-lease={name}:{lease}"), format!("{commit}:{name}"));
-    let mut complaint = String::new();
+    let mut failure = String::new();
     for source in head.addresses() {
         let args = ONLY_THE_COMMIT.into_iter().chain([&*condition, "--", source.remote, &refspec]);
-        complaint = match git.call_at(&source, "push", args).fetching().output() {
+        failure = match git.call_at(&source, "push", args).fetching().output() {
             Ok(output) if output.status.success() => return Ok(Pushed::Done),
             Ok(output) => {
-                let (verdicts, words) = (
-                    String::from_utf8_lossy(&output.stdout),
-                    String::from_utf8_lossy(&output.stderr),
-                );
-                let verdict = verdicts.lines().find(|line| line.starts_with('!'));
-                format!(
-                    "{} {words}",
-                    verdict.and_then(|line| line.rsplit('\t').next()).unwrap_or_default()
-                )
+                let stdout = String::from_utf8_lossy(&output.stdout);
+                let rejected = stdout.lines().find(|line| line.starts_with('!'));
+                let summary = rejected.and_then(|it| it.rsplit('\t').next()).unwrap_or_default();
+                format!("{summary} {}", String::from_utf8_lossy(&output.stderr))
             }
             Err(error) => error.to_string(),
         };
@@ -80,10 +75,10 @@ pub fn push(remote: &Remote, to: &Destination, commit: &Oid, lease: &Oid) -> Res
             Some(tip) if git.contains(&tip, commit) => return Ok(Pushed::Done),
             _ => return Ok(Pushed::LeaseLost),
         }
-        if complaint.starts_with("[remote rejected]") {
+        if failure.starts_with("[remote rejected]") {
             break;
         }
     }
     let advice = format!("check that you may push to {}, and that no rule protects it", to.branch);
-    Err(Error::failed("push", complaint.trim()).advising(&advice))
+    Err(Error::failed("push", failure.trim()).advising(&advice))
 }

@@ -12,7 +12,6 @@ use regex::Regex;
 use super::journal::Journal;
 use super::{Error, ensure_open, once};
 use crate::forge::{AuthorActions, MAX_BODY_BYTES, RawBody};
-use crate::repo::change::PullRequest;
 use crate::report::marker::Section;
 use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
@@ -20,15 +19,10 @@ use crate::support::state::Store;
 
 const CUT: &str = "\n\nThe rest is left out, as the body has no room for it.";
 
-/// The `key` that our section was last kept under.
-pub fn section_key(pull: &PullRequest) -> Option<String> {
-    pull.section_key.clone()
-}
-
 /// Makes `text` our section, and leaves every other byte of the body as it is. `text` is Markdown
 /// whose foreign parts are inert already. If it does not fit, its last blocks are left out.
-/// A line of the old section that `is_ours` disowns is a person's, and is moved below it.
-pub fn keep_section(
+/// A line of the old section that fails `is_ours` is a person's, and is moved below it.
+pub fn upsert_section(
     forge: &dyn AuthorActions,
     store: &dyn Store,
     number: u64,
@@ -51,7 +45,7 @@ pub fn keep_section(
         Ok(body.lines().ne(wanted.lines()).then_some(RawBody(wanted)))
     };
     let write = || edited()?.map_or(Ok(()), |body| Ok(forge.edit_body(number, &body)?));
-    let is_shown = once::establish(&mut journal, 0, || Ok(edited()?.is_none()), write)?;
+    let is_shown = once::send_until_shown(&mut journal, 0, || Ok(edited()?.is_none()), write)?;
     is_shown.then_some(()).ok_or(Error::NotShown)
 }
 
@@ -77,7 +71,7 @@ fn with_section(body: &str, key: &str, text: &str) -> Option<String> {
     };
     let around = |text: &str| format!("{before}{gap}{}{after}", Section::enclose(key, text));
     let room = MAX_BODY_BYTES.checked_sub(around("").len())?;
-    let text = harmless(text.trim());
+    let text = escape_hazards(text.trim());
     if text.len() <= room {
         return Some(around(&text));
     }
@@ -86,7 +80,7 @@ fn with_section(body: &str, key: &str, text: &str) -> Option<String> {
 }
 
 /// Breaks our markers, and the words that close an issue on merging, even inside code.
-fn harmless(text: &str) -> String {
+fn escape_hazards(text: &str) -> String {
     static HAZARD: LazyLock<Regex> = pattern!(
         r"(?i)<!--\s*peerage|(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\W_]+\S*?(?:[#!]|gh-|/issues/|/pulls?/)[0-9]"
     );

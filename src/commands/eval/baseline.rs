@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::case::author_description;
+use super::judge::LocatedFinding;
 use super::result::{Hit, ScoredFinding};
-use super::{Remark, authors_words};
 use crate::engine::conversation::{self, Inquiring, Lookup};
 use crate::finding::Anchor;
 use crate::model::{Models, Tier, Unanswered};
@@ -48,18 +49,21 @@ struct Comment {
     blocks: bool,
 }
 
-pub fn review(gate: PromptGate, models: &Models) -> Result<Vec<Remark>, Unanswered> {
+pub fn review(gate: PromptGate, models: &Models) -> Result<Vec<LocatedFinding>, Unanswered> {
     let answer: Answer =
         models.ask(Tier::Main, &prompt(gate, include_str!("baseline.md").into()))?;
-    Ok(answer.comments.into_iter().map(Remark::from).collect())
+    Ok(answer.comments.into_iter().map(LocatedFinding::from).collect())
 }
 
-pub fn review_with_lookups(gate: PromptGate, models: &Models) -> Result<Vec<Remark>, Unanswered> {
+pub fn review_with_lookups(
+    gate: PromptGate,
+    models: &Models,
+) -> Result<Vec<LocatedFinding>, Unanswered> {
     let prompt =
         prompt(gate, text![include_str!("baseline_with_lookups.md"), "\n", conversation::LOOKUPS]);
     let InquiringAnswer { comments, .. } =
         conversation::with_lookups(models, Tier::Main, gate, &prompt)?;
-    Ok(comments.into_iter().map(Remark::from).collect())
+    Ok(comments.into_iter().map(LocatedFinding::from).collect())
 }
 
 fn prompt(gate: PromptGate, brief: PromptText) -> Prompt {
@@ -67,19 +71,18 @@ fn prompt(gate: PromptGate, brief: PromptText) -> Prompt {
     let task = text![
         brief,
         "\n",
-        authors_words(gate),
+        author_description(gate),
         "# The diff\n\n",
         conversation::whole_diff(gate, files)
     ];
     Prompt::new("", task).paid_by([NAME])
 }
 
-impl From<Comment> for Remark {
+impl From<Comment> for LocatedFinding {
     fn from(Comment { path, first_line, last_line, side, title, body, blocks }: Comment) -> Self {
         let (line, end_line) = (first_line, last_line.max(first_line));
         Self {
             places: vec![Anchor { path: path.clone(), line, end_line, side }],
-            text: format!("{title}\n{body}"),
             scored: ScoredFinding {
                 rule: NAME.to_owned(),
                 lenses: vec![NAME.to_owned()],

@@ -11,7 +11,7 @@ use crate::finding::Anchor;
 use crate::repo::change::{self, Change, Side};
 use crate::repo::code::Code;
 use crate::repo::git::{self, Git, NewFile, Oid, Tree};
-use crate::repo::prompt::PromptGate;
+use crate::repo::prompt::{PromptGate, PromptText, text};
 use crate::support::redact::Redacted;
 use crate::support::settings::Settings;
 
@@ -60,7 +60,7 @@ pub struct Case {
 }
 
 enum Source {
-    Labelled { base: String, head: String, said: [Option<String>; 2], labels: Vec<Label> },
+    Labelled { base: String, head: String, purpose: [Option<String>; 2], labels: Vec<Label> },
     Fix { commit: String, path: String },
 }
 
@@ -122,9 +122,9 @@ impl Entry {
                 let valid = self.valid.into_iter().map(|comment| comment.into_label(true));
                 let invalid = self.invalid.into_iter().map(|comment| comment.into_label(false));
                 let what = self.pr.map_or(format!("@{}", short(&head)), |pr| format!("#{pr}"));
-                let (said, labels) =
+                let (purpose, labels) =
                     ([self.title, self.description], valid.chain(invalid).collect());
-                (what, Source::Labelled { base, head, said, labels })
+                (what, Source::Labelled { base, head, purpose, labels })
             }
             (None, None, Some(commit), Some(path)) => {
                 (format!("@{}:{path}", short(&commit)), Source::Fix { commit, path })
@@ -173,7 +173,7 @@ impl Case {
         // Today's settings, so that a change to them can be measured.
         let policy = |base: &Oid| Tree::on_disk_or(clone, Some(base));
         match &self.source {
-            Source::Labelled { base, head, said: [title, description], labels } => {
+            Source::Labelled { base, head, purpose: [title, description], labels } => {
                 let (base, head) = (resolve(base)?, resolve(head)?);
                 let change = Change::branch(clone, &base, &head, None, policy(&base))?
                     .described(title.as_deref(), description.as_deref());
@@ -190,9 +190,8 @@ impl Case {
                 let git = clone.borrowed_by(scratch)?;
                 let broken = git.tree_of(parent)?;
                 let mode = git.mode_of(parent, path).ok_or_else(no_fix)?;
-                let mended =
-                    git.tree_with(&broken, vec![NewFile { path, mode: &mode, content }])?;
-                if broken == mended {
+                let fixed = git.tree_with(&broken, vec![NewFile { path, mode: &mode, content }])?;
+                if broken == fixed {
                     return Err(no_fix());
                 }
                 // History or a telling message would give the answer away.
@@ -201,7 +200,7 @@ impl Case {
                     let head = git.anonymous_commit(Some(&base), new, &format!("Update {path}"))?;
                     Ok(Change::branch(&git, &base, &head, None, policy(parent))?)
                 };
-                let (bug, control) = (between(&mended, &broken)?, between(&broken, &mended)?);
+                let (bug, control) = (between(&fixed, &broken)?, between(&broken, &fixed)?);
 
                 let (code, settings) = (Code::new(&control), Settings::default());
                 let diff = conversation::excerpts(
@@ -222,4 +221,10 @@ impl Case {
             }
         }
     }
+}
+
+pub(super) fn author_description(gate: PromptGate) -> PromptText {
+    let purpose = &gate.change().purpose;
+    let said = text![gate.prose(&purpose.title), "\n\n", gate.prose(&purpose.description)];
+    conversation::said("What the author says of it", said.trimmed())
 }

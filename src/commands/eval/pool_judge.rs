@@ -6,9 +6,9 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::authors_words;
+use super::case::author_description;
+use super::pool_result::Ruling;
 use super::result::ScoredFinding;
-use super::result::pooling::Ruling;
 use crate::engine::conversation::{self, Inquiring, Lookup};
 use crate::model::{Models, Tier, Unanswered, estimate_tokens};
 use crate::repo::change::{FileChange, Side};
@@ -56,12 +56,11 @@ struct Claim<'a> {
 
 impl<'a> Claim<'a> {
     fn of(finding: &'a ScoredFinding) -> Self {
-        let ScoredFinding { path, line, side, title, body, why, fix, .. } = finding;
+        let ScoredFinding { path, line, side, .. } = finding;
         // One paragraph, since the layout would tell the arms apart.
-        let parts = [Some(title), Some(body), why.as_ref(), fix.as_ref()].into_iter().flatten();
-        let parts = parts.map(|part| part.split_whitespace().join(" ")).filter(|it| !it.is_empty());
+        let parts = finding.texts().map(|part| part.split_whitespace().join(" "));
         let sentence = |it: String| if it.ends_with(['.', '?', '!']) { it } else { it + "." };
-        let text = parts.map(sentence).join(" ");
+        let text = parts.filter(|it| !it.is_empty()).map(sentence).join(" ");
         let is_on_old_side = *side == Some(Side::Old);
         Self { path: path.as_deref(), line: *line, is_on_old_side, hash: digest(&[&text]), text }
     }
@@ -90,7 +89,7 @@ pub fn rulings(
     let shown = claims.iter().zip(1..).map(|(claim, number)| claim.shown(gate, number));
     let mut task = text![
         text![include_str!("pool_judge.md"), "\n", conversation::LOOKUPS, "\n"],
-        authors_words(gate),
+        author_description(gate),
         "# The diff\n\n",
         bounded_diff(gate, &claims, models.batch_tokens().unwrap_or(MAX_DIFF_TOKENS)),
         "\n\n# The findings\n\n",

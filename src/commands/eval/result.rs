@@ -1,7 +1,5 @@
 //! The result of `eval`, and the arithmetic on it.
 
-pub mod pooling;
-
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -154,10 +152,11 @@ impl Rate {
             return Self { count, of, value: None, low: 0.0, high: 1.0 };
         }
         let (share, size) = (count as f64 / of as f64, of as f64);
-        let pull = Z * Z / size;
-        let middle = (share + pull / 2.0) / (1.0 + pull);
-        let reach = Z * (share * (1.0 - share) / size + pull / (4.0 * size)).sqrt() / (1.0 + pull);
-        let (low, high) = ((middle - reach).max(0.0), (middle + reach).min(1.0));
+        let correction = Z * Z / size;
+        let middle = (share + correction / 2.0) / (1.0 + correction);
+        let margin = Z * (share * (1.0 - share) / size + correction / (4.0 * size)).sqrt()
+            / (1.0 + correction);
+        let (low, high) = ((middle - margin).max(0.0), (middle + margin).min(1.0));
         Self { count, of, value: Some(share), low, high }
     }
 
@@ -172,6 +171,12 @@ impl Rate {
     }
 }
 
+impl ScoredFinding {
+    pub fn texts(&self) -> impl Iterator<Item = &Redacted> {
+        [&self.title, &self.body].into_iter().chain(&self.why).chain(&self.fix)
+    }
+}
+
 impl ScoredCase {
     pub fn is_blocked(&self) -> bool {
         self.findings.iter().any(|finding| finding.blocks)
@@ -182,7 +187,7 @@ impl ScoredCase {
     }
 
     /// For each thing that a review could get right here, whether it did.
-    fn marks(&self) -> Vec<bool> {
+    fn successes(&self) -> Vec<bool> {
         match self.kind {
             CaseKind::Control => vec![!self.is_blocked()],
             _ => self.labels.iter().filter(|it| it.is_valid).map(|it| it.is_found).collect(),
@@ -258,14 +263,14 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn of(before: &Evaluation, after: &Evaluation) -> Self {
-        let is_twin = |one: &ScoredCase, other: &ScoredCase| {
+        let is_same_case = |one: &ScoredCase, other: &ScoredCase| {
             (&one.name, one.kind) == (&other.name, other.kind)
                 && one.labels.iter().map(|it| &it.note).eq(other.labels.iter().map(|it| &it.note))
         };
-        let twins = before.scored().filter_map(|case| {
-            Some((case.clone(), after.scored().find(|other| is_twin(case, other))?.clone()))
+        let pairs = before.scored().filter_map(|case| {
+            Some((case.clone(), after.scored().find(|other| is_same_case(case, other))?.clone()))
         });
-        let (old, new): (Vec<_>, Vec<_>) = twins.unzip();
+        let (old, new): (Vec<_>, Vec<_>) = pairs.unzip();
         Self {
             left_out: (before.cases.len().max(after.cases.len())).saturating_sub(old.len()),
             before: Evaluation { cases: old, ..before.clone() },
@@ -275,10 +280,10 @@ impl Comparison {
 
     /// How many labels, bugs and controls only the second run got right, and how many only the first.
     pub fn gained_and_lost(&self) -> (usize, usize) {
-        let marks =
-            |run: &Evaluation| run.cases.iter().flat_map(ScoredCase::marks).collect::<Vec<_>>();
-        let both = std::iter::zip(marks(&self.before), marks(&self.after));
-        let count = |wanted| both.clone().filter(|marks| *marks == wanted).count();
+        let successes =
+            |run: &Evaluation| run.cases.iter().flat_map(ScoredCase::successes).collect::<Vec<_>>();
+        let both = std::iter::zip(successes(&self.before), successes(&self.after));
+        let count = |wanted| both.clone().filter(|successes| *successes == wanted).count();
         (count((false, true)), count((true, false)))
     }
 

@@ -1,8 +1,9 @@
 //! Accounts for every file and lens of a report, and for what it cost.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
-use super::{Examination, NO_MODEL};
 use crate::commands::Subject;
 use crate::engine::lens::{self, Lens};
 use crate::finding::lens_id;
@@ -12,13 +13,22 @@ use crate::repo::code::RuleFile;
 use crate::report::{Command, FileOutcome, LensOutcome, LensStatus, Read, Report};
 use crate::support::redact::Redacted;
 
+pub(super) const NO_MODEL: &str = "no model was named";
 const HOW_TO_EXCUSE: &str =
     "if it needs no review, mark it `linguist-generated` in .gitattributes on the base branch";
 const WITHHELD: &str = "it is kept from the model by `ignore.paths` that the base does not have";
 
-impl Examination<'_> {
-    pub(super) fn account_for(&self, file: &FileChange, models: Option<&Models>) -> FileOutcome {
-        let lenses = || self.draft.lenses.iter();
+/// What a run has read so far.
+pub(super) struct Accounting<'a> {
+    pub subject: &'a Subject,
+    pub lenses: &'a [LensOutcome],
+    pub read_by_model: &'a HashSet<String>,
+    pub left_unread: &'a HashSet<String>,
+}
+
+impl Accounting<'_> {
+    pub(super) fn file_outcome(&self, file: &FileChange, models: Option<&Models>) -> FileOutcome {
+        let lenses = || self.lenses.iter();
         let why_no_model = || match file.role.is_handwritten() {
             false if file.role == Role::Data && file.is_untracked => {
                 "untracked data is not sent to a model; if it is not data, `git add` it".to_owned()
@@ -143,10 +153,10 @@ pub fn unexamined(subject: &Subject, command: Command, reason: &str) -> Report {
     let files =
         subject.change.files.iter().map(|file| outcome_of(file, Read::Skipped(reason.into())));
     let lenses = lens::ALL.iter().map(lens).collect();
-    Report { files: files.collect(), lenses, ..blank(&subject.change, command) }
+    Report { files: files.collect(), lenses, ..blank_report(&subject.change, command) }
 }
 
-pub(super) fn blank(change: &Change, command: Command) -> Report {
+pub(super) fn blank_report(change: &Change, command: Command) -> Report {
     // A branch's name, or the first of many subjects, would read as a stray line.
     let is_one_subject = change.commits.len() <= 1 && change.purpose.title.contains(' ');
     let has_title = change.purpose.title_is_stated || is_one_subject;
@@ -173,7 +183,7 @@ fn outcome_of(file: &FileChange, read: Read) -> FileOutcome {
 }
 
 /// Adds what the run asked of the model, and what it still waits for. This comes last.
-pub fn with_account(mut report: Report, models: Option<&Models>) -> Report {
+pub fn with_usage(mut report: Report, models: Option<&Models>) -> Report {
     if let Some(models) = models {
         report.model = Some(models.name());
         (report.usage, report.due) = (models.usage(), models.due());

@@ -1,4 +1,4 @@
-//! The panel's chair: a few sentences that weigh the findings, and no word of approval.
+//! The panel's summary: a few sentences that weigh the findings, and no word of approval.
 
 use std::sync::LazyLock;
 
@@ -12,17 +12,17 @@ use crate::support::redact::Redacted;
 const MAX_SYNTHESIS_BYTES: usize = 1_200;
 
 /// Keeps the editor's summary if it will do.
-pub fn synthesise(report: &mut Report) {
+pub fn summarise(report: &mut Report) {
     report.praise.retain(|remark| !approves(remark));
-    let is_fit =
+    let is_usable =
         |text: &Redacted| (1..=MAX_SYNTHESIS_BYTES).contains(&text.trim().len()) && !approves(text);
     // One finding speaks for itself.
-    let summary = report.synthesis.take().filter(|it| report.findings.len() > 1 && is_fit(it));
-    report.synthesis = summary.or_else(|| plain(&report.findings));
+    let summary = report.synthesis.take().filter(|it| report.findings.len() > 1 && is_usable(it));
+    report.synthesis = summary.or_else(|| without_model(&report.findings));
 }
 
 /// What code can say by itself, when there is no model or its words will not do.
-fn plain(findings: &[Finding]) -> Option<Redacted> {
+fn without_model(findings: &[Finding]) -> Option<Redacted> {
     let first = findings.first()?;
     let place = first.path().map(|path| format!(", in `{path}`")).unwrap_or_default();
     let disagreement = match findings.iter().filter(|finding| !finding.dissent.is_empty()).count() {

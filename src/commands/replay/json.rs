@@ -62,14 +62,14 @@ struct Change<'a> {
 
 impl<'a> From<&'a result::Replay> for Replay<'a> {
     fn from(replay: &'a result::Replay) -> Self {
-        let fired = replay.firings().into_iter().map(|it| Rule {
+        let fired = replay.hits().into_iter().map(|it| Rule {
             id: it.rule,
             changes: it.changes(),
             blocked: it.blocked(),
-            findings: it.said.len(),
+            findings: it.findings.len(),
         });
-        let quiet = replay.quiet_rules().map(|id| Rule { id, ..Rule::default() });
-        let change = |it: &'a result::Replayed| Change {
+        let unfired = replay.unfired_rules().map(|id| Rule { id, ..Rule::default() });
+        let change = |it: &'a result::ReplayedChange| Change {
             commit: it.commit.as_str(),
             title: &it.title,
             findings: it.findings.iter().map_into().collect(),
@@ -81,10 +81,10 @@ impl<'a> From<&'a result::Replay> for Replay<'a> {
             totals: Totals {
                 changes: replay.changes.len(),
                 blocked: replay.blocked(),
-                with_findings: replay.remarked_on(),
+                with_findings: replay.with_findings(),
                 too_large: replay.too_large(),
             },
-            rules: fired.chain(quiet).collect(),
+            rules: fired.chain(unfired).collect(),
             changes: replay.changes.iter().map(change).collect(),
             obstacles: &replay.obstacles,
         }

@@ -13,7 +13,7 @@ pub struct Replay {
     /// As the user named it.
     pub revision: Redacted,
     /// Newest first.
-    pub changes: Vec<Replayed>,
+    pub changes: Vec<ReplayedChange>,
     /// The rules of the checks that were run, whether or not they fired.
     pub rules: Vec<String>,
     pub obstacles: Vec<Redacted>,
@@ -21,7 +21,7 @@ pub struct Replay {
 
 /// What the checks say of one change.
 #[derive(Clone, Debug)]
-pub struct Replayed {
+pub struct ReplayedChange {
     pub commit: Oid,
     pub title: Redacted,
     pub findings: Vec<Finding>,
@@ -29,10 +29,10 @@ pub struct Replayed {
     pub failures: Vec<Redacted>,
 }
 
-/// All that one rule said.
+/// All the findings of one rule.
 pub struct RuleHits<'a> {
     pub rule: &'a str,
-    pub said: Vec<(&'a Replayed, &'a Finding)>,
+    pub findings: Vec<(&'a ReplayedChange, &'a Finding)>,
 }
 
 impl Replay {
@@ -46,7 +46,7 @@ impl Replay {
     }
 
     /// How many changes have a finding, size remarks apart.
-    pub fn remarked_on(&self) -> usize {
+    pub fn with_findings(&self) -> usize {
         self.changes_with(|finding| !is_about_size(finding))
     }
 
@@ -55,20 +55,20 @@ impl Replay {
     }
 
     /// The rules that fired: those that block first, then the most frequent, and size last.
-    pub fn firings(&self) -> Vec<RuleHits<'_>> {
-        let said = self.changes.iter().flat_map(|it| it.findings.iter().map(move |f| (it, f)));
-        let by_rule = said.into_group_map_by(|&(_, finding)| &*finding.rule.id);
-        let firings = by_rule.into_iter().map(|(rule, said)| RuleHits { rule, said });
+    pub fn hits(&self) -> Vec<RuleHits<'_>> {
+        let findings = self.changes.iter().flat_map(|it| it.findings.iter().map(move |f| (it, f)));
+        let by_rule = findings.into_group_map_by(|&(_, finding)| &*finding.rule.id);
+        let hits = by_rule.into_iter().map(|(rule, findings)| RuleHits { rule, findings });
         let rank = |it: &RuleHits| {
-            let is_size = it.said.iter().any(|(_, finding)| is_about_size(finding));
+            let is_size = it.findings.iter().any(|(_, finding)| is_about_size(finding));
             (is_size, Reverse((it.blocked(), it.changes())), it.rule.to_owned())
         };
-        firings.sorted_by_cached_key(rank).collect()
+        hits.sorted_by_cached_key(rank).collect()
     }
 
-    pub fn quiet_rules(&self) -> impl Iterator<Item = &str> {
-        let is_quiet = |rule: &&str| self.changes_with(|finding| finding.rule.id == *rule) == 0;
-        self.rules.iter().map(String::as_str).filter(is_quiet)
+    pub fn unfired_rules(&self) -> impl Iterator<Item = &str> {
+        let never_fired = |rule: &&str| self.changes_with(|finding| finding.rule.id == *rule) == 0;
+        self.rules.iter().map(String::as_str).filter(never_fired)
     }
 
     fn changes_with(&self, counts: impl Fn(&Finding) -> bool) -> usize {
@@ -79,12 +79,12 @@ impl Replay {
 impl RuleHits<'_> {
     /// How many changes it fired on.
     pub fn changes(&self) -> usize {
-        self.said.iter().unique_by(|(change, _)| &change.commit).count()
+        self.findings.iter().unique_by(|(change, _)| &change.commit).count()
     }
 
     /// How many changes it would have blocked.
     pub fn blocked(&self) -> usize {
-        let blocking = self.said.iter().filter(|(_, finding)| is_blocking(finding));
+        let blocking = self.findings.iter().filter(|(_, finding)| is_blocking(finding));
         blocking.unique_by(|(change, _)| &change.commit).count()
     }
 }

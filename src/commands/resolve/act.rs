@@ -49,7 +49,7 @@ impl Run<'_> {
             Step::RecordEvidence => {
                 let Some((key, text)) = self.evidence(&now.base) else { return Ok(()) };
                 let number = seen.pull.id.number;
-                publish::keep_section(*forge, *store, number, &key, &text, is_evidence)
+                publish::upsert_section(*forge, *store, number, &key, &text, is_evidence)
                     .map_err(halt)?;
                 // Should something keep taking the section out again, this ends the loop.
                 self.state.branch_moves += 1;

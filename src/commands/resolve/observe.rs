@@ -6,7 +6,6 @@ use super::fix::{self, StepError};
 use super::step::{CopilotReview, Snapshot};
 use super::{Resolve, Run, failed, inbox, requests};
 use crate::commands::unsent::Unsent;
-use crate::publish;
 use crate::repo::change::{Capability, Check, Comment, PullRequest, PullState, Thread};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
@@ -91,7 +90,7 @@ impl Run<'_> {
             checks: checks.iter().map(|check| (check.name.to_string(), check.state)).collect(),
             required_checks: required_checks.iter().map(as_reported).collect(),
             has_conflict: pull.has_conflict,
-            has_evidence: evidence.is_none_or(|(key, _)| publish::section_key(&pull) == Some(key)),
+            has_evidence: evidence.is_none_or(|(key, _)| pull.section_key == Some(key)),
             is_copilot_requested: pull.is_copilot_requested,
             copilot_reviews: requests::copilot_reviews(&pull).map(copilot_review).collect(),
             branch,

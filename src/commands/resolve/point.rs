@@ -294,7 +294,7 @@ impl Point<'_> {
             thread: self.thread,
             said: self.said.clone(),
             decision,
-            occasion: if is_advice { AssessmentMode::Advice } else { AssessmentMode::Open },
+            mode: if is_advice { AssessmentMode::Advice } else { AssessmentMode::Open },
         }
     }
 

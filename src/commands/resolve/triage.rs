@@ -8,7 +8,7 @@ use super::requests::OpenRequest;
 use super::result::Advisory;
 use super::state::{Item, Stage, State};
 use crate::feedback::{
-    Assessment, Assessor, Confidence, Evidence, Intent, Source, Verdict, Weighed,
+    Assessed, AssessedComment, Assessment, Assessor, Confidence, Evidence, Intent, Source,
 };
 use crate::finding::Wording;
 use crate::forge::Reader;
@@ -52,7 +52,7 @@ impl<'a> Triage<'a> {
         if let Some(assessor) = &self.assessor {
             let open = points.iter().filter(|point| point.settled.is_none()).collect_vec();
             let remarks = open.iter().map(|point| point.remark()).collect_vec();
-            let weighed = assessor.weigh(&remarks);
+            let weighed = assessor.assess(&remarks);
             let stages: Vec<_> = open
                 .iter()
                 .zip(weighed)
@@ -103,11 +103,11 @@ impl<'a> Triage<'a> {
         })
     }
 
-    fn stage(&self, point: &Point, weighed: Weighed) -> Result<Stage, StepError> {
+    fn stage(&self, point: &Point, weighed: Assessed) -> Result<Stage, StepError> {
         match weighed {
-            Weighed::Sound(verdict) => Ok(self.judged(point, *verdict)),
-            Weighed::Unanswered(unanswered) => Err(unanswered.into()),
-            Weighed::Unsound(faults) => {
+            Assessed::Passed(verdict) => Ok(self.judged(point, *verdict)),
+            Assessed::Unanswered(unanswered) => Err(unanswered.into()),
+            Assessed::Failed(faults) => {
                 let checks = faults.iter().map(|(check, _)| name_of(check)).unique().join(", ");
                 let why = format!(
                     "the model's assessment failed verification ({checks}); deal with it by hand"
@@ -118,7 +118,11 @@ impl<'a> Triage<'a> {
     }
 
     /// A trusted person's demand is met or reported. Anything else is input, to be taken on its merits.
-    fn judged(&self, point: &Point, Verdict { assessment, reply, .. }: Verdict) -> Stage {
+    fn judged(
+        &self,
+        point: &Point,
+        AssessedComment { assessment, reply, .. }: AssessedComment,
+    ) -> Stage {
         let is_ordered = point.order.is_some();
         let is_required = point.voice == Authority::Trusted
             && (is_ordered || point.is_added || assessment.is_demand);

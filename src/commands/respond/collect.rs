@@ -1,7 +1,5 @@
 //! The comments that a pull request has received, and what may be done about each. Pure.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
 use super::follow_up;
@@ -33,8 +31,8 @@ pub struct Inbox<'a> {
     pub unsent: &'a Unsent,
 }
 
-/// The responder's last word in a thread.
-pub struct Answer<'a> {
+/// The responder's last reply in a thread, and what others have said since.
+pub struct LastReply<'a> {
     /// `None` for one that is still theirs to post by hand.
     pub posted: Option<&'a Comment>,
     pub since: &'a [Comment],
@@ -68,26 +66,21 @@ impl<'a> Inbox<'a> {
             || matches!(Marker::ours(self.pull, author, body), Some(Marker::Thread(it)) if it.findings.is_empty())
     }
 
-    pub fn consider(self, item: Item<'a>, id: String) -> FeedbackItem {
-        let (author, body) =
-            item.said().find(|(author, body)| !self.is_responders(author, body)).unzip();
+    pub fn feedback_item(self, item: Item<'a>, id: String) -> FeedbackItem {
+        let theirs = || item.said().filter(|(author, body)| !self.is_responders(author, body));
+        let (author, body) = theirs().next().unwrap_or((&None, ""));
         let (disposition, reason) = self.disposition(item);
-        let theirs = item.said().filter(|(author, body)| !self.is_responders(author, body));
         let instructions =
-            theirs.filter_map(|(_, body)| steering::aimed_at_a_model(&Marker::strip(body)));
+            theirs().filter_map(|(_, body)| steering::aimed_at_a_model(&Marker::strip(body)));
         let risks =
             instructions.take(3).map(|text| Redacted::from(steering::flagged(&text))).collect_vec();
-        let mistaken = self.mistaken_identity(item).filter(|_| disposition.takes_a_reply());
+        let wrong_login = self.wrong_login_risk(item).filter(|_| disposition.takes_a_reply());
         FeedbackItem {
             id,
             url: item.url().to_owned(),
-            author: author.and_then(|author| Some(author.as_ref()?.login.clone())),
+            author: author.as_ref().map(|author| author.login.clone()),
             location: item.thread().map(location),
-            topic: if risks.is_empty() {
-                topic(body.unwrap_or_default())
-            } else {
-                WITHHELD_TOPIC.into()
-            },
+            topic: if risks.is_empty() { topic(body) } else { WITHHELD_TOPIC.into() },
             target: item.target(),
             disposition,
             reason: reason.map(Redacted::from),
@@ -96,13 +89,18 @@ impl<'a> Inbox<'a> {
             reply: None,
             is_own_reply: false,
             unsent: self.still_to_post(item, disposition),
-            risks: risks.into_iter().chain(mistaken).collect(),
+            risks: risks.into_iter().chain(wrong_login).collect(),
             delivery: Delivery::default(),
         }
     }
 
-    /// Puts a model's reading of an answered thread in the place of the guess from its words.
-    pub fn reconsider(self, it: &mut FeedbackItem, item: Item<'a>, warrant: Option<Warrant>) {
+    /// For an answered thread, replaces the guess from keywords with the model's judgement.
+    pub fn update_disposition(
+        self,
+        it: &mut FeedbackItem,
+        item: Item<'a>,
+        warrant: Option<Warrant>,
+    ) {
         if let Some(answer) = self.answer(item) {
             let (disposition, reason) = answer.disposition(warrant, answer.since.last());
             (it.disposition, it.reason) = (disposition, Some(reason.into()));
@@ -117,9 +115,9 @@ impl<'a> Inbox<'a> {
     }
 
     /// Under a wrong `--as`, the user's own replies pass for a reviewer's, and are answered again.
-    fn mistaken_identity(self, item: Item) -> Option<Redacted> {
+    fn wrong_login_risk(self, item: Item) -> Option<Redacted> {
         let thread = item.thread()?;
-        let since = self.last_reply(thread).map_or(&thread.replies[..], |(_, since)| since);
+        let since = self.last_reply(thread).map_or(&thread.replies[..], |it| it.since);
         let could_be_users =
             |author: &&Option<Account>| self.pull.is_viewer(author) || **author == self.pull.author;
         let authors = since.iter().map(|reply| &reply.author).filter(could_be_users);
@@ -139,28 +137,22 @@ impl<'a> Inbox<'a> {
                 (Speaker::Author, unsent.text.to_string()),
             );
         }
-        let occasion =
-            if answer.is_some() { AssessmentMode::Answered } else { AssessmentMode::Open };
-        Remark { id, thread: item.thread(), said, decision: None, occasion }
+        let mode = if answer.is_some() { AssessmentMode::Answered } else { AssessmentMode::Open };
+        Remark { id, thread: item.thread(), said, decision: None, mode }
     }
 
-    pub fn answer(self, item: Item<'a>) -> Option<Answer<'a>> {
+    pub fn answer(self, item: Item<'a>) -> Option<LastReply<'a>> {
         let thread = item.thread()?;
-        let Some(unsent) = self.unsent_reply(item) else {
-            let (reply, since) = self.last_reply(thread)?;
-            return Some(Answer { posted: Some(reply), since });
-        };
-        let answered = thread.replies.partition_point(|it| it.id <= unsent.after);
-        Some(Answer { posted: None, since: &thread.replies[answered..] })
+        if let Some(unsent) = self.unsent_reply(item) {
+            let answered = thread.replies.partition_point(|it| it.id <= unsent.after);
+            return Some(LastReply { posted: None, since: &thread.replies[answered..] });
+        }
+        self.last_reply(thread)
     }
 
-    /// The responder's last reply in a thread, and what others have said since.
-    fn last_reply(self, thread: &Thread) -> Option<(&Comment, &[Comment])> {
-        let at = thread
-            .replies
-            .iter()
-            .rposition(|reply| self.is_responders(&reply.author, &reply.body))?;
-        Some((&thread.replies[at], &thread.replies[at + 1..]))
+    fn last_reply(self, thread: &Thread) -> Option<LastReply<'_>> {
+        let at = thread.replies.iter().rposition(|it| self.is_responders(&it.author, &it.body))?;
+        Some(LastReply { posted: Some(&thread.replies[at]), since: &thread.replies[at + 1..] })
     }
 
     fn unsent_reply(self, item: Item) -> Option<&'a UnsentReply> {
@@ -173,29 +165,25 @@ impl<'a> Inbox<'a> {
     }
 
     fn disposition(self, item: Item<'a>) -> (Disposition, Option<String>) {
-        let unsupported =
-            |reason: &str| (Disposition::UnsupportedOrNeedsUserChoice, Some(reason.to_owned()));
-        let thread = match (item, item.target()) {
-            (Item::Summary(_), _) => {
-                return unsupported("a review's summary has no thread to reply in");
+        let unsupported = match item.target() {
+            ReplyTarget::ReviewSummary => Some("a review's summary has no thread to reply in"),
+            ReplyTarget::IssueComment => {
+                Some("a comment in the conversation has no thread to reply in")
             }
-            (Item::Conversation(_), _) => {
-                return unsupported("a comment in the conversation has no thread to reply in");
+            _ if self.responder.is_none() => Some("responder-identity-unknown"),
+            ReplyTarget::UnsupportedReviewReply => {
+                Some("it is a reply whose first comment is gone")
             }
-            _ if self.responder.is_none() => return unsupported("responder-identity-unknown"),
-            (_, ReplyTarget::UnsupportedReviewReply) => {
-                return unsupported("it is a reply whose first comment is gone");
+            ReplyTarget::UnresolvedMetadata => {
+                Some("whether its thread is resolved could not be read")
             }
-            (_, ReplyTarget::UnresolvedMetadata) => {
-                return unsupported("whether its thread is resolved could not be read");
-            }
-            (Item::Thread(thread), _) => thread,
+            ReplyTarget::ReviewCommentReply(_) => None,
         };
-        if thread.is_resolved {
-            return (
-                Disposition::SkippedResolved,
-                Some("the forge reports its thread as resolved".to_owned()),
-            );
+        if let Some(reason) = unsupported {
+            return (Disposition::UnsupportedOrNeedsUserChoice, Some(reason.to_owned()));
+        } else if item.thread().is_some_and(|thread| thread.is_resolved) {
+            let reason = "the forge reports its thread as resolved";
+            return (Disposition::SkippedResolved, Some(reason.to_owned()));
         }
         let Some(answer) = self.answer(item) else { return (Disposition::ReplyReady, None) };
         let guess = |later: &'a Comment| {
@@ -207,7 +195,7 @@ impl<'a> Inbox<'a> {
     }
 }
 
-impl Answer<'_> {
+impl LastReply<'_> {
     /// `later` is the comment since that `warrant` was found in, or looked for.
     fn disposition(
         &self,
@@ -222,16 +210,14 @@ impl Answer<'_> {
                 format!("the reviewer posted a {} after your last reply: {url}", name_of(&what))
             }
             _ => {
-                let replied = match self.posted {
+                let mut reason = match self.posted {
                     Some(reply) => format!("you replied at {}", reply.url),
                     None => "your reply is in the report, for you to post by hand".to_owned(),
                 };
-                let near_miss =
-                    later.map(|it| format!("; near miss: {} is no question or correction", it.url));
-                return (
-                    Disposition::SkippedAlreadyReplied,
-                    replied + &near_miss.unwrap_or_default(),
+                reason.extend(
+                    later.map(|it| format!("; near miss: {} is no question or correction", it.url)),
                 );
+                return (Disposition::SkippedAlreadyReplied, reason);
             }
         };
         (Disposition::FollowUpReady, reason)
@@ -276,26 +262,14 @@ impl<'a> Item<'a> {
 
     fn target(self) -> ReplyTarget {
         match self {
-            Self::Thread(Thread { gap: None, root, .. }) => {
-                ReplyTarget::ReviewCommentReply(root.id)
-            }
-            Self::Thread(Thread { gap: Some(Gap::NoRoot), .. }) => {
-                ReplyTarget::UnsupportedReviewReply
-            }
-            Self::Thread(Thread { gap: Some(Gap::NoResolution), .. }) => {
-                ReplyTarget::UnresolvedMetadata
-            }
+            Self::Thread(thread) => match thread.gap {
+                None => ReplyTarget::ReviewCommentReply(thread.root.id),
+                Some(Gap::NoRoot) => ReplyTarget::UnsupportedReviewReply,
+                Some(Gap::NoResolution) => ReplyTarget::UnresolvedMetadata,
+            },
             Self::Summary(_) => ReplyTarget::ReviewSummary,
             Self::Conversation(_) => ReplyTarget::IssueComment,
         }
-    }
-}
-
-/// Gives each item that has none the next number. A deleted comment's is not used again.
-pub fn number(received: &[Item], numbers: &mut BTreeMap<String, usize>) {
-    for item in received {
-        let next = numbers.len() + 1;
-        numbers.entry(item.url().to_owned()).or_insert(next);
     }
 }
 

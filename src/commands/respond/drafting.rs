@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::collect::{Inbox, Item, WITHHELD_TOPIC};
+use super::follow_up;
+use super::options::{MAX_ASKS, Respond};
 use super::result::{Disposition, FeedbackItem, Response};
-use super::{CAPS, Respond, follow_up};
 use crate::commands::Subject;
 use crate::feedback::web::Web;
-use crate::feedback::{Assessor, Remark, Verdict, Weighed};
+use crate::feedback::{Assessed, AssessedComment, Assessor, Remark};
 use crate::model::{Models, Unanswered};
 use crate::repo::change::Comment;
 use crate::repo::code::Code;
@@ -40,16 +41,14 @@ impl<'a> Drafter<'a> {
             return None;
         }
         let checks = poster.forge.checks(&self.inbox.pull.head);
-        response
-            .risks
-            .extend(checks.as_ref().err().map(|error| format!("CI was not read: {error}.").into()));
+        let risk = checks.as_ref().err().map(|error| format!("CI was not read: {error}."));
+        response.risks.extend(risk.map(Redacted::from));
         let (change, models, web) = (&self.subject.change, self.models, self.web);
         let code = Code::new(change);
         let settings = &self.subject.settings;
-        let usual_style = if settings.language.is_some() {
-            "natural and direct"
-        } else {
-            "natural, direct English"
+        let usual_style = match settings.language {
+            Some(_) => "natural and direct",
+            None => "natural, direct English",
         };
         let assessor = Assessor {
             change,
@@ -63,23 +62,25 @@ impl<'a> Drafter<'a> {
         };
 
         let mut decisions: HashMap<String, Redacted> = request.decisions.iter().cloned().collect();
-        for asked in 0..=CAPS.decision {
+        for asked in 0..=MAX_ASKS {
             let ids = due.iter().map(|(it, _)| it.id.clone()).collect_vec();
             let remarks = due.iter().zip(&ids).map(|((_, item), id)| Remark {
                 decision: decisions.get(id).map(Redacted::as_str),
                 ..self.inbox.remark(**item, id)
             });
             let remarks = remarks.collect_vec();
-            let weighed = assessor.weigh(&remarks);
-            let troubles = due
+            let assessed = assessor.assess(&remarks);
+            let failures = due
                 .iter_mut()
-                .zip(weighed)
-                .filter_map(|((it, item), weighed)| self.take(it, **item, weighed));
-            if let Some(trouble) = troubles.min_by_key(|trouble| *trouble == Unanswered::Waiting) {
-                return Some(trouble);
+                .zip(assessed)
+                .filter_map(|((it, item), assessed)| self.record(it, **item, assessed));
+            if let Some(unanswered) =
+                failures.min_by_key(|unanswered| *unanswered == Unanswered::Waiting)
+            {
+                return Some(unanswered);
             }
 
-            let person = person.filter(|_| asked < CAPS.decision)?;
+            let person = person.filter(|_| asked < MAX_ASKS)?;
             due.retain(|(it, _)| {
                 let question = it.open_question().filter(|_| !self.needs_no_draft(it));
                 let decision = question.and_then(|question| {
@@ -91,7 +92,7 @@ impl<'a> Drafter<'a> {
         None
     }
 
-    /// Cue words may miss what was said since the reply, and a reply that claims work may be untrue.
+    /// The keywords may miss what was said since the reply, and a reply that claims work may be untrue.
     fn is_worth_rechecking(&self, it: &FeedbackItem, item: Item<'a>) -> bool {
         let claims_work = |reply: &Comment| follow_up::claims_work(&Marker::strip(&reply.body));
         let answer = self.inbox.answer(item);
@@ -104,24 +105,29 @@ impl<'a> Drafter<'a> {
     }
 
     /// Notes the result on the comment. Returns why there is none, if so.
-    fn take(&self, it: &mut FeedbackItem, item: Item<'a>, weighed: Weighed) -> Option<Unanswered> {
-        match weighed {
-            Weighed::Unanswered(_) if self.needs_no_draft(it) => {
+    fn record(
+        &self,
+        it: &mut FeedbackItem,
+        item: Item<'a>,
+        assessed: Assessed,
+    ) -> Option<Unanswered> {
+        match assessed {
+            Assessed::Unanswered(_) if self.needs_no_draft(it) => {
                 it.risks.push("It was not assessed, since the model has not answered.".into());
             }
-            Weighed::Unanswered(unanswered) => return Some(unanswered),
-            Weighed::Unsound(_) if !it.disposition.takes_a_reply() => {
+            Assessed::Unanswered(unanswered) => return Some(unanswered),
+            Assessed::Failed(_) if !it.disposition.takes_a_reply() => {
                 it.risks
                     .push("Near miss: a follow-up was drafted, and failed verification.".into());
             }
-            Weighed::Unsound(faults) => (it.assessment, it.faults) = (None, faults),
-            Weighed::Sound(verdict) => {
-                let Verdict { assessment, reply, warrant, risks } = *verdict;
+            Assessed::Failed(faults) => (it.assessment, it.faults) = (None, faults),
+            Assessed::Passed(verdict) => {
+                let AssessedComment { assessment, reply, warrant, risks } = *verdict;
                 if risks.iter().any(|risk| steering::is_flag_of(risk, &it.topic)) {
                     it.topic = WITHHELD_TOPIC.into();
                 }
                 it.risks = it.risks.drain(..).chain(risks).unique().collect();
-                self.inbox.reconsider(it, item, warrant);
+                self.inbox.update_disposition(it, item, warrant);
                 it.reply = (!reply.is_empty()).then(|| inert::blocks(&reply).into());
                 it.assessment = it.disposition.takes_a_reply().then_some(assessment);
             }

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::result::{self, Delivered, Disposition, PostingState, Status};
-use super::text::limits;
 use crate::feedback::{Classification, Confidence, Intent, Source};
 use crate::report::render::json::posting::Plan;
 use crate::report::render::json::{Task, Usage};
@@ -97,7 +96,7 @@ impl<'a> From<&'a result::Response> for Response<'a> {
             posting: response.posting,
             responder: response.responder.as_deref(),
             comments: response.comments.iter().map(Comment::from).collect(),
-            risks: limits(response),
+            risks: response.limits(),
             tasks: response.due.iter().map(Task::from).collect(),
             usage: response.usage.into(),
             plan: response.plan.as_ref().map(Plan::from),

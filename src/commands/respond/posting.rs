@@ -4,11 +4,12 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::options::{Decision, Error, MAX_ASKS, Respond};
 use super::report_file::ReportFile;
 use super::result::{
     Delivered, Delivery, FeedbackItem, PostingState, ReplyTarget, Response, Status,
 };
-use super::{CAPS, Decision, Error, Respond, Scope, reword, write};
+use super::scope::Scope;
 use crate::commands::unsent::Unsent;
 use crate::publish::{self, Approved};
 use crate::repo::change::{Capability, PullRequest, Thread};
@@ -33,26 +34,26 @@ impl Record for Saved {
 }
 
 impl Respond<'_> {
-    pub(super) fn seek_approval(
+    pub(super) fn ask_and_post(
         &self,
         mut response: Response,
         pull: &PullRequest,
         file: &ReportFile,
     ) -> Response {
-        for _ in 0..=CAPS.preview_decision {
+        for _ in 0..=MAX_ASKS {
             if response.replies().next().is_none() {
-                return write(response, file);
+                return file.sync(response);
             }
             let digest = match plan(&response, pull) {
                 Ok(plan) => response.plan.insert(plan).digest(),
-                Err(error) => return write(unposted(response, &error), file),
+                Err(error) => return file.sync(not_posted(response, &error)),
             };
-            let next_step = format!(
-                "the replies await your approval; to post exactly these, run the same command with --approve {digest}"
-            );
+            let reason = "the replies await your approval";
+            let next_step =
+                format!("to post exactly these, run the same command with --approve {digest}");
             let pending =
                 Response { posting: PostingState::PendingConfirmation, ..response.clone() };
-            let pending = write(pending.stopped(Status::NeedsUserDecision, next_step), file);
+            let pending = file.sync(pending.stopped(Status::NeedsUserDecision, reason, &next_step));
             if pending.report.is_none() {
                 // The plan is not saved, so there is nothing to approve.
                 return Response { posting: PostingState::NotPosted, plan: None, ..pending };
@@ -65,7 +66,7 @@ impl Respond<'_> {
                 decisions: self.request.decisions.clone(),
             };
             if let Err(error) = saved.save(self.poster.store, &digest) {
-                return write(unposted(response, &error.into()), file);
+                return file.sync(not_posted(response, &error.into()));
             }
             let decision = match self.person {
                 _ if self.request.declines => Decision::No,
@@ -73,27 +74,25 @@ impl Respond<'_> {
                 None => return pending,
             };
             match decision {
-                Decision::Yes(digest) => return write(self.post(saved, &digest), file),
-                Decision::Reword(id, text) => reword(&mut response, &id, &text),
+                Decision::Yes(digest) => return file.sync(self.post(saved, &digest)),
+                Decision::Reword(id, text) => response.reword(&id, &text),
                 Decision::No => {
                     let cancelled = Response { posting: PostingState::Cancelled, ..response };
-                    return write(
-                        cancelled.stopped(
-                            Status::Cancelled,
-                            "you declined the replies; the drafts are in the report",
-                        ),
-                        file,
-                    );
+                    let (reason, next_step) =
+                        ("you declined the replies", "the drafts are in the report");
+                    return file.sync(cancelled.stopped(Status::Cancelled, reason, next_step));
                 }
             }
         }
-        let message =
-            "the replies were reworded too often for one run; give them with --reply ID=TEXT";
-        write(Response { plan: None, ..response }.stopped(Status::NeedsUserDecision, message), file)
+        file.sync(Response { plan: None, ..response }.stopped(
+            Status::NeedsUserDecision,
+            "the replies were reworded too often for one run",
+            "give them with --reply ID=TEXT",
+        ))
     }
 
     /// Where the forge cannot reply, the report is all that is written, so there is nothing to approve.
-    pub(super) fn hand_over(
+    pub(super) fn report_unsent(
         &self,
         mut response: Response,
         pull: &PullRequest,
@@ -106,13 +105,13 @@ impl Respond<'_> {
         for it in response.comments.iter_mut().filter(|it| it.reply.is_some()) {
             it.delivery.reason = Some(lack.as_str().into());
         }
-        let mut response = write(response, file);
+        let mut response = file.sync(response);
         // A reply counts as given only once the report holds it.
         let reported = response.replies().filter(|_| response.report.is_some());
         let replies = reported.filter_map(|(it, text)| Some((thread_of(it, pull)?, text.clone())));
         if let Err(error) = Unsent::keep(pull, self.poster.store, replies) {
             response.risks.push(format!("These replies will be drafted again: {error}.").into());
-            return write(response, file);
+            return file.sync(response);
         }
         response
     }
@@ -121,7 +120,7 @@ impl Respond<'_> {
     pub fn approve(&self, digest: &str) -> Result<Response, Error> {
         let saved = match Saved::load_if_whole(self.poster.store, digest) {
             Ok(saved) => saved.filter(|saved| saved.response.number == self.request.number),
-            Err(error) => return Ok(unposted(self.blank(), &error.into())),
+            Err(error) => return Ok(not_posted(self.blank(), &error.into())),
         };
         let saved = saved.ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
         let is_within = |given: &[_], saved: &[_]| given.iter().all(|flag| saved.contains(flag));
@@ -132,7 +131,7 @@ impl Respond<'_> {
         }
         let (Response { report, model, .. }, scope) = (&saved.response, saved.scope.clone());
         Ok(match self.claim(report.as_deref().unwrap_or_default(), &scope, model.is_some())? {
-            Ok(file) => write(self.post(saved, digest), &file),
+            Ok(file) => file.sync(self.post(saved, digest)),
             Err(stopped) => *stopped,
         })
     }
@@ -140,21 +139,22 @@ impl Respond<'_> {
     fn post(&self, mut saved: Saved, digest: &str) -> Response {
         let plan = saved.response.plan.clone();
         let Some(approved) = plan.as_ref().and_then(|plan| Approved::new(plan, digest)) else {
-            let message = "approval-mismatch: the replies are not those that were approved; run with --post alone to see them";
-            return saved.response.stopped(Status::NeedsUserDecision, message);
+            let reason = "approval-mismatch: the replies are not those that were approved";
+            let next_step = "run with --post alone to see them";
+            return saved.response.stopped(Status::NeedsUserDecision, reason, next_step);
         };
         saved.response.approved =
             Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string());
         let ledger = match publish::publish(approved, self.poster.forge, self.poster.store) {
             Ok(ledger) => ledger,
-            Err(error) => return unposted(saved.response, &error),
+            Err(error) => return not_posted(saved.response, &error),
         };
         record(&mut saved.response, &ledger);
         // A rerun that cannot post at all must still name the replies that are live.
-        let unkept = saved.save(self.poster.store, digest).err();
-        let unkept = unkept.map(|error| format!("This ledger was not kept: {error}.").into());
-        saved.response.risks.extend(unkept);
-        concluded(saved.response, &ledger, digest)
+        let unsaved = saved.save(self.poster.store, digest).err();
+        let unsaved = unsaved.map(|error| format!("This ledger was not kept: {error}.").into());
+        saved.response.risks.extend(unsaved);
+        with_posting_status(saved.response, &ledger, digest)
     }
 }
 
@@ -184,37 +184,32 @@ fn record(response: &mut Response, ledger: &[Posting]) {
     }
 }
 
-fn concluded(response: Response, ledger: &[Posting], digest: &str) -> Response {
-    let live = ledger
-        .iter()
-        .filter(|posting| matches!(posting.fate, WriteStatus::Posted | WriteStatus::Live))
-        .count();
+fn with_posting_status(mut response: Response, ledger: &[Posting], digest: &str) -> Response {
+    let is_live = |it: &&Posting| matches!(it.fate, WriteStatus::Posted | WriteStatus::Live);
+    let (live, total) = (ledger.iter().filter(is_live).count(), ledger.len());
     let failure = ledger.iter().find(|posting| posting.fate == WriteStatus::Failed);
     let why = failure.and_then(|failure| failure.note.as_deref()).unwrap_or_default();
-    let (posting, status, message) = match (live, failure) {
+    let (rest, next_step) = match (live, failure) {
         (0, None) if ledger.iter().all(|posting| posting.cause.is_none()) => return response,
         (0, None) => {
-            let message = "nothing was posted, because someone has written in the thread since; run with --post alone to take that in";
-            (response.posting, Status::NeedsUserDecision, message.to_owned())
+            let reason = "nothing was posted, because someone has written in the thread since";
+            let next_step = "run with --post alone to take that in";
+            return response.stopped(Status::NeedsUserDecision, reason, next_step);
         }
-        (0, Some(failure)) => (PostingState::Failed, status_for(failure.cause), why.to_owned()),
-        _ if live == ledger.len() => return Response { posting: PostingState::Posted, ..response },
-        (_, None) => {
-            let message = format!(
-                "{live} of {} replies are live, and the other threads had moved on; read those threads",
-                ledger.len()
-            );
-            (PostingState::Partial, Status::PostError, message)
+        (0, Some(failure)) => {
+            response.posting = PostingState::Failed;
+            return response.stopped_by(status_for(failure.cause), why);
         }
-        (_, Some(_)) => {
-            let message = format!(
-                "{live} of {} replies are live, and the next failed ({why}); --post --approve {digest} sends only the rest",
-                ledger.len()
-            );
-            (PostingState::Partial, Status::PostError, message)
-        }
+        _ if live == total => return Response { posting: PostingState::Posted, ..response },
+        (_, None) => ("the other threads had moved on".into(), "read those threads".into()),
+        (_, Some(_)) => (
+            format!("the next failed ({why})"),
+            format!("--post --approve {digest} sends only the rest"),
+        ),
     };
-    Response { posting, ..response }.stopped(status, message)
+    let reason = format!("{live} of {total} replies are live, and {rest}");
+    response.posting = PostingState::Partial;
+    response.stopped(Status::PostError, &reason, &next_step)
 }
 
 fn delivery(Posting { url, fate, note, cause, .. }: &Posting) -> Delivery {
@@ -239,7 +234,7 @@ fn delivery(Posting { url, fate, note, cause, .. }: &Posting) -> Delivery {
 }
 
 /// This run sent nothing. An earlier one may have.
-fn unposted(mut response: Response, error: &publish::Error) -> Response {
+fn not_posted(mut response: Response, error: &publish::Error) -> Response {
     let replies = response.comments.iter_mut().filter(|it| it.reply.is_some());
     let (live, unsent): (Vec<_>, Vec<_>) =
         replies.partition(|it| it.delivery.outcome == Delivered::Posted);
@@ -249,7 +244,7 @@ fn unposted(mut response: Response, error: &publish::Error) -> Response {
     }
     if is_any_live && is_any_unsent {
         return Response { posting: PostingState::Partial, ..response }
-            .stopped(Status::PostError, error);
+            .stopped_by(Status::PostError, error);
     } else if is_any_live {
         return Response { posting: PostingState::Posted, ..response };
     }
@@ -257,7 +252,7 @@ fn unposted(mut response: Response, error: &publish::Error) -> Response {
         publish::Error::NotOpen(_) => Status::NeedsUserDecision,
         _ => status_for(Some(error.cause())),
     };
-    Response { posting: PostingState::Failed, ..response }.stopped(status, error)
+    Response { posting: PostingState::Failed, ..response }.stopped_by(status, error)
 }
 
 fn status_for(cause: Option<Cause>) -> Status {

@@ -5,8 +5,10 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::result::{Response, SentReply};
-use super::{Scope, text};
+use super::result::{Response, SentReply, Status};
+use super::scope::Scope;
+use super::{text, verifier};
+use crate::support::platform;
 use crate::support::state::{self, Collection, Record, StateError, Store, digest};
 
 const MAX_SUFFIX: usize = 100;
@@ -25,11 +27,11 @@ pub enum Fault {
     #[error(
         "{0} exists, and is not our untouched report on this pull request; choose --on-collision overwrite or suffix, or another --output"
     )]
-    Taken(String),
+    Exists(String),
     #[error(
         "{0} holds assessments that this run would not make again; choose --on-collision overwrite or suffix, or another --output"
     )]
-    Richer(String),
+    LosesAssessments(String),
     #[error("cannot write {0} ({1}); check its folder's permissions and free space")]
     Unwritable(String, io::Error),
     #[error("{0}; no report is written without its record")]
@@ -71,8 +73,8 @@ pub struct ReportOwner<'a> {
 
 /// A path that is safe, and that we may write.
 pub struct ReportFile<'a> {
-    by: ReportOwner<'a>,
-    pub name: String,
+    owner: ReportOwner<'a>,
+    name: String,
     /// The content that the user has agreed to lose.
     overwritable: Option<String>,
 }
@@ -80,11 +82,11 @@ pub struct ReportFile<'a> {
 impl<'a> ReportFile<'a> {
     /// `on_collision` is asked only if something would be lost with the file that has the name.
     pub fn claim(
-        by: ReportOwner<'a>,
+        owner: ReportOwner<'a>,
         name: &str,
         on_collision: impl FnOnce() -> OnCollision,
     ) -> Result<Self, Fault> {
-        let named = |name: String| Self { by, name, overwritable: None };
+        let named = |name: String| Self { owner, name, overwritable: None };
         let file = named(name.to_owned());
         let Some(collision) = file.collision()? else { return Ok(file) };
         let free = match on_collision() {
@@ -100,22 +102,34 @@ impl<'a> ReportFile<'a> {
         free.ok_or(collision)
     }
 
+    /// Brings the report up to date. The response that is returned agrees with it, or says why not.
+    pub fn sync(&self, mut response: Response) -> Response {
+        response.checks = verifier::verify(&response);
+        response.report = Some(self.name.clone());
+        response.earlier = self.sent_before(&response);
+        let Err(fault) = self.write(&response) else { return response };
+        let is_users =
+            matches!(fault, Fault::Exists(_) | Fault::Unsafe(..)) && response.approved.is_none();
+        let status = if is_users { Status::NeedsUserDecision } else { Status::WriteError };
+        Response { report: None, ..response }.stopped_by(status, fault)
+    }
+
     /// The replies that earlier reports at this path named, and that `response` does not.
-    pub fn sent_before(&self, response: &Response) -> Vec<SentReply> {
+    fn sent_before(&self, response: &Response) -> Vec<SentReply> {
         let mut sent = self.safe_path().map(|path| self.contents(&path).sent).unwrap_or_default();
         sent.retain(|earlier| response.sent().all(|it| it.url != earlier.url));
         sent
     }
 
     /// Writes atomically and reads back. A model takes time, so the path is checked once more.
-    pub fn write(&self, response: &Response) -> Result<(), Fault> {
+    fn write(&self, response: &Response) -> Result<(), Fault> {
         let theirs = self.foreign_content()?;
         if theirs.is_some() && theirs != self.overwritable {
-            return Err(Fault::Taken(self.name.clone()));
+            return Err(Fault::Exists(self.name.clone()));
         }
-        let (path, store) = (self.safe_path()?, self.by.store);
+        let (path, store) = (self.safe_path()?, self.owner.store);
         let text = text::report(response);
-        // Leave to overwrite a file is for this run. If the write fails, the file is still theirs.
+        // Permission to overwrite a file lasts for this run only. If the write fails, the file is still theirs.
         let old = content_digest(&path).filter(|_| theirs.is_none());
         Written(old.into_iter().chain([digest(&[&text])]).collect())
             .save(store, &self.key(&path))?;
@@ -126,7 +140,7 @@ impl<'a> ReportFile<'a> {
         };
         write().map_err(|error| Fault::Unwritable(self.name.clone(), error))?;
         let contents = Contents {
-            assessed: response.assessed().next().map(|_| self.by.scope.clone()),
+            assessed: response.assessed().next().map(|_| self.owner.scope.clone()),
             sent: response.earlier.iter().cloned().chain(response.sent()).collect(),
         };
         contents.save(store, &self.contents_key(&path))?;
@@ -134,7 +148,7 @@ impl<'a> ReportFile<'a> {
     }
 
     fn key(&self, path: &Path) -> String {
-        format!("{} {}", self.by.number, path.display())
+        format!("{} {}", self.owner.number, path.display())
     }
 
     fn contents_key(&self, path: &Path) -> String {
@@ -142,30 +156,33 @@ impl<'a> ReportFile<'a> {
     }
 
     fn contents(&self, path: &Path) -> Contents {
-        Contents::load(self.by.store, &self.contents_key(path)).ok().flatten().unwrap_or_default()
+        Contents::load(self.owner.store, &self.contents_key(path))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     fn collision(&self) -> Result<Option<Fault>, Fault> {
         if self.foreign_content()?.is_some() {
-            return Ok(Some(Fault::Taken(self.name.clone())));
+            return Ok(Some(Fault::Exists(self.name.clone())));
         }
-        let (path, ReportOwner { scope, has_model, .. }) = (self.safe_path()?, self.by);
+        let (path, ReportOwner { scope, has_model, .. }) = (self.safe_path()?, self.owner);
         let assessed = self.contents(&path).assessed.filter(|_| path.exists());
-        let is_richer = assessed.is_some_and(|earlier| !has_model || !scope.covers(&earlier));
-        Ok(is_richer.then(|| Fault::Richer(self.name.clone())))
+        let would_lose = assessed.is_some_and(|earlier| !has_model || !scope.covers(&earlier));
+        Ok(would_lose.then(|| Fault::LosesAssessments(self.name.clone())))
     }
 
     /// A digest of the file, if there is one that is not as we left it.
     fn foreign_content(&self) -> Result<Option<String>, Fault> {
         let path = self.safe_path()?;
         let written =
-            Written::load(self.by.store, &self.key(&path)).ok().flatten().unwrap_or_default();
+            Written::load(self.owner.store, &self.key(&path)).ok().flatten().unwrap_or_default();
         Ok(content_digest(&path).filter(|content| !written.0.contains(content)))
     }
 
     fn safe_path(&self) -> Result<PathBuf, Fault> {
         let refuse = |why| Err(Fault::Unsafe(self.name.clone(), why));
-        let mut path = self.by.directory.to_owned();
+        let mut path = self.owner.directory.to_owned();
         for part in Path::new(&self.name).components() {
             match part {
                 Component::CurDir => continue,
@@ -174,16 +191,13 @@ impl<'a> ReportFile<'a> {
                 Component::RootDir | Component::Prefix(_) => return refuse("is not relative"),
             }
             if path.is_symlink() {
-                match crate::support::platform::canonical(&path) {
-                    Ok(folder) if folder.is_dir() && folder.starts_with(self.by.directory) => {
-                        path = folder
-                    }
-                    _ => {
-                        return refuse(
-                            "is a symbolic link, or leaves the working directory through one",
-                        );
-                    }
-                }
+                let is_inside = |it: &PathBuf| it.is_dir() && it.starts_with(self.owner.directory);
+                let Some(folder) = platform::canonical(&path).ok().filter(is_inside) else {
+                    return refuse(
+                        "is a symbolic link, or leaves the working directory through one",
+                    );
+                };
+                path = folder;
             }
         }
         if path.iter().any(|name| name.eq_ignore_ascii_case(".git")) {

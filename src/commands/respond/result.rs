@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::feedback::{Assessment, Classification, Intent};
-use crate::report::{Plan, Usage};
+use crate::feedback::{Assessment, Check, Classification, Intent};
+use crate::report::{Plan, Usage, name_of};
 use crate::support::redact::Redacted;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -163,26 +163,6 @@ pub enum Delivered {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Check {
-    Coverage,
-    #[serde(rename = "Collection completeness")]
-    Completeness,
-    Evidence,
-    Recency,
-    Actions,
-    Language,
-    #[serde(rename = "Posting targets")]
-    Targets,
-    #[serde(rename = "Skipped/report-only")]
-    Skipped,
-    #[serde(rename = "Follow-up warrants")]
-    Warrants,
-    Injection,
-    #[serde(rename = "Report/posting sync")]
-    Sync,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum CheckResult {
     Pass,
@@ -192,16 +172,47 @@ pub enum CheckResult {
 }
 
 impl Response {
-    /// Ends the run. `message` says what went wrong and, after its last semicolon, what to do.
-    pub fn stopped(self, status: Status, message: impl fmt::Display) -> Self {
-        let message = message.to_string();
+    /// Ends the run.
+    pub fn stopped(self, status: Status, reason: &str, next_step: &str) -> Self {
+        let stop = Stop { reason: reason.into(), next_step: next_step.into() };
+        Self { status, stop: Some(stop), ..self }
+    }
+
+    /// Ends the run with an error from elsewhere. Every error says what to do after its last semicolon.
+    pub fn stopped_by(self, status: Status, error: impl fmt::Display) -> Self {
+        let message = error.to_string();
         let (reason, next_step) =
             message.rsplit_once("; ").unwrap_or((&message, "run the same command again"));
-        Self {
-            status,
-            stop: Some(Stop { reason: reason.into(), next_step: next_step.into() }),
-            ..self
+        self.stopped(status, reason, next_step)
+    }
+
+    /// The user's own words take the place of a draft, where a reply can be posted at all.
+    pub fn reword(&mut self, id: &str, text: &Redacted) {
+        for it in self.comments.iter_mut().filter(|it| it.id == id) {
+            if it.disposition == Disposition::SkippedAlreadyReplied {
+                it.disposition = Disposition::FollowUpReady;
+                (it.reason, it.unsent) = (Some("you have written another reply".into()), None);
+            }
+            if it.disposition.takes_a_reply() {
+                (it.reply, it.is_own_reply, it.faults) = (Some(text.clone()), true, Vec::new());
+            } else {
+                let risk =
+                    format!("Your reply is not posted: this is {}.", name_of(&it.disposition));
+                it.risks.push(risk.into());
+            }
         }
+    }
+
+    /// What limits the whole response, a sentence each.
+    pub fn limits(&self) -> Vec<String> {
+        let notes = [
+        (self.model.is_none() && !self.comments.is_empty()).then_some("Nothing was assessed: no model was named."),
+        self.responder.is_none().then_some("Degraded identity: your own replies cannot be told from others', so none is drafted; name yourself with --as LOGIN."),
+        self.comments.is_empty().then_some("No comment that you received is in scope."),
+    ];
+        let others = self.limitations.iter().chain(&self.risks).map(Redacted::as_str);
+        let notes = notes.into_iter().flatten().filter(|_| self.head.is_some());
+        notes.chain(others).map(str::to_owned).collect()
     }
 
     pub fn assessed(&self) -> impl Iterator<Item = (&FeedbackItem, &Assessment)> {
@@ -267,7 +278,7 @@ impl fmt::Display for ReplyTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::ReviewCommentReply(root) => write!(f, "review-comment-reply:{root}"),
-            other => write!(f, "requires-user-choice:{}", super::name_of(other)),
+            other => write!(f, "requires-user-choice:{}", name_of(other)),
         }
     }
 }

@@ -26,7 +26,7 @@ impl Scope {
         }
     }
 
-    pub fn holds(&self, item: Item, pull: &PullRequest) -> bool {
+    pub fn contains(&self, item: Item, pull: &PullRequest) -> bool {
         match self {
             Self::All => true,
             Self::Unresolved => item.thread().is_some_and(|thread| !thread.is_resolved),

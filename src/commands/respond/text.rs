@@ -4,19 +4,13 @@ mod report;
 
 use itertools::Itertools;
 pub use report::report;
+use report::{INTENTS, or_none};
 
 use super::result::{Delivered, FeedbackItem, PostingState, Response, Status};
 use crate::feedback::Intent;
 use crate::report::name_of;
 use crate::report::render::{one_line, phrases, printable};
 use crate::support::redact::Redacted;
-
-const INTENTS: [(Intent, &str); 4] = [
-    (Intent::Implement, "Implement"),
-    (Intent::Clarify, "Clarify"),
-    (Intent::PushBack, "Push back"),
-    (Intent::AskUser, "Ask user"),
-];
 
 /// What a terminal shows: a line for each comment, the preview if one is due, and the envelope last.
 pub fn terminal(response: &Response) -> String {
@@ -113,15 +107,11 @@ fn ledger(response: &Response) -> String {
         response.replies().filter(|(it, _)| it.delivery.outcome != Delivered::NotPosted);
     let line = |(it, _): (&FeedbackItem, _)| {
         let url = it.delivery.reply_url.as_ref().map(|url| format!(" {url}"));
+        // A delivery is stored with one text, `code: detail`, of which the envelope shows the code.
         let reason = it.delivery.reason.as_ref().and_then(|reason| reason.split(':').next());
         let reason = reason.map(|reason| format!(" ({reason})"));
-        format!(
-            "{} {}{}{}",
-            it.id,
-            name_of(&it.delivery.outcome),
-            url.unwrap_or_default(),
-            reason.unwrap_or_default()
-        )
+        let (url, reason) = (url.unwrap_or_default(), reason.unwrap_or_default());
+        format!("{} {}{url}{reason}", it.id, name_of(&it.delivery.outcome))
     };
     attempted.map(line).join("; ")
 }
@@ -133,32 +123,11 @@ fn actions(response: &Response) -> String {
     INTENTS.iter().map(count).join(", ")
 }
 
-/// What limits the whole response, a sentence each.
-pub fn limits(response: &Response) -> Vec<String> {
-    let notes = [
-        (response.model.is_none() && !response.comments.is_empty()).then_some("Nothing was assessed: no model was named."),
-        response.responder.is_none().then_some("Degraded identity: your own replies cannot be told from others', so none is drafted; name yourself with --as LOGIN."),
-        response.comments.is_empty().then_some("No comment that you received is in scope."),
-    ];
-    let others = response.limitations.iter().chain(&response.risks).map(Redacted::as_str);
-    notes
-        .into_iter()
-        .flatten()
-        .filter(|_| response.head.is_some())
-        .chain(others)
-        .map(str::to_owned)
-        .collect()
-}
-
 fn notes(response: &Response) -> Vec<String> {
     let risky = phrases::some_of(
         response.comments.iter().filter(|it| !it.risks.is_empty()).map(|it| it.id.clone()),
         10,
     );
     let risky = (!risky.is_empty()).then(|| format!("See the residual risks of {risky}."));
-    limits(response).into_iter().chain(risky).collect()
-}
-
-fn or_none(text: String) -> String {
-    if text.is_empty() { "none".to_owned() } else { text }
+    response.limits().into_iter().chain(risky).collect()
 }

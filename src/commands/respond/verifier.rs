@@ -1,13 +1,12 @@
-//! The eleven checks of a whole response. Those of single assessments have run in `assess`, where
+//! The eleven checks of a whole response. Those of single assessments have run in `feedback`, where
 //! they can be repaired, and count here as they ended. Pure.
 
 use itertools::Itertools;
 
 use super::result::{
-    Check, CheckResult, Delivered, Disposition, FeedbackItem, PostingState, ReplyTarget, Response,
-    Status,
+    CheckResult, Delivered, Disposition, FeedbackItem, PostingState, ReplyTarget, Response, Status,
 };
-use crate::feedback::Source;
+use crate::feedback::{Check, Source};
 use crate::repo::steering;
 
 const CHECKS: [Check; 11] = [
@@ -25,6 +24,13 @@ const CHECKS: [Check; 11] = [
 ];
 
 pub fn verify(response: &Response) -> Vec<(Check, CheckResult)> {
+    let applies = |check| match check {
+        Check::Coverage => response.model.is_some(),
+        Check::Evidence => response.assessed().any(|(_, it)| it.has_citation()),
+        Check::Actions | Check::Language => response.assessed().next().is_some(),
+        Check::Recency => response.comments.iter().any(cites_a_page),
+        _ => true,
+    };
     let result = |check| {
         let is_faulty = |it: &FeedbackItem| {
             it.faults.iter().any(|(failed, _)| *failed == check) || !holds_for(check, it, response)
@@ -34,25 +40,8 @@ pub fn verify(response: &Response) -> Vec<(Check, CheckResult)> {
             Check::Coverage if !response.comments.iter().map(|it| &it.id).all_unique() => {
                 CheckResult::Fail
             }
-            Check::Coverage if response.model.is_none() => CheckResult::NotApplicable,
-            Check::Evidence if !response.assessed().any(|(_, it)| it.has_citation()) => {
-                CheckResult::NotApplicable
-            }
-            Check::Actions | Check::Language if response.assessed().next().is_none() => {
-                CheckResult::NotApplicable
-            }
-            Check::Recency if !response.comments.iter().any(cites_a_page) => {
-                CheckResult::NotApplicable
-            }
-            Check::Injection
-                if response
-                    .comments
-                    .iter()
-                    .flat_map(|it| &it.risks)
-                    .any(|risk| steering::is_flag(risk)) =>
-            {
-                CheckResult::Flagged
-            }
+            _ if !applies(check) => CheckResult::NotApplicable,
+            Check::Injection if response.comments.iter().any(is_flagged) => CheckResult::Flagged,
             Check::Sync => sync(response),
             _ => CheckResult::Pass,
         }
@@ -80,12 +69,17 @@ fn holds_for(check: Check, it: &FeedbackItem, response: &Response) -> bool {
     }
 }
 
+/// A saved response keeps its risks only as text, and is verified again after `--approve`.
+fn is_flagged(it: &FeedbackItem) -> bool {
+    it.risks.iter().any(|risk| steering::is_flag(risk))
+}
+
 fn cites_a_page(it: &FeedbackItem) -> bool {
     let mut evidence = it.assessment.iter().flat_map(|assessment| &assessment.evidence);
     evidence.any(|evidence| matches!(evidence.source, Source::Page { .. }))
 }
 
-/// Whether the ledger, the posting state and the envelope tell one story.
+/// Whether the ledger, the posting state and the envelope agree.
 fn sync(response: &Response) -> CheckResult {
     let live =
         response.replies().filter(|(it, _)| it.delivery.outcome == Delivered::Posted).collect_vec();

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::draft::{DraftFinding, Place};
 use super::history::our_comments;
-use super::recognise::{Item, Place, is_about};
+use super::recognise::is_about;
 use crate::finding::{Finding, makes_the_point};
 use crate::model::{Models, Tier};
 use crate::repo::change::{PullRequest, Thread};
@@ -23,7 +24,7 @@ struct Comparison {
 
 pub fn existing_threads<'a>(
     gate: PromptGate,
-    items: &mut [Item<'a>],
+    items: &mut [DraftFinding<'a>],
     pull: &'a PullRequest,
     models: Option<&Models>,
 ) {
@@ -31,7 +32,7 @@ pub fn existing_threads<'a>(
         |thread: &&Thread| our_comments(pull, thread).all(|(ours, _)| ours.id != thread.root.id);
     let threads =
         pull.threads.iter().filter(|thread| !thread.is_resolved).filter(is_others).collect_vec();
-    let place = |item: &Item| {
+    let place = |item: &DraftFinding| {
         // A thumbs-up would lose a group's other places.
         let is_single = matches!(item.place, Place::New) && item.members.is_empty();
         let near =
@@ -39,10 +40,10 @@ pub fn existing_threads<'a>(
         by_wording(&item.finding, near.clone()).or_else(|| {
             let models = models?;
             // An outdated thread has lost its line, so only a model can tell what it is about.
-            let is_adrift = |thread: &&Thread| {
+            let is_outdated = |thread: &&Thread| {
                 is_single && thread.is_outdated && item.finding.path() == Some(&thread.path)
             };
-            let near = near.chain(threads.iter().copied().filter(is_adrift));
+            let near = near.chain(threads.iter().copied().filter(is_outdated));
             near.take(MAX_COMPARED).find_map(|thread| by_model(gate, &item.finding, thread, models))
         })
     };
@@ -66,7 +67,7 @@ fn by_wording<'a>(
         let code = crate::report::render::inert::fenced_exactly("", code)?;
         Some(format!("This would fix it:\n\n{code}").into())
     });
-    Some(Place::Seconded(thread, addition))
+    Some(Place::RaisedByOthers(thread, addition))
 }
 
 /// A call that fails counts as no match, which at worst says a thing twice.
@@ -87,5 +88,5 @@ fn by_model<'a>(
     ];
     let answer: Comparison = models.ask(Tier::Fast, &Prompt::new("", task)).ok()?;
     let addition = answer.addition.filter(|text| !text.trim().is_empty());
-    answer.same_point.then_some(Place::Seconded(thread, addition))
+    answer.same_point.then_some(Place::RaisedByOthers(thread, addition))
 }

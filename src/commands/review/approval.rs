@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Edit, EditError, Ending, Error, Person, Reviewed};
+use super::draft::{Edit, EditError};
+use super::result::{Ending, Error, Reviewed};
 use crate::finding::Class;
 use crate::forge::Reviewer;
 use crate::publish::{self, Approved};
@@ -14,6 +15,14 @@ use crate::support::state::{Collection, Record, Store};
 pub struct Poster<'a> {
     pub forge: &'a dyn Reviewer,
     pub store: &'a dyn Store,
+}
+
+/// The reviewer at a terminal.
+pub trait Person {
+    /// Whether to pay for a model's reading of a change that is over the size limit.
+    fn continues_over_limit(&self, so_far: &Report) -> bool;
+    fn decide(&self, report: &Report, plan: &Plan) -> Decision;
+    fn show_error(&self, refused: &EditError);
 }
 
 pub enum Decision {
@@ -49,7 +58,7 @@ impl Record for Saved {
 }
 
 /// Asks the person until they say yes or no. With nobody to ask, it leaves the plan for `--approve`.
-pub(super) fn seek(
+pub(super) fn ask_and_post(
     proposal: &mut dyn Proposal,
     edits: &[Edit],
     poster: Poster,
@@ -61,29 +70,21 @@ pub(super) fn seek(
         let Some(plan) = report.plan.as_ref().filter(|plan| !plan.writes.is_empty()) else {
             return Ok(Reviewed::from(report));
         };
-        let decision = person.map(|person| (person, person.decide(&report, plan)));
-        // An approved plan is saved too, so that a run which is killed can be finished with its digest.
-        if matches!(decision, None | Some((_, Decision::Yes(_)))) {
+        let Some(person) = person else {
             save(plan, edits, &report, &signals, poster.store)?;
-        }
-        match decision {
-            None => return Ok(Reviewed { ending: Ending::AwaitsApproval, ..report.into() }),
-            Some((_, Decision::No)) => {
-                return Ok(Reviewed { ending: Ending::Declined, ..report.into() });
-            }
-            Some((_, Decision::Yes(digest))) => {
+            return Ok(Reviewed { ending: Ending::AwaitsApproval, ..report.into() });
+        };
+        match person.decide(&report, plan) {
+            Decision::No => return Ok(Reviewed { ending: Ending::Declined, ..report.into() }),
+            Decision::Yes(digest) => {
+                // Saved too, so that a run which is killed can be finished with the digest.
+                save(plan, edits, &report, &signals, poster.store)?;
                 let ledger = post(plan, &digest, poster)?;
-                return Ok(Reviewed {
-                    report: Report { ledger, ..report },
-                    signals,
-                    ending: Ending::Done,
-                });
+                return Ok(Reviewed { signals, ..Report { ledger, ..report }.into() });
             }
-            Some((person, Decision::Edit(edits))) => {
-                edits
-                    .iter()
-                    .filter_map(|edit| proposal.apply(edit).err())
-                    .for_each(|error| person.tell(&error));
+            Decision::Edit(edits) => {
+                let errors = edits.iter().filter_map(|edit| proposal.apply(edit).err());
+                errors.for_each(|error| person.show_error(&error));
             }
         }
     }

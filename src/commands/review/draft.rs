@@ -5,11 +5,15 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::history::Earlier;
-use super::recognise::{Item, Place};
-use crate::finding::{Class, Dropped, Reason, Wording};
+use super::history::EarlierFinding;
+use crate::finding::{Class, Dropped, Finding, Reason, Wording};
+use crate::repo::change::{Change, Thread};
+use crate::report::marker::FindingRecord;
 use crate::report::{Correction, Relation, Report, Signal, ThreadMatch};
 use crate::support::redact::Redacted;
+
+/// How many of a group's places a marker records, which keeps room for the text.
+const MAX_RECORDS: usize = 100;
 
 /// Each names a finding by its id, or by the start of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,21 +40,74 @@ pub enum EditError {
     Unfit(String, &'static str),
 }
 
+/// A finding, and where it belongs in the conversation.
+#[derive(Clone, Debug)]
+pub struct DraftFinding<'a> {
+    pub finding: Finding,
+    /// The findings that were grouped into it and have not been posted.
+    pub members: Vec<Finding>,
+    pub place: Place<'a>,
+    /// Whether the reviewer has chosen its class just now.
+    pub is_class_chosen: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Place<'a> {
+    New,
+    /// We have said this, and it is still open.
+    AlreadyRaised(EarlierFinding<'a>),
+    /// An open thread of ours makes the same point about other code. `members` are the new places.
+    RaisedElsewhere(EarlierFinding<'a>, &'a Thread),
+    /// Someone else has said it, and we may have something to add.
+    RaisedByOthers(&'a Thread, Option<Redacted>),
+}
+
+impl<'a> DraftFinding<'a> {
+    /// What it was when it was last posted.
+    pub fn earlier(&self) -> Option<&EarlierFinding<'a>> {
+        match &self.place {
+            Place::AlreadyRaised(earlier) => Some(earlier),
+            _ => None,
+        }
+    }
+
+    /// The findings that a post about it stands for.
+    pub fn unposted(&self) -> impl Iterator<Item = &Finding> {
+        let is_only_members = matches!(self.place, Place::RaisedElsewhere(..));
+        (!is_only_members).then_some(&self.finding).into_iter().chain(&self.members)
+    }
+
+    pub fn records(&self, change: &Change) -> Vec<FindingRecord> {
+        let seconds = match self.place {
+            Place::RaisedByOthers(thread, _) => Some(thread.root.id),
+            _ => None,
+        };
+        let (class, settled) = (self.finding.class, self.is_class_chosen);
+        let record = |finding| FindingRecord {
+            class,
+            settled,
+            seconds,
+            ..FindingRecord::of(finding, change)
+        };
+        self.unposted().take(MAX_RECORDS).map(record).collect()
+    }
+}
+
 #[derive(Default)]
 pub struct Draft<'a> {
-    pub items: Vec<Item<'a>>,
+    pub items: Vec<DraftFinding<'a>>,
     pub dismissed: Vec<Dropped>,
     /// Earlier findings that are open, and that this review shows to be dealt with.
-    pub fixed: Vec<Earlier<'a>>,
+    pub fixed: Vec<EarlierFinding<'a>>,
     /// Those that it neither repeats nor shows to be dealt with.
-    pub unsettled: Vec<Earlier<'a>>,
+    pub still_open: Vec<EarlierFinding<'a>>,
     /// Those whose threads a person closed, and which were dealt with, not dismissed.
-    pub closed_and_fixed: Vec<Earlier<'a>>,
+    pub closed_and_fixed: Vec<EarlierFinding<'a>>,
     /// The ids of all the earlier findings that it repeats.
     pub repeated: HashSet<String>,
-    /// What the reviewer took out just now: of `items`, and of `unsettled`.
-    pub struck: Vec<Item<'a>>,
-    pub waived: Vec<Earlier<'a>>,
+    /// What the reviewer took out just now: of `items`, and of `still_open`.
+    pub dropped: Vec<DraftFinding<'a>>,
+    pub dropped_earlier: Vec<EarlierFinding<'a>>,
     /// The ids of the findings whose body the reviewer wrote.
     pub reworded: HashSet<String>,
     pub as_comment: bool,
@@ -67,10 +124,11 @@ impl Draft<'_> {
             Edit::Drop(id) | Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) => id,
             Edit::Reword(id, _) | Edit::Answer(id, _) => id,
         };
-        let earlier = self.fixed.iter().chain(&self.unsettled).map(|earlier| &earlier.trace.id);
+        let earlier = self.fixed.iter().chain(&self.still_open).map(|earlier| &earlier.record.id);
         let index = position(self.items.iter().map(|item| &item.finding.id).chain(earlier), id)?;
         let unfit = |why| Err(EditError::Unfit(id.clone(), why));
-        let Some(Item { finding, place, is_settled, .. }) = self.items.get_mut(index) else {
+        let Some(DraftFinding { finding, place, is_class_chosen, .. }) = self.items.get_mut(index)
+        else {
             if !matches!(edit, Edit::Drop(_)) {
                 return unfit("was not raised again, so it can only be dropped");
             }
@@ -89,16 +147,18 @@ impl Draft<'_> {
                 return unfit("is optional already");
             }
             (Edit::Downgrade(_), _) => {
-                (finding.class, *is_settled) = (Class::Optional, true);
+                (finding.class, *is_class_chosen) = (Class::Optional, true);
                 Some(Correction::Downgraded)
             }
             (Edit::Reword(_, text), place) => {
                 match place {
                     Place::New => {}
-                    Place::Seconded(_, addition) => *addition = Some(text.clone()),
+                    Place::RaisedByOthers(_, addition) => *addition = Some(text.clone()),
                     // The reply that says so would give the reason instead of the body.
-                    Place::Known(earlier) if earlier.is_milder_than(finding) => finding.why = None,
-                    Place::Known(_) | Place::Elsewhere(..) => {
+                    Place::AlreadyRaised(earlier) if earlier.is_milder_than(finding) => {
+                        finding.why = None
+                    }
+                    Place::AlreadyRaised(_) | Place::RaisedElsewhere(..) => {
                         return unfit("has been explained already, so its body is not posted");
                     }
                 }
@@ -111,7 +171,7 @@ impl Draft<'_> {
                 finding.body = finding.untoned.take().unwrap_or(before.body.clone());
                 None
             }
-            (Edit::React(_), Place::Seconded(_, addition)) => {
+            (Edit::React(_), Place::RaisedByOthers(_, addition)) => {
                 *addition = None;
                 None
             }
@@ -120,7 +180,7 @@ impl Draft<'_> {
             }
         };
         if matches!(correction, Some(Correction::Dropped | Correction::Answered(_))) {
-            self.struck.push(self.items.remove(index));
+            self.dropped.push(self.items.remove(index));
         }
         self.signals.extend(correction.map(|correction| Signal {
             path: before.path().map(str::to_owned),
@@ -133,11 +193,11 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// `index` counts the fixed findings, then the unsettled ones.
+    /// `index` counts the fixed findings, then those that are still open.
     fn drop_earlier(&mut self, index: usize) {
         match index.checked_sub(self.fixed.len()) {
-            None => self.unsettled.push(self.fixed.remove(index)),
-            Some(index) => self.waived.push(self.unsettled.remove(index)),
+            None => self.still_open.push(self.fixed.remove(index)),
+            Some(index) => self.dropped_earlier.push(self.still_open.remove(index)),
         }
     }
 
@@ -146,34 +206,36 @@ impl Draft<'_> {
         let findings =
             self.items.iter().map(|item| item.finding.clone()).sorted_by_key(|f| f.class);
         let struck =
-            |item: &Item| Dropped { finding: item.finding.clone(), reason: Reason::Struck };
-        let taken_out = self.dismissed.iter().cloned().chain(self.struck.iter().map(struck));
+            |item: &DraftFinding| Dropped { finding: item.finding.clone(), reason: Reason::Struck };
+        let taken_out = self.dismissed.iter().cloned().chain(self.dropped.iter().map(struck));
         let dropped = taken_out.chain(report.dropped.iter().cloned()).collect();
         Report {
             findings: findings.collect(),
             dropped,
-            standing: self.unsettled.iter().map(Earlier::standing).collect(),
+            standing: self.still_open.iter().map(|it| it.record.standing()).collect(),
             threads: self.threads(),
             ..report.clone()
         }
     }
 
     fn threads(&self) -> Vec<ThreadMatch> {
-        let said = self.items.iter().filter_map(|Item { finding, place, .. }| {
+        let said = self.items.iter().filter_map(|DraftFinding { finding, place, .. }| {
             let (relation, thread, addition) = match place {
                 Place::New => return None,
-                Place::Known(it) if it.trace.seconds.is_some() => {
+                Place::AlreadyRaised(it) if it.record.seconds.is_some() => {
                     (Relation::RaisedByOthers, it.thread, None)
                 }
-                Place::Known(it) => (Relation::AlreadyRaised, it.thread, None),
-                Place::Elsewhere(_, it) => (Relation::RaisedElsewhere, Some(*it), None),
-                Place::Seconded(it, more) => (Relation::RaisedByOthers, Some(*it), more.clone()),
+                Place::AlreadyRaised(it) => (Relation::AlreadyRaised, it.thread, None),
+                Place::RaisedElsewhere(_, it) => (Relation::RaisedElsewhere, Some(*it), None),
+                Place::RaisedByOthers(it, more) => {
+                    (Relation::RaisedByOthers, Some(*it), more.clone())
+                }
             };
             Some((&finding.id, &finding.title, relation, thread, addition))
         });
         let fixed = self.fixed.iter();
         let fixed =
-            fixed.map(|it| (&it.trace.id, &it.trace.title, Relation::Fixed, it.thread, None));
+            fixed.map(|it| (&it.record.id, &it.record.title, Relation::Fixed, it.thread, None));
         let all = said.chain(fixed).map(|(id, title, relation, thread, addition)| ThreadMatch {
             finding: id.clone(),
             title: title.clone(),

@@ -12,15 +12,15 @@ use crate::report::{Standing, Verdict};
 pub struct History<'a> {
     pub last: Option<ReviewMarker>,
     /// Oldest first, and one for each id.
-    pub earlier: Vec<Earlier<'a>>,
+    pub earlier: Vec<EarlierFinding<'a>>,
     /// Whether a later release has posted here, in a format that we cannot read.
     pub has_newer: bool,
 }
 
 /// A finding that has been posted, or that the reviewer chose not to post.
 #[derive(Clone, Debug)]
-pub struct Earlier<'a> {
-    pub trace: FindingRecord,
+pub struct EarlierFinding<'a> {
+    pub record: FindingRecord,
     /// `None` if it was said in a review's body, or not at all.
     pub thread: Option<&'a Thread>,
     /// Our comment in that thread, if a reaction was not all.
@@ -59,7 +59,7 @@ impl<'a> History<'a> {
         if let Some(last) = &last {
             add_carried(&mut earlier, last, pull, dismissed_writes.contains(&last.write));
         }
-        let latest = earlier.into_iter().rev().unique_by(|earlier| earlier.trace.id.clone());
+        let latest = earlier.into_iter().rev().unique_by(|earlier| earlier.record.id.clone());
         let mut earlier = latest.collect_vec();
         earlier.reverse();
         Self { last, earlier, has_newer }
@@ -67,19 +67,23 @@ impl<'a> History<'a> {
 
     /// The findings that are neither fixed nor dismissed.
     pub fn standing(&self) -> Vec<Standing> {
-        self.earlier.iter().filter(|it| it.state == State::Open).map(Earlier::standing).collect()
+        let open = self.earlier.iter().filter(|it| it.state == State::Open);
+        open.map(|it| it.record.standing()).collect()
     }
 }
 
 /// What our comments say.
-fn in_threads<'a>(pull: &'a PullRequest, dismissed_writes: &HashSet<String>) -> Vec<Earlier<'a>> {
+fn in_threads<'a>(
+    pull: &'a PullRequest,
+    dismissed_writes: &HashSet<String>,
+) -> Vec<EarlierFinding<'a>> {
     let mut earlier = Vec::new();
     for thread in &pull.threads {
         let ours = our_comments(pull, thread).collect_vec();
         let is_withdrawn = ours.last().is_some_and(|(_, marker)| marker.withdraws);
         for (comment, ThreadMarker { write, findings, .. }) in ours {
             let is_closed = thread.is_resolved || is_withdrawn || dismissed_writes.contains(&write);
-            let note = |trace| Earlier::new(trace, Some(thread), Some(comment), is_closed);
+            let note = |record| EarlierFinding::new(record, Some(thread), Some(comment), is_closed);
             earlier.extend(findings.into_iter().map(note));
         }
     }
@@ -88,27 +92,28 @@ fn in_threads<'a>(pull: &'a PullRequest, dismissed_writes: &HashSet<String>) -> 
 
 /// Adds what only the last review's marker knows.
 fn add_carried<'a>(
-    earlier: &mut Vec<Earlier<'a>>,
+    earlier: &mut Vec<EarlierFinding<'a>>,
     last: &ReviewMarker,
     pull: &'a PullRequest,
     is_dismissed: bool,
 ) {
-    for trace in last.findings.iter().cloned() {
+    for record in last.findings.iter().cloned() {
         // The reviewer has changed the class of a finding that has its thread.
         if let Some(posted) =
-            earlier.iter_mut().rfind(|it| trace.settled && it.trace.id == trace.id)
+            earlier.iter_mut().rfind(|it| record.settled && it.record.id == record.id)
         {
-            (posted.trace.class, posted.trace.settled) = (trace.class, true);
+            (posted.record.class, posted.record.settled) = (record.class, true);
             continue;
         }
-        let thread = pull.threads.iter().find(|thread| Some(thread.root.id) == trace.seconds);
+        let thread = pull.threads.iter().find(|thread| Some(thread.root.id) == record.seconds);
         let is_closed = is_dismissed || thread.is_some_and(|thread| thread.is_resolved);
-        earlier.push(Earlier::new(trace, thread, None, is_closed));
+        earlier.push(EarlierFinding::new(record, thread, None, is_closed));
     }
-    for fixed in earlier.iter_mut().filter(|it| last.fixed.contains(&it.trace.id)) {
+    for fixed in earlier.iter_mut().filter(|it| last.fixed.contains(&it.record.id)) {
         fixed.state = State::Fixed;
     }
-    let dropped = |trace| Earlier { trace, thread: None, comment: None, state: State::Dismissed };
+    let dropped =
+        |record| EarlierFinding { record, thread: None, comment: None, state: State::Dismissed };
     earlier.extend(last.dismissed.iter().cloned().map(dropped));
 }
 
@@ -124,19 +129,15 @@ pub fn our_comments<'a>(
     })
 }
 
-impl<'a> Earlier<'a> {
+impl<'a> EarlierFinding<'a> {
     fn new(
-        trace: FindingRecord,
+        record: FindingRecord,
         thread: Option<&'a Thread>,
         comment: Option<&'a Comment>,
         is_closed: bool,
     ) -> Self {
-        let state = if is_closed && !trace.leak { State::Dismissed } else { State::Open };
-        Self { trace, thread, comment, state }
-    }
-
-    pub fn standing(&self) -> Standing {
-        self.trace.standing()
+        let state = if is_closed && !record.leak { State::Dismissed } else { State::Open };
+        Self { record, thread, comment, state }
     }
 
     pub fn is_resolved_by_author(&self, pull: &PullRequest) -> bool {
@@ -144,12 +145,12 @@ impl<'a> Earlier<'a> {
     }
 
     pub fn is_milder_than(&self, finding: &Finding) -> bool {
-        finding.class == Class::Must && self.trace.class != Class::Must
+        finding.class == Class::Must && self.record.class != Class::Must
     }
 
     /// Its open thread, unless someone else started that.
     pub fn our_open_thread(&self) -> Option<&'a Thread> {
-        self.open_thread().filter(|_| self.trace.seconds.is_none())
+        self.open_thread().filter(|_| self.record.seconds.is_none())
     }
 
     pub fn open_thread(&self) -> Option<&'a Thread> {

@@ -2,39 +2,14 @@
 
 use itertools::Itertools;
 
-use super::draft::Draft;
-use super::history::{Earlier, History, State};
+use super::draft::{Draft, DraftFinding, Place};
+use super::history::{EarlierFinding, History, State};
 use crate::finding::{Dropped, Finding, Reason, has_title_like, makes_the_point};
 use crate::repo::change::{Capability, Change, PullRequest, Thread};
 use crate::report::Report;
-use crate::report::marker::{FindingRecord, Marker};
-use crate::support::redact::Redacted;
+use crate::report::marker::Marker;
 
-/// How many of a group's places a marker records, which keeps room for the text.
-const MAX_TRACES: usize = 100;
-
-/// A finding, and where it belongs in the conversation.
-#[derive(Clone, Debug)]
-pub struct Item<'a> {
-    pub finding: Finding,
-    /// The findings that were grouped into it and have not been posted.
-    pub members: Vec<Finding>,
-    pub place: Place<'a>,
-    /// Whether the reviewer has chosen its class just now.
-    pub is_settled: bool,
-}
-
-#[derive(Clone, Debug)]
-pub enum Place<'a> {
-    New,
-    /// We have said this, and it is still open.
-    Known(Earlier<'a>),
-    /// An open thread of ours makes the same point about other code. `members` are the new places.
-    Elsewhere(Earlier<'a>, &'a Thread),
-    /// Someone else has said it, and we may have something to add.
-    Seconded(&'a Thread, Option<Redacted>),
-}
-
+/// A draft of `report`, in which each finding is matched with what earlier reviews said.
 pub fn recognise<'a>(
     report: &Report,
     change: &Change,
@@ -51,19 +26,19 @@ pub fn recognise<'a>(
     // A fixed finding whose thread is closed is new if it comes back.
     let earlier =
         history.earlier.iter().filter(|e| e.state != State::Fixed || e.open_thread().is_some());
-    let (twins, unclaimed) = pair(&groups.concat(), earlier.collect(), change);
-    let mut twins = twins.into_iter();
+    let (matches, unmatched) = pair(&groups.concat(), earlier.collect(), change);
+    let mut matches = matches.into_iter();
 
     let mut all = Draft::default();
     for group in groups {
-        all.add(&group.into_iter().zip(twins.by_ref()).collect_vec(), history, pull);
+        all.add(&group.into_iter().zip(matches.by_ref()).collect_vec(), history, pull);
     }
-    for earlier in unclaimed {
-        let is_fixed = || earlier.trace.is_fixed(report, change);
+    for earlier in unmatched {
+        let is_fixed = || earlier.record.is_fixed(report, change);
         let is_rewritten = earlier.thread.is_some_and(|thread| thread.is_outdated);
         let list = match earlier.state {
             State::Open if is_fixed() => &mut all.fixed,
-            State::Open => &mut all.unsettled,
+            State::Open => &mut all.still_open,
             State::Dismissed if is_rewritten && is_fixed() => &mut all.closed_and_fixed,
             State::Dismissed | State::Fixed => continue,
         };
@@ -73,23 +48,23 @@ pub fn recognise<'a>(
 }
 
 impl<'a> Draft<'a> {
-    /// `group` is a finding and then those that were grouped into it, each with its earlier twin.
+    /// `group` is a finding and then those that were grouped into it, each with its earlier match.
     fn add(
         &mut self,
-        group: &[(&Finding, Option<&Earlier<'a>>)],
+        group: &[(&Finding, Option<&EarlierFinding<'a>>)],
         history: &History<'a>,
         pull: &PullRequest,
     ) {
-        let Some(&(first, first_twin)) = group.first() else { return };
-        let unknown = group.iter().filter(|(_, twin)| twin.is_none());
+        let Some(&(first, first_match)) = group.first() else { return };
+        let unknown = group.iter().filter(|(_, matched)| matched.is_none());
         let unknown = unknown.map(|(finding, _)| (*finding).clone()).collect_vec();
-        let twins = group.iter().filter_map(|(_, twin)| *twin);
-        let open = twins.filter(|twin| twin.state != State::Dismissed).collect_vec();
-        self.repeated.extend(open.iter().map(|twin| twin.trace.id.clone()));
+        let matches = group.iter().filter_map(|(_, matched)| *matched);
+        let open = matches.filter(|matched| matched.state != State::Dismissed).collect_vec();
+        self.repeated.extend(open.iter().map(|matched| matched.record.id.clone()));
 
         let mut finding = first.clone();
-        if let Some(settled) = open.first().filter(|twin| twin.trace.settled) {
-            finding.class = settled.trace.class;
+        if let Some(settled) = open.first().filter(|matched| matched.record.settled) {
+            finding.class = settled.record.class;
         }
         let same_point = history.earlier.iter().filter(|earlier| is_same_point(earlier, first));
         let in_thread =
@@ -97,112 +72,79 @@ impl<'a> Draft<'a> {
         let in_thread = in_thread.filter(|_| pull.can(Capability::Reply));
         let (place, members) = match (unknown.split_first(), open.first(), in_thread) {
             (None, None, _) => {
-                let reason = match first_twin.is_some_and(|it| it.is_resolved_by_author(pull)) {
+                let reason = match first_match.is_some_and(|it| it.is_resolved_by_author(pull)) {
                     true => Reason::ResolvedByAuthor,
                     false => Reason::Dismissed,
                 };
                 return self.dismissed.push(Dropped { finding, reason });
             }
-            (None, Some(&twin), _) => (Place::Known(twin.clone()), Vec::new()),
+            (None, Some(&matched), _) => (Place::AlreadyRaised(matched.clone()), Vec::new()),
             (Some(_), _, Some((earlier, thread))) => {
-                (Place::Elsewhere(earlier.clone(), thread), unknown)
+                (Place::RaisedElsewhere(earlier.clone(), thread), unknown)
             }
             (Some((new, others)), _, None) => {
-                // The group's first place has had its say, so the first new one speaks for the rest.
-                if first_twin.is_some() {
+                // The group's first place has been posted, so the first new one stands for the rest.
+                if first_match.is_some() {
                     let places = others.iter().filter_map(|other| other.anchor.as_ref());
                     finding = places.fold(new.clone(), |it, at| it.also_at(&at.path, at.line));
                 }
                 (Place::New, others.to_vec())
             }
         };
-        self.items.push(Item { finding, members, place, is_settled: false });
+        self.items.push(DraftFinding { finding, members, place, is_class_chosen: false });
     }
 }
 
-impl<'a> Item<'a> {
-    /// What it was when it was last posted.
-    pub fn earlier(&self) -> Option<&Earlier<'a>> {
-        match &self.place {
-            Place::Known(earlier) => Some(earlier),
-            _ => None,
-        }
-    }
-
-    pub fn earlier_id(&self) -> Option<&String> {
-        self.earlier().map(|earlier| &earlier.trace.id)
-    }
-
-    /// The findings that a post about it stands for.
-    pub fn unposted(&self) -> impl Iterator<Item = &Finding> {
-        let is_only_members = matches!(self.place, Place::Elsewhere(..));
-        (!is_only_members).then_some(&self.finding).into_iter().chain(&self.members)
-    }
-
-    pub fn traces(&self, change: &Change) -> Vec<FindingRecord> {
-        let seconds = match self.place {
-            Place::Seconded(thread, _) => Some(thread.root.id),
-            _ => None,
-        };
-        let (class, settled) = (self.finding.class, self.is_settled);
-        let trace = |finding| FindingRecord {
-            class,
-            settled,
-            seconds,
-            ..FindingRecord::of(finding, change)
-        };
-        self.unposted().take(MAX_TRACES).map(trace).collect()
-    }
-}
-
-/// Gives each finding at most one earlier twin, the surest matches first. Also returns those left.
+/// Gives each finding at most one earlier match, the surest matches first. Also returns those left.
 fn pair<'e, 'a>(
     findings: &[&Finding],
-    mut unclaimed: Vec<&'e Earlier<'a>>,
+    mut unmatched: Vec<&'e EarlierFinding<'a>>,
     change: &Change,
-) -> (Vec<Option<&'e Earlier<'a>>>, Vec<&'e Earlier<'a>>) {
-    type Likeness = fn(&Earlier, &Finding, &Change) -> bool;
-    let likenesses: [Likeness; 3] = [
-        |earlier, finding, _| earlier.trace.id == finding.id,
-        |earlier, finding, change| earlier.trace.is(finding, change),
+) -> (Vec<Option<&'e EarlierFinding<'a>>>, Vec<&'e EarlierFinding<'a>>) {
+    type Matcher = fn(&EarlierFinding, &Finding, &Change) -> bool;
+    let matchers: [Matcher; 3] = [
+        |earlier, finding, _| earlier.record.id == finding.id,
+        |earlier, finding, change| earlier.record.is(finding, change),
         |earlier, finding, _| is_reworded(earlier, finding),
     ];
-    let mut twins = vec![None; findings.len()];
-    for is_alike in likenesses {
-        for (finding, twin) in findings.iter().zip(&mut twins).filter(|(_, twin)| twin.is_none()) {
-            let position = unclaimed.iter().position(|earlier| {
-                is_alike(earlier, finding, change) && !outgrows_dismissal(earlier, finding, change)
+    let mut matches = vec![None; findings.len()];
+    for is_alike in matchers {
+        for (finding, matched) in
+            findings.iter().zip(&mut matches).filter(|(_, matched)| matched.is_none())
+        {
+            let position = unmatched.iter().position(|earlier| {
+                is_alike(earlier, finding, change) && !exceeds_dismissal(earlier, finding, change)
             });
-            *twin = position.map(|position| unclaimed.remove(position));
+            *matched = position.map(|position| unmatched.remove(position));
         }
     }
-    (twins, unclaimed)
+    (matches, unmatched)
 }
 
 /// A dismissal covers what the person saw: not a graver point about the same lines, and not
 /// another secret, which is masked just like the first.
-fn outgrows_dismissal(earlier: &Earlier, finding: &Finding, change: &Change) -> bool {
+fn exceeds_dismissal(earlier: &EarlierFinding, finding: &Finding, change: &Change) -> bool {
     earlier.state == State::Dismissed
-        && match earlier.trace.leak {
-            true => earlier.trace.has_changed(change),
+        && match earlier.record.leak {
+            true => earlier.record.has_changed(change),
             false => earlier.is_milder_than(finding) && !makes_the_point(finding, &earlier.said()),
         }
 }
 
 /// The same finding, though its words, its rule or the code under it have changed.
-fn is_reworded(earlier: &Earlier, finding: &Finding) -> bool {
-    if earlier.trace.path.as_deref() != finding.path() {
+fn is_reworded(earlier: &EarlierFinding, finding: &Finding) -> bool {
+    if earlier.record.path.as_deref() != finding.path() {
         return false;
     }
-    let is_same_rule = earlier.trace.rule == finding.rule.id;
+    let is_same_rule = earlier.record.rule == finding.rule.id;
     if finding.is_proven() {
         // A check words the same fault the same way, and a dismissal covers only the code it saw.
-        let is_same_fault = finding.anchor.is_none() || earlier.trace.title == finding.title;
+        let is_same_fault = finding.anchor.is_none() || earlier.record.title == finding.title;
         return is_same_rule
             && is_same_fault
             && (earlier.state != State::Dismissed || finding.anchor.is_none());
     }
-    let is_same_code = earlier.trace.quotes_the_same(finding);
+    let is_same_code = earlier.record.quotes_the_same(finding);
     let is_on_its_thread = earlier.thread.is_some_and(|thread| is_about(thread, finding, 0));
     let is_same_place = is_same_code || is_on_its_thread;
     let is_said = || makes_the_point(finding, &earlier.said());
@@ -214,12 +156,12 @@ fn is_reworded(earlier: &Earlier, finding: &Finding) -> bool {
     }
 }
 
-fn is_same_point(earlier: &Earlier, finding: &Finding) -> bool {
-    let is_worded_alike = has_title_like(finding, &earlier.trace.title)
-        || !finding.is_proven() && makes_the_point(finding, &earlier.trace.title);
+fn is_same_point(earlier: &EarlierFinding, finding: &Finding) -> bool {
+    let is_worded_alike = has_title_like(finding, &earlier.record.title)
+        || !finding.is_proven() && makes_the_point(finding, &earlier.record.title);
     earlier.comment.is_some()
         && finding.anchor.is_some()
-        && earlier.trace.rule == finding.rule.id
+        && earlier.record.rule == finding.rule.id
         && is_worded_alike
 }
 
@@ -233,10 +175,11 @@ pub fn is_about(thread: &Thread, finding: &Finding, slack: usize) -> bool {
     })
 }
 
-impl Earlier<'_> {
-    /// Its title, and the first paragraph of what we posted. The rest is the same in every comment.
+impl EarlierFinding<'_> {
+    /// Its title, and the first paragraph of what we posted, which no marker holds. The rest is
+    /// the same in every comment.
     fn said(&self) -> String {
         let posted = self.comment.map(|comment| Marker::strip(&comment.body)).unwrap_or_default();
-        format!("{}\n{}", self.trace.title, posted.split("\n\n").nth(1).unwrap_or_default())
+        format!("{}\n{}", self.record.title, posted.split("\n\n").nth(1).unwrap_or_default())
     }
 }

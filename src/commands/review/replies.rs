@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::draft::{Edit, EditError, position};
-use super::history::{Earlier, History, State};
+use super::history::{EarlierFinding, History, State};
 use super::verdict::allowed;
 use crate::commands::Subject;
 use crate::engine::conversation::{self, Inquiring, Lookup, clipped};
@@ -25,8 +25,8 @@ const CODE_MARGIN: usize = 25;
 
 /// A thread of ours in which the author has the last word.
 #[derive(Clone, Copy)]
-pub struct Answered<'a> {
-    trace: &'a FindingRecord,
+pub struct AnsweredThread<'a> {
+    record: &'a FindingRecord,
     thread: &'a Thread,
 }
 
@@ -54,48 +54,60 @@ impl Inquiring for Ruling {
     }
 }
 
-pub struct Rulings<'a> {
-    each: Vec<(Answered<'a>, Action, Redacted)>,
-    as_comment: bool,
-    /// Why some thread was not weighed.
-    pub trouble: Option<Unanswered>,
+/// What to do about one thread.
+struct ThreadDecision<'a> {
+    on: AnsweredThread<'a>,
+    action: Action,
+    text: Redacted,
 }
 
-pub fn answered<'a>(pull: &'a PullRequest, history: &'a History<'a>) -> Vec<Answered<'a>> {
+pub struct ThreadDecisions<'a> {
+    each: Vec<ThreadDecision<'a>>,
+    as_comment: bool,
+    /// Why some thread was not weighed.
+    pub unanswered: Option<Unanswered>,
+}
+
+pub fn answered<'a>(pull: &'a PullRequest, history: &'a History<'a>) -> Vec<AnsweredThread<'a>> {
     let open = history.earlier.iter().filter(|earlier| earlier.state == State::Open);
-    let answered = |earlier: &'a Earlier| {
+    let answered = |earlier: &'a EarlierFinding| {
         let thread = earlier.our_open_thread()?;
         // On their own pull request the author shares our account, and only a marker tells us apart.
         let last = thread.replies.last().filter(|last| pull.is_author(&last.author))?;
         (Marker::ours(pull, &last.author, &last.body).is_none()
             && !is_answered_in_a_review(last, pull))
-        .then_some(Answered { trace: &earlier.trace, thread })
+        .then_some(AnsweredThread { record: &earlier.record, thread })
     };
     open.filter_map(answered).unique_by(|answered| &answered.thread.id).collect()
 }
 
 /// Where the forge takes no replies, a review of ours links to the comment that it answers.
+/// Its marker does not name that comment, so the link is the only record.
 fn is_answered_in_a_review(comment: &Comment, pull: &PullRequest) -> bool {
     let link = format!("]({})", comment.url);
     let mut linking = pull.reviews.iter().filter(|review| review.body.contains(&link));
     linking.any(|review| Marker::ours(pull, &review.author, &review.body).is_some())
 }
 
-impl Answered<'_> {
+impl AnsweredThread<'_> {
     /// By the address or id of one of its comments, or by its finding's id.
     pub fn is_named(&self, name: &str) -> bool {
         let id = ["discussion_r", "issuecomment-"].iter().find_map(|it| name.rsplit_once(it));
         let id = id.map_or(name, |(_, id)| id);
-        self.trace.id.starts_with(name)
+        self.record.id.starts_with(name)
             || self.thread.comments().any(|comment| comment.id.to_string() == id)
     }
 
     pub fn label(&self) -> String {
-        format!("{} ({})", self.trace.title, self.thread.root.url)
+        format!("{} ({})", self.record.title, self.thread.root.url)
+    }
+
+    fn escalated(&self) -> FindingRecord {
+        FindingRecord { class: Class::Must, settled: true, ..self.record.clone() }
     }
 
     fn prompt(&self, pull: &PullRequest, gate: PromptGate) -> Prompt {
-        let Self { trace, thread } = self;
+        let Self { record, thread } = self;
         let recent = thread.replies.iter().skip(thread.replies.len().saturating_sub(MAX_COMMENTS));
         let conversation = [&thread.root].into_iter().chain(recent).map(|comment| {
             let who = match Marker::ours(pull, &comment.author, &comment.body) {
@@ -108,7 +120,7 @@ impl Answered<'_> {
         });
         let line = thread.line.or(thread.original_line).unwrap_or(1);
         let near = Lookup::read(&thread.path, line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
-        let class = gate.name(&format!("{:?}", trace.class));
+        let class = gate.name(&format!("{:?}", record.class));
         let task = text![
             text![include_str!("replies.md"), conversation::language(gate)],
             text!["\n# The thread, where your comment is a ", class, " on line ", line],
@@ -120,9 +132,32 @@ impl Answered<'_> {
     }
 }
 
-impl<'a> Rulings<'a> {
-    pub fn weigh(
-        threads: &[Answered<'a>],
+impl ThreadDecision<'_> {
+    fn reply(&self) -> Option<String> {
+        match self.action {
+            Action::Keep => None,
+            Action::Withdraw => Some(post::withdrawal(&self.text)),
+            Action::Reply => Some(post::addition(&self.text)),
+            Action::Escalate => Some(post::on_reflection(&self.text)),
+        }
+    }
+
+    fn in_thread(&self, pull: &PullRequest) -> Option<Write> {
+        let (AnsweredThread { record, thread }, action) = (self.on, self.action);
+        let at = ThreadWrite::new(thread, &record.id, &format!("{action:?}: {}", record.title));
+        let withdraws = action == Action::Withdraw;
+        if withdraws && thread.can_resolve {
+            return Some(resolution(pull, thread, at));
+        }
+        let findings = Vec::from_iter((action == Action::Escalate).then(|| self.on.escalated()));
+        let marker = ThreadMarker { findings, withdraws, ..Default::default() };
+        Some(Write::Reply { at, body: marker.sign_reply(thread, &self.reply()?) })
+    }
+}
+
+impl<'a> ThreadDecisions<'a> {
+    pub fn assess(
+        threads: &[AnsweredThread<'a>],
         pull: &PullRequest,
         subject: &Subject,
         models: &Models,
@@ -134,53 +169,57 @@ impl<'a> Rulings<'a> {
             let Ruling { action, text, .. } =
                 conversation::with_lookups(models, Tier::Main, gate, &prompt)?;
             let action = match action {
-                Action::Escalate if answered.trace.class == Class::Must => Action::Keep,
+                Action::Escalate if answered.record.class == Class::Must => Action::Keep,
                 // The model saw only a mask, and the author's word cannot unpublish a secret.
-                Action::Withdraw if answered.trace.leak => Action::Keep,
+                Action::Withdraw if answered.record.leak => Action::Keep,
                 Action::Reply if text.trim().is_empty() => Action::Keep,
                 action => action,
             };
-            Ok((*answered, action, Redacted::from(&*clipped(&text, 4_000))))
+            Ok(ThreadDecision {
+                on: *answered,
+                action,
+                text: Redacted::from(&*clipped(&text, 4_000)),
+            })
         });
-        let (each, troubles): (Vec<_>, Vec<Unanswered>) = answers.into_iter().partition_result();
-        let trouble = troubles.into_iter().min_by_key(|trouble| *trouble == Unanswered::Waiting);
-        Self { each, as_comment: false, trouble }
+        let (each, failures): (Vec<_>, Vec<Unanswered>) = answers.into_iter().partition_result();
+        let unanswered =
+            failures.into_iter().min_by_key(|unanswered| *unanswered == Unanswered::Waiting);
+        Self { each, as_comment: false, unanswered }
     }
 
     pub fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
-        let index =
-            |id: &str| position(self.each.iter().map(|(answered, ..)| &answered.trace.id), id);
         match edit {
             Edit::AsComment => self.as_comment = true,
             Edit::Drop(id) => {
-                let index = index(id)?;
-                (self.each[index].1, self.each[index].2) =
-                    (Action::Keep, "You struck this one.".into());
+                let decided = self.named(id)?;
+                (decided.action, decided.text) = (Action::Keep, "You struck this one.".into());
             }
             Edit::Reword(id, words) => {
-                let index = index(id)?;
-                let (Answered { thread, .. }, action, text) = &mut self.each[index];
+                let ThreadDecision { on, action, text } = self.named(id)?;
                 *text = words.clone();
                 // These two would post no words.
-                if *action == Action::Keep || (*action == Action::Withdraw && thread.can_resolve) {
+                if *action == Action::Keep || *action == Action::Withdraw && on.thread.can_resolve {
                     *action = Action::Reply;
                 }
             }
             Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) | Edit::Answer(id, _) => {
-                return Err(EditError::Unfit(
-                    id.clone(),
-                    "can only be dropped or reworded in a re-review",
-                ));
+                let why = "can only be dropped or reworded in a re-review";
+                return Err(EditError::Unfit(id.clone(), why));
             }
         }
         Ok(())
     }
 
+    fn named(&mut self, id: &str) -> Result<&mut ThreadDecision<'a>, EditError> {
+        let index = position(self.each.iter().map(|it| &it.on.record.id), id)?;
+        Ok(&mut self.each[index])
+    }
+
     /// A line for each thread, as Markdown.
     pub fn lines(&self) -> impl Iterator<Item = String> {
-        self.each.iter().map(|(answered, action, text)| {
-            let said = itertools::join(text.split_whitespace(), " ");
-            format!("- {action:?} `{}`: {}. {said}", answered.trace.id, answered.label())
+        self.each.iter().map(|ThreadDecision { on, action, text }| {
+            let said = text.split_whitespace().join(" ");
+            format!("- {action:?} `{}`: {}. {said}", on.record.id, on.label())
         })
     }
 
@@ -188,39 +227,15 @@ impl<'a> Rulings<'a> {
         if !pull.can(Capability::Reply) {
             return Plan::new(pull, self.answering_review(pull, history));
         }
-        let in_thread =
-            |(Answered { trace, thread }, action, text): &(Answered, Action, Redacted)| {
-                let at =
-                    ThreadWrite::new(thread, &trace.id, &format!("{action:?}: {}", trace.title));
-                let (text, marker) = match action {
-                    Action::Keep => return None,
-                    Action::Withdraw if thread.can_resolve => {
-                        return Some(resolution(pull, thread, at));
-                    }
-                    Action::Withdraw => (
-                        post::withdrawal(text),
-                        ThreadMarker { withdraws: true, ..Default::default() },
-                    ),
-                    Action::Reply => (post::addition(text), ThreadMarker::default()),
-                    Action::Escalate => {
-                        let findings = vec![FindingRecord {
-                            class: Class::Must,
-                            settled: true,
-                            ..(*trace).clone()
-                        }];
-                        (post::on_reflection(text), ThreadMarker { findings, ..Default::default() })
-                    }
-                };
-                Some(Write::Reply { at, body: marker.sign_reply(thread, &text) })
-            };
-        let writes = self.each.iter().filter_map(in_thread);
+        let writes = self.each.iter().filter_map(|decided| decided.in_thread(pull));
         Plan::new(pull, writes.chain(self.blocking_review(pull, history)))
     }
 
     /// A review cannot point at an existing thread, so its body links to them.
     fn blocking_review(&self, pull: &PullRequest, history: &History) -> Option<Write> {
-        let escalated =
-            self.ruled(Action::Escalate).map(|it| (&it.trace.title, it.thread.root.url.as_str()));
+        let escalated = self
+            .with_action(Action::Escalate)
+            .map(|it| (&it.record.title, it.thread.root.url.as_str()));
         let escalated = Some(escalated.collect_vec()).filter(|links| !links.is_empty())?;
         let marker = self.marker(history)?;
         Some(review(pull, marker, &post::escalated(&escalated)))
@@ -228,44 +243,39 @@ impl<'a> Rulings<'a> {
 
     /// Says what the replies would have, and its marker records what theirs would have.
     fn answering_review(&self, pull: &PullRequest, history: &History) -> Option<Write> {
-        let answers = self.each.iter().filter_map(|(Answered { trace, thread }, action, text)| {
-            let text = match action {
-                Action::Keep => return None,
-                Action::Withdraw => post::withdrawal(text),
-                Action::Reply => post::addition(text),
-                Action::Escalate => post::on_reflection(text),
-            };
-            Some((&trace.title, thread.last().url.as_str(), text))
+        let answers = self.each.iter().filter_map(|it| {
+            Some((&it.on.record.title, it.on.thread.last().url.as_str(), it.reply()?))
         });
         let answers = Some(answers.collect_vec()).filter(|answers| !answers.is_empty())?;
         let mut marker = self.marker(history)?;
-        let stricter =
-            |it: &Answered| FindingRecord { class: Class::Must, settled: true, ..it.trace.clone() };
-        marker.findings.extend(self.ruled(Action::Escalate).map(stricter));
-        marker.dismissed.extend(self.ruled(Action::Withdraw).map(|it| it.trace.clone().untitled()));
+        marker.findings.extend(self.with_action(Action::Escalate).map(AnsweredThread::escalated));
+        marker
+            .dismissed
+            .extend(self.with_action(Action::Withdraw).map(|it| it.record.clone().untitled()));
         Some(review(pull, marker, &post::answers(&answers)))
     }
 
-    fn ruled(&self, wanted: Action) -> impl Iterator<Item = &Answered<'a>> {
-        self.each
-            .iter()
-            .filter(move |(_, action, _)| *action == wanted)
-            .map(|(answered, ..)| answered)
+    fn with_action(&self, wanted: Action) -> impl Iterator<Item = &AnsweredThread<'a>> {
+        self.each.iter().filter(move |it| it.action == wanted).map(|it| &it.on)
     }
 
     /// It still has the last review's fingerprint.
     fn marker(&self, history: &History) -> Option<ReviewMarker> {
         let last = history.last.as_ref()?;
-        let blocks = !self.as_comment && self.ruled(Action::Escalate).next().is_some();
+        let blocks = !self.as_comment && self.with_action(Action::Escalate).next().is_some();
 
         // No new code was read, so the marker goes on naming the commit that last was. But it must
         // neither undo an escalation by an old downgrade, nor revive what has been dismissed since.
-        let is_escalated =
-            |trace: &FindingRecord| self.ruled(Action::Escalate).any(|it| it.trace.id == trace.id);
-        let is_dismissed = |trace: &FindingRecord| {
-            history.earlier.iter().any(|it| it.trace.id == trace.id && it.state == State::Dismissed)
+        let is_escalated = |record: &FindingRecord| {
+            self.with_action(Action::Escalate).any(|it| it.record.id == record.id)
         };
-        let carried = last.findings.iter().filter(|trace| !is_escalated(trace)).cloned();
+        let is_dismissed = |record: &FindingRecord| {
+            history
+                .earlier
+                .iter()
+                .any(|it| it.record.id == record.id && it.state == State::Dismissed)
+        };
+        let carried = last.findings.iter().filter(|record| !is_escalated(record)).cloned();
         let (dismissed, findings): (Vec<_>, _) = carried.partition(is_dismissed);
         let dismissed = dismissed.into_iter().map(FindingRecord::untitled);
         Some(ReviewMarker {

@@ -6,12 +6,12 @@ use crate::repo::change::PullRequest;
 use crate::report::{Report, Verdict};
 
 /// `report` with its verdict, unless answers are still due.
-pub fn given(report: Report, subject: &Subject) -> Report {
+pub fn with_verdict(report: Report, subject: &Subject) -> Report {
     Report { verdict: (!report.is_waiting()).then(|| of(&report, subject)), ..report }
 }
 
-/// Of code that is as it was at the `last` review, whose threads people may have settled since.
-pub fn upheld(last: Verdict, report: &Report, subject: &Subject) -> Verdict {
+/// The verdict on code that has not changed since the `last` review. Threads may have been closed.
+pub fn when_unchanged(last: Verdict, report: &Report, subject: &Subject) -> Verdict {
     match last {
         _ if is_blocked(report, subject) => Verdict::RequestChanges,
         Verdict::Approve => Verdict::Approve,

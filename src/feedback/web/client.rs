@@ -11,9 +11,8 @@ use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use ureq::{Agent, Body, Error, Timeout};
 use url::{Origin, Url};
 
-use super::Refusal;
 use super::document::Document;
-use super::guard::{Allowed, Trust, is_global};
+use super::guard::{Allowed, Refusal, Trust, is_global};
 use crate::support::net::{self, BadProxy, Env};
 use crate::support::pool::lock;
 
@@ -28,12 +27,12 @@ pub struct Client {
     /// For a page, with its redirects.
     pub timeout: Duration,
     env: Env,
-    reach: Mutex<Reach>,
+    connectivity: Mutex<Connectivity>,
 }
 
 /// What this run has learnt of the network, so that it waits for no dead host twice.
 #[derive(Default)]
-struct Reach {
+struct Connectivity {
     is_online: bool,
     dead: HashSet<Origin>,
 }
@@ -47,7 +46,7 @@ impl Client {
             resolver: Arc::new(DefaultResolver::default()),
             timeout: Duration::from_secs(15),
             env: env.clone(),
-            reach: Mutex::default(),
+            connectivity: Mutex::default(),
         })
     }
 
@@ -71,14 +70,14 @@ impl Client {
     fn request(&self, url: &Url, deadline: Instant) -> Result<Response<Body>, Refusal> {
         let trust = self.allowed.admit(url)?;
         let agent = self.agent(url, trust, deadline.saturating_duration_since(Instant::now()))?;
-        if self.reach().is_hopeless(url, trust) {
+        if self.connectivity().is_unreachable(url, trust) {
             return Err(Refusal::Unreachable);
         }
         let request = agent.get(url.as_str()).header("accept", "text/html, text/*;q=0.8");
         let response = request.call().map_err(refusal);
         match response {
-            Ok(_) if trust != Trust::Origin => self.reach().is_online = true,
-            Err(Refusal::Unreachable) => drop(self.reach().dead.insert(url.origin())),
+            Ok(_) if trust != Trust::Origin => self.connectivity().is_online = true,
+            Err(Refusal::Unreachable) => drop(self.connectivity().dead.insert(url.origin())),
             _ => {}
         }
         response
@@ -92,19 +91,19 @@ impl Client {
             return Err(Refusal::HiddenAddress);
         }
         let may_be_private = proxy.is_some() || trust == Trust::Origin;
-        let resolver = Guarded { resolver: self.resolver.clone(), may_be_private };
+        let resolver = GuardedResolver { resolver: self.resolver.clone(), may_be_private };
         let config = net::agent(proxy, timeout).config().clone();
         Ok(Agent::with_parts(config, DefaultConnector::default(), resolver))
     }
 
-    fn reach(&self) -> MutexGuard<'_, Reach> {
-        lock(&self.reach)
+    fn connectivity(&self) -> MutexGuard<'_, Connectivity> {
+        lock(&self.connectivity)
     }
 }
 
-impl Reach {
+impl Connectivity {
     /// The user's own origin may answer on a machine that is offline.
-    fn is_hopeless(&self, url: &Url, trust: Trust) -> bool {
+    fn is_unreachable(&self, url: &Url, trust: Trust) -> bool {
         let is_offline = !self.is_online && self.dead.len() >= OFFLINE_AFTER;
         self.dead.contains(&url.origin()) || is_offline && trust != Trust::Origin
     }
@@ -112,12 +111,12 @@ impl Reach {
 
 /// Checks the very addresses that are connected to, so a name cannot change its answer in between.
 #[derive(Debug)]
-struct Guarded {
+struct GuardedResolver {
     resolver: Arc<dyn Resolver>,
     may_be_private: bool,
 }
 
-impl Resolver for Guarded {
+impl Resolver for GuardedResolver {
     fn resolve(
         &self,
         uri: &Uri,

@@ -10,7 +10,8 @@ use crate::support::redact::Redacted;
 
 pub const MAX_SHOWN: usize = 12_000;
 
-const UNREAD: &str = "button footer iframe nav noscript script select style svg template title";
+const SKIPPED_TAGS: &str =
+    "button footer iframe nav noscript script select style svg template title";
 /// Their end tags are never left out, so we can tell where a hidden one stops.
 const CONTAINERS: &str = "aside div form header section span ul";
 const BLOCKS: &str = "article aside blockquote br dd details div dt h1 h2 h3 h4 h5 h6 header hr li \
@@ -92,7 +93,7 @@ impl Writer {
             |name: &str| tag.attributes.get(name.as_bytes()).map(|v| String::from_utf8_lossy(v));
         let role = attribute("role").unwrap_or_default();
         let is_aside = role == "navigation" || attribute("hidden").is_some();
-        if is_among(UNREAD, &name) || is_aside && is_among(CONTAINERS, &name) {
+        if is_among(SKIPPED_TAGS, &name) || is_aside && is_among(CONTAINERS, &name) {
             self.skipped = (!tag.self_closing).then(|| (name.into_owned(), 1));
             return;
         }

@@ -4,13 +4,13 @@ use std::fmt;
 use std::net::IpAddr;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::Refusal;
 use crate::support::redact::{Redacted, is_random};
 use crate::support::settings::UserConfig;
 
-/// Exact hosts, run by a language's or a standard's own keepers. None hands out subdomains or
+/// Exact hosts, run by a language's or a standard's own maintainers. None hands out subdomains or
 /// shows its visits to those who publish on it.
 const BUILT_IN: &str = "cheatsheetseries.owasp.org cwe.mitre.org datatracker.ietf.org \
     developer.android.com developer.mozilla.org doc.rust-lang.org docs.djangoproject.com \
@@ -21,7 +21,7 @@ const BUILT_IN: &str = "cheatsheetseries.owasp.org cwe.mitre.org datatracker.iet
     www.postgresql.org www.rfc-editor.org www.sqlite.org www.typescriptlang.org www.w3.org";
 
 /// What those hosts build their paths from, which a repository may happen to define as well.
-const SCAFFOLDING: &str = "api class doc docs en enum fn html index latest library macro \
+const COMMON_PATH_WORDS: &str = "api class doc docs en enum fn html index latest library macro \
     reference stable std struct trait type web";
 
 const MAX_URL: usize = 500;
@@ -31,7 +31,46 @@ const MAX_WORD: usize = 32;
 /// In a shorter word, noise cannot be told from a name such as `i32x4`.
 const MIN_NOISE: usize = 10;
 
-/// On whose word a URL is fetched.
+/// Why there is no page. It goes into prompts, so it holds nothing that varies between runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum Refusal {
+    #[error("it is not a whole URL")]
+    Malformed,
+    #[error("only HTTPS on its default port is fetched")]
+    NotHttps,
+    #[error("its host is not among the allowed documentation hosts")]
+    NotAllowed,
+    #[error("the URL holds a secret or a user's name")]
+    Secret,
+    #[error("the URL is too long")]
+    TooLong,
+    #[error("a query could carry the repository's content out; ask for the page without it")]
+    Query,
+    #[error("a long, encoded or random-looking part could carry the repository's content out")]
+    Opaque,
+    #[error("the URL holds a name that the repository defines")]
+    PrivateName,
+    #[error("its host has a private address, and is not in `documentation_origins`")]
+    PrivateAddress,
+    #[error("a proxy hides its host's address, and it is not in `documentation_origins`")]
+    HiddenAddress,
+    #[error("it redirects to a URL that is refused: {0}")]
+    Redirect(Box<Refusal>),
+    #[error("it redirects too often")]
+    TooManyRedirects,
+    #[error("its host could not be reached; the machine may be offline")]
+    Unreachable,
+    #[error("its host gave no whole answer")]
+    Broken,
+    #[error("its host answered with status {0}")]
+    Status(u16),
+    #[error("the page holds no readable text")]
+    NotText,
+    #[error("the page is too large")]
+    TooLarge,
+}
+
+/// Why a URL is allowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trust {
     BuiltIn,
@@ -53,7 +92,7 @@ impl Allowed {
         }
     }
 
-    /// Holds for every request, whoever wrote its URL.
+    /// Applies to every request, whoever wrote its URL.
     pub fn admit(&self, url: &Url) -> Result<Trust, Refusal> {
         let host = url.host_str().ok_or(Refusal::Malformed)?;
         let has_login = !url.username().is_empty() || url.password().is_some();
@@ -82,15 +121,15 @@ impl fmt::Display for Allowed {
     }
 }
 
-/// Holds for a URL that a model composed: its path reads like a manual's, and nothing follows it.
-pub fn carries_nothing(url: &Url, is_private: &dyn Fn(&str) -> bool) -> Result<(), Refusal> {
+/// For a URL that a model composed: its path must read like a manual's, and it may have no query.
+pub fn check_for_leaks(url: &Url, is_private: &dyn Fn(&str) -> bool) -> Result<(), Refusal> {
     let path = url.path();
     let pieces = |joiners: &'static str| {
         let pieces = path.split(move |c: char| !c.is_ascii_alphanumeric() && !joiners.contains(c));
         pieces.filter(|piece| !piece.is_empty())
     };
-    let is_scaffolding = |name: &str| SCAFFOLDING.split(' ').any(|w| w.eq_ignore_ascii_case(name));
-    let mut names = pieces("_").chain(pieces("_-")).unique().filter(|name| !is_scaffolding(name));
+    let is_common = |name: &str| COMMON_PATH_WORDS.split(' ').any(|w| w.eq_ignore_ascii_case(name));
+    let mut names = pieces("_").chain(pieces("_-")).unique().filter(|name| !is_common(name));
     if url.query().is_some() {
         Err(Refusal::Query)
     } else if path.len() > MAX_COMPOSED_PATH {

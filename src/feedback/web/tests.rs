@@ -7,7 +7,7 @@ use ureq::http::Uri;
 use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::NextTimeout;
 
-use super::guard::{Trust, carries_nothing, is_global};
+use super::guard::{Trust, check_for_leaks, is_global};
 use super::*;
 use crate::support::state::FileStore;
 
@@ -136,7 +136,7 @@ fn only_exact_hosts_and_origins_are_admitted() {
 fn a_composed_path_reads_like_a_manuals() {
     let check = |path: &str| {
         let is_private = |name: &str| ["settle_ledger", "acme-billing", "index"].contains(&name);
-        carries_nothing(&url(&format!("https://docs.test/{path}")), &is_private)
+        check_for_leaks(&url(&format!("https://docs.test/{path}")), &is_private)
     };
     for path in [
         "std/collections/hash_map/struct.HashMap.html",
@@ -266,16 +266,16 @@ fn offline_no_host_is_waited_for_twice() {
 fn a_page_is_replayed_for_a_day_and_a_failure_for_an_hour() {
     let site = Site::start();
     let start = humantime::parse_rfc3339("2026-03-01T23:30:00Z").unwrap();
-    let visit = |path: &str, minutes: u64| {
+    let cached = |path: &str, minutes: u64| {
         let now = start + Duration::from_secs(minutes * 60);
-        let visit = site.web().visit(&url(&format!("http://wiki.test/{path}")), now);
-        visit.page("").map(|page| page.fetched)
+        let cached = site.web().cached(&url(&format!("http://wiki.test/{path}")), now);
+        cached.page("").map(|page| page.fetched)
     };
     for (minutes, day) in [(0, "2026-03-01"), (1439, "2026-03-01"), (1500, "2026-03-03")] {
-        assert_eq!(visit("guide", minutes).unwrap(), day);
+        assert_eq!(cached("guide", minutes).unwrap(), day);
     }
     for minutes in [0, 59, 61] {
-        assert_eq!(visit("missing", minutes), Err(Refusal::Status(404)));
+        assert_eq!(cached("missing", minutes), Err(Refusal::Status(404)));
     }
     assert_eq!(site.paths(), ["/guide", "/guide", "/missing", "/missing"]);
 }

@@ -40,7 +40,7 @@ impl Stage {
 
     fn push_by(&self, own_address: &str) -> Result<Pushed, Error> {
         let remote = self.remote(Git::open(&self.repo.path()).unwrap(), own_address);
-        push(&remote, &Destination::unless_among("topic", []).unwrap(), &self.fix, &self.lease)
+        push(&remote, &Destination::unless_shared("topic", []).unwrap(), &self.fix, &self.lease)
     }
 
     fn push(&self) -> Result<Pushed, Error> {
@@ -116,7 +116,7 @@ fn a_refusal_is_an_error_with_its_reason() {
 #[test]
 fn no_shared_branch_is_a_destination() {
     for branch in ["main", "Master", "develop", "stable"] {
-        assert!(Destination::unless_among(branch, [&"stable".to_owned()]).is_err());
+        assert!(Destination::unless_shared(branch, [&"stable".to_owned()]).is_err());
     }
 }
 

@@ -7,7 +7,7 @@ use crate::forge::testing::Scene;
 use crate::support::redact::samples::github_token;
 
 fn keep(scene: &Scene, key: &str, text: &str) -> Result<(), Error> {
-    keep_section(&*scene.author(), &scene.store(), 1, key, &text.into(), |_| true)
+    upsert_section(&*scene.author(), &scene.store(), 1, key, &text.into(), |_| true)
 }
 
 #[test]
@@ -18,7 +18,7 @@ fn what_people_wrote_stays_byte_for_byte_and_is_all_that_a_reading_shows() {
     let first = scene.author().pull(1).unwrap();
     keep(&scene, "one", "Gates:\n\n- passed").unwrap();
     let kept = scene.author().pull(1).unwrap();
-    assert_eq!((section_key(&first), section_key(&kept)), (None, Some("one".into())));
+    assert_eq!((first.section_key.clone(), kept.section_key.clone()), (None, Some("one".into())));
     assert_eq!(kept.body.trim(), first.body.trim());
 
     let in_a_browser = scene.pull.body().lines().collect::<Vec<_>>().join("\r\n");
@@ -73,10 +73,10 @@ fn half_a_pair_of_markers_takes_in_nobodys_words() {
 #[test]
 fn it_closes_no_issue() {
     for text in ["Fixes #1", "`closed: a/b#2`", "**Resolve** GH-3", "fix https://h/a/b/issues/4"] {
-        let broken = harmless(text);
+        let broken = escape_hazards(text);
         assert!(broken != text && broken.replace('\u{200B}', "") == text, "{broken}");
     }
-    assert_eq!(harmless("Fixed the parser, as in #1."), "Fixed the parser, as in #1.");
+    assert_eq!(escape_hazards("Fixed the parser, as in #1."), "Fixed the parser, as in #1.");
 }
 
 #[test]

@@ -2,13 +2,19 @@
 
 use itertools::Itertools;
 
-use super::{INTENTS, limits, or_none};
 use crate::commands::respond::result::{FeedbackItem, Response, SentReply};
-use crate::feedback::{Assessment, Evidence, Source};
+use crate::feedback::{Assessment, Evidence, Intent, Source};
 use crate::report::name_of;
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::{one_line, phrases, printable};
 use crate::support::redact::Redacted;
+
+pub(super) const INTENTS: [(Intent, &str); 4] = [
+    (Intent::Implement, "Implement"),
+    (Intent::Clarify, "Clarify"),
+    (Intent::PushBack, "Push back"),
+    (Intent::AskUser, "Ask user"),
+];
 
 pub fn report(response: &Response) -> Redacted {
     let comments = match response.comments.as_slice() {
@@ -34,7 +40,7 @@ pub fn report(response: &Response) -> Redacted {
         format!("## Posting Ledger\n\n{}{}", ledger(response), earlier(&response.earlier)),
         format!(
             "## Residual Risks\n\n{}",
-            list(limits(response).into_iter().chain(risks).map(|risk| inert::line(&risk)))
+            list(response.limits().into_iter().chain(risks).map(|risk| inert::line(&risk)))
         ),
     ];
     format!("{}\n", sections.join("\n\n")).into()
@@ -42,13 +48,11 @@ pub fn report(response: &Response) -> Redacted {
 
 fn header(response: &Response) -> String {
     let (status, posting) = (name_of(&response.status), name_of(&response.posting));
+    let mode = if response.is_posting { "post-after-confirmation" } else { "draft-only" };
     let identity = response.responder.as_ref().map(|login| format!("resolved:{}", one_line(login)));
     [
         format!("PR: {}", one_line(&response.url)),
-        format!(
-            "Posting mode: {}",
-            if response.is_posting { "post-after-confirmation" } else { "draft-only" }
-        ),
+        format!("Posting mode: {mode}"),
         format!("Posting status: {posting}"),
         format!("Identity mode: {}", identity.as_deref().unwrap_or("degraded-unknown")),
         format!("Final envelope intent: PR_COMMENT_RESPONSE: {status}, Posting: {posting}"),
@@ -121,11 +125,8 @@ fn comment(it: &FeedbackItem, response: &Response) -> String {
 fn evidence(Evidence { source, shows }: &Evidence) -> String {
     let source = match source {
         Source::Code { path, line, is_removed } => {
-            format!(
-                "{}{}: ",
-                code_span(&format!("{path}:{line}")),
-                if *is_removed { " (removed)" } else { "" }
-            )
+            let removed = if *is_removed { " (removed)" } else { "" };
+            format!("{}{removed}: ", code_span(&format!("{path}:{line}")))
         }
         Source::Page { url, fetched } => format!("{} (fetched {fetched}): ", one_line(url)),
         Source::Observation => String::new(),
@@ -221,4 +222,8 @@ fn earlier(replies: &[SentReply]) -> String {
 
 fn list(items: impl Iterator<Item = String>) -> String {
     format!("- {}", or_none({ items }.join("\n- ")))
+}
+
+pub(super) fn or_none(text: String) -> String {
+    if text.is_empty() { "none".to_owned() } else { text }
 }

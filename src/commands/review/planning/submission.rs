@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Destination, Layout};
-use crate::commands::review::recognise::Item;
+use super::layout::{Destination, Layout};
+use crate::commands::review::draft::DraftFinding;
 use crate::commands::review::verdict;
 use crate::engine::verify;
 use crate::forge::MAX_BODY_BYTES;
@@ -20,43 +20,43 @@ impl Layout<'_> {
     pub(super) fn review(&self, in_threads: &[Write]) -> Option<ReviewWrite> {
         let Self { planner, draft, report, .. } = self;
         let wanted = report.verdict.unwrap_or(Verdict::Comment);
-        let (marker, news) = (self.marker(wanted), self.news());
+        let (marker, new_findings) = (self.marker(wanted), self.new_findings());
         let last = planner.history.last.as_ref();
-        if news.is_empty() && last.is_some_and(|last| marker.repeats(last)) {
+        if new_findings.is_empty() && last.is_some_and(|last| marker.repeats(last)) {
             return None;
         }
 
-        let new = news.iter().map(|item| item.finding.clone()).collect_vec();
+        let new = new_findings.iter().map(|item| item.finding.clone()).collect_vec();
         let overview = Overview {
             report,
             pull: planner.pull,
             verdict: wanted,
             new: &new,
-            standing: draft.items.len() - new.len() + draft.unsettled.len(),
+            standing: draft.items.len() - new.len() + draft.still_open.len(),
             fixed: draft.fixed.len(),
         };
-        let all_it_says = post::review_body(&overview, &new.iter().collect_vec(), 0);
-        let write = fingerprint(&[&Marker::Review(marker.clone()).sign(&all_it_says)]);
+        let full_body = post::review_body(&overview, &new.iter().collect_vec(), 0);
+        let write = fingerprint(&[&Marker::Review(marker.clone()).sign(&full_body)]);
         let marker = ReviewMarker { write, ..marker };
 
         let folds = in_threads.iter().filter_map(|write| write.in_thread()?.if_refused.as_ref());
         let folds: usize = folds.map(|text| text.len() + 1).sum();
         let room = MAX_BODY_BYTES.saturating_sub(folds + FOLD_MARGIN);
-        let body = |items: &[&Item]| self.fitted(&overview, items, &marker, room);
-        let inline = self.bound_for(|to| matches!(to, Destination::Inline));
+        let body = |items: &[&DraftFinding]| self.body_that_fits(&overview, items, &marker, room);
+        let inline = self.with_destination(|to| matches!(to, Destination::Inline));
         Some(ReviewWrite {
             verdict: verdict::allowed(wanted, planner.pull),
-            body: body(&self.bound_for(|to| matches!(to, Destination::General))),
+            body: body(&self.with_destination(|to| matches!(to, Destination::General))),
             comments: inline.iter().filter_map(|item| self.inline(item, &marker.write)).collect(),
-            body_if_unanchored: (!inline.is_empty()).then(|| body(&news)),
+            body_if_unanchored: (!inline.is_empty()).then(|| body(&new_findings)),
         })
     }
 
     /// The body with as many of `items` as fit, from the first on.
-    fn fitted(
+    fn body_that_fits(
         &self,
         overview: &Overview,
-        items: &[&Item],
+        items: &[&DraftFinding],
         marker: &ReviewMarker,
         room: usize,
     ) -> Redacted {
@@ -64,7 +64,7 @@ impl Layout<'_> {
             let (shown, left_out) = items.split_at(count);
             let mut marker = marker.clone();
             let change = &self.planner.subject.change;
-            marker.findings.extend(shown.iter().flat_map(|item| item.traces(change)));
+            marker.findings.extend(shown.iter().flat_map(|item| item.records(change)));
             // What was left out is still to be said, so the next run must not stop at once.
             marker.inputs = marker.inputs.filter(|_| left_out.is_empty());
             let shown = shown.iter().map(|item| &item.finding).collect_vec();
@@ -76,12 +76,12 @@ impl Layout<'_> {
         with(count, self.basis().as_ref(), room.saturating_sub(with(count, None, 0).len()))
     }
 
-    fn inline(&self, item: &Item, write: &str) -> Option<InlineComment> {
+    fn inline(&self, item: &DraftFinding, write: &str) -> Option<InlineComment> {
         let (finding, change) = (&item.finding, &self.planner.subject.change);
         let anchor = finding.anchor.as_ref()?;
         let kind = self.planner.pull.id.kind;
         let suggestion = verify::try_on(finding, &change.file(&anchor.path)?.diff()?.new);
-        let (write, findings) = (write.to_owned(), item.traces(change));
+        let (write, findings) = (write.to_owned(), item.records(change));
         let marker = Marker::Thread(ThreadMarker { write, findings, withdraws: false });
         Some(InlineComment {
             path: anchor.path.clone(),

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Destination, Layout};
-use crate::commands::review::history::{Earlier, State};
-use crate::commands::review::recognise::Item;
+use super::layout::{Destination, Layout};
+use crate::commands::review::draft::DraftFinding;
+use crate::commands::review::history::{EarlierFinding, State};
 use crate::finding::Finding;
 use crate::publish::resolution;
 use crate::repo::change::Thread;
@@ -25,12 +25,12 @@ impl Layout<'_> {
         let reactions =
             reactions.into_iter().unique_by(|write| write.in_thread().map(|at| at.thread.clone()));
         let mut writes = reactions.chain(replies).chain(self.resolutions()).collect_vec();
-        bound_fallbacks(&mut writes);
+        limit_fallbacks(&mut writes);
         writes
     }
 
-    fn in_thread(&self, item: &Item, destination: Destination) -> Option<Write> {
-        const SECONDING: &str = "someone has made this point";
+    fn in_thread(&self, item: &DraftFinding, destination: Destination) -> Option<Write> {
+        const RAISED_BY_OTHERS: &str = "someone has made this point";
         let (finding, change) = (&item.finding, &self.planner.subject.change);
         let react = |thread: &Thread, reason| {
             let write = || Write::React(confirming(thread, finding, reason, None));
@@ -42,20 +42,22 @@ impl Layout<'_> {
         };
         match destination {
             Destination::Inline | Destination::General => None,
-            Destination::Stands(earlier) => react(earlier.our_open_thread()?, "it still stands"),
-            Destination::Stricter(earlier, thread) => {
-                let text = post::escalation(finding, earlier.trace.class);
-                let trace = FindingRecord { class: finding.class, ..earlier.trace.clone() };
-                reply(thread, "it is now stricter", text, vec![trace])
+            Destination::AlreadyRaised(earlier) => {
+                react(earlier.our_open_thread()?, "it still stands")
             }
-            Destination::Elsewhere(earlier, thread) => {
-                let was = earlier.is_milder_than(finding).then_some(earlier.trace.class);
+            Destination::Escalated(earlier, thread) => {
+                let text = post::escalation(finding, earlier.record.class);
+                let record = FindingRecord { class: finding.class, ..earlier.record.clone() };
+                reply(thread, "it is now stricter", text, vec![record])
+            }
+            Destination::RaisedElsewhere(earlier, thread) => {
+                let was = earlier.is_milder_than(finding).then_some(earlier.record.class);
                 let text = post::elsewhere(&item.members, finding.class, was, self.planner.pull);
-                reply(thread, "the same, in new places", text, item.traces(change))
+                reply(thread, "the same, in new places", text, item.records(change))
             }
-            Destination::Seconds(thread, None) => react(thread, SECONDING),
-            Destination::Seconds(thread, Some(addition)) => {
-                reply(thread, SECONDING, post::addition(addition), item.traces(change))
+            Destination::RaisedByOthers(thread, None) => react(thread, RAISED_BY_OTHERS),
+            Destination::RaisedByOthers(thread, Some(addition)) => {
+                reply(thread, RAISED_BY_OTHERS, post::addition(addition), item.records(change))
             }
         }
     }
@@ -64,7 +66,7 @@ impl Layout<'_> {
     fn resolutions(&self) -> impl Iterator<Item = Write> {
         let fixed = self.draft.fixed.iter();
         fixed
-            .filter_map(|fixed| Some((&fixed.trace, fixed.our_open_thread()?)))
+            .filter_map(|fixed| Some((&fixed.record, fixed.our_open_thread()?)))
             .filter(|(_, thread)| thread.can_resolve && self.is_done(thread))
             .unique_by(|(_, thread)| &thread.id)
             .map(|(FindingRecord { id, title, .. }, thread)| {
@@ -75,13 +77,15 @@ impl Layout<'_> {
 
     /// Whether all that the thread says is dealt with, and this review adds nothing to it.
     fn is_done(&self, thread: &Thread) -> bool {
-        let is_dealt_with = |Earlier { trace, state, .. }: &Earlier| {
-            self.draft.fixed.iter().any(|fixed| fixed.trace.id == trace.id)
-                || *state != State::Open && !self.draft.repeated.contains(&trace.id)
+        let is_dealt_with = |EarlierFinding { record, state, .. }: &EarlierFinding| {
+            self.draft.fixed.iter().any(|fixed| fixed.record.id == record.id)
+                || *state != State::Open && !self.draft.repeated.contains(&record.id)
         };
-        let is_inside = |earlier: &&Earlier| earlier.thread.is_some_and(|it| it.id == thread.id);
-        let added =
-            self.bound_for(|to| matches!(to, Destination::Elsewhere(_, it) if it.id == thread.id));
+        let is_inside =
+            |earlier: &&EarlierFinding| earlier.thread.is_some_and(|it| it.id == thread.id);
+        let added = self.with_destination(
+            |to| matches!(to, Destination::RaisedElsewhere(_, it) if it.id == thread.id),
+        );
         added.is_empty() && self.planner.history.earlier.iter().filter(is_inside).all(is_dealt_with)
     }
 }
@@ -94,7 +98,7 @@ fn confirming(thread: &Thread, finding: &Finding, why: &str, reply: Option<&str>
 }
 
 /// However many writes are refused, the body that takes them in must fit.
-fn bound_fallbacks(writes: &mut [Write]) {
+fn limit_fallbacks(writes: &mut [Write]) {
     let fallbacks = writes.iter_mut().filter_map(|write| match write {
         Write::React(at) | Write::Reply { at, .. } => at.if_refused.as_mut(),
         Write::Resolve(_) | Write::Review(_) => None,

@@ -16,7 +16,7 @@ const MENTIONS: [&str; 8] = [
 ];
 
 /// The path of the policy, or of a contributors' guide that has one.
-pub fn on_models(tree: &Tree) -> Option<String> {
+pub fn find(tree: &Tree) -> Option<String> {
     let paths = [&POLICIES[..], &GUIDES].concat();
     let is_policy = |(path, content): &(&str, Option<Vec<u8>>)| {
         let text = content.as_ref().map(|bytes| encoding_rs::UTF_8.decode(bytes).0.to_lowercase());

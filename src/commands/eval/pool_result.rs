@@ -4,7 +4,9 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{CaseKind, CaseState, DueTask, Evaluation, Rate, ScoredCase, ScoredFinding, median};
+use super::result::{
+    CaseKind, CaseState, DueTask, Evaluation, Rate, ScoredCase, ScoredFinding, median,
+};
 use crate::report::{Load, Usage};
 use crate::support::redact::Redacted;
 
@@ -96,17 +98,17 @@ impl JudgedFinding {
 }
 
 impl JudgedReview {
-    /// Of the findings with one root cause, the best stands and the others are its doubles.
+    /// Of the findings with one root cause, the best is kept and the others are its doubles.
     pub fn new(scored: &ScoredCase, rulings: &[Ruling]) -> Self {
         let best_first = rulings.iter().enumerate();
         let best_first = best_first.sorted_by_key(|(_, it)| (!it.is_true, !it.would_act));
-        let standing = best_first.unique_by(|(_, it)| &it.root_cause).map(|(index, _)| index);
-        let standing = standing.collect_vec();
+        let kept = best_first.unique_by(|(_, it)| &it.root_cause).map(|(index, _)| index);
+        let kept = kept.collect_vec();
         let findings = scored.findings.iter().zip(rulings).enumerate();
         let findings = findings.map(|(index, (finding, ruling))| JudgedFinding {
             finding: finding.clone(),
             ruling: ruling.clone(),
-            is_double: !standing.contains(&index),
+            is_double: !kept.contains(&index),
         });
         Self { findings: findings.collect(), scored: scored.clone() }
     }
