@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Check, Checked, Context, NotRun};
 use crate::finding::{Class, Excerpt, Finding, Kind, Rule};
 use crate::repo::change::{BuriedSecret, Change, Diff, FileChange, SecretLocation};
-use crate::support::redact::{Format, Hit, Redacted, Sort};
+use crate::support::redact::{Format, Hit, Redacted, SecretKind};
 
 pub static CHECK: Check = Check {
     rules: &[&TOKEN, &PRIVATE_KEY, &URL_PASSWORD, &STORED, &IN_HISTORY, &IN_MESSAGE],
@@ -64,10 +64,10 @@ pub fn added(change: &Change) -> Vec<Added<'_>> {
 }
 
 fn in_file(Added { file, line, hit, .. }: Added) -> Finding {
-    let rule = match hit.format.sort {
-        Sort::PrivateKey => &PRIVATE_KEY,
-        Sort::UrlPassword => &URL_PASSWORD,
-        Sort::Stored => &STORED,
+    let rule = match hit.format.kind {
+        SecretKind::PrivateKey => &PRIVATE_KEY,
+        SecretKind::UrlPassword => &URL_PASSWORD,
+        SecretKind::Stored => &STORED,
         _ => &TOKEN,
     };
     let name = hit.format.name;
@@ -141,8 +141,8 @@ fn in_messages(change: &Change) -> Vec<Finding> {
 }
 
 fn explained(finding: Finding, format: &Format) -> Finding {
-    let citation = match format.sort {
-        Sort::PrivateKey => "CWE-321 Use of hard-coded cryptographic key",
+    let citation = match format.kind {
+        SecretKind::PrivateKey => "CWE-321 Use of hard-coded cryptographic key",
         _ => "CWE-798 Use of hard-coded credentials",
     };
     finding
@@ -160,7 +160,7 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::Case;
-    use crate::support::redact::samples::{ALNUM, github_token, private_key, random};
+    use crate::support::redact::testing::{ALNUM, github_token, private_key, random};
 
     #[test]
     fn a_public_key_a_placeholder_or_a_tokens_prefix_is_no_secret() {

@@ -8,7 +8,7 @@ use super::breaker::CircuitBreaker;
 use super::meter::{LONG_ANSWER_TOKENS, UsageMeter};
 use super::{AnswerText, MAX_REPLY_BYTES, ModelCall, Unanswered, excerpt};
 use crate::support::net::Env;
-use crate::support::shell::{self, End, Ran, Shell};
+use crate::support::shell::{self, End, Output, Shell};
 
 pub struct Program {
     line: String,
@@ -27,7 +27,7 @@ impl Program {
         let prompt = call.text(true);
         let _permit = meter.admit(&prompt, LONG_ANSWER_TOKENS, &call.activity())?;
         self.breaker.check()?;
-        let Ran { end, stdout, stderr } = self.run(&prompt).map_err(|error| {
+        let Output { end, stdout, stderr } = self.run(&prompt).map_err(|error| {
             self.breaker.trip(format!("--model-command could not be run: {error}"))
         })?;
         let printed = if let End::Exited(_) = end { stdout.as_str() } else { "" };
@@ -45,7 +45,7 @@ impl Program {
                     excerpt(last_words.into_iter().flatten().next().unwrap_or("no output"))
                 )))
             }
-            End::Flooded => Ok(Err(AnswerError::Oversized)),
+            End::OutputTooLarge => Ok(Err(AnswerError::Oversized)),
             End::TimedOut => Err(self.breaker.strike(format!(
                 "--model-command did not finish in {}; raise --model-timeout if it needs longer",
                 humantime::format_duration(self.timeout)
@@ -53,14 +53,14 @@ impl Program {
         }
     }
 
-    fn run(&self, prompt: &str) -> io::Result<Ran> {
+    fn run(&self, prompt: &str) -> io::Result<Output> {
         let folder = tempfile::tempdir()?;
         let shell = Shell {
             folder: folder.path(),
             env: &self.env,
             timeout: self.timeout,
             max_bytes: MAX_REPLY_BYTES,
-            is_merged: false,
+            merges_stderr: false,
         };
         shell.run(&self.line, prompt)
     }

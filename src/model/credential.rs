@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::provider::Provider;
 use super::{excerpt, lock};
 use crate::support::net::{self, Env, variable};
-use crate::support::shell::{self, End, Ran, Shell};
+use crate::support::shell::{self, End, Output, Shell};
 
 /// The clouds' tools hand out no token that has less than five minutes left.
 const REUSE_FOR: Duration = Duration::from_secs(4 * 60);
@@ -146,13 +146,15 @@ fn output_of(line: &str, env: &Env) -> Result<String, String> {
     let program = line.split(' ').next().unwrap_or_default();
     let ran = tempfile::tempdir().and_then(|folder| {
         let (folder, timeout) = (folder.path(), SIGN_IN_TIMEOUT);
-        Shell { folder, env, timeout, max_bytes: 1 << 20, is_merged: false }.run(line, "")
+        Shell { folder, env, timeout, max_bytes: 1 << 20, merges_stderr: false }.run(line, "")
     });
     match ran.map_err(|error| format!("`{program}` could not be run: {error}"))? {
-        Ran { end: End::Exited(status), stdout, .. } if status.success() => {
+        Output { end: End::Exited(status), stdout, .. } if status.success() => {
             Ok(stdout.trim().into())
         }
-        Ran { end: End::TimedOut, .. } => Err(format!("`{program}` did not finish in a minute")),
-        Ran { stderr, .. } => Err(format!("`{program}` gave no credentials: {}", excerpt(&stderr))),
+        Output { end: End::TimedOut, .. } => Err(format!("`{program}` did not finish in a minute")),
+        Output { stderr, .. } => {
+            Err(format!("`{program}` gave no credentials: {}", excerpt(&stderr)))
+        }
     }
 }

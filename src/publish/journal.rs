@@ -41,7 +41,7 @@ impl<'a> Journal<'a> {
             lock.map_err(|source| StateError::Io { collection: Collection::Journals, source })?;
         let _lock = lock.ok_or(Error::Busy)?;
         // Every write is looked for on the forge before it is sent, so damage loses little.
-        let steps = Steps::load_if_whole(store, &key)?;
+        let steps = Steps::load_unless_damaged(store, &key)?;
         Ok(Self { store, key, steps: steps.unwrap_or_default(), _lock })
     }
 

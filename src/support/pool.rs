@@ -22,7 +22,7 @@ pub fn each<I: Sync, R: Send>(jobs: usize, items: &[I], work: impl Fn(&I) -> R +
     results.into_values().collect()
 }
 
-/// Does two things at once, as is worth it where each waits for another process.
+/// Does two things at once, which pays where each waits for another process.
 pub fn both<A: Send, B>(one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| {
         let (one, other) = (scope.spawn(one), other());
@@ -35,7 +35,7 @@ pub fn cores(most: usize) -> usize {
     thread::available_parallelism().map_or(1, usize::from).min(most)
 }
 
-/// Our locks guard values that are whole at every step, so poison means nothing.
+/// Our locks guard values that are valid at every step, so a poisoned one is safe to use.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,18 +1,19 @@
-//! Masks what may be a secret (`cover`), and tells which of it is one (`scan`).
+//! Masks what may be a secret (`masking`), and reports what is surely one (`scan`).
 
-mod cover;
+mod classify;
 mod encoded;
 mod format;
-mod judge;
 mod label;
+mod masking;
 mod origin;
 mod private_key;
 mod randomness;
-#[cfg(test)]
-pub mod samples;
 mod scan;
 #[cfg(test)]
+pub mod testing;
+#[cfg(test)]
 mod tests;
+mod text;
 mod verbatim;
 
 use std::cmp::Ordering;
@@ -21,16 +22,14 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Deref, Range};
 
-pub use format::{Format, Sort};
+pub use classify::is_random;
+use format::MARK;
+pub use format::{Format, SecretKind};
 use itertools::Itertools;
-pub use judge::is_random;
 pub use origin::Origin;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use verbatim::Verbatim;
-
-/// What every mask starts with.
-const MARK: &str = "[REDACTED";
 
 /// A mask can uncover a secret that a longer, rejected match had hidden, so masked text is scanned
 /// again. The bound keeps the time linear.
@@ -49,7 +48,7 @@ pub struct Redacted {
     marks: Box<[Mark]>,
 }
 
-/// A mask that a scan put into a text. One that the text only quoted is none.
+/// A mask that a scan put into a text, as opposed to one that the text already quoted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mark {
     /// The bytes of the whole `[REDACTED kind]`.
@@ -91,7 +90,7 @@ impl Redacted {
         text.matches(MARK).count()
     }
 
-    /// The formats of the secrets that were taken out. A mask that the text only quoted is none.
+    /// The formats of the secrets that were masked, not counting masks that the text only quoted.
     pub fn masked_formats(&self) -> impl Iterator<Item = &'static Format> {
         self.masked.iter().copied()
     }
@@ -168,7 +167,7 @@ impl fmt::Display for Redacted {
     }
 }
 
-/// Where a secret stood that is worth a finding or a lead, as few masks are. It never holds the secret.
+/// A secret that is worth a finding or a lead. Most masked values are not. It never holds the secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hit {
     /// Counted from 1.
@@ -202,21 +201,21 @@ pub fn redact_file(text: &str, origin: Origin, is_whole: bool) -> (Redacted, Vec
     let (mut text, mut hits, mut marks) = (text.to_owned(), Vec::new(), Vec::new());
     for _ in 0..MAX_PASSES {
         let blocks = encoded::blocks(&text);
-        let mut suspects = cover::suspects(&text, origin, &blocks);
-        suspects.extend(if is_whole { Vec::new() } else { private_key::stray_lines(&text) });
+        let mut candidates = masking::candidates(&text, origin, &blocks);
+        candidates.extend(if is_whole { Vec::new() } else { private_key::stray_lines(&text) });
         let mut found = scan::secrets(&text, origin, &blocks);
-        let mut covered = merged(suspects);
+        let mut to_mask = merged(candidates);
         // A guess by name or by looks adds a lead to a mask, and masks nothing itself.
-        found.retain(|it| it.format.masks() || overlaps(&covered, &it.parts));
+        found.retain(|it| it.format.masks() || overlaps(&to_mask, &it.parts));
         let masking = found.iter().filter(|it| it.format.masks());
-        covered.extend(masking.flat_map(|it| it.parts.iter().cloned()));
-        let mut covered = merged(covered);
-        if covered.is_empty() {
+        to_mask.extend(masking.flat_map(|it| it.parts.iter().cloned()));
+        let mut to_mask = merged(to_mask);
+        if to_mask.is_empty() {
             break;
         }
-        covered.extend(cover::recurrences(&text, origin, &covered));
+        to_mask.extend(masking::recurrences(&text, origin, &to_mask));
         hits.extend(located(&text, &found));
-        text = mask(&text, &merged(covered), &found, &mut marks);
+        text = mask(&text, &merged(to_mask), &found, &mut marks);
     }
     hits.sort_by_key(|hit| hit.line);
     let masked = hits.iter().map(|hit| hit.format).unique_by(|format| format.name).collect();
@@ -256,7 +255,7 @@ fn located(text: &str, found: &[scan::Found]) -> Vec<Hit> {
             end_line: line_at(secret.parts.last().map_or(secret.start, |part| part.end)),
             fingerprint: fingerprint(&value),
             format: secret.format,
-            shape: judge::shape(&value),
+            shape: classify::shape(&value),
         }
     };
     found.iter().map(hit).collect()
@@ -265,13 +264,13 @@ fn located(text: &str, found: &[scan::Found]) -> Vec<Hit> {
 /// `covered` is in order, without overlaps. `marks` are those of `text`, and then of the result.
 fn mask(
     text: &str,
-    covered: &[Range<usize>],
+    to_mask: &[Range<usize>],
     found: &[scan::Found],
     marks: &mut Vec<Mark>,
 ) -> String {
     // By value and not by place, so that a value has one kind: the one that tells most.
-    let by_sort = found.iter().sorted_by_key(|secret| secret.format.sort).rev();
-    let formats: HashMap<_, _> = by_sort
+    let by_kind = found.iter().sorted_by_key(|secret| secret.format.kind).rev();
+    let formats: HashMap<_, _> = by_kind
         .flat_map(|it| it.parts.iter().map(|part| (&text[part.clone()], it.format)))
         .collect();
     let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
@@ -285,7 +284,7 @@ fn mask(
         );
         masked.push_str(&text[kept]);
     };
-    for range in covered {
+    for range in to_mask {
         copy(done..range.start, &mut masked, marks);
         let (start, value) = (masked.len(), &text[range.clone()]);
         masked.push_str(&formats.get(value).map_or_else(format::plain_mask, |it| it.mask()));

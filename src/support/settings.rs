@@ -2,18 +2,18 @@
 //!
 //! The comments on their fields become docs/reference/settings.md.
 
+mod globs;
 mod model;
 mod resolve;
 mod syntax;
 mod user;
-mod withheld;
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+pub use globs::Globs;
 pub use model::{Price, Reasoning};
 pub use resolve::{PerformanceGate, Resolve};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use syntax::Fault;
+use syntax::ParseError;
 pub use syntax::{Error, nearest};
 use toml::Spanned;
 pub use user::UserConfig;
@@ -132,11 +132,6 @@ struct ForPaths {
 
 type Names = Vec<Spanned<String>>;
 
-/// Patterns as in `.gitignore`: one with no slash matches at any depth, and a folder holds its files.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(try_from = "Vec<String>")]
-pub struct Globs(#[schemars(with = "Vec<String>")] GlobSet);
-
 impl Default for Thresholds {
     fn default() -> Self {
         Self {
@@ -155,35 +150,6 @@ impl Default for Review {
     }
 }
 
-impl Globs {
-    pub fn matches(&self, path: &str) -> bool {
-        self.0.is_match(path)
-    }
-}
-
-impl TryFrom<Vec<String>> for Globs {
-    type Error = Box<dyn std::error::Error>;
-
-    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
-        let mut set = GlobSetBuilder::new();
-        for pattern in &patterns {
-            if pattern.starts_with('!') {
-                return Err(format!(
-                    "`{pattern}`: `!` is not supported; list the paths that are meant"
-                )
-                .into());
-            }
-            let pattern = pattern.trim_end_matches('/');
-            let anywhere = if pattern.contains('/') { "" } else { "**/" };
-            let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
-            for glob in [format!("{anywhere}{pattern}"), format!("{anywhere}{pattern}/**")] {
-                set.add(GlobBuilder::new(&glob).literal_separator(true).build()?);
-            }
-        }
-        Ok(Self(set.build()?))
-    }
-}
-
 impl Settings {
     /// `origin` names the file in errors.
     pub fn parse(bytes: &[u8], origin: &str, known: &Vocabulary) -> Result<Self, Error> {
@@ -199,12 +165,12 @@ impl Settings {
                 |name: &str, known: &[&str]| known.iter().any(|it| it.eq_ignore_ascii_case(name));
             match names.find(|(_, name, known)| !is_among(name.get_ref(), known)) {
                 Some(("rule", name, _)) if is_among(name.get_ref(), &known.lenses) => {
-                    Err(Fault::misplaced(name, "a lens; list it in `skip` under [lenses]"))
+                    Err(ParseError::misplaced(name, "a lens; list it in `skip` under [lenses]"))
                 }
                 Some(("lens", name, _)) if is_among(name.get_ref(), &known.rules) => {
-                    Err(Fault::misplaced(name, "a rule; list it in `rules` under [ignore]"))
+                    Err(ParseError::misplaced(name, "a rule; list it in `rules` under [ignore]"))
                 }
-                Some((what, name, known)) => Err(Fault::unknown(what, name, known)),
+                Some((what, name, known)) => Err(ParseError::unknown(what, name, known)),
                 None => Ok(()),
             }
         })
@@ -212,16 +178,16 @@ impl Settings {
 
     pub fn selects_lens(&self, id: &str) -> bool {
         let Lenses { only, skip, .. } = &self.lenses;
-        (only.is_empty() || names(only, id)) && !names(skip, id)
+        (only.is_empty() || is_listed(only, id)) && !is_listed(skip, id)
     }
 
     pub fn ignores_path(&self, path: &str) -> bool {
-        self.ignore.paths.0.is_match(path)
+        self.ignore.paths.matches(path)
     }
 
     /// Keeps from a model what another version of the file ignores. Checks still read it.
     pub fn withhold_as(&mut self, other_version: &[u8]) {
-        self.withheld.extend(withheld::ignored_paths(other_version));
+        self.withheld.extend(globs::ignored_paths(other_version));
     }
 
     pub fn keeps_from_model(&self, path: &str) -> bool {
@@ -229,12 +195,13 @@ impl Settings {
     }
 
     pub fn keeps_any_from_model(&self) -> bool {
-        !self.ignore.paths.0.is_empty() || !self.withheld.is_empty()
+        !self.ignore.paths.is_empty() || !self.withheld.is_empty()
     }
 
     pub fn ignores_rule(&self, id: &str, path: Option<&str>) -> bool {
         let mut for_path = path.into_iter().flat_map(|path| self.for_path(path));
-        names(&self.ignore.rules, id) || for_path.any(|paths| names(&paths.ignore_rules, id))
+        is_listed(&self.ignore.rules, id)
+            || for_path.any(|paths| is_listed(&paths.ignore_rules, id))
     }
 
     pub fn instructions_for<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a str> {
@@ -242,11 +209,11 @@ impl Settings {
     }
 
     fn for_path<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a ForPaths> {
-        self.paths.iter().filter(move |paths| paths.globs.0.is_match(path))
+        self.paths.iter().filter(move |paths| paths.globs.matches(path))
     }
 }
 
-fn names(list: &Names, name: &str) -> bool {
+fn is_listed(list: &Names, name: &str) -> bool {
     list.iter().any(|listed| listed.get_ref().eq_ignore_ascii_case(name))
 }
 

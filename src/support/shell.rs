@@ -18,11 +18,11 @@ pub struct Shell<'a> {
     /// The most that it may write to one stream.
     pub max_bytes: u64,
     /// Whether errors go to `stdout` too, in the order of their writing.
-    pub is_merged: bool,
+    pub merges_stderr: bool,
 }
 
 /// A command that is over, with what it had written by then.
-pub struct Ran {
+pub struct Output {
     pub end: End,
     pub stdout: String,
     pub stderr: String,
@@ -31,13 +31,13 @@ pub struct Ran {
 #[derive(Clone, Copy)]
 pub enum End {
     Exited(ExitStatus),
-    Flooded,
+    OutputTooLarge,
     TimedOut,
 }
 
 impl Shell<'_> {
     /// The three streams are nameless files, not pipes, so neither side can block the other.
-    pub fn run(&self, line: &str, input: &str) -> io::Result<Ran> {
+    pub fn run(&self, line: &str, input: &str) -> io::Result<Output> {
         let (mut stdin, stdout, stderr) =
             (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(input.as_bytes())?;
@@ -45,14 +45,14 @@ impl Shell<'_> {
 
         let mut command = shell(line);
         command.current_dir(self.folder).env_clear().envs(self.env);
-        let errors = if self.is_merged { &stdout } else { &stderr };
+        let errors = if self.merges_stderr { &stdout } else { &stderr };
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(errors.try_clone()?);
         let mut job = Job::start(command)?;
         let started = Instant::now();
         let end = loop {
             let status = job.child.try_wait()?;
             if stdout.metadata()?.len().max(stderr.metadata()?.len()) > self.max_bytes {
-                break End::Flooded;
+                break End::OutputTooLarge;
             } else if let Some(status) = status {
                 break End::Exited(status);
             } else if started.elapsed() > self.timeout {
@@ -61,7 +61,7 @@ impl Shell<'_> {
             thread::sleep(Duration::from_millis(5));
         };
         drop(job);
-        Ok(Ran { end, stdout: self.read(stdout)?, stderr: self.read(stderr)? })
+        Ok(Output { end, stdout: self.read(stdout)?, stderr: self.read(stderr)? })
     }
 
     fn read(&self, mut file: File) -> io::Result<String> {

@@ -2,7 +2,7 @@
 
 mod file;
 #[cfg(test)]
-mod samples;
+mod testing;
 
 use std::io;
 
@@ -11,9 +11,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::support::redact::Redacted;
 #[cfg(test)]
-pub use samples::open_sample;
+pub use testing::open_sample;
+
+use crate::support::redact::Redacted;
 
 /// A part of the store that holds one kind of record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +116,7 @@ pub trait Record: Serialize + DeserializeOwned {
     }
 
     /// For an entry that can be made again: a damaged one counts as missing.
-    fn load_if_whole(store: &dyn Store, key: &str) -> Result<Option<Self>, StateError> {
+    fn load_unless_damaged(store: &dyn Store, key: &str) -> Result<Option<Self>, StateError> {
         match Self::load(store, key) {
             Err(StateError::Damaged(_)) => Ok(None),
             loaded => loaded,

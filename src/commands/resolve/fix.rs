@@ -1,19 +1,26 @@
-//! What makes a fix: the worktree, the gates, and the model or agent that edits.
+//! Turns one request into one commit: edit, prove, gate, review. `attempt` has the sequence.
+//!
+//! Every step names the tree that it works on, and what varies from run to run is journalled, so a
+//! fix that was interrupted is simply made again and comes to the same prompts.
 
-mod checkout;
+mod agent;
+mod already_done;
+mod attempt;
+mod conflict;
+mod edit;
 mod fixer;
-mod gate;
-mod guard;
-mod halt;
+mod job;
+mod model;
+mod proof;
+mod review;
 mod suggestion;
+mod task;
 #[cfg(test)]
-mod testing;
-mod workspace;
+#[cfg(unix)]
+mod tests;
+mod weakened_tests;
 
-pub use checkout::{clean_up, follow, is_ahead};
-pub use fixer::{Fixed, Fixer, Task, screenshots_in};
-pub use gate::{Gate, GateRun, gates};
-pub use guard::guard;
-pub use halt::StepError;
+pub use fixer::Fixer;
+pub use proof::screenshots_in;
 pub use suggestion::Suggestion;
-pub use workspace::{Conflict, Resolver, Workspace, items_in};
+pub use task::{Fixed, Task};

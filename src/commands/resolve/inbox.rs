@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::error::Error;
 use super::state::{Item, State};
 use crate::repo::change::PullId;
 use crate::support::redact::Redacted;

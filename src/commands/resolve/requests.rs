@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::fix::GateRun;
+use super::gate::GateRun;
 use super::inbox::Order;
 use super::state::State;
 use crate::repo::change::{
@@ -48,17 +48,15 @@ pub fn open<'a>(
         .iter()
         .filter(|text| Order::read(text).is_none())
         .map(|text| (format!("added {}", &digest(&[text])[..12]), OpenRequest::Added(text)));
-    let threads = pull
-        .threads
-        .iter()
-        .filter(|thread| !thread.is_resolved)
-        .map(|thread| (thread_key(thread, theirs(pull, thread)), OpenRequest::Thread(thread)));
+    let threads = pull.threads.iter().filter(|thread| !thread.is_resolved).map(|thread| {
+        (thread_key(thread, their_comments(pull, thread)), OpenRequest::Thread(thread))
+    });
     let key = |review: &Review| {
         format!("review {} {:.12}", review.id, digest(&[&Marker::strip(&review.body)]))
     };
     // Our own push leaves Copilot's review behind, but settles none of its findings.
     let left_behind = pull.reviews.iter().filter(|review| {
-        is_copilot(&review.author) && stands(review) && state.has_unfinished(&key(review))
+        is_copilot(&review.author) && is_submitted(review) && state.has_unfinished(&key(review))
     });
     let bodies =
         bodies(pull).chain(left_behind).map(|review| (key(review), OpenRequest::Body(review)));
@@ -83,7 +81,10 @@ pub fn thread_key<'a>(thread: &Thread, comments: impl Iterator<Item = &'a Commen
 }
 
 /// A thread's comments, but for the replies that we posted.
-pub fn theirs<'a>(pull: &'a PullRequest, thread: &'a Thread) -> impl Iterator<Item = &'a Comment> {
+pub fn their_comments<'a>(
+    pull: &'a PullRequest,
+    thread: &'a Thread,
+) -> impl Iterator<Item = &'a Comment> {
     let replies = thread
         .replies
         .iter()
@@ -94,18 +95,18 @@ pub fn theirs<'a>(pull: &'a PullRequest, thread: &'a Thread) -> impl Iterator<It
 /// Copilot's completed reviews of the head.
 pub fn copilot_reviews(pull: &PullRequest) -> impl Iterator<Item = &Review> {
     let of_head = pull.reviews.iter().filter(|review| review.commit.as_ref() == Some(&pull.head));
-    of_head.filter(|review| is_copilot(&review.author) && stands(review))
+    of_head.filter(|review| is_copilot(&review.author) && is_submitted(review))
 }
 
 pub fn is_copilot(author: &Option<Account>) -> bool {
     author.as_ref().is_some_and(Account::is_copilot)
 }
 
-fn stands(review: &Review) -> bool {
+fn is_submitted(review: &Review) -> bool {
     !matches!(review.state, ReviewState::Pending | ReviewState::Dismissed)
 }
 
-/// The review bodies that may hold findings. A person's approval settles what they said before it.
+/// The review bodies that may hold findings. Those from before their author's approval are left out.
 fn bodies(pull: &PullRequest) -> impl Iterator<Item = &Review> {
     let is_superseded =
         |review: &Review| approvals(pull, &review.author).any(|later| later.id > review.id);
@@ -113,7 +114,8 @@ fn bodies(pull: &PullRequest) -> impl Iterator<Item = &Review> {
         Some(_) => review.body.contains("## General Findings"),
         None => !review.body.trim().is_empty(),
     };
-    let others = pull.reviews.iter().filter(|review| !is_copilot(&review.author) && stands(review));
+    let others =
+        pull.reviews.iter().filter(|review| !is_copilot(&review.author) && is_submitted(review));
     let copilots = copilot_reviews(pull)
         .filter(|review| !is_refusal(&review.body) && !is_only_a_count(&review.body));
     others.filter(move |review| has_words(review) && !is_superseded(review)).chain(copilots)

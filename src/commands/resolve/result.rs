@@ -1,40 +1,86 @@
-//! The result of `resolve`.
+//! The result of `resolve`. Its doc comments are published in docs/schema/resolution.json.
 
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::report::Usage;
+use crate::report::render::json;
 use crate::support::redact::Redacted;
 
-#[derive(Clone, Debug)]
+/// The result of `peerage resolve`, for the pull request that it stopped at. Later releases may add fields.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(title = "peerage resolution")]
 pub struct Resolution {
+    #[schemars(extend("const" = 1))]
+    pub version: u8,
+    #[serde(skip)]
     pub pull: String,
-    pub url: String,
     pub status: Readiness,
     /// Why it is not ready, and what to do.
     pub reason: Option<Redacted>,
-    /// The branch's tip and the base's, as they were last fetched.
+    pub url: String,
+    /// The full id of the branch's tip, as last fetched.
     pub head: String,
+    /// The full id of the base's tip, as last fetched.
     pub base: String,
-    /// When that was, in RFC 3339.
+    /// When they were fetched, in RFC 3339.
     pub observed: String,
+    /// How many heads we have pushed.
     pub cycles: usize,
-    pub items: Vec<Settled>,
-    /// Each gate, and whether it passed on our tip. `None` if it has not run there.
-    pub gates: Vec<(Redacted, Option<bool>)>,
+    pub items: Vec<ItemResult>,
+    pub gates: Vec<GateResult>,
     /// The head's checks at the last look.
-    pub checks: Vec<(Redacted, CheckStatus)>,
-    /// Copilot's review of the head. `None` if none is wanted, or there was no look.
+    pub checks: Vec<CheckResult>,
+    /// Copilot's review of the head. Null if none is wanted, or the run ended before its first look.
     pub review: Option<ReviewStatus>,
     pub advisories: Vec<Advisory>,
-    /// What became of the user's checkout, of unpushed work, and the like.
     pub notes: Vec<Redacted>,
-    /// The pull requests that come after this one.
+    /// The pull requests that come after this one, as they were named.
     pub queued: Vec<String>,
+    /// The tasks that the host has yet to answer.
+    #[serde(rename = "tasks", serialize_with = "tasks")]
+    #[schemars(with = "Vec<json::Task<'static>>")]
     pub due: Vec<(PathBuf, Option<Redacted>)>,
+    #[serde(serialize_with = "usage")]
+    #[schemars(with = "json::Usage")]
     pub usage: Usage,
+}
+
+fn tasks<S: Serializer>(due: &[(PathBuf, Option<Redacted>)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(due.iter().map(json::Task::from))
+}
+
+fn usage<S: Serializer>(usage: &Usage, to: S) -> Result<S::Ok, S::Error> {
+    json::Usage::from(*usage).serialize(to)
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Item")]
+pub struct ItemResult {
+    /// What `--waive` and `--add ID=TEXT` take.
+    pub id: String,
+    pub title: Redacted,
+    pub url: Option<String>,
+    pub outcome: ItemOutcome,
+    pub detail: Redacted,
+    pub commit: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Gate")]
+pub struct GateResult {
+    pub command: Redacted,
+    /// Null if it has not run on our tip.
+    pub passed: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Check")]
+pub struct CheckResult {
+    pub name: Redacted,
+    pub status: CheckStatus,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -74,20 +120,10 @@ pub enum ReviewStatus {
     Refused,
 }
 
-/// One request, and what became of it.
-#[derive(Clone, Debug)]
-pub struct Settled {
-    pub id: String,
-    pub title: Redacted,
-    pub url: Option<String>,
-    pub outcome: Settlement,
-    pub detail: Redacted,
-    pub commit: Option<String>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Settlement {
+#[schemars(rename = "Settlement")]
+pub enum ItemOutcome {
     ToFix,
     ToAnswer,
     ToDefer,

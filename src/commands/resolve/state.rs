@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::fix::{GateRun, Task};
+use super::fix::Task;
+use super::gate::GateRun;
 use super::result::Advisory;
-use super::step::{self, Policy, Snapshot, Wait};
+use super::snapshot::Snapshot;
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
 use crate::support::state::{Collection, Record};
+
+/// How many pushes a pull request gets before a person must step in.
+pub const MAX_CYCLES: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -24,20 +28,22 @@ pub struct State {
     /// Every tip that the remote branch has had. A checkout at one of them holds nothing unpushed.
     pub known: Vec<Oid>,
     /// How many of `pushed` no longer count toward the cap.
-    pub forgiven: usize,
+    #[serde(rename = "forgiven")]
+    pub uncounted_pushes: usize,
     /// How often the head or the base has moved under our work.
     #[serde(rename = "upsets")]
     pub branch_moves: usize,
     /// The keys of the requests that have become items.
     pub triaged: BTreeSet<String>,
     /// Those of them that are to be triaged again.
-    pub forgotten: BTreeSet<String>,
+    #[serde(rename = "forgotten")]
+    pub to_retriage: BTreeSet<String>,
     pub items: Vec<Item>,
     pub gated: Option<(Oid, Vec<GateRun>)>,
     /// The base that `gated` was measured against.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gated_base: Option<Oid>,
-    /// A digest of the gates' terms, under which alone `gated` holds.
+    /// A digest of the gates' commands and limits. `gated` is valid only for these.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate_terms: Option<String>,
     /// The waits for `start`. They last across runs, so a rerun gets no new deadline.
@@ -125,6 +131,15 @@ pub enum Done {
     Waived,
 }
 
+/// What the loop can wait for. Each is about the commit `State::start`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wait {
+    Head,
+    Checks,
+    Review,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Waited {
     /// In milliseconds since 1970.
@@ -185,10 +200,10 @@ impl State {
             pushing: None,
             pushed: Vec::new(),
             known: vec![head],
-            forgiven: 0,
+            uncounted_pushes: 0,
             branch_moves: 0,
             triaged: BTreeSet::new(),
-            forgotten: BTreeSet::new(),
+            to_retriage: BTreeSet::new(),
             items: Vec::new(),
             gated: None,
             gated_base: None,
@@ -217,12 +232,12 @@ impl State {
         self.waits.clear();
         self.gated.take_if(|(_, runs)| runs.iter().any(|run| !run.passed));
         self.asked.iter_mut().for_each(|asked| asked.by = Asker::Unsure);
-        self.forget(Item::is_blocked);
+        self.retriage(Item::is_blocked);
         // A review's body that gave no item may have had no model to read it.
         self.triaged.retain(|key| self.items.iter().any(|item| item.request == *key));
     }
 
-    /// What passed under other gates, or other limits, shows nothing.
+    /// Discards results that were got with other gates or other limits.
     pub fn note_gate_terms(&mut self, terms: String) {
         if self.gate_terms.as_ref() != Some(&terms) {
             (self.gated, self.gate_terms) = (None, Some(terms));
@@ -246,14 +261,14 @@ impl State {
     pub fn has_unfinished(&self, request: &str) -> bool {
         let is_unfinished =
             |item: &Item| item.request == request && !matches!(item.stage, Stage::Done(_));
-        self.forgotten.contains(request) || self.items.iter().any(is_unfinished)
+        self.to_retriage.contains(request) || self.items.iter().any(is_unfinished)
     }
 
     /// Has the requests of these items triaged again.
-    pub fn forget(&mut self, is_void: impl Fn(&Item) -> bool) {
-        for item in self.items.extract_if(.., |item| is_void(item)) {
+    pub fn retriage(&mut self, is_stale: impl Fn(&Item) -> bool) {
+        for item in self.items.extract_if(.., |item| is_stale(item)) {
             self.triaged.remove(&item.request);
-            self.forgotten.insert(item.request);
+            self.to_retriage.insert(item.request);
         }
     }
 
@@ -263,7 +278,11 @@ impl State {
 
     /// The cycles that count toward the cap.
     pub fn cycles(&self) -> usize {
-        self.pushed.len().saturating_sub(self.forgiven)
+        self.pushed.len().saturating_sub(self.uncounted_pushes)
+    }
+
+    pub fn is_at_cap(&self) -> bool {
+        self.cycles() >= MAX_CYCLES
     }
 
     pub fn is_our_push(&self) -> bool {
@@ -272,7 +291,7 @@ impl State {
 
     pub fn note_triage(&mut self, request: &str, items: Vec<Item>) {
         self.triaged.insert(request.to_owned());
-        self.forgotten.remove(request);
+        self.to_retriage.remove(request);
         for item in items {
             match self.items.iter_mut().find(|earlier| earlier.id == item.id) {
                 Some(earlier) => earlier.request = item.request,
@@ -294,10 +313,10 @@ impl State {
     }
 
     /// Someone else has moved the branch to `branch`, and `tip` is our unpushed work on top of it.
-    pub fn note_adoption(&mut self, branch: Oid, tip: Oid, cap: usize) {
-        if self.cycles() >= cap {
+    pub fn note_adoption(&mut self, branch: Oid, tip: Oid) {
+        if self.is_at_cap() {
             // A person has stepped in, as the cap asked.
-            self.forgiven = self.pushed.len();
+            self.uncounted_pushes = self.pushed.len();
         }
         self.pushing = None;
         self.conflicts.retain(|conflict| conflict.is_pushed);
@@ -311,19 +330,7 @@ impl State {
     }
 
     pub fn note_wait(&mut self, wait: Wait, snapshot: &Snapshot) {
-        self.waits.entry(wait).or_insert(Waited { since: snapshot.now, polls: 0 }).polls += 1;
-    }
-
-    pub fn note_checks(&mut self, snapshot: &Snapshot, policy: Policy) {
-        if snapshot.head != self.start {
-            return;
-        }
-        self.seen_checks.extend(snapshot.checks.iter().map(|(name, _)| name.clone()));
-        if step::unsettled_checks(self, snapshot, policy).is_none() {
-            // A check that starts after this gets a wait of its own.
-            self.waits.remove(&Wait::Checks);
-            self.has_been_green = true;
-        }
+        self.waits.entry(wait).or_insert(Waited { since: snapshot.time, polls: 0 }).polls += 1;
     }
 
     /// The commits of the branch as it was that only we have, by their items' ids.

@@ -1,57 +1,18 @@
 //! The loop's one decision: from a complete snapshot and the saved state to the next step. Pure.
 
-use serde::{Deserialize, Serialize};
-
-use super::state::{Asker, Item, Stage, State, Waited};
+use super::snapshot::{CopilotReview, Snapshot};
+use super::state::{Asker, Item, Stage, State, Wait, Waited};
 use crate::repo::change::{CheckState, PullState};
-use crate::repo::git::Oid;
 
-pub const MAX_CYCLES: usize = 20;
 /// From this cycle on, a fix is told to consider a small refactoring.
 pub const REFACTOR_CYCLE: usize = 3;
 /// How often the head or the base may move under our work in one run.
-const MAX_UPSETS: usize = 40;
+const MAX_BRANCH_MOVES: usize = 40;
 /// How many polls checks get to register, unless the timeout comes first.
 const GRACE_POLLS: u32 = 6;
 
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    /// In milliseconds since 1970.
-    pub now: u64,
-    pub state: PullState,
-    /// The head as the API has it, which lags behind a push. The checks and reviews are of this.
-    pub head: Oid,
-    /// The tip of the branch as git has it.
-    pub branch: Oid,
-    pub base: Oid,
-    /// Whether git has just been asked for `branch` and `base`. An idle poll trusts the API.
-    pub is_fetched: bool,
-    /// Whether `branch` contains the commit that we were pushing.
-    pub holds_our_push: bool,
-    /// Whether our tip lacks `base`.
-    pub is_behind: bool,
-    /// The items whose commits our tip has.
-    pub commits: Vec<(String, Oid)>,
-    /// The keys of all that is open: threads, reviews' bodies, failures, and the user's own work.
-    pub requests: Vec<String>,
-    pub checks: Vec<(String, CheckState)>,
-    pub required_checks: Vec<String>,
-    pub has_conflict: bool,
-    /// Whether the body's section is about our tip, or there is nothing to put in one.
-    pub has_evidence: bool,
-    pub is_copilot_requested: bool,
-    pub copilot_reviews: Vec<CopilotReview>,
-}
-
 #[derive(Clone, Copy, Debug)]
-pub struct CopilotReview {
-    pub id: u64,
-    /// It says only that it could not review.
-    pub is_refusal: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Policy {
+pub struct WaitPolicy {
     pub wants_copilot: bool,
     /// For each wait, in milliseconds.
     pub timeout: u64,
@@ -77,18 +38,9 @@ pub enum Step {
     RequestReview,
     NotePendingReview,
     Wait(Wait),
-    /// All is well by the API's word. Ask git.
+    /// The API shows it ready, which git must confirm.
     Fetch,
     End(End),
-}
-
-/// Each is a predicate on `State::start`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Wait {
-    Head,
-    Checks,
-    Review,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,77 +60,79 @@ pub enum Blocker {
     ChecksFail,
     ChecksAwaitApproval,
     CopilotRefused,
-    NeverStill,
+    KeepsChanging,
 }
 
-pub fn next(state: &State, now: &Snapshot, policy: Policy) -> Step {
-    match now.state {
+pub fn next(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Step {
+    match snapshot.state {
         PullState::Merged => return Step::End(End::Merged),
         PullState::Closed => return Step::End(End::Closed),
         PullState::Open => {}
     }
-    let is_blocked = state.items.iter().any(|item| is_blocking(item, now));
+    let is_blocked = state.items.iter().any(|item| is_blocking(item, snapshot));
     let blocked = is_blocked.then_some(Step::End(End::Blocked(Blocker::Items)));
 
-    reconcile(state, now)
-        .or_else(|| work(state, now))
-        .or_else(|| publish(state, now))
-        .or_else(|| (now.head != state.start).then(|| wait(Wait::Head, state, now, policy)))
-        .or_else(|| (!now.has_evidence).then_some(Step::RecordEvidence))
-        // With nothing of ours to see through, waiting would only put off the same answer.
+    reconcile(state, snapshot)
+        .or_else(|| work(state, snapshot))
+        .or_else(|| publish(state, snapshot))
+        .or_else(|| {
+            (snapshot.head != state.start).then(|| wait(Wait::Head, state, snapshot, policy))
+        })
+        .or_else(|| (!snapshot.has_evidence).then_some(Step::RecordEvidence))
+        // Waiting cannot unblock it, so wait only if work of ours is under way.
         .or_else(|| {
             let is_under_way = state.is_our_push()
                 || state.is_review_demanded
-                || awaiting_green(state, now).is_some();
+                || awaiting_green(state, snapshot).is_some();
             blocked.clone().filter(|_| !is_under_way)
         })
-        .or_else(|| unsettled_checks(state, now, policy))
-        .or_else(|| awaiting_green(state, now).map(Step::Answer))
-        .or_else(|| unfinished_review(state, now, policy).filter(|_| policy.wants_copilot))
+        .or_else(|| step_for_checks(state, snapshot, policy))
+        .or_else(|| awaiting_green(state, snapshot).map(Step::Answer))
+        .or_else(|| step_for_review(state, snapshot, policy).filter(|_| policy.wants_copilot))
         .or(blocked)
-        .unwrap_or(if now.is_fetched { Step::End(End::Ready) } else { Step::Fetch })
+        .unwrap_or(if snapshot.is_fetched { Step::End(End::Ready) } else { Step::Fetch })
 }
 
-fn wait(wait: Wait, state: &State, now: &Snapshot, policy: Policy) -> Step {
+fn wait(wait: Wait, state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Step {
     match state.waits.get(&wait) {
-        Some(waited) if is_overdue(waited, now, policy) => Step::End(End::Timeout(wait)),
+        Some(waited) if is_overdue(waited, snapshot, policy) => Step::End(End::Timeout(wait)),
         _ => Step::Wait(wait),
     }
 }
 
-fn is_overdue(waited: &Waited, now: &Snapshot, policy: Policy) -> bool {
-    now.now.saturating_sub(waited.since) >= policy.timeout
+fn is_overdue(waited: &Waited, snapshot: &Snapshot, policy: WaitPolicy) -> bool {
+    snapshot.time.saturating_sub(waited.since) >= policy.timeout
 }
 
-fn is_blocking(item: &Item, now: &Snapshot) -> bool {
-    item.needs_a_person() && now.requests.contains(&item.request)
+fn is_blocking(item: &Item, snapshot: &Snapshot) -> bool {
+    item.needs_a_person() && snapshot.requests.contains(&item.request)
 }
 
 /// Brings the state in line with the branch.
-fn reconcile(state: &State, now: &Snapshot) -> Option<Step> {
-    if state.pushing.is_some() && now.holds_our_push {
+fn reconcile(state: &State, snapshot: &Snapshot) -> Option<Step> {
+    if state.pushing.is_some() && snapshot.holds_our_push {
         return Some(Step::NotePush);
-    } else if state.branch_moves >= MAX_UPSETS {
-        return Some(Step::End(End::Blocked(Blocker::NeverStill)));
-    } else if now.branch != state.start {
+    } else if state.branch_moves >= MAX_BRANCH_MOVES {
+        return Some(Step::End(End::Blocked(Blocker::KeepsChanging)));
+    } else if snapshot.branch != state.start {
         return Some(Step::Adopt);
     }
     let is_gone = |item: &Item| {
-        matches!(item.stage, Stage::Committed { .. })
-            && now.commits.iter().all(|(id, _)| *id != item.id)
+        matches!(item.stage, Stage::Committed { .. }) && snapshot.commit_for(&item.id).is_none()
     };
     state.items.iter().position(is_gone).map(Step::NoteRemoval)
 }
 
 /// Drains the queue, so that one push carries all that is known.
-fn work(state: &State, now: &Snapshot) -> Option<Step> {
+fn work(state: &State, snapshot: &Snapshot) -> Option<Step> {
     let new: Vec<_> =
-        now.requests.iter().filter(|key| !state.triaged.contains(*key)).cloned().collect();
+        snapshot.requests.iter().filter(|key| !state.triaged.contains(*key)).cloned().collect();
     if !new.is_empty() {
         return Some(Step::Triage(new));
     }
-    let open =
-        || state.items.iter().enumerate().filter(|(_, item)| now.requests.contains(&item.request));
+    let open = || {
+        state.items.iter().enumerate().filter(|(_, item)| snapshot.requests.contains(&item.request))
+    };
     let talk = open().find_map(|(index, item)| match item.stage {
         Stage::Deferring(_) => Some(Step::Defer(index)),
         Stage::Explaining(_) => Some(Step::Answer(index)),
@@ -188,10 +142,10 @@ fn work(state: &State, now: &Snapshot) -> Option<Step> {
     talk.or(queued.map(|(index, _)| within_cap(state, Step::Fix(index))))
 }
 
-fn publish(state: &State, now: &Snapshot) -> Option<Step> {
-    let is_on_this_base = state.gated_base.as_ref().is_none_or(|base| *base == now.base);
+fn publish(state: &State, snapshot: &Snapshot) -> Option<Step> {
+    let is_on_this_base = state.gated_base.as_ref().is_none_or(|base| *base == snapshot.base);
     match state.gate_runs().filter(|_| is_on_this_base) {
-        _ if now.is_behind => Some(within_cap(state, Step::Rebase)),
+        _ if snapshot.is_behind => Some(within_cap(state, Step::Rebase)),
         None => Some(Step::Gate),
         Some(runs) if runs.iter().any(|run| !run.passed) => {
             Some(Step::End(End::Blocked(Blocker::Gates)))
@@ -201,65 +155,82 @@ fn publish(state: &State, now: &Snapshot) -> Option<Step> {
 }
 
 fn within_cap(state: &State, step: Step) -> Step {
-    if state.cycles() >= MAX_CYCLES { Step::End(End::CycleCap) } else { step }
+    if state.is_at_cap() { Step::End(End::CycleCap) } else { step }
+}
+
+/// Records the checks of a snapshot, before [`next`] is asked about it.
+pub fn note_checks(state: &mut State, snapshot: &Snapshot, policy: WaitPolicy) {
+    if snapshot.head != state.start {
+        return;
+    }
+    state.seen_checks.extend(snapshot.checks.iter().map(|(name, _)| name.clone()));
+    if step_for_checks(state, snapshot, policy).is_none() {
+        // A check that starts after this gets a wait of its own.
+        state.waits.remove(&Wait::Checks);
+        state.has_been_green = true;
+    }
 }
 
 /// `None` once the checks are green.
-pub fn unsettled_checks(state: &State, now: &Snapshot, policy: Policy) -> Option<Step> {
-    let any = |wanted| now.checks.iter().any(|(_, check)| *check == wanted);
-    let has_reported = |name: &String| now.checks.iter().any(|(reported, _)| reported == name);
+fn step_for_checks(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Option<Step> {
+    let any = |wanted| snapshot.checks.iter().any(|(_, check)| *check == wanted);
+    let has_reported = |name: &String| snapshot.checks.iter().any(|(reported, _)| reported == name);
     // After a push, a quick check can pass before a slow one has even appeared.
     let is_new = state.known.len() > 1;
     let have_registered = match state.expected_checks.is_empty() {
-        true => !now.checks.is_empty() && !is_new,
+        true => !snapshot.checks.is_empty() && !is_new,
         false => state.expected_checks.iter().all(has_reported),
     };
-    let is_long_enough = |it: &Waited| it.polls >= GRACE_POLLS || is_overdue(it, now, policy);
+    let is_long_enough = |it: &Waited| it.polls >= GRACE_POLLS || is_overdue(it, snapshot, policy);
     let has_had_grace =
         state.has_been_green || state.waits.get(&Wait::Checks).is_some_and(is_long_enough);
     // No workflow starts on a conflicted pull request, so there silence is no pass.
-    let is_silence_doubtful = now.has_conflict || !now.required_checks.iter().all(has_reported);
+    let is_silence_doubtful =
+        snapshot.has_conflict || !snapshot.required_checks.iter().all(has_reported);
 
     if any(CheckState::Failed) {
         Some(Step::End(End::Blocked(Blocker::ChecksFail)))
     } else if any(CheckState::Pending) {
-        Some(wait(Wait::Checks, state, now, policy))
+        Some(wait(Wait::Checks, state, snapshot, policy))
     } else if any(CheckState::Awaiting) {
         Some(Step::End(End::Blocked(Blocker::ChecksAwaitApproval)))
     } else {
         (is_silence_doubtful || !have_registered && !has_had_grace)
-            .then(|| wait(Wait::Checks, state, now, policy))
+            .then(|| wait(Wait::Checks, state, snapshot, policy))
     }
 }
 
-fn awaiting_green(state: &State, now: &Snapshot) -> Option<usize> {
+fn awaiting_green(state: &State, snapshot: &Snapshot) -> Option<usize> {
     state.items.iter().position(|item| match item.stage {
         Stage::Committed { .. } => true,
-        Stage::Handled(_) => now.requests.contains(&item.request),
+        Stage::Handled(_) => snapshot.requests.contains(&item.request),
         _ => false,
     })
 }
 
 /// Copilot's reviews of the head, but for those from before it was last asked.
-pub fn answers<'a>(state: &'a State, now: &'a Snapshot) -> impl Iterator<Item = &'a CopilotReview> {
+pub fn answers<'a>(
+    state: &'a State,
+    snapshot: &'a Snapshot,
+) -> impl Iterator<Item = &'a CopilotReview> {
     let baseline = state.asked.as_ref().map_or(&[][..], |asked| &asked.baseline);
-    now.copilot_reviews.iter().filter(|review| !baseline.contains(&review.id))
+    snapshot.copilot_reviews.iter().filter(|review| !baseline.contains(&review.id))
 }
 
 /// `None` once Copilot has reviewed the head. After a push of ours, only a request counts.
-fn unfinished_review(state: &State, now: &Snapshot, policy: Policy) -> Option<Step> {
-    let answers = || answers(state, now);
+fn step_for_review(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Option<Step> {
+    let answers = || answers(state, snapshot);
     let must_ask = state.is_review_demanded || state.is_our_push() && state.asked.is_none();
     if !must_ask && answers().any(|review| !review.is_refusal) {
         return None;
     }
     let asker = state.asked.as_ref().filter(|_| !must_ask).map(|asked| asked.by);
-    Some(match (asker, now.is_copilot_requested) {
+    Some(match (asker, snapshot.is_copilot_requested) {
         (Some(Asker::Us), _) if answers().next().is_some() => {
             Step::End(End::Blocked(Blocker::CopilotRefused))
         }
         (Some(Asker::Us), _) | (Some(Asker::Unsure), true) => {
-            wait(Wait::Review, state, now, policy)
+            wait(Wait::Review, state, snapshot, policy)
         }
         (None, true) => Step::NotePendingReview,
         // A pending request may have been for an earlier head.

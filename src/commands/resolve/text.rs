@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::result::{Advisory, CheckStatus, Readiness, Resolution, Settled};
+use super::result::{Advisory, CheckStatus, GateResult, ItemResult, Readiness, Resolution};
 use crate::repo::git::Oid;
 use crate::report::name_of;
 use crate::report::render::inert::{self, code_span};
@@ -62,15 +62,15 @@ pub fn report(resolution: &Resolution, text: fn(&str) -> String) -> String {
     let list = |title: &str, lines: Vec<String>| {
         (!lines.is_empty()).then(|| format!("{title}:\n- {}", lines.join("\n- ")))
     };
-    let gate = |(command, passed): &(Redacted, Option<bool>)| {
+    let gate = |GateResult { command, passed }: &GateResult| {
         let result = passed.map_or("not run", |passed| if passed { "passed" } else { "FAILED" });
         format!("{}: {result}", code_span(command))
     };
     let advisory = |it: &Advisory| format!("{} ({})", text(&it.text), one_line(&it.url));
     let (passed, others): (Vec<_>, Vec<_>) =
-        resolution.checks.iter().partition(|(_, status)| *status == CheckStatus::Passed);
+        resolution.checks.iter().partition(|it| it.status == CheckStatus::Passed);
     let checks =
-        others.iter().map(|(name, status)| format!("{}: {}", code_span(name), name_of(status)));
+        others.iter().map(|it| format!("{}: {}", code_span(&it.name), name_of(&it.status)));
     let checks = checks.chain((!passed.is_empty()).then(|| format!("{} passed", passed.len())));
     let verdict = match (status, &resolution.reason) {
         (Readiness::Ready, _) => "Ready for you to merge.".to_owned(),
@@ -103,7 +103,7 @@ pub fn plain(text: &str) -> String {
     text.trim().replace('\n', "\n    ")
 }
 
-fn item(it: &Settled, text: fn(&str) -> String) -> String {
+fn item(it: &ItemResult, text: fn(&str) -> String) -> String {
     let commit = it.commit.as_ref().map(|commit| format!(" in {commit:.9}")).unwrap_or_default();
     let more = [Some(text(&it.detail)), it.url.as_deref().map(one_line)].into_iter().flatten();
     let more = more.filter(|line| !line.is_empty()).map(|line| format!("\n  {line}")).join("");

@@ -1,24 +1,18 @@
-//! Turns open requests into items: fix, explain, already handled, defer or blocked.
+//! Turns open requests into items: `points` reads what was asked, and `decide` says what to do about it.
+
+mod decide;
+mod points;
 
 use itertools::Itertools;
 
-use super::fix::{StepError, Task};
-use super::point::{Authority, Point};
-use super::requests::OpenRequest;
-use super::result::Advisory;
+use super::error::StepError;
+use super::fix::Task;
 use super::state::{Item, Stage, State};
-use crate::feedback::{
-    Assessment, Assessor, Confidence, Evidence, Intent, Source, Verdict, Weighed,
-};
-use crate::finding::Wording;
+use crate::feedback::{AssessmentMode, Assessor, Remark, Speaker};
 use crate::forge::Reader;
-use crate::repo::change::{Account, Change, PullRequest, Side, Thread};
+use crate::repo::change::{Account, Change, PullRequest, Thread};
 use crate::repo::code::Code;
-use crate::report::name_of;
 use crate::support::redact::Redacted;
-
-/// How often one thread, or one piece of advice, may come back before it is going in circles.
-const MAX_ROUNDS: usize = 2;
 
 pub struct Triage<'a> {
     pub pull: &'a PullRequest,
@@ -35,143 +29,63 @@ pub struct Triage<'a> {
     pub can_write: &'a dyn Fn(&Account) -> Result<bool, StepError>,
 }
 
-impl<'a> Triage<'a> {
-    pub fn items(
-        &self,
-        requests: &[(String, OpenRequest<'a>)],
-    ) -> Result<(Vec<Item>, Vec<Advisory>), StepError> {
-        let mut advisories = Vec::new();
-        // Every question is put before the first that waits ends the step, so the host gets them all at once.
-        let points =
-            requests.iter().map(|(key, request)| self.points(key, *request, &mut advisories));
-        let (points, halts): (Vec<_>, Vec<_>) = points.partition_result();
-        let mut points = points.into_iter().flatten().collect_vec();
-        for point in points.iter_mut().filter(|point| point.settled.is_none()) {
-            point.settled = self.circles(point).or_else(|| self.unweighed(point));
-        }
-        if let Some(assessor) = &self.assessor {
-            let open = points.iter().filter(|point| point.settled.is_none()).collect_vec();
-            let remarks = open.iter().map(|point| point.remark()).collect_vec();
-            let weighed = assessor.weigh(&remarks);
-            let stages: Vec<_> = open
-                .iter()
-                .zip(weighed)
-                .map(|(point, weighed)| self.stage(point, weighed))
-                .try_collect()?;
-            let open = points.iter_mut().filter(|point| point.settled.is_none());
-            open.zip(stages).for_each(|(point, stage)| point.settled = Some(stage));
-        }
-        if let Some(halt) = halts.into_iter().next() {
-            return Err(halt);
-        }
-        let item = |point: Point| Some(Item { stage: point.settled?, ..point.item });
-        let items = points.into_iter().filter_map(item).collect_vec();
-        let is_deferred_defect =
-            |item: &&Item| matches!(&item.stage, Stage::Deferring(task) if task.is_defect);
-        let warning =
-            |item: &Item| item.advisory("A defect that is older than this change stays in it");
-        advisories.extend(items.iter().filter(is_deferred_defect).filter_map(warning));
-        Ok((items, advisories))
-    }
+/// How far the author of a point is trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Authority {
+    /// The user, the pull request's author, or someone with write access.
+    Trusted,
+    Copilot,
+    Stranger,
+}
 
-    pub(super) fn can_edit(&self) -> bool {
+/// Something that was said, on its way to being an item.
+struct Point<'a> {
+    item: Item,
+    authority: Authority,
+    thread: Option<&'a Thread>,
+    said: Vec<(Speaker, String)>,
+    /// Whether the user added it, so that it is a demand whatever its wording.
+    is_added: bool,
+    /// The change that the user ordered for it, once it had been blocked.
+    order: Option<&'a str>,
+    /// The last trusted comment in a thread that someone else opened. It may agree or refuse.
+    trusted_reply: Option<String>,
+    /// `None` until it is decided, which may take a model.
+    stage: Option<Stage>,
+}
+
+impl Triage<'_> {
+    fn can_edit(&self) -> bool {
         self.assessor.is_some() || self.has_agent
     }
+}
 
-    fn circles(&self, point: &Point) -> Option<Stage> {
-        let (new, wording) = (&point.item, Wording::of(&point.item.title));
-        let is_again = |old: &&Item| {
-            let is_same_advice = new.is_advice
-                && old.is_advice
-                && old.path == new.path
-                && wording.is_like(&Wording::of(&old.title));
-            is_same_advice || new.thread.is_some() && old.thread == new.thread
-        };
-        let dealt_with = self.state.items.iter().filter(|old| matches!(old.stage, Stage::Done(_)));
-        (point.voice != Authority::Trusted && dealt_with.filter(is_again).count() >= MAX_ROUNDS)
-            .then(|| Stage::Blocked("this advice goes in circles: it has been dealt with twice and is back; settle it by hand".into()))
-    }
-
-    /// What becomes of a point when there is no model to weigh it.
-    fn unweighed(&self, point: &Point) -> Option<Stage> {
-        self.assessor.is_none().then(|| match point.voice {
-            Authority::Trusted if self.has_agent => Stage::Queued(point.task()),
-            _ => Stage::Blocked(
-                "no model was named to weigh it; name one with --model, or deal with it by hand"
-                    .into(),
-            ),
-        })
-    }
-
-    fn stage(&self, point: &Point, weighed: Weighed) -> Result<Stage, StepError> {
-        match weighed {
-            Weighed::Sound(verdict) => Ok(self.judged(point, *verdict)),
-            Weighed::Unanswered(unanswered) => Err(unanswered.into()),
-            Weighed::Unsound(faults) => {
-                let checks = faults.iter().map(|(check, _)| name_of(check)).unique().join(", ");
-                let why = format!(
-                    "the model's assessment failed verification ({checks}); deal with it by hand"
-                );
-                Ok(Stage::Blocked(why.into()))
-            }
+impl Point<'_> {
+    fn remark(&self) -> Remark<'_> {
+        let decision = self.order.or(self.trusted_reply.as_deref());
+        let is_advice = self.authority != Authority::Trusted && decision.is_none();
+        Remark {
+            id: &self.item.id,
+            thread: self.thread,
+            said: self.said.clone(),
+            decision,
+            occasion: if is_advice { AssessmentMode::Advice } else { AssessmentMode::Open },
         }
     }
 
-    /// A trusted person's demand is met or reported. Anything else is input, to be taken on its merits.
-    fn judged(&self, point: &Point, Verdict { assessment, reply, .. }: Verdict) -> Stage {
-        let is_ordered = point.order.is_some();
-        let is_required = point.voice == Authority::Trusted
-            && (is_ordered || point.is_added || assessment.is_demand);
-        let task = Task {
-            plan: (assessment.intent == Intent::Implement).then(|| assessment.action.clone()),
-            is_defect: assessment.is_defect,
-            ..point.task()
-        };
-        let blocked = |why: String| {
-            Stage::Blocked(format!("{why} order a change with --add {}=TEXT", point.item.id).into())
-        };
-        match assessment.intent {
-            _ if assessment.is_handled && !reply.is_empty() => Stage::Handled(reply),
-            Intent::AskUser => {
-                let question = assessment.question.unwrap_or_default();
-                blocked(format!("it needs your decision: {question} Answer in the thread, or"))
-            }
-            Intent::PushBack if is_required && !is_ordered => blocked(format!(
-                "it is required, but looks wrong: {} Settle it with whoever asked, or",
-                assessment.rationale
-            )),
-            _ if is_required => Stage::Queued(task),
-            Intent::Clarify | Intent::PushBack => Stage::Explaining(reply),
-            Intent::Implement if point.voice == Authority::Stranger => blocked(format!(
-                "it looks valid, but comes from someone without write access: {} If you agree,",
-                assessment.action
-            )),
-            Intent::Implement if self.is_unrelated(point, &assessment) => Stage::Deferring(task),
-            Intent::Implement => Stage::Queued(task),
+    fn task(&self) -> Task {
+        let said = self.said.iter().enumerate().map(|(nth, (speaker, text))| match nth {
+            0 => text.clone(),
+            _ => format!("{} replied:\n{text}", speaker.name()),
+        });
+        let order = self.order.map(|order| format!("The author has settled it so:\n{order}"));
+        Task {
+            item: self.item.id.clone(),
+            source: self.item.url.clone(),
+            request: said.chain(order).join("\n\n").into(),
+            path: self.item.path.clone(),
+            line: self.thread.and_then(|thread| thread.line.or(thread.original_line)),
+            ..Task::default()
         }
-    }
-
-    /// Deferring tells the reviewer that this change is not to blame, which takes more than a guess.
-    fn is_unrelated(&self, point: &Point, assessment: &Assessment) -> bool {
-        let adds = |change: &Change, path: &str, line| {
-            change.file(path).and_then(|file| file.diff()).is_some_and(|diff| diff.is_added(line))
-        };
-        let is_on_the_change = |thread: &Thread| {
-            let mut lines =
-                thread.line.into_iter().flat_map(|last| thread.start_line.unwrap_or(last)..=last);
-            thread.is_outdated
-                || thread.side == Side::Old
-                || lines.any(|line| adds(self.at_head, &thread.path, line))
-        };
-        let cites_the_change = |evidence: &Evidence| match (&evidence.source, &self.assessor) {
-            (Source::Code { path, line, is_removed }, Some(assessor)) => {
-                *is_removed || adds(assessor.change, path, *line)
-            }
-            _ => false,
-        };
-        assessment.is_unrelated
-            && assessment.confidence == Confidence::High
-            && !point.thread.is_some_and(is_on_the_change)
-            && !assessment.evidence.iter().any(cites_the_change)
     }
 }

@@ -119,7 +119,7 @@ impl Respond<'_> {
 
     /// Posts a saved plan. It calls no model, and reads no code.
     pub fn approve(&self, digest: &str) -> Result<Response, Error> {
-        let saved = match Saved::load_if_whole(self.poster.store, digest) {
+        let saved = match Saved::load_unless_damaged(self.poster.store, digest) {
             Ok(saved) => saved.filter(|saved| saved.response.number == self.request.number),
             Err(error) => return Ok(unposted(self.blank(), &error.into())),
         };

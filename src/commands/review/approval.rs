@@ -96,7 +96,7 @@ pub fn approve(
     number: u64,
     poster: Poster,
 ) -> Result<(Saved, Vec<Posting>), Error> {
-    let saved = Saved::load_if_whole(poster.store, digest).map_err(publish::Error::from)?;
+    let saved = Saved::load_unless_damaged(poster.store, digest).map_err(publish::Error::from)?;
     let saved = saved.filter(|saved| saved.plan.pull.number == number);
     let saved = saved.ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
     // The command may be repeated whole, but an edit that was never previewed must not seem to be made.

@@ -38,7 +38,7 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     if guesses.is_empty() {
         return Err(NotRun::Skip("no added value looks like a credential"));
     }
-    guesses.sort_by_key(|secret| secret.hit.format.sort);
+    guesses.sort_by_key(|secret| secret.hit.format.kind);
     let (shown, rest) = guesses.split_at(guesses.len().min(MAX_LEADS));
     let rest = rest.iter().map(|secret| &secret.file.path).unique();
     let gate = context.gate();
@@ -64,7 +64,7 @@ mod tests {
 
     use super::*;
     use crate::checks::testing::Case;
-    use crate::support::redact::samples::{ALNUM, github_token, private_key, random};
+    use crate::support::redact::testing::{ALNUM, github_token, private_key, random};
 
     #[test]
     fn added_secrets_are_reported_in_every_kind_of_file() {

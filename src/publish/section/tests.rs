@@ -4,7 +4,7 @@ use testkit::github::{Fault, On};
 
 use super::*;
 use crate::forge::testing::Scene;
-use crate::support::redact::samples::github_token;
+use crate::support::redact::testing::github_token;
 
 fn keep(scene: &Scene, key: &str, text: &str) -> Result<(), Error> {
     keep_section(&*scene.author(), &scene.store(), 1, key, &text.into(), |_| true)

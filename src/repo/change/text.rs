@@ -142,7 +142,7 @@ mod tests {
 
     #[test]
     fn marks_are_found_by_line_and_are_equal_for_equal_values() {
-        let [one, two] = [1, 2].map(redact::samples::github_token);
+        let [one, two] = [1, 2].map(redact::testing::github_token);
         let text = Text::new(&format!(" é {one}\nnone\n{two} [REDACTED jwt] {one}\n"));
         let on = |line| text.marks_on(line).collect::<Vec<_>>();
         assert_eq!([0, 1, 2, 3, 4].map(|line| on(line).len()), [0, 1, 0, 2, 0]);
@@ -155,7 +155,7 @@ mod tests {
 
     #[test]
     fn a_hunk_from_the_middle_of_a_private_key_is_masked() {
-        let key = redact::samples::private_key("RSA PRIVATE KEY", 1);
+        let key = redact::testing::private_key("RSA PRIVATE KEY", 1);
         let hunk = Text::partial(&format!("\n{}\n", key[1]), Vec::from_iter(Some(2..3)));
         assert_eq!(hunk.redacted_line(2), Some("[REDACTED possible-secret]"));
     }

@@ -176,7 +176,7 @@ mod tests {
     use super::*;
     use crate::repo::prompt::Prompt;
     use crate::support::redact::Redacted;
-    use crate::support::redact::samples::github_token;
+    use crate::support::redact::testing::github_token;
 
     fn masked(seeds: &[u64]) -> PromptText {
         let redacted =

@@ -7,7 +7,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::Regex;
 
-use super::{judge, scan};
+use super::classify;
+use super::text::{compile, past_escape};
 
 /// Tools wrap base64 at 64 or 76 columns.
 const WRAPPED: Range<usize> = 60..81;
@@ -19,12 +20,12 @@ pub struct Block {
 }
 
 pub fn blocks(text: &str) -> Vec<Block> {
-    static RUN: LazyLock<Regex> = LazyLock::new(|| scan::compile("[[:alnum:]+/]{24,}={0,2}"));
+    static RUN: LazyLock<Regex> = LazyLock::new(|| compile("[[:alnum:]+/]{24,}={0,2}"));
     static NEXT: LazyLock<Regex> =
-        LazyLock::new(|| scan::compile(r"^\r?\n[ \t]*([[:alnum:]+/]+={0,2})(?:[\r\n\x22']|$)"));
+        LazyLock::new(|| compile(r"^\r?\n[ \t]*([[:alnum:]+/]+={0,2})(?:[\r\n\x22']|$)"));
     let (mut blocks, mut done) = (Vec::new(), 0);
     while let Some(run) = RUN.find_at(text.as_bytes(), done) {
-        let mut parts = Vec::from_iter(Some(scan::past_escape(text, run.start())..run.end()));
+        let mut parts = Vec::from_iter(Some(past_escape(text, run.start())..run.end()));
         let width = parts[0].len();
         done = run.end();
         while WRAPPED.contains(&width)
@@ -37,7 +38,7 @@ pub fn blocks(text: &str) -> Vec<Block> {
             done += line.end();
         }
         let joined: String = parts.iter().map(|part| &text[part.clone()]).collect();
-        if judge::has_both_cases(&joined)
+        if classify::has_both_cases(&joined)
             && let Ok(bytes) = STANDARD_NO_PAD.decode(joined.trim_end_matches('='))
         {
             blocks.push(Block { parts, bytes });

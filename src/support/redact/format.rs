@@ -1,12 +1,13 @@
 //! The secrets that are reported, and the guesses that become leads.
 
-use super::MARK;
+/// What every mask starts with.
+pub(super) const MARK: &str = "[REDACTED";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Format {
     /// As it reads in a sentence: `GitHub token`.
     pub name: &'static str,
-    pub sort: Sort,
+    pub kind: SecretKind,
     /// Parted by spaces, in any case. The pattern is tried only on a text that holds one of them.
     pub(super) keywords: &'static str,
     /// Over bytes, with ASCII classes. The secret is its first group, or else the whole match, and
@@ -16,7 +17,7 @@ pub struct Format {
 
 /// Ordered by how much a match tells, most first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sort {
+pub enum SecretKind {
     PrivateKey,
     /// In the format of one vendor.
     Token,
@@ -42,20 +43,23 @@ pub enum Clue {
 
 impl Format {
     pub fn is_guess(&self) -> bool {
-        matches!(self.sort, Sort::Guess(_))
+        matches!(self.kind, SecretKind::Guess(_))
     }
 
     /// Whether a match is masked for being one. Other guesses count only where something is masked.
     pub(super) fn masks(&self) -> bool {
-        self.sort <= Sort::Guess(Clue::LocalUrl)
+        self.kind <= SecretKind::Guess(Clue::LocalUrl)
     }
 
     pub fn mask(&self) -> String {
-        match self.sort {
-            Sort::PrivateKey | Sort::Token | Sort::UrlPassword | Sort::Guess(Clue::Shape) => {
+        match self.kind {
+            SecretKind::PrivateKey
+            | SecretKind::Token
+            | SecretKind::UrlPassword
+            | SecretKind::Guess(Clue::Shape) => {
                 format!("{MARK} {}]", self.name.to_ascii_lowercase().replace(' ', "-"))
             }
-            Sort::Stored | Sort::Guess(_) => plain_mask(),
+            SecretKind::Stored | SecretKind::Guess(_) => plain_mask(),
         }
     }
 }
@@ -67,16 +71,16 @@ pub(super) fn plain_mask() -> String {
 
 pub(super) static PRIVATE_KEY: &Format = &ALL[0];
 pub(super) static STORED: Format =
-    Format { name: "credential", sort: Sort::Stored, keywords: "", pattern: "" };
+    Format { name: "credential", kind: SecretKind::Stored, keywords: "", pattern: "" };
 
 type Str = &'static str;
 
 const fn token(name: Str, keywords: Str, pattern: Str) -> Format {
-    Format { name, sort: Sort::Token, keywords, pattern }
+    Format { name, kind: SecretKind::Token, keywords, pattern }
 }
 
 const fn guess(clue: Clue, name: Str, keywords: Str, pattern: Str) -> Format {
-    Format { name, sort: Sort::Guess(clue), keywords, pattern }
+    Format { name, kind: SecretKind::Guess(clue), keywords, pattern }
 }
 
 /// A pattern for a value that is assigned to a name, in code, settings or escaped JSON.
@@ -100,8 +104,8 @@ const URL: Str = r#"://[\w.%+~$@{}-]*:([^\s"`\\/<>]+)@(\[[0-9a-f:]+\]|[\w.${-]+)
 
 #[rustfmt::skip]
 pub static ALL: &[Format] = &[
-    Format { name: "private key", sort: Sort::PrivateKey, keywords: "-----BEGIN", pattern: r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----" },
-    Format { name: "URL password", sort: Sort::UrlPassword, keywords: "://", pattern: URL },
+    Format { name: "private key", kind: SecretKind::PrivateKey, keywords: "-----BEGIN", pattern: r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----" },
+    Format { name: "URL password", kind: SecretKind::UrlPassword, keywords: "://", pattern: URL },
 
     // Forges and registries
     token("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"ghs_\d+_[\w-]{8,}(?:\.[\w-]+){0,2}|gh[pousr]_[[:alnum:]]{36,}|github_pat_\w{50,}"),

@@ -7,7 +7,7 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
     pub(super) syntax: Syntax,
-    pub(super) holding: SecretsLayout,
+    pub(super) layout: SecretsLayout,
     /// A template or a fixture, whose values may well be made up.
     pub(super) is_sample: bool,
     /// A sample that only tests read.
@@ -73,13 +73,13 @@ impl Origin {
         // A template is there to be read: its secrets are masked as in any other file.
         let is_template = has(name, SAMPLE);
         let is_data = syntax >= Syntax::Script || is_in("json toml", extension);
-        let holding = match is_data && !is_template {
-            true => holding(folder, name, extension),
+        let layout = match is_data && !is_template {
+            true => layout(folder, name, extension),
             false => SecretsLayout::Nothing,
         };
         Self {
             syntax,
-            holding,
+            layout,
             is_sample: has(&path, SAMPLE) || has(&path, TEST) || has(&path, "ci demo"),
             is_test: has(&path, TEST),
             lists_digests: has(name, "lock lockfile sum sums sha256sums checksums shrinkwrap revs")
@@ -89,11 +89,11 @@ impl Origin {
 
     /// For a file that is, or was, also at `path`.
     pub fn or(self, path: &str) -> Self {
-        Self { holding: self.holding.max(Self::of(path).holding), ..self }
+        Self { layout: self.layout.max(Self::of(path).layout), ..self }
     }
 }
 
-fn holding(folder: &str, name: &str, extension: &str) -> SecretsLayout {
+fn layout(folder: &str, name: &str, extension: &str) -> SecretsLayout {
     let name = name.trim_start_matches(['.', '_']);
     let parts = || name.split('.');
     let stem = parts().next().unwrap_or_default();

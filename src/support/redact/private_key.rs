@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{judge, scan};
+use super::classify;
+use super::text::{compile, past_escape};
 
 /// How many other words may come before a line of the key: enough for `Comment:` and `DEK-Info:`.
 const MAX_GAP: usize = 24;
@@ -15,9 +16,8 @@ const MIN_LENGTH: usize = 48;
 
 /// The lines of the key whose header ends at `from`. Empty if no key follows.
 pub fn material(text: &str, from: usize) -> Vec<Range<usize>> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        scan::compile(r"\\+(?:[nrtbf]|u[[:xdigit:]]{4})|((?:[[:alnum:]+/=]|\\+/)+)")
-    });
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"\\+(?:[nrtbf]|u[[:xdigit:]]{4})|((?:[[:alnum:]+/=]|\\+/)+)"));
     let rest = &text[from..];
     let body = rest.split("-----").next().unwrap_or_default();
     let words = WORD.captures_iter(body.as_bytes()).filter_map(|groups| groups.get(1));
@@ -41,7 +41,7 @@ pub fn material(text: &str, from: usize) -> Vec<Range<usize>> {
     let is_tail = |word: &str| {
         let is_json = word.parse::<f64>().is_ok() || ["true", "false", "null"].contains(&word);
         let is_padded = word.ends_with('=') && word.len().is_multiple_of(4);
-        !is_json && (is_closed || is_padded || word.len() >= 8 && judge::is_random(word))
+        !is_json && (is_closed || is_padded || word.len() >= 8 && classify::is_random(word))
     };
     lines.extend(gap.into_iter().take(2).take_while(|word| is_tail(&text[word.clone()])));
     lines
@@ -49,14 +49,13 @@ pub fn material(text: &str, from: usize) -> Vec<Range<usize>> {
 
 /// What may be the lines of a key whose header is out of sight.
 pub fn stray_lines(text: &str) -> Vec<Range<usize>> {
-    static LINE: LazyLock<Regex> = LazyLock::new(|| scan::compile("[[:alnum:]+/]{64,}"));
-    let lines =
-        LINE.find_iter(text.as_bytes()).map(|it| scan::past_escape(text, it.start())..it.end());
-    lines.filter(|line| judge::has_both_cases(&text[line.clone()])).collect()
+    static LINE: LazyLock<Regex> = LazyLock::new(|| compile("[[:alnum:]+/]{64,}"));
+    let lines = LINE.find_iter(text.as_bytes()).map(|it| past_escape(text, it.start())..it.end());
+    lines.filter(|line| classify::has_both_cases(&text[line.clone()])).collect()
 }
 
 fn is_full_line(word: &str) -> bool {
     // Zero bytes, which keys have many of, encode as `AAAA`.
-    let is_encoded = word.len() >= 60 || word.contains("AAAA") || judge::is_random(word);
-    word.len() >= 24 && judge::has_both_cases(word) && is_encoded
+    let is_encoded = word.len() >= 60 || word.contains("AAAA") || classify::is_random(word);
+    word.len() >= 24 && classify::has_both_cases(word) && is_encoded
 }

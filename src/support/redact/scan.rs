@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
-use regex::bytes::{Captures, Regex, RegexBuilder};
+use regex::bytes::{Captures, Regex};
 
-use super::cover::holder;
 use super::encoded::{self, Block};
-use super::format::{ALL, Clue, Format, PRIVATE_KEY, STORED, Sort};
+use super::format::{ALL, Clue, Format, PRIVATE_KEY, STORED, SecretKind};
+use super::masking::secrets_file;
 use super::origin::{Origin, SecretsLayout};
-use super::{judge, private_key};
+use super::text::{compile, past_escape};
+use super::{classify, private_key};
 
 pub struct Found {
     pub format: &'static Format,
@@ -38,18 +39,14 @@ static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
     Scanner { keywords: keywords.expect("the keywords are valid"), owners, patterns }
 });
 
-pub fn compile(pattern: &'static str) -> Regex {
-    RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid")
-}
-
 /// The secrets in `text`, in order and without overlaps.
 pub fn secrets(text: &str, origin: Origin, blocks: &[Block]) -> Vec<Found> {
     let mut found = by_format(text, origin);
     found.extend(blocks.iter().filter_map(|block| in_base64(block, origin)));
-    if origin.holding == SecretsLayout::Values && !origin.is_sample {
-        let entries = holder::entries(text, origin).into_iter();
+    if origin.layout == SecretsLayout::Values && !origin.is_sample {
+        let entries = secrets_file::entries(text, origin).into_iter();
         let stored =
-            entries.filter(|it| judge::is_stored_credential(it.name, &text[it.value.clone()]));
+            entries.filter(|it| classify::is_stored_credential(it.name, &text[it.value.clone()]));
         found.extend(stored.map(|it| Found {
             format: &STORED,
             start: it.value.start,
@@ -62,7 +59,7 @@ pub fn secrets(text: &str, origin: Origin, blocks: &[Block]) -> Vec<Found> {
 fn in_base64(Block { parts, bytes }: &Block, origin: Origin) -> Option<Found> {
     let format = match std::str::from_utf8(bytes) {
         _ if encoded::is_bare_private_key(bytes) => Some(PRIVATE_KEY),
-        Ok(text) => by_format(text, origin).iter().map(|it| it.format).min_by_key(|it| it.sort),
+        Ok(text) => by_format(text, origin).iter().map(|it| it.format).min_by_key(|it| it.kind),
         Err(_) => None,
     };
     let format = format.filter(|format| !format.is_guess())?;
@@ -92,41 +89,29 @@ fn confirm(
     let whole = groups.get(0)?;
     let Range { start, end } = groups.get(1).unwrap_or(whole).range();
     let (before, value, after) = (text.get(..start)?, text.get(start..end)?, text.get(end..)?);
-    let is_real = match format.sort {
-        Sort::PrivateKey => {
+    let is_real = match format.kind {
+        SecretKind::PrivateKey => {
             let parts = private_key::material(text, end);
             return (!parts.is_empty()).then_some(Found { format, start, parts });
         }
-        Sort::Token | Sort::Stored | Sort::Guess(Clue::Shape) => {
+        SecretKind::Token | SecretKind::Stored | SecretKind::Guess(Clue::Shape) => {
             stands_alone(before, after)
-                && judge::is_token(value)
-                && !judge::is_firebase_key(value, before, after)
+                && classify::is_token(value)
+                && !classify::is_firebase_key(value, before, after)
         }
-        Sort::UrlPassword | Sort::Guess(Clue::LocalUrl) => {
+        SecretKind::UrlPassword | SecretKind::Guess(Clue::LocalUrl) => {
             let user = text.get(whole.start() + "://".len()..start - ":".len())?;
             let host = text.get(groups.get(2)?.range())?;
-            judge::url_password(user, value, host, origin) == Some(format.sort)
+            classify::url_password(user, value, host, origin) == Some(format.kind)
         }
-        Sort::Guess(Clue::Name) => judge::is_password(value),
-        Sort::Guess(Clue::NameInCode) => judge::is_password(value) && judge::is_random(value),
-        Sort::Guess(Clue::Entropy) => judge::is_unexplained(value, before),
+        SecretKind::Guess(Clue::Name) => classify::is_password(value),
+        SecretKind::Guess(Clue::NameInCode) => {
+            classify::is_password(value) && classify::is_random(value)
+        }
+        SecretKind::Guess(Clue::Entropy) => classify::is_unexplained(value, before),
     };
     let start = past_escape(text, start).min(end);
     is_real.then(|| Found { format, start, parts: std::iter::once(start..end).collect() })
-}
-
-/// In `\npm_…` and `\u00e9…` the first letters belong to an escape, which has to stay whole.
-pub fn past_escape(text: &str, start: usize) -> usize {
-    let (before, rest) = text.as_bytes().split_at(start);
-    match (before.last(), rest) {
-        (Some(b'\\'), [b'u', code @ ..])
-            if code.get(..4).is_some_and(|it| it.iter().all(u8::is_ascii_hexdigit)) =>
-        {
-            start + 5
-        }
-        (Some(b'\\'), [b'n' | b'r' | b't' | b'b' | b'f' | b'/', ..]) => start + 1,
-        _ => start,
-    }
 }
 
 /// Whether the text between these two is not a piece of a longer word.
@@ -142,7 +127,7 @@ fn stands_alone(before: &str, after: &str) -> bool {
 fn without_overlaps(mut found: Vec<Found>, text_len: usize) -> Vec<Found> {
     if found.len() > 1 {
         let mut is_taken = vec![false; text_len];
-        found.sort_by_key(|secret| secret.format.sort);
+        found.sort_by_key(|secret| secret.format.kind);
         found.retain(|secret| {
             let end = secret.parts.last().map_or(secret.start, |part| part.end);
             let claim = &mut is_taken[secret.start..end];

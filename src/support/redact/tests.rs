@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::samples::{ALNUM, github_token, private_key, random};
+use super::testing::{ALNUM, github_token, private_key, random};
 use super::*;
 
 /// One for each vendor's format. `<a9>` stands for 9 letters and digits, and `h`, `u`, `l` and `d`
@@ -45,7 +45,7 @@ fn names(text: &str) -> Vec<&'static str> {
 
 #[test]
 fn no_random_token_of_any_vendor_is_waved_through() {
-    let vendors = format::ALL.iter().filter(|format| format.sort == Sort::Token);
+    let vendors = format::ALL.iter().filter(|format| format.kind == SecretKind::Token);
     let expected: Vec<_> = vendors.map(|format| format.name).collect();
     for seed in 0..50 {
         assert_eq!(names(&fill(TOKENS, seed).replace(' ', "\n")), expected, "seed {seed}");

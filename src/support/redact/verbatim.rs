@@ -48,8 +48,8 @@ impl Redacted {
             if found.is_empty() {
                 break;
             }
-            let covered = merged(found.iter().flat_map(|it| it.parts.iter().cloned()).collect());
-            text = mask(&text, &covered, &found, &mut marks);
+            let to_mask = merged(found.iter().flat_map(|it| it.parts.iter().cloned()).collect());
+            text = mask(&text, &to_mask, &found, &mut marks);
         }
         Self { text, marks: marks.into(), ..Self::default() }
     }

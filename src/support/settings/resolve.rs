@@ -1,4 +1,4 @@
-//! The `[resolve]` table: the commands by which a project tells a good change from a bad one.
+//! The `[resolve]` table: the commands that a change must pass.
 
 use regex::Regex;
 use schemars::JsonSchema;

@@ -1,4 +1,4 @@
-//! Reads TOML, and words its faults so that they can be mended at once.
+//! Reads TOML, with errors that give the line and the nearest valid name.
 
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
@@ -26,7 +26,7 @@ pub struct Error {
     message: Redacted,
 }
 
-pub(super) struct Fault {
+pub(super) struct ParseError {
     offset: usize,
     message: String,
 }
@@ -40,16 +40,16 @@ impl TryFrom<i64> for Version {
     type Error = String;
 
     fn try_from(version: i64) -> Result<Self, String> {
-        let refusal =
+        let message =
             || format!("version {version} is not {VERSION}; a higher one needs a newer peerage");
-        (version == VERSION).then_some(Self).ok_or_else(refusal)
+        (version == VERSION).then_some(Self).ok_or_else(message)
     }
 }
 
 pub(super) fn parse<T: DeserializeOwned>(
     bytes: &[u8],
     origin: &str,
-    validate: impl FnOnce(&T) -> Result<(), Fault>,
+    validate: impl FnOnce(&T) -> Result<(), ParseError>,
 ) -> Result<T, Error> {
     /// Read first, since a newer file's unknown keys are not the user's mistake.
     #[derive(Deserialize)]
@@ -64,14 +64,14 @@ pub(super) fn parse<T: DeserializeOwned>(
         let value = toml::from_str(&text)?;
         validate(&value).map(|()| value)
     };
-    read().map_err(|Fault { offset, message }| Error {
+    read().map_err(|ParseError { offset, message }| Error {
         origin: origin.to_owned(),
         line: text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1,
         message: message.into(),
     })
 }
 
-impl From<toml::de::Error> for Fault {
+impl From<toml::de::Error> for ParseError {
     fn from(error: toml::de::Error) -> Self {
         let offset = error.span().map_or(0, |span| span.start);
         // serde says: unknown field `a`, expected one of `b`, `c`.
@@ -86,7 +86,7 @@ impl From<toml::de::Error> for Fault {
     }
 }
 
-impl Fault {
+impl ParseError {
     pub fn unknown(what: &str, name: &Spanned<String>, known: &[&str]) -> Self {
         let closest = nearest(name.get_ref(), known);
         let message = format!("unknown {what} `{name}`; did you mean `{closest}`?");

@@ -52,16 +52,16 @@ impl Store for FileStore {
         create_private_folder(&folder)?;
         let file = fs::File::create(folder.join(digest(&[name])))?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Box::new(Held(file)))),
+            Ok(()) => Ok(Some(Box::new(FileLock(file)))),
             Err(fs::TryLockError::WouldBlock) => Ok(None),
             Err(fs::TryLockError::Error(error)) => Err(error),
         }
     }
 }
 
-struct Held(fs::File);
+struct FileLock(fs::File);
 
-impl Drop for Held {
+impl Drop for FileLock {
     /// Closing is not enough: a child that another thread is starting shares the file for a moment.
     fn drop(&mut self) {
         let _ = self.0.unlock();
@@ -111,7 +111,7 @@ mod tests {
     }
 
     #[test]
-    fn entries_are_private_and_kept_apart_by_repository_and_shelf() {
+    fn entries_are_private_and_kept_apart_by_repository_and_collection() {
         let home = tempfile::tempdir().unwrap();
         let root = home.path().join("state");
         let store = FileStore::new(&root, "owner/one");

@@ -1,36 +1,41 @@
-//! Turns one request into one commit: edit, prove, gate, review.
-//!
-//! Every step names the tree that it works on, and what varies from run to run is journalled, so a
-//! fix that was interrupted is simply made again and comes to the same prompts.
+//! `Fixer`: what a fix needs. It runs a command on a tree at most once in an epoch.
 
-mod agent;
-mod attempt;
-mod conflict;
-mod done;
-mod edit;
-mod implementer;
-mod leads;
-mod proof;
-mod review;
-mod run;
-#[cfg(test)]
-#[cfg(unix)]
-mod tests;
-
+use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use attempt::Job;
-pub use proof::screenshots_in;
+use itertools::Itertools;
+use regex::Regex;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, GateRun, StepError, Suggestion, Workspace};
+use crate::commands::resolve::error::StepError;
+use crate::commands::resolve::gate::{self, Gate, GateRun};
+use crate::commands::resolve::workspace::Workspace;
+use crate::engine::conversation::clipped;
 use crate::model::Models;
 use crate::repo::git::Oid;
-use crate::repo::prompt::PromptText;
 use crate::support::net::Env;
+use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
-use crate::support::settings::Settings;
-use crate::support::state::Store;
+use crate::support::settings::{PerformanceGate, Settings};
+use crate::support::shell::{self, End, Shell};
+use crate::support::state::{Collection, Record, Store, digest};
+
+const MAX_OUTPUT_BYTES: u64 = 32 << 20;
+const MAX_EXCERPT_LINES: usize = 80;
+const MAX_EXCERPT_BYTES: usize = 8 << 10;
+
+static FAILURE: LazyLock<Regex> =
+    pattern!(r"^error\b|\bFAIL|Error\b|panic(ked|:)|Traceback|^not ok");
+
+#[derive(Serialize, Deserialize)]
+pub struct Entry<T>(T);
+
+impl<T: Serialize + DeserializeOwned> Record for Entry<T> {
+    const COLLECTION: Collection = Collection::Commands;
+    const VERSION: u32 = 1;
+}
 
 pub struct Fixer<'a> {
     pub workspace: &'a Workspace,
@@ -51,67 +56,9 @@ pub struct Fixer<'a> {
     pub status: &'a dyn Fn(&str),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Task {
-    pub item: String,
-    /// The address at which it was asked for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
-    pub request: Redacted,
-    /// Whether `request` is a failure's log. That names files, but asks for no change to them.
-    pub is_log: bool,
-    pub path: Option<String>,
-    pub line: Option<usize>,
-    pub plan: Option<Redacted>,
-    pub is_defect: bool,
-    pub consider_refactor: bool,
-    /// What the pull request changes. It is not stored, since every fix alters it.
-    #[serde(skip)]
-    pub diff: Option<PromptText>,
-    pub suggestion: Option<Suggestion>,
-    /// The gate that is to pass again, if that is the task. See [`Task::for_gate`].
-    pub gate: Option<GateRun>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fixed {
-    Commit {
-        commit: Oid,
-        summary: Redacted,
-        /// One line of Markdown: what failed first and now passes, and what could not be checked.
-        evidence: Option<Redacted>,
-    },
-    NothingToDo(Redacted),
-}
-
-impl Task {
-    pub fn for_gate(item: String, run: &GateRun) -> Self {
-        let request = format!("This gate fails, and must pass: {run}").into();
-        Self {
-            item,
-            request,
-            is_log: true,
-            is_defect: true,
-            gate: Some(run.clone()),
-            ..Self::default()
-        }
-    }
-}
-
 impl Fixer<'_> {
     pub fn can_edit(&self) -> bool {
         self.models.is_some() || self.agent.is_some()
-    }
-
-    /// Leaves the workspace at the new commit, or else at `tip`.
-    pub fn fix(&self, task: &Task, tip: &Oid) -> Result<Fixed, StepError> {
-        self.workspace.reset(tip)?;
-        let job = Job { fixer: self, task, tip, start: self.workspace.git().tree_of(tip)? };
-        let fixed = job.finish();
-        if !matches!(fixed, Ok(Fixed::Commit { .. })) {
-            job.rewind()?;
-        }
-        fixed
     }
 
     /// Runs every gate on exactly `tip`, and the performance gates on `base` too.
@@ -129,8 +76,150 @@ impl Fixer<'_> {
         self.workspace.restore(&candidate)?;
         runs
     }
+
+    /// What `work` gave the first time that this `key` came up in the epoch.
+    pub(super) fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &[&str],
+        work: impl FnOnce() -> Result<T, StepError>,
+    ) -> Result<T, StepError> {
+        let key = format!("{} {}", self.epoch, digest(key));
+        let load = || Entry::<T>::load_unless_damaged(self.store, &key).map_err(StepError::failed);
+        if let Some(entry) = load()? {
+            return Ok(entry.0);
+        }
+        let entry = Entry(work()?);
+        entry.save(self.store, &key).map_err(StepError::failed)?;
+        // Storing may mask more, and the first run must see what a replay will.
+        Ok(load()?.unwrap_or(entry).0)
+    }
+
+    pub(super) fn run(&self, tree: &Oid, command: &str) -> Result<GateRun, StepError> {
+        self.cached(&["run", tree.as_str(), command], || Ok(self.run_on(tree, command, None)?.0))
+    }
+
+    /// A figure counts only if the command also succeeds.
+    pub(super) fn measure(
+        &self,
+        tree: &Oid,
+        gate: &PerformanceGate,
+    ) -> Result<(GateRun, Option<f64>), StepError> {
+        self.cached(&["measure", tree.as_str(), &gate.command, gate.figure.pattern()], || {
+            let (run, printed) = self.run_on(tree, &gate.command, None)?;
+            let figure = gate.figure.find_in(&printed).filter(|_| run.passed);
+            Ok((run, figure))
+        })
+    }
+
+    pub(super) fn compare(
+        &self,
+        tree: &Oid,
+        gate: &PerformanceGate,
+        baseline: Option<f64>,
+    ) -> Result<GateRun, StepError> {
+        let (run, figure) = self.measure(tree, gate)?;
+        let (passed, result) = gate::compare(baseline, figure, gate.max_growth_percent);
+        Ok(GateRun { passed, result, baseline, ..run })
+    }
+
+    /// Runs the repository's code, and clears away what it leaves.
+    pub(super) fn run_on(
+        &self,
+        tree: &Oid,
+        command: &str,
+        variable: Option<(&str, &str)>,
+    ) -> Result<(GateRun, String), StepError> {
+        (self.status)(&format!("Running {command}"));
+        let mut env = shell::without_tokens(self.env);
+        // Python would take its cache of a file for fresh after an edit within the same second.
+        let added = [("PYTHONDONTWRITEBYTECODE", "1")].into_iter().chain(variable);
+        env.extend(added.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        self.workspace.restore(tree)?;
+        let output = self.execute(self.workspace.path(), &env, command, "");
+        self.workspace.restore(tree)?;
+        output
+    }
+
+    /// The run, and all that it printed, without escapes or this machine's folders.
+    pub(super) fn execute(
+        &self,
+        folder: &Path,
+        env: &Env,
+        command: &str,
+        input: &str,
+    ) -> Result<(GateRun, String), StepError> {
+        let timeout = self.gate_timeout;
+        let shell =
+            Shell { folder, env, timeout, max_bytes: MAX_OUTPUT_BYTES, merges_stderr: true };
+        let output = shell.run(command, input).map_err(|error| {
+            StepError::failed(format!("`{command}` could not be started ({error}); check the shell and the temporary folder"))
+        })?;
+        let result = match output.end {
+            End::Exited(status) => status.code().map_or("killed".into(), |n| format!("exit {n}")),
+            End::OutputTooLarge => {
+                format!("stopped after {} MiB of output", MAX_OUTPUT_BYTES >> 20)
+            }
+            End::TimedOut => format!("stopped after {}", humantime::format_duration(timeout)),
+        };
+        let mut printed = anstream::adapter::strip_str(&output.stdout).to_string();
+        let real =
+            crate::support::platform::canonical(folder).unwrap_or_else(|_| folder.to_owned());
+        for folder in [&*real, folder] {
+            printed = printed.replace(&*folder.to_string_lossy(), ".");
+        }
+        if let Some(home) = env.get("HOME").filter(|home| home.len() > 1) {
+            printed = printed.replace(&format!("{home}/"), "~/");
+        }
+        let passed = matches!(output.end, End::Exited(status) if status.success());
+        let (command, output) = (command.to_owned(), excerpt(&printed));
+        Ok((GateRun { command, passed, result, output, baseline: None }, printed))
+    }
 }
 
-fn failed(words: impl Into<Redacted>) -> StepError {
-    StepError::Failed(words.into())
+/// The end, and the first sign of a failure if that came earlier. It is masked before it is cut,
+/// since half a secret is not found.
+fn excerpt(printed: &str) -> Redacted {
+    let masked = Redacted::from(printed);
+    let last_drawn = masked.trim_end().lines().filter_map(|line| line.rsplit('\r').next());
+    let lines = last_drawn.map(|line| clipped(line, 400)).collect_vec();
+    let fitting = |lines: &mut dyn Iterator<Item = usize>, share: usize| {
+        let totals = lines.scan(0, |total, length| {
+            *total += length + 1;
+            Some(*total)
+        });
+        let within = totals.take_while(|&total| total <= (MAX_EXCERPT_BYTES - 64) / share);
+        within.take((MAX_EXCERPT_LINES - 1) / share).count()
+    };
+    let lengths = || lines.iter().map(|line| line.len());
+    let end = |share| lines.len() - fitting(&mut lengths().rev(), share);
+    let shown = match lines.iter().take(end(1)).position(|line| FAILURE.is_match(line)) {
+        None => lines.iter().skip(end(1)).join("\n"),
+        Some(first) => {
+            let failure = lines.iter().skip(first).take(fitting(&mut lengths().skip(first), 2));
+            failure.chain([&"...".into()]).chain(lines.iter().skip(end(2))).join("\n")
+        }
+    };
+    shown.into()
+}
+
+#[test]
+fn entries_of_earlier_releases_open() {
+    crate::support::state::open_sample::<Entry<GateRun>>("gate-run");
+    crate::support::state::open_sample::<Entry<(GateRun, Option<f64>)>>("measurement");
+    crate::support::state::open_sample::<Entry<bool>>("leave-to-run");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_is_bounded_and_holds_the_first_failure_and_the_end() {
+        for filler in ["ok\n".to_owned(), "é ".repeat(900) + "\n"] {
+            let filler = filler.repeat(200);
+            let shown = excerpt(&format!("{filler}--- FAIL: adds\n{filler}1%\rdone\r\n"));
+            assert!(shown.starts_with("--- FAIL: adds\n") && shown.ends_with("\ndone"));
+            assert!(shown.lines().count() <= 80 && shown.len() <= 8 << 10);
+        }
+    }
 }

@@ -1,8 +1,11 @@
 //! Single situations, told step by step.
 
-use super::*;
+mod simulation;
 
-const POLICY: Policy = Policy { wants_copilot: true, timeout: 100 };
+use super::*;
+use crate::repo::git::Oid;
+
+const POLICY: WaitPolicy = WaitPolicy { wants_copilot: true, timeout: 100 };
 
 fn oid(digit: char) -> Oid {
     Oid::parse(&digit.to_string().repeat(40)).unwrap()
@@ -12,7 +15,7 @@ fn oid(digit: char) -> Oid {
 fn quiet() -> (State, Snapshot) {
     let state = State { gated: Some((oid('1'), Vec::new())), ..State::new(oid('1')) };
     let now = Snapshot {
-        now: 0,
+        time: 0,
         state: PullState::Open,
         head: oid('1'),
         branch: oid('1'),
@@ -34,8 +37,8 @@ fn quiet() -> (State, Snapshot) {
 
 /// The step at `time`. A wait is carried out.
 fn at(time: u64, state: &mut State, now: &Snapshot) -> Step {
-    let now = Snapshot { now: time, ..now.clone() };
-    state.note_checks(&now, POLICY);
+    let now = Snapshot { time, ..now.clone() };
+    note_checks(state, &now, POLICY);
     let step = next(state, &now, POLICY);
     if let Step::Wait(wait) = step {
         state.note_wait(wait, &now);

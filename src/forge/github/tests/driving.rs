@@ -4,7 +4,7 @@ use testkit::github::{CI_JOB, COPILOT};
 
 use super::*;
 use crate::repo::change::CheckState::{self, Awaiting, Failed, Passed, Pending};
-use crate::support::redact::samples::github_token;
+use crate::support::redact::testing::github_token;
 
 fn checks(scene: &Scene) -> Vec<Check> {
     scene.reviewer().checks(&Oid::parse(&scene.pull.head()).unwrap()).unwrap()

@@ -1,0 +1,217 @@
+//! Performs each step. Any of them can be cut short and done again.
+
+use std::collections::HashSet;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use super::{Observation, Run};
+use crate::commands::resolve::error::StepError;
+use crate::commands::resolve::fix::{Fixed, Task};
+use crate::commands::resolve::inputs::Resolve;
+use crate::commands::resolve::requests::{self, OpenRequest};
+use crate::commands::resolve::state::{Asker, Stage};
+use crate::commands::resolve::step::{REFACTOR_CYCLE, Step};
+use crate::commands::resolve::text::is_evidence;
+use crate::commands::resolve::triage::Triage;
+use crate::commands::resolve::{inbox, release};
+use crate::engine::conversation::excerpts;
+use crate::feedback::Assessor;
+use crate::repo::change::{Account, Change, PullRequest, Thread};
+use crate::repo::code::Code;
+use crate::repo::git::{Git, Oid};
+use crate::repo::prompt::PromptGate;
+use crate::{forge, publish};
+
+/// How soon a waiting run notices work from a second terminal.
+const WAKE_INTERVAL: Duration = Duration::from_millis(250);
+const MAX_DIFF_TOKENS: usize = 6_000;
+const STYLE: &str = "natural and direct; the reply is final, so it asks the reviewer nothing";
+
+impl Run<'_> {
+    pub fn perform(&mut self, step: Step, observed: &Observation) -> Result<(), StepError> {
+        let (Resolve { forge, store, .. }, snapshot) = (self.inputs, &observed.snapshot);
+        match step {
+            Step::NotePush => self.state.note_push(),
+            Step::Adopt => self.adopt(observed)?,
+            Step::NoteRemoval(index) => self.state.items[index].stage = Stage::Removed,
+            Step::Triage(keys) => self.triage(&keys, observed)?,
+            Step::Fix(index) => self.fix(index, observed)?,
+            Step::Defer(index) => self.defer(index, observed)?,
+            Step::Answer(index) => self.answer(index, observed)?,
+            Step::Rebase => self.rebase(observed)?,
+            Step::Gate => {
+                let runs =
+                    self.with_fixer(|fixer| fixer.run_gates(&self.state.tip, &snapshot.base))?;
+                self.state.release = release::check(&self.change_at(&self.state.tip, observed)?);
+                self.state.gated = Some((self.state.tip.clone(), runs));
+                self.state.gated_base = Some(snapshot.base.clone());
+            }
+            Step::Push => self.push(observed)?,
+            Step::RecordEvidence => {
+                let Some((key, text)) = self.evidence(&snapshot.base) else { return Ok(()) };
+                let number = observed.pull.id.number;
+                publish::keep_section(*forge, *store, number, &key, &text, is_evidence)?;
+                // Should something keep taking the section out again, this ends the loop.
+                self.state.branch_moves += 1;
+            }
+            Step::RequestReview => {
+                self.state.note_request(snapshot, Asker::Unsure);
+                self.save()?;
+                publish::request_copilot(*forge, *store, &observed.pull)?;
+                self.state.note_request(snapshot, Asker::Us);
+            }
+            Step::NotePendingReview => self.state.note_request(snapshot, Asker::Unsure),
+            Step::Wait(wait) => {
+                self.state.note_wait(wait, snapshot);
+                self.save()?;
+                self.sleep(observed);
+            }
+            Step::Fetch | Step::End(_) => {}
+        }
+        Ok(())
+    }
+
+    pub fn triage(&mut self, keys: &[String], observed: &Observation) -> Result<(), StepError> {
+        let Resolve { forge, models, options, .. } = self.inputs;
+        let mut new =
+            requests::open(&observed.pull, &observed.checks, &self.state, &observed.added);
+        new.retain(|(key, _)| keys.contains(key));
+        let (at_head, at_tip) =
+            (self.change_at(&observed.pull.head, observed)?, self.tip_for_a_model(observed)?);
+        let code = Code::new(&at_tip);
+        let assessor = models.map(|(models, web)| Assessor {
+            change: &at_tip,
+            code: &code,
+            models,
+            web,
+            // They change from poll to poll, which would put the same question anew each time.
+            checks: None,
+            issues: &self.inputs.pull.linked_issues,
+            settings: &self.inputs.subject.settings,
+            style: STYLE,
+        });
+        let triage = Triage {
+            pull: &observed.pull,
+            state: &self.state,
+            forge: *forge,
+            added: &observed.added,
+            at_head: &at_head,
+            code_at_head: &Code::new(&at_head),
+            assessor,
+            has_agent: options.agent.is_some(),
+            can_write: &|account| self.has_write_access(account, &observed.pull),
+        };
+        let (items, advisories) = triage.items(&new)?;
+        let bodies = new.iter().filter_map(|(_, request)| match request {
+            OpenRequest::Body(review) => Some(review.url.clone()),
+            OpenRequest::Conversation(comment) => Some(comment.url.clone()),
+            _ => None,
+        });
+        let read_again = bodies.collect_vec();
+        self.state.advisories.retain(|old| !read_again.contains(&old.url));
+        self.state.advisories.extend(advisories);
+        let mut items = items.into_iter().into_group_map_by(|item| item.request.clone());
+        for key in keys {
+            self.state.note_triage(key, items.remove(key).unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    fn fix(&mut self, index: usize, observed: &Observation) -> Result<(), StepError> {
+        let item = &self.state.items[index];
+        let Stage::Queued(task) = &item.stage else { return Ok(()) };
+        let change = self.tip_for_a_model(observed)?;
+        let files =
+            change.files.iter().sorted_by_key(|file| task.path.as_ref() != Some(&file.path));
+        let code = Code::new(&change);
+        let gate = PromptGate::new(&code, &self.inputs.subject.settings);
+        let task = Task {
+            consider_refactor: self.state.cycles() + 1 >= REFACTOR_CYCLE,
+            diff: Some(excerpts(gate, files, MAX_DIFF_TOKENS)),
+            ..task.clone()
+        };
+        let stage = match self.with_fixer(|fixer| fixer.fix(&task, &self.state.tip)) {
+            Ok(Fixed::Commit { commit, .. }) if item.is_advice && undoes(self.git(), &commit, &observed.snapshot.commits) => {
+                Stage::Blocked("this advice goes in circles: following it would undo an earlier fix; settle it by hand".into())
+            }
+            Ok(Fixed::Commit { commit, summary, evidence }) => {
+                self.state.tip = commit;
+                Stage::Committed { summary, evidence }
+            }
+            Ok(Fixed::NothingToDo(why)) => Stage::Handled(why),
+            Err(StepError::Blocked(why)) => Stage::Blocked(why),
+            Err(error) => return Err(error),
+        };
+        self.state.items[index].stage = stage;
+        Ok(())
+    }
+
+    fn sleep(&self, observed: &Observation) {
+        let Resolve { options, store, .. } = self.inputs;
+        let (started, pause) = (Instant::now(), options.poll.min(options.timeout));
+        let has_new_work = || {
+            inbox::read(*store, observed.pull.id.number).is_ok_and(|added| added != observed.added)
+        };
+        while let Some(left) = pause.checked_sub(started.elapsed()).filter(|_| !has_new_work()) {
+            thread::sleep(left.min(WAKE_INTERVAL));
+        }
+    }
+
+    fn change_at(&self, commit: &Oid, observed: &Observation) -> Result<Change, StepError> {
+        let Change { policy, purpose, .. } = &self.inputs.subject.change;
+        // The API may name a head that has been replaced, and that we never fetched.
+        let commit = self.git().resolve(commit.as_str()).unwrap_or(self.state.start.clone());
+        let change =
+            Change::branch(self.git(), &observed.snapshot.base, &commit, None, policy.clone())
+                .map_err(StepError::failed)?;
+        Ok(Change { purpose: purpose.clone(), ..change })
+    }
+
+    fn tip_for_a_model(&self, observed: &Observation) -> Result<Change, StepError> {
+        let change = self.change_at(&self.state.tip, observed)?;
+        Ok(change.ignoring(|path| self.inputs.subject.settings.ignores_path(path)))
+    }
+
+    fn has_write_access(&self, account: &Account, pull: &PullRequest) -> Result<bool, StepError> {
+        if let Some(&known) = self.can_write.borrow().get(&account.login) {
+            return Ok(known);
+        }
+        let can = match self.inputs.forge.can_write(&account.login) {
+            // Only a writer may ask. For a fork's author, the forge's label on the comments must do.
+            Err(forge::Error::Forbidden(_)) => {
+                let comments = pull
+                    .threads
+                    .iter()
+                    .flat_map(Thread::comments)
+                    .chain(&pull.comments)
+                    .map(|it| (&it.author, it.is_by_maintainer));
+                let mut labels =
+                    comments.chain(pull.reviews.iter().map(|it| (&it.author, it.is_by_maintainer)));
+                labels.any(|(author, is_maintainer)| {
+                    is_maintainer && author.as_ref() == Some(account)
+                })
+            }
+            can => can.map_err(StepError::failed)?,
+        };
+        self.can_write.borrow_mut().insert(account.login.clone(), can);
+        Ok(can)
+    }
+}
+
+/// Whether `commit` takes a file back to what it was before one of our `earlier` commits.
+fn undoes(git: &Git, commit: &Oid, earlier: &[(String, Oid)]) -> bool {
+    let versions = |commit: &Oid, field: usize| {
+        let listing = git
+            .call(["diff-tree", "-r", "--no-commit-id", commit.as_str()])
+            .probe()
+            .unwrap_or_default();
+        let version = |line: &str| {
+            Some((line.split_once('\t')?.1.to_owned(), line.split(' ').nth(field)?.to_owned()))
+        };
+        listing.lines().filter_map(version).collect_vec()
+    };
+    let before: HashSet<_> = earlier.iter().flat_map(|(_, commit)| versions(commit, 2)).collect();
+    versions(commit, 3).iter().any(|version| before.contains(version))
+}
