@@ -101,7 +101,7 @@ impl Layout<'_> {
         let basis = self.report.basis.clone().filter(|_| self.report.is_complete())?;
         let as_approved = |kept: KeptFinding| {
             let shown_finding = self.shown_finding(&kept)?;
-            let kept = KeptFinding { untoned: None, ..kept };
+            let kept = KeptFinding { original_body: None, ..kept };
             Some(match self.draft.reworded.contains(&shown_finding.id) {
                 true => KeptFinding {
                     body: shown_finding.body.clone(),
@@ -128,6 +128,6 @@ impl Layout<'_> {
         };
         let (finding, dropped) =
             std::iter::successors(own, merged_into).take(MAX_MERGES + 1).last()?;
-        dropped.is_none_or(Dropped::is_waved_away).then_some(finding)
+        dropped.is_none_or(Dropped::is_dismissed_by_author).then_some(finding)
     }
 }
