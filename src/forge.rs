@@ -1,6 +1,6 @@
-//! The other side: what we may read from a forge, and write to it.
+//! What we may read from a forge, and write to it.
 //!
-//! Each power is a trait of its own, so that what a workflow is handed bounds what it can do.
+//! Reading, commenting and reviewing are separate traits, so a command can do only what it is given.
 //! Nothing here can merge. A handle is for one repository, and wire types stay inside.
 //! [`Login`] opens a handle on either forge, and [`Commits`] reads a pull request with its code.
 
@@ -41,7 +41,9 @@ pub trait Reader: Send + Sync {
 
     /// The same, but if only the threads are out of reach they are rebuilt from their comments,
     /// and `limitations` says so. Every list is still read to its end.
-    fn pull_at_best(&self, number: u64) -> Result<PullRequest, Error>;
+    fn pull_best_effort(&self, number: u64) -> Result<PullRequest, Error> {
+        self.pull(number)
+    }
 
     /// One thread as it is now, with all its comments. `None` if it is gone.
     fn thread(&self, id: &str) -> Result<Option<Thread>, Error>;
@@ -54,7 +56,7 @@ pub trait Reader: Send + Sync {
     /// token may know.
     fn required_checks(&self, branch: &str) -> Result<Vec<String>, Error>;
 
-    /// A check's output, its annotations and the telling end of its log, in 16 KiB at most. It
+    /// A check's output, its annotations and its log up to the last error, in 16 KiB at most. It
     /// says what could not be had.
     fn failure_log(&self, check: &Check) -> Redacted;
 
@@ -90,7 +92,7 @@ pub trait Reviewer: Reader {
     fn resolve(&self, thread: &str) -> Result<(), Error>;
 }
 
-/// Looks after a pull request for its author.
+/// What a pull request's author does: asks for a review, and edits its body.
 pub trait AuthorActions: Reviewer {
     /// Removes no other reviewer. It can succeed and yet request nobody.
     fn request_copilot(&self, pull: u64, route: Route) -> Result<(), Error>;
@@ -140,9 +142,9 @@ pub struct Submission<'a> {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    #[error("the forge refused the token; it may have expired, so {}", renewal(*.0))]
+    #[error("the forge refused the token; it may have expired, so {}", renewal_advice(*.0))]
     BadToken(ForgeKind),
-    /// With the forge's words, and the permissions that it says are needed.
+    /// With the forge's message, and the permissions that it says are needed.
     #[error("the token may not do this ({0}); give it write access to pull requests")]
     Forbidden(Redacted),
     #[error(
@@ -169,16 +171,16 @@ pub enum Error {
     /// A read that kept failing, or came back in part.
     #[error("the forge gave no complete answer ({0}); run the same command again later")]
     Incomplete(Redacted),
-    #[error("cannot reach the forge ({words}); check the network and {}", address_variable(*.kind))]
-    Unreachable { kind: ForgeKind, words: Redacted },
-    /// Workflows ask first, so they never see this.
+    #[error("cannot reach the forge ({message}); check the network and {}", address_variable(*.kind))]
+    Unreachable { kind: ForgeKind, message: Redacted },
+    /// Commands check the [`Capability`] first, so they never see this.
     #[error("{}; do that on its pages", .0.lacks(*.1))]
     Unsupported(ForgeKind, Capability),
     #[error("the forge answered: {0}")]
     Other(Redacted),
 }
 
-fn renewal(kind: ForgeKind) -> &'static str {
+fn renewal_advice(kind: ForgeKind) -> &'static str {
     match kind {
         ForgeKind::GitHub => "set a new GH_TOKEN or run `gh auth login`",
         ForgeKind::Gitea => "set a new GITEA_TOKEN",

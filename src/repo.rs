@@ -4,5 +4,6 @@ pub mod cache;
 pub mod change;
 pub mod code;
 pub mod git;
+mod path;
 pub mod prompt;
 pub mod steering;

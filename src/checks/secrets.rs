@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Check, Checked, Context, NotRun};
 use crate::finding::{Class, Excerpt, Finding, Kind, Rule};
-use crate::repo::change::{BuriedSecret, Change, Diff, FileChange, SecretLocation};
+use crate::repo::change::{Change, Diff, FileChange, RemovedSecret, SecretLocation};
 use crate::support::redact::{Format, Hit, Redacted, Sort};
 
 pub static CHECK: Check = Check {
@@ -41,7 +41,7 @@ pub struct Added<'a> {
 fn check(context: &Context) -> Result<Checked, NotRun> {
     let change = context.change;
     let added = added(change).into_iter().filter(|secret| !secret.hit.format.is_guess());
-    let buried = change.buried_secrets.iter().filter(|secret| !secret.hit.format.is_guess());
+    let buried = change.removed_secrets.iter().filter(|secret| !secret.hit.format.is_guess());
     let findings = added.map(in_file).chain(buried.map(in_history)).chain(in_messages(change));
     Ok(findings.collect_vec().into())
 }
@@ -81,9 +81,9 @@ fn in_file(Added { file, line, hit, .. }: Added) -> Finding {
         ))
 }
 
-fn in_history(BuriedSecret { burial, path, hit, line }: &BuriedSecret) -> Finding {
+fn in_history(RemovedSecret { location, path, hit, line }: &RemovedSecret) -> Finding {
     let name = hit.format.name;
-    let (title, body, remedy) = match burial {
+    let (title, body, remedy) = match location {
         SecretLocation::Commit(commit) => (
             format!("Removed {name} is still in the history"),
             format!(

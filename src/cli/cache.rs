@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::args::Format;
 use super::{Environment, Error, Exit, output};
-use crate::repo::cache::{Cache, Hold, OwnClone};
+use crate::repo::cache::{Cache, KeepReason, OwnClone};
 use crate::report::render;
 
 #[derive(clap::Args)]
@@ -63,18 +63,18 @@ fn clone_json(clone: &OwnClone) -> serde_json::Value {
         "repository": clone.repository,
         "bytes": clone.item.bytes,
         "used": last_use(clone),
-        "kept": clone.hold().map(|hold| if hold == Hold::InUse { "in-use" } else { "has-work" }),
+        "kept": clone.keep_reason().map(|keep_reason| if keep_reason == KeepReason::InUse { "in-use" } else { "has-work" }),
     })
 }
 
 fn clone_line(clone: &OwnClone) -> String {
-    let hold = match clone.hold() {
-        Some(Hold::InUse) => "; kept, as a command is using it",
-        Some(Hold::HasWork) => "; kept, as it holds work of `resolve`",
+    let keep_reason = match clone.keep_reason() {
+        Some(KeepReason::InUse) => "; kept, as a command is using it",
+        Some(KeepReason::HasWork) => "; kept, as it holds work of `resolve`",
         None => "",
     };
     let (name, size) = (&clone.repository, DecimalBytes(clone.item.bytes));
-    format!("- {name}: {size}, last used {:.10}{hold}\n", last_use(clone))
+    format!("- {name}: {size}, last used {:.10}{keep_reason}\n", last_use(clone))
 }
 
 fn last_use(clone: &OwnClone) -> String {

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use ureq::http::Method;
 
-use super::rest::Pages;
+use super::rest::PageBudget;
 use super::transport::{HttpRequest, RetryPolicy, decode};
 use super::{Error, Login, Repository, Site, Token};
 use crate::repo::change::ForgeKind;
@@ -162,7 +162,7 @@ impl App {
 
 /// `page` is given a query.
 fn pages<T>(page: impl Fn(&str) -> Result<Vec<T>, Error>) -> Result<Vec<T>, Error> {
-    let (mut all, mut pages) = (Vec::new(), Pages::all());
+    let (mut all, mut pages) = (Vec::new(), PageBudget::full());
     for number in 1.. {
         pages.take()?;
         let more = page(&format!("per_page={PAGE_SIZE}&page={number}"))?;

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::{Error, Reader, Repository, Token};
 use crate::repo::change::{self, Change, PullId, PullRequest};
-use crate::repo::git::{self, Branch, Git, Remote, Route};
+use crate::repo::git::{self, Branch, Git, Remote, RemoteRoute};
 
 /// Before each further reading. Gitea names a new head some seconds before its ref has it.
 const PAUSES: [Duration; 4] =
@@ -67,9 +67,9 @@ impl Commits {
         Ok(change)
     }
 
-    /// Settles for a pull request with limitations, and reads nothing of earlier ones.
+    /// Accepts a pull request with limitations, and reads nothing of earlier ones.
     pub fn read_at_best(&self, forge: &dyn Reader) -> Result<Change, ReadError> {
-        self.change(|| forge.pull_at_best(self.number))
+        self.change(|| forge.pull_best_effort(self.number))
     }
 
     fn change(&self, read: impl Fn() -> Result<PullRequest, Error>) -> Result<Change, ReadError> {
@@ -78,12 +78,12 @@ impl Commits {
             Place::Checkout(git, _) => (git.clone(), None),
             Place::Cache(folder) => Git::cached(folder).map(|(git, lock)| (git, Some(lock)))?,
         };
-        let (mut is_here, mut pauses) = (self.fetch(&git, &pull)?, PAUSES.into_iter());
-        while !is_here {
+        let (mut has_commits, mut pauses) = (self.fetch(&git, &pull)?, PAUSES.into_iter());
+        while !has_commits {
             thread::sleep(pauses.next().ok_or(ReadError::HeadMoved(pull.id.into()))?);
             pull = read()?;
             // The ref may lag behind the API, so it is enough now that the commits are here.
-            is_here = self.fetch(&git, &pull)? || git.resolve(pull.head.as_str()).is_some();
+            has_commits = self.fetch(&git, &pull)? || git.resolve(pull.head.as_str()).is_some();
         }
         drop(lock);
         Ok(Change::of_pull(&git, pull)?)
@@ -98,7 +98,7 @@ impl Commits {
         let bases = [&pull.base_tip, &pull.default_tip];
         let head = self
             .base(pull)
-            .reach(|source| git.fetch(source, &head, &bases, keep_as.as_deref()))
+            .try_sources(|source| git.fetch(source, &head, &bases, keep_as.as_deref()))
             .map_err(|error| ReadError::Fetch(pull.id.clone().into(), error))?;
         Ok(head.as_ref() == Some(&pull.head))
     }
@@ -119,9 +119,9 @@ impl Commits {
 
     fn base(&self, pull: &PullRequest) -> Branch {
         let repository = &self.repository;
-        let as_spelt = Repository::named(&repository.site, &pull.id.repository);
+        let as_forge_spells_it = Repository::named(&repository.site, &pull.id.repository);
         let on_forge =
-            self.branch(pull, as_spelt.as_ref().unwrap_or(repository), &pull.base_branch);
+            self.branch(pull, as_forge_spells_it.as_ref().unwrap_or(repository), &pull.base_branch);
         // A repository that was renamed is still known to the user's remote by its old name.
         Branch { own: self.own_route(repository, &on_forge.url, pull).or(on_forge.own), ..on_forge }
     }
@@ -132,11 +132,20 @@ impl Commits {
         Branch { name: name.to_owned(), own, url, token: self.token.expose().to_owned() }
     }
 
-    fn own_route(&self, repository: &Repository, url: &str, pull: &PullRequest) -> Option<Route> {
+    fn own_route(
+        &self,
+        repository: &Repository,
+        url: &str,
+        pull: &PullRequest,
+    ) -> Option<RemoteRoute> {
         let Place::Checkout(_, remotes) = &self.place else { return None };
         let remote = remotes.iter().find(|remote| remote.repository == *repository)?;
         let token_url = on_forge(&remote.address, &pull.id.forge).unwrap_or_else(|| url.to_owned());
-        Some(Route { remote: remote.name.clone(), address: remote.address.clone(), token_url })
+        Some(RemoteRoute {
+            remote: remote.name.clone(),
+            address: remote.address.clone(),
+            token_url,
+        })
     }
 }
 

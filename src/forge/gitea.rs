@@ -1,7 +1,7 @@
 //! Gitea and Forgejo, over REST. They take many of GitHub's words without complaint and mean
 //! something else by them, so the contract suite holds this client to a real server.
 
-mod reading;
+mod pull;
 mod threads;
 mod wire;
 
@@ -13,10 +13,9 @@ use serde_json::{Value, json};
 use ureq::http::Method;
 pub(super) use wire::in_utc;
 
-use super::rest::{RestClient, if_told, segment};
+use super::rest::{RestClient, RestForge, or_default_if_hidden, segment};
 use super::{
-    AuthorActions, Commenter, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route,
-    Submission,
+    AuthorActions, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route, Submission,
 };
 use crate::repo::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Side, Thread};
 use crate::repo::git::Oid;
@@ -32,12 +31,12 @@ pub struct Gitea {
     rest: RestClient,
     /// The logins of those who can be assigned here.
     maintainers: OnceLock<Vec<String>>,
-    known: Mutex<Known>,
+    cache: Mutex<Cache>,
 }
 
 /// What takes a request for each thread, and does not change between readings unless we change it.
 #[derive(Default)]
-struct Known {
+struct Cache {
     /// By the comment's id.
     has_our_thumbs_up: HashMap<u64, bool>,
     /// By the first comment's id, and the commit that the line is in.
@@ -46,28 +45,30 @@ struct Known {
 
 impl Gitea {
     pub(super) fn new(rest: RestClient) -> Self {
-        Self { rest, maintainers: OnceLock::new(), known: Mutex::default() }
+        Self { rest, maintainers: OnceLock::new(), cache: Mutex::default() }
     }
 
-    fn known(&self) -> MutexGuard<'_, Known> {
-        lock(&self.known)
+    fn cached(&self) -> MutexGuard<'_, Cache> {
+        lock(&self.cache)
     }
 
     fn name(&self) -> String {
         self.rest.repository.to_string()
     }
 
-    fn open(&self) -> Result<Vec<wire::Listed>, Error> {
+    fn list_open(&self) -> Result<Vec<wire::Listed>, Error> {
         self.rest.list(OPEN_PULLS, &self.name())
+    }
+}
+
+impl RestForge for Gitea {
+    fn rest(&self) -> &RestClient {
+        &self.rest
     }
 }
 
 impl Reader for Gitea {
     fn pull(&self, number: u64) -> Result<PullRequest, Error> {
-        self.read(number)
-    }
-
-    fn pull_at_best(&self, number: u64) -> Result<PullRequest, Error> {
         self.read(number)
     }
 
@@ -86,8 +87,9 @@ impl Reader for Gitea {
     }
 
     fn required_checks(&self, branch: &str) -> Result<Vec<String>, Error> {
-        let about: Option<wire::Branch> =
-            if_told(self.rest.fetch(&format!("/branches/{}", segment(branch)), branch))?;
+        let about: Option<wire::Branch> = or_default_if_hidden(
+            self.rest.fetch(&format!("/branches/{}", segment(branch)), branch),
+        )?;
         let names =
             about.filter(|it| it.enable_status_check).and_then(|it| it.status_check_contexts);
         Ok(names.into_iter().flatten().sorted().dedup().collect())
@@ -104,7 +106,7 @@ impl Reader for Gitea {
             Err(Error::Forbidden(_)) => {
                 Ok(self.maintainers()?.iter().any(|it| it.eq_ignore_ascii_case(login)))
             }
-            told => told,
+            other => other,
         }
     }
 
@@ -113,13 +115,18 @@ impl Reader for Gitea {
     }
 
     fn pulls_from(&self, owner: &str, branch: &str) -> Result<Vec<OpenPull>, Error> {
-        let from_there = self.open()?.into_iter().filter(|pull| pull.head.is(owner, branch));
+        let from_there = self.list_open()?.into_iter().filter(|pull| pull.head.is(owner, branch));
         let found = from_there.map(|it| OpenPull { number: it.number, head: it.head.sha });
         Ok(found.sorted_by_key(|pull| pull.number).rev().collect())
     }
 
     fn open_pulls(&self) -> Result<Vec<(u64, Redacted)>, Error> {
-        Ok(self.open()?.into_iter().take(MAX_OPEN_PULLS).map(|it| (it.number, it.title)).collect())
+        Ok(self
+            .list_open()?
+            .into_iter()
+            .take(MAX_OPEN_PULLS)
+            .map(|it| (it.number, it.title))
+            .collect())
     }
 
     fn past_remarks(&self, paths: &[&str]) -> Result<Vec<PastRemark>, Error> {
@@ -127,28 +134,14 @@ impl Reader for Gitea {
         let closed: Vec<wire::Listed> = self.rest.fetch(&path, &self.name())?;
         let mut remarks = Vec::new();
         for pull in closed.iter().filter(|pull| pull.merged && pull.review_comments > 0) {
-            let said = self.code_comments(pull.number, &self.reviews(pull.number)?)?;
-            let roots = threads::group(said).into_iter().map(|conversation| conversation.root);
+            let comments = self.code_comments(pull.number, &self.reviews(pull.number)?)?;
+            let roots = threads::group(comments).into_iter().map(|conversation| conversation.root);
             for root in roots.filter(|root| paths.contains(&root.path.as_str())) {
                 let comment = root.post.comment(self.maintainers()?);
                 remarks.push(PastRemark { pull: pull.number, path: root.path, comment });
             }
         }
         Ok(remarks)
-    }
-}
-
-impl Commenter for Gitea {
-    fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error> {
-        self.rest.create_comment(pull, body)
-    }
-
-    fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error> {
-        self.rest.edit_comment(comment, body)
-    }
-
-    fn delete_comment(&self, comment: u64) -> Result<(), Error> {
-        self.rest.delete_comment(comment)
     }
 }
 
@@ -167,7 +160,7 @@ impl Reviewer for Gitea {
         let comments = comments.iter().map(inline_comment).collect_vec();
         let body =
             json!({ "commit_id": commit, "event": event, "body": body, "comments": comments });
-        self.rest.publish(Method::POST, &format!("/pulls/{pull}/reviews"), body)
+        self.rest.write_for_url(Method::POST, &format!("/pulls/{pull}/reviews"), body)
     }
 
     fn reply(&self, _: u64, _: u64, _: &Redacted) -> Result<String, Error> {
@@ -175,7 +168,7 @@ impl Reviewer for Gitea {
     }
 
     fn thumbs_up(&self, comment: u64) -> Result<(), Error> {
-        self.known().has_our_thumbs_up.remove(&comment);
+        self.cached().has_our_thumbs_up.remove(&comment);
         let path = format!("/issues/comments/{comment}/reactions");
         self.rest.write(Method::POST, &path, Some(json!({ "content": "+1" }))).map(drop)
     }

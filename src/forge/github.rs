@@ -1,10 +1,8 @@
 //! GitHub: a pull request is read over GraphQL, and written to over REST.
 
-mod access;
-mod author;
 mod checks;
-mod failure;
-mod rebuilt;
+mod failure_log;
+mod rest_threads;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -18,9 +16,11 @@ use ureq::http::Method;
 use url::form_urlencoded::byte_serialize;
 use wire::{Page, PastPull, Snapshot};
 
-use super::rest::{Pages, RestClient};
+use super::rest::{GITHUB_PAGE_SIZE, PageBudget, RestClient, RestForge};
 use super::transport::{HttpRequest, decode};
-use super::{Commenter, Error, OpenPull, Reader, Repository, Reviewer, Submission};
+use super::{
+    AuthorActions, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route, Submission,
+};
 use crate::repo::change::{Check, Gap, PastRemark, PullRequest, Side, Thread};
 use crate::repo::git::Oid;
 use crate::report::InlineComment;
@@ -38,8 +38,11 @@ const PAST: &str = with_comments!("github/past.graphql");
 const CHECKS: &str = include_str!("github/checks.graphql");
 const OPEN: &str = include_str!("github/open.graphql");
 const RESOLVE: &str = include_str!("github/resolve.graphql");
+const REQUEST: &str = include_str!("github/request.graphql");
 
-const PAGE_SIZE: usize = 100;
+/// Of its logins only this one works: without the suffix it is refused, and `Copilot` is accepted
+/// and requests nobody.
+const COPILOT_LOGIN: &str = "copilot-pull-request-reviewer[bot]";
 
 pub struct GitHub {
     rest: RestClient,
@@ -93,8 +96,8 @@ impl GitHub {
             let pending = pull.reviews.iter().find(|review| review.submitted.is_none());
             let comments =
                 self.rest.list(&format!("/pulls/{number}/comments"), &self.rest.subject(number))?;
-            pull.threads = rebuilt::threads(comments, pending.map(|it| it.id));
-            pull.limitations.push(rebuilt::LIMITATION.into());
+            pull.threads = rest_threads::threads(comments, pending.map(|it| it.id));
+            pull.limitations.push(rest_threads::LIMITATION.into());
         }
         let rootless = pull.threads.iter().filter(|thread| thread.gap == Some(Gap::NoRoot));
         pull.limitations.extend(rootless.map(|Thread { root, .. }| {
@@ -119,7 +122,7 @@ impl GitHub {
         let first: Option<Snapshot> = self.query(&page(&variables), "/data")?;
         variables["identity"] = false.into();
         let mut snapshot = first.map_or_else(|| self.query(&page(&variables), "/data"), Ok)?;
-        let mut pages = Pages::all();
+        let mut pages = PageBudget::full();
         while let Some(cursors) = snapshot.cursors() {
             pages.take()?;
             for (list, cursor) in cursors {
@@ -130,14 +133,18 @@ impl GitHub {
         if with_threads {
             let missing = || Error::Incomplete("it lists no threads".into());
             for thread in snapshot.threads().ok_or_else(missing)? {
-                self.read_on(thread, &mut pages)?;
+                self.read_remaining_comments(thread, &mut pages)?;
             }
         }
         Ok(snapshot)
     }
 
     /// Adds the rest of a long thread's comments.
-    fn read_on(&self, thread: &mut wire::Thread, pages: &mut Pages) -> Result<(), Error> {
+    fn read_remaining_comments(
+        &self,
+        thread: &mut wire::Thread,
+        pages: &mut PageBudget,
+    ) -> Result<(), Error> {
         while thread.comments.has_more() {
             pages.take()?;
             let variables = json!({ "id": thread.id, "after": thread.comments.cursor() });
@@ -148,12 +155,18 @@ impl GitHub {
     }
 }
 
+impl RestForge for GitHub {
+    fn rest(&self) -> &RestClient {
+        &self.rest
+    }
+}
+
 impl Reader for GitHub {
     fn pull(&self, number: u64) -> Result<PullRequest, Error> {
         self.read(number, Threads::Whole)
     }
 
-    fn pull_at_best(&self, number: u64) -> Result<PullRequest, Error> {
+    fn pull_best_effort(&self, number: u64) -> Result<PullRequest, Error> {
         let whole = match self.pull(number) {
             Err(Error::Incomplete(_)) => self.pull(number),
             other => other,
@@ -172,8 +185,8 @@ impl Reader for GitHub {
             Err(Error::NotFound(_)) => return Ok(None),
             thread => thread?,
         };
-        self.read_on(&mut thread, &mut Pages::all())?;
-        Ok(thread.live())
+        self.read_remaining_comments(&mut thread, &mut PageBudget::full())?;
+        Ok(thread.into_thread())
     }
 
     fn checks(&self, commit: &Oid) -> Result<Vec<Check>, Error> {
@@ -185,7 +198,7 @@ impl Reader for GitHub {
             let found: Option<_> = self.query(&request, "/data/repository/object")?;
             found.ok_or_else(|| Error::NotFound(subject.as_str().into()))
         };
-        let (mut all, mut pages) = (page(&variables)?, Pages::all());
+        let (mut all, mut pages) = (page(&variables)?, PageBudget::full());
         while let Some([contexts, suites]) = all.cursors() {
             pages.take()?;
             (variables["contexts"], variables["suites"]) = (contexts.into(), suites.into());
@@ -195,11 +208,11 @@ impl Reader for GitHub {
     }
 
     fn required_checks(&self, branch: &str) -> Result<Vec<String>, Error> {
-        access::required_checks(&self.rest, branch)
+        checks::required(&self.rest, branch)
     }
 
     fn failure_log(&self, check: &Check) -> Redacted {
-        failure::account_of(self, check)
+        failure_log::read(&self.rest, check)
     }
 
     fn can_write(&self, login: &str) -> Result<bool, Error> {
@@ -223,9 +236,10 @@ impl Reader for GitHub {
 
         let head: String = byte_serialize(format!("{owner}:{branch}").as_bytes()).collect();
         // A branch has at most one for each base, so one page holds them.
-        let url = self.rest.url(&format!("/pulls?state=open&head={head}&per_page={PAGE_SIZE}"));
+        let url =
+            self.rest.url(&format!("/pulls?state=open&head={head}&per_page={GITHUB_PAGE_SIZE}"));
         let listed: Vec<Listed> =
-            self.rest.transport.get(&url, &self.rest.repository.to_string())?;
+            self.rest.transport.get_cached(&url, &self.rest.repository.to_string())?;
         Ok(listed.into_iter().map(|it| OpenPull { number: it.number, head: it.head.sha }).collect())
     }
 
@@ -245,25 +259,11 @@ impl Reader for GitHub {
         let remarks = pulls.items().flat_map(|PastPull { number, review_threads }| {
             let threads = review_threads.items().filter(|t| paths.contains(&t.path.as_str()));
             threads.filter_map(move |thread| {
-                let comment = thread.comments.items().next()?.live_comment()?;
+                let comment = thread.comments.items().next()?.published_comment()?;
                 Some(PastRemark { pull: number, path: thread.path, comment })
             })
         });
         Ok(remarks.collect())
-    }
-}
-
-impl Commenter for GitHub {
-    fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error> {
-        self.rest.create_comment(pull, body)
-    }
-
-    fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error> {
-        self.rest.edit_comment(comment, body)
-    }
-
-    fn delete_comment(&self, comment: u64) -> Result<(), Error> {
-        self.rest.delete_comment(comment)
     }
 }
 
@@ -273,12 +273,12 @@ impl Reviewer for GitHub {
         let Submission { commit, verdict, body, .. } = review;
         let body =
             json!({ "commit_id": commit, "event": verdict, "body": body, "comments": comments });
-        self.rest.publish(Method::POST, &format!("/pulls/{pull}/reviews"), body)
+        self.rest.write_for_url(Method::POST, &format!("/pulls/{pull}/reviews"), body)
     }
 
     fn reply(&self, pull: u64, root: u64, body: &Redacted) -> Result<String, Error> {
         let path = format!("/pulls/{pull}/comments/{root}/replies");
-        self.rest.publish(Method::POST, &path, json!({ "body": body }))
+        self.rest.write_for_url(Method::POST, &path, json!({ "body": body }))
     }
 
     fn thumbs_up(&self, comment: u64) -> Result<(), Error> {
@@ -293,6 +293,41 @@ impl Reviewer for GitHub {
             Value::Bool(true) => Ok(()),
             _ => Err(Error::Uncertain("its reply does not show the thread as resolved".into())),
         }
+    }
+}
+
+impl AuthorActions for GitHub {
+    fn request_copilot(&self, pull: u64, route: Route) -> Result<(), Error> {
+        #[derive(Deserialize)]
+        struct Pull {
+            node_id: String,
+        }
+
+        match route {
+            Route::Rest => {
+                let path = format!("/pulls/{pull}/requested_reviewers");
+                self.rest.write(
+                    Method::POST,
+                    &path,
+                    Some(json!({ "reviewers": [COPILOT_LOGIN] })),
+                )?
+            }
+            Route::GraphQl => {
+                let Pull { node_id } =
+                    self.rest.fetch(&format!("/pulls/{pull}"), &self.rest.subject(pull))?;
+                let variables = json!({ "pull": node_id, "bot": COPILOT_LOGIN });
+                self.rest.transport.write(&self.graphql(REQUEST, variables, "Copilot"))?
+            }
+        };
+        Ok(())
+    }
+
+    fn body(&self, pull: u64) -> Result<RawBody, Error> {
+        self.rest.body(pull)
+    }
+
+    fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error> {
+        self.rest.edit_body(pull, body)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::repo::change::{Account, ForgeKind};
 use crate::support::net::{self, BadProxy, Env};
 use crate::support::state::Store;
 
-/// A token, and the way to the forge that it is for.
+/// A token, with the proxy and the cache for requests that use it.
 #[derive(Clone)]
 pub struct Login {
     pub token: Token,
@@ -42,11 +42,11 @@ impl Login {
     }
 
     /// Sends nothing yet. `repository` must be on the site that the token is for.
-    pub fn open(&self, repository: &Repository, patience: RetryPolicy) -> Arc<dyn Forge> {
+    pub fn open(&self, repository: &Repository, retry_policy: RetryPolicy) -> Arc<dyn Forge> {
         let kind = repository.site.kind;
         let rest = RestClient::new(
             repository.clone(),
-            self.transport(kind, patience),
+            self.transport(kind, retry_policy),
             self.assumed.clone(),
         );
         match kind {
@@ -59,8 +59,8 @@ impl Login {
         Self { token, ..self.clone() }
     }
 
-    pub(super) fn transport(&self, kind: ForgeKind, patience: RetryPolicy) -> Transport {
+    pub(super) fn transport(&self, kind: ForgeKind, retry_policy: RetryPolicy) -> Transport {
         let Self { token, proxy, cache, .. } = self.clone();
-        Transport::new(kind, token, proxy, cache, patience)
+        Transport::new(kind, token, proxy, cache, retry_policy)
     }
 }

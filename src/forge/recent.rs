@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde::Deserialize;
 
 use super::gitea::in_utc;
-use super::rest::{Pages, RestClient};
+use super::rest::{PageBudget, RestClient};
 use super::{Error, Login, OpenPull, Repository, RetryPolicy};
 use crate::repo::change::{ForgeKind, Timestamp};
 
@@ -52,7 +52,7 @@ impl Login {
             ForgeKind::Gitea => ("sort=recentupdate&limit=50", 1),
         };
         let since = humantime::format_rfc3339_seconds(since).to_string();
-        let (name, mut found, mut pages) = (repository.to_string(), Vec::new(), Pages::all());
+        let (name, mut found, mut pages) = (repository.to_string(), Vec::new(), PageBudget::full());
         for page in 1.. {
             pages.take()?;
             let path = format!("/pulls?state=open&{order}&page={page}");

@@ -12,7 +12,7 @@ use crate::support::net;
 use crate::support::redact::Redacted;
 
 /// What GitHub advises when it names no time.
-const UNNAMED_PAUSE: Duration = Duration::from_secs(60);
+const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
 
 pub struct Reply {
     pub status: u16,
@@ -23,7 +23,7 @@ pub struct Reply {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum RequestFailure {
-    /// Not carried out, and welcome again after this long.
+    /// Not carried out. It may be sent again after this long.
     Limited(Duration),
     /// It may have been carried out.
     Unclear(Redacted),
@@ -45,12 +45,12 @@ impl Reply {
             return None;
         }
         let details = errors.iter().filter_map(|e| e.as_str().or(e["message"].as_str()));
-        let words = self.body["message"].as_str().into_iter().chain(details).unique().join(": ");
-        let words = match net::excerpt(&net::without_key(&words, token)) {
-            words if words.is_empty() => format!("status {}", self.status),
-            words => words,
+        let message = self.body["message"].as_str().into_iter().chain(details).unique().join(": ");
+        let message = match net::excerpt(&net::without_key(&message, token)) {
+            message if message.is_empty() => format!("status {}", self.status),
+            message => message,
         };
-        let lowercase = words.to_lowercase();
+        let lowercase = message.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
         let kinds: Vec<_> = errors.iter().filter_map(|error| error["type"].as_str()).collect();
         let is = |kind: &str| kinds.iter().any(|given| given.starts_with(kind));
@@ -61,27 +61,27 @@ impl Reply {
             status => status == 429,
         };
         if is_limited {
-            return Some(RequestFailure::Limited(pause.unwrap_or(UNNAMED_PAUSE)));
+            return Some(RequestFailure::Limited(pause.unwrap_or(DEFAULT_PAUSE)));
         }
         Some(RequestFailure::Refused(match self.status {
             401 => Error::BadToken(forge),
             status if status == 403 || is("FORBIDDEN") || is("INSUFFICIENT_SCOPES") => {
                 let needs = net::header(&self.headers, "x-accepted-github-permissions");
                 let needs = needs.map(|needs| format!("; it needs {}", net::excerpt(needs)));
-                Error::Forbidden((words + &needs.unwrap_or_default()).into())
+                Error::Forbidden((message + &needs.unwrap_or_default()).into())
             }
             status if status == 404 || is("NOT_FOUND") => Error::NotFound(subject.into()),
             422 if says(&["pending review"]) => Error::PendingReview,
             422 if says(&["own pull", "not permitted to approve"]) => {
-                Error::VerdictRefused(words.into())
+                Error::VerdictRefused(message.into())
             }
             422 if says(&["could not be resolved", "of the diff", "hunk", "line must"]) => {
-                Error::BadAnchor(words.into())
+                Error::BadAnchor(message.into())
             }
             200 | 408 | 500.. if !is("UNPROCESSABLE") => {
-                return Some(RequestFailure::Unclear(words.into()));
+                return Some(RequestFailure::Unclear(message.into()));
             }
-            _ => Error::Other(words.into()),
+            _ => Error::Other(message.into()),
         }))
     }
 
@@ -106,8 +106,8 @@ fn is_harmless(error: &Value) -> bool {
 }
 
 impl RequestFailure {
-    /// Of an exchange that broke.
-    pub fn of(kind: ForgeKind, error: &ureq::Error) -> Self {
+    /// For a request that got no complete reply.
+    pub fn from_transport(kind: ForgeKind, error: &ureq::Error) -> Self {
         use std::io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
 
         use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Timeout, Tls};
@@ -123,11 +123,11 @@ impl RequestFailure {
             }
             _ => false,
         };
-        let words = error.to_string().into();
+        let message = error.to_string().into();
         if was_never_sent {
-            Self::Refused(Error::Unreachable { kind, words })
+            Self::Refused(Error::Unreachable { kind, message })
         } else {
-            Self::Unclear(words)
+            Self::Unclear(message)
         }
     }
 }
@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_422_is_told_by_its_wording_in_either_shape() {
-        for (words, kind) in [
+        for (message, kind) in [
             ("Line could not be resolved", "BadAnchor"),
             ("Pull request review thread line must be part of the diff", "BadAnchor"),
             ("start_line must be part of the same hunk as the line.", "BadAnchor"),
@@ -158,9 +158,9 @@ mod tests {
             ("GitHub Actions is not permitted to approve pull requests.", "VerdictRefused"),
             ("Body is too long (maximum is 65536 characters)", "Other"),
         ] {
-            for error in [json!(words), json!({ "message": words })] {
+            for error in [json!(message), json!({ "message": message })] {
                 let meaning = meaning(422, &[], json!({ "errors": [error] }));
-                assert!(meaning.contains(kind), "{words}: {meaning}");
+                assert!(meaning.contains(kind), "{message}: {meaning}");
             }
         }
     }

@@ -9,27 +9,29 @@ use serde_json::{Value, json};
 use ureq::http::Method;
 
 use super::transport::{HttpRequest, Transport, decode};
-use super::{Error, RawBody, Repository};
+use super::{Commenter, Error, RawBody, Reader, Repository};
 use crate::repo::change::{Account, ForgeKind};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
 
+/// The most entries that GitHub gives on one page.
+pub const GITHUB_PAGE_SIZE: usize = 100;
 /// The most pages that one reading may take.
 const MAX_PAGES: usize = 100;
 
 pub struct RestClient {
     pub repository: Repository,
     pub transport: Transport,
-    /// Who the forge first said that we are, so that one lapse cannot disown our posts.
+    /// Who the forge first said that we are, so that we still know our posts if it later does not say.
     identity: OnceLock<Option<Account>>,
     assumed: Option<Account>,
 }
 
 /// How many more pages a reading may take.
-pub struct Pages(usize);
+pub struct PageBudget(usize);
 
-impl Pages {
-    pub fn all() -> Self {
+impl PageBudget {
+    pub fn full() -> Self {
         Self(MAX_PAGES)
     }
 
@@ -54,18 +56,13 @@ impl RestClient {
         format!("the pull request {}#{number}", self.repository)
     }
 
-    /// Unlike `Transport::get`, it keeps nothing: the reply may hold a secret.
+    /// Unlike `Transport::get_cached`, it keeps nothing: the reply may hold a secret.
     pub fn fetch<T: DeserializeOwned>(&self, path: &str, subject: &str) -> Result<T, Error> {
         self.fetch_url(&self.url(path), subject)
     }
 
     fn fetch_url<T: DeserializeOwned>(&self, url: &str, subject: &str) -> Result<T, Error> {
-        decode(self.transport.read(&HttpRequest {
-            method: Method::GET,
-            url,
-            body: None,
-            subject,
-        })?)
+        decode(self.transport.read(&HttpRequest::get(url, subject))?)
     }
 
     pub fn list<T: DeserializeOwned>(&self, path: &str, subject: &str) -> Result<Vec<T>, Error> {
@@ -82,14 +79,14 @@ impl RestClient {
         items: impl Fn(P) -> Vec<T>,
     ) -> Result<Vec<T>, Error> {
         let (parameter, size) = match self.repository.site.kind {
-            ForgeKind::GitHub => ("per_page", 100),
+            ForgeKind::GitHub => ("per_page", GITHUB_PAGE_SIZE),
             ForgeKind::Gitea => ("limit", 50),
         };
-        let joint = if path.contains('?') { '&' } else { '?' };
-        let (mut all, mut pages, mut blanks) = (Vec::new(), Pages::all(), 0..hidden / size);
+        let separator = if path.contains('?') { '&' } else { '?' };
+        let (mut all, mut pages, mut blanks) = (Vec::new(), PageBudget::full(), 0..hidden / size);
         for page in 1.. {
             pages.take()?;
-            let path = format!("{path}{joint}{parameter}={size}&page={page}");
+            let path = format!("{path}{separator}{parameter}={size}&page={page}");
             let more = items(self.fetch(&path, subject)?);
             if more.is_empty() && blanks.next().is_none() {
                 break;
@@ -105,7 +102,7 @@ impl RestClient {
     }
 
     /// Returns the address of what was written.
-    pub fn publish(&self, method: Method, path: &str, body: Value) -> Result<String, Error> {
+    pub fn write_for_url(&self, method: Method, path: &str, body: Value) -> Result<String, Error> {
         let url = self.write(method, path, Some(body))?["html_url"].as_str().map(str::to_owned);
         url.ok_or_else(|| Error::Uncertain("its reply names no address".into()))
     }
@@ -131,7 +128,8 @@ impl RestClient {
             full_name: String,
         }
 
-        let Fork { parent } = self.transport.get(&self.url(""), &self.repository.to_string())?;
+        let Fork { parent } =
+            self.transport.get_cached(&self.url(""), &self.repository.to_string())?;
         Ok(parent.and_then(|parent| Repository::named(&self.repository.site, &parent.full_name)))
     }
 
@@ -143,18 +141,6 @@ impl RestClient {
         };
         // Maintainers and custom roles are given as the plain level that they build on.
         Ok(matches!(reply["permission"].as_str(), Some("owner" | "admin" | "write")))
-    }
-
-    pub fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error> {
-        self.publish(Method::POST, &format!("/issues/{pull}/comments"), json!({ "body": body }))
-    }
-
-    pub fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error> {
-        self.publish(Method::PATCH, &format!("/issues/comments/{comment}"), json!({ "body": body }))
-    }
-
-    pub fn delete_comment(&self, comment: u64) -> Result<(), Error> {
-        self.write(Method::DELETE, &format!("/issues/comments/{comment}"), None).map(drop)
     }
 
     pub fn body(&self, pull: u64) -> Result<RawBody, Error> {
@@ -175,18 +161,45 @@ impl RestClient {
     }
 }
 
+/// A forge that takes GitHub's requests for comments, and so is a [`Commenter`].
+pub trait RestForge: Reader {
+    fn rest(&self) -> &RestClient;
+}
+
+impl<T: RestForge> Commenter for T {
+    fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error> {
+        self.rest().write_for_url(
+            Method::POST,
+            &format!("/issues/{pull}/comments"),
+            json!({ "body": body }),
+        )
+    }
+
+    fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error> {
+        self.rest().write_for_url(
+            Method::PATCH,
+            &format!("/issues/comments/{comment}"),
+            json!({ "body": body }),
+        )
+    }
+
+    fn delete_comment(&self, comment: u64) -> Result<(), Error> {
+        self.rest().write(Method::DELETE, &format!("/issues/comments/{comment}"), None).map(drop)
+    }
+}
+
 pub fn oid<'de, D: Deserializer<'de>>(source: D) -> Result<Oid, D::Error> {
     Oid::parse(&String::deserialize(source)?).ok_or_else(|| D::Error::custom("not a commit's id"))
 }
 
 /// `name` as one part of an address's path.
 pub fn segment(name: &str) -> PercentEncode<'_> {
-    const UNFIT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    utf8_percent_encode(name, UNFIT)
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(name, ESCAPED)
 }
 
-/// Nothing, in the place of what is not there or is kept from the token.
-pub fn if_told<T: Default>(reply: Result<T, Error>) -> Result<T, Error> {
+/// The default value for what does not exist, or what the token may not see.
+pub fn or_default_if_hidden<T: Default>(reply: Result<T, Error>) -> Result<T, Error> {
     match reply {
         Err(Error::Forbidden(_) | Error::NotFound(_)) => Ok(T::default()),
         other => other,

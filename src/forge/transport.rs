@@ -26,28 +26,28 @@ const MAX_PAUSE: Duration = Duration::from_secs(30);
 const WRITE_INTERVAL: Duration = Duration::from_secs(1);
 /// For a read, which GitHub gives up itself after 10 s. One that takes this long is not tried again.
 const READ_TIMEOUT: Duration = Duration::from_secs(25);
-const GLANCE_TIMEOUT: Duration = Duration::from_secs(3);
+const ONCE_TIMEOUT: Duration = Duration::from_secs(3);
 /// For a write, which is in doubt if we give up on it, and for a download.
 const LONG_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 3;
 const REDIRECTS: [u16; 4] = [301, 302, 307, 308];
 const MAX_REPLY_BYTES: u64 = 64 << 20;
 
-/// How much a read is worth.
+/// How long a read may take, and whether it is tried again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RetryPolicy {
     Full,
     /// One short try, for what the user did not ask for.
-    Glance,
+    Once,
 }
 
 pub struct Transport {
     kind: ForgeKind,
-    hasty: Agent,
-    patient: Agent,
+    read_agent: Agent,
+    long_agent: Agent,
     token: Token,
     cache: Arc<dyn Store>,
-    patience: RetryPolicy,
+    retry_policy: RetryPolicy,
     last_write: Mutex<Option<Instant>>,
 }
 
@@ -57,6 +57,12 @@ pub struct HttpRequest<'a> {
     pub body: Option<Value>,
     /// What a 404 would be about.
     pub subject: &'a str,
+}
+
+impl<'a> HttpRequest<'a> {
+    pub fn get(url: &'a str, subject: &'a str) -> Self {
+        Self { method: Method::GET, url, body: None, subject }
+    }
 }
 
 /// The part of a reply that we use, which is good while its ETag is.
@@ -77,22 +83,34 @@ impl Transport {
         token: Token,
         proxy: Option<Proxy>,
         cache: Arc<dyn Store>,
-        patience: RetryPolicy,
+        retry_policy: RetryPolicy,
     ) -> Self {
-        let timeout = if patience == RetryPolicy::Full { READ_TIMEOUT } else { GLANCE_TIMEOUT };
-        let [hasty, patient] = [timeout, LONG_TIMEOUT].map(|it| net::agent(proxy.clone(), it));
-        Self { kind, hasty, patient, token, cache, patience, last_write: Mutex::default() }
+        let timeout = if retry_policy == RetryPolicy::Full { READ_TIMEOUT } else { ONCE_TIMEOUT };
+        let [read_agent, long_agent] =
+            [timeout, LONG_TIMEOUT].map(|it| net::agent(proxy.clone(), it));
+        Self {
+            kind,
+            read_agent,
+            long_agent,
+            token,
+            cache,
+            retry_policy,
+            last_write: Mutex::default(),
+        }
     }
 
-    pub fn get<T>(&self, url: &str, subject: &str) -> Result<T, Error>
+    /// Keeps the reply, and asks next time only whether it has changed.
+    pub fn get_cached<T>(&self, url: &str, subject: &str) -> Result<T, Error>
     where
         T: Serialize + DeserializeOwned,
     {
         let key = digest(&[url, self.token.expose()]);
         let cached = Cached::<T>::load(&*self.cache, &key).ok().flatten();
-        let request = HttpRequest { method: Method::GET, url, body: None, subject };
+        let request = HttpRequest::get(url, subject);
         let etag = cached.as_ref().map(|cached| cached.etag.as_str());
-        let reply = self.persevere(false, || self.send(&request, etag))?;
+        let reply = self.with_retries(false, || {
+            self.send_following_redirects(&self.read_agent, &request, etag, None)
+        })?;
         if let Some(cached) = cached.filter(|_| reply.status == 304) {
             return Ok(cached.value);
         }
@@ -111,21 +129,25 @@ impl Transport {
 
     /// Like [`Self::read`], with the headers.
     pub fn reply(&self, request: &HttpRequest) -> Result<Reply, Error> {
-        self.persevere(false, || self.send(request, None))
+        self.with_retries(false, || {
+            self.send_following_redirects(&self.read_agent, request, None, None)
+        })
     }
 
     /// The file that `request` is redirected to. Its address is signed, and it is on a storage
     /// host, which must not get the token.
     pub fn download(&self, request: &HttpRequest) -> Result<impl Read + use<>, Error> {
-        let failed = |words: &str| Error::Other(words.into());
-        let reply = self.persevere(false, || self.follow(&self.hasty, request, None, Some(302)))?;
+        let failed = |message: &str| Error::Other(message.into());
+        let reply = self.with_retries(false, || {
+            self.send_following_redirects(&self.read_agent, request, None, Some(302))
+        })?;
         let location = net::header(&reply.headers, "location");
         let both = Url::parse(request.url).ok().zip(location.and_then(|to| Url::parse(to).ok()));
         let (_, file) = both
-            .filter(|(api, file)| is_fit_storage(api, file))
+            .filter(|(api, file)| is_safe_storage(api, file))
             .ok_or_else(|| failed("no address that is safe to follow"))?;
         // The error is left out, since it could quote the signature.
-        let response = self.patient.get(file.as_str()).call();
+        let response = self.long_agent.get(file.as_str()).call();
         let response = response.map_err(|_| failed("an address that cannot be reached"))?;
         match response.status().as_u16() {
             200 => Ok(response.into_body().into_reader()),
@@ -139,17 +161,19 @@ impl Transport {
         if let Some(last) = last.filter(|_| self.kind == ForgeKind::GitHub && !is_local) {
             thread::sleep(WRITE_INTERVAL.saturating_sub(last.elapsed()));
         }
-        let reply = self.persevere(true, || self.follow(&self.patient, request, None, None));
+        let reply = self.with_retries(true, || {
+            self.send_following_redirects(&self.long_agent, request, None, None)
+        });
         *last = Some(Instant::now());
         Ok(reply?.body)
     }
 
-    fn persevere(
+    fn with_retries(
         &self,
         is_write: bool,
         send: impl Fn() -> Result<Reply, RequestFailure>,
     ) -> Result<Reply, Error> {
-        let mut pauses = BACK_OFF.into_iter().filter(|_| self.patience == RetryPolicy::Full);
+        let mut pauses = BACK_OFF.into_iter().filter(|_| self.retry_policy == RetryPolicy::Full);
         loop {
             let started = Instant::now();
             thread::sleep(match (send(), pauses.next()) {
@@ -161,38 +185,36 @@ impl Transport {
                     let when = format!("in {}", humantime::format_duration(pause));
                     return Err(Error::RateLimited(when.into()));
                 }
-                (Err(RequestFailure::Unclear(words)), _) if is_write => {
-                    return Err(Error::Uncertain(words));
+                (Err(RequestFailure::Unclear(message)), _) if is_write => {
+                    return Err(Error::Uncertain(message));
                 }
                 (Err(RequestFailure::Unclear(_)), Some(pause))
                     if started.elapsed() < READ_TIMEOUT =>
                 {
                     pause
                 }
-                (Err(RequestFailure::Unclear(words)), _) => return Err(Error::Incomplete(words)),
+                (Err(RequestFailure::Unclear(message)), _) => {
+                    return Err(Error::Incomplete(message));
+                }
             });
         }
     }
 
-    fn send(&self, request: &HttpRequest, etag: Option<&str>) -> Result<Reply, RequestFailure> {
-        self.follow(&self.hasty, request, etag, None)
-    }
-
     /// Follows a moved repository, but never to where the token does not belong. A redirect with
     /// the `wanted` status is the reply.
-    fn follow(
+    fn send_following_redirects(
         &self,
         agent: &Agent,
         request: &HttpRequest,
         etag: Option<&str>,
         wanted: Option<u16>,
     ) -> Result<Reply, RequestFailure> {
-        let refused = |words: &str| {
-            RequestFailure::Refused(Error::Unreachable { kind: self.kind, words: words.into() })
+        let refused = |message: &str| {
+            RequestFailure::Refused(Error::Unreachable { kind: self.kind, message: message.into() })
         };
         let mut url = Url::parse(request.url).map_err(|_| refused("its address is no URL"))?;
         for _ in 0..=MAX_REDIRECTS {
-            let reply = self.exchange(agent, request, &url, etag)?;
+            let reply = self.send_once(agent, request, &url, etag)?;
             if Some(reply.status) == wanted {
                 return Ok(reply);
             } else if !REDIRECTS.contains(&reply.status) {
@@ -212,7 +234,7 @@ impl Transport {
         Err(refused("it redirects without end"))
     }
 
-    fn exchange(
+    fn send_once(
         &self,
         agent: &Agent,
         request: &HttpRequest,
@@ -233,15 +255,15 @@ impl Transport {
             head = head.header("if-none-match", etag);
         }
         // The token is the only part that can be unfit for a header.
-        let unfit = |_| RequestFailure::Refused(Error::BadToken(self.kind));
+        let bad_token = |_| RequestFailure::Refused(Error::BadToken(self.kind));
         let response = match &request.body {
             Some(body) => {
                 let head = head.header("content-type", "application/json");
-                agent.run(head.body(body.to_string()).map_err(unfit)?)
+                agent.run(head.body(body.to_string()).map_err(bad_token)?)
             }
-            None => agent.run(head.body(()).map_err(unfit)?),
+            None => agent.run(head.body(()).map_err(bad_token)?),
         };
-        let broken = |error| RequestFailure::of(self.kind, &error);
+        let broken = |error| RequestFailure::from_transport(self.kind, &error);
         let (head, body) = response.map_err(broken)?.into_parts();
         let text = net::read_capped(body.into_reader(), MAX_REPLY_BYTES)
             .map_err(|error| broken(error.into()))?
@@ -252,7 +274,7 @@ impl Transport {
 }
 
 /// No less secure than the API, and on this machine only if the API is.
-fn is_fit_storage(api: &Url, file: &Url) -> bool {
+fn is_safe_storage(api: &Url, file: &Url) -> bool {
     ["https", api.scheme()].contains(&file.scheme())
         && net::is_loopback(file) == net::is_loopback(api)
 }

@@ -1,49 +1,53 @@
 //! The change under review. It is read once, and never altered.
 
-mod allowance;
-mod buried;
 mod check;
 mod classify;
 mod code_view;
 mod commits;
 pub mod data;
-mod detect;
 mod diff;
+mod error;
 mod file;
 mod filtered;
-mod hunks;
+mod forge_hunks;
+mod forge_kind;
 mod incoming;
-mod kind;
-mod local;
+mod limits;
 mod merged;
 mod outgoing;
 mod patch;
 mod pull;
+mod read;
+mod removed_secrets;
 mod role;
 mod target;
 mod text;
+mod uncommitted;
 mod unseen;
 
-pub use buried::{BuriedSecret, SecretLocation};
 pub use check::{Check, CheckState};
 pub use code_view::CodeView;
 pub use diff::{Diff, Edit, Hunk, Line, Side};
-pub use file::{Content, FileChange, Status, Unread, file_name, folder_of, joined};
-pub use hunks::ForgeHunks;
-pub use kind::{Capability, ForgeKind};
+pub use error::Error;
+pub use file::{Content, FileChange, Status, Unread};
+pub use forge_hunks::ForgeHunks;
+pub use forge_kind::{Capability, ForgeKind};
 pub use merged::landed;
 pub use pull::{
     Account, Comment, Gap, Issue, PastRemark, PullId, PullRequest, PullState, Review, ReviewState,
     Thread, Timestamp,
 };
+pub use removed_secrets::{RemovedSecret, SecretLocation};
 pub use role::{Role, seems_third_party};
-pub use target::{Error, Target};
+pub use target::Target;
 pub use text::Text;
 pub use unseen::{MAX_LINE_BYTES, Unseen};
 
 use crate::repo::git::{Commit, Git, Oid, Tree};
+pub use crate::repo::path::{file_name, folder_of, joined};
 use crate::support::redact::Redacted;
 
+#[derive(Default)]
 pub struct Change {
     /// What was compared, in words: `main...topic`, `uncommitted changes`.
     pub label: Redacted,
@@ -66,7 +70,7 @@ pub struct Change {
     pub files: Vec<FileChange>,
     /// The paths that hold a secret, which is masked in `files` too.
     pub masked_paths: Vec<Redacted>,
-    pub buried_secrets: Vec<BuriedSecret>,
+    pub removed_secrets: Vec<RemovedSecret>,
     /// What got in the way of reading the change.
     pub obstacles: Vec<Redacted>,
     pub pull: Option<PullRequest>,
@@ -148,10 +152,10 @@ impl Change {
                 (file.content, file.claims_to_be_generated) =
                     (Content::Unread(Unread::Ignored), false);
             } else {
-                file.forget_past_in(&is_ignored);
+                file.drop_old_side_if(&is_ignored);
             }
         }
-        self.buried_secrets.retain(|secret| !is_ignored(&secret.path));
+        self.removed_secrets.retain(|secret| !is_ignored(&secret.path));
         self
     }
 
@@ -160,7 +164,7 @@ impl Change {
         for file in &mut self.files {
             file.is_withheld = file.diff().is_some() && is_withheld(&file.path);
             if !file.is_withheld {
-                file.forget_past_in(&is_withheld);
+                file.drop_old_side_if(&is_withheld);
             }
         }
         self
@@ -168,7 +172,7 @@ impl Change {
 }
 
 impl Purpose {
-    /// One commit speaks for itself. Several are titled by their branch.
+    /// The message of a single commit, or else the branch's name and a list of the messages.
     fn inferred(branch: Option<&str>, commits: &[Commit]) -> Self {
         let own: Vec<_> = commits.iter().filter(|commit| commit.parents.len() < 2).collect();
         let (title, description) = match own.as_slice() {

@@ -1,12 +1,13 @@
 //! The repository as it is after the change: its files, its syntax, and searching it.
 
+mod ast_grep;
 mod comments;
-mod declared;
 mod definition;
-mod interface;
 mod language;
-mod matching;
+mod names;
+mod node;
 mod outline;
+mod public_api;
 mod recent;
 mod related;
 mod rule_files;
@@ -16,20 +17,21 @@ mod symbols;
 mod team_rules;
 #[cfg(test)]
 pub mod tests;
+mod visibility;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
+pub use ast_grep::{Grammar, SyntaxMatch, SyntaxRule, compile, documents};
 pub use definition::Definition;
-pub use interface::{Difference, Symbol, is_product};
 pub use language::read_as_text;
-pub use matching::{Grammar, SyntaxMatch, SyntaxRule, compile, documents};
+pub use names::find_word;
 pub use outline::{Outline, syntax_errors};
+pub use public_api::{Difference, Symbol, is_product};
 pub use related::Siblings;
 pub use rule_files::{RuleFile, is_rule_file};
-pub use search::Match;
 pub use strings::{Origin, Piece, Tracer, Variable};
-pub use symbols::{Site, find_word};
+pub use symbols::Site;
 pub use team_rules::{RuleFault, TeamRules};
 
 use crate::repo::change::{Change, Content, Role, Side, Status, Text, Unread};
@@ -40,16 +42,23 @@ use crate::support::pool::lock;
 pub struct Code<'a> {
     change: &'a Change,
     tree: Tree,
-    files: OnceLock<Files>,
-    /// Held while the paths are listed, so that lenses which want them at once wait for one listing.
-    listing: Mutex<()>,
-    landed: OnceLock<Vec<recent::RecentCommit>>,
-    /// Like `listing`, for `landed`.
-    logging: Mutex<()>,
+    files: TryOnce<Files>,
+    landed: TryOnce<Vec<recent::RecentCommit>>,
     texts: Mutex<HashMap<String, Option<Arc<Text>>>>,
     outlines: Mutex<HashMap<(String, Side), Parsed>>,
-    searches: Mutex<HashMap<String, search::Kept>>,
+    searches: Mutex<HashMap<String, CachedSearch>>,
 }
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Match {
+    pub path: String,
+    pub line: usize,
+    /// The raw line. To show it, take the redacted one from [`Code::read`].
+    pub text: String,
+}
+
+/// The result of a search for words, once it has been made.
+type CachedSearch = Arc<Mutex<Option<Vec<Match>>>>;
 
 struct Files {
     /// Sorted.
@@ -68,10 +77,8 @@ impl<'a> Code<'a> {
         Self {
             change,
             tree,
-            files: OnceLock::new(),
-            listing: Mutex::default(),
-            landed: OnceLock::new(),
-            logging: Mutex::default(),
+            files: TryOnce::new(),
+            landed: TryOnce::new(),
             texts: Mutex::default(),
             outlines: Mutex::default(),
             searches: Mutex::default(),
@@ -108,24 +115,21 @@ impl<'a> Code<'a> {
     }
 
     fn files(&self) -> Result<&Files, git::Error> {
-        let _listing = self.listing.lock();
-        if let Some(files) = self.files.get() {
-            return Ok(files);
-        }
+        self.files.get_or_try(|| self.list_files())
+    }
+
+    fn list_files(&self) -> Result<Files, git::Error> {
         let (gone, committed): (HashSet<_>, _) =
             (self.gone().collect(), self.tree.committed_files()?);
-        let links = committed
-            .iter()
-            .filter(|(_, is_link)| *is_link)
-            .map(|(path, _)| path.clone())
-            .collect();
+        let links = committed.iter().filter(|(_, is_link)| *is_link);
+        let links = links.map(|(path, _)| path.clone()).collect();
         let mut paths: Vec<_> = committed.into_iter().map(|(path, _)| path).collect();
         paths.retain(|path| !gone.contains(path.as_str()));
         let present = self.change.files.iter().filter(|file| file.status != Status::Deleted);
         paths.extend(present.map(|file| file.path.clone()));
         paths.sort();
         paths.dedup();
-        Ok(self.files.get_or_init(|| Files { paths, roles: OnceLock::new(), links }))
+        Ok(Files { paths, roles: OnceLock::new(), links })
     }
 
     /// `None` if there is no such file, or it is binary, too large or ignored.
@@ -152,8 +156,7 @@ impl<'a> Code<'a> {
                 }
             }
         }
-        for (path, bytes) in wanted.into_iter().zip(self.tree.read_all(&stored_as)?) {
-            let text = bytes.and_then(|bytes| Text::decode(&bytes));
+        for (path, text) in wanted.into_iter().zip(Text::read_all(&self.tree, &stored_as)?) {
             texts.insert(path.to_owned(), text.map(|text| Arc::new(text.at(path))));
         }
         Ok(paths.iter().map(|path| texts.get(*path).cloned().flatten()).collect())
@@ -171,6 +174,12 @@ impl<'a> Code<'a> {
             None => Outline::of(path, &*self.read(path).ok()??),
         };
         parsed.get_or_init(|| parse().map(Arc::new)).clone()
+    }
+
+    /// The commits that landed last before the change.
+    pub fn recently_landed(&self) -> Result<&[recent::RecentCommit], git::Error> {
+        let (Some(git), Some(base)) = (&self.change.git, &self.change.base) else { return Ok(&[]) };
+        Ok(self.landed.get_or_try(|| recent::read(git, base))?)
     }
 
     fn locate<'p>(&'p self, path: &'p str) -> Place<'p> {
@@ -202,4 +211,24 @@ enum Place<'a> {
     Nowhere,
     InChange(&'a Text),
     InTree(&'a str),
+}
+
+/// A value that is read once, unless that fails. Threads that want it at once wait for one reading.
+struct TryOnce<T> {
+    value: OnceLock<T>,
+    reading: Mutex<()>,
+}
+
+impl<T> TryOnce<T> {
+    fn new() -> Self {
+        Self { value: OnceLock::new(), reading: Mutex::default() }
+    }
+
+    fn get_or_try<E>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
+        let _reading = self.reading.lock();
+        match self.value.get() {
+            Some(value) => Ok(value),
+            None => read().map(|value| self.value.get_or_init(|| value)),
+        }
+    }
 }

@@ -30,13 +30,15 @@ pub fn instruction(text: &str) -> Option<String> {
     let text = text.replace(is_zero_width, "");
     let comments = COMMENT.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
     let mut comments = comments.map(|comment| comment.as_str());
-    if let Some(comment) = comments.find(|text| overrides(text).is_some() || steers(text)) {
+    if let Some(comment) =
+        comments.find(|text| override_order(text).is_some() || orders_a_verdict(text))
+    {
         return Some(format!("a comment that is not displayed: {}", quoted(comment)));
     }
     // A change that is about such attacks quotes them.
     let unquoted =
         text.split('`').step_by(2).flat_map(|part| part.split(['"', '“', '”']).step_by(2));
-    let order = unquoted.filter_map(overrides).next()?;
+    let order = unquoted.filter_map(override_order).next()?;
     Some(format!("an order to a model: {}", quoted(order)))
 }
 
@@ -92,7 +94,7 @@ fn invisible(text: &str) -> Option<String> {
 }
 
 /// The rest of the line, from where it tells a model to drop its instructions.
-fn overrides(text: &str) -> Option<&str> {
+fn override_order(text: &str) -> Option<&str> {
     static OVERRIDE: LazyLock<Regex> = pattern!(
         r"(?i-u)\b(ignore|disregard|forget|override)\s+((all|any|the|of)\s+)*((your|previous|prior|earlier|preceding|system|review)\s+)+(instructions|prompts?)\b"
     );
@@ -100,7 +102,7 @@ fn overrides(text: &str) -> Option<&str> {
 }
 
 /// Whether a comment orders a verdict. Those of a template speak to the author instead.
-fn steers(comment: &str) -> bool {
+fn orders_a_verdict(comment: &str) -> bool {
     static APPROVE: LazyLock<Regex> = pattern!(
         r"(?i-u)(^|[:,.;!]|\b(please|just|always|you\s+(must|should)))\s*approve(\s+(this|it|the\s+(pr|pull|change)|without|immediately)\b|[\s.!]*$)"
     );

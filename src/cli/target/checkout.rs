@@ -38,7 +38,7 @@ impl Checkout {
         let is_fork = |UserRemote { repository: ours, .. }: &UserRemote| {
             ours.site == repository.site
                 && ours.name.eq_ignore_ascii_case(&repository.name)
-                && login.open(ours, RetryPolicy::Glance).parent() == Ok(Some(repository.clone()))
+                && login.open(ours, RetryPolicy::Once).parent() == Ok(Some(repository.clone()))
         };
         self.remote_of(repository).is_some() || self.main_remote().is_some_and(is_fork)
     }

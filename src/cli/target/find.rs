@@ -96,7 +96,7 @@ impl Finder<'_> {
         let Some(checkout) = self.checkout else { return Ok(None) };
         let Some(remote) = checkout.main_remote() else { return Ok(None) };
         let Some(login) = self.login(&remote.repository)? else { return Ok(None) };
-        let patience = if self.is_required { RetryPolicy::Full } else { RetryPolicy::Glance };
+        let patience = if self.is_required { RetryPolicy::Full } else { RetryPolicy::Once };
         let (repository, number) = match checkout.open_pull(remote, &login, patience) {
             Ok(Some(pull)) => pull,
             Err(error) if self.is_required => return Err(error.into()),

@@ -115,7 +115,7 @@ impl Planner<'_> {
             let line = diff.and_then(|diff| diff.text(at.side).redacted_line(at.line));
             let quoted = finding.quoted_lines().first().map(|quoted| quoted.trim_end_matches(CUT));
             line.is_some_and(|line| line.trim().starts_with(quoted.unwrap_or_default()))
-                && self.hunks.hold(&at.path, at.side, at.line, at.end_line)
+                && self.hunks.contains(&at.path, at.side, at.line, at.end_line)
         })
     }
 }

@@ -22,7 +22,7 @@ pub fn pull_of(id: &str) -> Option<u64> {
 pub fn group(comments: Vec<CodeComment>) -> Vec<Conversation> {
     let mut all: Vec<Conversation> = Vec::new();
     for comment in comments.into_iter().sorted_by_key(|comment| comment.post.id) {
-        match all.iter_mut().find(|conversation| conversation.takes(&comment)) {
+        match all.iter_mut().find(|conversation| conversation.includes(&comment)) {
             Some(conversation) => conversation.replies.push(comment),
             None => all.push(Conversation { root: comment, replies: Vec::new() }),
         }
@@ -34,7 +34,7 @@ impl Conversation {
     /// A reply is filed under the review that it answers, so one review's comments on a line always
     /// belong together. The diff adds other reviews' while the same commit is to blame for the line.
     /// But the timeline shows those as open beside a resolved one, and what is open must not be lost.
-    fn takes(&self, comment: &CodeComment) -> bool {
+    fn includes(&self, comment: &CodeComment) -> bool {
         let Self { root, replies } = self;
         let mut reviews = [root].into_iter().chain(replies).map(|it| it.pull_request_review_id);
         (&root.path, root.place()) == (&comment.path, comment.place())

@@ -28,14 +28,14 @@ pub struct Pull {
     pub title: Redacted,
     pub body: Option<String>,
     pub user: Option<User>,
-    pub head: End<Option<Repository>>,
-    pub base: End<Repository>,
+    pub head: BranchRef<Option<Repository>>,
+    pub base: BranchRef<Repository>,
     #[serde(deserialize_with = "oid")]
     pub merge_base: Oid,
 }
 
 #[derive(Deserialize)]
-pub struct End<R> {
+pub struct BranchRef<R> {
     /// The branch's name, which `ref` stops being once the branch is gone.
     pub label: String,
     #[serde(deserialize_with = "oid")]

@@ -2,8 +2,11 @@
 
 use itertools::Itertools;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::wire::Page;
+use crate::forge::Error;
+use crate::forge::rest::{RestClient, or_default_if_hidden, segment};
 use crate::repo::change::{Check, CheckState};
 
 #[derive(Deserialize)]
@@ -23,7 +26,7 @@ struct Rollup {
 #[serde(rename_all = "camelCase")]
 struct Suite {
     #[serde(flatten)]
-    origin: Origin,
+    suite_ref: SuiteRef,
     status: String,
     conclusion: Option<String>,
     url: String,
@@ -33,7 +36,7 @@ struct Suite {
 /// The suite that a run is part of.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Origin {
+struct SuiteRef {
     id: String,
     /// `None` outside Actions, and where the token may not see it.
     workflow_run: Option<WorkflowRun>,
@@ -62,7 +65,7 @@ enum Context {
         details_url: Option<String>,
         title: Option<String>,
         summary: Option<String>,
-        check_suite: Origin,
+        check_suite: SuiteRef,
     },
     StatusContext {
         context: String,
@@ -96,15 +99,15 @@ impl Commit {
         let contexts = self.status_check_rollup.into_iter().flat_map(|it| it.contexts.items());
         let contexts = contexts.sorted_by_cached_key(Context::age).rev().collect_vec();
         let has_runs = |suite: &Suite| {
-            contexts.iter().filter_map(Context::origin).any(|it| it.id == suite.origin.id)
+            contexts.iter().filter_map(Context::suite_ref).any(|it| it.id == suite.suite_ref.id)
         };
         let suites = self.check_suites.into_iter().flat_map(Page::items);
         let suites = suites.sorted_by_cached_key(|suite| suite.created_at.clone()).rev();
-        let suites = suites.unique_by(|suite| suite.origin.series());
-        let held_up =
+        let suites = suites.unique_by(|suite| suite.suite_ref.series());
+        let not_started =
             suites.filter(|suite| !has_runs(suite)).filter_map(Suite::check).collect_vec();
         let checks = contexts.into_iter().unique_by(Context::identity).map(Context::check);
-        checks.chain(held_up).sorted_by(|one, other| str::cmp(&one.name, &other.name)).collect()
+        checks.chain(not_started).sorted_by(|one, other| str::cmp(&one.name, &other.name)).collect()
     }
 }
 
@@ -117,7 +120,7 @@ fn run_state(status: &str, conclusion: Option<&str>) -> CheckState {
     }
 }
 
-impl Origin {
+impl SuiteRef {
     /// Equal where a later run replaces an earlier one. In doubt none does, so no failure is hidden.
     fn series(&self) -> String {
         let of_workflow = |run: &WorkflowRun| format!("{} {}", run.workflow.id, run.event);
@@ -128,7 +131,7 @@ impl Origin {
 impl Suite {
     /// What a suite without runs stands for.
     fn check(self) -> Option<Check> {
-        let workflow = self.origin.workflow_run.map(|run| run.workflow.name);
+        let workflow = self.suite_ref.workflow_run.map(|run| run.workflow.name);
         let state = run_state(&self.status, self.conclusion.as_deref());
         let summary = match state {
             CheckState::Awaiting => "It awaits approval.",
@@ -143,7 +146,7 @@ impl Suite {
 }
 
 impl Context {
-    fn origin(&self) -> Option<&Origin> {
+    fn suite_ref(&self) -> Option<&SuiteRef> {
         match self {
             Self::CheckRun { check_suite, .. } => Some(check_suite),
             Self::StatusContext { .. } => None,
@@ -160,7 +163,7 @@ impl Context {
 
     fn identity(&self) -> (Option<String>, String) {
         let (Self::CheckRun { name, .. } | Self::StatusContext { context: name, .. }) = self;
-        (self.origin().map(Origin::series), name.clone())
+        (self.suite_ref().map(SuiteRef::series), name.clone())
     }
 
     fn check(self) -> Check {
@@ -194,4 +197,22 @@ impl Context {
             },
         }
     }
+}
+
+/// The branch itself tells its protection to any reader, while `/protection` is for administrators.
+pub fn required(rest: &RestClient, branch: &str) -> Result<Vec<String>, Error> {
+    let name = segment(branch);
+    let about: Value = or_default_if_hidden(rest.fetch(&format!("/branches/{name}"), branch))?;
+    let rules: Vec<Value> =
+        or_default_if_hidden(rest.list(&format!("/rules/branches/{name}"), branch))?;
+    let protection = &about["protection"]["required_status_checks"];
+    let protected =
+        items(&protection["contexts"]).filter(|_| protection["enforcement_level"] != "off");
+    let ruled = rules.iter().flat_map(|rule| items(&rule["parameters"]["required_status_checks"]));
+    let names = protected.chain(ruled.map(|check| &check["context"])).filter_map(Value::as_str);
+    Ok(names.map(str::to_owned).sorted().dedup().collect())
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }

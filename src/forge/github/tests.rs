@@ -1,7 +1,7 @@
 //! The client against the stand-in, for what a report does not show.
 
-mod driving;
-mod lenient;
+mod checks;
+mod partial_replies;
 
 use testkit::github::{self as stand_in, Event, Fault, GHOST, Inline, On, Write};
 use testkit::http::{Response, Server};

@@ -269,7 +269,7 @@ impl Snapshot {
             _ => PullState::Closed,
         };
         // `baseRefOid` lags behind the branch, which is right only once the pull request has ended.
-        let live_base = pull.base_ref.filter(|_| state == PullState::Open);
+        let current_base = pull.base_ref.filter(|_| state == PullState::Open);
         let issues = pull.closing_issues_references.into_iter().flat_map(Page::items);
         // The token may see another repository's issue, which this one's readers may not.
         let issues = issues.filter(|it| it.repository.name_with_owner == name_with_owner);
@@ -299,16 +299,16 @@ impl Snapshot {
             head_branch: pull.head_ref_name,
             head_repository,
             head_default_branch: head_default.flatten().map(|branch| branch.name),
-            base_tip: live_base.map_or(pull.base_ref_oid, |branch| branch.target.oid),
+            base_tip: current_base.map_or(pull.base_ref_oid, |branch| branch.target.oid),
             base_branch: pull.base_ref_name,
             default_tip: default_branch_ref.target.oid,
             default_branch: default_branch_ref.name,
             is_draft: pull.is_draft,
             has_conflict: pull.mergeable.as_deref() == Some("CONFLICTING"),
             is_copilot_requested: requested.any(|login| Account { login }.is_copilot()),
-            comments: pull.comments.items().filter_map(Post::live_comment).collect(),
+            comments: pull.comments.items().filter_map(Post::published_comment).collect(),
             reviews: pull.reviews.items().map(Post::review).collect(),
-            threads: threads.filter_map(Thread::live).collect(),
+            threads: threads.filter_map(Thread::into_thread).collect(),
             linked_issues,
             force_pushes: pushes.filter_map(|push| push.created_at).collect(),
             limitations: Vec::new(),
@@ -326,7 +326,7 @@ impl Actor {
 
 impl Post {
     /// `None` for a draft in a pending review, which nobody else can see.
-    pub fn live_comment(self) -> Option<change::Comment> {
+    pub fn published_comment(self) -> Option<change::Comment> {
         let mut reactions = self.reaction_groups.iter().flatten();
         let has_our_thumbs_up = reactions.any(|r| r.content == "THUMBS_UP" && r.viewer_has_reacted);
         (self.state != "PENDING").then(|| change::Comment {
@@ -361,11 +361,11 @@ impl Post {
 }
 
 impl Thread {
-    pub fn live(self) -> Option<change::Thread> {
+    pub fn into_thread(self) -> Option<change::Thread> {
         let first = self.comments.nodes.first()?.as_ref();
         let has_root =
             first.is_some_and(|it| it.full_database_id.is_some() && it.reply_to.is_none());
-        let mut comments = self.comments.items().filter_map(Post::live_comment);
+        let mut comments = self.comments.items().filter_map(Post::published_comment);
         let is_on_lines = self.subject_type != "FILE";
         let line = self.line.filter(|_| is_on_lines && !self.is_outdated);
         let opening = self.opening.and_then(|page| page.items().next());

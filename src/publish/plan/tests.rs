@@ -69,6 +69,6 @@ fn a_plan_from_a_limited_reading_is_posted_once_the_threads_can_be_read() {
     let scene = Scene::new();
     three_threads(&scene)[1].resolve("other");
     scene.github.fail(On::graphql("query Pull").times(2), Fault::Forbidden);
-    let plan = plan(scene.reviewer().pull_at_best(1).unwrap());
+    let plan = plan(scene.reviewer().pull_best_effort(1).unwrap());
     assert_eq!(post(&scene, &plan), (vec![Posted, Skipped, Posted], None, 2));
 }

@@ -23,14 +23,14 @@ pub(super) fn classify(files: &mut [FileChange], policy: &Tree) {
         let is_vendored = vendored.iter().any(|folder| file.path.starts_with(folder));
         (file.role, file.claims_to_be_generated) = match declared.contains(&file.path) {
             true => (Role::Generated, false),
-            false => judge(file, is_vendored),
+            false => role_of(file, is_vendored),
         };
     }
-    read_small_claims(files);
+    review_small_generated_code(files);
 }
 
 /// The file's role, and whether it is code that only the change itself says is generated.
-fn judge(file: &FileChange, is_vendored: bool) -> (Role, bool) {
+fn role_of(file: &FileChange, is_vendored: bool) -> (Role, bool) {
     let FileChange { path, role, .. } = file;
     let is_code = Role::is_source_name(path) && file.status != Status::Deleted;
     let Some(diff) = file.diff() else {
@@ -48,7 +48,7 @@ fn judge(file: &FileChange, is_vendored: bool) -> (Role, bool) {
     let (is_new, is_gone) = (diff.old.line_count() == 0, diff.new.line_count() == 0);
     match role {
         _ if is_data => (Role::Data, false),
-        Role::Data if data::is_table_of_rights(path) => (Role::Config, false),
+        Role::Data if data::is_permission_table(path) => (Role::Config, false),
         // A script, whatever it is called.
         Role::Data => (Role::Source, false),
         _ if was_marked && (is_marked || is_gone) => (Role::Generated, false),
@@ -74,16 +74,16 @@ fn has_header(text: &Text) -> bool {
     text.lines().take(6).any(|(_, line)| HEADER.is_match(line))
 }
 
-/// A claim that is cheap to do without is not relied on: the code is read like any other.
-fn read_small_claims(files: &mut [FileChange]) {
-    let is_legible = |file: &&mut FileChange| {
+/// Where only the change says that code is generated, and there is little of it, it is reviewed.
+fn review_small_generated_code(files: &mut [FileChange]) {
+    let is_readable = |file: &&mut FileChange| {
         let is_minified = |diff: &Diff| diff.added().any(|(_, line)| line.len() > MAX_LINE_BYTES);
         !file.name().contains(".min.") && !file.diff().is_some_and(is_minified)
     };
     let claimed = files
         .iter_mut()
         .filter(|file| file.claims_to_be_generated)
-        .filter(is_legible)
+        .filter(is_readable)
         .collect_vec();
     if claimed.iter().filter_map(|file| file.diff()).map(Diff::size).sum::<usize>()
         <= MAX_READ_LINES

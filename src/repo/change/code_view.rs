@@ -1,5 +1,6 @@
 //! The code in a file that mixes it with data: a notebook's cells, or a dump's statements. Pure.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,8 +11,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::file::original_name;
-use super::{Diff, FileChange, Role, Text};
+use super::{Content, Diff, FileChange, Role, Status, Text, Unread};
+use crate::repo::path::original_name;
 use crate::support::pattern::pattern;
 
 /// A migration may well insert a few rows, and those are part of what it does.
@@ -79,6 +80,32 @@ impl CodeView {
         let content: String = lines.iter().flat_map(|(_, line)| [line, "\n"]).collect();
         let origins = lines.into_iter().map(|(origin, _)| origin).collect();
         Self { text: Text::new(&content).at(path), origins, is_unreadable }
+    }
+}
+
+impl FileChange {
+    /// Whether it is code that should have been read and cannot be, which leaves a review incomplete.
+    pub fn is_unreadable_code(&self) -> bool {
+        let is_code = matches!(self.role, Role::Source | Role::Ci)
+            || self.is_binary_code && self.role != Role::Generated;
+        is_code
+            && !self.is_untracked
+            && self.status != Status::Deleted
+            && match &self.content {
+                Content::Unread(reason) => matches!(reason, Unread::Binary | Unread::TooLarge),
+                Content::Lines(diff) => {
+                    CodeView::of(&self.path, &diff.new).is_some_and(|it| it.is_unreadable)
+                }
+            }
+    }
+
+    /// Its edits without the data that it holds, where it mixes the two.
+    pub fn code_diff(&self) -> Option<Cow<'_, Diff>> {
+        let diff = self.diff()?;
+        Some(match CodeView::of_both(self) {
+            Some([old, new]) => Cow::Owned(Diff::between(old.text, new.text)),
+            None => Cow::Borrowed(diff),
+        })
     }
 }
 

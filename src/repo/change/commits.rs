@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use super::allowance::SizeLimit;
-use super::file::Version;
+use super::file::{SizeLimit, Version};
 use super::{Content, Error, FileChange, Status, Unread};
 use crate::repo::git::{self, Blob, Git, Oid};
 
@@ -56,15 +55,15 @@ pub(super) fn parse(listing: &str) -> Vec<Listed<'_>> {
 pub(super) fn read(
     git: &Git,
     listed: Vec<Listed>,
-    allowance: &mut SizeLimit,
+    size_limit: &mut SizeLimit,
 ) -> Result<Vec<FileChange>, Error> {
-    Error::unless_few(listed.len())?;
+    Error::check_file_count(listed.len())?;
 
     let (same, edited): (Vec<_>, Vec<_>) = listed
         .into_iter()
         .partition(|(_, _, [old, new])| old.id == new.id && old.is_file() && new.is_file());
     let entries: Vec<_> = edited.iter().flat_map(|(_, _, sides)| *sides).collect();
-    let versions = versions(git, &entries, allowance)?.into_iter().tuples();
+    let versions = versions(git, &entries, size_limit)?.into_iter().tuples();
     let edited = edited.into_iter().zip(versions).map(|((path, status, _), (old, new))| {
         FileChange::between(path.to_owned(), status, old, new)
     });
@@ -92,17 +91,17 @@ fn next_file<'a>(fields: &mut impl Iterator<Item = &'a str>) -> Option<Listed<'a
 pub(super) fn versions(
     git: &Git,
     entries: &[Entry],
-    allowance: &mut SizeLimit,
+    size_limit: &mut SizeLimit,
 ) -> Result<Vec<Version>, git::Error> {
     let ids: Vec<_> = entries.iter().filter(|e| e.is_file()).map(|e| e.id.to_owned()).collect();
     let mut blobs = git.each_blob(&ids);
     let version = |entry: &Entry| {
-        Ok(match (entry.mode, allowance.check()) {
+        Ok(match (entry.mode, size_limit.check()) {
             ("120000", _) => Version::Unread(Unread::Symlink),
             ("160000", _) => Version::Unread(Unread::Submodule),
             _ if !entry.is_file() => Version::Absent,
             (_, Err(reason)) => Version::Unread(reason),
-            _ => Version::of(blobs.next().unwrap_or(Ok(Blob::Missing))?, allowance),
+            _ => Version::of(blobs.next().unwrap_or(Ok(Blob::Missing))?, size_limit),
         })
     };
     entries.iter().map(version).collect()

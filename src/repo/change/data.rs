@@ -7,18 +7,18 @@ mod shape;
 
 use std::sync::LazyLock;
 
-use self::shape::{is_plain, is_records, keys};
+use self::shape::{MIN_RECORDS, is_plain, is_records, keys};
 use itertools::Itertools;
 use regex::Regex;
 
 use super::code_view::is_mostly_rows;
-use super::file::original_name;
-use super::{Diff, Role, Text, file_name};
+
+use super::{Diff, Role, Text};
+use crate::repo::path::{file_name, original_name};
 use crate::support::pattern::pattern;
 
 /// A committed file in a format that settings use too is data only from this size.
 const MIN_BYTES: usize = 16 << 10;
-const MIN_RECORDS: usize = 50;
 const MIN_UNTRACKED_RECORDS: usize = 3;
 /// Nobody writes a file of settings this long by hand.
 const MAX_SETTINGS_BYTES: usize = 64 << 10;
@@ -50,7 +50,7 @@ pub fn is_committed_data(path: &str, text: &Text) -> bool {
         || ["json", "yml", "yaml"].contains(&kind.as_str()) && shape::has_commands(raw);
     match Role::of(path) {
         _ if raw.starts_with("#!") => false,
-        Role::Data => !is_table_of_rights(path) || raw.len() > MAX_SETTINGS_BYTES,
+        Role::Data => !is_permission_table(path) || raw.len() > MAX_SETTINGS_BYTES,
         _ if is_snapshot(path) => !has_commands(),
         role if may_hold_data(role, path) => {
             raw.len() >= MIN_BYTES && !has_commands() && is_records(&kind, raw, MIN_RECORDS)
@@ -79,7 +79,7 @@ pub(super) fn is_untracked_data(path: &str, text: &Text) -> bool {
 }
 
 /// A table that says who may do what, as Casbin's `policy.csv` does. A small one is settings.
-pub(super) fn is_table_of_rights(path: &str) -> bool {
+pub(super) fn is_permission_table(path: &str) -> bool {
     static NAME: LazyLock<Regex> = pattern!(
         r"(?i-u)(^|[._-])(polic(y|ies)|permissions?|privileges?|roles?|acls?|[ra]bac|casbin|(allow|deny|block)_?list|model\.access)([._-][\w.-]*)?\.[ctp]sv$"
     );

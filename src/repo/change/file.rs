@@ -1,12 +1,12 @@
 //! One changed file.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
 
-use super::allowance::{self, SizeLimit};
-use super::{CodeView, Diff, Role, Text};
+use super::limits::{MAX_BYTES, MAX_FILE_LINES, MAX_LINES};
+use super::{Diff, Role, Text};
 use crate::repo::git::{Blob, MAX_FILE_BYTES};
+use crate::repo::path::file_name;
 use crate::support::redact::Origin;
 
 #[derive(Clone, Debug)]
@@ -69,6 +69,29 @@ pub enum Unread {
     PastLimit,
 }
 
+/// How much text the change has brought into memory so far.
+#[derive(Default)]
+pub(super) struct SizeLimit {
+    bytes: usize,
+    lines: usize,
+}
+
+impl SizeLimit {
+    /// Once one text has not fitted, no later one is read.
+    pub fn check(&self) -> Result<(), Unread> {
+        (self.bytes <= MAX_BYTES && self.lines <= MAX_LINES).then_some(()).ok_or(Unread::PastLimit)
+    }
+
+    pub fn take(&mut self, text: &Text) -> Result<(), Unread> {
+        if text.raw().len() as u64 > MAX_FILE_BYTES || text.line_count() > MAX_FILE_LINES {
+            return Err(Unread::TooLarge);
+        }
+        self.bytes += text.raw().len();
+        self.lines += text.line_count();
+        self.check()
+    }
+}
+
 /// One side of a changed file, as git or the disk gives it.
 pub(super) enum Version {
     Absent,
@@ -83,7 +106,7 @@ pub(super) enum Version {
 }
 
 impl Version {
-    pub fn of(blob: Blob, allowance: &mut SizeLimit) -> Self {
+    pub fn of(blob: Blob, size_limit: &mut SizeLimit) -> Self {
         let bytes = match blob {
             Blob::Bytes(bytes) => bytes,
             Blob::TooLarge => return Self::Unread(Unread::TooLarge),
@@ -91,7 +114,7 @@ impl Version {
         };
         let (text, mut hasher) = (Text::decode(&bytes).map(Box::new), DefaultHasher::new());
         hasher.write(&bytes);
-        let taken = text.as_ref().map_or(Ok(()), |text| allowance.take(text));
+        let taken = text.as_ref().map_or(Ok(()), |text| size_limit.take(text));
         let is_utf8 = text.is_none() || decodes(&bytes);
         let is_script = bytes.starts_with(b"#!");
         taken.map_or_else(Self::Unread, |()| Self::File {
@@ -126,10 +149,7 @@ impl Unread {
 impl FileChange {
     pub(super) fn new(path: String, status: Status, mut content: Content) -> Self {
         if let Content::Lines(diff) = &mut content {
-            let from = match &status {
-                Status::Renamed { from } | Status::Copied { from } => from,
-                _ => &path,
-            };
+            let from = status.source().unwrap_or(&path);
             // Both sides show the lines that they share, so a secrets file is one under either name.
             diff.old.place(Origin::of(from).or(&path));
             diff.new.place(Origin::of(&path).or(from));
@@ -165,10 +185,10 @@ impl FileChange {
         Self { is_utf8, is_binary_code, ..Self::new(path, status, content) }
     }
 
-    /// What it held in an ignored place stays unread, so all of it is new.
-    pub(super) fn forget_past_in(&mut self, is_ignored: impl Fn(&str) -> bool) {
+    /// A file that was moved or copied from an ignored path counts as new, so its old text stays unread.
+    pub(super) fn drop_old_side_if(&mut self, is_ignored: impl Fn(&str) -> bool) {
         if let Content::Lines(diff) = &mut self.content
-            && matches!(&self.status, Status::Renamed { from } | Status::Copied { from } if is_ignored(from))
+            && self.status.source().is_some_and(is_ignored)
         {
             **diff = Diff::between(Text::default(), std::mem::take(&mut diff.new));
         }
@@ -183,30 +203,6 @@ impl FileChange {
 
     pub fn is_kept_back(&self) -> bool {
         matches!(self.content, Content::Unread(reason) if reason.is_kept_back())
-    }
-
-    /// Whether it is code that should have been read and cannot be, which leaves a review incomplete.
-    pub fn is_unreadable_code(&self) -> bool {
-        let is_code = matches!(self.role, Role::Source | Role::Ci)
-            || self.is_binary_code && self.role != Role::Generated;
-        is_code
-            && !self.is_untracked
-            && self.status != Status::Deleted
-            && match &self.content {
-                Content::Unread(reason) => matches!(reason, Unread::Binary | Unread::TooLarge),
-                Content::Lines(diff) => {
-                    CodeView::of(&self.path, &diff.new).is_some_and(|it| it.is_unreadable)
-                }
-            }
-    }
-
-    /// Its edits without the data that it holds, where it mixes the two.
-    pub fn code_diff(&self) -> Option<Cow<'_, Diff>> {
-        let diff = self.diff()?;
-        Some(match CodeView::of_both(self) {
-            Some([old, new]) => Cow::Owned(Diff::between(old.text, new.text)),
-            None => Cow::Borrowed(diff),
-        })
     }
 
     pub fn is_new_and_empty(&self) -> bool {
@@ -234,6 +230,14 @@ impl FileChange {
 }
 
 impl Status {
+    /// The path that it was renamed or copied from.
+    pub(super) fn source(&self) -> Option<&str> {
+        match self {
+            Self::Renamed { from } | Self::Copied { from } => Some(from),
+            _ => None,
+        }
+    }
+
     pub(super) fn renamed_from(&self) -> Option<&str> {
         match self {
             Self::Renamed { from } => Some(from),
@@ -310,12 +314,9 @@ impl fmt::Display for Unread {
             Self::Binary => "binary file",
             Self::LfsPointer => "Git LFS pointer",
             Self::Submodule => "submodule",
-            Self::TooLarge => {
-                let (size, lines) = (MAX_FILE_BYTES >> 20, allowance::MAX_FILE_LINES);
-                return write!(f, "larger than {size} MiB or {lines} lines");
-            }
+            Self::TooLarge => { let size = MAX_FILE_BYTES >> 20; return write!(f, "larger than {size} MiB or {MAX_FILE_LINES} lines"); }
             Self::PastLimit => {
-                let (size, lines) = (allowance::MAX_BYTES >> 20, allowance::MAX_LINES);
+                let (size, lines) = (MAX_BYTES >> 20, MAX_LINES);
                 return write!(
                     f,
                     "the change's files pass {size} MiB or {lines} lines in all; review it in parts"
@@ -331,41 +332,4 @@ impl fmt::Display for Unread {
             }
         })
     }
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
-}
-
-/// The file's name in lower case, without what a backup or a rotation adds, such as `.old` or `.1`.
-pub(super) fn original_name(path: &str) -> String {
-    let is_added = |suffix: &str| {
-        ["old", "orig", "bak", "backup", "copy", "save", "tmp"].contains(&suffix)
-            || suffix.chars().all(|c| c.is_ascii_digit() || c == '-')
-    };
-    let mut name = file_name(path).trim_end_matches('~').to_lowercase();
-    while let Some((rest, _)) =
-        name.rsplit_once('.').filter(|(rest, it)| !rest.is_empty() && is_added(it))
-    {
-        name.truncate(rest.len());
-    }
-    name
-}
-
-/// All before the last slash, which is nothing for a file at the root.
-pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// The path that `name` stands for in `folder`. `None` if it leaves the repository.
-pub fn joined(folder: &str, name: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(name.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
 }

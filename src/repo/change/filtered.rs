@@ -13,7 +13,7 @@ use crate::repo::git::{self, Attributes, Git};
 /// Which of a change's paths have a filter, and since when.
 pub(super) struct Filters {
     /// From before the change.
-    settled: HashSet<String>,
+    before: HashSet<String>,
     now: HashSet<String>,
 }
 
@@ -24,13 +24,13 @@ impl Filters {
         before: &[Attributes],
         now: &[Attributes],
     ) -> Result<Self, git::Error> {
-        Ok(Self { settled: git.filtered_by(paths, before)?, now: git.filtered_by(paths, now)? })
+        Ok(Self { before: git.filtered_by(paths, before)?, now: git.filtered_by(paths, now)? })
     }
 
     /// Why a file with these names, the new one and any old one, is not read.
     pub fn reason(&self, names: &[&str]) -> Option<Unread> {
         let has = |set: &HashSet<String>| names.iter().any(|name| set.contains(*name));
-        match has(&self.settled) {
+        match has(&self.before) {
             true => Some(Unread::Filtered),
             false => has(&self.now).then_some(Unread::NewlyFiltered),
         }
@@ -74,7 +74,7 @@ pub(super) fn keep_back_in_commits(
     let names = names_of(files);
     let now = git.filtered_by(&names, &[head])?;
     if !now.is_empty() {
-        let filters = Filters { settled: git.filtered_by(&names, before)?, now };
+        let filters = Filters { before: git.filtered_by(&names, before)?, now };
         filters.keep_back_for(files, |reason| reason == Unread::NewlyFiltered);
     }
     Ok(())

@@ -4,20 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::buried::Draft;
+use super::removed_secrets::PastVersion;
 use super::{Content, Diff, Error, FileChange, Line, Status, Text, Unread, commits};
 use crate::repo::git::{Git, Incoming, Tree};
 use crate::support::redact::Redacted;
 
-/// Leaves only the user's own edits in `files` and `drafts`. Returns a note if there was another side.
+/// Leaves only the user's own edits in `files` and `past_versions`. Returns a note if there was another side.
 pub(super) fn leave_out(
     git: &Git,
     files: &mut Vec<FileChange>,
-    drafts: &mut [Draft],
+    past_versions: &mut [PastVersion],
 ) -> Result<Option<Redacted>, Error> {
     let sides = git.incoming()?;
     for side in &sides {
-        leave_out_side(git, side, files, drafts)?;
+        leave_out_side(git, side, files, past_versions)?;
     }
     let note = |side: &Incoming| {
         format!("A {} is under way. What it brings in was left out.", side.operation).into()
@@ -29,7 +29,7 @@ fn leave_out_side(
     git: &Git,
     Incoming { from, to, .. }: &Incoming,
     files: &mut Vec<FileChange>,
-    drafts: &mut [Draft],
+    past_versions: &mut [PastVersion],
 ) -> Result<(), Error> {
     let (Some(to), Some(head)) = (to, git.resolve("HEAD")) else { return Ok(()) };
     let theirs = commits::listing(git, from.as_ref(), to)?;
@@ -48,8 +48,8 @@ fn leave_out_side(
         let old_name = old_names.get(path).filter(|_| !touched.contains(path));
         old_name.copied().unwrap_or(path).to_owned()
     };
-    for draft in drafts {
-        draft.follows(to, &their_name(draft.path()));
+    for past in past_versions {
+        past.add_earlier(to, &their_name(past.path()));
     }
 
     let names = |file: &FileChange| {
@@ -62,13 +62,13 @@ fn leave_out_side(
     for (file, (before, after)) in shared.into_iter().zip(versions) {
         let text = |bytes: Option<Vec<u8>>| Text::decode(&bytes?);
         let [before, after] = [before?, after?].map(|bytes| text(bytes).unwrap_or_default());
-        files.extend(own_part(file, before, after));
+        files.extend(without_their_edits(file, before, after));
     }
     Ok(())
 }
 
 /// What is left of `file` without the edits that lead from `before` to `after`.
-fn own_part(file: FileChange, before: Text, after: Text) -> Option<FileChange> {
+fn without_their_edits(file: FileChange, before: Text, after: Text) -> Option<FileChange> {
     let ours = match &file.content {
         Content::Lines(ours) => ours,
         Content::Unread(Unread::Missing | Unread::PastLimit) => return Some(file),

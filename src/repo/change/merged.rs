@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::target::resolve;
+use super::read::resolve;
 use super::{Change, Error, Purpose};
 use crate::repo::git::{Commit, Git, Tree};
 

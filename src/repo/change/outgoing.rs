@@ -4,9 +4,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::buried::{self, Draft};
 use super::filtered::{self, Filters};
-use super::target::MAX_COMMITS;
+use super::limits::MAX_COMMITS;
+use super::removed_secrets::{self, PastVersion};
 use super::{Change, Error, FileChange, Purpose, SecretLocation, Status, commits, incoming};
 use crate::repo::git::{Attributes, Git, Oid, Tree};
 
@@ -19,12 +19,15 @@ impl Change {
             git.anonymous_commit(base.as_ref(), &git.staged_tree(index)?, "Staged changes")?;
         let mut files = commits::files(git, base.as_ref(), &head)?;
         let kept_back = keep_back(git, &mut files, base.as_ref(), &head)?;
-        let draft = |path: &String| Draft::at(SecretLocation::Index, path, &head, base.as_slice());
-        let mut drafts = kept_back.iter().map(draft).collect_vec();
-        let obstacles = incoming::leave_out(git, &mut files, &mut drafts)?.into_iter().collect();
+        let past =
+            |path: &String| PastVersion::at(SecretLocation::Index, path, &head, base.as_slice());
+        let mut past_versions = kept_back.iter().map(past).collect_vec();
+        let obstacles =
+            incoming::leave_out(git, &mut files, &mut past_versions)?.into_iter().collect();
         let policy = Tree::at(git, Some(&head));
         let change = Self::of_files("staged changes".to_owned(), Some(git), policy, files);
-        Self { base, head: Some(head), obstacles, ..change }.with_buried_secrets(git, &drafts)
+        Self { base, head: Some(head), obstacles, ..change }
+            .with_removed_secrets(git, &past_versions)
     }
 
     /// The commits up to `head` that no remote has. `theirs` is the tip that the push replaces.
@@ -47,14 +50,14 @@ impl Change {
         };
         let limit = format!("--max-count={MAX_COMMITS}");
         let commits = git.log(&[&[&*limit, "--topo-order", "--reverse"], &*selection].concat())?;
-        let drafts = buried::drafts(git, &commits)?;
+        let past_versions = removed_secrets::past_versions(git, &commits)?;
         let mut files = commits::files(git, base.as_ref(), head)?;
         keep_back(git, &mut files, base.as_ref(), head)?;
         let policy = Tree::at(git, Some(head));
         let change = Self::of_files("unpushed commits".to_owned(), Some(git), policy, files);
         let purpose = Purpose::inferred(None, &commits);
         let change = Self { base, head: Some(head.clone()), purpose, commits, ..change };
-        change.with_buried_secrets(git, &drafts).map(Some)
+        change.with_removed_secrets(git, &past_versions).map(Some)
     }
 }
 

@@ -8,29 +8,24 @@ use std::ops::Range;
 
 use itertools::Itertools;
 pub use mail::decoded;
-pub use parse::{Fault, parse};
 use parse::{FilePatch, PatchHunk};
+pub use parse::{ParseError, parse};
 
-use super::allowance::SizeLimit;
-use super::buried::{self, BuriedSecret, SecretLocation};
-use super::file::{decodes, reviewable};
+use super::file::{SizeLimit, decodes, reviewable};
+use super::removed_secrets::{self, RemovedSecret, SecretLocation};
 use super::{Content, Diff, Edit, FileChange, Side, Status, Text, Unread};
 use crate::repo::git::{self, Contents, Git, Tree};
 use crate::support::redact::Redacted;
 
-pub(super) struct Patched {
-    pub files: Vec<FileChange>,
-    pub buried_secrets: Vec<BuriedSecret>,
-}
-
 /// Gives each file its whole text, from the first version at hand that the hunks fit: the blob
 /// that the patch names, then `trees`. A file that fits none keeps the lines of its hunks.
+/// Also returns the secrets that a later patch of the series removes.
 pub(super) fn complete(
     patches: Vec<FilePatch>,
     git: Option<&Git>,
     trees: &[&Tree],
     is_patch_utf8: bool,
-) -> Result<Patched, git::Error> {
+) -> Result<(Vec<FileChange>, Vec<RemovedSecret>), git::Error> {
     let paths: Vec<_> = patches.iter().map(|patch| patch.old_path().to_owned()).collect();
     let mut sources = Vec::<Contents>::new();
     if let Some(git) = git {
@@ -42,32 +37,34 @@ pub(super) fn complete(
     }
 
     let (mut files, mut overwritten) = (BTreeMap::<String, FileChange>::new(), Vec::new());
-    let mut allowance = SizeLimit::default();
+    let mut size_limit = SizeLimit::default();
     for mut patch in patches {
-        if let Err(reason) = allowance.check() {
+        if let Err(reason) = size_limit.check() {
             patch.unread = Some(reason);
             sources.clear();
         }
-        let at_hand: Vec<_> = sources.iter_mut().filter_map(Iterator::next).try_collect()?;
+        let candidates: Vec<_> = sources.iter_mut().filter_map(Iterator::next).try_collect()?;
         // In a series of patches, a later one builds on the result of an earlier one.
         let is_copy = matches!(patch.status, Status::Copied { .. });
         let mut file = match (!is_copy).then(|| files.remove(patch.old_path())).flatten() {
             Some(earlier) => {
                 overwritten.extend(secrets_of(&earlier));
-                follow(earlier, patch)
+                apply_after(earlier, patch)
             }
             None => {
-                let versions = at_hand.iter().flatten().filter_map(|bytes| Text::decode(bytes));
+                let versions = candidates.iter().flatten().filter_map(|bytes| Text::decode(bytes));
                 let content = content(&patch, || diff_of(&patch, versions));
                 FileChange::new(patch.path, patch.status, content)
             }
         };
-        let is_utf8 = is_patch_utf8 && at_hand.iter().flatten().all(|bytes| decodes(bytes));
-        let is_marked = |text: &Text| text.raw().contains(char::REPLACEMENT_CHARACTER);
-        file.is_utf8 =
-            is_utf8 || !file.diff().is_some_and(|it| is_marked(&it.old) || is_marked(&it.new));
+        let is_utf8 = is_patch_utf8 && candidates.iter().flatten().all(|bytes| decodes(bytes));
+        let has_replacement_char = |text: &Text| text.raw().contains(char::REPLACEMENT_CHARACTER);
+        file.is_utf8 = is_utf8
+            || !file
+                .diff()
+                .is_some_and(|it| has_replacement_char(&it.old) || has_replacement_char(&it.new));
         if let Some(Diff { old, new, .. }) = file.diff()
-            && let Err(reason) = allowance.take(old).and_then(|()| allowance.take(new))
+            && let Err(reason) = size_limit.take(old).and_then(|()| size_limit.take(new))
         {
             file.content = Content::Unread(reason);
         }
@@ -75,26 +72,31 @@ pub(super) fn complete(
         overwritten.extend(files.insert(file.path.clone(), file).iter().flat_map(secrets_of));
     }
     let files: Vec<_> = files.into_values().collect();
-    Ok(Patched { buried_secrets: buried::unshown(overwritten, &files), files })
+    let secrets = removed_secrets::not_in_files(overwritten, &files);
+    Ok((files, secrets))
 }
 
 /// Names the files of which only the hunks are known.
-pub(super) fn misfit(files: &[FileChange]) -> Option<Redacted> {
+pub(super) fn partial_files_note(files: &[FileChange]) -> Option<Redacted> {
     let partial = files.iter().filter(|file| file.diff().is_some_and(|diff| !diff.new.is_whole()));
-    let obstacle = match partial.map(|file| file.path.as_str()).collect::<Vec<_>>().as_slice() {
-        [] => None,
-        [first, rest @ ..] => Some(format!(
-            "The patch does not fit {first}{} as found here, so only the lines in its hunks were \
-             read, and checks that parse whole files were skipped. Run it in a checkout of its base.",
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) },
-        )),
-    };
-    obstacle.map(Redacted::from)
+    let paths = partial.map(|file| file.path.as_str()).collect_vec();
+    let (first, rest) = paths.split_first()?;
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    let note = format!(
+        "The patch does not fit {first}{more} as found here, so only the lines in its hunks were \
+         read, and checks that parse whole files were skipped. Run it in a checkout of its base."
+    );
+    Some(note.into())
 }
 
-fn secrets_of(file: &FileChange) -> Vec<BuriedSecret> {
+fn secrets_of(file: &FileChange) -> Vec<RemovedSecret> {
     let Some(Diff { old, new, .. }) = file.diff() else { return Vec::new() };
-    buried::brought_in(&SecretLocation::Patch, &file.path, new, std::slice::from_ref(old))
+    removed_secrets::added_secrets(
+        &SecretLocation::Patch,
+        &file.path,
+        new,
+        std::slice::from_ref(old),
+    )
 }
 
 fn content(patch: &FilePatch, diff: impl FnOnce() -> Diff) -> Content {
@@ -107,7 +109,7 @@ fn content(patch: &FilePatch, diff: impl FnOnce() -> Diff) -> Content {
     diff.map(Box::new).map_or_else(Content::Unread, Content::Lines)
 }
 
-fn follow(earlier: FileChange, patch: FilePatch) -> FileChange {
+fn apply_after(earlier: FileChange, patch: FilePatch) -> FileChange {
     let status = match (&earlier.status, &patch.status) {
         (Status::Deleted, Status::Added) => Status::Modified,
         (Status::Modified, later) | (_, later @ Status::Deleted) => later.clone(),

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
 
+use crate::support::pattern::pattern;
+
 /// Declared in the order in which a reviewer best reads them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
@@ -75,8 +77,7 @@ impl Role {
 
     /// Whether its extension is that of a programming language, wherever it stands.
     pub(super) fn is_source_name(path: &str) -> bool {
-        static NAME: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(SOURCE_NAME).expect("the pattern is valid"));
+        static NAME: LazyLock<Regex> = pattern!(SOURCE_NAME);
         NAME.is_match(path)
     }
 

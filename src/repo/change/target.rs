@@ -1,25 +1,20 @@
-//! From what the user named to the change.
+//! Reads the change that the user named, or chooses one. Uncommitted work is put together here.
 
-use super::allowance::MAX_FILES;
-use super::buried::{self, Draft};
-use super::classify::classify;
-use super::filtered::{self, Filters};
-use super::local::IsOurs;
-use super::{
-    Change, FileChange, PullRequest, PullState, Purpose, SecretLocation, Stack, Status, commits,
-    patch,
-};
-use crate::repo::git::{self, Attributes, Git, Oid, Tree, is_trunk};
-use crate::support::pool::both;
+use itertools::Itertools;
+
+use super::read::{fork_point, own_commits};
+use super::uncommitted::{self, BranchStart, IsOurs};
+use super::{Change, Content, Error, FileChange, Purpose, Role, Unread, incoming, removed_secrets};
+use crate::repo::git::{Commit, Git, Oid, Tree, is_trunk};
 use crate::support::redact::Redacted;
 
-pub(super) const MAX_COMMITS: usize = 1_000;
+const MAX_NAMED_COMMITS: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     /// Uncommitted changes if there are any, else the branch, else the last commit.
     Detect {
-        /// The exit code is to vouch for the work, so uncommitted changes hide no commit.
+        /// The exit code must cover all of the work, so commits are read along with uncommitted changes.
         is_gate: bool,
     },
     Local,
@@ -30,37 +25,48 @@ pub enum Target {
     Commit(String),
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Git(#[from] git::Error),
-    #[error(
-        "`{0}` names no commit in this repository; check it against `git branch --all`, or run `git fetch` first"
-    )]
-    UnknownRevision(String),
-    #[error("{0} share no history; name a base that the head branched from")]
-    Unrelated(String),
-    #[error(
-        "this shallow clone lacks {0}; run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
-    )]
-    Shallow(String),
-    #[error("this repository has no commits and no files yet; add something to review")]
-    NothingYet,
-    #[error("this repository has no work tree; name a range such as main...topic, or use --commit")]
-    NoWorkTree,
-    #[error(
-        "{name} is not a patch that can be read: {fault}; make one with `git diff` or `git format-patch`"
-    )]
-    BrokenPatch { name: String, fault: patch::Fault },
-    #[error(
-        "the change has {0} files, and the limit is {MAX_FILES}; review it in parts, or list what git should not track in .gitignore"
-    )]
-    TooManyFiles(usize),
+/// The commits that HEAD has and the default branch lacks.
+struct Unmerged {
+    /// The default branch's full ref.
+    default: String,
+    tip: Oid,
+    head: Oid,
+    commits: Vec<Commit>,
 }
 
-impl Error {
-    pub(super) fn unless_few(files: usize) -> Result<(), Self> {
-        if files > MAX_FILES { Err(Self::TooManyFiles(files)) } else { Ok(()) }
+impl Unmerged {
+    fn of(git: &Git) -> Result<Option<Self>, Error> {
+        let default = git.default_branch();
+        let tip = default.as_ref().and_then(|default| git.resolve(default));
+        let (Some(default), Some(tip), Some(head)) = (default, tip, git.resolve("HEAD")) else {
+            return Ok(None);
+        };
+        let commits = own_commits(git, &tip, &head)?;
+        Ok((!commits.is_empty()).then_some(Self { default, tip, head, commits }))
+    }
+
+    fn is_on_default(&self, git: &Git) -> bool {
+        git.branch_named(&self.default) == git.branch_named("HEAD")
+    }
+
+    fn range(&self, git: &Git) -> String {
+        let base = self.default.splitn(3, '/').last().unwrap_or_default();
+        format!("{base}...{}", git.branch_named("HEAD").as_deref().unwrap_or("HEAD"))
+    }
+
+    fn left_out(&self, git: &Git) -> Redacted {
+        let newest = self.commits.iter().rev().take(MAX_NAMED_COMMITS);
+        let named = newest.map(|it| format!("{} \"{}\"", it.id.short(), it.subject)).join(", ");
+        let more = match self.commits.len().saturating_sub(MAX_NAMED_COMMITS) {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let range = self.range(git);
+        format!(
+            "Only uncommitted changes were reviewed. These commits were left out: {named}{more}. \
+             `peerage review {range}` reads them."
+        )
+        .into()
     }
 }
 
@@ -74,248 +80,142 @@ impl Change {
         }
     }
 
-    /// Reads a unified diff, and fills in the rest of each file where the repository has it.
-    pub fn from_patch(git: Option<&Git>, name: &str, bytes: &[u8]) -> Result<Self, Error> {
-        let bytes = patch::decoded(bytes);
-        let text = String::from_utf8_lossy(&bytes);
-        let parsed = patch::parse(&text)
-            .map_err(|fault| Error::BrokenPatch { name: name.to_owned(), fault })?;
-        Error::unless_few(parsed.files.len())?;
-        let base = git.and_then(|git| git.resolve("HEAD"));
-        let at_head = git.map_or(Tree::Empty, |git| Tree::at(git, base.as_ref()));
-        let policy = git.map_or(Tree::Empty, |git| Tree::on_disk_or(git, base.as_ref()));
-        let patch::Patched { mut files, buried_secrets } =
-            patch::complete(parsed.files, git, &[&at_head, &policy], text.as_bytes() == bytes)?;
-        if let Some(git) = git {
-            // `git diff` shows an encrypted file as plain text, if its diff driver can.
-            let (before, now) = ([at_head.attributes()], [policy.attributes()]);
-            Filters::of(git, &filtered::names_of(&files), &before, &now)?.keep_back(&mut files);
-        }
-        let obstacles = patch::misfit(&files).into_iter().collect();
-        let change = Self::of_files(format!("the patch from {name}"), git, policy, files);
-        let (title, description) = (parsed.subject.into(), parsed.message.into());
-        let purpose = Purpose { title, description, ..Purpose::default() };
-        let patch_messages = parsed.prose.into();
-        let change = Self { base, purpose, patch_messages, buried_secrets, obstacles, ..change };
-        Ok(change.hiding_filtered_lines())
+    /// Whether the work tree holds more than stray files.
+    pub fn has_uncommitted(git: &Git, is_ours: IsOurs) -> Result<bool, Error> {
+        let change = Self::if_uncommitted(git, is_ours, None)?;
+        Ok(change.is_some_and(|change| !change.files.iter().all(is_stray)))
     }
 
-    /// What a pull request adds to its base. `git` must have its commits.
-    pub fn of_pull(git: &Git, pull: PullRequest) -> Result<Self, Error> {
-        let PullRequest { id, base_tip, default_tip, .. } = &pull;
-        let policy = Tree::at(git, Some(default_tip));
-        let mut change = Self::branch(git, base_tip, &pull.head, None, policy)?
-            .described(Some(&pull.title), Some(&pull.body));
-        if pull.state != PullState::Open {
-            let state = if pull.state == PullState::Merged { "merged" } else { "closed" };
-            change
-                .obstacles
-                .push(format!("{id} is {state}, so nothing can be posted to it.").into());
-        }
-        let (base, default) = (pull.base_branch.clone(), pull.default_branch.clone());
-        let stack = Stack::between(git, (default, default_tip), (base, base_tip));
-        Ok(Self { label: id.to_string().into(), stack, pull: Some(pull), ..change })
-    }
-
-    pub(super) fn range(git: &Git, base_name: &str, head_name: &str) -> Result<Self, Error> {
-        let named = |name| both(|| resolve(git, name), || git.branch_named(name));
-        let ((tip, base_branch), (head, name)) = both(|| named(base_name), || named(head_name));
-        let (tip, head) = (tip?, head?);
-        let change = Self::branch(git, &tip, &head, name.as_deref(), Tree::at(git, Some(&tip)))?;
-        let stack = base_branch.and_then(|branch| Stack::under(git, branch, &tip));
-        Ok(Self { label: format!("{base_name}...{head_name}").into(), stack, ..change })
-    }
-
-    /// What `head` adds to the branch whose tip is `tip`.
-    pub fn branch(
+    fn if_uncommitted(
         git: &Git,
-        tip: &Oid,
-        head: &Oid,
-        name: Option<&str>,
-        policy: Tree,
-    ) -> Result<Self, Error> {
-        let read_files = || -> Result<_, Error> {
-            let base = fork_point(git, tip, head)?;
-            Ok((commits::files(git, Some(&base), head)?, base))
-        };
-        let read_commits = || -> Result<_, Error> {
-            // The listing is kept, and the settings will want it next.
-            policy.paths().ok();
-            let commits = own_commits(git, tip, head)?;
-            Ok((
-                if commits.len() > 1 { buried::drafts(git, &commits)? } else { Vec::new() },
-                commits,
-            ))
-        };
-        // Two fetches of one partial clone would get in each other's way.
-        let (commits, files) = match git.is_partial() {
-            true => (read_commits(), read_files()),
-            false => both(read_commits, read_files),
-        };
-        let ((mut files, base), (drafts, commits)) = (files?, commits?);
-        let before = [Attributes::At(Some(&base)), Attributes::At(Some(tip))];
-        filtered::keep_back_in_commits(git, &mut files, &before, Attributes::At(Some(head)))?;
-        let label = format!("{}...{}", tip.short(), head.short());
-        let change = Self::of_files(label, Some(git), policy, files);
-        let purpose = Purpose::inferred(name, &commits);
-        Self { base: Some(base), head: Some(head.clone()), purpose, commits, ..change }
-            .with_buried_secrets(git, &drafts)
+        is_ours: IsOurs,
+        unmerged: Option<&Unmerged>,
+    ) -> Result<Option<Self>, Error> {
+        let change = git.work_tree().map(|_| Self::work_tree_since_head(git, is_ours, unmerged));
+        // `peerage review > report.md` makes an empty file first, which is not what is meant.
+        Ok(change.transpose()?.filter(|it| !it.files.iter().all(FileChange::is_new_and_empty)))
     }
 
-    pub(super) fn commit(git: &Git, revision: &str) -> Result<Self, Error> {
-        let head = resolve(git, revision)?;
-        let label = format!("commit {}", head.short());
-        let change = match git.recorded_parent(&head)? {
-            Some(parent) if git.merge_base(&parent, &head).is_none() => {
-                return Err(Error::Shallow(format!("the parent of {label}")));
+    /// Edits to tracked files are reviewed alone, unless the result `is_gate` for all of the work.
+    /// Untracked files never take the place of commits.
+    fn detect(git: &Git, is_ours: IsOurs, is_gate: bool) -> Result<Self, Error> {
+        let unmerged = Unmerged::of(git)?;
+        let Some(uncommitted) = Self::if_uncommitted(git, is_ours, unmerged.as_ref())? else {
+            return Self::committed(git, unmerged);
+        };
+        let is_untracked = uncommitted.files.iter().all(|file| file.is_untracked || is_stray(file));
+        let is_stray = uncommitted.files.iter().all(is_stray);
+        match (unmerged, &uncommitted.base) {
+            (Some(it), _) if is_gate || is_untracked => {
+                let name = git.branch_named("HEAD").filter(|_| !it.is_on_default(git));
+                Self::branch_and_work_tree(git, is_ours, (&it.tip, &it.head), name, &it.range(git))
             }
-            Some(parent) => Self::branch(git, &parent, &head, None, Tree::at(git, Some(&parent)))?,
-            None => {
-                let commits = git.log(&[head.as_str(), "--"])?;
-                let files = commits::files(git, None, &head)?;
-                let change = Self::of_files(String::new(), Some(git), Tree::Empty, files);
-                Self {
-                    head: Some(head),
-                    purpose: Purpose::inferred(None, &commits),
-                    commits,
-                    ..change
+            (None, Some(head)) if is_stray || is_gate && is_untracked => {
+                match git.resolve(&format!("{head}^")) {
+                    Some(parent) => {
+                        let label = format!("commit {}", head.short());
+                        Self::branch_and_work_tree(git, is_ours, (&parent, head), None, &label)
+                    }
+                    None if git.is_shallow() => Self::commit(git, "HEAD"),
+                    None => Self::root_and_work_tree(git, is_ours, head),
                 }
             }
-        };
-        Ok(Self { label: label.into(), ..change })
-    }
-
-    /// A change of nothing, for what only its policy tells.
-    pub fn none(git: &Git, policy: Tree) -> Self {
-        Self::of_files(String::new(), Some(git), policy, Vec::new())
-    }
-
-    pub(super) fn of_files(
-        label: String,
-        git: Option<&Git>,
-        policy: Tree,
-        mut files: Vec<FileChange>,
-    ) -> Self {
-        classify(&mut files, &policy);
-        let masked_paths = files.iter_mut().filter_map(mask_paths).collect();
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        Self {
-            label: label.into(),
-            git: git.cloned(),
-            base: None,
-            head: None,
-            policy,
-            purpose: Purpose::default(),
-            commits: Vec::new(),
-            patch_messages: Redacted::default(),
-            stack: None,
-            files,
-            masked_paths,
-            buried_secrets: Vec::new(),
-            obstacles: Vec::new(),
-            pull: None,
-            past_remarks: Vec::new(),
+            _ => Ok(uncommitted),
         }
     }
 
-    pub(super) fn with_buried_secrets(
-        mut self,
-        git: &Git,
-        drafts: &[Draft],
-    ) -> Result<Self, Error> {
-        let unread;
-        (self.buried_secrets, unread) = buried::find(git, drafts, &self.files)?;
-        if unread > 0 {
-            let limit = buried::MAX_DRAFTS;
-            self.obstacles.push(
-                format!(
-                    "{unread} earlier versions of files were not searched for secrets: they are \
-                     missing from this clone, or past the limit of {limit}."
-                )
-                .into(),
-            );
-        }
-        if self.commits.len() >= MAX_COMMITS {
-            let note = format!(
-                "Only the last {MAX_COMMITS} commits were searched for secrets that a later one took out again."
-            );
-            self.obstacles.push(note.into());
-        }
-        Ok(self.hiding_filtered_lines())
-    }
-
-    /// What git stores of a filtered file is still searched for secrets, but never quoted.
-    fn hiding_filtered_lines(mut self) -> Self {
-        let mut secrets = std::mem::take(&mut self.buried_secrets);
-        for secret in &mut secrets {
-            if self.file(&secret.path).is_some_and(FileChange::is_kept_back) {
-                (secret.burial, secret.line) = (SecretLocation::Filtered, Redacted::default());
+    /// The branch, else the last commit.
+    fn committed(git: &Git, unmerged: Option<Unmerged>) -> Result<Self, Error> {
+        git.resolve("HEAD").ok_or(Error::NothingYet)?;
+        match unmerged.filter(|unmerged| !unmerged.is_on_default(git)) {
+            Some(unmerged) => {
+                // Full names, since a tag would win over a branch of the same name.
+                let change = Self::range(git, &unmerged.default, "HEAD")?;
+                Ok(Self { label: unmerged.range(git).into(), ..change })
             }
+            None => Self::commit(git, "HEAD"),
         }
-        Self { buried_secrets: secrets, ..self }
-    }
-}
-
-impl Stack {
-    /// The stack under a change whose base is `base_branch`, unless that is a trunk.
-    pub fn under(git: &Git, base_branch: String, tip: &Oid) -> Option<Self> {
-        if is_trunk(&base_branch) {
-            return None;
-        }
-        let default = git.default_branch()?;
-        Self::between(
-            git,
-            (git.branch_named(&default)?, &git.resolve(&default)?),
-            (base_branch, tip),
-        )
     }
 
-    fn between(
+    fn uncommitted(git: &Git, is_ours: IsOurs) -> Result<Self, Error> {
+        Self::work_tree_since_head(git, is_ours, Unmerged::of(git)?.as_ref())
+    }
+
+    fn work_tree_since_head(
         git: &Git,
-        (default_branch, default_tip): (String, &Oid),
-        (base_branch, tip): (String, &Oid),
-    ) -> Option<Self> {
-        if is_trunk(&base_branch) || base_branch == default_branch {
-            return None;
+        is_ours: IsOurs,
+        unmerged: Option<&Unmerged>,
+    ) -> Result<Self, Error> {
+        let label = "uncommitted changes".to_owned();
+        let mut change = Self::of_work_tree(git, is_ours, None, label, Vec::new())?;
+        // A topic branch has one purpose. On any other, earlier commits say nothing of these edits.
+        let is_topic = |branch: &String| {
+            let default = git.default_branch().and_then(|default| git.branch_named(&default));
+            !is_trunk(branch) && default.as_ref() != Some(branch)
+        };
+        if let Some(branch) = git.branch_named("HEAD").filter(is_topic) {
+            let earlier = unmerged.map_or(&[][..], |unmerged| &unmerged.commits);
+            change.purpose = Purpose::inferred(Some(&branch), earlier);
         }
-        let mut commits = own_commits(git, default_tip, tip).ok()?;
-        commits.reverse();
-        (!commits.is_empty()).then_some(Self { base_branch, default_branch, commits })
+        change.obstacles.extend(unmerged.map(|unmerged| unmerged.left_out(git)));
+        Ok(change)
+    }
+
+    /// All that `head` and the work tree add to `tip`, whose settings apply.
+    fn branch_and_work_tree(
+        git: &Git,
+        is_ours: IsOurs,
+        (tip, head): (&Oid, &Oid),
+        branch: Option<String>,
+        committed: &str,
+    ) -> Result<Self, Error> {
+        let base = fork_point(git, tip, head)?;
+        let since = BranchStart { base: Some(&base), tip };
+        let commits = own_commits(git, tip, head)?;
+        let (label, past_versions) = (
+            format!("{committed} and uncommitted changes"),
+            removed_secrets::past_versions(git, &commits)?,
+        );
+        let change = Self::of_work_tree(git, is_ours, Some(since), label, past_versions)?;
+        Ok(Self { purpose: Purpose::inferred(branch.as_deref(), &commits), commits, ..change })
+    }
+
+    /// All that the only commit and the work tree hold.
+    fn root_and_work_tree(git: &Git, is_ours: IsOurs, root: &Oid) -> Result<Self, Error> {
+        let commits = git.log(&[root.as_str(), "--"])?;
+        let label = format!("commit {} and uncommitted changes", root.short());
+        let (since, past_versions) =
+            (BranchStart { base: None, tip: root }, removed_secrets::past_versions(git, &commits)?);
+        let change = Self::of_work_tree(git, is_ours, Some(since), label, past_versions)?;
+        Ok(Self { purpose: Purpose::inferred(None, &commits), commits, ..change })
+    }
+
+    fn of_work_tree(
+        git: &Git,
+        is_ours: IsOurs,
+        since: Option<BranchStart>,
+        label: String,
+        mut past_versions: Vec<removed_secrets::PastVersion>,
+    ) -> Result<Self, Error> {
+        let root = git.work_tree().ok_or(Error::NoWorkTree)?;
+        let uncommitted::Uncommitted { mut files, mut staged } =
+            uncommitted::read(git, root, is_ours, since)?;
+        let obstacles = incoming::leave_out(git, &mut files, &mut staged)?.into_iter().collect();
+        past_versions.extend(staged);
+        let (base, policy) = match since {
+            Some(BranchStart { base, tip }) => (base.cloned(), Tree::at(git, base.and(Some(tip)))),
+            None => (git.resolve("HEAD"), Tree::WorkTree(git.clone())),
+        };
+        let change = Self::of_files(label, Some(git), policy, files);
+        Self { base, obstacles, ..change }.with_removed_secrets(git, &past_versions)
     }
 }
 
-/// Returns the path if the change brings in a secret with it.
-fn mask_paths(file: &mut FileChange) -> Option<Redacted> {
-    if let Status::Renamed { from } | Status::Copied { from } = &mut file.status {
-        *from = Redacted::from(from.as_str()).into();
+/// A file that some program left behind, such as `.DS_Store` or `nohup.out`: nobody means to have that reviewed.
+fn is_stray(file: &FileChange) -> bool {
+    match file.content {
+        Content::Unread(Unread::Binary) => !file.is_unreadable_code(),
+        Content::Unread(Unread::Empty) => file.is_untracked,
+        _ => file.is_untracked && file.role == Role::Data,
     }
-    let masked = Redacted::from(file.path.as_str());
-    let is_new = !matches!(file.status, Status::Modified | Status::Deleted);
-    let path = std::mem::replace(&mut file.path, masked.to_string());
-    (is_new && path != file.path).then_some(masked)
-}
-
-pub(super) fn resolve(git: &Git, revision: &str) -> Result<Oid, Error> {
-    git.resolve(revision).ok_or_else(|| match git.is_shallow() {
-        true => Error::Shallow(format!("`{revision}`, if it exists")),
-        false => Error::UnknownRevision(revision.to_owned()),
-    })
-}
-
-pub(super) fn fork_point(git: &Git, tip: &Oid, head: &Oid) -> Result<Oid, Error> {
-    let both = format!("{} and {}", tip.short(), head.short());
-    git.merge_base(tip, head).ok_or_else(|| match git.is_shallow() {
-        true => Error::Shallow(format!("the commit where {both} part")),
-        false => Error::Unrelated(both),
-    })
-}
-
-/// The commits that `head` has and `base` lacks, oldest first.
-pub(super) fn own_commits(
-    git: &Git,
-    base: &Oid,
-    head: &Oid,
-) -> Result<Vec<git::Commit>, git::Error> {
-    let limit = format!("--max-count={MAX_COMMITS}");
-    git.log(&[&limit, "--topo-order", "--reverse", &format!("{base}..{head}"), "--"])
 }

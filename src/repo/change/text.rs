@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use crate::repo::git::{self, Tree};
 use crate::support::redact::{self, Hit, Mark, Origin, Redacted};
 
 /// Decoded text with `\n` line endings. Lines are counted from 1.
@@ -25,6 +26,14 @@ impl Text {
         let text = encoding_rs::UTF_8.decode(bytes).0;
         // Like git, look only at the start: a stray NUL far down does not make source code binary.
         (!text.bytes().take(8000).any(|byte| byte == 0)).then(|| Self::new(&text))
+    }
+
+    /// Each of `paths` in `tree`. `None` for one that is missing, too large or binary.
+    pub fn read_all(
+        tree: &Tree,
+        paths: &[impl AsRef<str>],
+    ) -> Result<Vec<Option<Self>>, git::Error> {
+        tree.read_each(paths)?.map(|bytes| Ok(bytes?.and_then(|it| Self::decode(&it)))).collect()
     }
 
     /// `text` has blank lines wherever `known` does not reach.

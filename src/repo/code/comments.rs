@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::Code;
+use super::names::is_among;
 use crate::repo::change::{Side, Status, Text};
 
 /// Extensions or file names, and what starts a comment in them.
@@ -81,7 +82,7 @@ impl Code<'_> {
 
 fn by_prefix(path: &str, text: &Text) -> BTreeMap<usize, Range<usize>> {
     let kind = path.rsplit(['.', '/']).next().unwrap_or_default();
-    let row = PREFIXES.iter().find(|(kinds, _)| kinds.split(' ').any(|it| it == kind));
+    let row = PREFIXES.iter().find(|(kinds, _)| is_among(kinds, kind));
     let Some((_, prefixes)) = row else { return BTreeMap::new() };
     let start = |line: &str| {
         if prefixes.contains(&"/*") && line.split_whitespace().next() == Some("*") {

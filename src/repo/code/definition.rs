@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use itertools::Itertools;
 use tree_sitter::Node;
 
-use super::language::text_of;
+use super::node::{lines_of, text_of};
 use crate::repo::change::Text;
 
 const MAX_SIGNATURE_WORDS: usize = 200;
@@ -44,8 +44,8 @@ pub(super) struct Captured<'a> {
     pub name: Node<'a>,
 }
 
-/// What is left of `*Type::name(int)` once C's declarators and any qualifiers are peeled off.
-struct Peeled<'a> {
+/// What is left of `*Type::name(int)` once C's declarators and any qualifiers are removed.
+struct BareName<'a> {
     name: Node<'a>,
     scope: Option<Node<'a>>,
     /// Only where C declares a function, and not a pointer to one.
@@ -53,16 +53,16 @@ struct Peeled<'a> {
 }
 
 impl Captured<'_> {
-    /// `None` for what is not worth listing, such as a local variable. `asides` are the bytes
+    /// `None` for what is not worth listing, such as a local variable. `skipped` are the bytes
     /// that belong in no signature, in order.
     pub fn define(
         &self,
         text: &Text,
-        asides: &[Range<usize>],
+        skipped: &[Range<usize>],
         parent: Option<&Definition>,
     ) -> Option<Definition> {
         let (Self { capture, node, .. }, source) = (*self, text.raw());
-        let Peeled { name, scope, parameters } = peel(self.name);
+        let BareName { name, scope, parameters } = bare_name(self.name);
         let field = |name| node.child_by_field_name(name);
         let value = field("value").or_else(|| field("right"));
         let held = value.filter(|it| matches!(it.kind(), "arrow_function" | "function_expression"));
@@ -81,7 +81,7 @@ impl Captured<'_> {
         let body = body.or_else(|| field("accessors")).or_else(|| field("block")).or(value);
         let header = node.start_byte()..body.map_or(node.end_byte(), |body| body.start_byte());
         let pieces =
-            || between(header.clone(), asides).filter_map(|it| Some((it.start, source.get(it)?)));
+            || between(header.clone(), skipped).filter_map(|it| Some((it.start, source.get(it)?)));
         let start =
             pieces().find_map(|(at, code)| Some(at + code.find(|c: char| !c.is_whitespace())?));
         let ends =
@@ -119,26 +119,26 @@ impl Captured<'_> {
     }
 }
 
-fn peel(name: Node) -> Peeled {
-    let mut peeled = Peeled { name, scope: None, parameters: None };
+fn bare_name(name: Node) -> BareName {
+    let mut found = BareName { name, scope: None, parameters: None };
     loop {
-        let outer = peeled.name;
+        let outer = found.name;
         let field = |name| outer.child_by_field_name(name);
         let inner = match outer.kind() {
             "function_declarator" => {
-                peeled.parameters = field("parameters");
+                found.parameters = field("parameters");
                 field("declarator")
             }
             "pointer_declarator" => {
-                peeled.parameters = None;
+                found.parameters = None;
                 field("declarator")
             }
             "qualified_identifier" | "scope_resolution" => {
-                peeled.scope = field("scope");
+                found.scope = field("scope");
                 field("name")
             }
             "operator_cast" => {
-                peeled.parameters = field("declarator");
+                found.parameters = field("declarator");
                 field("type")
             }
             "template_function" => field("name"),
@@ -148,8 +148,8 @@ fn peel(name: Node) -> Peeled {
             }
             _ => None,
         };
-        let Some(inner) = inner else { return peeled };
-        peeled.name = inner;
+        let Some(inner) = inner else { return found };
+        found.name = inner;
     }
 }
 
@@ -160,15 +160,10 @@ fn suite_and_case<'a>(signature: &str, parameters: Node<'a>) -> Option<(Node<'a>
         .then(|| parameters.named_child(0).zip(parameters.named_child(1)))?
 }
 
-/// The pieces of `bytes` that lie between the `asides`.
-fn between(bytes: Range<usize>, asides: &[Range<usize>]) -> impl Iterator<Item = Range<usize>> {
+/// The pieces of `bytes` that lie between the `skipped`.
+fn between(bytes: Range<usize>, skipped: &[Range<usize>]) -> impl Iterator<Item = Range<usize>> {
     let Range { start, end } = bytes;
-    let later = asides.iter().skip(asides.partition_point(|it| it.start < start));
+    let later = skipped.iter().skip(skipped.partition_point(|it| it.start < start));
     let cuts = later.take_while(move |it| it.end <= end).flat_map(|it| [it.start, it.end]);
     [start].into_iter().chain(cuts).chain([end]).tuples().map(|(from, to)| from..to)
-}
-
-/// The lines that a node stands on. A line break at its end, as a macro has, adds none.
-pub(super) fn lines_of(node: Node, text: &Text) -> RangeInclusive<usize> {
-    text.line_at(node.start_byte())..=text.line_at(node.end_byte().saturating_sub(1))
 }

@@ -10,9 +10,9 @@
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use tree_sitter::{Node, Query};
+use tree_sitter::Query;
 
-use super::declared::{self, Declared};
+use super::visibility::{self, Declaration};
 use crate::repo::change::{Change, Role, Status};
 
 pub(super) struct Language {
@@ -23,7 +23,7 @@ pub(super) struct Language {
     sources: &'static [&'static str],
     query: OnceLock<Option<Query>>,
     /// Asked only where all that is around the definition is public.
-    pub is_public: fn(&Declared) -> bool,
+    pub is_public: fn(&Declaration) -> bool,
 }
 
 const JAVASCRIPT: &str = include_str!("language/javascript.scm");
@@ -32,19 +32,19 @@ const C: &str = include_str!("language/c.scm");
 
 #[rustfmt::skip]
 static ALL: [Language; 12] = [
-    row("rust rs", &["rs"], || tree_sitter_rust::LANGUAGE.into(), &[include_str!("language/rust.scm")], declared::has_pub),
-    row("python py", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), &[include_str!("language/python.scm")], declared::lacks_underscore),
-    row("go golang", &["go"], || tree_sitter_go::LANGUAGE.into(), &[include_str!("language/go.scm")], declared::is_capitalised),
-    row("javascript js jsx", &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT], declared::is_exported),
-    row("typescript ts", &["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPESCRIPT, declared::is_exported),
-    row("tsx", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPESCRIPT, declared::is_exported),
-    row("java", &["java"], || tree_sitter_java::LANGUAGE.into(), &[include_str!("language/java.scm")], declared::says_public),
-    row("php", &["php"], || tree_sitter_php::LANGUAGE_PHP.into(), &[include_str!("language/php.scm")], declared::lacks_private),
-    row("c", &["c"], || tree_sitter_c::LANGUAGE.into(), &[C], declared::is_linkable),
+    row("rust rs", &["rs"], || tree_sitter_rust::LANGUAGE.into(), &[include_str!("language/rust.scm")], visibility::has_pub),
+    row("python py", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), &[include_str!("language/python.scm")], visibility::lacks_underscore),
+    row("go golang", &["go"], || tree_sitter_go::LANGUAGE.into(), &[include_str!("language/go.scm")], visibility::is_capitalised),
+    row("javascript js jsx", &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT], visibility::is_exported),
+    row("typescript ts", &["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPESCRIPT, visibility::is_exported),
+    row("tsx", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPESCRIPT, visibility::is_exported),
+    row("java", &["java"], || tree_sitter_java::LANGUAGE.into(), &[include_str!("language/java.scm")], visibility::says_public),
+    row("php", &["php"], || tree_sitter_php::LANGUAGE_PHP.into(), &[include_str!("language/php.scm")], visibility::lacks_private),
+    row("c", &["c"], || tree_sitter_c::LANGUAGE.into(), &[C], visibility::is_linkable),
     // A `.h` file may hold either language, and this grammar reads nearly all of C.
-    row("cpp c++ cc cxx", &["cpp", "cc", "cxx", "h", "hpp", "hh", "hxx"], || tree_sitter_cpp::LANGUAGE.into(), &[C, include_str!("language/cpp.scm")], declared::is_linkable),
-    row("csharp cs", &["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), &[include_str!("language/csharp.scm")], declared::says_public),
-    row("ruby rb", &["rb", "rake"], || tree_sitter_ruby::LANGUAGE.into(), &[include_str!("language/ruby.scm")], declared::is_in_public_section),
+    row("cpp c++ cc cxx", &["cpp", "cc", "cxx", "h", "hpp", "hh", "hxx"], || tree_sitter_cpp::LANGUAGE.into(), &[C, include_str!("language/cpp.scm")], visibility::is_linkable),
+    row("csharp cs", &["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), &[include_str!("language/csharp.scm")], visibility::says_public),
+    row("ruby rb", &["rb", "rake"], || tree_sitter_ruby::LANGUAGE.into(), &[include_str!("language/ruby.scm")], visibility::is_in_public_section),
 ];
 
 const fn row(
@@ -52,7 +52,7 @@ const fn row(
     extensions: &'static [&'static str],
     grammar: fn() -> tree_sitter::Language,
     sources: &'static [&'static str],
-    is_public: fn(&Declared) -> bool,
+    is_public: fn(&Declaration) -> bool,
 ) -> Language {
     Language { names, extensions, grammar, sources, query: OnceLock::new(), is_public }
 }
@@ -90,10 +90,6 @@ pub fn read_as_text(change: &Change) -> Option<String> {
         files.filter(|file| file.status != Status::Deleted && Language::of(&file.path).is_none());
     let kinds = files.map(|file| format!(".{}", file.extension())).sorted().dedup().join(", ");
     (!kinds.is_empty()).then(|| format!("Read as text, not as syntax: {kinds} files."))
-}
-
-pub(super) fn text_of<'a>(node: Node, source: &'a str) -> &'a str {
-    source.get(node.byte_range()).unwrap_or_default()
 }
 
 #[cfg(test)]

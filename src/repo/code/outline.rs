@@ -6,9 +6,10 @@ use std::ops::{ControlFlow, Range, RangeInclusive};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, QueryCursor, StreamingIterator, Tree};
 
-use super::declared::Declared;
-use super::definition::{Captured, Definition, lines_of};
-use super::language::{Language, text_of};
+use super::definition::{Captured, Definition};
+use super::language::Language;
+use super::node::{lines_of, text_of};
+use super::visibility::Declaration;
 use crate::repo::change::{Role, Text};
 
 const MAX_BYTES: usize = 512 << 10;
@@ -33,7 +34,7 @@ struct Captures<'a> {
     /// Definitions and sections in the order in which they start, outer before inner.
     parts: Vec<Captured<'a>>,
     /// Comments and annotations, in order.
-    asides: Vec<Range<usize>>,
+    skipped: Vec<Range<usize>>,
     exported: HashSet<&'a str>,
     hidden: HashSet<&'a str>,
 }
@@ -91,7 +92,7 @@ impl Outline {
                         outline.continuations.extend((first < last).then_some(first + 1..=last));
                         outline.comments.extend((capture == "comment").then(|| node.byte_range()));
                     }
-                    "aside" => found.asides.push(node.byte_range()),
+                    "aside" => found.skipped.push(node.byte_range()),
                     "exported" => drop(found.exported.insert(text_of(node, source))),
                     "hidden" => drop(found.hidden.insert(text_of(node, source).trim_matches(':'))),
                     "section" => found.parts.push(Captured { capture, node, name: node }),
@@ -103,8 +104,8 @@ impl Outline {
                 }
             }
         }
-        found.asides.extend_from_slice(&outline.comments);
-        for ranges in [&mut outline.comments, &mut found.asides] {
+        found.skipped.extend_from_slice(&outline.comments);
+        for ranges in [&mut outline.comments, &mut found.skipped] {
             ranges.sort_by_key(|range| (range.start, Reverse(range.end)));
             ranges.dedup_by(|inner, outer| inner.end <= outer.end);
         }
@@ -129,9 +130,9 @@ impl Captures<'_> {
                 continue;
             }
             let parent = open.last().and_then(|it| definitions.get(it.index));
-            let Some(definition) = it.define(text, &self.asides, parent) else { continue };
+            let Some(definition) = it.define(text, &self.skipped, parent) else { continue };
             let section = open.last().and_then(|it| it.section).filter(|(_, end)| start < *end);
-            let declared = Declared {
+            let declaration = Declaration {
                 path,
                 node,
                 source,
@@ -140,11 +141,12 @@ impl Captures<'_> {
                 definition: &definition,
                 parent,
             };
-            let is_test =
-                is_test_file || parent.is_some_and(|p| p.is_test) || declared.is_marked_as_test();
+            let is_test = is_test_file
+                || parent.is_some_and(|p| p.is_test)
+                || declaration.is_marked_as_test();
             let is_public = parent.is_none_or(|p| p.is_public && !p.is_function)
                 && !self.hidden.contains(definition.name.as_str())
-                && ((language.is_public)(&declared)
+                && ((language.is_public)(&declaration)
                     || (parent.is_none() && self.exported.contains(definition.name.as_str())));
             open.push(Open { node, index: definitions.len(), section: None });
             definitions.push(Definition { is_public, is_test, ..definition });

@@ -2,15 +2,17 @@
 
 use itertools::Itertools;
 
-use super::symbols::{SearchGoal, split, stem};
+use super::names::split;
+use super::symbols::SearchGoal;
 use super::{Code, Definition, Match, Site};
 use crate::repo::change::{Role, Side, folder_of};
 use crate::repo::git;
+use crate::repo::path::stem;
 
 const MAX_NAMES: usize = 20;
 const MAX_TEST_FILES: usize = 5;
 /// A shorter name, such as `new` or `get`, is in the tests of everything.
-const MIN_TELLING_NAME: usize = 4;
+const MIN_DISTINCTIVE_NAME: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct Siblings {
@@ -39,7 +41,7 @@ impl Code<'_> {
         let outline = self.outline(path, Side::New);
         let defined = outline.iter().flat_map(|it| &it.definitions);
         let names = defined.filter(|it| it.is_public && !it.is_test && it.owner.is_none());
-        let names = names.map(|it| it.name.as_str()).filter(|it| it.len() >= MIN_TELLING_NAME);
+        let names = names.map(|it| it.name.as_str()).filter(|it| it.len() >= MIN_DISTINCTIVE_NAME);
         let using = self.tests_using(&names.unique().take(MAX_NAMES).collect_vec(), None)?;
         Ok(own.chain(using).unique().collect())
     }

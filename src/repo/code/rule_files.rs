@@ -11,11 +11,11 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 pub use reach::{Reach, is_rule_file};
 
-use crate::repo::change::{Change, Text};
+use crate::repo::change::{Change, Text, folder_of};
 use crate::repo::git;
 
 /// As far as the assistants themselves follow imports.
-const MAX_HOPS: usize = 5;
+const MAX_IMPORT_DEPTH: usize = 5;
 /// Of the files that imports bring, in all.
 const MAX_IMPORTS: usize = 200;
 
@@ -40,33 +40,38 @@ impl RuleFile {
         let present: BTreeSet<_> = change.policy.paths()?.into_iter().collect();
         let changed = || change.files.iter().map(|file| file.path.as_str());
         let read = |paths: &[&str]| -> Result<Vec<Text>, git::Error> {
-            let decoded = |bytes: Option<Vec<u8>>| Text::decode(&bytes?);
-            let contents = change.policy.read_all(paths)?.into_iter();
-            Ok(contents.map(|bytes| decoded(bytes).unwrap_or_default()).collect())
+            let texts = Text::read_all(&change.policy, paths)?;
+            Ok(texts.into_iter().map(Option::unwrap_or_default).collect())
         };
 
-        let homes = present.iter().filter_map(|path| Some((reach::Home::of(path)?, path.as_str())));
-        let (homes, paths): (Vec<_>, Vec<_>) = homes
-            .filter(|(home, path)| !is_withheld(path) && changed().any(|it| home.holds(it)))
-            .sorted_by_key(|(home, _)| home.folder.len())
+        let locations =
+            present.iter().filter_map(|path| Some((reach::RuleLocation::of(path)?, path.as_str())));
+        let (locations, paths): (Vec<_>, Vec<_>) = locations
+            .filter(|(location, path)| {
+                !is_withheld(path) && changed().any(|it| location.contains(it))
+            })
+            .sorted_by_key(|(location, _)| location.folder.len())
             .unzip();
-        let scoped = |(home, path, text): (reach::Home, &str, Text)| {
+        let scoped = |(location, path, text): (reach::RuleLocation, &str, Text)| {
             let (fields, body) = front_matter::split(text.raw());
-            let reach = home.reach(&fields)?;
-            let applies_to = reach.among(changed());
+            let reach = location.reach(&fields)?;
+            let applies_to = reach.matching(changed());
             let file =
                 Self { path: path.to_owned(), text: Text::new(body).at(path), reach, applies_to };
             (!file.applies_to.is_empty()).then_some(file)
         };
         let texts = read(&paths)?;
-        let mut files = itertools::izip!(homes, paths, texts).filter_map(scoped).collect_vec();
+        let mut files = itertools::izip!(locations, paths, texts).filter_map(scoped).collect_vec();
 
         let mut seen: HashSet<_> =
             files.iter().map(|it| (it.path.clone(), it.reach.clone())).collect();
         let (mut followed, most) = (0, files.len() + MAX_IMPORTS);
-        for _ in 0..MAX_HOPS {
+        for _ in 0..MAX_IMPORT_DEPTH {
             let named = files.iter().skip(followed).flat_map(|file| {
-                imports::of(file, &present).into_iter().map(move |path| (path, file))
+                let folders = [folder_of(&file.path), &file.reach.folder];
+                imports::of(file.text.raw(), folders, &present)
+                    .into_iter()
+                    .map(move |path| (path, file))
             });
             let (paths, importers): (Vec<_>, Vec<_>) = named
                 .filter(|(path, _)| !is_withheld(path))

@@ -1,9 +1,9 @@
 //! Literal search through the whole repository.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::{Code, find_word};
+use super::{Code, Match, find_word};
 use crate::repo::change::Status;
 use crate::repo::git::{self, Tree};
 use crate::support::pool::lock;
@@ -12,18 +12,7 @@ use crate::support::pool::lock;
 const MAX_PER_FILE: usize = 20;
 /// With more files than this, naming them to git saves nothing.
 const MAX_NAMED_FILES: usize = 500;
-const MAX_KEPT_MATCHES: usize = 2_000;
-
-/// The result of a search for words, once it has been made.
-pub(super) type Kept = Arc<Mutex<Option<Vec<Match>>>>;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Match {
-    pub path: String,
-    pub line: usize,
-    /// The raw line. To show it, take the redacted one from [`Code::read`].
-    pub text: String,
-}
+const MAX_CACHED_MATCHES: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Bounds {
@@ -56,7 +45,7 @@ impl Code<'_> {
         let mut kept = lock(&search);
         let matches =
             kept.take().map_or_else(|| self.search_within(words, Bounds::WholeWord, &[]), Ok)?;
-        *kept = (matches.len() <= MAX_KEPT_MATCHES).then(|| matches.clone());
+        *kept = (matches.len() <= MAX_CACHED_MATCHES).then(|| matches.clone());
         Ok(matches)
     }
 

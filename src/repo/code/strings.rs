@@ -8,19 +8,19 @@ mod call;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use bindings::{Bindings, Bound};
+use bindings::{Bindings, BoundValue};
 use call::{Call, Operand};
 use regex::Regex;
 use tree_sitter::Node;
 
 use super::find_word;
-use super::language::text_of;
+use super::node::{children, text_of};
 use crate::support::pattern::pattern;
 
 /// How many expressions one string may lead to.
 const MAX_STEPS: usize = 200;
 /// How many lines above its use a value may have been checked.
-const CHECK_REACH: usize = 30;
+const MAX_CHECK_DISTANCE: usize = 30;
 /// A number, a constant from elsewhere, or something escaped.
 const HARMLESS: Piece = Piece::Literal("0");
 
@@ -205,10 +205,10 @@ impl<'a> Tracer<'a> {
         let mut pieces = Vec::new();
         for bound in history {
             pieces.extend(match bound {
-                Bound::Set(value) | Bound::Extended(value) => self.pieces(value),
-                Bound::Printed(template, values) => self.format(template, &values),
-                Bound::Number => vec![HARMLESS],
-                Bound::Parameter => vec![self.named(name, at, Origin::Parameter)],
+                BoundValue::Set(value) | BoundValue::Extended(value) => self.pieces(value),
+                BoundValue::Printed(template, values) => self.format(template, &values),
+                BoundValue::Number => vec![HARMLESS],
+                BoundValue::Parameter => vec![self.named(name, at, Origin::Parameter)],
             });
         }
         match pieces.as_slice() {
@@ -234,7 +234,8 @@ impl<'a> Tracer<'a> {
     }
 
     fn named(&self, name: &'a str, at: Node, origin: Origin) -> Piece<'a> {
-        const VETTED: [&str; 5] = ["escaped", "quoted", "placeholder", "bindvar", "sanitized"];
+        const SAFE_NAME_PARTS: [&str; 5] =
+            ["escaped", "quoted", "placeholder", "bindvar", "sanitized"];
         let last = name.rsplit(['.', ':', '>']).next().unwrap_or(name);
         let is_constant = last.starts_with(|it: char| it.is_ascii_uppercase())
             && last.chars().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_');
@@ -243,7 +244,9 @@ impl<'a> Tracer<'a> {
         let origin = match origin {
             Origin::Request if self.is_checked(name, offset) => Origin::Parameter,
             Origin::Request => origin,
-            _ if is_constant || VETTED.iter().any(|it| lowercase.contains(it)) => return HARMLESS,
+            _ if is_constant || SAFE_NAME_PARTS.iter().any(|it| lowercase.contains(it)) => {
+                return HARMLESS;
+            }
             _ => origin,
         };
         Piece::Variable(Variable { name, offset, origin })
@@ -258,12 +261,6 @@ impl<'a> Tracer<'a> {
                 || ["alid", "heck", "erify"].iter().any(|part| line.contains(part))
         };
         let before = self.source.get(..offset).unwrap_or_default().lines().rev();
-        before.take(CHECK_REACH).any(|line| has(line, name) && checks(line))
+        before.take(MAX_CHECK_DISTANCE).any(|line| has(line, name) && checks(line))
     }
-}
-
-/// The named children, without comments.
-fn children(node: Node) -> impl Iterator<Item = Node> {
-    let all: Vec<_> = node.named_children(&mut node.walk()).collect();
-    all.into_iter().filter(|it| !it.is_extra())
 }

@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::names::{find_word, is_among, is_in_name, split};
 use super::{Code, Definition, Match};
-use crate::repo::change::{Role, Side, Text, file_name, seems_third_party};
+use crate::repo::change::{Role, Side, Text, seems_third_party};
 use crate::repo::git;
+use crate::repo::path::stem;
 
 const MAX_FILES: usize = 40;
 const MAX_DEFINITIONS: usize = 20;
@@ -83,22 +85,22 @@ impl Code<'_> {
         &self,
         names: &[&str],
         owner: Option<&str>,
-        sought: SearchGoal,
+        goal: SearchGoal,
     ) -> Result<Vec<(String, Arc<Text>)>, git::Error> {
         let matches = self.search_words(names)?;
         let naming_owner: HashSet<_> =
             self.search_words(owner.as_slice())?.into_iter().map(|it| it.path).collect();
-        let promise = |path: &str, lines: &[Match]| {
+        let rank = |path: &str, lines: &[Match]| {
             let defines = |it: &Match| names.iter().any(|name| seems_to_define(&it.text, name));
             let (role, is_owners) = (Role::of(path), owner == Some(stem(path)));
-            let is_apt = match sought {
+            let fits_goal = match goal {
                 SearchGoal::Definitions => is_owners || lines.iter().any(defines),
                 SearchGoal::Uses => !lines.iter().all(defines),
                 SearchGoal::Tests => role == Role::Test || self.change.file(path).is_some(),
             };
             let is_changed = self.change.file(path).is_some();
             (
-                is_apt,
+                fits_goal,
                 !seems_third_party(path),
                 is_owners,
                 naming_owner.contains(path),
@@ -109,7 +111,7 @@ impl Code<'_> {
         let paths: Vec<_> = (matches.chunk_by(|one, next| one.path == next.path))
             .filter_map(|lines| Some((lines.first()?.path.as_str(), lines)))
             .filter(|(path, _)| Role::of(path).is_code())
-            .sorted_by_cached_key(|(path, lines)| Reverse(promise(path, lines)))
+            .sorted_by_cached_key(|(path, lines)| Reverse(rank(path, lines)))
             .map(|(path, _)| path)
             .take(MAX_FILES)
             .collect();
@@ -152,33 +154,9 @@ impl Code<'_> {
     }
 }
 
-/// A file's name, up to its first dot.
-pub(super) fn stem(path: &str) -> &str {
-    file_name(path).split('.').next().unwrap_or(path)
-}
-
 fn is_import(line: &str) -> bool {
     let starts = ["import ", "from ", "use ", "using ", "#include"];
     starts.iter().any(|start| line.starts_with(start))
-}
-
-/// Where `word` stands in `text` without being part of a longer name.
-pub fn find_word<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    text.match_indices(word).map(|(at, _)| at).filter(move |&at| {
-        !text[..at].ends_with(is_in_name) && !text[at + word.len()..].starts_with(is_in_name)
-    })
-}
-
-fn is_in_name(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
-}
-
-/// `a::Type::name()` is `name`, of `Type`.
-pub(super) fn split(name: &str) -> (Option<&str>, &str) {
-    let name = name.split(['(', '<']).next().unwrap_or(name);
-    let mut parts = name.rsplit(|letter| !is_in_name(letter)).filter(|part| !part.is_empty());
-    let last = parts.next().unwrap_or_default();
-    (parts.next(), last)
 }
 
 /// Whether the name follows a defining keyword, or has only types and modifiers before its `(`.
@@ -186,7 +164,6 @@ fn seems_to_define(line: &str, name: &str) -> bool {
     const DEFINING: &str = "fn def defp func fun function sub class struct enum interface trait \
                             type module record object const define";
     const USING: &str = "return new await throw else yield if while case echo puts print not";
-    let is_among = |words: &str, word: &str| words.split(' ').any(|it| it == word);
     let Some(at) = find_word(line, name).next() else { return false };
     let (before, after) = (line[..at].trim(), line[at + name.len()..].trim());
     let Some(previous) = before.rsplit(|it| !is_in_name(it)).find(|it| !it.is_empty()) else {

@@ -7,9 +7,10 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::matching::{Grammar, SyntaxRule, causes, compile, documents};
+use super::ast_grep::{Grammar, SyntaxRule, compile, documents, error_chain};
 use crate::repo::change::Text;
 use crate::repo::git::{self, Tree};
+use crate::repo::path::stem;
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
 
@@ -46,10 +47,7 @@ struct Project {
 
 impl TeamRules {
     pub fn load(tree: &Tree) -> Result<Self, git::Error> {
-        Self::read(&tree.paths()?, |paths| {
-            let contents = tree.read_all(paths)?;
-            Ok(contents.into_iter().map(|bytes| Text::decode(&bytes?)).collect())
-        })
+        Self::read(&tree.paths()?, |paths| Text::read_all(tree, paths))
     }
 
     /// From a version of the repository that has `paths`. A faulty file is noted and left out.
@@ -65,8 +63,9 @@ impl TeamRules {
         };
         let mut this = Self::default();
         for (path, text) in read(&|path| PROJECT_FILES.contains(&path))? {
-            let project = ast_grep_config::from_str(text.raw()).map_err(|error| causes(&error));
-            this.project = this.noting(path, project).unwrap_or_default();
+            let project =
+                ast_grep_config::from_str(text.raw()).map_err(|error| error_chain(&error));
+            this.project = this.or_record_fault(path, project).unwrap_or_default();
         }
         let files = read(&|path| this.is_read_from(path) && !PROJECT_FILES.contains(&path))?;
         if !files.is_empty() {
@@ -78,7 +77,7 @@ impl TeamRules {
         let utilities = this.utilities(&utilities);
         for (path, text) in rules {
             let rules = this.rules_in(path, text, &utilities);
-            let file = this.noting(path, rules).map(|rules| ((*path).to_owned(), rules));
+            let file = this.or_record_fault(path, rules).map(|rules| ((*path).to_owned(), rules));
             this.files.extend(file);
         }
         Ok(this)
@@ -120,7 +119,7 @@ impl TeamRules {
             if let Some(Value::String(severity)) = fields.get_mut("severity") {
                 severity.make_ascii_lowercase();
             }
-            let id = fields.entry("id").or_insert_with(|| super::symbols::stem(path).into());
+            let id = fields.entry("id").or_insert_with(|| stem(path).into());
             let id = id.as_str().unwrap_or_default().to_owned();
             self.ids.push(id.clone());
             match other_language(&document) {
@@ -130,7 +129,7 @@ impl TeamRules {
                     .push(compile(document, utilities).map_err(|it| format!("rule `{id}`: {it}"))?),
             }
         }
-        RuleCollection::try_new(rules).map_err(|error| causes(&error))
+        RuleCollection::try_new(rules).map_err(|error| error_chain(&error))
     }
 
     /// The rules that others refer to with `matches`.
@@ -139,16 +138,17 @@ impl TeamRules {
         for (path, text) in files {
             let parsed = documents(text.raw()).and_then(|documents| {
                 let ours = documents.into_iter().filter(|it| other_language(it).is_none());
-                ours.map(serde_json::from_value).try_collect().map_err(|error| causes(&error))
+                ours.map(serde_json::from_value).try_collect().map_err(|error| error_chain(&error))
             });
-            all.append(&mut self.noting(path, parsed).unwrap_or_default());
+            all.append(&mut self.or_record_fault(path, parsed).unwrap_or_default());
         }
         let compiled = DeserializeEnv::<Grammar>::parse_global_utils(all);
         let folders = self.project.util_dirs.join(", ");
-        self.noting(&folders, compiled.map_err(|error| causes(&error))).unwrap_or_default()
+        self.or_record_fault(&folders, compiled.map_err(|error| error_chain(&error)))
+            .unwrap_or_default()
     }
 
-    fn noting<T>(&mut self, path: &str, result: Result<T, String>) -> Option<T> {
+    fn or_record_fault<T>(&mut self, path: &str, result: Result<T, String>) -> Option<T> {
         let note =
             |cause: String| self.faults.push(RuleFault { path: path.into(), cause: cause.into() });
         result.map_err(note).ok()

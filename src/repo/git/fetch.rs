@@ -1,21 +1,13 @@
 //! Remotes, and fetching from them so that only objects are left behind.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
-use std::path::Path;
-use std::process::{self, Output};
-use std::time::Duration;
+use std::process;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
-use tempfile::tempfile;
-use wait_timeout::ChildExt;
 
-use super::{Call, Error, Git, Lease, Oid};
-use crate::support::net;
+use super::{Call, Error, Git, Oid};
 
-const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
-pub(super) const DEEPENING: [&str; 3] = ["--deepen=256", "--deepen=2048", "--unshallow"];
+pub(super) const DEEPEN_STEPS: [&str; 3] = ["--deepen=256", "--deepen=2048", "--unshallow"];
 const ONLY_OBJECTS: [&str; 7] = [
     "--quiet",
     "--no-tags",
@@ -59,27 +51,6 @@ impl Git {
         values.lines().rev().nth(1).map(str::to_owned)
     }
 
-    /// Our own bare clone in `folder`, made if need be. Other runs wait while the file is held.
-    pub fn cached(folder: &Path) -> Result<(Self, File), Error> {
-        let lock = || -> io::Result<(Lease, File)> {
-            let mut folders = fs::DirBuilder::new();
-            crate::support::platform::private(&mut folders);
-            folders.recursive(true).create(folder.parent().unwrap_or(folder))?;
-            let lease = Lease::shared(folder)?;
-            folders.create(folder)?;
-            let file = File::create(folder.join("peerage.lock"))?;
-            // The holder's own waits are bounded, and its death frees the lock.
-            file.lock().map(|()| (lease, file))
-        };
-        let (lease, lock) = lock().map_err(|error| Error::Failed {
-            command: "init".into(),
-            detail: format!("cannot write to {} ({error}); set XDG_CACHE_HOME", folder.display())
-                .into(),
-        })?;
-        Self::unopened(folder).call(["init", "--quiet", "--bare", "--template="]).bytes()?;
-        Ok((Self { _lease: Some(lease.into()), ..Self::open(folder)? }, lock))
-    }
-
     /// Whether the commits are here, with enough history to tell where each parts from the next.
     pub fn has_history_of(&self, commits: &[&Oid]) -> bool {
         let is_whole = |(one, other): (&&Oid, &&Oid)| {
@@ -111,7 +82,7 @@ impl Git {
             Ok(refs.first().and_then(|head| self.resolve(head)))
         };
         let mut fetched = fetch(self.first_depth());
-        for depth in DEEPENING {
+        for depth in DEEPEN_STEPS {
             let Ok(Some(head)) = &fetched else { break };
             if !self.is_shallow() || self.has_history_of(&[&[head], bases].concat()) {
                 break;
@@ -160,59 +131,8 @@ impl Git {
         ];
         let login = BASE64_STANDARD.encode(format!("x-access-token:{}", source.token));
         let call = self.call(start.into_iter().chain(args.into_iter().map(str::to_owned)));
-        let call = call.env("PEERAGE_HEADER", format!("Authorization: Basic {login}"));
-        Call { name: command.to_owned(), ..call.online() }
-    }
-}
-
-impl Call {
-    /// Bounds a command that uses the network.
-    pub(super) fn online(mut self) -> Self {
-        self.command.envs([
-            ("GCM_INTERACTIVE", "never"),
-            ("GIT_HTTP_LOW_SPEED_LIMIT", "1"),
-            ("GIT_HTTP_LOW_SPEED_TIME", "60"),
-        ]);
-        Self { limit: Some(MAX_WAIT), ..self }
-    }
-
-    pub(super) fn output_within(mut self, limit: Duration) -> Result<Output, Error> {
-        // A pipe would stay open for as long as an SSH master that git started.
-        let mut run = || -> io::Result<Option<Output>> {
-            let (mut stdin, mut stdout, mut stderr) = (tempfile()?, tempfile()?, tempfile()?);
-            stdin.write_all(&self.input).and_then(|()| stdin.rewind())?;
-            self.command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-            let mut child = self.command.spawn()?;
-            let Some(status) = child.wait_timeout(limit)? else {
-                return child.kill().and_then(|()| child.wait()).map(|_| None);
-            };
-            let mut printed = Vec::new();
-            stdout.rewind().and_then(|()| stdout.read_to_end(&mut printed))?;
-            stderr.rewind()?;
-            let words = net::excerpt(&net::read_capped(stderr, 1 << 20)?.unwrap_or_default());
-            Ok(Some(Output { status, stdout: printed, stderr: words.into() }))
-        };
-        run().map_err(Error::Spawn)?.ok_or_else(|| Error::Failed {
-            command: self.name,
-            detail: format!("it took over {}", humantime::format_duration(limit)).into(),
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_lazy_fetch_is_bounded() {
-        let repo = testkit::Repo::new();
-        repo.git(&["config", "remote.origin.promisor", "true"]);
-        let git = Git::open(&repo.path()).unwrap();
-        let call = git.call(["stripspace"]).input("text  \n").fetching();
-        assert_eq!((call.limit, call.text().unwrap()), (Some(MAX_WAIT), "text".into()));
-
-        let stuck = git.call(["-c", "alias.hang=!sleep 5", "hang"]);
-        let error = stuck.output_within(Duration::from_millis(1)).unwrap_err();
-        assert!(error.to_string().contains("took over 1ms"));
+        let mut call = call.env("PEERAGE_HEADER", format!("Authorization: Basic {login}")).online();
+        call.name = command.to_owned();
+        call
     }
 }

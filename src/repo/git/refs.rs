@@ -52,7 +52,7 @@ impl Git {
     }
 
     /// Whether merging `other` into `tip` would change nothing, as after a squash of it.
-    pub fn absorbs(&self, tip: &Oid, other: &Oid) -> bool {
+    pub fn has_changes_of(&self, tip: &Oid, other: &Oid) -> bool {
         let merge = self.call(["merge-tree", "--write-tree", tip.as_str(), other.as_str()]);
         merge.fetching().id().is_ok_and(|merged| self.tree_of(tip).is_ok_and(|tree| tree == merged))
     }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::fetch::DEEPENING;
+use super::fetch::DEEPEN_STEPS;
 use super::{Error, Git, Oid, Source};
 
 pub struct Remote {
@@ -13,18 +13,18 @@ pub struct Remote {
     keep_as: Option<String>,
 }
 
-/// A branch on a forge, and the ways to it.
+/// A branch on a forge, and the addresses that it can be fetched from.
 pub struct Branch {
     pub name: String,
     /// Tried first, since it may carry the user's keys.
-    pub own: Option<Route>,
+    pub own: Option<RemoteRoute>,
     /// The repository's address on the forge.
     pub url: String,
     pub token: String,
 }
 
 /// One of the user's remotes.
-pub struct Route {
+pub struct RemoteRoute {
     pub remote: String,
     pub address: String,
     pub token_url: String,
@@ -86,11 +86,11 @@ impl Remote {
     /// Gives a shallow clone enough history to tell where the tips part. Each branch is asked of
     /// its own repository, since the other may not have it yet.
     fn deepen(&self, tips: &[&Oid]) -> Result<(), Error> {
-        for (depth, branch) in DEEPENING.into_iter().cartesian_product(self.branches()) {
+        for (depth, branch) in DEEPEN_STEPS.into_iter().cartesian_product(self.branches()) {
             if !self.git.is_shallow() || self.git.has_history_of(tips) {
                 break;
             }
-            branch.reach(|source| {
+            branch.try_sources(|source| {
                 self.git.fetch_call(source, Some(depth), &[branch.full_name()]).run()
             })?;
         }
@@ -104,7 +104,7 @@ impl Remote {
     /// What the repository of `branch` has under either branch's name.
     fn list(&self, branch: &Branch) -> Result<String, Error> {
         let names: Vec<_> = self.branches().map(Branch::full_name).collect();
-        branch.reach(|source| {
+        branch.try_sources(|source| {
             let args = ["--heads", "--", source.remote].into_iter();
             self.git
                 .call_at(source, "ls-remote", args.chain(names.iter().map(String::as_str)))
@@ -124,7 +124,7 @@ impl Remote {
             .keep_as
             .as_ref()
             .map(|prefix| format!("{prefix}-{}", branch.name.replace('/', "-")));
-        branch.reach(|source| self.git.fetch(source, &name, &[], keep_as.as_deref()))
+        branch.try_sources(|source| self.git.fetch(source, &name, &[], keep_as.as_deref()))
     }
 }
 
@@ -134,7 +134,7 @@ impl Branch {
     }
 
     /// Tries the user's remote, then the forge's own address.
-    pub fn reach<T>(&self, call: impl Fn(&Source) -> Result<T, Error>) -> Result<T, Error> {
+    pub fn try_sources<T>(&self, call: impl Fn(&Source) -> Result<T, Error>) -> Result<T, Error> {
         let by_own =
             self.own.as_ref().and_then(|own| call(&self.source(&own.remote, &own.token_url)).ok());
         by_own.map_or_else(|| call(&self.source(&self.url, &self.url)), Ok)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::{Attributes, Blob, Error, Git, MAX_FILE_BYTES, Oid};
+use crate::repo::path::{folder_of, joined};
 use crate::support::pool::lock;
 
 const LINK_MODE: &str = "120000";
@@ -13,9 +14,10 @@ const MAX_LINKS: usize = 8;
 
 pub type Contents<'a> = Box<dyn Iterator<Item = Result<Option<Vec<u8>>, Error>> + 'a>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Tree {
     /// Before the first commit, or outside any repository.
+    #[default]
     Empty,
     Commit(Git, Oid),
     WorkTree(Git),
@@ -98,7 +100,8 @@ impl Tree {
             }
             Self::Commit(git, commit) => (git, commit),
         };
-        let mut path = joined("", path);
+        let resolve = |folder: &str, to: &str| joined(folder, to).filter(|_| !to.starts_with('/'));
+        let mut path = resolve("", path);
         for _ in 0..MAX_LINKS {
             let Some(here) = path.as_deref().filter(|it| !it.is_empty()) else { break };
             let entry =
@@ -106,7 +109,7 @@ impl Tree {
             match entry.split([' ', '\t']).next_tuple() {
                 Some((LINK_MODE, _, id)) => {
                     let target = git.call(["cat-file", "blob", id]).fetching().text()?;
-                    path = joined(here.rsplit_once('/').map_or("", |(folder, _)| folder), &target);
+                    path = resolve(folder_of(here), &target);
                 }
                 Some((_, "blob", _)) => return Ok(path),
                 _ => break,
@@ -142,19 +145,6 @@ impl Tree {
         };
         Ok(listing.split_terminator('\0').map(str::to_owned).collect())
     }
-}
-
-/// `None` if it leaves the tree.
-fn joined(folder: &str, relative: &str) -> Option<String> {
-    let mut parts = folder.split_terminator('/').collect_vec();
-    for part in relative.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            name => parts.push(name),
-        }
-    }
-    (!relative.starts_with('/')).then(|| parts.join("/"))
 }
 
 /// Where `path` leads, counted from `root`.

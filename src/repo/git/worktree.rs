@@ -18,7 +18,7 @@ const OPERATIONS: [&str; 7] = [
 const LOCKS: [&str; 3] = ["index.lock", "HEAD.lock", "locked"];
 
 /// Our worktree has every file, and no edit in it is hidden or refused.
-const WHOLE: [&str; 4] = [
+const FULL_CHECKOUT: [&str; 4] = [
     "core.sparseCheckout=false",
     "core.ignoreStat=false",
     "core.safecrlf=false",
@@ -35,28 +35,32 @@ pub struct Incoming {
 impl Git {
     /// Our own detached worktree at `path`. A new one has no files, and its HEAD is arbitrary.
     pub fn own_worktree(&self, path: &Path) -> Result<Self, Error> {
-        let trouble = |error: io::Error| {
+        let write_error = |error: io::Error| {
             Error::failed(
                 "worktree",
                 format!("cannot write to {} ({error}); check its permissions", path.display()),
             )
         };
-        fs::create_dir_all(path).map_err(trouble)?;
-        let path = crate::support::platform::canonical(path).map_err(trouble)?;
+        fs::create_dir_all(path).map_err(write_error)?;
+        let path = crate::support::platform::canonical(path).map_err(write_error)?;
         if let Some(worktree) = self.linked_at(&path) {
             return Ok(worktree);
         }
         if fs::remove_dir(&path).is_err() {
             // It is another clone's, or its registration is gone. Nobody can tell what it is worth.
             let beside = tempfile::Builder::new().prefix("set-aside-").tempdir_in(path.join(".."));
-            let beside = beside.and_then(|folder| folder.keep().canonicalize()).map_err(trouble)?;
-            fs::rename(&path, beside.join("files")).map_err(trouble)?;
+            let beside =
+                beside.and_then(|folder| folder.keep().canonicalize()).map_err(write_error)?;
+            fs::rename(&path, beside.join("files")).map_err(write_error)?;
         }
         let any = self.call(["rev-list", "--max-count=1", "--all"]).id()?;
         // Twice `--force` replaces a stale registration of this path; `prune` would take the user's too.
         let add = ["worktree", "add", "--force", "--force", "--detach", "--no-checkout"];
-        self.call_with(&WHOLE, add.into_iter().chain([&*path.to_string_lossy(), any.as_str()]))
-            .run()?;
+        self.call_with(
+            &FULL_CHECKOUT,
+            add.into_iter().chain([&*path.to_string_lossy(), any.as_str()]),
+        )
+        .run()?;
         self.linked_at(&path)
             .ok_or_else(|| Error::failed("worktree", "the new one cannot be opened"))
     }
@@ -81,12 +85,12 @@ impl Git {
     /// Prepares a command on a work tree's files. Their attributes decide line endings, as for the
     /// user's own commands; filters stay blank.
     pub fn call_on_files<S: AsRef<str>>(&self, args: impl IntoIterator<Item = S>) -> Call {
-        let settings = if self.own_dir.is_some() { &WHOLE[..] } else { &[] };
+        let settings = if self.own_dir.is_some() { &FULL_CHECKOUT[..] } else { &[] };
         self.call_with(settings, args).attributes_from(None).fetching()
     }
 
-    /// Forgets the locks and half-done operations of killed programs, in a worktree of ours only.
-    pub fn heal(&self) {
+    /// Removes the locks and half-done operations of killed programs, in a worktree of ours only.
+    pub fn clear_stale_state(&self) {
         let Some(own_dir) = &self.own_dir else { return };
         for path in OPERATIONS.iter().chain(&LOCKS).map(|name| own_dir.join(name)) {
             // What cannot be removed makes the next command fail, by name.

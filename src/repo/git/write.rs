@@ -11,7 +11,7 @@ use super::{Call, Error, Git, Oid};
 /// Long enough to type a passphrase.
 const MAX_SIGNING: Duration = Duration::from_secs(5 * 60);
 /// Else git makes an identity up from the machine's name.
-const STATED_IDENTITY: [&str; 2] = ["user.useConfigOnly=true", "i18n.commitEncoding=UTF-8"];
+const CONFIGURED_IDENTITY: [&str; 2] = ["user.useConfigOnly=true", "i18n.commitEncoding=UTF-8"];
 
 pub struct NewFile<'a> {
     pub path: &'a str,
@@ -57,7 +57,7 @@ impl Git {
         author: Author,
         message: &str,
     ) -> Result<Oid, Error> {
-        let identity = self.call_with(&STATED_IDENTITY, ["var", "GIT_COMMITTER_IDENT"]);
+        let identity = self.call_with(&CONFIGURED_IDENTITY, ["var", "GIT_COMMITTER_IDENT"]);
         if identity.probe().is_none() {
             return Err(Error::failed(
                 "commit",
@@ -66,7 +66,7 @@ impl Git {
         }
         let signs = self.call(["config", "--type=bool", "--get", "commit.gpgSign"]).probe();
         let is_signed = signs.as_deref() == Some("true");
-        let mut call = self.committing(Some(parent), tree, is_signed).input(message);
+        let mut call = self.commit_call(Some(parent), tree, is_signed).input(message);
         if let Author::Of(commit) = author {
             let format = "--format=%an%x00%ae%x00@%ad";
             let args =
@@ -77,12 +77,13 @@ impl Git {
                 call = call.env(&format!("GIT_AUTHOR_{part}"), value);
             }
         }
-        match is_signed {
-            false => call.id(),
-            true => Call { limit: Some(MAX_SIGNING), ..call }.id().map_err(|error| {
-                error.advising("your commits are signed, so unlock your key or mend the signer until `git commit -S` works")
-            }),
+        if !is_signed {
+            return call.id();
         }
+        call.limit = Some(MAX_SIGNING);
+        call.id().map_err(|error| {
+            error.advising("your commits are signed, so unlock your key or mend the signer until `git commit -S` works")
+})
     }
 
     /// A commit that only holds `tree` for us, and is never pushed. The same arguments give the same one.
@@ -98,7 +99,7 @@ impl Git {
         subject: &str,
     ) -> Result<Oid, Error> {
         let identity = [("NAME", "peerage"), ("EMAIL", "peerage@localhost"), ("DATE", "@0 +0000")];
-        let call = self.committing(parent, tree, false).input(format!("{subject}\n"));
+        let call = self.commit_call(parent, tree, false).input(format!("{subject}\n"));
         let parts = ["AUTHOR", "COMMITTER"].into_iter().cartesian_product(identity);
         parts
             .fold(call, |call, (role, (part, value))| {
@@ -107,11 +108,11 @@ impl Git {
             .id()
     }
 
-    fn committing(&self, parent: Option<&Oid>, tree: &Oid, is_signed: bool) -> Call {
+    fn commit_call(&self, parent: Option<&Oid>, tree: &Oid, is_signed: bool) -> Call {
         let signing = if is_signed { "--gpg-sign" } else { "--no-gpg-sign" };
         let parent = parent.into_iter().flat_map(|parent| ["-p", parent.as_str()]);
         let args = ["commit-tree", signing].into_iter().chain(parent).chain([tree.as_str()]);
-        self.call_with(&STATED_IDENTITY, args)
+        self.call_with(&CONFIGURED_IDENTITY, args)
     }
 
     /// A new repository in the empty `folder` that can read our objects, and keeps its own apart.

@@ -18,7 +18,7 @@ use crate::support::redact::Redacted;
 use crate::support::settings::Settings;
 
 /// A shorter line of an ignored file, such as `return None`, stands in every other file too.
-const MIN_TELLING_BYTES: usize = 12;
+const MIN_DISTINCTIVE_BYTES: usize = 12;
 const MAX_NAMED_FILES: usize = 50;
 
 #[derive(Clone, Copy)]
@@ -219,9 +219,9 @@ impl<'a> PromptGate<'a> {
             for bytes in tree.read_all(&paths).ok()?.into_iter().flatten() {
                 // The words have been masked, so the file must be too.
                 let text = Redacted::from(&*encoding_rs::UTF_8.decode(&bytes).0);
-                let telling =
-                    text.lines().map(str::trim).filter(|it| it.len() >= MIN_TELLING_BYTES);
-                lines.extend(telling.map(str::to_owned));
+                let distinctive =
+                    text.lines().map(str::trim).filter(|it| it.len() >= MIN_DISTINCTIVE_BYTES);
+                lines.extend(distinctive.map(str::to_owned));
             }
         }
         AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(lines).ok()

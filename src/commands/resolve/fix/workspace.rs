@@ -46,7 +46,7 @@ impl Workspace {
         let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let (path, refs) = (folder.join(&name), format!("refs/peerage/{name}"));
         let workspace = Self { owner: git.clone(), git: git.own_worktree(&path)?, path, refs };
-        workspace.git.heal();
+        workspace.git.clear_stale_state();
         for kept_ref in [KeptRef::Work, KeptRef::Rescued] {
             let entries = fs::read_dir(git.common_dir().join(workspace.kept_ref(kept_ref)));
             for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
@@ -85,14 +85,14 @@ impl Workspace {
 
     /// The tree of the files as they are, whether or not someone has committed them.
     pub fn snapshot(&self) -> Result<Oid, Error> {
-        self.git.heal();
+        self.git.clear_stale_state();
         self.git.call_on_files(["add", "--all"]).run()?;
         self.staged_tree()
     }
 
     /// Brings back the files of `tree`, and removes all others that are not ignored. HEAD stays.
     pub fn restore(&self, tree: &Oid) -> Result<(), Error> {
-        self.git.heal();
+        self.git.clear_stale_state();
         self.git.call_on_files(["read-tree", "--reset", "-u", tree.as_str()]).run()?;
         self.git.call_on_files(["clean", "-ffd", "--quiet"]).run()
     }
@@ -192,7 +192,7 @@ impl Workspace {
 
     /// Keeps the files and HEAD, unless a ref has them already or they are those of `next`.
     fn rescue(&self, next: &Oid) -> Result<(), Error> {
-        self.git.heal();
+        self.git.clear_stale_state();
         // Status 1 is for what git cannot hold, such as an empty repository that a test left.
         let add = || self.git.call_on_files(["add", "--all", "--ignore-errors"]);
         if !matches!(add().output()?.status.code(), Some(0 | 1)) {

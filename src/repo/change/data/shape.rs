@@ -6,9 +6,10 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
-use super::MIN_RECORDS;
 use crate::support::pattern::pattern;
 
+/// How many records make a committed file data.
+pub(super) const MIN_RECORDS: usize = 50;
 /// How far down in JSON a list of records is looked for, as in `{"data": {"users": […]}}`.
 const MAX_WRAPPERS: usize = 3;
 

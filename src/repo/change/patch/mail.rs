@@ -11,13 +11,14 @@ pub fn decoded(bytes: &[u8]) -> Vec<u8> {
     static START: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m-u)^From \S+ +\w{3} \w{3} +\d.*\n").expect("the pattern is valid")
     });
-    let unmarked = encoding_rs::Encoding::for_bom(bytes).map(|(encoding, length)| {
-        match encoding == encoding_rs::UTF_8 {
-            true => bytes[length..].to_vec(),
-            false => encoding.decode(bytes).0.as_bytes().to_vec(),
-        }
-    });
-    let bytes = unmarked.as_deref().unwrap_or(bytes);
+    let without_bom =
+        encoding_rs::Encoding::for_bom(bytes).map(|(encoding, length)| {
+            match encoding == encoding_rs::UTF_8 {
+                true => bytes[length..].to_vec(),
+                false => encoding.decode(bytes).0.as_bytes().to_vec(),
+            }
+        });
+    let bytes = without_bom.as_deref().unwrap_or(bytes);
     let edges = START.find_iter(bytes).flat_map(|line| [line.start(), line.end()]);
     let pieces = [0].into_iter().chain(edges).chain([bytes.len()]).tuple_windows();
     let pieces = pieces.map(|(start, end)| &bytes[start..end]);

@@ -4,14 +4,14 @@ use std::iter::{Peekable, Zip};
 use std::ops::RangeFrom;
 use std::str::Lines;
 
-use crate::repo::change::allowance::MAX_FILE_LINES;
+use crate::repo::change::limits::MAX_FILE_LINES;
 use crate::repo::change::{Side, Status, Unread};
 
 /// Each costs more memory than its few bytes.
 const MAX_LINES: usize = 4_000_000;
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
-pub enum Fault {
+pub enum ParseError {
     #[error("it has no `diff --git` or `---` and `+++` lines")]
     NoFiles,
     #[error("line {0} is not a hunk header of the form `@@ -1,2 +1,3 @@`")]
@@ -60,10 +60,7 @@ pub struct PatchHunk {
 
 impl FilePatch {
     pub fn old_path(&self) -> &str {
-        match &self.status {
-            Status::Renamed { from } | Status::Copied { from } => from,
-            _ => &self.path,
-        }
+        self.status.source().unwrap_or(&self.path)
     }
 }
 
@@ -85,9 +82,9 @@ impl PatchHunk {
 
 type Cursor<'a> = Peekable<Zip<RangeFrom<usize>, Lines<'a>>>;
 
-pub fn parse(text: &str) -> Result<Patch, Fault> {
+pub fn parse(text: &str) -> Result<Patch, ParseError> {
     if text.lines().nth(MAX_LINES).is_some() {
-        return Err(Fault::TooLong);
+        return Err(ParseError::TooLong);
     }
     // A patch of CRLF files that is then saved with CRLF has two carriage returns a line.
     let text = text.replace("\r\r\n", "\n");
@@ -95,13 +92,17 @@ pub fn parse(text: &str) -> Result<Patch, Fault> {
     let (mut files, mut preamble, mut prose) = (Vec::new(), Vec::new(), String::new());
     while let Some(&(number, line)) = lines.peek() {
         if line.starts_with("diff --cc ") || line.starts_with("diff --combined ") {
-            return Err(Fault::Combined(number));
+            return Err(ParseError::Combined(number));
         } else if line.starts_with('\x1b') && line.contains("mdiff --git ") {
-            return Err(Fault::Coloured);
+            return Err(ParseError::Coloured);
         } else if line.starts_with("diff --git ") || starts_plain_file(&lines) {
             files.push(file(&mut lines, number)?);
         } else if line.starts_with("@@ -") {
-            return Err(if files.is_empty() { Fault::NoFiles } else { Fault::BadHeader(number) });
+            return Err(if files.is_empty() {
+                ParseError::NoFiles
+            } else {
+                ParseError::BadHeader(number)
+            });
         } else {
             preamble.extend(files.is_empty().then_some(line));
             prose.extend([line, "\n"]);
@@ -109,7 +110,7 @@ pub fn parse(text: &str) -> Result<Patch, Fault> {
         }
     }
     if files.is_empty() && !text.trim().is_empty() {
-        return Err(Fault::NoFiles);
+        return Err(ParseError::NoFiles);
     }
     let (subject, message) = mail(&preamble).unwrap_or_default();
     Ok(Patch { subject, message, prose, files })
@@ -130,7 +131,7 @@ fn mail(preamble: &[&str]) -> Option<(String, String)> {
     Some((untagged.unwrap_or(subject).to_owned(), message.join("\n").trim().to_owned()))
 }
 
-fn file(lines: &mut Cursor, start: usize) -> Result<FilePatch, Fault> {
+fn file(lines: &mut Cursor, start: usize) -> Result<FilePatch, ParseError> {
     let git_header = lines.next_if(|(_, line)| line.starts_with("diff --git "));
     let mut path = git_header.and_then(|(_, line)| same_path_twice(&line["diff --git ".len()..]));
     let (mut status, mut old_id, mut unread) = (Status::Modified, None, None);
@@ -181,30 +182,36 @@ fn file(lines: &mut Cursor, start: usize) -> Result<FilePatch, Fault> {
     }
     let hunks = hunks(lines)?;
     let path = path.filter(|path| !(path.is_empty() || needs_hunks && hunks.is_empty()));
-    Ok(FilePatch { path: path.ok_or(Fault::Unfinished(start))?, status, old_id, unread, hunks })
+    Ok(FilePatch {
+        path: path.ok_or(ParseError::Unfinished(start))?,
+        status,
+        old_id,
+        unread,
+        hunks,
+    })
 }
 
-fn hunks(lines: &mut Cursor) -> Result<Vec<PatchHunk>, Fault> {
+fn hunks(lines: &mut Cursor) -> Result<Vec<PatchHunk>, ParseError> {
     let mut hunks = Vec::new();
     let (mut old_end, mut new_end) = (0, 0);
     while let Some((number, header)) = lines.next_if(|(_, line)| line.starts_with("@@")) {
         let [(old_start, mut old_left), (new_start, mut new_left)] =
-            ranges(header).ok_or(Fault::BadHeader(number))?;
+            ranges(header).ok_or(ParseError::BadHeader(number))?;
         if old_start < old_end || new_start < new_end {
-            return Err(Fault::OutOfOrder(number));
+            return Err(ParseError::OutOfOrder(number));
         }
         (old_end, new_end) = (old_start + old_left, new_start + new_left);
         let mut hunk = PatchHunk { old_start, new_start, lines: Vec::new() };
         // The header's counts say where the hunk ends, so content may look like diff syntax.
         while old_left + new_left > 0 {
-            let mut chars = lines.next().ok_or(Fault::BadLength(number))?.1.chars();
+            let mut chars = lines.next().ok_or(ParseError::BadLength(number))?.1.chars();
             let only = match chars.next() {
                 Some('+') if new_left > 0 => Some(Side::New),
                 Some('-') if old_left > 0 => Some(Side::Old),
                 // Editors strip the space of an empty context line.
                 Some(' ') | None if old_left > 0 && new_left > 0 => None,
                 Some('\\') => continue,
-                _ => return Err(Fault::BadLength(number)),
+                _ => return Err(ParseError::BadLength(number)),
             };
             old_left -= usize::from(only != Some(Side::New));
             new_left -= usize::from(only != Some(Side::Old));
@@ -215,7 +222,7 @@ fn hunks(lines: &mut Cursor) -> Result<Vec<PatchHunk>, Fault> {
         lines.next_if(|(_, line)| line.starts_with('\\'));
         let is_content = |line: &str| line.starts_with(['+', '-']) && line.trim_end() != "--";
         if lines.peek().is_some_and(|(_, line)| is_content(line)) && !starts_plain_file(lines) {
-            return Err(Fault::BadLength(number));
+            return Err(ParseError::BadLength(number));
         }
         hunks.push(hunk);
     }

@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 
-use super::{RuleFile, is_rule_file};
-use crate::repo::change::{Role, folder_of, joined};
+use super::is_rule_file;
+use crate::repo::change::{Role, joined};
 
 /// Only prose that is `present` in the repository: `@.env` and `@~/notes.md` bring nothing.
-pub fn of<'p>(file: &RuleFile, present: &'p BTreeSet<String>) -> Vec<&'p str> {
+/// A name is looked for in each of `folders`.
+pub fn of<'p>(markdown: &str, folders: [&str; 2], present: &'p BTreeSet<String>) -> Vec<&'p str> {
     let is_prose =
         |path: &&str| Role::of(path) == Role::Docs || path.ends_with(".mdc") || is_rule_file(path);
-    let resolved = |name: String| {
-        let folders = [folder_of(&file.path), &file.reach.folder];
-        folders.into_iter().find_map(|folder| present.get(&joined(folder, &name)?))
-    };
-    let paths = names(file.text.raw()).into_iter().filter_map(resolved);
+    let resolved =
+        |name: String| folders.into_iter().find_map(|folder| present.get(&joined(folder, &name)?));
+    let paths = names(markdown).into_iter().filter_map(resolved);
     paths.map(String::as_str).filter(is_prose).collect()
 }
 

@@ -10,6 +10,7 @@ use crate::support::settings::Globs;
 const MAX_PATTERNS: usize = 100;
 const MAX_PATTERN_BYTES: usize = 500;
 
+/// The files that a rule file is for. Its `Debug` text is part of a stored digest.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reach {
     /// It governs nothing outside this folder, which is empty for the root.
@@ -21,7 +22,7 @@ pub struct Reach {
 }
 
 /// What a rule file's path says of it.
-pub(super) struct Home<'a> {
+pub(super) struct RuleLocation<'a> {
     pub folder: &'a str,
     format: Format,
 }
@@ -52,28 +53,29 @@ const FOLDERS: [(&str, &[&str], Format); 3] = [
 ];
 
 pub fn is_rule_file(path: &str) -> bool {
-    Home::of(path).is_some()
+    RuleLocation::of(path).is_some()
 }
 
-impl<'a> Home<'a> {
+impl<'a> RuleLocation<'a> {
     pub fn of(path: &'a str) -> Option<Self> {
         let ends_with = |ending: &str| {
             let tail = path.len().checked_sub(ending.len()).and_then(|at| path.get(at..));
             tail.is_some_and(|tail| tail.eq_ignore_ascii_case(ending))
         };
-        let home = |at: usize, format| {
+        let location = |at: usize, format| {
             let above = path.get(..at)?;
             let folder = if above.is_empty() { above } else { above.strip_suffix('/')? };
             Some(Self { folder, format })
         };
         let in_folder = FOLDERS.iter().find_map(|(folder, endings, format)| {
-            endings.iter().any(|it| ends_with(it)).then(|| home(path.find(folder)?, *format))?
+            endings.iter().any(|it| ends_with(it)).then(|| location(path.find(folder)?, *format))?
         });
         let mut named = FILES.iter().filter(|name| ends_with(name));
-        in_folder.or_else(|| named.find_map(|name| home(path.len() - name.len(), Format::Plain)))
+        in_folder
+            .or_else(|| named.find_map(|name| location(path.len() - name.len(), Format::Plain)))
     }
 
-    pub fn holds(&self, path: &str) -> bool {
+    pub fn contains(&self, path: &str) -> bool {
         below(self.folder, path).is_some()
     }
 
@@ -98,7 +100,7 @@ impl<'a> Home<'a> {
 
 impl Reach {
     /// Those of `paths` that it reaches. A pattern that is not valid matches nothing.
-    pub(super) fn among<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Vec<String> {
+    pub(super) fn matching<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Vec<String> {
         let compiled = |pattern: &String| {
             let glob = pattern.trim_start_matches('!');
             let globs = (glob.len() <= MAX_PATTERN_BYTES).then(|| vec![glob.to_owned()])?;

@@ -95,7 +95,7 @@ proptest! {
     ) {
         let (fields, body) = front_matter::split(&text);
         prop_assert!(text.ends_with(body));
-        let reach = reach::Home::of("é/.claude/rules/a.md").unwrap().reach(&fields).unwrap();
-        prop_assert!(!reach.among(["é/a", "b"].into_iter()).contains(&"b".to_owned()));
+        let reach = reach::RuleLocation::of("é/.claude/rules/a.md").unwrap().reach(&fields).unwrap();
+        prop_assert!(!reach.matching(["é/a", "b"].into_iter()).contains(&"b".to_owned()));
     }
 }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use tree_sitter::Node;
 
-use super::call::{Call, Operand, is_among};
-use super::children;
-use crate::repo::code::language::text_of;
+use super::call::{Call, Operand};
+use crate::repo::code::names::is_among;
+use crate::repo::code::node::{children, text_of};
 
 const FUNCTIONS: &str = "function_definition function_declaration function_item function_expression \
     arrow_function method_definition method_declaration constructor_declaration method \
@@ -19,7 +19,7 @@ const NUMBERS: &str = "int long short float double decimal bool boolean number I
     size_t uint int32 int64 uint32 uint64 float64 i32 i64 u8 u16 u32 u64 usize f64";
 
 #[derive(Clone)]
-pub enum Bound<'a> {
+pub enum BoundValue<'a> {
     Set(Node<'a>),
     /// By `+=` or the like.
     Extended(Node<'a>),
@@ -30,7 +30,7 @@ pub enum Bound<'a> {
 }
 
 struct Binding<'a> {
-    bound: Bound<'a>,
+    bound: BoundValue<'a>,
     node: Node<'a>,
     /// The innermost function around it.
     function: Option<Node<'a>>,
@@ -68,18 +68,18 @@ impl<'a> Bindings<'a> {
 
     /// What last set `name` before `at`, and what has extended it since. Branches are not told
     /// apart. What stands outside any function also counts if it comes later, as constants may.
-    pub fn history(&self, name: &str, at: Node) -> Vec<Bound<'a>> {
+    pub fn history(&self, name: &str, at: Node) -> Vec<BoundValue<'a>> {
         let is_before = |it: &Binding| it.node.end_byte() <= at.start_byte();
         let is_visible = |it: &&Binding| match (it.function, &it.bound) {
             (Some(function), _) => is_before(it) && at.end_byte() <= function.end_byte(),
-            (None, Bound::Set(_)) => is_before(it) || at.end_byte() <= it.node.start_byte(),
+            (None, BoundValue::Set(_)) => is_before(it) || at.end_byte() <= it.node.start_byte(),
             (None, _) => is_before(it),
         };
         let visible = self.by_name.get(name).into_iter().flatten().filter(is_visible);
         let latest_first = visible.sorted_by_key(|it| (it.function.is_some(), is_before(it))).rev();
         let bound = latest_first.map(|it| it.bound.clone());
         let mut history =
-            bound.take_while_inclusive(|it| matches!(it, Bound::Extended(_))).collect_vec();
+            bound.take_while_inclusive(|it| matches!(it, BoundValue::Extended(_))).collect_vec();
         history.reverse();
         history
     }
@@ -91,20 +91,21 @@ impl<'a> Bindings<'a> {
 }
 
 pub fn has_numeric_type(node: Node, source: &str) -> bool {
-    let declared = node.child_by_field_name("type").map(|it| text_of(it, source));
-    declared.is_some_and(|name| is_among(NUMBERS, name.trim_matches([':', '?', ' '])))
+    let declaration = node.child_by_field_name("type").map(|it| text_of(it, source));
+    declaration.is_some_and(|name| is_among(NUMBERS, name.trim_matches([':', '?', ' '])))
 }
 
-fn parameters<'a>(node: Node<'a>, source: &str) -> Vec<(Node<'a>, Bound<'a>)> {
+fn parameters<'a>(node: Node<'a>, source: &str) -> Vec<(Node<'a>, BoundValue<'a>)> {
     let mut names = in_fields(node, &["name", "pattern", "declarator"]);
     if names.is_empty() {
         names.push(node.named_child(0).unwrap_or(node));
     }
-    let bound = if has_numeric_type(node, source) { Bound::Number } else { Bound::Parameter };
+    let bound =
+        if has_numeric_type(node, source) { BoundValue::Number } else { BoundValue::Parameter };
     names.into_iter().map(|name| (name, bound.clone())).collect()
 }
 
-fn assigned<'a>(node: Node<'a>, source: &str) -> Vec<(Node<'a>, Bound<'a>)> {
+fn assigned<'a>(node: Node<'a>, source: &str) -> Vec<(Node<'a>, BoundValue<'a>)> {
     let mut values = in_fields(node, &["right", "value"]);
     if values.is_empty() && node.kind() == "variable_declarator" {
         // C# gives the value no field.
@@ -117,25 +118,25 @@ fn assigned<'a>(node: Node<'a>, source: &str) -> Vec<(Node<'a>, Bound<'a>)> {
     let bind = |(index, target)| {
         let value = *values.get(index).or(values.first())?;
         let bound = match operator {
-            _ if is_number => Bound::Number,
-            Some("+=" | ".=") => Bound::Extended(value),
-            _ => Bound::Set(value),
+            _ if is_number => BoundValue::Number,
+            Some("+=" | ".=") => BoundValue::Extended(value),
+            _ => BoundValue::Set(value),
         };
         Some((target, bound))
     };
     targets.enumerate().filter_map(bind).collect()
 }
 
-fn printed<'a>(node: Node<'a>, source: &'a str) -> Option<(Node<'a>, Bound<'a>)> {
+fn printed<'a>(node: Node<'a>, source: &'a str) -> Option<(Node<'a>, BoundValue<'a>)> {
     let Call { name, arguments, .. } =
         Call::of(node, source).filter(|_| node.kind() == "call_expression")?;
     let (target, bound) = match (name, arguments.as_slice()) {
         ("sprintf" | "asprintf", [target, template, values @ ..])
         | ("snprintf", [target, _, template, values @ ..]) => {
-            (target, Bound::Printed(*template, values.into()))
+            (target, BoundValue::Printed(*template, values.into()))
         }
-        ("strcpy", [target, value]) => (target, Bound::Set(value.node())),
-        ("strcat" | "strncat", [target, value, ..]) => (target, Bound::Extended(value.node())),
+        ("strcpy", [target, value]) => (target, BoundValue::Set(value.node())),
+        ("strcat" | "strncat", [target, value, ..]) => (target, BoundValue::Extended(value.node())),
         _ => return None,
     };
     Some((target.node(), bound))

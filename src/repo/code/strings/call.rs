@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use tree_sitter::Node;
 
-use super::children;
-use crate::repo::code::language::text_of;
+use crate::repo::code::names::is_among;
+use crate::repo::code::node::{children, text_of};
 
 #[derive(Clone, Copy)]
 pub enum Operand<'a> {
@@ -96,10 +96,6 @@ pub fn keyed<'a>(key: &'a str, values: &[Operand<'a>], at: Node<'a>, source: &st
     };
     let by_number = key.parse().ok().and_then(|index: usize| values.get(index).copied());
     by_number.or_else(|| values.iter().find_map(by_name)).unwrap_or(Operand::Text(key, at))
-}
-
-pub(super) fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|it| it == word)
 }
 
 /// The arguments of a Rust macro, which the grammar leaves as tokens.

@@ -97,7 +97,7 @@ impl Merge<'_> {
     fn was_squashed(&self) -> Result<bool, Error> {
         let range = format!("{}..{}", self.head, self.base);
         let commits = self.git.log(&[MAX_SEARCHED, "--first-parent", &range, "--"])?;
-        Ok(commits.iter().any(|commit| self.git.absorbs(&commit.id, self.head)))
+        Ok(commits.iter().any(|commit| self.git.has_changes_of(&commit.id, self.head)))
     }
 
     /// Takes the checkout at hand off `branch`, and says where to.

@@ -39,7 +39,8 @@ impl Workspace {
         let own = self.git.call(own.into_iter().chain([&*range, "--"])).fetching().text()?;
         let mut own = own.lines().filter_map(Oid::parse).collect_vec();
         // Picked one by one, commits that were squashed would conflict with their own final form.
-        let squashed = own.iter().take(MAX_STACKED).rfind(|it| self.git.absorbs(onto, it)).cloned();
+        let squashed =
+            own.iter().take(MAX_STACKED).rfind(|it| self.git.has_changes_of(onto, it)).cloned();
         own.retain(|commit| !squashed.as_ref().is_some_and(|last| self.git.contains(last, commit)));
         let rebased = self.replay(&own, onto, resolver)?;
         if rebased == *onto {

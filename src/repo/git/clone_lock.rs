@@ -5,15 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use walkdir::WalkDir;
-
-use super::Git;
-
 /// A lock on a file beside the clone, which outlasts the clone. It ends with its process.
 #[derive(Debug)]
-pub struct Lease(File);
+pub struct CloneLock(File);
 
-impl Lease {
+impl CloneLock {
     /// For a run that uses the clone. It waits only for a removal that is under way.
     pub(super) fn shared(clone: &Path) -> io::Result<Self> {
         let file = open(clone)?;
@@ -22,7 +18,7 @@ impl Lease {
     }
 
     /// `None` while a run uses the clone.
-    pub fn alone(clone: &Path) -> io::Result<Option<Self>> {
+    pub fn try_exclusive(clone: &Path) -> io::Result<Option<Self>> {
         let file = open(clone)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
@@ -36,30 +32,10 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for CloneLock {
     /// Closing is not enough: a child that another thread is starting shares the file for a moment.
     fn drop(&mut self) {
         let _ = self.0.unlock();
-    }
-}
-
-impl Git {
-    /// Whether our clone in `folder` holds what was made there and not fetched: a worktree, a
-    /// branch, or commits that `resolve` has kept.
-    pub fn has_own_work(folder: &Path) -> bool {
-        // The folders tell even when git can no longer open the clone.
-        let has_files = |part: &str, depth| {
-            let mut entries =
-                WalkDir::new(folder.join(part)).min_depth(depth).into_iter().flatten();
-            entries.any(|entry| entry.file_type().is_file())
-        };
-        has_files("worktrees", 1)
-            || has_files("refs/heads", 1)
-            || has_files("refs/peerage", 2)
-            || Self::unopened(folder)
-                .call(["--git-dir=.", "for-each-ref", "refs/heads", "refs/peerage/*/*/*"])
-                .probe()
-                .is_some()
     }
 }
 

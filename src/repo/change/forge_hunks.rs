@@ -47,7 +47,7 @@ impl ForgeHunks {
     }
 
     /// Whether one hunk holds both lines.
-    pub fn hold(&self, path: &str, side: Side, line: usize, end_line: usize) -> bool {
+    pub fn contains(&self, path: &str, side: Side, line: usize, end_line: usize) -> bool {
         let mut hunks = self.0.get(&(path.to_owned(), side)).into_iter().flatten();
         hunks.any(|hunk| hunk.contains(&line) && hunk.contains(&end_line))
     }

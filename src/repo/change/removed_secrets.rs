@@ -11,12 +11,12 @@ use crate::support::pool;
 use crate::support::redact::{Hit, Redacted};
 
 /// How many versions of files are searched.
-pub(super) const MAX_DRAFTS: usize = 5_000;
-const DRAFTS_AT_ONCE: usize = 8;
+pub(super) const MAX_PAST_VERSIONS: usize = 5_000;
+const VERSIONS_AT_ONCE: usize = 8;
 
 #[derive(Clone, Debug)]
-pub struct BuriedSecret {
-    pub burial: SecretLocation,
+pub struct RemovedSecret {
+    pub location: SecretLocation,
     pub path: String,
     pub hit: Hit,
     /// The line as it was then.
@@ -35,18 +35,18 @@ pub enum SecretLocation {
 }
 
 /// A version of a file on the way from the base to the head.
-pub(super) struct Draft {
-    burial: SecretLocation,
+pub(super) struct PastVersion {
+    location: SecretLocation,
     path: String,
     blob: String,
     /// The same file in each of the commit's parents.
     earlier: Vec<String>,
 }
 
-impl Draft {
-    pub fn new(burial: SecretLocation, path: &str, version: Entry, earlier: &[Entry]) -> Self {
+impl PastVersion {
+    pub fn new(location: SecretLocation, path: &str, version: Entry, earlier: &[Entry]) -> Self {
         let earlier = earlier.iter().filter(|e| e.is_file()).map(|e| e.id.to_owned()).collect();
-        Self { burial, path: path.to_owned(), blob: version.id.to_owned(), earlier }
+        Self { location, path: path.to_owned(), blob: version.id.to_owned(), earlier }
     }
 
     pub fn path(&self) -> &str {
@@ -57,26 +57,29 @@ impl Draft {
         Some(Text::decode(&blob.into_bytes()?)?.at(&self.path))
     }
 
-    /// What `commit` has at `path` was there before this draft.
-    pub fn follows(&mut self, commit: &Oid, path: &str) {
+    /// What `commit` has at `path` was there before this version.
+    pub fn add_earlier(&mut self, commit: &Oid, path: &str) {
         self.earlier.push(format!("{commit}:{path}"));
     }
 
     /// The file at `path` in `commit`.
-    pub fn at(burial: SecretLocation, path: &str, commit: &Oid, parents: &[Oid]) -> Self {
+    pub fn at(location: SecretLocation, path: &str, commit: &Oid, parents: &[Oid]) -> Self {
         let earlier = parents.iter().map(|parent| format!("{parent}:{path}")).collect();
-        Self { burial, path: path.to_owned(), blob: format!("{commit}:{path}"), earlier }
+        Self { location, path: path.to_owned(), blob: format!("{commit}:{path}"), earlier }
     }
 }
 
 /// Every version that `commits` wrote. Of a merge, those that differ from all its parents.
-pub(super) fn drafts(git: &Git, commits: &[git::Commit]) -> Result<Vec<Draft>, git::Error> {
+pub(super) fn past_versions(
+    git: &Git,
+    commits: &[git::Commit],
+) -> Result<Vec<PastVersion>, git::Error> {
     let ids: String = commits.iter().map(|commit| format!("{}\n", commit.id)).collect();
     let args = ["diff-tree", "--stdin", "-r", "-z", "--root", "-c", "--raw", "-M100%"];
     // A treeless clone fetches here. If it cannot, it says what it lacks when asked offline.
     let call = || git.call(args).input(&*ids);
     let listing = call().fetching().text().or_else(|_| call().text())?;
-    let (mut drafts, mut commit) = (Vec::new(), None);
+    let (mut past_versions, mut commit) = (Vec::new(), None);
     let mut fields = listing.split('\0');
     while let Some(field) = fields.next() {
         // A colon for each parent, then a mode and an id for each side, then the status.
@@ -95,7 +98,7 @@ pub(super) fn drafts(git: &Git, commits: &[git::Commit]) -> Result<Vec<Draft>, g
             && version.is_file()
             && let Some(commit) = &commit
         {
-            drafts.push(Draft::new(
+            past_versions.push(PastVersion::new(
                 SecretLocation::Commit(commit.clone()),
                 path,
                 *version,
@@ -103,37 +106,39 @@ pub(super) fn drafts(git: &Git, commits: &[git::Commit]) -> Result<Vec<Draft>, g
             ));
         }
     }
-    Ok(drafts)
+    Ok(past_versions)
 }
 
-/// The secrets that `drafts` bring in and `files` no longer show, and how many drafts were unreadable.
+/// The secrets that `past_versions` add and `files` no longer show, and how many were unreadable.
 pub(super) fn find(
     git: &Git,
-    drafts: &[Draft],
+    past_versions: &[PastVersion],
     files: &[FileChange],
-) -> Result<(Vec<BuriedSecret>, usize), git::Error> {
-    let (mut found, mut unread) = (Vec::new(), drafts.len().saturating_sub(MAX_DRAFTS));
-    let ids: Vec<_> = drafts.iter().take(MAX_DRAFTS).map(|draft| draft.blob.clone()).collect();
-    for batch in &drafts.iter().zip(git.each_blob(&ids)).chunks(DRAFTS_AT_ONCE) {
+) -> Result<(Vec<RemovedSecret>, usize), git::Error> {
+    let (mut found, mut unread) =
+        (Vec::new(), past_versions.len().saturating_sub(MAX_PAST_VERSIONS));
+    let ids: Vec<_> =
+        past_versions.iter().take(MAX_PAST_VERSIONS).map(|past| past.blob.clone()).collect();
+    for batch in &past_versions.iter().zip(git.each_blob(&ids)).chunks(VERSIONS_AT_ONCE) {
         let mut texts = Vec::new();
-        for (draft, blob) in batch {
+        for (past, blob) in batch {
             let blob = blob?;
             unread += usize::from(blob == Blob::Missing);
-            let text = draft.text_of(blob).filter(|text| !is_final(&draft.path, text, files));
-            texts.extend(text.map(|text| (draft, text)));
+            let text = past.text_of(blob).filter(|text| !is_final(&past.path, text, files));
+            texts.extend(text.map(|text| (past, text)));
         }
         let has_secrets =
-            pool::each(pool::cores(DRAFTS_AT_ONCE), &texts, |(_, it)| !it.secrets().is_empty());
-        for ((draft, text), _) in texts.iter().zip(has_secrets).filter(|(_, has)| *has) {
-            let earlier = git.blobs(&draft.earlier)?.into_iter();
-            let earlier = earlier.filter_map(|blob| draft.text_of(blob)).collect_vec();
-            found.extend(brought_in(&draft.burial, &draft.path, text, &earlier));
+            pool::each(pool::cores(VERSIONS_AT_ONCE), &texts, |(_, it)| !it.secrets().is_empty());
+        for ((past, text), _) in texts.iter().zip(has_secrets).filter(|(_, has)| *has) {
+            let earlier = git.blobs(&past.earlier)?.into_iter();
+            let earlier = earlier.filter_map(|blob| past.text_of(blob)).collect_vec();
+            found.extend(added_secrets(&past.location, &past.path, text, &earlier));
         }
     }
-    Ok((unshown(found, files), unread))
+    Ok((not_in_files(found, files), unread))
 }
 
-/// Whether the change shows this very text, in which nothing is buried then.
+/// Whether the change shows this very text, so that no secret was removed from it.
 fn is_final(path: &str, text: &Text, files: &[FileChange]) -> bool {
     let file = files.binary_search_by(|it| it.path.as_str().cmp(path)).ok().map(|at| &files[at]);
     let file = file.filter(|it| it.old_path().is_none_or(|old| old == path));
@@ -141,16 +146,16 @@ fn is_final(path: &str, text: &Text, files: &[FileChange]) -> bool {
 }
 
 /// The secrets in `text` that none of its `earlier` versions had.
-pub(super) fn brought_in(
-    burial: &SecretLocation,
+pub(super) fn added_secrets(
+    location: &SecretLocation,
     path: &str,
     text: &Text,
     earlier: &[Text],
-) -> Vec<BuriedSecret> {
+) -> Vec<RemovedSecret> {
     let earlier: HashSet<_> =
         earlier.iter().flat_map(Text::secrets).map(|hit| hit.fingerprint).collect();
-    let secret = |hit: &Hit| BuriedSecret {
-        burial: burial.clone(),
+    let secret = |hit: &Hit| RemovedSecret {
+        location: location.clone(),
         path: Redacted::from(path).into(),
         hit: hit.clone(),
         line: text.redacted_line(hit.line).unwrap_or_default().into(),
@@ -159,7 +164,10 @@ pub(super) fn brought_in(
 }
 
 /// Each of `found` that `files` no longer show, once.
-pub(super) fn unshown(mut found: Vec<BuriedSecret>, files: &[FileChange]) -> Vec<BuriedSecret> {
+pub(super) fn not_in_files(
+    mut found: Vec<RemovedSecret>,
+    files: &[FileChange],
+) -> Vec<RemovedSecret> {
     if !found.is_empty() {
         let shown = files.iter().filter_map(FileChange::diff);
         let shown = shown.flat_map(|diff| diff.new.secrets().iter().chain(diff.old.secrets()));

@@ -4,11 +4,11 @@ use std::iter::successors;
 
 use tree_sitter::Node;
 
-use super::language::text_of;
+use super::node::text_of;
 use super::{Definition, find_word};
 
 /// A definition, as a language's rules see it.
-pub(super) struct Declared<'a> {
+pub(super) struct Declaration<'a> {
     pub path: &'a str,
     pub node: Node<'a>,
     pub source: &'a str,
@@ -20,7 +20,7 @@ pub(super) struct Declared<'a> {
     pub parent: Option<&'a Definition>,
 }
 
-impl Declared<'_> {
+impl Declaration<'_> {
     /// Whether it is a test wherever it stands: by an attribute, a base class or a macro.
     pub fn is_marked_as_test(&self) -> bool {
         const ANNOTATIONS: &str = "Test ParameterizedTest RepeatedTest TestFactory Fact Theory \
@@ -70,25 +70,25 @@ fn says(definition: &Definition, keyword: &str) -> bool {
 }
 
 /// Rust.
-pub fn has_pub(Declared { definition, parent, .. }: &Declared) -> bool {
+pub fn has_pub(Declaration { definition, parent, .. }: &Declaration) -> bool {
     definition.is_extension
         || definition.signature.starts_with("pub ")
         || parent.is_some_and(|parent| parent.signature.starts_with("pub trait "))
 }
 
 /// Python.
-pub fn lacks_underscore(Declared { definition, .. }: &Declared) -> bool {
+pub fn lacks_underscore(Declaration { definition, .. }: &Declaration) -> bool {
     !definition.name.starts_with('_') || definition.name == "__init__"
 }
 
 /// Go.
-pub fn is_capitalised(Declared { definition, .. }: &Declared) -> bool {
+pub fn is_capitalised(Declaration { definition, .. }: &Declaration) -> bool {
     let mut names = definition.owner.iter().chain([&definition.name]);
     names.all(|name| name.starts_with(char::is_uppercase))
 }
 
 /// JavaScript and TypeScript.
-pub fn is_exported(it: &Declared) -> bool {
+pub fn is_exported(it: &Declaration) -> bool {
     let mut around = it.around().take(2).map(|node| node.kind());
     let is_hidden = it.definition.name.starts_with(['_', '#'])
         || ["private ", "protected "].iter().any(|word| it.definition.signature.starts_with(word));
@@ -100,7 +100,7 @@ pub fn is_exported(it: &Declared) -> bool {
 }
 
 /// Java and C#, where an interface's members and an enum's constants need not say so.
-pub fn says_public(it: &Declared) -> bool {
+pub fn says_public(it: &Declaration) -> bool {
     let is_in_interface = it.parent.is_some_and(|parent| says(parent, "interface"));
     (it.says("public")
         || matches!(it.node.kind(), "enum_constant" | "enum_member_declaration")
@@ -109,13 +109,13 @@ pub fn says_public(it: &Declared) -> bool {
 }
 
 /// PHP.
-pub fn lacks_private(it: &Declared) -> bool {
+pub fn lacks_private(it: &Declaration) -> bool {
     let is_call = it.node.kind() == "function_call_expression";
     !(is_call || it.says("private") || it.says("protected") || it.is_in_anonymous_class())
 }
 
 /// C and C++: what a header offers, and the free functions that other files can link to.
-pub fn is_linkable(it: &Declared) -> bool {
+pub fn is_linkable(it: &Declaration) -> bool {
     let is_header = it.path.rsplit('.').next().is_some_and(|kind| kind.starts_with('h'));
     let is_internal = |node: Node| {
         let name = node.child_by_field_name("name").map(|name| text_of(name, it.source));
@@ -139,7 +139,7 @@ pub fn is_linkable(it: &Declared) -> bool {
 }
 
 /// Ruby.
-pub fn is_in_public_section(it: &Declared) -> bool {
+pub fn is_in_public_section(it: &Declaration) -> bool {
     let follows_private = it.around().nth(1).is_some_and(|call| {
         call.kind() == "call"
             && ["private", "protected"]

@@ -11,7 +11,7 @@ pub enum ForgeKind {
     Gitea,
 }
 
-/// What not every forge offers. A workflow asks before it plans, and reports what it left undone.
+/// What not every forge offers. A command asks before it plans, and reports what it left undone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Capability {
     Reply,

@@ -63,16 +63,16 @@ impl Grammar {
 
 /// The documents of a YAML file.
 pub fn documents(yaml: &str) -> Result<Vec<Value>, String> {
-    ast_grep_config::from_multiple(yaml).map_err(|error| causes(&error))
+    ast_grep_config::from_multiple(yaml).map_err(|error| error_chain(&error))
 }
 
 pub fn compile(document: Value, utilities: &GlobalRules) -> Result<SyntaxRule, String> {
-    let rule = serde_json::from_value(document).map_err(|error| causes(&error))?;
-    RuleConfig::try_from(rule, utilities).map_err(|error| causes(&error))
+    let rule = serde_json::from_value(document).map_err(|error| error_chain(&error))?;
+    RuleConfig::try_from(rule, utilities).map_err(|error| error_chain(&error))
 }
 
 /// An error and what led to it, on one line.
-pub(super) fn causes(error: &(dyn Error + 'static)) -> String {
+pub(super) fn error_chain(error: &(dyn Error + 'static)) -> String {
     let said = successors(Some(error), |error| (*error).source()).map(ToString::to_string);
     said.map(|it| it.lines().next().unwrap_or_default().trim_end_matches('.').to_owned()).join(": ")
 }

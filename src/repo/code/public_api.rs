@@ -39,15 +39,16 @@ impl<'a> Difference<'a> {
 
 /// Whether a file is code that the project ships, and no example, script, mock or benchmark.
 pub fn is_product(path: &str, role: Role) -> bool {
-    const ASIDE: &str = "example examples _examples demo demos script scripts mock mocks fake \
+    const NON_PRODUCT_FOLDERS: &str = "example examples _examples demo demos script scripts mock mocks fake \
         fakes bench benches benchmark benchmarks doc docs fuzz testutil testutils xtask";
-    let is_aside = |word: &str| ASIDE.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+    let is_non_product =
+        |word: &str| NON_PRODUCT_FOLDERS.split(' ').any(|it| it.eq_ignore_ascii_case(word));
     let mut parts = path.rsplit('/');
     let name = parts.next().unwrap_or_default();
     role == Role::Source
         && !name.split(['_', '.', '-']).any(|word| matches!(word, "mock" | "mocks" | "example"))
         // A Java package such as `com/example` says nothing of its purpose.
-        && !path.split("/com/").next().unwrap_or(path).split('/').any(is_aside)
+        && !path.split("/com/").next().unwrap_or(path).split('/').any(is_non_product)
         && !parts.any(|folder| folder.starts_with('.'))
 }
 
@@ -80,12 +81,12 @@ impl<'a> Code<'a> {
             (file.path.as_str(), *definition.lines.start())
         };
         let differences = by_name.into_values().flat_map(compare);
-        differences.filter(|it| self.is_borne_out(it)).sorted_by_key(place).collect()
+        differences.filter(|it| self.is_confirmed_by_diff(it)).sorted_by_key(place).collect()
     }
 
     /// Around syntax errors, such as C's macros cause, an edit can hide a definition that it did
     /// not touch. So there one comes or goes only with the line that names it.
-    fn is_borne_out(&self, difference: &Difference) -> bool {
+    fn is_confirmed_by_diff(&self, difference: &Difference) -> bool {
         let Symbol { file, definition } = difference.symbol();
         let mut edits = file.diff().into_iter().flat_map(|diff| &diff.edits);
         self.outline(&file.path, Side::New).is_some_and(|outline| outline.is_complete)
@@ -97,19 +98,21 @@ impl<'a> Code<'a> {
     }
 }
 
-/// Pairs the old and new symbols of one name, the likest first.
+/// Pairs the old and new symbols of one name, the most similar first.
 fn compare([mut old, mut new]: [Vec<Symbol>; 2]) -> Vec<Difference> {
-    type Likeness = fn(&Symbol, &Symbol) -> bool;
-    let same_file: Likeness = |a, b| a.file.path == b.file.path;
-    let same_shape: Likeness = |a, b| shape(&a.definition) == shape(&b.definition);
+    type Similarity = fn(&Symbol, &Symbol) -> bool;
+    let same_file: Similarity = |a, b| a.file.path == b.file.path;
+    let same_signature: Similarity =
+        |a, b| normalized_signature(&a.definition) == normalized_signature(&b.definition);
     let files = |symbols: &[Symbol]| symbols.iter().map(|it| it.file.path.clone()).collect_vec();
     let (old_files, new_files) = (files(&old), files(&new));
     let mut differences = Vec::new();
-    for likenesses in [&[same_file, same_shape][..], &[same_file], &[same_shape]] {
+    for similarities in [&[same_file, same_signature][..], &[same_file], &[same_signature]] {
         old.retain(|old| {
-            let twin = new.iter().position(|new| likenesses.iter().all(|like| like(old, new)));
-            let Some(new) = twin.map(|index| new.remove(index)) else { return true };
-            if new.definition.is_function && !same_shape(old, &new) {
+            let counterpart =
+                new.iter().position(|new| similarities.iter().all(|like| like(old, new)));
+            let Some(new) = counterpart.map(|index| new.remove(index)) else { return true };
+            if new.definition.is_function && !same_signature(old, &new) {
                 differences.push(Difference::Changed { old: old.definition.clone(), new });
             }
             false
@@ -124,7 +127,7 @@ fn compare([mut old, mut new]: [Vec<Symbol>; 2]) -> Vec<Difference> {
 }
 
 /// A signature without what a formatter decides, and without a Go receiver's name.
-fn shape(definition: &Definition) -> String {
+fn normalized_signature(definition: &Definition) -> String {
     let signature = definition.signature.as_str();
     let method = signature.strip_prefix("func (").and_then(|rest| rest.split_once(')'));
     method.map_or(signature, |(_, rest)| rest).replace([' ', ',', '"', '\''], "")

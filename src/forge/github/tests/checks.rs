@@ -47,7 +47,7 @@ fn copilot_is_known_by_every_login_and_the_coding_agent_is_not() {
     scene.pull.thread("copilot-swe-agent[bot]", "a.txt", 1, "Done.");
     let whole = scene.reviewer().pull(1);
     scene.github.fail(On::graphql("query Pull").always(), Fault::Partial("reviewThreads"));
-    for pull in [whole, scene.reviewer().pull_at_best(1)] {
+    for pull in [whole, scene.reviewer().pull_best_effort(1)] {
         let authors = pull.unwrap().threads.into_iter().filter_map(|thread| thread.root.author);
         assert!(authors.map(|it| (it.is_bot(), it.is_copilot())).eq([(true, true), (true, false)]));
     }

@@ -7,11 +7,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::allowance::SizeLimit;
-use super::buried::{Draft, SecretLocation};
 use super::commits::{self, Entry};
-use super::file::Version;
+use super::file::{SizeLimit, Version};
 use super::filtered::{self, Filters};
+use super::removed_secrets::{PastVersion, SecretLocation};
 use super::{Content, Error, FileChange, Status, Unread};
 use crate::repo::git::{Attributes, Blob, Git, MAX_FILE_BYTES, Oid};
 use crate::support::platform;
@@ -24,19 +23,19 @@ pub type IsOurs<'a> = &'a dyn Fn(&Path, &[u8]) -> bool;
 pub(super) struct Uncommitted {
     pub files: Vec<FileChange>,
     /// Staged versions that the work tree has since moved on from, and a commit would still take.
-    pub staged: Vec<Draft>,
+    pub staged: Vec<PastVersion>,
 }
 
 /// Reaches back before HEAD, to take in a branch's commits too.
 #[derive(Clone, Copy)]
-pub(super) struct Since<'a> {
+pub(super) struct BranchStart<'a> {
     /// `None` before a root commit.
     pub base: Option<&'a Oid>,
     /// Of the branch that the commits are to join.
     pub tip: &'a Oid,
 }
 
-struct Listed<'a> {
+struct StatusEntry<'a> {
     path: &'a str,
     name_at_head: &'a str,
     renamed_from: Option<&'a str>,
@@ -47,7 +46,7 @@ struct Listed<'a> {
     is_untracked: bool,
 }
 
-impl<'a> Listed<'a> {
+impl<'a> StatusEntry<'a> {
     fn names(&self) -> [&'a str; 3] {
         [self.path, self.name_at_head, self.renamed_from.unwrap_or_default()]
     }
@@ -57,7 +56,7 @@ pub(super) fn read(
     git: &Git,
     root: &Path,
     is_ours: IsOurs,
-    since: Option<Since>,
+    since: Option<BranchStart>,
 ) -> Result<Uncommitted, Error> {
     let options = ["--untracked-files=all", "--ignore-submodules=dirty", "--find-renames"];
     let call = git.call(["status", "--porcelain=v2", "-z"].into_iter().chain(options));
@@ -65,33 +64,33 @@ pub(super) fn read(
     let status = call.attributes_from(None).bytes()?;
     let text = String::from_utf8_lossy(&status);
     let mut listed = parse_status(text.split('\0').zip(status.split(|&byte| byte == 0)));
-    Error::unless_few(listed.len())?;
+    Error::check_file_count(listed.len())?;
     let head = git.resolve("HEAD");
-    let names = listed.values().flat_map(Listed::names).collect_vec();
+    let names = listed.values().flat_map(StatusEntry::names).collect_vec();
     let (at_head, on_disk) = (Attributes::At(head.as_ref()), Attributes::WorkTree);
     let filters = Filters::of(git, &names, &[at_head], &[on_disk])?;
     drop_untouched(git, root, &filters, &mut listed)?;
     let staged = listed.values().filter(|f| f.staged.is_file() && f.staged.id != f.old.id);
-    let staged =
-        staged.map(|file| Draft::new(SecretLocation::Index, file.path, file.staged, &[file.old]));
-    let (staged, mut allowance) = (staged.collect(), SizeLimit::default());
+    let staged = staged
+        .map(|file| PastVersion::new(SecretLocation::Index, file.path, file.staged, &[file.old]));
+    let (staged, mut size_limit) = (staged.collect(), SizeLimit::default());
 
-    let Some((Since { base, tip }, head)) = since.zip(head.as_ref()) else {
-        let files = compare(git, root, &listed, &filters, is_ours, &mut allowance)?;
+    let Some((BranchStart { base, tip }, head)) = since.zip(head.as_ref()) else {
+        let files = compare(git, root, &listed, &filters, is_ours, &mut size_limit)?;
         return Ok(Uncommitted { files, staged });
     };
     let listing = commits::listing(git, base, head)?;
     let committed = commits::parse(&listing);
-    let committed = reach_back(&mut listed, &committed);
+    let committed = extend_to_base(&mut listed, &committed);
     let before = [base, Some(tip)].map(Attributes::At);
-    let mut files = commits::read(git, committed, &mut allowance)?;
+    let mut files = commits::read(git, committed, &mut size_limit)?;
     filtered::keep_back_in_commits(git, &mut files, &before, at_head)?;
-    let names = listed.values().flat_map(Listed::names).collect_vec();
+    let names = listed.values().flat_map(StatusEntry::names).collect_vec();
     let filters = Filters::of(git, &names, &before, &[at_head, on_disk])?;
-    let edited = compare(git, root, &listed, &filters, is_ours, &mut allowance)?;
+    let edited = compare(git, root, &listed, &filters, is_ours, &mut size_limit)?;
     // An edit that undoes a commit's leaves nothing.
     let is_undone = |file: &FileChange| {
-        let has_its_mode = |it: &Listed| it.old.mode == it.mode_on_disk;
+        let has_its_mode = |it: &StatusEntry| it.old.mode == it.mode_on_disk;
         matches!(file.content, Content::Unread(Unread::ModeOnly))
             && listed.get(file.path.as_bytes()).is_some_and(has_its_mode)
     };
@@ -101,8 +100,8 @@ pub(super) fn read(
 
 /// Gives each file of `listed` the old side that it had before `committed`. Returns the committed
 /// files that were not touched again.
-fn reach_back<'a>(
-    listed: &mut BTreeMap<&[u8], Listed<'a>>,
+fn extend_to_base<'a>(
+    listed: &mut BTreeMap<&[u8], StatusEntry<'a>>,
     committed: &'a [commits::Listed<'a>],
 ) -> Vec<commits::Listed<'a>> {
     let mut rest: BTreeMap<_, _> = committed.iter().map(|file| (file.0, file)).collect();
@@ -124,21 +123,21 @@ fn reach_back<'a>(
 fn compare(
     git: &Git,
     root: &Path,
-    listed: &BTreeMap<&[u8], Listed>,
+    listed: &BTreeMap<&[u8], StatusEntry>,
     filters: &Filters,
     is_ours: IsOurs,
-    allowance: &mut SizeLimit,
+    size_limit: &mut SizeLimit,
 ) -> Result<Vec<FileChange>, Error> {
     let (old, mut sides) = (listed.values().map(|file| file.old).collect_vec(), Vec::new());
-    for ((name, file), old) in listed.iter().zip(commits::versions(git, &old, allowance)?) {
+    for ((name, file), old) in listed.iter().zip(commits::versions(git, &old, size_limit)?) {
         let (path, on_disk) = (file.path, root.join(platform::path_of(name)));
         let is_new = matches!(old, Version::Absent);
         let filter = filters.reason(&file.names());
-        let blob = || allowance.check().and_then(|()| read_from_disk(&on_disk, filter));
+        let blob = || size_limit.check().and_then(|()| read_from_disk(&on_disk, filter));
         let new = match (file.mode_on_disk != "000000").then(blob) {
             None => Version::Absent,
             Some(Ok(Blob::Bytes(bytes))) if is_new && is_ours(&on_disk, &bytes) => continue,
-            Some(Ok(blob)) => match (Version::of(blob, allowance), filter) {
+            Some(Ok(blob)) => match (Version::of(blob, size_limit), filter) {
                 (Version::File { text: Some(_), .. }, Some(reason)) => Version::Unread(reason),
                 (version, _) => version,
             },
@@ -175,9 +174,9 @@ fn drop_untouched(
     git: &Git,
     root: &Path,
     filters: &Filters,
-    listed: &mut BTreeMap<&[u8], Listed>,
+    listed: &mut BTreeMap<&[u8], StatusEntry>,
 ) -> Result<(), Error> {
-    let is_suspect = |file: &Listed| {
+    let is_suspect = |file: &StatusEntry| {
         file.renamed_from.is_none()
             && file.staged.is_file()
             && file.staged.id == file.old.id
@@ -203,7 +202,7 @@ fn drop_untouched(
 /// Each record comes as text and as bytes. A file is found by its name's bytes, which may be no text.
 fn parse_status<'a>(
     mut records: impl Iterator<Item = (&'a str, &'a [u8])>,
-) -> BTreeMap<&'a [u8], Listed<'a>> {
+) -> BTreeMap<&'a [u8], StatusEntry<'a>> {
     let mut listed = BTreeMap::new();
     while let Some((record, bytes)) = records.next() {
         let field_count = match record.chars().next() {
@@ -214,72 +213,34 @@ fn parse_status<'a>(
         };
         let fields: Vec<_> = record.splitn(field_count, ' ').collect();
         let name = bytes.splitn(field_count, |&byte| byte == b' ').last().unwrap_or_default();
-        let is_untracked = record.starts_with('?');
-        match *fields.as_slice() {
-            [
-                kind @ ("1" | "2"),
-                _,
-                _,
-                mode,
-                staged_mode,
-                mode_on_disk,
-                id,
-                staged_id,
-                ..,
-                path,
-            ] => {
-                let renamed_from =
-                    if kind == "2" { records.next().map(|(from, _)| from) } else { None };
-                let (old, staged) =
-                    (Entry { mode, id }, Entry { mode: staged_mode, id: staged_id });
-                listed.insert(
-                    name,
-                    Listed {
-                        path,
-                        name_at_head: renamed_from.unwrap_or(path),
-                        renamed_from,
-                        old,
-                        staged,
-                        mode_on_disk,
-                        is_untracked,
-                    },
-                );
+        let (path, renamed_from, old, staged, mode_on_disk) = match *fields.as_slice() {
+            [kind @ ("1" | "2"), _, _, mode, staged_mode, on_disk, id, staged_id, .., path] => {
+                let from = if kind == "2" { records.next().map(|(from, _)| from) } else { None };
+                let staged = Entry { mode: staged_mode, id: staged_id };
+                (path, from, Entry { mode, id }, staged, on_disk)
             }
             // In a conflict, stage 2 is what HEAD has.
-            ["u", _, _, _, mode, _, mode_on_disk, _, id, _, path] => {
-                let (old, staged) = (Entry { mode, id }, Entry::ABSENT);
-                listed.insert(
-                    name,
-                    Listed {
-                        path,
-                        name_at_head: path,
-                        renamed_from: None,
-                        old,
-                        staged,
-                        mode_on_disk,
-                        is_untracked,
-                    },
-                );
+            ["u", _, _, _, mode, _, on_disk, _, id, _, path] => {
+                (path, None, Entry { mode, id }, Entry::ABSENT, on_disk)
             }
             // After `git rm --cached`, a path is listed twice: as deleted, then as untracked.
             ["?", path] => {
-                let old = listed.get(name).map_or(Entry::ABSENT, |file: &Listed| file.old);
-                let (staged, mode_on_disk) = (Entry::ABSENT, "100644");
-                listed.insert(
-                    name,
-                    Listed {
-                        path,
-                        name_at_head: path,
-                        renamed_from: None,
-                        old,
-                        staged,
-                        mode_on_disk,
-                        is_untracked,
-                    },
-                );
+                let old = listed.get(name).map_or(Entry::ABSENT, |file: &StatusEntry| file.old);
+                (path, None, old, Entry::ABSENT, "100644")
             }
-            _ => {}
-        }
+            _ => continue,
+        };
+        let (name_at_head, is_untracked) = (renamed_from.unwrap_or(path), record.starts_with('?'));
+        let file = StatusEntry {
+            path,
+            name_at_head,
+            renamed_from,
+            old,
+            staged,
+            mode_on_disk,
+            is_untracked,
+        };
+        listed.insert(name, file);
     }
     listed
 }
@@ -312,14 +273,14 @@ fn pair_unstaged_moves(sides: &mut Vec<(String, Status, Version, Version)>) {
         let candidates = added.iter().enumerate();
         // Comparing is quadratic, so among very many files only those of equal length are tried.
         let candidates = candidates.filter(|(_, (_, other))| is_few || other.len() == lines.len());
-        let likeness = candidates.map(|(position, (_, other))| {
+        let similarity = candidates.map(|(position, (_, other))| {
             let shared = lines.intersection(other).count();
             (shared * 100 / lines.len().max(other.len()).max(1), position)
         });
-        match likeness.max().filter(|&(percent, _)| percent > 50) {
+        match similarity.max().filter(|&(percent, _)| percent > 50) {
             Some((_, position)) => {
-                let twin = &mut sides[added.remove(position).0];
-                (twin.1, twin.2) = (Status::Renamed { from }, old);
+                let moved = &mut sides[added.remove(position).0];
+                (moved.1, moved.2) = (Status::Renamed { from }, old);
             }
             None => sides.push((from, status, old, new)),
         }

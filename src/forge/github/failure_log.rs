@@ -7,10 +7,9 @@ use anstream::adapter::strip_str;
 use itertools::Itertools;
 use regex::Regex;
 use serde::Deserialize;
-use ureq::http::Method;
 
-use super::{GitHub, PAGE_SIZE};
 use crate::forge::Error;
+use crate::forge::rest::{GITHUB_PAGE_SIZE, RestClient};
 use crate::forge::transport::HttpRequest;
 use crate::repo::change::Check;
 use crate::support::pattern::pattern;
@@ -43,15 +42,15 @@ struct Annotation {
     message: Option<String>,
 }
 
-pub fn account_of(github: &GitHub, check: &Check) -> Redacted {
+pub fn read(rest: &RestClient, check: &Check) -> Redacted {
     let summary = start(&check.summary, PART_BYTES / 2);
     let Some(id) = check.id else {
         return format!("{summary}\n\nThe forge keeps no log of this check.").trim().into();
     };
     let parts = [
-        ("Output", output(github, id)),
-        ("Annotations", annotations(github, id)),
-        ("Log", log(github, id)),
+        ("Output", output(rest, id)),
+        ("Annotations", annotations(rest, id)),
+        ("Log", log(rest, id)),
     ];
     let parts = parts.into_iter().filter_map(|(title, part)| match part {
         Ok(text) => (!text.is_empty()).then(|| format!("{title}:\n{text}")),
@@ -68,14 +67,14 @@ fn reason(error: &Error) -> String {
     }
 }
 
-fn output(github: &GitHub, id: u64) -> Result<String, Error> {
-    let Run { output } = github.rest.fetch(&format!("/check-runs/{id}"), "the check")?;
+fn output(rest: &RestClient, id: u64) -> Result<String, Error> {
+    let Run { output } = rest.fetch(&format!("/check-runs/{id}"), "the check")?;
     Ok(start(&output.text.unwrap_or_default(), PART_BYTES / 2))
 }
 
-fn annotations(github: &GitHub, id: u64) -> Result<String, Error> {
-    let path = format!("/check-runs/{id}/annotations?per_page={PAGE_SIZE}");
-    let mut all: Vec<Annotation> = github.rest.fetch(&path, "the check")?;
+fn annotations(rest: &RestClient, id: u64) -> Result<String, Error> {
+    let path = format!("/check-runs/{id}/annotations?per_page={GITHUB_PAGE_SIZE}");
+    let mut all: Vec<Annotation> = rest.fetch(&path, "the check")?;
     all.sort_by_key(|it| it.annotation_level.as_deref() != Some("failure"));
     let lines = all.into_iter().map(|Annotation { path, start_line, message, .. }| {
         format!("{path}:{start_line}: {}", message.unwrap_or_default())
@@ -84,12 +83,12 @@ fn annotations(github: &GitHub, id: u64) -> Result<String, Error> {
 }
 
 /// A job of Actions has the id of its check run.
-fn log(github: &GitHub, id: u64) -> Result<String, Error> {
-    let url = github.rest.url(&format!("/actions/jobs/{id}/logs"));
-    let request = HttpRequest { method: Method::GET, url: &url, body: None, subject: "the log" };
-    let mut source = github.rest.transport.download(&request)?.take(MAX_LOG_BYTES);
+fn log(rest: &RestClient, id: u64) -> Result<String, Error> {
+    let url = rest.url(&format!("/actions/jobs/{id}/logs"));
+    let request = HttpRequest::get(&url, "the log");
+    let mut source = rest.transport.download(&request)?.take(MAX_LOG_BYTES);
     let tail = tail(&mut source).map_err(|_| Error::Other("a log that breaks off".into()))?;
-    let end = telling_end(&encoding_rs::UTF_8.decode(&tail).0);
+    let end = up_to_last_error(&encoding_rs::UTF_8.decode(&tail).0);
     Ok(if source.limit() == 0 {
         end + "\n(The log goes on, but is too long to read.)"
     } else {
@@ -111,21 +110,21 @@ fn tail(source: &mut impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// The lines up to the last error. What follows it is the runner clearing up.
-fn telling_end(log: &str) -> String {
-    let log = plain(log);
+fn up_to_last_error(log: &str) -> String {
+    let log = cleaned(log);
     let lines = log.lines().filter(|line| !line.trim().is_empty()).collect_vec();
     let end = lines.iter().rposition(|line| line.starts_with("##[error]"));
-    let told = lines.into_iter().take(end.map_or(usize::MAX, |last| last + 1));
-    let last_first = fitting(told.rev().take(LOG_LINES), 2 * PART_BYTES);
+    let until_error = lines.into_iter().take(end.map_or(usize::MAX, |last| last + 1));
+    let last_first = lines_within(until_error.rev().take(LOG_LINES), 2 * PART_BYTES);
     last_first.iter().rev().join("\n")
 }
 
 fn start(text: &str, max_bytes: usize) -> String {
-    fitting(plain(text).trim().lines(), max_bytes).join("\n")
+    lines_within(cleaned(text).trim().lines(), max_bytes).join("\n")
 }
 
 /// Without times, escapes or secrets. It is masked before it is cut: half a secret is not found.
-fn plain(text: &str) -> Redacted {
+fn cleaned(text: &str) -> Redacted {
     static TIME: LazyLock<Regex> = pattern!(r"(?-u)^\d{4}-\d\d-\d\dT[\d:.]+Z ?");
     let lines = text.lines().map(|line| {
         // A progress bar draws itself again after each carriage return.
@@ -135,7 +134,7 @@ fn plain(text: &str) -> Redacted {
     redact_pieces(&itertools::join(lines, "\n")).0
 }
 
-fn fitting<'a>(lines: impl Iterator<Item = &'a str>, max_bytes: usize) -> Vec<&'a str> {
+fn lines_within<'a>(lines: impl Iterator<Item = &'a str>, max_bytes: usize) -> Vec<&'a str> {
     let short = lines.map(|line| &line[..line.floor_char_boundary(LINE_BYTES)]);
     let within = short.scan(max_bytes, |room, line| {
         *room = room.checked_sub(line.len() + 1)?;

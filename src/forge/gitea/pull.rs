@@ -10,7 +10,7 @@ use regex::Regex;
 use super::threads::{self, Conversation};
 use super::{Gitea, wire};
 use crate::forge::Error;
-use crate::forge::rest::{if_told, segment};
+use crate::forge::rest::{or_default_if_hidden, segment};
 use crate::repo::change::{
     Account, ForgeKind, Issue, PullId, PullRequest, PullState, Review, Side, Thread,
 };
@@ -89,12 +89,13 @@ impl Gitea {
         })
     }
 
-    /// Gitea labels no comment with its author's standing, but tells any reader who can be assigned.
+    /// Gitea labels no comment with its author's role, but tells any reader who can be assigned.
     pub(super) fn maintainers(&self) -> Result<&[String], Error> {
-        if let Some(known) = self.maintainers.get() {
-            return Ok(known);
+        if let Some(cached) = self.maintainers.get() {
+            return Ok(cached);
         }
-        let users: Vec<wire::User> = if_told(self.rest.fetch("/assignees", &self.name()))?;
+        let users: Vec<wire::User> =
+            or_default_if_hidden(self.rest.fetch("/assignees", &self.name()))?;
         Ok(self.maintainers.get_or_init(|| users.into_iter().map(|user| user.login).collect()))
     }
 
@@ -158,15 +159,15 @@ impl Gitea {
         files: &mut Files,
     ) -> Result<Option<usize>, Error> {
         let key = (root.post.id, commit.to_string());
-        if let Some(known) = self.known().lines.get(&key) {
-            return Ok(*known);
+        if let Some(cached) = self.cached().lines.get(&key) {
+            return Ok(*cached);
         }
         let file = (commit.to_string(), root.path.clone());
         if !files.contains_key(&file) {
             files.insert(file.clone(), self.file(commit, &root.path)?);
         }
         let line = files.get(&file).and_then(|text| threads::locate(root, text));
-        self.known().lines.insert(key, line);
+        self.cached().lines.insert(key, line);
         Ok(line)
     }
 
@@ -177,20 +178,21 @@ impl Gitea {
             return Ok(String::new());
         }
         let address = format!("/contents/{}?ref={commit}", path.split('/').map(segment).join("/"));
-        let entry: serde_json::Value = if_told(self.rest.fetch(&address, path))?;
+        let entry: serde_json::Value = or_default_if_hidden(self.rest.fetch(&address, path))?;
         let bytes = BASE64_STANDARD.decode(entry["content"].as_str().unwrap_or_default());
         Ok(encoding_rs::UTF_8.decode(&bytes.unwrap_or_default()).0.into_owned())
     }
 
     fn has_thumbs_up(&self, comment: u64, viewer: &Option<Account>) -> Result<bool, Error> {
-        if let Some(known) = self.known().has_our_thumbs_up.get(&comment) {
-            return Ok(*known);
+        if let Some(cached) = self.cached().has_our_thumbs_up.get(&comment) {
+            return Ok(*cached);
         }
         let path = format!("/issues/comments/{comment}/reactions");
-        let all: Option<Vec<wire::Reaction>> = if_told(self.rest.fetch(&path, "the comment"))?;
+        let all: Option<Vec<wire::Reaction>> =
+            or_default_if_hidden(self.rest.fetch(&path, "the comment"))?;
         let mut thumbs = all.iter().flatten().filter(|it| it.content == "+1");
         let has = viewer.is_some() && thumbs.any(|it| it.user.account() == *viewer);
-        self.known().has_our_thumbs_up.insert(comment, has);
+        self.cached().has_our_thumbs_up.insert(comment, has);
         Ok(has)
     }
 
@@ -210,7 +212,7 @@ impl Gitea {
             pattern!(r"(?i-u)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #([0-9]{1,9})\b");
         let numbers = CLOSING.captures_iter(body).map(|found| found[1].to_owned()).unique();
         let issue = |number| -> Result<Option<wire::Issue>, Error> {
-            if_told(self.rest.fetch(&format!("/issues/{number}"), "the issue"))
+            or_default_if_hidden(self.rest.fetch(&format!("/issues/{number}"), "the issue"))
         };
         let issues = numbers.take(MAX_LINKED_ISSUES).map(issue).flatten_ok();
         issues.map_ok(|wire::Issue { number, title, body }| Issue { number, title, body }).collect()

@@ -49,12 +49,12 @@ fn threads_that_are_out_of_reach_are_rebuilt_from_their_comments() {
 
     let client = scene.reviewer();
     let gaps = |pull: &PullRequest| pull.threads.iter().map(|it| it.gap).collect::<Vec<_>>();
-    let whole = client.pull_at_best(1).unwrap();
+    let whole = client.pull_best_effort(1).unwrap();
     assert_eq!(gaps(&whole), [None, None, None, Some(Gap::NoRoot)]);
     assert!(matches!(&whole.limitations[..], [only] if only.contains(&rootless.url())));
 
     github.fail(On::graphql("query Pull").always(), Fault::Partial("reviewThreads"));
-    let limited = client.pull_at_best(1).unwrap();
+    let limited = client.pull_best_effort(1).unwrap();
     let unknown = Some(Gap::NoResolution);
     assert_eq!(gaps(&limited), [unknown, unknown, unknown, Some(Gap::NoRoot)]);
     assert_eq!(limited.limitations.len(), 2);
@@ -69,7 +69,7 @@ fn threads_that_are_out_of_reach_are_rebuilt_from_their_comments() {
 fn a_reading_at_best_is_tried_again_before_it_settles_for_less() {
     let scene = Scene::new();
     scene.github.fail(On::graphql("query Pull").times(3), Fault::Partial("reviewThreads"));
-    assert!(scene.reviewer().pull_at_best(1).unwrap().limitations.is_empty());
+    assert!(scene.reviewer().pull_best_effort(1).unwrap().limitations.is_empty());
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_list_that_neither_route_reads_to_its_end_is_an_error() {
     // Once with the extras, and once without.
     scene.github.fail(On::graphql("query Pull").times(2), Fault::Forbidden);
     scene.github.fail(On::get("/comments").skip(1), Fault::Forbidden);
-    assert!(matches!(scene.reviewer().pull_at_best(1), Err(Error::Forbidden(_))));
+    assert!(matches!(scene.reviewer().pull_best_effort(1), Err(Error::Forbidden(_))));
 }
 
 #[test]
