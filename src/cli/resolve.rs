@@ -114,7 +114,7 @@ fn resolve_one(
     let connection = located.pull.as_ref().ok_or_else(target::no_pull)?;
     let store = environment.state_store(&located.repository);
     let subject =
-        Subject::new(located.read_at_best()?, &located.memory_folder, Selection::default())?;
+        Subject::new(located.read_best_effort()?, &located.memory_folder, Selection::default())?;
     let pull = subject.change.pull.as_ref().ok_or_else(target::no_pull)?;
     let options = flags.options(pull)?;
     let added = flags.add.iter().map(|text| Redacted::from(text.trim())).collect_vec();

@@ -132,7 +132,7 @@ fn respond(
     };
 
     let subject =
-        Subject::new(located.read_at_best()?, &located.memory_folder, Selection::default())?;
+        Subject::new(located.read_best_effort()?, &located.memory_folder, Selection::default())?;
     let pull = subject.change.pull.as_ref().ok_or_else(target::no_pull)?;
     let known =
         named.or(pull.viewer.as_ref().map(|viewer| viewer.login.as_str())).map(str::to_owned);

@@ -161,9 +161,9 @@ impl Located {
     }
 
     /// Settles for a pull request with limitations, and reads nothing of earlier ones.
-    pub fn read_at_best(&self) -> Result<Change, Error> {
+    pub fn read_best_effort(&self) -> Result<Change, Error> {
         match &self.source {
-            Source::Pull(it) => it.noting_unpushed(it.commits.read_at_best(&*it.forge)?),
+            Source::Pull(it) => it.noting_unpushed(it.commits.read_best_effort(&*it.forge)?),
             _ => self.read(),
         }
     }

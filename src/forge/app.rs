@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use ureq::http::Method;
 
-use super::rest::PageBudget;
+use super::rest::{PAGE_SIZE, read_pages};
 use super::transport::{HttpRequest, RetryPolicy, decode};
 use super::{Error, Login, Repository, Site, Token};
 use crate::repo::change::ForgeKind;
@@ -19,7 +19,6 @@ use crate::support::pool::lock;
 
 /// Leaves each review half an hour at least.
 const REUSE_TOKEN_FOR: Duration = Duration::from_secs(30 * 60);
-const PAGE_SIZE: usize = 100;
 
 pub struct App {
     site: Site,
@@ -162,15 +161,9 @@ impl App {
 
 /// `page` is given a query.
 fn pages<T>(page: impl Fn(&str) -> Result<Vec<T>, Error>) -> Result<Vec<T>, Error> {
-    let (mut all, mut pages) = (Vec::new(), PageBudget::full());
-    for number in 1.. {
-        pages.take()?;
+    read_pages(|number| {
         let more = page(&format!("per_page={PAGE_SIZE}&page={number}"))?;
         let is_last = more.len() < PAGE_SIZE;
-        all.extend(more);
-        if is_last {
-            break;
-        }
-    }
-    Ok(all)
+        Ok((more, is_last))
+    })
 }

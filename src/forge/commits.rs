@@ -68,7 +68,7 @@ impl Commits {
     }
 
     /// Accepts a pull request with limitations, and reads nothing of earlier ones.
-    pub fn read_at_best(&self, forge: &dyn Reader) -> Result<Change, ReadError> {
+    pub fn read_best_effort(&self, forge: &dyn Reader) -> Result<Change, ReadError> {
         self.change(|| forge.pull_best_effort(self.number))
     }
 
@@ -119,9 +119,9 @@ impl Commits {
 
     fn base(&self, pull: &PullRequest) -> Branch {
         let repository = &self.repository;
-        let as_forge_spells_it = Repository::named(&repository.site, &pull.id.repository);
+        let canonical = Repository::named(&repository.site, &pull.id.repository);
         let on_forge =
-            self.branch(pull, as_forge_spells_it.as_ref().unwrap_or(repository), &pull.base_branch);
+            self.branch(pull, canonical.as_ref().unwrap_or(repository), &pull.base_branch);
         // A repository that was renamed is still known to the user's remote by its old name.
         Branch { own: self.own_route(repository, &on_forge.url, pull).or(on_forge.own), ..on_forge }
     }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use ureq::http::Method;
 pub(super) use wire::in_utc;
 
-use super::rest::{RestClient, RestForge, or_default_if_hidden, segment};
+use super::rest::{RestClient, RestForge, segment};
 use super::{
     AuthorActions, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route, Submission,
 };
@@ -87,9 +87,8 @@ impl Reader for Gitea {
     }
 
     fn required_checks(&self, branch: &str) -> Result<Vec<String>, Error> {
-        let about: Option<wire::Branch> = or_default_if_hidden(
-            self.rest.fetch(&format!("/branches/{}", segment(branch)), branch),
-        )?;
+        let about: Option<wire::Branch> =
+            self.rest.fetch_or_default(&format!("/branches/{}", segment(branch)), branch)?;
         let names =
             about.filter(|it| it.enable_status_check).and_then(|it| it.status_check_contexts);
         Ok(names.into_iter().flatten().sorted().dedup().collect())
@@ -121,12 +120,8 @@ impl Reader for Gitea {
     }
 
     fn open_pulls(&self) -> Result<Vec<(u64, Redacted)>, Error> {
-        Ok(self
-            .list_open()?
-            .into_iter()
-            .take(MAX_OPEN_PULLS)
-            .map(|it| (it.number, it.title))
-            .collect())
+        let open = self.list_open()?.into_iter().take(MAX_OPEN_PULLS);
+        Ok(open.map(|it| (it.number, it.title)).collect())
     }
 
     fn past_remarks(&self, paths: &[&str]) -> Result<Vec<PastRemark>, Error> {

@@ -16,7 +16,7 @@ use ureq::http::Method;
 use url::form_urlencoded::byte_serialize;
 use wire::{Page, PastPull, Snapshot};
 
-use super::rest::{GITHUB_PAGE_SIZE, PageBudget, RestClient, RestForge};
+use super::rest::{PAGE_SIZE, PageBudget, RestClient, RestForge};
 use super::transport::{HttpRequest, decode};
 use super::{
     AuthorActions, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route, Submission,
@@ -42,7 +42,7 @@ const REQUEST: &str = include_str!("github/request.graphql");
 
 /// Of its logins only this one works: without the suffix it is refused, and `Copilot` is accepted
 /// and requests nobody.
-const COPILOT_LOGIN: &str = "copilot-pull-request-reviewer[bot]";
+const COPILOT: &str = "copilot-pull-request-reviewer[bot]";
 
 pub struct GitHub {
     rest: RestClient,
@@ -133,14 +133,14 @@ impl GitHub {
         if with_threads {
             let missing = || Error::Incomplete("it lists no threads".into());
             for thread in snapshot.threads().ok_or_else(missing)? {
-                self.read_remaining_comments(thread, &mut pages)?;
+                self.read_all_comments(thread, &mut pages)?;
             }
         }
         Ok(snapshot)
     }
 
     /// Adds the rest of a long thread's comments.
-    fn read_remaining_comments(
+    fn read_all_comments(
         &self,
         thread: &mut wire::Thread,
         pages: &mut PageBudget,
@@ -185,7 +185,7 @@ impl Reader for GitHub {
             Err(Error::NotFound(_)) => return Ok(None),
             thread => thread?,
         };
-        self.read_remaining_comments(&mut thread, &mut PageBudget::full())?;
+        self.read_all_comments(&mut thread, &mut PageBudget::full())?;
         Ok(thread.into_thread())
     }
 
@@ -236,8 +236,7 @@ impl Reader for GitHub {
 
         let head: String = byte_serialize(format!("{owner}:{branch}").as_bytes()).collect();
         // A branch has at most one for each base, so one page holds them.
-        let url =
-            self.rest.url(&format!("/pulls?state=open&head={head}&per_page={GITHUB_PAGE_SIZE}"));
+        let url = self.rest.url(&format!("/pulls?state=open&head={head}&per_page={PAGE_SIZE}"));
         let listed: Vec<Listed> =
             self.rest.transport.get_cached(&url, &self.rest.repository.to_string())?;
         Ok(listed.into_iter().map(|it| OpenPull { number: it.number, head: it.head.sha }).collect())
@@ -306,16 +305,12 @@ impl AuthorActions for GitHub {
         match route {
             Route::Rest => {
                 let path = format!("/pulls/{pull}/requested_reviewers");
-                self.rest.write(
-                    Method::POST,
-                    &path,
-                    Some(json!({ "reviewers": [COPILOT_LOGIN] })),
-                )?
+                self.rest.write(Method::POST, &path, Some(json!({ "reviewers": [COPILOT] })))?
             }
             Route::GraphQl => {
                 let Pull { node_id } =
                     self.rest.fetch(&format!("/pulls/{pull}"), &self.rest.subject(pull))?;
-                let variables = json!({ "pull": node_id, "bot": COPILOT_LOGIN });
+                let variables = json!({ "pull": node_id, "bot": COPILOT });
                 self.rest.transport.write(&self.graphql(REQUEST, variables, "Copilot"))?
             }
         };

@@ -44,11 +44,8 @@ impl Login {
     /// Sends nothing yet. `repository` must be on the site that the token is for.
     pub fn open(&self, repository: &Repository, retry_policy: RetryPolicy) -> Arc<dyn Forge> {
         let kind = repository.site.kind;
-        let rest = RestClient::new(
-            repository.clone(),
-            self.transport(kind, retry_policy),
-            self.assumed.clone(),
-        );
+        let transport = self.transport(kind, retry_policy);
+        let rest = RestClient::new(repository.clone(), transport, self.assumed.clone());
         match kind {
             ForgeKind::GitHub => Arc::new(GitHub::new(rest)),
             ForgeKind::Gitea => Arc::new(Gitea::new(rest)),

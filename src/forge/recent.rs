@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde::Deserialize;
 
 use super::gitea::in_utc;
-use super::rest::{PageBudget, RestClient};
+use super::rest::{RestClient, read_pages};
 use super::{Error, Login, OpenPull, Repository, RetryPolicy};
 use crate::repo::change::{ForgeKind, Timestamp};
 
@@ -52,20 +52,15 @@ impl Login {
             ForgeKind::Gitea => ("sort=recentupdate&limit=50", 1),
         };
         let since = humantime::format_rfc3339_seconds(since).to_string();
-        let (name, mut found, mut pages) = (repository.to_string(), Vec::new(), PageBudget::full());
-        for page in 1.. {
-            pages.take()?;
+        let name = repository.to_string();
+        read_pages(|page| {
             let path = format!("/pulls?state=open&{order}&page={page}");
             let listed: Vec<Listed> = rest.fetch(&path, &name)?;
             let is_last = listed.len() < full || listed.iter().any(|it| it.updated_at < since);
             let here =
                 listed.into_iter().filter(|it| it.base.repo.full_name.eq_ignore_ascii_case(&name));
             let due = here.filter(|it| !it.draft && it.updated_at >= since);
-            found.extend(due.map(|it| OpenPull { number: it.number, head: it.head.sha }));
-            if is_last {
-                break;
-            }
-        }
-        Ok(found)
+            Ok((due.map(|it| OpenPull { number: it.number, head: it.head.sha }).collect(), is_last))
+        })
     }
 }

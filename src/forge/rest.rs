@@ -15,7 +15,7 @@ use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
 
 /// The most entries that GitHub gives on one page.
-pub const GITHUB_PAGE_SIZE: usize = 100;
+pub const PAGE_SIZE: usize = 100;
 /// The most pages that one reading may take.
 const MAX_PAGES: usize = 100;
 
@@ -42,6 +42,22 @@ impl PageBudget {
     }
 }
 
+/// Joins the pages from 1 on. `page` returns one's entries, and whether it is the last.
+pub fn read_pages<T>(
+    mut page: impl FnMut(usize) -> Result<(Vec<T>, bool), Error>,
+) -> Result<Vec<T>, Error> {
+    let (mut all, mut pages) = (Vec::new(), PageBudget::full());
+    for number in 1.. {
+        pages.take()?;
+        let (more, is_last) = page(number)?;
+        all.extend(more);
+        if is_last {
+            break;
+        }
+    }
+    Ok(all)
+}
+
 impl RestClient {
     pub fn new(repository: Repository, transport: Transport, assumed: Option<Account>) -> Self {
         Self { repository, transport, identity: OnceLock::new(), assumed }
@@ -59,6 +75,15 @@ impl RestClient {
     /// Unlike `Transport::get_cached`, it keeps nothing: the reply may hold a secret.
     pub fn fetch<T: DeserializeOwned>(&self, path: &str, subject: &str) -> Result<T, Error> {
         self.fetch_url(&self.url(path), subject)
+    }
+
+    /// Like [`Self::fetch`], for what may not exist or may be hidden from the token.
+    pub fn fetch_or_default<T: DeserializeOwned + Default>(
+        &self,
+        path: &str,
+        subject: &str,
+    ) -> Result<T, Error> {
+        or_default(self.fetch(path, subject))
     }
 
     fn fetch_url<T: DeserializeOwned>(&self, url: &str, subject: &str) -> Result<T, Error> {
@@ -79,21 +104,17 @@ impl RestClient {
         items: impl Fn(P) -> Vec<T>,
     ) -> Result<Vec<T>, Error> {
         let (parameter, size) = match self.repository.site.kind {
-            ForgeKind::GitHub => ("per_page", GITHUB_PAGE_SIZE),
+            ForgeKind::GitHub => ("per_page", PAGE_SIZE),
             ForgeKind::Gitea => ("limit", 50),
         };
         let separator = if path.contains('?') { '&' } else { '?' };
-        let (mut all, mut pages, mut blanks) = (Vec::new(), PageBudget::full(), 0..hidden / size);
-        for page in 1.. {
-            pages.take()?;
+        let mut blanks = 0..hidden / size;
+        read_pages(|page| {
             let path = format!("{path}{separator}{parameter}={size}&page={page}");
             let more = items(self.fetch(&path, subject)?);
-            if more.is_empty() && blanks.next().is_none() {
-                break;
-            }
-            all.extend(more);
-        }
-        Ok(all)
+            let is_last = more.is_empty() && blanks.next().is_none();
+            Ok((more, is_last))
+        })
     }
 
     pub fn write(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value, Error> {
@@ -199,7 +220,7 @@ pub fn segment(name: &str) -> PercentEncode<'_> {
 }
 
 /// The default value for what does not exist, or what the token may not see.
-pub fn or_default_if_hidden<T: Default>(reply: Result<T, Error>) -> Result<T, Error> {
+pub fn or_default<T: Default>(reply: Result<T, Error>) -> Result<T, Error> {
     match reply {
         Err(Error::Forbidden(_) | Error::NotFound(_)) => Ok(T::default()),
         other => other,

@@ -108,9 +108,8 @@ impl Transport {
         let cached = Cached::<T>::load(&*self.cache, &key).ok().flatten();
         let request = HttpRequest::get(url, subject);
         let etag = cached.as_ref().map(|cached| cached.etag.as_str());
-        let reply = self.with_retries(false, || {
-            self.send_following_redirects(&self.read_agent, &request, etag, None)
-        })?;
+        let reply =
+            self.with_retries(false, || self.send(&self.read_agent, &request, etag, None))?;
         if let Some(cached) = cached.filter(|_| reply.status == 304) {
             return Ok(cached.value);
         }
@@ -129,18 +128,15 @@ impl Transport {
 
     /// Like [`Self::read`], with the headers.
     pub fn reply(&self, request: &HttpRequest) -> Result<Reply, Error> {
-        self.with_retries(false, || {
-            self.send_following_redirects(&self.read_agent, request, None, None)
-        })
+        self.with_retries(false, || self.send(&self.read_agent, request, None, None))
     }
 
     /// The file that `request` is redirected to. Its address is signed, and it is on a storage
     /// host, which must not get the token.
     pub fn download(&self, request: &HttpRequest) -> Result<impl Read + use<>, Error> {
         let failed = |message: &str| Error::Other(message.into());
-        let reply = self.with_retries(false, || {
-            self.send_following_redirects(&self.read_agent, request, None, Some(302))
-        })?;
+        let reply =
+            self.with_retries(false, || self.send(&self.read_agent, request, None, Some(302)))?;
         let location = net::header(&reply.headers, "location");
         let both = Url::parse(request.url).ok().zip(location.and_then(|to| Url::parse(to).ok()));
         let (_, file) = both
@@ -161,9 +157,7 @@ impl Transport {
         if let Some(last) = last.filter(|_| self.kind == ForgeKind::GitHub && !is_local) {
             thread::sleep(WRITE_INTERVAL.saturating_sub(last.elapsed()));
         }
-        let reply = self.with_retries(true, || {
-            self.send_following_redirects(&self.long_agent, request, None, None)
-        });
+        let reply = self.with_retries(true, || self.send(&self.long_agent, request, None, None));
         *last = Some(Instant::now());
         Ok(reply?.body)
     }
@@ -202,7 +196,7 @@ impl Transport {
 
     /// Follows a moved repository, but never to where the token does not belong. A redirect with
     /// the `wanted` status is the reply.
-    fn send_following_redirects(
+    fn send(
         &self,
         agent: &Agent,
         request: &HttpRequest,
@@ -218,12 +212,8 @@ impl Transport {
             if Some(reply.status) == wanted {
                 return Ok(reply);
             } else if !REDIRECTS.contains(&reply.status) {
-                let failure = reply.failure(
-                    self.kind,
-                    request.subject,
-                    self.token.expose(),
-                    SystemTime::now(),
-                );
+                let (token, now) = (self.token.expose(), SystemTime::now());
+                let failure = reply.failure(self.kind, request.subject, token, now);
                 return failure.map_or(Ok(reply), Err);
             }
             let next = net::header(&reply.headers, "location").and_then(|to| url.join(to).ok());

@@ -10,7 +10,7 @@ use regex::Regex;
 use super::threads::{self, Conversation};
 use super::{Gitea, wire};
 use crate::forge::Error;
-use crate::forge::rest::{or_default_if_hidden, segment};
+use crate::forge::rest::segment;
 use crate::repo::change::{
     Account, ForgeKind, Issue, PullId, PullRequest, PullState, Review, Side, Thread,
 };
@@ -94,8 +94,7 @@ impl Gitea {
         if let Some(cached) = self.maintainers.get() {
             return Ok(cached);
         }
-        let users: Vec<wire::User> =
-            or_default_if_hidden(self.rest.fetch("/assignees", &self.name()))?;
+        let users: Vec<wire::User> = self.rest.fetch_or_default("/assignees", &self.name())?;
         Ok(self.maintainers.get_or_init(|| users.into_iter().map(|user| user.login).collect()))
     }
 
@@ -178,7 +177,7 @@ impl Gitea {
             return Ok(String::new());
         }
         let address = format!("/contents/{}?ref={commit}", path.split('/').map(segment).join("/"));
-        let entry: serde_json::Value = or_default_if_hidden(self.rest.fetch(&address, path))?;
+        let entry: serde_json::Value = self.rest.fetch_or_default(&address, path)?;
         let bytes = BASE64_STANDARD.decode(entry["content"].as_str().unwrap_or_default());
         Ok(encoding_rs::UTF_8.decode(&bytes.unwrap_or_default()).0.into_owned())
     }
@@ -188,8 +187,7 @@ impl Gitea {
             return Ok(*cached);
         }
         let path = format!("/issues/comments/{comment}/reactions");
-        let all: Option<Vec<wire::Reaction>> =
-            or_default_if_hidden(self.rest.fetch(&path, "the comment"))?;
+        let all: Option<Vec<wire::Reaction>> = self.rest.fetch_or_default(&path, "the comment")?;
         let mut thumbs = all.iter().flatten().filter(|it| it.content == "+1");
         let has = viewer.is_some() && thumbs.any(|it| it.user.account() == *viewer);
         self.cached().has_our_thumbs_up.insert(comment, has);
@@ -212,7 +210,7 @@ impl Gitea {
             pattern!(r"(?i-u)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #([0-9]{1,9})\b");
         let numbers = CLOSING.captures_iter(body).map(|found| found[1].to_owned()).unique();
         let issue = |number| -> Result<Option<wire::Issue>, Error> {
-            or_default_if_hidden(self.rest.fetch(&format!("/issues/{number}"), "the issue"))
+            self.rest.fetch_or_default(&format!("/issues/{number}"), "the issue")
         };
         let issues = numbers.take(MAX_LINKED_ISSUES).map(issue).flatten_ok();
         issues.map_ok(|wire::Issue { number, title, body }| Issue { number, title, body }).collect()

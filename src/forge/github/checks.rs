@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::wire::Page;
 use crate::forge::Error;
-use crate::forge::rest::{RestClient, or_default_if_hidden, segment};
+use crate::forge::rest::{RestClient, or_default, segment};
 use crate::repo::change::{Check, CheckState};
 
 #[derive(Deserialize)]
@@ -202,9 +202,8 @@ impl Context {
 /// The branch itself tells its protection to any reader, while `/protection` is for administrators.
 pub fn required(rest: &RestClient, branch: &str) -> Result<Vec<String>, Error> {
     let name = segment(branch);
-    let about: Value = or_default_if_hidden(rest.fetch(&format!("/branches/{name}"), branch))?;
-    let rules: Vec<Value> =
-        or_default_if_hidden(rest.list(&format!("/rules/branches/{name}"), branch))?;
+    let about: Value = rest.fetch_or_default(&format!("/branches/{name}"), branch)?;
+    let rules: Vec<Value> = or_default(rest.list(&format!("/rules/branches/{name}"), branch))?;
     let protection = &about["protection"]["required_status_checks"];
     let protected =
         items(&protection["contexts"]).filter(|_| protection["enforcement_level"] != "off");

@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::forge::Error;
-use crate::forge::rest::{GITHUB_PAGE_SIZE, RestClient};
+use crate::forge::rest::{PAGE_SIZE, RestClient};
 use crate::forge::transport::HttpRequest;
 use crate::repo::change::Check;
 use crate::support::pattern::pattern;
@@ -73,7 +73,7 @@ fn output(rest: &RestClient, id: u64) -> Result<String, Error> {
 }
 
 fn annotations(rest: &RestClient, id: u64) -> Result<String, Error> {
-    let path = format!("/check-runs/{id}/annotations?per_page={GITHUB_PAGE_SIZE}");
+    let path = format!("/check-runs/{id}/annotations?per_page={PAGE_SIZE}");
     let mut all: Vec<Annotation> = rest.fetch(&path, "the check")?;
     all.sort_by_key(|it| it.annotation_level.as_deref() != Some("failure"));
     let lines = all.into_iter().map(|Annotation { path, start_line, message, .. }| {

@@ -1,6 +1,5 @@
 //! One changed file.
 
-use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
 
 use super::limits::{MAX_BYTES, MAX_FILE_LINES, MAX_LINES};
@@ -44,28 +43,47 @@ pub enum Content {
 }
 
 /// Why a file has no lines to review.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unread {
+    #[error("renamed without changes")]
     Renamed,
+    #[error("copied without changes")]
     Copied,
+    #[error("only its mode changed")]
     ModeOnly,
+    #[error("only its line endings or encoding changed")]
     LineEndingsOnly,
     /// Its sides differ at most in bytes that cannot be decoded.
+    #[error("it is not UTF-8, and nothing that can be decoded changed")]
     NotUtf8,
+    #[error("a later patch undoes its edits")]
     Undone,
+    #[error("empty file")]
     Empty,
+    #[error("symbolic link")]
     Symlink,
+    #[error("binary file")]
     Binary,
+    #[error("Git LFS pointer")]
     LfsPointer,
+    #[error("submodule")]
     Submodule,
+    #[error("larger than {} MiB or {MAX_FILE_LINES} lines", MAX_FILE_BYTES >> 20)]
     TooLarge,
+    #[error("ignored in .peerage.toml")]
     Ignored,
     /// It has a git filter, which may be there to keep its text out of the repository.
+    #[error("it has a git filter")]
     Filtered,
     /// The change itself gives it a filter, which would be a way to hide any code.
+    #[error(
+        "this change gives it a git filter, so it is kept back; add the attribute in a change of its own first"
+    )]
     NewlyFiltered,
+    #[error("its content is missing or unreadable; fetch it, or check its permissions")]
     Missing,
     /// The files before it took all that one change may bring.
+    #[error("the change's files pass {} MiB or {MAX_LINES} lines in all; review it in parts", MAX_BYTES >> 20)]
     PastLimit,
 }
 
@@ -114,15 +132,11 @@ impl Version {
         };
         let (text, mut hasher) = (Text::decode(&bytes).map(Box::new), DefaultHasher::new());
         hasher.write(&bytes);
-        let taken = text.as_ref().map_or(Ok(()), |text| size_limit.take(text));
+        if let Some(Err(reason)) = text.as_ref().map(|text| size_limit.take(text)) {
+            return Self::Unread(reason);
+        }
         let is_utf8 = text.is_none() || decodes(&bytes);
-        let is_script = bytes.starts_with(b"#!");
-        taken.map_or_else(Self::Unread, |()| Self::File {
-            text,
-            bytes: hasher.finish(),
-            is_utf8,
-            is_script,
-        })
+        Self::File { text, bytes: hasher.finish(), is_utf8, is_script: bytes.starts_with(b"#!") }
     }
 
     fn into_parts(self) -> Result<(Option<Text>, u64), Unread> {
@@ -297,39 +311,5 @@ pub(super) fn reviewable(diff: Diff) -> Result<Diff, Unread> {
         Err(Unread::LineEndingsOnly)
     } else {
         Ok(diff)
-    }
-}
-
-impl fmt::Display for Unread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Renamed => "renamed without changes",
-            Self::Copied => "copied without changes",
-            Self::ModeOnly => "only its mode changed",
-            Self::LineEndingsOnly => "only its line endings or encoding changed",
-            Self::NotUtf8 => "it is not UTF-8, and nothing that can be decoded changed",
-            Self::Undone => "a later patch undoes its edits",
-            Self::Empty => "empty file",
-            Self::Symlink => "symbolic link",
-            Self::Binary => "binary file",
-            Self::LfsPointer => "Git LFS pointer",
-            Self::Submodule => "submodule",
-            Self::TooLarge => { let size = MAX_FILE_BYTES >> 20; return write!(f, "larger than {size} MiB or {MAX_FILE_LINES} lines"); }
-            Self::PastLimit => {
-                let (size, lines) = (MAX_BYTES >> 20, MAX_LINES);
-                return write!(
-                    f,
-                    "the change's files pass {size} MiB or {lines} lines in all; review it in parts"
-                );
-            }
-            Self::Ignored => "ignored in .peerage.toml",
-            Self::Filtered => "it has a git filter",
-            Self::NewlyFiltered => {
-                "this change gives it a git filter, so it is kept back; add the attribute in a change of its own first"
-            }
-            Self::Missing => {
-                "its content is missing or unreadable; fetch it, or check its permissions"
-            }
-        })
     }
 }

@@ -17,29 +17,18 @@ impl ForgeHunks {
         let read = || {
             let (git, base, head) =
                 (change.git.as_ref()?, change.base.as_ref()?, change.head.as_ref()?);
-            let options = [
-                "diff-tree",
-                "-r",
-                "-p",
-                "-U3",
-                "-M",
-                "--indent-heuristic",
-                "--no-ext-diff",
-                "--no-textconv",
-            ];
-            let args = options
-                .into_iter()
-                .chain([base.as_str(), head.as_str(), "--"])
-                .chain(names.iter().copied());
+            let format =
+                ["-p", "-U3", "-M", "--indent-heuristic", "--no-ext-diff", "--no-textconv"];
+            let range = [base.as_str(), head.as_str(), "--"];
+            let args = [&["diff-tree", "-r"][..], &format, &range, &names].concat();
             patch::parse(&git.call(args).probe()?).ok()
         };
         let mut hunks = HashMap::new();
         for file in (!names.is_empty()).then(read).flatten().unwrap_or_default().files {
             for side in [Side::Old, Side::New] {
-                let lines = file
-                    .hunks
-                    .iter()
-                    .map(|h| h.start(side)..h.start(side) + h.lines_on(side).count());
+                let starts =
+                    file.hunks.iter().map(|it| (it.start(side), it.lines_on(side).count()));
+                let lines = starts.map(|(start, length)| start..start + length);
                 hunks.insert((file.path.clone(), side), lines.collect());
             }
         }

@@ -9,15 +9,15 @@ use super::{Content, Diff, Error, FileChange, Line, Status, Text, Unread, commit
 use crate::repo::git::{Git, Incoming, Tree};
 use crate::support::redact::Redacted;
 
-/// Leaves only the user's own edits in `files` and `past_versions`. Returns a note if there was another side.
+/// Leaves only the user's own edits in `files` and `versions`. Returns a note if there was another side.
 pub(super) fn leave_out(
     git: &Git,
     files: &mut Vec<FileChange>,
-    past_versions: &mut [PastVersion],
+    versions: &mut [PastVersion],
 ) -> Result<Option<Redacted>, Error> {
     let sides = git.incoming()?;
     for side in &sides {
-        leave_out_side(git, side, files, past_versions)?;
+        leave_out_side(git, side, files, versions)?;
     }
     let note = |side: &Incoming| {
         format!("A {} is under way. What it brings in was left out.", side.operation).into()
@@ -29,7 +29,7 @@ fn leave_out_side(
     git: &Git,
     Incoming { from, to, .. }: &Incoming,
     files: &mut Vec<FileChange>,
-    past_versions: &mut [PastVersion],
+    versions: &mut [PastVersion],
 ) -> Result<(), Error> {
     let (Some(to), Some(head)) = (to, git.resolve("HEAD")) else { return Ok(()) };
     let theirs = commits::listing(git, from.as_ref(), to)?;
@@ -48,7 +48,7 @@ fn leave_out_side(
         let old_name = old_names.get(path).filter(|_| !touched.contains(path));
         old_name.copied().unwrap_or(path).to_owned()
     };
-    for past in past_versions {
+    for past in versions {
         past.add_earlier(to, &their_name(past.path()));
     }
 

@@ -21,13 +21,11 @@ impl Change {
         let kept_back = keep_back(git, &mut files, base.as_ref(), &head)?;
         let past =
             |path: &String| PastVersion::at(SecretLocation::Index, path, &head, base.as_slice());
-        let mut past_versions = kept_back.iter().map(past).collect_vec();
-        let obstacles =
-            incoming::leave_out(git, &mut files, &mut past_versions)?.into_iter().collect();
+        let mut versions = kept_back.iter().map(past).collect_vec();
+        let obstacles = incoming::leave_out(git, &mut files, &mut versions)?.into_iter().collect();
         let policy = Tree::at(git, Some(&head));
         let change = Self::of_files("staged changes".to_owned(), Some(git), policy, files);
-        Self { base, head: Some(head), obstacles, ..change }
-            .with_removed_secrets(git, &past_versions)
+        Self { base, head: Some(head), obstacles, ..change }.with_removed_secrets(git, &versions)
     }
 
     /// The commits up to `head` that no remote has. `theirs` is the tip that the push replaces.
@@ -50,14 +48,14 @@ impl Change {
         };
         let limit = format!("--max-count={MAX_COMMITS}");
         let commits = git.log(&[&[&*limit, "--topo-order", "--reverse"], &*selection].concat())?;
-        let past_versions = removed_secrets::past_versions(git, &commits)?;
+        let versions = removed_secrets::past_versions(git, &commits)?;
         let mut files = commits::files(git, base.as_ref(), head)?;
         keep_back(git, &mut files, base.as_ref(), head)?;
         let policy = Tree::at(git, Some(head));
         let change = Self::of_files("unpushed commits".to_owned(), Some(git), policy, files);
         let purpose = Purpose::inferred(None, &commits);
         let change = Self { base, head: Some(head.clone()), purpose, commits, ..change };
-        change.with_removed_secrets(git, &past_versions).map(Some)
+        change.with_removed_secrets(git, &versions).map(Some)
     }
 }
 

@@ -47,9 +47,8 @@ impl Change {
             .described(Some(&pull.title), Some(&pull.body));
         if pull.state != PullState::Open {
             let state = if pull.state == PullState::Merged { "merged" } else { "closed" };
-            change
-                .obstacles
-                .push(format!("{id} is {state}, so nothing can be posted to it.").into());
+            let note = format!("{id} is {state}, so nothing can be posted to it.");
+            change.obstacles.push(note.into());
         }
         let (base, default) = (pull.base_branch.clone(), pull.default_branch.clone());
         let stack = Stack::between(git, (default, default_tip), (base, base_tip));
@@ -81,26 +80,26 @@ impl Change {
             // The listing is kept, and the settings will want it next.
             policy.paths().ok();
             let commits = own_commits(git, tip, head)?;
-            let past_versions = if commits.len() > 1 {
+            let versions = if commits.len() > 1 {
                 removed_secrets::past_versions(git, &commits)?
             } else {
                 Vec::new()
             };
-            Ok((past_versions, commits))
+            Ok((versions, commits))
         };
         // Two fetches of one partial clone would get in each other's way.
         let (commits, files) = match git.is_partial() {
             true => (read_commits(), read_files()),
             false => both(read_commits, read_files),
         };
-        let ((mut files, base), (past_versions, commits)) = (files?, commits?);
+        let ((mut files, base), (versions, commits)) = (files?, commits?);
         let before = [Attributes::At(Some(&base)), Attributes::At(Some(tip))];
         filtered::keep_back_in_commits(git, &mut files, &before, Attributes::At(Some(head)))?;
         let label = format!("{}...{}", tip.short(), head.short());
         let change = Self::of_files(label, Some(git), policy, files);
         let purpose = Purpose::inferred(name, &commits);
         Self { base: Some(base), head: Some(head.clone()), purpose, commits, ..change }
-            .with_removed_secrets(git, &past_versions)
+            .with_removed_secrets(git, &versions)
     }
 
     pub(super) fn commit(git: &Git, revision: &str) -> Result<Self, Error> {
@@ -149,10 +148,10 @@ impl Change {
     pub(super) fn with_removed_secrets(
         mut self,
         git: &Git,
-        past_versions: &[PastVersion],
+        versions: &[PastVersion],
     ) -> Result<Self, Error> {
         let unread;
-        (self.removed_secrets, unread) = removed_secrets::find(git, past_versions, &self.files)?;
+        (self.removed_secrets, unread) = removed_secrets::find(git, versions, &self.files)?;
         if unread > 0 {
             let limit = removed_secrets::MAX_PAST_VERSIONS;
             let note = format!(

@@ -98,12 +98,8 @@ pub(super) fn past_versions(
             && version.is_file()
             && let Some(commit) = &commit
         {
-            past_versions.push(PastVersion::new(
-                SecretLocation::Commit(commit.clone()),
-                path,
-                *version,
-                earlier,
-            ));
+            let location = SecretLocation::Commit(commit.clone());
+            past_versions.push(PastVersion::new(location, path, *version, earlier));
         }
     }
     Ok(past_versions)

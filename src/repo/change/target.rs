@@ -172,11 +172,11 @@ impl Change {
         let base = fork_point(git, tip, head)?;
         let since = BranchStart { base: Some(&base), tip };
         let commits = own_commits(git, tip, head)?;
-        let (label, past_versions) = (
+        let (label, versions) = (
             format!("{committed} and uncommitted changes"),
             removed_secrets::past_versions(git, &commits)?,
         );
-        let change = Self::of_work_tree(git, is_ours, Some(since), label, past_versions)?;
+        let change = Self::of_work_tree(git, is_ours, Some(since), label, versions)?;
         Ok(Self { purpose: Purpose::inferred(branch.as_deref(), &commits), commits, ..change })
     }
 
@@ -184,9 +184,9 @@ impl Change {
     fn root_and_work_tree(git: &Git, is_ours: IsOurs, root: &Oid) -> Result<Self, Error> {
         let commits = git.log(&[root.as_str(), "--"])?;
         let label = format!("commit {} and uncommitted changes", root.short());
-        let (since, past_versions) =
+        let (since, versions) =
             (BranchStart { base: None, tip: root }, removed_secrets::past_versions(git, &commits)?);
-        let change = Self::of_work_tree(git, is_ours, Some(since), label, past_versions)?;
+        let change = Self::of_work_tree(git, is_ours, Some(since), label, versions)?;
         Ok(Self { purpose: Purpose::inferred(None, &commits), commits, ..change })
     }
 
@@ -195,19 +195,19 @@ impl Change {
         is_ours: IsOurs,
         since: Option<BranchStart>,
         label: String,
-        mut past_versions: Vec<removed_secrets::PastVersion>,
+        mut versions: Vec<removed_secrets::PastVersion>,
     ) -> Result<Self, Error> {
         let root = git.work_tree().ok_or(Error::NoWorkTree)?;
         let uncommitted::Uncommitted { mut files, mut staged } =
             uncommitted::read(git, root, is_ours, since)?;
         let obstacles = incoming::leave_out(git, &mut files, &mut staged)?.into_iter().collect();
-        past_versions.extend(staged);
+        versions.extend(staged);
         let (base, policy) = match since {
             Some(BranchStart { base, tip }) => (base.cloned(), Tree::at(git, base.and(Some(tip)))),
             None => (git.resolve("HEAD"), Tree::WorkTree(git.clone())),
         };
         let change = Self::of_files(label, Some(git), policy, files);
-        Self { base, obstacles, ..change }.with_removed_secrets(git, &past_versions)
+        Self { base, obstacles, ..change }.with_removed_secrets(git, &versions)
     }
 }
 

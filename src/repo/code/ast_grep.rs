@@ -15,7 +15,7 @@ use serde_json::Value;
 use tree_sitter::Tree;
 
 use super::language::Language;
-use super::outline::parse_with;
+use super::outline::parse;
 use crate::repo::change::Text;
 
 /// Some matchers recurse, so a deeper tree could overflow the stack.
@@ -50,7 +50,7 @@ impl Grammar {
         rules: Vec<&SyntaxRule>,
         take: impl FnOnce(&[(&SyntaxRule, &SyntaxMatch)]),
     ) {
-        let Some(tree) = parse_with(&self.get_ts_language(), text).filter(is_shallow) else {
+        let Some(tree) = parse(&self.get_ts_language(), text).filter(is_shallow) else {
             return;
         };
         let document = AstGrep::doc(StrDoc { src: text.raw().to_owned(), lang: self, tree });

@@ -49,7 +49,7 @@ struct Open<'a> {
 
 /// How many places the grammar does not understand. `None` where there can be no outline.
 pub fn syntax_errors(path: &str, text: &Text) -> Option<usize> {
-    let tree = parse(Language::of(path)?, text)?;
+    let tree = parse(&(Language::of(path)?.grammar)(), text)?;
     let (mut faulty, mut errors) = (vec![tree.root_node()], 0);
     while let Some(node) = faulty.pop() {
         errors += usize::from(node.is_error() || node.is_missing());
@@ -73,7 +73,7 @@ impl Outline {
 
     pub(super) fn of(path: &str, text: &Text) -> Option<Self> {
         let (language, source) = (Language::of(path)?, text.raw());
-        let tree = parse(language, text)?;
+        let tree = parse(&(language.grammar)(), text)?;
         let query = language.query()?;
         let mut outline = Self { is_complete: !tree.root_node().has_error(), ..Self::default() };
         let mut found = Captures::default();
@@ -155,11 +155,7 @@ impl Captures<'_> {
     }
 }
 
-fn parse(language: &Language, text: &Text) -> Option<Tree> {
-    parse_with(&(language.grammar)(), text)
-}
-
-pub(super) fn parse_with(grammar: &tree_sitter::Language, text: &Text) -> Option<Tree> {
+pub(super) fn parse(grammar: &tree_sitter::Language, text: &Text) -> Option<Tree> {
     let source = text.raw().as_bytes();
     if !text.is_whole() || source.len() > MAX_BYTES {
         return None;

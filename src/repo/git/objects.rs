@@ -28,15 +28,14 @@ impl Git {
         names.into_iter().map(|name| self.object("blob", &name))
     }
 
-    /// The headers of a commit as it is stored, each with its value.
-    pub(super) fn commit_headers(&self, commit: &Oid) -> Result<Vec<(String, String)>, Error> {
+    /// The value of one header of a commit, as it is stored.
+    pub(super) fn commit_header(&self, commit: &Oid, name: &str) -> Result<Option<String>, Error> {
         let bytes = self.object("commit", commit.as_str())?.into_bytes();
         let bytes =
             bytes.ok_or_else(|| Error::failed("cat-file", format!("cannot read {commit}")))?;
         let text = String::from_utf8_lossy(&bytes);
-        let headers = text.lines().take_while(|line| !line.is_empty());
-        let headers = headers.filter_map(|line| line.split_once(' '));
-        Ok(headers.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+        let mut headers = text.lines().take_while(|line| !line.is_empty());
+        Ok(headers.find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')).map(str::to_owned))
     }
 
     fn object(&self, kind: &str, name: &str) -> Result<Blob, Error> {

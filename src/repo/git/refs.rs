@@ -106,15 +106,13 @@ impl Git {
 
     /// The first parent that `commit` records, even where a shallow clone hides it.
     pub fn recorded_parent(&self, commit: &Oid) -> Result<Option<Oid>, Error> {
-        let headers = self.commit_headers(commit)?;
-        Ok(headers.iter().find(|(name, _)| name == "parent").and_then(|(_, id)| Oid::parse(id)))
+        Ok(self.commit_header(commit, "parent")?.and_then(|id| Oid::parse(&id)))
     }
 
     /// In seconds since 1970.
     pub fn time_of(&self, commit: &Oid) -> Result<Option<i64>, Error> {
-        let headers = self.commit_headers(commit)?;
-        let committer = headers.iter().find(|(name, _)| name == "committer");
-        Ok(committer.and_then(|(_, value)| value.rsplit(' ').nth(1)?.parse().ok()))
+        let committer = self.commit_header(commit, "committer")?;
+        Ok(committer.and_then(|value| value.rsplit(' ').nth(1)?.parse().ok()))
     }
 
     /// The commits that `git rev-list SELECTION` lists, newest first.
