@@ -1,6 +1,6 @@
 //! What we may read from a forge, and write to it.
 //!
-//! Reading, commenting and reviewing are separate traits, so a command can do only what it is given.
+//! Reading, commenting and reviewing are separate traits, so a command gets only those it needs.
 //! Nothing here can merge. A handle is for one repository, and wire types stay inside.
 //! [`Login`] opens a handle on either forge, and [`Commits`] reads a pull request with its code.
 

@@ -22,7 +22,7 @@ const MAX_PAGES: usize = 100;
 pub struct RestClient {
     pub repository: Repository,
     pub transport: Transport,
-    /// Who the forge first said that we are, so that we still know our posts if it later does not say.
+    /// Who the forge first said that we are, kept in case a later reply does not say.
     identity: OnceLock<Option<Account>>,
     assumed: Option<Account>,
 }
@@ -189,19 +189,13 @@ pub trait RestForge: Reader {
 
 impl<T: RestForge> Commenter for T {
     fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error> {
-        self.rest().write_for_url(
-            Method::POST,
-            &format!("/issues/{pull}/comments"),
-            json!({ "body": body }),
-        )
+        let path = format!("/issues/{pull}/comments");
+        self.rest().write_for_url(Method::POST, &path, json!({ "body": body }))
     }
 
     fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error> {
-        self.rest().write_for_url(
-            Method::PATCH,
-            &format!("/issues/comments/{comment}"),
-            json!({ "body": body }),
-        )
+        let path = format!("/issues/comments/{comment}");
+        self.rest().write_for_url(Method::PATCH, &path, json!({ "body": body }))
     }
 
     fn delete_comment(&self, comment: u64) -> Result<(), Error> {

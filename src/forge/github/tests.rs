@@ -146,7 +146,7 @@ fn a_redirect_to_another_server_is_not_followed() {
         error,
         Error::Unreachable {
             kind: ForgeKind::GitHub,
-            words: "it redirects to another server".into()
+            message: "it redirects to another server".into()
         }
     );
 }

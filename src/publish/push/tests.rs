@@ -1,7 +1,7 @@
 use testkit::Repo;
 
 use super::*;
-use crate::repo::git::{Branch, Git, Route, Tips};
+use crate::repo::git::{Branch, Git, RemoteRoute, Tips};
 
 /// A clone whose `main` is in the bare `upstream`, and whose `topic` is in `fork`, its `origin`.
 struct Stage {
@@ -25,7 +25,7 @@ impl Stage {
 
     fn remote(&self, git: Git, own_address: &str) -> Remote {
         let token_url = "http://127.0.0.1:1/unused".to_owned();
-        let own = Route { remote: "origin".into(), address: own_address.into(), token_url };
+        let own = RemoteRoute { remote: "origin".into(), address: own_address.into(), token_url };
         let branch = |name: &str, folder, own| {
             let url = format!("file://{}", self.repo.scratch(folder).display());
             Branch { name: name.into(), own, url, token: String::new() }

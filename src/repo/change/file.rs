@@ -199,7 +199,7 @@ impl FileChange {
         Self { is_utf8, is_binary_code, ..Self::new(path, status, content) }
     }
 
-    /// A file that was moved or copied from an ignored path counts as new, so its old text stays unread.
+    /// A file that comes from an ignored path counts as new, so its old text stays unread.
     pub(super) fn drop_old_side_if(&mut self, is_ignored: impl Fn(&str) -> bool) {
         if let Content::Lines(diff) = &mut self.content
             && self.status.source().is_some_and(is_ignored)

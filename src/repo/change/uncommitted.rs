@@ -26,7 +26,7 @@ pub(super) struct Uncommitted {
     pub staged: Vec<PastVersion>,
 }
 
-/// Reaches back before HEAD, to take in a branch's commits too.
+/// Where a branch starts, for a change that holds its commits as well as the work tree.
 #[derive(Clone, Copy)]
 pub(super) struct BranchStart<'a> {
     /// `None` before a root commit.
