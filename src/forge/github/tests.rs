@@ -1,7 +1,7 @@
 //! The client against the stand-in, for what a report does not show.
 
-mod driving;
-mod lenient;
+mod checks;
+mod partial_replies;
 
 use testkit::github::{self as stand_in, Event, Fault, GHOST, Inline, On, Write};
 use testkit::http::{Response, Server};
@@ -146,7 +146,7 @@ fn a_redirect_to_another_server_is_not_followed() {
         error,
         Error::Unreachable {
             kind: ForgeKind::GitHub,
-            words: "it redirects to another server".into()
+            message: "it redirects to another server".into()
         }
     );
 }

@@ -1,12 +1,11 @@
 //! One changed file.
 
-use std::borrow::Cow;
-use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
 
-use super::allowance::{self, SizeLimit};
-use super::{CodeView, Diff, Role, Text};
+use super::limits::{MAX_BYTES, MAX_FILE_LINES, MAX_LINES};
+use super::{Diff, Role, Text};
 use crate::repo::git::{Blob, MAX_FILE_BYTES};
+use crate::repo::path::file_name;
 use crate::support::redact::Origin;
 
 #[derive(Clone, Debug)]
@@ -44,29 +43,71 @@ pub enum Content {
 }
 
 /// Why a file has no lines to review.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unread {
+    #[error("renamed without changes")]
     Renamed,
+    #[error("copied without changes")]
     Copied,
+    #[error("only its mode changed")]
     ModeOnly,
+    #[error("only its line endings or encoding changed")]
     LineEndingsOnly,
     /// Its sides differ at most in bytes that cannot be decoded.
+    #[error("it is not UTF-8, and nothing that can be decoded changed")]
     NotUtf8,
+    #[error("a later patch undoes its edits")]
     Undone,
+    #[error("empty file")]
     Empty,
+    #[error("symbolic link")]
     Symlink,
+    #[error("binary file")]
     Binary,
+    #[error("Git LFS pointer")]
     LfsPointer,
+    #[error("submodule")]
     Submodule,
+    #[error("larger than {} MiB or {MAX_FILE_LINES} lines", MAX_FILE_BYTES >> 20)]
     TooLarge,
+    #[error("ignored in .peerage.toml")]
     Ignored,
     /// It has a git filter, which may be there to keep its text out of the repository.
+    #[error("it has a git filter")]
     Filtered,
     /// The change itself gives it a filter, which would be a way to hide any code.
+    #[error(
+        "this change gives it a git filter, so it is kept back; add the attribute in a change of its own first"
+    )]
     NewlyFiltered,
+    #[error("its content is missing or unreadable; fetch it, or check its permissions")]
     Missing,
     /// The files before it took all that one change may bring.
+    #[error("the change's files pass {} MiB or {MAX_LINES} lines in all; review it in parts", MAX_BYTES >> 20)]
     PastLimit,
+}
+
+/// How much text the change has brought into memory so far.
+#[derive(Default)]
+pub(super) struct SizeLimit {
+    bytes: usize,
+    lines: usize,
+}
+
+impl SizeLimit {
+    /// Once one text has not fitted, no later one is read.
+    pub fn check(&self) -> Result<(), Unread> {
+        (self.bytes <= MAX_BYTES && self.lines <= MAX_LINES).then_some(()).ok_or(Unread::PastLimit)
+    }
+
+    pub fn take(&mut self, text: &Text) -> Result<(), Unread> {
+        if text.raw().len() as u64 > MAX_FILE_BYTES || text.line_count() > MAX_FILE_LINES {
+            return Err(Unread::TooLarge);
+        }
+        self.bytes += text.raw().len();
+        self.lines += text.line_count();
+        self.check()
+    }
 }
 
 /// One side of a changed file, as git or the disk gives it.
@@ -83,7 +124,7 @@ pub(super) enum Version {
 }
 
 impl Version {
-    pub fn of(blob: Blob, allowance: &mut SizeLimit) -> Self {
+    pub fn of(blob: Blob, size_limit: &mut SizeLimit) -> Self {
         let bytes = match blob {
             Blob::Bytes(bytes) => bytes,
             Blob::TooLarge => return Self::Unread(Unread::TooLarge),
@@ -91,15 +132,11 @@ impl Version {
         };
         let (text, mut hasher) = (Text::decode(&bytes).map(Box::new), DefaultHasher::new());
         hasher.write(&bytes);
-        let taken = text.as_ref().map_or(Ok(()), |text| allowance.take(text));
+        if let Some(Err(reason)) = text.as_ref().map(|text| size_limit.take(text)) {
+            return Self::Unread(reason);
+        }
         let is_utf8 = text.is_none() || decodes(&bytes);
-        let is_script = bytes.starts_with(b"#!");
-        taken.map_or_else(Self::Unread, |()| Self::File {
-            text,
-            bytes: hasher.finish(),
-            is_utf8,
-            is_script,
-        })
+        Self::File { text, bytes: hasher.finish(), is_utf8, is_script: bytes.starts_with(b"#!") }
     }
 
     fn into_parts(self) -> Result<(Option<Text>, u64), Unread> {
@@ -126,10 +163,7 @@ impl Unread {
 impl FileChange {
     pub(super) fn new(path: String, status: Status, mut content: Content) -> Self {
         if let Content::Lines(diff) = &mut content {
-            let from = match &status {
-                Status::Renamed { from } | Status::Copied { from } => from,
-                _ => &path,
-            };
+            let from = status.source().unwrap_or(&path);
             // Both sides show the lines that they share, so a secrets file is one under either name.
             diff.old.place(Origin::of(from).or(&path));
             diff.new.place(Origin::of(&path).or(from));
@@ -165,10 +199,10 @@ impl FileChange {
         Self { is_utf8, is_binary_code, ..Self::new(path, status, content) }
     }
 
-    /// What it held in an ignored place stays unread, so all of it is new.
-    pub(super) fn forget_past_in(&mut self, is_ignored: impl Fn(&str) -> bool) {
+    /// A file that comes from an ignored path counts as new, so its old text stays unread.
+    pub(super) fn drop_old_side_if(&mut self, is_ignored: impl Fn(&str) -> bool) {
         if let Content::Lines(diff) = &mut self.content
-            && matches!(&self.status, Status::Renamed { from } | Status::Copied { from } if is_ignored(from))
+            && self.status.source().is_some_and(is_ignored)
         {
             **diff = Diff::between(Text::default(), std::mem::take(&mut diff.new));
         }
@@ -183,30 +217,6 @@ impl FileChange {
 
     pub fn is_kept_back(&self) -> bool {
         matches!(self.content, Content::Unread(reason) if reason.is_kept_back())
-    }
-
-    /// Whether it is code that should have been read and cannot be, which leaves a review incomplete.
-    pub fn is_unreadable_code(&self) -> bool {
-        let is_code = matches!(self.role, Role::Source | Role::Ci)
-            || self.is_binary_code && self.role != Role::Generated;
-        is_code
-            && !self.is_untracked
-            && self.status != Status::Deleted
-            && match &self.content {
-                Content::Unread(reason) => matches!(reason, Unread::Binary | Unread::TooLarge),
-                Content::Lines(diff) => {
-                    CodeView::of(&self.path, &diff.new).is_some_and(|it| it.is_unreadable)
-                }
-            }
-    }
-
-    /// Its edits without the data that it holds, where it mixes the two.
-    pub fn code_diff(&self) -> Option<Cow<'_, Diff>> {
-        let diff = self.diff()?;
-        Some(match CodeView::of_both(self) {
-            Some([old, new]) => Cow::Owned(Diff::between(old.text, new.text)),
-            None => Cow::Borrowed(diff),
-        })
     }
 
     pub fn is_new_and_empty(&self) -> bool {
@@ -234,6 +244,14 @@ impl FileChange {
 }
 
 impl Status {
+    /// The path that it was renamed or copied from.
+    pub(super) fn source(&self) -> Option<&str> {
+        match self {
+            Self::Renamed { from } | Self::Copied { from } => Some(from),
+            _ => None,
+        }
+    }
+
     pub(super) fn renamed_from(&self) -> Option<&str> {
         match self {
             Self::Renamed { from } => Some(from),
@@ -294,78 +312,4 @@ pub(super) fn reviewable(diff: Diff) -> Result<Diff, Unread> {
     } else {
         Ok(diff)
     }
-}
-
-impl fmt::Display for Unread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Renamed => "renamed without changes",
-            Self::Copied => "copied without changes",
-            Self::ModeOnly => "only its mode changed",
-            Self::LineEndingsOnly => "only its line endings or encoding changed",
-            Self::NotUtf8 => "it is not UTF-8, and nothing that can be decoded changed",
-            Self::Undone => "a later patch undoes its edits",
-            Self::Empty => "empty file",
-            Self::Symlink => "symbolic link",
-            Self::Binary => "binary file",
-            Self::LfsPointer => "Git LFS pointer",
-            Self::Submodule => "submodule",
-            Self::TooLarge => {
-                let (size, lines) = (MAX_FILE_BYTES >> 20, allowance::MAX_FILE_LINES);
-                return write!(f, "larger than {size} MiB or {lines} lines");
-            }
-            Self::PastLimit => {
-                let (size, lines) = (allowance::MAX_BYTES >> 20, allowance::MAX_LINES);
-                return write!(
-                    f,
-                    "the change's files pass {size} MiB or {lines} lines in all; review it in parts"
-                );
-            }
-            Self::Ignored => "ignored in .peerage.toml",
-            Self::Filtered => "it has a git filter",
-            Self::NewlyFiltered => {
-                "this change gives it a git filter, so it is kept back; add the attribute in a change of its own first"
-            }
-            Self::Missing => {
-                "its content is missing or unreadable; fetch it, or check its permissions"
-            }
-        })
-    }
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
-}
-
-/// The file's name in lower case, without what a backup or a rotation adds, such as `.old` or `.1`.
-pub(super) fn original_name(path: &str) -> String {
-    let is_added = |suffix: &str| {
-        ["old", "orig", "bak", "backup", "copy", "save", "tmp"].contains(&suffix)
-            || suffix.chars().all(|c| c.is_ascii_digit() || c == '-')
-    };
-    let mut name = file_name(path).trim_end_matches('~').to_lowercase();
-    while let Some((rest, _)) =
-        name.rsplit_once('.').filter(|(rest, it)| !rest.is_empty() && is_added(it))
-    {
-        name.truncate(rest.len());
-    }
-    name
-}
-
-/// All before the last slash, which is nothing for a file at the root.
-pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// The path that `name` stands for in `folder`. `None` if it leaves the repository.
-pub fn joined(folder: &str, name: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(name.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
 }

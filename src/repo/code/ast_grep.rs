@@ -15,7 +15,7 @@ use serde_json::Value;
 use tree_sitter::Tree;
 
 use super::language::Language;
-use super::outline::parse_with;
+use super::outline::parse;
 use crate::repo::change::Text;
 
 /// Some matchers recurse, so a deeper tree could overflow the stack.
@@ -50,7 +50,7 @@ impl Grammar {
         rules: Vec<&SyntaxRule>,
         take: impl FnOnce(&[(&SyntaxRule, &SyntaxMatch)]),
     ) {
-        let Some(tree) = parse_with(&self.get_ts_language(), text).filter(is_shallow) else {
+        let Some(tree) = parse(&self.get_ts_language(), text).filter(is_shallow) else {
             return;
         };
         let document = AstGrep::doc(StrDoc { src: text.raw().to_owned(), lang: self, tree });
@@ -63,16 +63,16 @@ impl Grammar {
 
 /// The documents of a YAML file.
 pub fn documents(yaml: &str) -> Result<Vec<Value>, String> {
-    ast_grep_config::from_multiple(yaml).map_err(|error| causes(&error))
+    ast_grep_config::from_multiple(yaml).map_err(|error| error_chain(&error))
 }
 
 pub fn compile(document: Value, utilities: &GlobalRules) -> Result<SyntaxRule, String> {
-    let rule = serde_json::from_value(document).map_err(|error| causes(&error))?;
-    RuleConfig::try_from(rule, utilities).map_err(|error| causes(&error))
+    let rule = serde_json::from_value(document).map_err(|error| error_chain(&error))?;
+    RuleConfig::try_from(rule, utilities).map_err(|error| error_chain(&error))
 }
 
 /// An error and what led to it, on one line.
-pub(super) fn causes(error: &(dyn Error + 'static)) -> String {
+pub(super) fn error_chain(error: &(dyn Error + 'static)) -> String {
     let said = successors(Some(error), |error| (*error).source()).map(ToString::to_string);
     said.map(|it| it.lines().next().unwrap_or_default().trim_end_matches('.').to_owned()).join(": ")
 }
