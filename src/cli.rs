@@ -14,7 +14,6 @@ mod forge;
 mod generate;
 mod hook;
 mod init;
-mod jobs;
 mod memory;
 mod output;
 mod panel;
@@ -27,6 +26,7 @@ mod respond;
 mod review;
 mod reviewer;
 mod rules;
+#[cfg_attr(not(feature = "full"), path = "cli/no_serve.rs")]
 mod serve;
 mod target;
 
@@ -67,7 +67,7 @@ fn run(Args { command, global }: Args) -> Result<Exit, Error> {
         Subcommand::Replay(flags) => replay::run(&flags, &global, &environment),
         Subcommand::Eval(flags) => eval::run(&flags, &global, &environment),
         Subcommand::Serve(flags) => serve::run(&flags, &global, &environment),
-        Subcommand::Jobs(flags) => jobs::run(&flags, global.format, &environment),
+        Subcommand::Jobs(flags) => serve::jobs::run(&flags, &global, &environment),
         Subcommand::Memory(flags) => memory::run(&flags, global.format, &environment),
         Subcommand::Panel(args) => panel::run(&args, &global, &environment),
         Subcommand::Cache(flags) => cache::run(&flags, global.format, &environment),

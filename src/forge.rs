@@ -5,6 +5,7 @@
 //! [`Login`] opens a handle on either forge, and [`Commits`] reads a pull request with its code.
 
 mod access;
+#[cfg(feature = "full")]
 mod app;
 mod commits;
 mod gitea;
@@ -21,6 +22,7 @@ mod tests;
 mod transport;
 
 pub use access::Access;
+#[cfg(feature = "full")]
 pub use app::App;
 pub use commits::{Commits, Place, ReadError, UserRemote};
 pub use login::Login;

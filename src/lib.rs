@@ -1,5 +1,7 @@
 //! The inside of the `peerage` binary. It promises nothing: see ARCHITECTURE.md for the map.
 #![doc(hidden)]
+// Some shared code has callers only with `full`. That build finds what is really dead.
+#![cfg_attr(not(feature = "full"), allow(dead_code))]
 
 pub mod checks;
 pub mod cli;
@@ -12,6 +14,7 @@ pub mod model;
 pub mod publish;
 pub mod repo;
 pub mod report;
+#[cfg(feature = "full")]
 pub mod serve;
 pub mod support;
 

@@ -1,5 +1,7 @@
 //! What everything else stands on: settings, stored state, masking, processes, the network and the platform.
 
+pub mod feature;
+#[cfg(feature = "full")]
 pub mod jwt;
 pub mod net;
 pub mod pattern;

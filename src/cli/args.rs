@@ -51,7 +51,7 @@ pub enum Subcommand {
     #[command(after_help = super::serve::VARIABLES)]
     Serve(super::serve::Flags),
     /// List or retry the jobs of `serve`
-    Jobs(super::jobs::Flags),
+    Jobs(super::serve::jobs::Flags),
     /// List, add or forget the rules that reviews follow
     Memory(super::memory::Flags),
     /// Show or clear the stored answers and the cached clones

@@ -90,6 +90,7 @@ impl<'a> Forges<'a> {
 
     /// For a forge that the user pointed at.
     pub fn login(&self, site: &Site) -> Result<Login, Error> {
+        net::check_scheme(&site.api).map_err(Error::bad_input)?;
         self.login_if_any(site)?.ok_or_else(|| {
             let host = site.host();
             let set = match (self.token_variables(site).first(), site.kind) {

@@ -1,5 +1,7 @@
 //! Runs `serve`: turns the flags and the environment into the service's configuration.
 
+pub mod jobs;
+
 use std::net::TcpListener;
 use std::num::NonZeroUsize;
 use std::str::FromStr;

@@ -71,6 +71,8 @@ pub enum Refusal {
     TooManyRedirects,
     #[error("its host could not be reached; the machine may be offline")]
     Unreachable,
+    #[error("{}", crate::support::feature::NotBuilt("HTTPS".into()))]
+    NoHttps,
     #[error("its host gave no whole answer")]
     Broken,
     #[error("its host answered with status {0}")]

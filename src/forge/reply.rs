@@ -116,6 +116,7 @@ impl RequestFailure {
         let was_never_sent = match error {
             Timeout(Resolve | Connect) | HostNotFound | ConnectionFailed => true,
             ConnectProxyFailed(_) | Tls(_) => true,
+            ureq::Error::Other(error) => error.is::<crate::support::feature::NotBuilt>(),
             Io(error) => {
                 matches!(error.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable)
  // An unknown host has no kind of its own.

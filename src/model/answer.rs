@@ -1,11 +1,19 @@
 //! Finds the answer in what a model said.
 
+use std::io;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::excerpt;
+use crate::support::net::{self, excerpt};
 use crate::support::redact::{Redacted, Verbatim};
+
+/// The most that is read of a reply, a command's output or an answer file.
+pub const MAX_REPLY_BYTES: u64 = 4 << 20;
+
+/// An answer's text, or why the model gave none that is worth reading.
+pub type AnswerText = Result<String, AnswerError>;
 
 /// Why an answer cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,7 +22,7 @@ pub enum AnswerError {
     Empty,
     #[error("it was cut off")]
     CutOff,
-    #[error("it was over {} MB", super::MAX_REPLY_BYTES >> 20)]
+    #[error("it was over {} MB", MAX_REPLY_BYTES >> 20)]
     Oversized,
     #[error("the provider stopped it with `{0}`")]
     Stopped(String),
@@ -38,6 +46,11 @@ impl AnswerError {
     pub fn shows_schema_was_ignored(&self) -> bool {
         matches!(self, Self::NoJson | Self::Syntax(_) | Self::Shape(_))
     }
+}
+
+/// Reads to the end, or gives `None` past [`MAX_REPLY_BYTES`].
+pub fn read_capped(source: impl io::Read) -> io::Result<Option<String>> {
+    net::read_capped(source, MAX_REPLY_BYTES)
 }
 
 /// The answer with its secrets masked, both typed and as it is stored.

@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
-use super::{Unanswered, lock};
+use super::Unanswered;
+use crate::support::pool::lock;
 
 /// One failed call may be its prompt's fault. This many in a row are the model's.
 const STRIKES: u32 = 2;

@@ -3,8 +3,12 @@
 use serde_json::Value;
 
 use super::answer::AnswerError;
-use super::estimate_tokens;
 use crate::report::Usage;
+
+/// A rough count that needs no tokenizer.
+pub fn estimate_tokens(text: &str) -> usize {
+    text.len().div_ceil(4)
+}
 
 /// One try at a prompt.
 #[derive(Clone, Copy)]

@@ -3,11 +3,12 @@
 use std::io;
 use std::time::Duration;
 
-use super::answer::AnswerError;
+use super::Unanswered;
+use super::answer::{AnswerError, AnswerText, MAX_REPLY_BYTES};
 use super::breaker::CircuitBreaker;
+use super::call::ModelCall;
 use super::meter::{LONG_ANSWER_TOKENS, UsageMeter};
-use super::{AnswerText, MAX_REPLY_BYTES, ModelCall, Unanswered, excerpt};
-use crate::support::net::Env;
+use crate::support::net::{Env, excerpt};
 use crate::support::shell::{self, End, Ran, Shell};
 
 pub struct Program {

@@ -8,9 +8,11 @@ use std::sync::Mutex;
 
 use serde_json::json;
 
-use super::answer::AnswerError;
+use super::Unanswered;
+use super::answer::{AnswerError, read_capped};
+use super::call::ModelCall;
 use super::meter::UsageMeter;
-use super::{ModelCall, Unanswered, lock, read_capped};
+use crate::support::pool::lock;
 use crate::support::redact::Redacted;
 use crate::support::state::write_atomically;
 

@@ -1,9 +1,14 @@
 //! The HTTP route: sends requests, and decides which failures are worth another.
 
+mod address;
 mod advice;
 mod concessions;
+mod credential;
+mod error;
 mod frames;
+pub mod provider;
 mod silence;
+mod wire;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -11,22 +16,22 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
+pub use address::Address;
 use concessions::Concessions;
+use error::{Kind, RequestError};
 use frames::Frames;
 pub use silence::LastHeard;
 use ureq::Agent;
+use wire::{Api, Decoder, Feature, ModelRequest, Reply, Stop, Tokens};
 
-use super::answer::AnswerError;
+use super::Unanswered;
+use super::answer::{AnswerError, AnswerText, MAX_REPLY_BYTES, read_capped};
 use super::breaker::CircuitBreaker;
-use super::config::Address;
-use super::error::{Kind, RequestError};
+use super::call::{ModelCall, estimate_tokens};
 use super::meter::{Permit, UsageMeter};
-use super::wire::{self, Api, Decoder, Feature, ModelRequest, Reply, Stop, Tokens};
-use super::{
-    AnswerText, MAX_REPLY_BYTES, ModelCall, Unanswered, estimate_tokens, lock, read_capped,
-};
 use crate::report::Usage;
 use crate::support::net;
+use crate::support::pool::lock;
 use crate::support::settings::Reasoning;
 use crate::support::state::digest;
 

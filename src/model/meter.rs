@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use super::{Unanswered, estimate_tokens, lock};
+use super::{Unanswered, estimate_tokens};
 use crate::report::Usage;
+use crate::support::pool::lock;
 use crate::support::redact::Redacted;
 
 /// The most tokens that a run spends, unless `--budget` says otherwise.

@@ -5,15 +5,22 @@ mod local;
 mod providers;
 mod servers;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use testkit::http::Response;
 use testkit::{Reply, ScriptedModel};
 
+use super::config::Route;
 use super::*;
-use crate::support::state::FileStore;
+use crate::repo::prompt::Prompt;
+use crate::report::Usage;
+use crate::support::net;
+use crate::support::state::{FileStore, Store};
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
 struct Notes {

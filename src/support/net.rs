@@ -6,11 +6,11 @@ use std::time::{Duration, SystemTime};
 
 use ureq::config::ConfigBuilder;
 use ureq::http::HeaderMap;
-use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 use ureq::{Agent, Proxy};
 use url::{Host, Url};
 
+use crate::support::feature::NotBuilt;
 use crate::support::redact::Redacted;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -30,14 +30,37 @@ pub fn agent(proxy: Option<Proxy>, timeout: Duration) -> Agent {
 
 /// It follows no redirect, which could carry code or a token to a server that nobody named.
 pub fn agent_config(proxy: Option<Proxy>) -> ConfigBuilder<AgentScope> {
-    Agent::config_builder()
+    with_tls(Agent::config_builder())
         .http_status_as_error(false)
         .max_redirects(0)
         .proxy(proxy)
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
         .timeout_resolve(Some(CONNECT_TIMEOUT))
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .user_agent(concat!("peerage/", env!("CARGO_PKG_VERSION")))
+}
+
+#[cfg(feature = "full")]
+fn with_tls(config: ConfigBuilder<AgentScope>) -> ConfigBuilder<AgentScope> {
+    use ureq::tls::{RootCerts, TlsConfig};
+
+    config.tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+}
+
+/// Refuses HTTPS before anything is sent, and says why.
+#[cfg(not(feature = "full"))]
+fn with_tls(config: ConfigBuilder<AgentScope>) -> ConfigBuilder<AgentScope> {
+    use ureq::middleware::MiddlewareNext;
+
+    config.middleware(|request: ureq::http::Request<ureq::SendBody>, next: MiddlewareNext| {
+        check_scheme(&request.uri().to_string()).map_err(|it| ureq::Error::Other(it.into()))?;
+        next.handle(request)
+    })
+}
+
+/// Fails for an address that this build cannot speak to.
+pub fn check_scheme(url: &str) -> Result<(), NotBuilt> {
+    let is_missing = !cfg!(feature = "full") && url.starts_with("https:");
+    if is_missing { Err(NotBuilt("HTTPS".into())) } else { Ok(()) }
 }
 
 /// The first of `names` that is set to something, and its value.

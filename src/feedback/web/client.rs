@@ -14,6 +14,7 @@ use url::{Origin, Url};
 use super::Refusal;
 use super::document::Document;
 use super::guard::{Allowed, Trust, is_global};
+use crate::support::feature::NotBuilt;
 use crate::support::net::{self, BadProxy, Env};
 use crate::support::pool::lock;
 
@@ -136,6 +137,7 @@ impl Resolver for Guarded {
 fn refusal(error: Error) -> Refusal {
     use std::io::ErrorKind::{ConnectionReset, InvalidData, UnexpectedEof};
     match error {
+        Error::Other(error) if error.is::<NotBuilt>() => Refusal::NoHttps,
         Error::Other(error) => error.downcast().map_or(Refusal::Broken, |refusal| *refusal),
         Error::Io(e) if matches!(e.kind(), ConnectionReset | InvalidData | UnexpectedEof) => {
             Refusal::Broken

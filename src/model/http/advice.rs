@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::model::config::Address;
-use crate::model::error::{Kind, RequestError};
-use crate::model::excerpt;
+use super::address::Address;
+use super::error::{Kind, RequestError};
+use crate::support::net::excerpt;
 
 /// Errors that have one cure whatever their status, by their words.
 const CURES: &[(&str, &str)] = &[

@@ -3,8 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::error::{Kind, RequestError};
-use crate::model::wire::{Feature, ModelRequest};
+use super::error::{Kind, RequestError};
+use super::wire::{Feature, ModelRequest};
 
 /// How errors name each feature. An error about `output_config.effort` is not one about the schema,
 /// so the order matters.

@@ -8,9 +8,8 @@ use rig_core::http_client::framing::SseFramer;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::model::MAX_REPLY_BYTES;
-use crate::model::answer::AnswerError;
-use crate::model::error::{Kind, RequestError};
+use super::error::{Kind, RequestError};
+use crate::model::answer::{AnswerError, MAX_REPLY_BYTES, read_capped};
 
 /// A stream wraps each token in some hundred bytes.
 const MAX_STREAM_BYTES: u64 = 32 * MAX_REPLY_BYTES;
@@ -83,7 +82,7 @@ impl<R: Read> Frames<R> {
                     Framing::ServerSentEvents(SseFramer::new())
                 }
                 Some(_) => {
-                    let page = crate::model::read_capped(body)?.unwrap_or_default();
+                    let page = read_capped(body)?.unwrap_or_default();
                     return Err(RequestError::from_reply(200, &page, None));
                 }
             }),

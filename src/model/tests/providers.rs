@@ -3,7 +3,7 @@
 use testkit::{Api, Call};
 
 use super::*;
-use crate::model::provider::PROVIDERS;
+use crate::model::http::provider::PROVIDERS;
 use crate::support::settings::Reasoning;
 
 /// A model on each route, with the variable for its key, and what it adds to the stand-in's address.

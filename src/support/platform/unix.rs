@@ -9,8 +9,6 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use tokio::signal::unix::{SignalKind, signal};
-
 /// Only the user may enter the folders that it makes.
 pub fn private(folders: &mut DirBuilder) -> &mut DirBuilder {
     folders.mode(0o700)
@@ -46,7 +44,10 @@ pub fn shell(line: &str) -> Command {
 }
 
 /// Ends when the system asks us to stop.
+#[cfg(feature = "full")]
 pub fn termination() -> io::Result<impl Future> {
+    use tokio::signal::unix::{SignalKind, signal};
+
     let mut signal = signal(SignalKind::terminate())?;
     Ok(async move { signal.recv().await })
 }

@@ -41,6 +41,7 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
+#[cfg(feature = "full")]
 pub fn termination() -> io::Result<impl Future> {
     let mut signal = tokio::signal::windows::ctrl_shutdown()?;
     Ok(async move { signal.recv().await })

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::args::Format;
-use super::serve::Database;
-use super::{Environment, Error, Exit, output};
+use super::Database;
+use crate::cli::args::{Format, Global};
+use crate::cli::{Environment, Error, Exit, output};
 use crate::report::render;
 use crate::serve::{Entry, Location, Queue};
 
@@ -28,7 +28,7 @@ enum Action {
     },
 }
 
-pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<Exit, Error> {
+pub fn run(flags: &Flags, global: &Global, environment: &Environment) -> Result<Exit, Error> {
     let location = flags.database.location(environment)?;
     if let Location::Sqlite(path) = &location
         && !path.exists()
@@ -57,7 +57,7 @@ pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<E
             }
         },
     };
-    match format {
+    match global.format {
         Format::Json => output::result(&render::printable_json(&json))?,
         _ => output::result(&render::printable(&text))?,
     }

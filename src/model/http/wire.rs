@@ -3,6 +3,8 @@
 //! rig writes each request and reads each reply. It is never given an address, a key or a socket:
 //! its transport is a pair of channels, whose other ends are ours.
 
+mod api;
+mod body;
 mod cache;
 mod converse;
 mod reply;
@@ -10,6 +12,7 @@ mod request;
 
 use std::sync::{Arc, Mutex};
 
+pub use api::Api;
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, unbounded};
 pub use reply::{Decoder, Reply, Stop, Tokens};
@@ -24,38 +27,7 @@ use rig_core::wire::{Body, Encoded, Wire, WireFrame};
 use serde_json::Value;
 
 use super::error::{Kind, RequestError};
-use super::lock;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Api {
-    /// Anthropic's.
-    Messages,
-    /// The same, as Vertex serves it.
-    VertexMessages,
-    ChatCompletions,
-    /// Chat Completions, with fields of its own for reasoning and caching.
-    OpenRouter,
-    Responses,
-    Gemini,
-    Ollama,
-    /// Bedrock's. rig leaves it to the AWS SDK, so we translate from and to Messages.
-    Converse,
-}
-
-impl Api {
-    /// Where a streamed request goes, given the model's address.
-    pub fn streaming_url(self, url: &url::Url) -> url::Url {
-        let mut url = url.clone();
-        if let (Self::ChatCompletions, Some(base)) = (self, url.path().strip_suffix("/responses")) {
-            url.set_path(&format!("{base}/chat/completions"));
-        }
-        if self == Self::Gemini {
-            url.set_path(&url.path().replace(":generateContent", ":streamGenerateContent"));
-            url.query_pairs_mut().append_pair("alt", "sse");
-        }
-        url
-    }
-}
+use crate::support::pool::lock;
 
 /// The request's body, and what reads the reply to it.
 pub fn encode(request: &ModelRequest) -> Result<(Value, Decoder), RequestError> {
@@ -91,7 +63,7 @@ pub fn encode(request: &ModelRequest) -> Result<(Value, Decoder), RequestError> 
         Api::Ollama => channels.open(ollama::Chat::new(Default::default(), model), request),
     }?;
     let body = lock(&channels.body).take();
-    Ok((request.finished(body), Decoder::new(request.api, sender, reply)))
+    Ok((body::adjust(request, body), Decoder::new(request.api, sender, reply)))
 }
 
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use rig_core::wire::WireFrame;
 use serde_json::Value;
 
 use super::{Api, converse};
-use crate::model::error::{Kind, RequestError};
+use crate::model::http::error::{Kind, RequestError};
 use crate::support::settings::Price;
 
 const WINDOW_EXCEEDED: &str = "model_context_window_exceeded";

@@ -1,13 +1,13 @@
-//! One request in rig's terms, and what has to be added to the body that rig makes of it.
+//! One request, and the same in rig's terms.
 
 use std::collections::BTreeSet;
 
 use rig_core::catalog::{Catalog, ModelSpec};
 use rig_core::completion::{self, CompletionRequest, Effort, GenerationOptions, OnUnsupported};
 use rig_core::message::{Message, UserContent};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Api, cache, converse};
+use super::{Api, cache};
 use crate::support::settings::Reasoning;
 
 /// Room for much thought and a long answer. Bedrock takes the whole limit out of a minute's quota
@@ -48,7 +48,7 @@ impl ModelRequest<'_> {
     pub fn uses(&self, feature: Feature) -> bool {
         !self.refused.contains(&feature)
             && match feature {
-                Feature::CacheMarks => cache::Style::of(self).is_some(),
+                Feature::CacheMarks => cache::Style::of(self.api, self.model).is_some(),
                 Feature::Reasoning | Feature::Schema => true,
                 Feature::UsageInStream => self.api == Api::ChatCompletions,
                 // The others ask for a stream in the address, or always give one.
@@ -149,51 +149,4 @@ impl ModelRequest<'_> {
             _ => effort.into(),
         }
     }
-
-    pub(super) fn finished(&self, mut body: Value) -> Value {
-        cache::mark(self, &mut body);
-        // This is for requests that send earlier thinking back, and needs a beta header.
-        remove(&mut body, "/thinking", "block_binding");
-        match self.api {
-            Api::Messages => {}
-            Api::VertexMessages => {
-                remove(&mut body, "", "model");
-                body["anthropic_version"] = "vertex-2023-10-16".into();
-            }
-            Api::Converse => return converse::request(self, &body),
-            Api::ChatCompletions | Api::OpenRouter => {
-                // A gateway may have given a reasoning model any name, and those refuse the older field.
-                if let Some(limit) = remove(&mut body, "", "max_tokens") {
-                    body["max_completion_tokens"] = limit;
-                }
-            }
-            Api::Responses => {
-                remove(&mut body, "", "include");
-                // OpenAI would otherwise keep the code for a month.
-                body["store"] = false.into();
-            }
-            Api::Gemini => {
-                body.as_object_mut().into_iter().for_each(|it| it.retain(|_, v| !v.is_null()));
-                // Without summaries of its thoughts, a model that thinks is silent.
-                if let Some(thinking) = body.pointer_mut("/generationConfig/thinkingConfig") {
-                    thinking["includeThoughts"] = true.into();
-                }
-            }
-            Api::Ollama => {
-                (body["truncate"], body["shift"]) = (json!(false), json!(false));
-                body["options"]["num_ctx"] = self.context_tokens.into();
-            }
-        }
-        if self.refused.contains(&Feature::Streaming) {
-            body["stream"] = false.into();
-        }
-        if !self.refused.is_disjoint(&[Feature::UsageInStream, Feature::Streaming].into()) {
-            remove(&mut body, "", "stream_options");
-        }
-        body
-    }
-}
-
-fn remove(body: &mut Value, object: &str, field: &str) -> Option<Value> {
-    body.pointer_mut(object)?.as_object_mut()?.shift_remove(field)
 }

@@ -2,18 +2,20 @@
 
 mod aws;
 mod google;
+mod tool;
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::provider::Provider;
-use super::{excerpt, lock};
+pub use aws::AWS_REGION;
+use tool::output_of;
+
 use crate::support::net::{self, Env, variable};
-use crate::support::shell::{self, End, Ran, Shell};
+use crate::support::pool::lock;
+use crate::support::shell;
 
 /// The clouds' tools hand out no token that has less than five minutes left.
 const REUSE_FOR: Duration = Duration::from_secs(4 * 60);
-const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(60);
 const AZURE_COMMAND: &str = "az account get-access-token --scope https://ai.azure.com/.default --query accessToken --output tsv";
 
 pub type Headers = Vec<(String, String)>;
@@ -64,15 +66,15 @@ enum Secret {
 }
 
 impl Credential {
-    pub fn find(provider: &'static Provider, env: &Env) -> Self {
-        let key = provider.keys.iter().find_map(|key| Some((key, variable(env, &[key.name])?.1)));
-        match (key, provider.cloud) {
+    pub fn find(keys: &'static [KeyVariable], cloud: Option<Cloud>, env: &Env) -> Self {
+        let key = keys.iter().find_map(|key| Some((key, variable(env, &[key.name])?.1)));
+        match (key, cloud) {
             (Some((variable, key)), _) => Self::Key(variable, key.to_owned()),
             (None, Some(cloud)) => {
                 let env = shell::without_forge_tokens(env);
                 Self::SignIn(Arc::new(SignIn { cloud, env, latest: Mutex::default() }))
             }
-            (None, None) => Self::Missing(provider.keys.first().map_or("", |key| key.name)),
+            (None, None) => Self::Missing(keys.first().map_or("", |key| key.name)),
         }
     }
 
@@ -138,21 +140,5 @@ impl SignIn {
         };
         *latest = Some((Instant::now(), secret.clone()));
         Ok(secret)
-    }
-}
-
-/// Runs a cloud's own tool, which knows every way to sign in to it, far from the reviewed code.
-fn output_of(line: &str, env: &Env) -> Result<String, String> {
-    let program = line.split(' ').next().unwrap_or_default();
-    let ran = tempfile::tempdir().and_then(|folder| {
-        let (folder, timeout) = (folder.path(), SIGN_IN_TIMEOUT);
-        Shell { folder, env, timeout, max_bytes: 1 << 20, is_merged: false }.run(line, "")
-    });
-    match ran.map_err(|error| format!("`{program}` could not be run: {error}"))? {
-        Ran { end: End::Exited(status), stdout, .. } if status.success() => {
-            Ok(stdout.trim().into())
-        }
-        Ran { end: End::TimedOut, .. } => Err(format!("`{program}` did not finish in a minute")),
-        Ran { stderr, .. } => Err(format!("`{program}` gave no credentials: {}", excerpt(&stderr))),
     }
 }

@@ -3,9 +3,9 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
-use super::ConfigError;
-use super::credential::{Cloud, KeyVariable};
+use super::credential::{AWS_REGION, Cloud, KeyVariable};
 use super::wire::Api;
+use crate::model::ConfigError;
 use crate::support::net::{Env, variable};
 
 pub struct Provider {
@@ -95,7 +95,6 @@ pub static PROVIDERS: [Provider; 8] = [
     },
 ];
 
-pub const AWS_REGION: &[&str] = &["AWS_REGION", "AWS_DEFAULT_REGION"];
 const CHAT: &str = "/chat/completions";
 const RESPONSES: &str = "/responses";
 const OLLAMA_PORT: u16 = 11434;

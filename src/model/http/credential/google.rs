@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{SIGN_IN_TIMEOUT, output_of};
-use crate::model::{excerpt, read_capped};
+use super::tool::{SIGN_IN_TIMEOUT, output_of};
+use crate::model::answer::read_capped;
 use crate::support::jwt::SigningKey;
-use crate::support::net::{self, Env, variable};
+use crate::support::net::{self, Env, excerpt, variable};
 
 const FILE_VARIABLE: &str = "GOOGLE_APPLICATION_CREDENTIALS";
 

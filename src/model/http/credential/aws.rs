@@ -7,9 +7,10 @@ use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, si
 use aws_sigv4::sign::v4::SigningParams;
 use serde::Deserialize;
 
-use super::{Headers, output_of};
-use crate::model::provider::AWS_REGION;
+use super::tool::output_of;
 use crate::support::net::{Env, variable};
+
+pub const AWS_REGION: &[&str] = &["AWS_REGION", "AWS_DEFAULT_REGION"];
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -37,7 +38,8 @@ impl Keys {
         }
     }
 
-    pub fn sign(self, env: &Env, url: &str, body: &[u8]) -> Result<Headers, String> {
+    /// The headers that sign this request.
+    pub fn sign(self, env: &Env, url: &str, body: &[u8]) -> Result<Vec<(String, String)>, String> {
         let Self { access_key_id: id, secret_access_key: secret, session_token } = self;
         let identity = Credentials::new(id, secret, session_token, None, "peerage").into();
         let (_, region) = variable(env, AWS_REGION).unwrap_or_default();

@@ -1,0 +1,24 @@
+//! Runs `aws`, `az` or `gcloud`.
+
+use std::time::Duration;
+
+use crate::support::net::{Env, excerpt};
+use crate::support::shell::{End, Ran, Shell};
+
+pub const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Runs a cloud's own tool, which knows every way to sign in to it, far from the reviewed code.
+pub fn output_of(line: &str, env: &Env) -> Result<String, String> {
+    let program = line.split(' ').next().unwrap_or_default();
+    let ran = tempfile::tempdir().and_then(|folder| {
+        let (folder, timeout) = (folder.path(), SIGN_IN_TIMEOUT);
+        Shell { folder, env, timeout, max_bytes: 1 << 20, is_merged: false }.run(line, "")
+    });
+    match ran.map_err(|error| format!("`{program}` could not be run: {error}"))? {
+        Ran { end: End::Exited(status), stdout, .. } if status.success() => {
+            Ok(stdout.trim().into())
+        }
+        Ran { end: End::TimedOut, .. } => Err(format!("`{program}` did not finish in a minute")),
+        Ran { stderr, .. } => Err(format!("`{program}` gave no credentials: {}", excerpt(&stderr))),
+    }
+}
