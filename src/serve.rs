@@ -1,10 +1,11 @@
 //! The service: webhooks become jobs in a database, and each job runs `panel` on one pull request.
 //!
-//! A delivery is only a cue to read the pull request again, so deliveries may come late, twice or
+//! A delivery only tells us to read the pull request again, so deliveries may come late, twice or
 //! out of order. Everything here is asynchronous, except what `review` and `sweep` hand to a thread.
 
 mod access;
 mod budget;
+mod clock;
 mod database;
 mod delivery;
 mod http;
@@ -14,49 +15,31 @@ mod metrics;
 mod pulls;
 mod queue;
 mod review;
+mod service;
 mod store;
 mod sweep;
 mod worker;
 
 use std::io;
 use std::net::TcpListener;
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 pub use access::{Access, SignIn};
 use database::Database;
 pub use database::{DatabaseError, Location};
 pub use delivery::Secret;
 use metrics::Metrics;
-pub use queue::{Entry, Queue};
+pub use queue::{ListedJob, Queue};
+pub use service::Config;
+use service::{GRACE, Service};
 use tokio::sync::{Notify, watch};
 use tokio::time::sleep;
 
 use crate::model;
-use crate::repo::cache::Clones;
 
-/// How long running reviews may go on after SIGTERM. Docker kills after ten seconds.
-const GRACE: Duration = Duration::from_secs(7);
 /// For handing back the jobs that did not end within the grace.
-const HAND_BACK: Duration = Duration::from_secs(2);
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-
-pub struct Config {
-    pub secret: Secret,
-    pub access: Access,
-    pub database: Location,
-    pub model: Option<model::Config>,
-    /// In tokens, for each repository.
-    pub daily_budget: u64,
-    /// How many reviews this process runs at once.
-    pub workers: NonZeroUsize,
-    /// All in their folder may be deleted.
-    pub clones: Clones,
-    /// The folder that holds each repository's memory.
-    pub data: PathBuf,
-}
+const REQUEUE_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -64,23 +47,6 @@ pub enum Error {
     Database(#[from] DatabaseError),
     #[error("the service cannot start ({0}); check the limits on open files and threads")]
     System(#[from] io::Error),
-}
-
-struct Service {
-    config: Config,
-    database: Database,
-    metrics: Metrics,
-    is_stopping: watch::Sender<bool>,
-    /// Each job that is under way holds a receiver.
-    under_way: watch::Sender<()>,
-    /// A review has ended, so the clones may have grown, and one may be free to go.
-    reviewed: Notify,
-}
-
-impl Service {
-    async fn stopping(&self) {
-        let _ = self.is_stopping.subscribe().wait_for(|is_stopping| *is_stopping).await;
-    }
 }
 
 /// Serves until SIGTERM.
@@ -105,7 +71,7 @@ async fn serve(listener: TcpListener, config: Config) -> Result<(), Error> {
         database,
         metrics: Metrics::new(),
         is_stopping: watch::Sender::new(false),
-        under_way: watch::Sender::new(()),
+        running_jobs: watch::Sender::new(()),
         reviewed: Notify::new(),
     });
     let http = tokio::spawn(http::serve(listener, service.clone()));
@@ -115,7 +81,7 @@ async fn serve(listener: TcpListener, config: Config) -> Result<(), Error> {
         terminated.await;
         tracing::info!("stopping");
         service.is_stopping.send_replace(true);
-        sleep(GRACE + HAND_BACK).await;
+        sleep(GRACE + REQUEUE_TIME).await;
     };
     tokio::select! {
         _ = async { tokio::join!(http, worker::work(&service)) } => {}
@@ -123,19 +89,4 @@ async fn serve(listener: TcpListener, config: Config) -> Result<(), Error> {
     }
     tracing::info!("stopped");
     Ok(())
-}
-
-fn since_1970() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
-}
-
-/// The days since 1970, which turn at midnight UTC.
-fn today() -> u64 {
-    since_1970().as_secs() / DAY.as_secs()
-}
-
-/// A name that no other machine has.
-fn unique_name() -> String {
-    use std::hash::{BuildHasher, RandomState};
-    format!("{:016x}", RandomState::new().hash_one(()))
 }

@@ -31,7 +31,7 @@ pub fn loggable(text: &str) -> Cow<'_, str> {
 }
 
 /// Whose pull request this run is for, if GitHub gives such runs no secrets.
-pub fn outsider(environment: &Environment) -> Option<&'static str> {
+pub fn source_without_secrets(environment: &Environment) -> Option<&'static str> {
     let name = environment.variable("GITHUB_EVENT_NAME").filter(|_| is_running())?;
     if !name.starts_with("pull_request") || name == "pull_request_target" {
         return None;

@@ -1,12 +1,12 @@
-//! The flags.
+//! The flags that several commands share.
 
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
-use clap::{Parser, ValueEnum};
 
 use crate::commands::Selection;
 use crate::engine::lens;
@@ -14,73 +14,8 @@ use crate::model::DEFAULT_BUDGET;
 use crate::report::Effort;
 use crate::support::settings::{Price, Reasoning};
 
-/// Reviews a change through many lenses, and says what it did not look at.
-#[derive(Parser)]
-#[command(name = "peerage", version, after_help = EXIT_CODES)]
-pub struct Args {
-    #[command(subcommand)]
-    pub command: Subcommand,
-    #[command(flatten)]
-    pub global: Global,
-}
-
-const EXIT_CODES: &str = "\
-Exit codes:
-  0    done, with or without findings
-  1    findings at the --fail-on level
-  2    bad usage, settings or input
-  3    failed or incomplete
-  4    over to you: answers or an approval are due
-  130  interrupted";
-
-#[derive(clap::Subcommand)]
-pub enum Subcommand {
-    /// Review a change, as a reviewer or as its author
-    Review(Box<super::review::Flags>),
-    /// Weigh the feedback on your pull request, and draft or post the replies
-    Respond(Box<super::respond::Flags>),
-    /// Fix the feedback, push, wait for checks and reviews, and repeat until it is ready
-    Resolve(Box<super::resolve::Flags>),
-    /// Gather what every lens has to say, as advice that approves nothing
-    Panel(Examine),
-    /// Show what the checks would have said of the last merged changes
-    Replay(super::replay::Flags),
-    /// Score reviews against labelled changes and reversed fixes
-    Eval(Box<super::eval::Flags>),
-    /// Take webhooks, and keep the panel's comment on every pull request of an organisation
-    #[command(after_help = super::serve::VARIABLES)]
-    Serve(super::serve::Flags),
-    /// List or retry the jobs of `serve`
-    Jobs(super::serve::jobs::Flags),
-    /// List, add or forget the rules that reviews follow
-    Memory(super::memory::Flags),
-    /// Show or clear the stored answers and the cached clones
-    Cache(super::cache::Flags),
-    /// Write the settings and the workflow, or the git hooks, or the skills for a coding agent
-    Init(super::init::Flags),
-    /// Check git, the settings, the token and the model, and say how to mend each
-    Doctor,
-    /// List the rules, or explain one
-    Rules(super::rules::Flags),
-    /// Review what is being committed or pushed; git's hooks call this
-    Hook(super::hook::Flags),
-    /// Print a shell's completions, or the man page
-    Generate(super::generate::Flags),
-}
-
-impl Subcommand {
-    pub fn lists_findings(&self) -> bool {
-        match self {
-            Self::Review(flags) => flags.lists_findings(),
-            Self::Panel(flags) => !flags.estimate,
-            Self::Hook(_) => true,
-            _ => false,
-        }
-    }
-}
-
 #[derive(clap::Args)]
-pub struct Examine {
+pub struct ChangeFlags {
     #[command(flatten)]
     pub target: Target,
     /// Post the result on the pull request
@@ -96,7 +31,7 @@ pub struct Examine {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub description: Option<String>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub lens_flags: LensFlags,
     /// Bring in a linter's results on the changed lines; may be repeated
     #[arg(long, value_name = "FILE")]
     pub sarif: Vec<PathBuf>,
@@ -109,7 +44,7 @@ pub struct Examine {
 }
 
 #[derive(clap::Args)]
-pub struct Lenses {
+pub struct LensFilter {
     /// Use only these lenses
     #[arg(long, value_name = "LENS", value_delimiter = ',', value_parser = lens_id())]
     only: Vec<String>,
@@ -119,21 +54,21 @@ pub struct Lenses {
 }
 
 #[derive(clap::Args)]
-pub struct Reading {
+pub struct LensFlags {
     #[command(flatten)]
-    lenses: Lenses,
+    lenses: LensFilter,
     /// How many readers a review is worth
     #[arg(long, default_value = "normal")]
     pub effort: Effort,
 }
 
-impl Reading {
+impl LensFlags {
     pub fn selection(&self) -> Selection {
         Selection { effort: self.effort, ..self.lenses.selection() }
     }
 }
 
-impl Lenses {
+impl LensFilter {
     pub fn selection(&self) -> Selection {
         Selection { only: self.only.clone(), skip: self.skip.clone(), ..Selection::default() }
     }

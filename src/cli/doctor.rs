@@ -10,6 +10,7 @@ use serde::Deserialize;
 use text::{Check, Status};
 
 use super::args::{self, Format};
+use super::environment::temporary_folder;
 use super::forge::Forges;
 use super::progress::ProgressLine;
 use super::target::{self, Checkout};
@@ -63,7 +64,7 @@ pub fn run(global: &args::Global, environment: &Environment) -> Result<Exit, Err
     output::result(&render(&checks.collect_vec())).map(|()| exit)
 }
 
-fn well(detail: impl Into<String>) -> Diagnosis {
+fn ok(detail: impl Into<String>) -> Diagnosis {
     Ok((Status::Ok, detail.into()))
 }
 
@@ -74,7 +75,7 @@ fn note(detail: impl Into<String>) -> Diagnosis {
 fn git(version: &str) -> Diagnosis {
     let (major, minor) = OLDEST_GIT;
     match version.split('.').map_while(|part| part.parse().ok()).next_tuple::<(_, _)>() {
-        Some(found) if found >= OLDEST_GIT => well(format!("version {version}")),
+        Some(found) if found >= OLDEST_GIT => ok(format!("version {version}")),
         Some(_) => Err(Error::bad_input(format!(
             "version {version} is too old; install {major}.{minor} or later, and put it first on your PATH"
         ))),
@@ -94,7 +95,7 @@ fn settings(git: &Git, environment: &Environment) -> Diagnosis {
     if let Some(obstacle) = subject.memory.obstacles.first() {
         return note(obstacle.to_string());
     }
-    well(match files(git).read(FILE_NAME)? {
+    ok(match files(git).read(FILE_NAME)? {
         Some(_) => format!("{FILE_NAME} is valid"),
         None => format!("the defaults; `peerage init` writes a {FILE_NAME} to change them in"),
     })
@@ -103,7 +104,7 @@ fn settings(git: &Git, environment: &Environment) -> Diagnosis {
 fn workflow(git: &Git) -> Option<Diagnosis> {
     let text = files(git).read(init::WORKFLOW).ok()??;
     let is_unfinished = String::from_utf8_lossy(&text).contains(init::PLACEHOLDER);
-    is_unfinished.then(|| note(format!("it cannot run yet. {}", init::finishing_the_workflow())))
+    is_unfinished.then(|| note(format!("it cannot run yet. {}", init::placeholder_advice())))
 }
 
 fn token(git: Git, environment: &Environment) -> Diagnosis {
@@ -119,10 +120,10 @@ fn token(git: Git, environment: &Environment) -> Diagnosis {
         }
         login => login?,
     };
-    Ok(powers(&login.access(repository)?, repository))
+    Ok(describe_access(&login.access(repository)?, repository))
 }
 
-fn powers(access: &Access, repository: &Repository) -> (Status, String) {
+fn describe_access(access: &Access, repository: &Repository) -> (Status, String) {
     let who = access.account.as_ref().map_or("an App or a workflow", |it| &it.login);
     let reads = format!("{who} can read {repository} and its pull requests");
     let to_post = match repository.site.kind {
@@ -168,12 +169,10 @@ fn model(flags: &args::Model, environment: &Environment) -> Diagnosis {
     };
     let name = config.name();
     if config.exchange().is_some() {
-        return well(format!("{name}, which was not asked: the caller answers its tasks"));
+        return ok(format!("{name}, which was not asked: the caller answers its tasks"));
     }
     // A stored answer would prove nothing.
-    let scratch = tempfile::tempdir().map_err(|error| {
-        Error::failed(format!("cannot make a temporary folder ({error}); check TMPDIR"))
-    })?;
+    let scratch = temporary_folder()?;
     let models = Models::new(&config, Arc::new(FileStore::new(scratch.path(), "")), 0);
     let progress = ProgressLine::default();
     progress.status(&format!("Asking {name} one short question, with no code in it"));
@@ -182,5 +181,5 @@ fn model(flags: &args::Model, environment: &Environment) -> Diagnosis {
     for tier in [Tier::Main, Tier::Fast] {
         models.ask::<Greeting>(tier, &prompt).map_err(Error::failed)?;
     }
-    well(format!("{name} answers"))
+    ok(format!("{name} answers"))
 }

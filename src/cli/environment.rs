@@ -92,12 +92,7 @@ impl Environment {
         FileStore::new(&self.folder("XDG_STATE_HOME", ".local/state"), repository)
     }
 
-    /// Where our own clone of a repository is kept.
-    pub fn clone_folder(&self, repository: &str) -> PathBuf {
-        self.cache().clone_folder(repository)
-    }
-
-    /// They have a cap of their own, as large as that of the cache's clones.
+    /// The service's clones have a cap of their own, as large as that of the cache's clones.
     pub fn service_clones(&self) -> Clones {
         let folder = self.folder("XDG_CACHE_HOME", ".cache").join("service");
         Clones { trash: folder.join("trash"), folder, cap: self.cache().caps().clones }
@@ -162,4 +157,10 @@ impl Environment {
         let usual = || self.home.clone().unwrap_or_else(env::temp_dir).join(under_home);
         named.unwrap_or_else(usual).join("peerage")
     }
+}
+
+pub fn temporary_folder() -> Result<tempfile::TempDir, Error> {
+    tempfile::tempdir().map_err(|error| {
+        Error::failed(format!("cannot make a temporary folder ({error}); check TMPDIR"))
+    })
 }

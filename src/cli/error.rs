@@ -16,7 +16,7 @@ pub enum Exit {
     Findings = 1,
     BadInput = 2,
     Failed = 3,
-    CallersTurn = 4,
+    ActionNeeded = 4,
     Interrupted = 130,
 }
 
@@ -114,7 +114,7 @@ impl From<publish::Error> for Error {
         let exit = match error {
             publish::Error::Forge(error) => return error.into(),
             publish::Error::NotOpen(_) | publish::Error::NoCopilot(_) | publish::Error::NoRoom => {
-                Exit::CallersTurn
+                Exit::ActionNeeded
             }
             publish::Error::OtherAccount(_) => Exit::BadInput,
             _ => Exit::Failed,

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::args::{self, Format};
+use super::environment::temporary_folder;
 use super::progress::ProgressLine;
 use super::{Environment, Error, Exit, output};
 use crate::commands::eval::result::pooling::{Arm, Pooling};
@@ -25,7 +26,7 @@ pub struct Flags {
     #[arg(long, value_name = "DIR")]
     repos: Option<PathBuf>,
     #[command(flatten)]
-    reading: args::Reading,
+    lens_flags: args::LensFlags,
     /// Score the same model, given the whole diff and one prompt
     #[arg(long, conflicts_with_all = ["only", "skip", "effort"])]
     baseline: bool,
@@ -68,13 +69,13 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
     let config = environment.model(&global.model)?.ok_or_else(|| {
         Error::bad_input("a model has to judge the findings; name one with --model")
     })?;
-    let bench = EvalRun { file, flags, environment, config, progress: ProgressLine::default() };
+    let runner = EvalRun { file, flags, environment, config, progress: ProgressLine::default() };
     let (text, [has_failed, is_waiting]) = if flags.pool.is_empty() {
-        let run = bench.evaluate(&cases)?;
+        let run = runner.evaluate(&cases)?;
         let text = escape.map(|escape| text::evaluation(&run, flags.details, escape));
         (text.unwrap_or_else(|| json::evaluation_json(&run)), UNFINISHED.map(|it| run.has(it)))
     } else {
-        let run = bench.pool(cases, arms(&flags.pool, environment)?)?;
+        let run = runner.pool(cases, arms(&flags.pool, environment)?)?;
         let text = escape.map(|escape| text::pooling::pooling(&run, flags.details, escape));
         (
             text.unwrap_or_else(|| json::pooling::pooling_json(&run)),
@@ -82,11 +83,11 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         )
     };
     // Its status line has to go before the result is printed.
-    drop(bench);
+    drop(runner);
     output::result(&text)?;
     Ok(match (has_failed, is_waiting) {
         (true, _) => Exit::Failed,
-        (false, true) => Exit::CallersTurn,
+        (false, true) => Exit::ActionNeeded,
         (false, false) => Exit::Done,
     })
 }
@@ -102,14 +103,14 @@ struct EvalRun<'a> {
 
 impl EvalRun<'_> {
     fn evaluate(&self, cases: &[Case]) -> Result<Evaluation, Error> {
-        let Flags { baseline, baseline_with_lookups, reading, .. } = self.flags;
+        let Flags { baseline, baseline_with_lookups, lens_flags, .. } = self.flags;
         let (candidate, reviewer) = if *baseline {
             (Candidate::Baseline, "baseline".to_owned())
         } else if *baseline_with_lookups {
             (Candidate::BaselineWithLookups, "baseline with look-ups".to_owned())
         } else {
-            let effort = format!("{:?} effort", reading.effort).to_lowercase();
-            (Candidate::Review(reading.selection()), effort)
+            let effort = format!("{:?} effort", lens_flags.effort).to_lowercase();
+            (Candidate::Review(lens_flags.selection()), effort)
         };
         let mut run = Evaluation { model: self.config.name(), reviewer, ..Evaluation::default() };
         self.each_trial(cases, |trial, memory, models| {
@@ -161,14 +162,12 @@ impl EvalRun<'_> {
         let clones: Vec<_> = clones.try_collect().map_err(|error| in_file(file, error))?;
         for (nth, (case, clone)) in (1..).zip(cases.iter().zip(clones)) {
             progress.status(&format!("Case {nth} of {}: {}", cases.len(), case.name));
-            let scratch = tempfile::tempdir().map_err(|error| {
-                Error::failed(format!("cannot make a temporary folder ({error}); check TMPDIR"))
-            })?;
+            let scratch = temporary_folder()?;
             let repository = clone.common_dir().to_string_lossy();
             let memory = environment.memory_folder(&repository, clone.work_tree());
             for trial in case.trials(&clone, scratch.path()).map_err(|it| in_file(file, it))? {
                 let models = Models::new(config, environment.answer_store(&repository), 0);
-                work(trial, &memory, &models.watched_by(progress.clone()))?;
+                work(trial, &memory, &models.with_watcher(progress.clone()))?;
             }
         }
         Ok(())

@@ -18,7 +18,7 @@ const GH_TIMEOUT: Duration = Duration::from_secs(5);
 pub struct Forges<'a> {
     environment: &'a Environment,
     /// The forge that is meant when nothing names one.
-    pub home: Site,
+    pub default_site: Site,
     /// The one that `GITHUB_REPOSITORY` is on.
     pub of_workflow: Site,
     /// Those that the environment names, and github.com unless another GitHub takes its place.
@@ -68,12 +68,12 @@ impl<'a> Forges<'a> {
         }
 
         let of_workflow = gitea.as_ref().filter(|_| runner.is_some()).unwrap_or(&github).clone();
-        let home =
+        let default_site =
             gitea.as_ref().filter(|_| !is_set("GITHUB_ACTIONS")).unwrap_or(&of_workflow).clone();
         let known = gitea.iter().chain(&runner).cloned().chain([github]).chain(others).collect();
         Ok(Self {
             environment,
-            home,
+            default_site,
             of_workflow,
             known,
             gitea,

@@ -24,8 +24,8 @@ enum What {
     Man,
 }
 
-pub fn run(flags: &Flags) -> Result<Exit, Error> {
-    let (mut command, mut text) = (super::command(), Vec::new());
+pub fn run(flags: &Flags, mut command: Command) -> Result<Exit, Error> {
+    let mut text = Vec::new();
     let mut complete = |shell| clap_complete::generate(shell, &mut command, "peerage", &mut text);
     match flags.what {
         What::Bash => complete(Shell::Bash),

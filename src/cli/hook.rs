@@ -6,8 +6,8 @@ use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::args::{self, Format};
-use super::examine::{self, ModelSession};
 use super::forge::Forges;
+use super::session::{self, ModelSession};
 use super::target::{self, Checkout};
 use super::{Environment, Error, Exit, output};
 use crate::commands::{Subject, review};
@@ -19,7 +19,7 @@ pub struct Flags {
     /// Which of git's hooks this is
     hook: Hook,
     #[command(flatten)]
-    reading: args::Reading,
+    lens_flags: args::LensFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -37,21 +37,21 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         Hook::PrePush => (pushed(&checkout.git, environment)?, "push"),
     };
     for change in changes {
-        let mut subject = Subject::new(change, &memory_folder, flags.reading.selection())?;
+        let mut subject = Subject::new(change, &memory_folder, flags.lens_flags.selection())?;
         subject.is_gate = global.fail_on.is_some();
-        let asking = ModelSession::new(
+        let session = ModelSession::new(
             config.as_ref(),
             environment.answer_store(&repository),
             action,
             false,
         );
-        let report = review::examine(&subject, asking.models.as_ref(), None).report;
-        let exit = examine::exit(&report, global.fail_on);
+        let report = review::examine(&subject, session.models.as_ref(), None).report;
+        let exit = session::exit(&report, global.fail_on);
         // A hook that speaks on every commit is soon removed.
         if exit != Exit::Done || !report.findings.is_empty() || global.format != Format::Text {
             output::report(&report, global.format, false)?;
         } else if report.usage.requests > 0 {
-            output::used(asking.models.as_ref());
+            output::usage(session.models.as_ref());
         }
         if exit != Exit::Done {
             output::note(&format!(

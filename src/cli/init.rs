@@ -82,7 +82,7 @@ pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<E
     Ok(Exit::Done)
 }
 
-pub fn finishing_the_workflow() -> String {
+pub fn placeholder_advice() -> String {
     format!("In {WORKFLOW}, replace {PLACEHOLDER} with where you take peerage from.")
 }
 
@@ -114,7 +114,7 @@ fn basics(root: &Path) -> Vec<NewFile> {
     vec![
         NewFile::new(root.join(settings::FILE_NAME), include_str!("init/settings.toml")),
         NewFile {
-            if_written: Some(finishing_the_workflow()),
+            if_written: Some(placeholder_advice()),
             ..NewFile::new(root.join(WORKFLOW), workflow)
         },
     ]
@@ -124,7 +124,10 @@ fn skills(folder: &Path) -> std::array::IntoIter<NewFile, 4> {
     let skill = |(name, text)| {
         let text = format!("{text}\n{TASKS}");
         let file = NewFile::new(folder.join(name).join("SKILL.md"), &text);
-        file.unless_it_holds(&text, "It differs from this version's: delete it to get that one.")
+        file.advise_unless_contains(
+            &text,
+            "It differs from this version's: delete it to get that one.",
+        )
     };
     SKILLS.map(skill).into_iter()
 }
@@ -141,7 +144,7 @@ fn hooks(git: &Git) -> Result<[NewFile; 2], Error> {
         let script = format!("{HOOK_OPENING}exec {line}\n");
         let file = NewFile::new(git.common_dir().join("hooks").join(name), &script);
         let advice = format!("To have it call peerage, add: {line} || exit");
-        NewFile { is_program: true, ..file.unless_it_holds("peerage hook", &advice) }
+        NewFile { is_program: true, ..file.advise_unless_contains("peerage hook", &advice) }
     }))
 }
 
@@ -152,7 +155,7 @@ impl NewFile {
     }
 
     /// Gives `advice` about a file that is there already, and lacks `text`.
-    fn unless_it_holds(self, text: &str, advice: &str) -> Self {
+    fn advise_unless_contains(self, text: &str, advice: &str) -> Self {
         let holds = fs::read_to_string(&self.path).is_ok_and(|old| old.contains(text));
         Self { if_kept: (!holds).then(|| advice.to_owned()), ..self }
     }

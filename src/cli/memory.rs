@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::args::Format;
-use super::prompt::Terminal;
+use super::terminal::Terminal;
 use super::{Environment, Error, Exit, output, target};
 use crate::checks::memory::{Entry, Folder, FolderError, Kind, Lesson};
 use crate::repo::change::Diff;
@@ -13,14 +13,14 @@ use crate::repo::git::Git;
 use crate::report::render;
 
 #[derive(clap::Args)]
-pub struct Clashes {
+pub struct CollisionFlags {
     /// What to do when another rule has the new one's name [default: ask]
     #[arg(long, value_name = "ACTION")]
-    on_collision: Option<OnClash>,
+    on_collision: Option<OnCollision>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum OnClash {
+enum OnCollision {
     Replace,
     Append,
     Skip,
@@ -47,7 +47,7 @@ enum Action {
         #[arg(long, value_name = "TEXT")]
         why: Option<String>,
         #[command(flatten)]
-        clashes: Clashes,
+        collision_flags: CollisionFlags,
     },
     /// Delete a rule
     Forget {
@@ -69,11 +69,11 @@ pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<E
             let own = (!flags.team).then_some(("own", &own));
             list(own.into_iter().chain(teams.iter().map(|folder| ("team", folder))), format)?;
         }
-        Some(Action::Add { text, why, clashes }) => {
+        Some(Action::Add { text, why, collision_flags }) => {
             let lesson = Lesson::stated(text, why.as_deref()).ok_or_else(|| {
                 Error::bad_input("the rule has no words; write one such as \"Store times in UTC\"")
             })?;
-            if save(&lesson, folder, clashes, Terminal::attached())? {
+            if save(&lesson, folder, collision_flags, Terminal::attached())? {
                 output::note(match flags.team {
                     true => "Commit it: pull requests follow the rules on the default branch.",
                     false => {
@@ -101,28 +101,28 @@ pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<E
 pub fn save(
     lesson: &Lesson,
     folder: &Folder,
-    clashes: &Clashes,
+    collision_flags: &CollisionFlags,
     terminal: Option<Terminal>,
 ) -> Result<bool, Error> {
     let name = &lesson.name;
-    let mut action = OnClash::Replace;
+    let mut action = OnCollision::Replace;
     if let Some(clash) = folder.clash(lesson)? {
         output::note(&format!("Another rule is already named `{name}`:"));
         output::diff(name, &Diff::between(clash.saved, clash.new));
         let asked = |terminal: Terminal| {
             let answer = terminal.choose("What now?", &["replace", "append", "skip"], "skip");
-            OnClash::from_str(answer, false).ok()
+            OnCollision::from_str(answer, false).ok()
         };
-        action = clashes.on_collision.or_else(|| asked(terminal?)).ok_or_else(|| {
+        action = collision_flags.on_collision.or_else(|| asked(terminal?)).ok_or_else(|| {
             Error::bad_input(format!(
                 "`{name}` was not saved; add --on-collision replace, append or skip"
             ))
         })?;
     }
     let file = match action {
-        OnClash::Replace => folder.save(lesson)?,
-        OnClash::Append => folder.append(lesson)?,
-        OnClash::Skip => {
+        OnCollision::Replace => folder.save(lesson)?,
+        OnCollision::Append => folder.append(lesson)?,
+        OnCollision::Skip => {
             output::note(&format!("Left `{name}` as it was."));
             return Ok(false);
         }

@@ -16,7 +16,7 @@ use crate::support::redact::Redacted;
 const MAX_WIDTH: usize = 100;
 
 /// The report without its plan, for a person who is about to be asked something.
-pub fn on_terminal(shown: &Report, show_dropped: bool) {
+pub fn report_before_question(shown: &Report, show_dropped: bool) {
     // The question that follows fails too if the terminal has gone.
     let _ = report(&Report { plan: None, ..shown.clone() }, Format::Text, show_dropped);
 }
@@ -27,7 +27,8 @@ pub fn width() -> usize {
 }
 
 pub fn report(report: &Report, format: Format, show_dropped: bool) -> Result<(), Error> {
-    let options = render::Options { show_dropped, width: width(), with_model: with_model() };
+    let options =
+        render::Options { show_dropped, width: width(), with_model: command_with_model() };
     result(&match format {
         Format::Text => render::terminal(report, &options),
         Format::Markdown => render::markdown(report, &options).to_string(),
@@ -40,7 +41,7 @@ pub fn report(report: &Report, format: Format, show_dropped: bool) -> Result<(),
 }
 
 /// What a run has used, for one whose result has no place to say it.
-pub fn used(models: Option<&Models>) {
+pub fn usage(models: Option<&Models>) {
     let used = |it: &Models| render::used(&it.name(), it.usage(), !it.is_waiting());
     models.and_then(used).iter().for_each(|used| note(used));
 }
@@ -61,7 +62,7 @@ pub fn note(text: &str) {
 }
 
 /// Lines for the runner of a workflow to obey. It reads stderr too, which leaves stdout to the report.
-pub fn commands(lines: &str) {
+pub fn workflow_commands(lines: &str) {
     let _ = writeln!(io::stderr(), "{lines}");
 }
 
@@ -90,7 +91,7 @@ pub fn error(message: &Redacted) {
 }
 
 /// The command that was just run, with a model added.
-fn with_model() -> String {
+fn command_with_model() -> String {
     let args =
         std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect_vec();
     let is_no_model = |at: usize| {

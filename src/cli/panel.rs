@@ -3,7 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::estimate::Estimator;
-use super::examine::{self, ModelSession};
+use super::session::{self, ModelSession};
 use super::{Environment, Error, Exit, actions, args, output, target};
 use crate::commands::panel;
 use crate::model::{Config, ConfigError};
@@ -18,19 +18,19 @@ const READ_ONLY_ON_GITEA: &str = "this run's token may not comment, so the repor
     job's log; a fork's never may, and for any other set GITEA_TOKEN";
 
 pub fn run(
-    flags: &args::Examine,
+    flags: &args::ChangeFlags,
     global: &args::Global,
     environment: &Environment,
 ) -> Result<Exit, Error> {
     if flags.estimate {
         return estimator(flags, global, environment, &target::locate(flags, global, environment)?)
-            .tell();
+            .print();
     }
     let started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let started = u64::try_from(started.as_millis()).unwrap_or_default();
     let (config, why_no_model) = model(&global.model, environment)?;
     let located = target::locate(flags, global, environment)?;
-    let mut subject = examine::subject(flags, &located, environment)?;
+    let mut subject = session::subject(flags, &located, environment)?;
     subject.is_gate = global.fail_on.is_some();
     let change = &subject.change;
     let destination = change.pull.as_ref().zip(located.pull.as_ref()).filter(|_| flags.post);
@@ -41,9 +41,9 @@ pub fn run(
 
     estimator(flags, global, environment, &located).confirm(&subject, config.as_ref())?;
     let answers = environment.answer_store(&located.repository);
-    let asking = ModelSession::new(config.as_ref(), answers, &change.label, false);
-    let mut report = panel::run(&subject, asking.models.as_ref());
-    asking.finish(&mut report);
+    let session = ModelSession::new(config.as_ref(), answers, &change.label, false);
+    let mut report = panel::run(&subject, session.models.as_ref());
+    session.finish(&mut report);
     report.obstacles.extend(why_no_model);
     let summary =
         actions::summarise(&report, change.pull.as_ref().map(|pull| &pull.id), environment);
@@ -61,7 +61,7 @@ pub fn run(
         let posting = match posted {
             Ok(posting) => posting,
             Err(publish::Error::Forge(forge::Error::Forbidden(_))) if actions::is_running() => {
-                output::commands(&render::actions::annotations(&report));
+                output::workflow_commands(&render::actions::annotations(&report));
                 match pull.id.kind {
                     ForgeKind::GitHub => unposted(WriteStatus::Refused, READ_ONLY),
                     ForgeKind::Gitea => unposted(WriteStatus::Refused, READ_ONLY_ON_GITEA),
@@ -75,11 +75,11 @@ pub fn run(
         report.ledger.push(posting);
     }
     output::report(&report, global.format, flags.show_dropped)?;
-    failure.map_or(Ok(examine::exit(&report, global.fail_on)), Err)
+    failure.map_or(Ok(session::exit(&report, global.fail_on)), Err)
 }
 
 fn estimator<'a>(
-    flags: &'a args::Examine,
+    flags: &'a args::ChangeFlags,
     global: &'a args::Global,
     environment: &'a Environment,
     located: &'a target::Located,
@@ -97,21 +97,23 @@ fn estimator<'a>(
     }
 }
 
-/// The model, or why the one that is named goes unused: an outsider cannot be blamed for its key.
+/// The model, or why the one that is named goes unused: a run for a fork never gets its key.
 fn model(
     flags: &args::Model,
     environment: &Environment,
 ) -> Result<(Option<Config>, Option<Redacted>), Error> {
     let Some(options) = environment.model_options(flags)? else { return Ok((None, None)) };
     let (model, config) = (options.model.clone(), Config::new(options));
-    let Some(outsider) = actions::outsider(environment) else { return Ok((Some(config?), None)) };
+    let Some(source) = actions::source_without_secrets(environment) else {
+        return Ok((Some(config?), None));
+    };
     match config.and_then(Config::signed_in) {
         Err(
             ConfigError::MissingKey { variable, .. }
             | ConfigError::MissingVariable { variable, .. },
         ) => {
             let why = format!(
-                "A run for a pull request from {outsider} gets no secrets, so there is nothing in \
+                "A run for a pull request from {source} gets no secrets, so there is nothing in \
                  `{variable}`, and the model `{model}` counts as not named."
             );
             Ok((None, Some(why.into())))

@@ -17,10 +17,10 @@ const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
 /// Its clones draw the same line.
 #[derive(Clone, Default)]
-pub struct ProgressLine(Arc<Mutex<Shown>>);
+pub struct ProgressLine(Arc<Mutex<LineState>>);
 
 #[derive(Default)]
-struct Shown {
+struct LineState {
     bar: Option<ProgressBar>,
     first_request: Option<Instant>,
     logged: Option<Instant>,
@@ -30,20 +30,20 @@ struct Shown {
 impl ProgressLine {
     /// A line that is redrawn on a terminal. A log gets each status once.
     pub fn status(&self, doing: &str) {
-        let mut shown = self.shown();
+        let mut state = self.state();
         if stderr().is_terminal() {
-            shown.draw(one_line(doing), Duration::ZERO);
-        } else if std::mem::replace(&mut shown.status, doing.to_owned()) != doing {
+            state.draw(one_line(doing), Duration::ZERO);
+        } else if std::mem::replace(&mut state.status, doing.to_owned()) != doing {
             output::note(doing);
         }
     }
 
     /// Makes way for other output.
     pub fn clear(&self) {
-        self.shown().bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        self.state().bar.take().iter().for_each(ProgressBar::finish_and_clear);
     }
 
-    fn shown(&self) -> MutexGuard<'_, Shown> {
+    fn state(&self) -> MutexGuard<'_, LineState> {
         lock(&self.0)
     }
 }
@@ -51,12 +51,12 @@ impl ProgressLine {
 impl Watcher for ProgressLine {
     fn working(&self, Progress { activity, tokens }: Progress) {
         let line = || one_line(&format!("{activity} · {} tokens so far", render::number(tokens)));
-        let mut shown = self.shown();
+        let mut state = self.state();
         if stderr().is_terminal() {
-            let elapsed = shown.first_request.get_or_insert_with(Instant::now).elapsed();
-            shown.draw(line(), elapsed);
-        } else if shown.logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
-            shown.logged = Some(Instant::now());
+            let elapsed = state.first_request.get_or_insert_with(Instant::now).elapsed();
+            state.draw(line(), elapsed);
+        } else if state.logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
+            state.logged = Some(Instant::now());
             output::note(&line());
         }
     }
@@ -66,7 +66,7 @@ impl Watcher for ProgressLine {
     }
 }
 
-impl Shown {
+impl LineState {
     fn draw(&mut self, line: String, elapsed: Duration) {
         match &self.bar {
             Some(bar) => bar.set_message(line),
@@ -75,7 +75,7 @@ impl Shown {
     }
 }
 
-impl Drop for Shown {
+impl Drop for LineState {
     fn drop(&mut self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }

@@ -4,26 +4,26 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::memory::{Clashes, save};
-use super::prompt::Terminal;
+use super::memory::{CollisionFlags, save};
+use super::terminal::Terminal;
 use super::{Error, output};
 use crate::checks::memory::{Folder, Lesson};
 use crate::engine::lens;
 use crate::report::Signal;
 
 #[derive(clap::Args)]
-pub struct Remember {
+pub struct RememberFlags {
     /// Once the review is posted, save your correction of this finding as a rule
     #[arg(long, value_name = "ID", requires = "post")]
     remember: Vec<String>,
     #[command(flatten)]
-    clashes: Clashes,
+    collision_flags: CollisionFlags,
 }
 
 /// Saves the lessons that flags name, and asks about the others.
 pub fn offer(
     signals: &[Signal],
-    flags: &Remember,
+    flags: &RememberFlags,
     terminal: Option<Terminal>,
     folder: &Path,
 ) -> Result<(), Error> {
@@ -45,7 +45,7 @@ pub fn offer(
             }
         };
         if let Some(lesson) = accepted {
-            save(&lesson, &Folder::own(folder), &flags.clashes, terminal)?;
+            save(&lesson, &Folder::own(folder), &flags.collision_flags, terminal)?;
         }
     }
     if !unasked.is_empty() {

@@ -5,7 +5,7 @@ use std::num::NonZero;
 
 use super::args::{self, Format};
 use super::progress::ProgressLine;
-use super::{Environment, Error, Exit, examine, output, target};
+use super::{Environment, Error, Exit, output, session, target};
 use crate::commands::replay::{self, ReplayOptions, json, text};
 use crate::repo::git::Git;
 
@@ -18,7 +18,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", default_value = "100")]
     last: NonZero<u16>,
     #[command(flatten)]
-    lenses: args::Lenses,
+    lenses: args::LensFilter,
 }
 
 pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
@@ -44,7 +44,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
     output::result(&render(&replay))?;
     let classes = replay.changes.iter().flat_map(|it| &it.findings).map(|finding| finding.class);
     Ok(match replay.is_complete() {
-        true => examine::exit_for_findings(classes, global.fail_on),
+        true => session::exit_for_findings(classes, global.fail_on),
         false => Exit::Failed,
     })
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::args::{self, Format};
 use super::progress::ProgressLine;
-use super::prompt::Terminal;
+use super::terminal::Terminal;
 use super::{Environment, Error, Exit, output, target};
 use crate::commands::resolve::result::{Readiness, Resolution};
 use crate::commands::resolve::{self, Options, Person, Resolve, RunPlan, json, text};
@@ -97,7 +97,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         Readiness::Ready | Readiness::Merged | Readiness::DryRun => Exit::Done,
         Readiness::Timeout | Readiness::Failed => Exit::Failed,
         Readiness::Blocked | Readiness::CycleCap | Readiness::Closed | Readiness::Waiting => {
-            Exit::CallersTurn
+            Exit::ActionNeeded
         }
     })
 }
@@ -125,7 +125,7 @@ fn resolve_one(
 
     let attempt = Attempt::begin(environment.answer_store(&located.repository), "resolve", false);
     let user = User { flags, terminal: Terminal::attached(), progress: ProgressLine::default() };
-    let models = config.map(|config| attempt.models(&config).watched_by(user.progress.clone()));
+    let models = config.map(|config| attempt.models(&config).with_watcher(user.progress.clone()));
     let web = environment.web(&located.repository)?;
     let resolve = Resolve {
         subject: &subject,
@@ -141,7 +141,7 @@ fn resolve_one(
     };
     let resolution = resolve.run();
     user.progress.clear();
-    output::used(models.as_ref());
+    output::usage(models.as_ref());
     match resolution {
         Err(resolve::Error::Busy) if is_adding => {
             output::note("Handed to the run that is under way.");
@@ -196,8 +196,8 @@ struct User<'a> {
 }
 
 impl Person for User<'_> {
-    fn consents(&self, to: &RunPlan) -> bool {
-        output::note(&undertaking(to));
+    fn consents(&self, plan: &RunPlan) -> bool {
+        output::note(&describe_plan(plan));
         self.flags.yes || self.terminal.is_some_and(|terminal| terminal.confirm("Go ahead?"))
     }
 
@@ -215,8 +215,8 @@ impl Person for User<'_> {
     }
 }
 
-fn undertaking(undertaking: &RunPlan) -> String {
-    let RunPlan { pull, gates, agent, screenshot, wants_copilot, policy, .. } = undertaking;
+fn describe_plan(plan: &RunPlan) -> String {
+    let RunPlan { pull, gates, agent, screenshot, wants_copilot, policy, .. } = plan;
     let (id, branch) = (&pull.id, &pull.head_branch);
     let copilot = if *wants_copilot { ", and ask Copilot to review each push" } else { "" };
     let threads = match pull.can(Capability::Reply) {
@@ -240,7 +240,7 @@ fn undertaking(undertaking: &RunPlan) -> String {
         let clean_up = format!(
             "{id} is merged. peerage will remove its worktree, and your branch {branch} if it holds nothing more."
         );
-        return match undertaking.has_deferred_work {
+        return match plan.has_deferred_work {
             true => format!(
                 "{clean_up} First it will fix the deferred findings, on local branches.\n{commands}"
             ),

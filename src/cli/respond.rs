@@ -5,9 +5,9 @@ use std::cell::Cell;
 use clap::ValueEnum;
 
 use super::args::{self, Format, id_and_text};
-use super::examine::ModelSession;
-use super::prompt::Terminal;
+use super::session::ModelSession;
 use super::target::{self, Located};
+use super::terminal::Terminal;
 use super::{Environment, Error, Exit, output};
 use crate::commands::respond::result::{Response, Status};
 use crate::commands::respond::{
@@ -33,7 +33,7 @@ pub struct Flags {
     output: Option<String>,
     /// What to do if another file has the report's name [default: ask]
     #[arg(long, value_name = "ACTION")]
-    on_collision: Option<Collision>,
+    on_collision: Option<OnCollision>,
     /// Whose replies count as yours [default: the token's account]
     #[arg(long = "as", value_name = "LOGIN", value_parser = login)]
     responder: Option<String>,
@@ -55,13 +55,6 @@ pub struct Flags {
     /// Say no to the replies, and keep them as drafts
     #[arg(long, requires = "post", conflicts_with = "approve")]
     decline: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Collision {
-    Overwrite,
-    Suffix,
-    Stop,
 }
 
 pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
@@ -93,7 +86,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
     })?;
     Ok(exit.unwrap_or(match response.status {
         Status::Pass | Status::NoComments | Status::Cancelled => Exit::Done,
-        Status::NeedsUserDecision | Status::Waiting => Exit::CallersTurn,
+        Status::NeedsUserDecision | Status::Waiting => Exit::ActionNeeded,
         _ => Exit::Failed,
     }))
 }
@@ -114,7 +107,7 @@ fn respond(
     let Located { repository, pull: Some(connection), .. } = &located else {
         return Err(target::no_pull());
     };
-    let asking =
+    let session =
         ModelSession::new(config.as_ref(), environment.answer_store(repository), "respond", false);
     let store = environment.state_store(repository);
     let respond = Respond {
@@ -126,7 +119,7 @@ fn respond(
     if let Some(digest) = &flags.approve {
         return Ok(respond.approve(digest)?);
     }
-    let file = match respond.intake(asking.models.is_some())? {
+    let file = match respond.intake(session.models.is_some())? {
         Ok(file) => file,
         Err(stopped) => return Ok(*stopped),
     };
@@ -140,9 +133,9 @@ fn respond(
         login(&author?.ask("The forge will not say who you are. What is your login?")?).ok()
     });
     let web = environment.web(repository)?;
-    let models = asking.models.as_ref().map(|models| (models, &web));
+    let models = session.models.as_ref().map(|models| (models, &web));
     let response = respond.run(&file, &subject, pull, responder.as_deref(), models);
-    output::used(asking.models.as_ref());
+    output::usage(session.models.as_ref());
     Ok(response?)
 }
 
@@ -165,11 +158,7 @@ impl Flags {
         RespondOptions {
             number,
             output: self.output.clone(),
-            on_collision: self.on_collision.map(|choice| match choice {
-                Collision::Overwrite => OnCollision::Overwrite,
-                Collision::Suffix => OnCollision::Suffix,
-                Collision::Stop => OnCollision::Stop,
-            }),
+            on_collision: self.on_collision,
             scope: match self.pull_and_scope().1 {
                 [only] if only == "all" => Scope::All,
                 [only] if only == "unresolved" => Scope::Unresolved,
@@ -209,15 +198,9 @@ impl Person for Author {
     }
 
     fn on_collision(&self, name: &str) -> OnCollision {
-        match self.terminal.choose(
-            &format!("{name} exists."),
-            &["overwrite", "suffix", "stop"],
-            "stop",
-        ) {
-            "overwrite" => OnCollision::Overwrite,
-            "suffix" => OnCollision::Suffix,
-            _ => OnCollision::Stop,
-        }
+        let options = ["overwrite", "suffix", "stop"];
+        let answer = self.terminal.choose(&format!("{name} exists."), &options, "stop");
+        OnCollision::from_str(answer, false).unwrap_or(OnCollision::Stop)
     }
 
     fn decide(&self, preview: &Response) -> Decision {

@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use super::args::{self, Format, id_and_text};
 use super::estimate::Estimator;
-use super::examine::{self, ModelSession, exit, exit_for_findings};
-use super::prompt::Terminal;
 use super::reviewer::Reviewer;
+use super::session::{self, ModelSession, exit, exit_for_findings};
 use super::target::{self, Located};
+use super::terminal::Terminal;
 use super::{Environment, Error, Exit, fix, output, remember};
 use crate::commands::review::{self, Edit, Ending, Mode, Person, Poster, Review, Reviewed};
 use crate::model::Attempt;
@@ -16,7 +16,7 @@ use crate::report::{Posting, Signal, render};
 #[derive(clap::Args)]
 pub struct Flags {
     #[command(flatten)]
-    examine: args::Examine,
+    change: args::ChangeFlags,
     /// Review again though nothing has changed, and ask the model afresh
     #[arg(long)]
     force: bool,
@@ -38,12 +38,12 @@ pub struct Flags {
     #[command(flatten, next_help_heading = POSTING)]
     edits: Edits,
     #[command(flatten, next_help_heading = POSTING)]
-    remember: remember::Remember,
+    remember: remember::RememberFlags,
 }
 
 impl Flags {
     pub fn lists_findings(&self) -> bool {
-        !self.examine.estimate && !self.since_last_review && self.approve.is_none()
+        !self.change.estimate && !self.since_last_review && self.approve.is_none()
     }
 }
 
@@ -76,11 +76,11 @@ struct Edits {
 }
 
 pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
-    let located = target::locate(&flags.examine, global, environment)?;
+    let located = target::locate(&flags.change, global, environment)?;
     let store = environment.state_store(&located.repository);
     let pull = located.pull.as_ref();
     let poster = pull
-        .filter(|_| flags.examine.post)
+        .filter(|_| flags.change.post)
         .map(|pull| Poster { forge: &*pull.forge, store: &store });
     if let (Some(digest), Some(poster), Some(pull)) = (&flags.approve, poster, pull) {
         return post_approved(digest, pull.number, poster, flags, global, &located, environment);
@@ -99,7 +99,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         _ => Mode::Usual,
     };
     let estimator = Estimator {
-        flags: &flags.examine,
+        flags: &flags.change,
         global,
         environment,
         located: &located,
@@ -110,40 +110,40 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
             Ok(())
         },
     };
-    if flags.examine.estimate {
-        return estimator.tell();
+    if flags.change.estimate {
+        return estimator.print();
     }
 
     let config = environment.model(&global.model)?;
-    let mut subject = examine::subject(&flags.examine, &located, environment)?;
+    let mut subject = session::subject(&flags.change, &located, environment)?;
     subject.is_gate = global.fail_on.is_some();
     subject.selection.is_from_scratch = flags.force;
     if !flags.keep_going {
         estimator.confirm(&subject, config.as_ref())?;
     }
     let answers = environment.answer_store(&located.repository);
-    let asking = ModelSession::new(config.as_ref(), answers, &subject.change.label, flags.force);
+    let session = ModelSession::new(config.as_ref(), answers, &subject.change.label, flags.force);
     let terminal = Terminal::attached();
     let reviewer = terminal.map(|terminal| Reviewer {
         terminal,
         keep_going: flags.keep_going,
-        show_dropped: flags.examine.show_dropped,
+        show_dropped: flags.change.show_dropped,
         has_seen_report: Cell::new(false),
     });
     let review = Review {
         subject: &subject,
-        models: asking.models.as_ref(),
+        models: session.models.as_ref(),
         person: reviewer.as_ref().map(|reviewer| reviewer as &dyn Person),
         poster,
         mode,
         edits: &flags.edits.list(),
     };
     let Reviewed { mut report, signals, ending } = review.run().inspect_err(|_| {
-        output::used(asking.models.as_ref());
+        output::usage(session.models.as_ref());
     })?;
     let has_seen_report = reviewer.is_some_and(|reviewer| reviewer.has_seen_report.get());
     if ending != Ending::AwaitsApproval {
-        asking.finish(&mut report);
+        session.finish(&mut report);
     }
 
     match (global.format, has_seen_report) {
@@ -151,7 +151,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
             output::result(&render::posting::ledger(&report.ledger))?
         }
         (Format::Text, true) if ending == Ending::Declined => {}
-        _ => output::report(&report, global.format, flags.examine.show_dropped)?,
+        _ => output::report(&report, global.format, flags.change.show_dropped)?,
     }
     match (ending, &report.plan) {
         (Ending::AwaitsApproval, Some(plan)) => output::note(&format!(
@@ -165,10 +165,10 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         _ if poster.is_none() => {
             fix::offer(&report.findings, &subject.change, flags.apply_fixes, terminal)?
         }
-        _ => learn(&signals, &report.ledger, flags, &located)?,
+        _ => offer_to_remember(&signals, &report.ledger, flags, &located)?,
     }
     Ok(match exit(&report, global.fail_on) {
-        Exit::Done | Exit::Findings if ending == Ending::AwaitsApproval => Exit::CallersTurn,
+        Exit::Done | Exit::Findings if ending == Ending::AwaitsApproval => Exit::ActionNeeded,
         exit => exit,
     })
 }
@@ -194,7 +194,7 @@ fn post_approved(
         false,
     )
     .finish();
-    learn(&saved.signals, &ledger, flags, located)?;
+    offer_to_remember(&saved.signals, &ledger, flags, located)?;
     if !saved.is_complete {
         output::note("The review that was posted is incomplete, and says so.");
     }
@@ -210,7 +210,7 @@ fn post_approved(
     })
 }
 
-fn learn(
+fn offer_to_remember(
     signals: &[Signal],
     ledger: &[Posting],
     flags: &Flags,

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::output;
-use super::prompt::Terminal;
+use super::terminal::Terminal;
 use crate::commands::review::{Decision, Edit, EditError, Person};
 use crate::finding::{Class, Finding};
 use crate::report::{Plan, Report, render};
@@ -61,12 +61,12 @@ impl Person for Reviewer {
 
 impl Reviewer {
     fn show(&self, report: &Report) {
-        output::on_terminal(report, self.show_dropped);
+        output::report_before_question(report, self.show_dropped);
     }
 
     fn edits(&self, report: &Report) -> Vec<Edit> {
         let mut edits: Vec<_> =
-            report.of_class(Class::Question).filter_map(|it| self.settle(it)).collect();
+            report.of_class(Class::Question).filter_map(|it| self.ask_about(it)).collect();
         output::note(EDITS);
         while let Some(line) = self.terminal.line("edit>").filter(|line| !line.is_empty()) {
             let (verb, rest) = line.split_once(' ').unwrap_or((&line, ""));
@@ -91,7 +91,7 @@ impl Reviewer {
         edits
     }
 
-    fn settle(&self, question: &Finding) -> Option<Edit> {
+    fn ask_about(&self, question: &Finding) -> Option<Edit> {
         let asked = format!("Question {}: {}", question.id, question.title);
         match self.terminal.choose(&asked, &["keep", "resolve", "drop"], "keep") {
             "resolve" => {

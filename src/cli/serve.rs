@@ -163,8 +163,8 @@ fn app(site: &Site, environment: &Environment) -> Result<Option<App>, Error> {
         })?,
     };
     let cache = environment.answer_store(site.host());
-    let way = Login::new(site, Token::new(String::new()), &environment.env, cache);
-    App::new(site, id, &pem, way.map_err(Error::bad_input)?).map(Some).ok_or_else(|| {
+    let login = Login::new(site, Token::new(String::new()), &environment.env, cache);
+    App::new(site, id, &pem, login.map_err(Error::bad_input)?).map(Some).ok_or_else(|| {
         Error::bad_input(
             "PEERAGE_APP_KEY holds no RSA private key; use the .pem file from the App's settings",
         )

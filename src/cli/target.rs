@@ -2,23 +2,21 @@
 
 mod checkout;
 mod find;
+mod review_files;
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use checkout::Checkout;
 use find::{Finder, Found};
+use review_files::ReviewFiles;
 
 use super::forge::Forges;
-use super::{Environment, Error, args, output};
+use super::{Environment, Error, args, input, output};
+use crate::checks::import::Input;
 use crate::forge::{Commits, Forge, Login, Place, RetryPolicy};
 use crate::repo::change::{Change, Target};
 use crate::repo::git::{Git, Remote};
-use crate::report::render;
-
-const MAX_PATCH_BYTES: u64 = 64 << 20;
 
 /// A change that has been found, and not yet read.
 pub struct Located {
@@ -36,8 +34,8 @@ pub struct Connection {
 }
 
 enum Source {
-    Patch { git: Option<Git>, name: String, bytes: Vec<u8> },
-    Local(Git, Target, Aside),
+    Patch(Option<Git>, Input),
+    Local(Git, Target, ReviewFiles),
     Pull(Box<OnForge>),
 }
 
@@ -49,13 +47,13 @@ struct OnForge {
 }
 
 pub fn locate(
-    flags: &args::Examine,
+    flags: &args::ChangeFlags,
     global: &args::Global,
     environment: &Environment,
 ) -> Result<Located, Error> {
     let forges = Forges::new(environment)?;
     let checkout = Git::open(&environment.directory).map(|git| Checkout::new(git, &forges));
-    let aside = Aside::with(flags.sarif.iter().chain(&flags.coverage), environment);
+    let review_files = ReviewFiles::new(flags.sarif.iter().chain(&flags.coverage), environment);
     let finder = Finder {
         environment,
         forges: &forges,
@@ -65,7 +63,7 @@ pub fn locate(
     let found = match &flags.target {
         args::Target { named: Some(name), .. } => finder.named(name)?,
         args::Target { local: false, commit: None, diff: None, .. } => match finder.of_event()? {
-            None => finder.of_branch(&aside)?,
+            None => finder.of_branch(&review_files)?,
             found => found,
         },
         _ => None,
@@ -82,17 +80,18 @@ pub fn locate(
     let git = checkout.map(|checkout| checkout.git);
     let source = match &flags.target {
         args::Target { diff: Some(path), .. } => {
-            let (name, bytes) = read_patch(path, environment)?;
-            Source::Patch { git: git.ok(), name, bytes }
+            Source::Patch(git.ok(), input::read_patch(path, environment)?)
         }
-        args::Target { local: true, .. } => Source::Local(git?, Target::Local, aside),
+        args::Target { local: true, .. } => Source::Local(git?, Target::Local, review_files),
         args::Target { commit: Some(name), .. } => {
-            Source::Local(git?, Target::Commit(name.clone()), aside)
+            Source::Local(git?, Target::Commit(name.clone()), review_files)
         }
         args::Target { named: Some(name), .. } => {
-            Source::Local(git?, range(name, environment)?, aside)
+            Source::Local(git?, range(name, environment)?, review_files)
         }
-        _ => Source::Local(git?, Target::Detect { is_gate: global.fail_on.is_some() }, aside),
+        _ => {
+            Source::Local(git?, Target::Detect { is_gate: global.fail_on.is_some() }, review_files)
+        }
     };
     Ok(Located { repository, memory_folder, pull: None, source })
 }
@@ -104,7 +103,7 @@ pub fn locate_pull(name: Option<&str>, environment: &Environment) -> Result<Loca
     let finder =
         Finder { environment, forges: &forges, checkout: checkout.as_ref(), is_required: true };
     let found =
-        name.map_or_else(|| finder.of_branch(&Aside::default()), |name| finder.named(name))?;
+        name.map_or_else(|| finder.of_branch(&ReviewFiles::default()), |name| finder.named(name))?;
     Ok(Located::on_forge(found.ok_or_else(no_pull)?, environment))
 }
 
@@ -143,7 +142,7 @@ impl Located {
         let pull = Some(Connection { forge: forge.clone(), number });
         let place = match checkout {
             Some(Checkout { git, remotes }) => Place::Checkout(git, remotes),
-            None => Place::Cache(environment.clone_folder(&key)),
+            None => Place::Cache(environment.cache().clone_folder(&key)),
         };
         let commits = Commits { repository, number, token: login.token.clone(), place };
         let source = Source::Pull(OnForge { login, forge, commits, is_of_current_branch }.into());
@@ -178,11 +177,13 @@ impl Located {
 
     pub fn read(&self) -> Result<Change, Error> {
         match &self.source {
-            Source::Patch { git, name, bytes } => {
+            Source::Patch(git, Input { name, bytes }) => {
                 Ok(Change::from_patch(git.as_ref(), name, bytes)?)
             }
-            Source::Local(git, target, aside) => {
-                Ok(Change::read(git, target, &|path, content| aside.holds(path, content))?)
+            Source::Local(git, target, review_files) => {
+                Ok(Change::read(git, target, &|path, content| {
+                    review_files.contains(path, content)
+                })?)
             }
             Source::Pull(it) => it.noting_unpushed(it.commits.read(&*it.forge)?),
         }
@@ -219,51 +220,4 @@ fn range(name: &str, environment: &Environment) -> Result<Target, Error> {
     })?;
     let or_head = |end: &str| if end.is_empty() { "HEAD" } else { end }.to_owned();
     Ok(Target::Range { base: or_head(base), head: or_head(head) })
-}
-
-/// The files in the work tree that are about a review, and so no part of the change.
-#[derive(Default)]
-struct Aside {
-    /// Other tools' reports, by their canonical paths.
-    inputs: Vec<PathBuf>,
-}
-
-impl Aside {
-    fn with<'a>(inputs: impl Iterator<Item = &'a PathBuf>, environment: &Environment) -> Self {
-        let inputs = inputs.filter_map(|path| environment.directory.join(path).canonicalize().ok());
-        Self { inputs: inputs.collect() }
-    }
-
-    /// Exchange files are told by their names, so those of an earlier run's folder stay out too.
-    fn holds(&self, path: &Path, content: &[u8]) -> bool {
-        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        let id = name.strip_suffix(".task.json").or(name.strip_suffix(".answer.json"));
-        id.is_some_and(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
-            || render::is_report(content)
-            || path.canonicalize().is_ok_and(|path| self.inputs.contains(&path))
-    }
-}
-
-fn read_patch(path: &Path, environment: &Environment) -> Result<(String, Vec<u8>), Error> {
-    let is_stdin = path == Path::new("-");
-    let name = if is_stdin { "stdin".to_owned() } else { path.display().to_string() };
-    let read = || -> io::Result<Vec<u8>> {
-        let source: Box<dyn Read> = match is_stdin {
-            true => Box::new(io::stdin()),
-            false => Box::new(File::open(environment.directory.join(path))?),
-        };
-        let mut bytes = Vec::new();
-        source.take(MAX_PATCH_BYTES + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    match read() {
-        Ok(bytes) if bytes.len() as u64 <= MAX_PATCH_BYTES => Ok((name, bytes)),
-        Ok(_) => Err(Error::bad_input(format!(
-            "{name} is larger than {} MiB; review the change as a range of commits instead",
-            MAX_PATCH_BYTES >> 20
-        ))),
-        Err(error) => Err(Error::bad_input(format!(
-            "cannot read {name} ({error}); check the path after --diff"
-        ))),
-    }
 }

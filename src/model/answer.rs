@@ -63,7 +63,7 @@ pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value
         let fields = itertools::join(fields.keys(), "`, `");
         return Err(AnswerError::Shape(format!("missing `{fields}`")));
     }
-    respell(&mut value, schema);
+    fix_enum_case(&mut value, schema);
     mask(&mut value, schema);
     match serde_path_to_error::deserialize(&value) {
         Ok(answer) => Ok((answer, value)),
@@ -97,14 +97,14 @@ fn longest_object(text: &str) -> Result<Value, AnswerError> {
                 rest = &start[length..];
             }
             if length > longest.0 {
-                let fault = |error: serde_json::Error| {
+                let classify = |error: serde_json::Error| {
                     if error.is_eof() {
                         AnswerError::CutOff
                     } else {
                         AnswerError::Syntax(error.to_string())
                     }
                 };
-                longest = (length, parsed.map_err(fault));
+                longest = (length, parsed.map_err(classify));
             }
         } else {
             rest = others;
@@ -118,9 +118,9 @@ fn longest_object(text: &str) -> Result<Value, AnswerError> {
 }
 
 /// Anthropic keeps to a schema in all but the letter case of an enum's values.
-fn respell(value: &mut Value, schema: &Value) {
+fn fix_enum_case(value: &mut Value, schema: &Value) {
     for option in schema["anyOf"].as_array().into_iter().flatten() {
-        respell(value, option);
+        fix_enum_case(value, option);
     }
     match value {
         Value::String(text) => {
@@ -129,9 +129,13 @@ fn respell(value: &mut Value, schema: &Value) {
                 name.clone_into(text);
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| respell(item, &schema["items"])),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| fix_enum_case(item, &schema["items"]))
+        }
         Value::Object(fields) => {
-            fields.iter_mut().for_each(|(name, field)| respell(field, &schema["properties"][name]));
+            fields
+                .iter_mut()
+                .for_each(|(name, field)| fix_enum_case(field, &schema["properties"][name]));
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
@@ -204,7 +208,7 @@ mod tests {
 
     #[test]
     fn a_broken_answer_is_never_an_empty_one() {
-        for (text, fault) in [
+        for (text, error) in [
             (" \n", "empty"),
             ("Looks good to me.", "no JSON"),
             (r#"<think>{"notes": []}"#, "cut off"),
@@ -217,7 +221,7 @@ mod tests {
             (&r#"{"notes":"#.repeat(100_000), "not valid JSON"),
         ] {
             let found = notes(text).unwrap_err().to_string();
-            assert!(found.contains(fault), "{fault}: {found}");
+            assert!(found.contains(error), "{error}: {found}");
         }
     }
 }

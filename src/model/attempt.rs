@@ -9,19 +9,19 @@ use crate::support::redact::Redacted;
 use crate::support::state::{Collection, Record, StateError, Store};
 
 #[derive(Default, Serialize, Deserialize)]
-struct Latest {
+struct LatestAttempt {
     number: u32,
     unfinished: bool,
 }
 
-impl Record for Latest {
+impl Record for LatestAttempt {
     const COLLECTION: Collection = Collection::Attempts;
     const VERSION: u32 = 1;
 }
 
-impl Latest {
+impl LatestAttempt {
     /// The attempt that a run is to use, and whether that is a new one.
-    fn due(store: &dyn Store, target: &str, force: bool) -> (Self, bool) {
+    fn for_run(store: &dyn Store, target: &str, force: bool) -> (Self, bool) {
         let latest = Self::load(store, target).ok().flatten().unwrap_or_default();
         match force && !latest.unfinished {
             true => (Self { number: latest.number.wrapping_add(1), unfinished: true }, true),
@@ -33,22 +33,22 @@ impl Latest {
 pub struct Attempt {
     store: Arc<dyn Store>,
     target: String,
-    latest: Latest,
-    trouble: Option<StateError>,
+    latest: LatestAttempt,
+    save_error: Option<StateError>,
 }
 
 impl Attempt {
     /// The target's latest attempt. `force` starts the next one, unless the latest is unfinished:
     /// the same command must resume it, not pay for it again.
     pub fn begin(store: Arc<dyn Store>, target: &str, force: bool) -> Self {
-        let (latest, is_new) = Latest::due(&*store, target, force);
-        let trouble = is_new.then(|| latest.save(&*store, target).err()).flatten();
-        Self { store, target: target.to_owned(), latest, trouble }
+        let (latest, is_new) = LatestAttempt::for_run(&*store, target, force);
+        let save_error = is_new.then(|| latest.save(&*store, target).err()).flatten();
+        Self { store, target: target.to_owned(), latest, save_error }
     }
 
     /// The number that [`Self::begin`] would give, without starting anything.
-    pub fn foreseen(store: &dyn Store, target: &str, force: bool) -> u32 {
-        Latest::due(store, target, force).0.number
+    pub fn peek_number(store: &dyn Store, target: &str, force: bool) -> u32 {
+        LatestAttempt::for_run(store, target, force).0.number
     }
 
     /// The models, as they answer in this attempt.
@@ -62,15 +62,15 @@ impl Attempt {
 
     /// Lets the next `--force` start afresh. Returns a warning if the store did not keep that.
     pub fn finish(mut self) -> Option<Redacted> {
-        if self.latest.unfinished && self.trouble.is_none() {
+        if self.latest.unfinished && self.save_error.is_none() {
             self.latest.unfinished = false;
-            self.trouble = self.latest.save(&*self.store, &self.target).err();
+            self.save_error = self.latest.save(&*self.store, &self.target).err();
         }
-        self.trouble.map(|error| format!("This forced run was not recorded: {error}").into())
+        self.save_error.map(|error| format!("This forced run was not recorded: {error}").into())
     }
 }
 
 #[test]
 fn attempts_of_earlier_releases_open() {
-    crate::support::state::open_sample::<Latest>("attempt");
+    crate::support::state::open_sample::<LatestAttempt>("attempt");
 }

@@ -7,7 +7,7 @@ use super::Unanswered;
 use crate::support::pool::lock;
 
 /// One failed call may be its prompt's fault. This many in a row are the model's.
-const STRIKES: u32 = 2;
+const MAX_FAILURES_IN_A_ROW: u32 = 2;
 
 #[derive(Default)]
 pub struct CircuitBreaker {
@@ -21,7 +21,7 @@ impl CircuitBreaker {
         self.tripped.get().cloned().map_or(Ok(()), Err)
     }
 
-    pub fn succeeded(&self) {
+    pub fn record_success(&self) {
         *lock(&self.failures_in_a_row) = 0;
         self.successes.fetch_add(1, Relaxed);
     }
@@ -31,10 +31,14 @@ impl CircuitBreaker {
     }
 
     /// A failure that the next call may not share.
-    pub fn strike(&self, reason: String) -> Unanswered {
+    pub fn record_failure(&self, reason: String) -> Unanswered {
         let mut failures = lock(&self.failures_in_a_row);
         *failures += 1;
-        if *failures < STRIKES { Unanswered::failed(reason) } else { self.trip(reason) }
+        if *failures < MAX_FAILURES_IN_A_ROW {
+            Unanswered::failed(reason)
+        } else {
+            self.trip(reason)
+        }
     }
 
     /// A failure that every call would share.

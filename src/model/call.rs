@@ -1,9 +1,10 @@
-//! A prompt as it is put to a model.
+//! A prompt as it is sent to a model.
 
 use serde_json::Value;
 
 use super::answer::AnswerError;
 use crate::report::Usage;
+use crate::support::state::digest;
 
 /// A rough count that needs no tokenizer.
 pub fn estimate_tokens(text: &str) -> usize {
@@ -18,13 +19,17 @@ pub struct ModelCall<'a> {
     pub is_handed_over: bool,
     pub purpose: &'a str,
     pub schema: &'a Value,
-    /// What was wrong with the previous answer.
-    pub fault: Option<&'a AnswerError>,
+    pub previous_error: Option<&'a AnswerError>,
 }
 
 impl ModelCall<'_> {
     pub fn shared(&self) -> &str {
         self.blocks.first().map_or("", String::as_str)
+    }
+
+    /// The same for all calls that a provider can start from one cached prefix.
+    pub fn prefix_digest(&self) -> String {
+        digest(&[&self.schema.to_string(), self.shared()])
     }
 
     /// The newest turn and all before it, if this continues a conversation.
@@ -59,10 +64,10 @@ impl ModelCall<'_> {
                 self.schema
             )
         });
-        let fault = self.fault.map(|fault| {
-            format!("Your previous answer was of no use: {fault}. {}", fault.advice())
+        let error = self.previous_error.map(|error| {
+            format!("Your previous answer was of no use: {error}. {}", error.advice())
         });
-        self.filled_blocks().cloned().chain(schema).chain(fault).collect()
+        self.filled_blocks().cloned().chain(schema).chain(error).collect()
     }
 
     /// The blocks of [`Self::message`] that end the shared part, the turn before, and this turn if

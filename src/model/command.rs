@@ -11,14 +11,14 @@ use super::meter::{LONG_ANSWER_TOKENS, UsageMeter};
 use crate::support::net::{Env, excerpt};
 use crate::support::shell::{self, End, Ran, Shell};
 
-pub struct Program {
+pub struct ModelCommand {
     line: String,
     env: Env,
     timeout: Duration,
     breaker: CircuitBreaker,
 }
 
-impl Program {
+impl ModelCommand {
     pub fn new(line: &str, env: &Env, timeout: Duration) -> Self {
         let env = shell::without_forge_tokens(env);
         Self { line: line.to_owned(), env, timeout, breaker: CircuitBreaker::default() }
@@ -36,18 +36,18 @@ impl Program {
 
         match end {
             End::Exited(status) if status.success() => {
-                self.breaker.succeeded();
+                self.breaker.record_success();
                 Ok(Ok(stdout))
             }
             End::Exited(status) => {
-                let last_words = [&stderr, &stdout].map(|text| text.trim_end().lines().last());
-                Err(self.breaker.strike(format!(
+                let last_lines = [&stderr, &stdout].map(|text| text.trim_end().lines().last());
+                Err(self.breaker.record_failure(format!(
                     "--model-command failed ({status}): {}; it runs in an empty folder, so try it there and name files by their full path",
-                    excerpt(last_words.into_iter().flatten().next().unwrap_or("no output"))
+                    excerpt(last_lines.into_iter().flatten().next().unwrap_or("no output"))
                 )))
             }
             End::Flooded => Ok(Err(AnswerError::Oversized)),
-            End::TimedOut => Err(self.breaker.strike(format!(
+            End::TimedOut => Err(self.breaker.record_failure(format!(
                 "--model-command did not finish in {}; raise --model-timeout if it needs longer",
                 humantime::format_duration(self.timeout)
             ))),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::http::{Address, LastHeard};
+use super::http::{Address, LastActivity};
 use super::options::{ConfigError, Options};
 use crate::support::settings::Price;
 
@@ -51,7 +51,7 @@ impl Config {
         if options.timeout.is_zero() {
             return Err(ConfigError::Zero("--model-timeout"));
         }
-        let queue = LastHeard::default();
+        let queue = LastActivity::default();
         let main = Route::new(&options.model, options.price, &queue, &options)?;
         let fast = match options.fast_model.as_ref().filter(|fast| **fast != options.model) {
             Some(fast) => Route::new(fast, options.fast_price, &queue, &options)?,
@@ -109,7 +109,7 @@ impl Route {
     fn new(
         name: &str,
         price: Option<Price>,
-        queue: &LastHeard,
+        queue: &LastActivity,
         options: &Options,
     ) -> Result<Self, ConfigError> {
         match name {

@@ -24,7 +24,7 @@ impl Unanswered {
         Self::Failed(reason.into())
     }
 
-    /// How a lens's reading stands, once this has happened to one of its calls.
+    /// A lens's status, once this has happened to one of its calls.
     pub fn after(self, so_far: LensStatus) -> LensStatus {
         match (so_far, self) {
             (failed @ LensStatus::Failed(_), _) => failed,

@@ -40,20 +40,20 @@ impl Exchange {
     ) -> Result<T, Unanswered> {
         let prompt = call.text(false);
         let [task, answer] = ["task", "answer"].map(|k| self.folder.join(format!("{id}.{k}.json")));
-        let fault = match File::open(answer).and_then(read_capped) {
+        let error = match File::open(answer).and_then(read_capped) {
             Ok(Some(text)) => match read(&text) {
                 Ok(answer) => {
                     meter.record(call.cost_to_the_host(&text));
                     return Ok(answer);
                 }
-                Err(fault) => Some(fault.to_string()),
+                Err(error) => Some(error.to_string()),
             },
             Ok(None) => Some(AnswerError::Oversized.to_string()),
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => Some(format!("it could not be read: {error}")),
         };
 
-        meter.promise(&prompt, call.cost_to_the_host(""))?;
+        meter.reserve_for_host(&prompt, call.cost_to_the_host(""))?;
         let mut content = json!({ "prompt": prompt, "schema": call.schema });
         if let Some((previous, (newest, _))) = previous.zip(call.continuation()) {
             (content["continues"], content["new"]) = (previous.into(), newest.as_str().into());
@@ -64,7 +64,7 @@ impl Exchange {
                 "no task can be written in {folder} ({error}); name another folder with --exchange"
             ))
         })?;
-        lock(&self.due).insert(task, fault.map(Redacted::from));
+        lock(&self.due).insert(task, error.map(Redacted::from));
         Err(Unanswered::Waiting)
     }
 }

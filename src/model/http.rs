@@ -2,12 +2,12 @@
 
 mod address;
 mod advice;
-mod concessions;
 mod credential;
 mod error;
+mod fallbacks;
 mod frames;
+mod idle_timeout;
 pub mod provider;
-mod silence;
 mod wire;
 
 use std::collections::HashMap;
@@ -17,10 +17,10 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 pub use address::Address;
-use concessions::Concessions;
 use error::{Kind, RequestError};
+use fallbacks::Fallbacks;
 use frames::Frames;
-pub use silence::LastHeard;
+pub use idle_timeout::LastActivity;
 use ureq::Agent;
 use wire::{Api, Decoder, Feature, ModelRequest, Reply, Stop, Tokens};
 
@@ -33,7 +33,6 @@ use crate::report::Usage;
 use crate::support::net;
 use crate::support::pool::lock;
 use crate::support::settings::Reasoning;
-use crate::support::state::digest;
 
 /// The pause before each retry, where the server names none.
 const BACK_OFF: [Duration; 3] =
@@ -50,27 +49,27 @@ pub struct Endpoint {
     breaker: CircuitBreaker,
     /// By prefix: set once its first call has come back, and the provider has it cached.
     warm: Mutex<HashMap<String, Arc<OnceLock<()>>>>,
-    concessions: Mutex<Concessions>,
+    fallbacks: Mutex<Fallbacks>,
     ignores_schema: AtomicBool,
 }
 
 impl Endpoint {
     pub fn new(address: Address, silence: Duration) -> Self {
         Self {
-            agent: silence::agent(address.proxy.clone(), silence, address.queue.clone()),
+            agent: idle_timeout::agent(address.proxy.clone(), silence, address.queue.clone()),
             longest_reply: silence.max(LONGEST_REPLY),
             // Ollama enforces a schema without showing it, and its descriptions, to the model.
             ignores_schema: AtomicBool::new(address.api == Api::Ollama),
             address,
             breaker: CircuitBreaker::default(),
             warm: Mutex::default(),
-            concessions: Mutex::default(),
+            fallbacks: Mutex::default(),
         }
     }
 
     /// The first call with a prefix goes alone, since cold parallel calls all miss the cache.
     pub fn ask(&self, call: ModelCall, meter: &UsageMeter) -> Result<AnswerText, Unanswered> {
-        if call.fault.is_some_and(AnswerError::shows_schema_was_ignored) {
+        if call.previous_error.is_some_and(AnswerError::shows_schema_was_ignored) {
             self.ignores_schema.store(true, Relaxed);
         }
         // A quarter of Ollama's context is kept for thinking and answering.
@@ -81,21 +80,24 @@ impl Endpoint {
         }
         let mut first = None;
         if !call.shared().is_empty() {
-            let prefix = digest(&[&call.schema.to_string(), call.shared()]);
-            let warm = lock(&self.warm).entry(prefix).or_default().clone();
-            warm.get_or_init(|| first = Some(self.persevere(call, meter)));
+            let warm = lock(&self.warm).entry(call.prefix_digest()).or_default().clone();
+            warm.get_or_init(|| first = Some(self.send_with_retries(call, meter)));
         }
-        first.unwrap_or_else(|| self.persevere(call, meter))
+        first.unwrap_or_else(|| self.send_with_retries(call, meter))
     }
 
-    fn persevere(&self, call: ModelCall, meter: &UsageMeter) -> Result<AnswerText, Unanswered> {
+    fn send_with_retries(
+        &self,
+        call: ModelCall,
+        meter: &UsageMeter,
+    ) -> Result<AnswerText, Unanswered> {
         let (mut pauses, mut successes) = (BACK_OFF.into_iter(), self.breaker.successes());
-        let mut concessions = lock(&self.concessions).clone();
+        let mut fallbacks = lock(&self.fallbacks).clone();
         loop {
-            let Concessions { refused, max_output, .. } = &concessions;
+            let Fallbacks { refused, max_output, .. } = &fallbacks;
             // A cut-off answer does not show whether the model ever saw the schema.
-            let spell_out = refused.contains(&Feature::Schema)
-                || call.fault.is_some()
+            let puts_schema_in_prompt = refused.contains(&Feature::Schema)
+                || call.previous_error.is_some()
                 || self.ignores_schema.load(Relaxed);
             let mut request = ModelRequest {
                 api: if refused.contains(&Feature::Responses) {
@@ -104,12 +106,12 @@ impl Endpoint {
                     self.address.api
                 },
                 model: &self.address.model,
-                blocks: &call.message(spell_out),
+                blocks: &call.message(puts_schema_in_prompt),
                 cache_marks: &call.cache_marks(),
                 schema: call.schema,
                 reasoning: self.address.reasoning,
                 max_output: *max_output,
-                was_cut_off: call.fault == Some(&AnswerError::CutOff),
+                was_cut_off: call.previous_error == Some(&AnswerError::CutOff),
                 context_tokens: self.address.context_tokens,
                 refused,
             };
@@ -121,16 +123,16 @@ impl Endpoint {
             meter.record(self.usage(reply.as_ref().ok(), &request, &permit));
             drop(permit);
             let error = match reply {
-                Ok(reply) => return self.conclude(reply, &concessions),
+                Ok(reply) => return self.answer_from(reply, &fallbacks),
                 Err(error) => error,
             };
 
             let is_unexplained = error.kind == Kind::Rejected
                 && self.address.queue.is_some()
                 && self.breaker.successes() == 0;
-            let plainest = || concessions.plainest(&request).filter(|_| is_unexplained);
-            if let Some(more) = concessions.after(&request, &error).or_else(plainest) {
-                concessions = more;
+            let plainest = || fallbacks.plainest(&request).filter(|_| is_unexplained);
+            if let Some(more) = fallbacks.after(&request, &error).or_else(plainest) {
+                fallbacks = more;
                 continue;
             }
             // While other calls get through, a rate limit is a queue, and this call keeps its place.
@@ -141,9 +143,9 @@ impl Endpoint {
         }
     }
 
-    fn conclude(&self, reply: Reply, concessions: &Concessions) -> Result<AnswerText, Unanswered> {
-        self.breaker.succeeded();
-        lock(&self.concessions).keep(concessions);
+    fn answer_from(&self, reply: Reply, fallbacks: &Fallbacks) -> Result<AnswerText, Unanswered> {
+        self.breaker.record_success();
+        lock(&self.fallbacks).keep(fallbacks);
         let Tokens { input, output, .. } = reply.tokens.unwrap_or_default();
         let context = self.address.context_tokens;
         let fills_ollama = self.address.api == Api::Ollama
@@ -152,7 +154,7 @@ impl Endpoint {
         match reply.stop {
             Stop::Finished => Ok(Ok(reply.text)),
             // The prompt has left too little room, and another try would have no more.
-            Stop::CutOff if concessions.is_window_short || fills_ollama => Err(Unanswered::TooLong),
+            Stop::CutOff if fallbacks.is_window_short || fills_ollama => Err(Unanswered::TooLong),
             Stop::CutOff => Ok(Err(AnswerError::CutOff)),
             Stop::Broken(reason) => Ok(Err(AnswerError::Stopped(net::excerpt(&reason)))),
             Stop::Overflow => Err(Unanswered::TooLong),
@@ -167,7 +169,7 @@ impl Endpoint {
     pub fn warning(&self) -> Option<String> {
         let Address { model, reasoning, .. } = &self.address;
         (*reasoning != Reasoning::default()
-            && lock(&self.concessions).refused.contains(&Feature::Reasoning))
+            && lock(&self.fallbacks).refused.contains(&Feature::Reasoning))
         .then(|| format!("The server refused --reasoning for {model}, so it was asked without."))
     }
 
@@ -187,7 +189,7 @@ impl Endpoint {
             (
                 Kind::Busy(_) | Kind::Internal | Kind::Silent | Kind::Endless | Kind::Oversized,
                 _,
-            ) => self.breaker.strike(reason),
+            ) => self.breaker.record_failure(reason),
             (
                 Kind::Unreachable
                 | Kind::Unauthorized

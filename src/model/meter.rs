@@ -58,20 +58,20 @@ pub struct UsageMeter {
 struct Tally {
     usage: Usage,
     /// Tokens of tasks that the host has yet to answer.
-    promised: u64,
+    host_tokens: u64,
     /// Tokens that no look-up may take.
     set_aside: u64,
     /// The most that the requests under way can cost.
     reserved: u64,
     /// What they have cost so far.
-    exchanged: u64,
-    under_way: usize,
+    in_flight_tokens: u64,
+    in_flight: usize,
     has_refused: bool,
 }
 
 impl Tally {
     fn left_of(&self, budget: u64) -> u64 {
-        [cost(self.usage), self.promised, self.reserved]
+        [cost(self.usage), self.host_tokens, self.reserved]
             .into_iter()
             .fold(budget, u64::saturating_sub)
     }
@@ -84,14 +84,14 @@ fn cost(usage: Usage) -> u64 {
         .saturating_add(usage.output_tokens)
 }
 
-/// Leave to make one request.
+/// Permission to make one request.
 pub struct Permit<'a> {
     meter: &'a UsageMeter,
     activity: String,
     sent: u64,
     received: Cell<u64>,
     reserved: u64,
-    /// What the purse gave.
+    /// Taken from the shared budget before the request.
     advance: u64,
     /// The longest answer that the budget allows, once it is nearly spent. Until then a request
     /// names no limit, since a server with a small window refuses one that it cannot meet.
@@ -120,7 +120,7 @@ impl UsageMeter {
     /// What is reserved for the requests under way is not counted, since most of it comes back.
     pub fn can_spare(&self, tokens: u64) -> bool {
         let tally = lock(&self.tally);
-        let taken = [tally.promised, tally.set_aside, tokens];
+        let taken = [tally.host_tokens, tally.set_aside, tokens];
         self.budget.is_none_or(|budget| {
             taken.into_iter().fold(cost(tally.usage), u64::saturating_add) <= budget
         })
@@ -157,7 +157,7 @@ impl UsageMeter {
         let budget = self.budget.unwrap_or(u64::MAX);
         let is_short = |tally: &Tally| tally.left_of(budget) < input + longest;
         let must_wait = |tally: &mut Tally| {
-            tally.under_way >= self.jobs || (tally.under_way > 0 && is_short(tally))
+            tally.in_flight >= self.jobs || (tally.in_flight > 0 && is_short(tally))
         };
         let waited = self.released.wait_while(lock(&self.tally), must_wait);
         let mut tally = waited.unwrap_or_else(PoisonError::into_inner);
@@ -170,8 +170,8 @@ impl UsageMeter {
         let max_output = is_short(&tally).then_some(room);
         let reserved = input + max_output.unwrap_or(longest);
         tally.reserved += reserved;
-        tally.exchanged += sent;
-        tally.under_way += 1;
+        tally.in_flight_tokens += sent;
+        tally.in_flight += 1;
         drop(tally);
 
         let (activity, received) = Default::default();
@@ -197,15 +197,15 @@ impl UsageMeter {
     }
 
     /// Takes a task for the host out of the budget, though it is no request yet.
-    pub fn promise(&self, prompt: &str, usage: Usage) -> Result<(), Unanswered> {
+    pub fn reserve_for_host(&self, prompt: &str, usage: Usage) -> Result<(), Unanswered> {
         let _permit = self.reserve(prompt, LONG_ANSWER_TOKENS)?;
-        lock(&self.tally).promised += cost(usage);
+        lock(&self.tally).host_tokens += cost(usage);
         Ok(())
     }
 
     fn correct_shared_budget(&self, sign: i64, tokens: u64) {
         if let Some(shared_budget) = self.shared_budget.as_ref().filter(|_| tokens > 0) {
-            // No server's count is believed beyond this, so that the purse's sum cannot overflow.
+            // No server's count is believed beyond this, so that the shared budget's sum cannot overflow.
             shared_budget.correct(sign * i64::from(u32::try_from(tokens).unwrap_or(u32::MAX)));
         }
     }
@@ -227,9 +227,10 @@ impl Permit<'_> {
     pub fn receive(&self, bytes: usize) {
         let received = bytes.div_ceil(4) as u64;
         let mut tally = lock(&self.meter.tally);
-        tally.exchanged = tally.exchanged + received - self.received.replace(received);
+        tally.in_flight_tokens =
+            tally.in_flight_tokens + received - self.received.replace(received);
         let used = [tally.usage.input_tokens, tally.usage.output_tokens];
-        let tokens = used.into_iter().fold(tally.exchanged, u64::saturating_add);
+        let tokens = used.into_iter().fold(tally.in_flight_tokens, u64::saturating_add);
         drop(tally);
         if let Some(watcher) = &self.meter.watcher {
             watcher.working(Progress { activity: &self.activity, tokens });
@@ -246,9 +247,9 @@ impl Drop for Permit<'_> {
         self.meter.correct_shared_budget(-1, self.advance);
         let mut tally = lock(&self.meter.tally);
         tally.reserved -= self.reserved;
-        tally.exchanged -= self.sent + self.received.get();
-        tally.under_way -= 1;
-        if let Some(watcher) = self.meter.watcher.as_ref().filter(|_| tally.under_way == 0) {
+        tally.in_flight_tokens -= self.sent + self.received.get();
+        tally.in_flight -= 1;
+        if let Some(watcher) = self.meter.watcher.as_ref().filter(|_| tally.in_flight == 0) {
             watcher.idle();
         }
         self.meter.released.notify_all();

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::answer::{self, AnswerError, AnswerText};
 use super::call::{ModelCall, estimate_tokens};
-use super::command::Program;
+use super::command::ModelCommand;
 use super::config::{Config, Route, Tier};
 use super::error::Unanswered;
 use super::exchange::Exchange;
@@ -25,7 +25,7 @@ use crate::support::pool::lock;
 use crate::support::redact::Redacted;
 use crate::support::state::{Collection, Record, Store, digest};
 
-/// How often one question is put before its answers count as a failure.
+/// How often one question is asked before its answers count as a failure.
 const TRIES: usize = 3;
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +43,7 @@ impl Record for StoredAnswer {
 
 enum Channel {
     Http(Box<Endpoint>),
-    Command(Program),
+    Command(ModelCommand),
     Host(Exchange),
 }
 
@@ -59,7 +59,7 @@ pub struct Models {
     /// A digest of each shared part that a call has had, with its schema.
     prefixes: Mutex<BTreeSet<String>>,
     warnings: Mutex<BTreeSet<Redacted>>,
-    /// `Some` if questions are only counted, and never put.
+    /// `Some` if questions are only counted, and never sent.
     estimate: Option<Mutex<Estimate>>,
 }
 
@@ -93,13 +93,13 @@ impl Models {
         self.estimate.as_ref().map(|estimate| *lock(estimate)).unwrap_or_default()
     }
 
-    /// Makes each request draw on `purse` too.
-    pub fn paid_from(mut self, shared_budget: Arc<dyn SharedBudget>) -> Self {
+    /// Makes each request draw on `shared_budget` too.
+    pub fn with_shared_budget(mut self, shared_budget: Arc<dyn SharedBudget>) -> Self {
         self.meter.shared_budget = Some(shared_budget);
         self
     }
 
-    pub fn watched_by(mut self, watcher: impl Watcher + 'static) -> Self {
+    pub fn with_watcher(mut self, watcher: impl Watcher + 'static) -> Self {
         self.meter.watcher = Some(Box::new(watcher));
         self
     }
@@ -122,17 +122,17 @@ impl Models {
 
     /// What an earlier run of this attempt kept under `key`, with these models.
     pub fn recall<R: Record>(&self, key: &str) -> Option<R> {
-        R::load(&*self.store, &self.own_key(key)).ok()?
+        R::load(&*self.store, &self.attempt_key(key)).ok()?
     }
 
     /// Losing it costs only tokens, and a store that fails has been warned of.
     pub fn remember(&self, key: &str, record: &impl Record) {
         if self.estimate.is_none() {
-            let _ = record.save(&*self.store, &self.own_key(key));
+            let _ = record.save(&*self.store, &self.attempt_key(key));
         }
     }
 
-    fn own_key(&self, key: &str) -> String {
+    fn attempt_key(&self, key: &str) -> String {
         digest(&[key, &self.identity(), &self.attempt.to_string()])
     }
 
@@ -141,7 +141,7 @@ impl Models {
         [Tier::Main, Tier::Fast].map(|tier| self.config.route(tier).identity()).join("\n").into()
     }
 
-    /// Gives up what there is no budget left to ask.
+    /// Records that a question was left out for lack of budget, and gives the error for it.
     pub fn out_of_budget(&self) -> Unanswered {
         self.meter.refuse()
     }
@@ -172,14 +172,14 @@ impl Models {
             is_handed_over: prompt.is_handed_over,
             purpose: &prompt.purpose,
             schema: &schema,
-            fault: None,
+            previous_error: None,
         };
         if let Some((answer, value)) = self.stored_answer(&key) {
             // The host's review is one run, though the command is started many times.
             if let Route::Host(_) = route {
                 self.meter.record(call.cost_to_the_host(&value.to_string()));
             }
-            self.charge(prompt, call, &value);
+            self.record_load(prompt, call, &value);
             self.estimate.iter().for_each(|estimate| lock(estimate).stored_answers += 1);
             return Ok(answer);
         }
@@ -192,14 +192,16 @@ impl Models {
         }
         let read = |text: &str| answer::read::<T>(&without_mask_numbers(text), &schema);
         let (answer, value) = match &*self.channel(route) {
-            Channel::Http(server) => insist(call, read, |q| server.ask(q, &self.meter)),
-            Channel::Command(program) => insist(call, read, |q| program.ask(q, &self.meter)),
+            Channel::Http(server) => ask_until_valid(call, read, |q| server.ask(q, &self.meter)),
+            Channel::Command(program) => {
+                ask_until_valid(call, read, |q| program.ask(q, &self.meter))
+            }
             Channel::Host(exchange) => {
                 let previous = call.continuation_for_the_host().map(|(_, before)| key_of(before));
                 exchange.ask(&key, previous.as_deref(), call, read, &self.meter)
             }
         }?;
-        self.charge(prompt, call, &value);
+        self.record_load(prompt, call, &value);
         if let Err(error) = StoredAnswer(value).save(&*self.store, &key) {
             self.warn(&format!("A rerun will ask the model again: {error}"));
         }
@@ -247,7 +249,7 @@ impl Models {
         !self.due().is_empty() || self.estimate().requests > 0
     }
 
-    /// The task files that await the host, each with the fault of an answer that is there but invalid.
+    /// The task files that await the host, each with the error of an answer that is there but invalid.
     pub fn due(&self) -> Vec<(PathBuf, Option<Redacted>)> {
         let channels = lock(&self.channels);
         let due = channels.values().find_map(|channel| match &**channel {
@@ -264,12 +266,11 @@ impl Models {
     }
 
     /// Shares the size of one answered call out among its payers.
-    fn charge(&self, prompt: &Prompt, call: ModelCall, answer: &Value) {
+    fn record_load(&self, prompt: &Prompt, call: ModelCall, answer: &Value) {
         let payers = if prompt.payers.is_empty() { &["other"][..] } else { &prompt.payers };
         let share = |text: &str| (estimate_tokens(text) / payers.len()) as u64;
         let shares = |blocks: &[String]| blocks.iter().map(|block| share(block)).sum();
-        let prefix = digest(&[&call.schema.to_string(), call.shared()]);
-        let is_repeated = !lock(&self.prefixes).insert(prefix);
+        let is_repeated = !lock(&self.prefixes).insert(call.prefix_digest());
         let load = Load {
             input_tokens: shares(call.blocks),
             prefix_tokens: match call.continuation() {
@@ -289,36 +290,36 @@ impl Models {
             Route::Http(address) => {
                 Channel::Http(Endpoint::new((**address).clone(), *timeout).into())
             }
-            Route::Command(line) => Channel::Command(Program::new(line, env, *timeout)),
+            Route::Command(line) => Channel::Command(ModelCommand::new(line, env, *timeout)),
             Route::Host(folder) => Channel::Host(Exchange::new(folder)),
         };
         lock(&self.channels).entry(route.identity()).or_insert_with(|| open().into()).clone()
     }
 }
 
-/// Asks until an answer can be read, each time naming the fault of the last.
-fn insist<T>(
+/// Asks until an answer can be read, each time naming the error of the last.
+fn ask_until_valid<T>(
     call: ModelCall,
     read: impl Fn(&str) -> Result<T, AnswerError>,
     ask: impl Fn(ModelCall) -> Result<AnswerText, Unanswered>,
 ) -> Result<T, Unanswered> {
     let mut answer = ask(call)?.and_then(|text| read(&text));
     for _ in 1..TRIES {
-        let Err(fault) = &answer else { break };
-        answer = match ask(ModelCall { fault: Some(fault), ..call }) {
+        let Err(error) = &answer else { break };
+        answer = match ask(ModelCall { previous_error: Some(error), ..call }) {
             Err(reason @ (Unanswered::Failed(_) | Unanswered::OverBudget(_))) => {
-                return Err(Unanswered::failed(format!("{reason} (the last answer: {fault})")));
+                return Err(Unanswered::failed(format!("{reason} (the last answer: {error})")));
             }
-            said => said?.and_then(|text| read(&text)),
+            reply => reply?.and_then(|text| read(&text)),
         };
     }
-    answer.map_err(|fault| {
-        let advice = match fault {
+    answer.map_err(|error| {
+        let advice = match error {
             AnswerError::CutOff => "lower --reasoning, or give the model a larger context",
             _ => "run again, or name a more capable model",
         };
         Unanswered::failed(format!(
-            "the model gave no usable answer in {TRIES} tries (the last: {fault}); {advice}"
+            "the model gave no usable answer in {TRIES} tries (the last: {error}); {advice}"
         ))
     })
 }

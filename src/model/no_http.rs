@@ -11,7 +11,7 @@ use crate::support::feature::NotBuilt;
 use crate::support::settings::Price;
 
 #[derive(Default)]
-pub struct LastHeard(());
+pub struct LastActivity(());
 
 #[derive(Clone)]
 pub struct Address(Infallible);
@@ -20,7 +20,7 @@ impl Address {
     pub fn new(
         name: &str,
         _: Option<Price>,
-        _: &LastHeard,
+        _: &LastActivity,
         _: &Options,
     ) -> Result<Self, ConfigError> {
         Err(NotBuilt(format!("the model `{name}`")).into())

@@ -25,7 +25,7 @@ impl Access {
     }
 
     /// `None` unless the pull request's forge and owner are served.
-    pub(super) fn to(&self, pull: &Pull) -> Option<(Repository, &SignIn)> {
+    pub(super) fn repository_of(&self, pull: &Pull) -> Option<(Repository, &SignIn)> {
         let (site, sign_in) = self.forge(pull.forge)?;
         let repository = Repository::named(site, &pull.repository)?;
         self.allows(&repository.owner).then_some((repository, sign_in))

@@ -5,15 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use tokio::runtime::Handle;
 
-use super::database::{Database, changed, signed};
+use super::clock::today;
+use super::database::{Database, execute, to_i64};
 use super::lease::Lease;
-use super::today;
 use crate::forge::Repository;
 use crate::model::SharedBudget;
 use crate::support::redact::Redacted;
 
-/// One job's way to the budget, for threads that may block.
-pub struct Budget {
+/// One job's handle on the budget, for threads that may block.
+pub struct DailyBudget {
     database: Database,
     runtime: Handle,
     lease: Arc<Lease>,
@@ -23,7 +23,7 @@ pub struct Budget {
     has_refused: AtomicBool,
 }
 
-impl Budget {
+impl DailyBudget {
     pub fn new(
         database: &Database,
         lease: Arc<Lease>,
@@ -35,7 +35,7 @@ impl Budget {
             runtime: Handle::current(),
             lease,
             repository: repository.key(),
-            day: signed(today()),
+            day: to_i64(today()),
             limit,
             has_refused: false.into(),
         }
@@ -48,7 +48,7 @@ impl Budget {
     /// Adds `tokens` unless the sum would pass `limit`, in one step.
     fn add(&self, tokens: i64, limit: i64) -> sqlx::Result<bool> {
         let added = self.runtime.block_on(async {
-            changed!(
+            execute!(
                 &self.database,
                 "INSERT INTO spending (repository, day, tokens) SELECT $1, $2, $3 WHERE $3 <= $4
                 ON CONFLICT (repository, day) DO UPDATE SET tokens = spending.tokens + $3
@@ -63,12 +63,12 @@ impl Budget {
     }
 }
 
-impl SharedBudget for Budget {
+impl SharedBudget for DailyBudget {
     fn take(&self, tokens: u64) -> Result<(), Redacted> {
         if self.lease.is_over() {
             return Err("another worker has taken this review over".into());
         }
-        match self.add(signed(tokens), signed(self.limit)) {
+        match self.add(to_i64(tokens), to_i64(self.limit)) {
             Ok(true) => Ok(()),
             Ok(false) => {
                 self.has_refused.store(true, Relaxed);
@@ -95,7 +95,7 @@ mod tests {
 
     use super::*;
     use crate::forge::Site;
-    use crate::serve::DAY;
+    use crate::serve::clock::DAY;
     use crate::serve::database::tests::scratch;
 
     #[test]
@@ -106,7 +106,7 @@ mod tests {
         let _entered = runtime.enter();
         let of = |name| {
             let repository = Repository::named(&Site::github(), name).unwrap();
-            Budget::new(&database, lease.clone(), &repository, 100)
+            DailyBudget::new(&database, lease.clone(), &repository, 100)
         };
 
         let jobs = [(); 8].map(|()| of("acme/one"));
@@ -116,7 +116,7 @@ mod tests {
         jobs[0].correct(-20);
         assert!(jobs[0].take(31).is_err() && jobs[0].take(30).is_ok());
         assert!(of("acme/two").take(101).is_err() && of("acme/two").take(100).is_ok());
-        assert!(Budget { day: jobs[0].day + 1, ..of("acme/one") }.take(100).is_ok());
+        assert!(DailyBudget { day: jobs[0].day + 1, ..of("acme/one") }.take(100).is_ok());
 
         runtime.block_on(lease.release()).unwrap();
         assert!(of("acme/three").take(1).is_err());

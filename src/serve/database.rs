@@ -19,7 +19,7 @@ use crate::support::state::create_private_folder;
 
 /// A database's version is the number of these that it has had.
 const MIGRATIONS: [&str; 1] = [include_str!("database/1.sql")];
-/// For a connection.
+/// How long to wait for a connection.
 const MAX_WAIT: Duration = Duration::from_secs(5);
 const POSTGRES_CONNECTIONS: u32 = 10;
 /// Else a machine that vanishes within a transaction keeps its locks for hours.
@@ -92,7 +92,7 @@ impl Database {
             Location::Sqlite(path) => {
                 create_private_file(path).map_err(sqlx::Error::Io)?;
                 let options = SqliteConnectOptions::new().filename(path);
-                // Writers take turns anyway, and the pool's line is fair where SQLite's is not.
+                // Writers take turns anyway, and the pool's queue is fair where SQLite's is not.
                 let pool = pool(1).connect_with(options).await?;
                 migrator("").run(&pool).await?;
                 // Not `setup`, which stops SQLite from syncing its writes.
@@ -133,17 +133,17 @@ fn migrator(prelude: &str) -> Migrator {
         Migration::new(version, "peerage".into(), MigrationType::Simple, sql.into_sql_str(), false)
     });
     let mut migrator = Migrator::with_migrations(migrations.collect());
-    // The queue has the usual name.
+    // apalis's migrations use the default table.
     migrator.dangerous_set_table_name("peerage_migrations");
     migrator
 }
 
 /// Compiles `body` once for each kind of pool.
-macro_rules! on_either {
+macro_rules! with_pool {
     ($database:expr, $pool:ident => $body:expr) => {
         match $database {
-            $crate::serve::Database::Sqlite($pool) => $body,
-            $crate::serve::Database::Postgres($pool) => $body,
+            $crate::serve::database::Database::Sqlite($pool) => $body,
+            $crate::serve::database::Database::Postgres($pool) => $body,
         }
     };
 }
@@ -151,25 +151,25 @@ macro_rules! on_either {
 /// Runs a statement with its `$1`, `$2`…, and gives its rows as tuples.
 macro_rules! rows {
     ($database:expr, $sql:expr $(, $value:expr)* $(,)?) => {
-        $crate::serve::database::on_either!($database, pool => {
+        $crate::serve::database::with_pool!($database, pool => {
             sqlx::query_as($sql)$(.bind($value))*.fetch_all(pool).await
         })
     };
 }
 
 /// The same, giving how many rows it changed.
-macro_rules! changed {
+macro_rules! execute {
     ($database:expr, $sql:expr $(, $value:expr)* $(,)?) => {
-        $crate::serve::database::on_either!($database, pool => {
+        $crate::serve::database::with_pool!($database, pool => {
             sqlx::query($sql)$(.bind($value))*.execute(pool).await.map(|it| it.rows_affected())
         })
     };
 }
 
-pub(super) use {changed, on_either, rows};
+pub(super) use {execute, rows, with_pool};
 
 /// Neither database has unsigned numbers.
-pub fn signed(number: u64) -> i64 {
+pub fn to_i64(number: u64) -> i64 {
     i64::try_from(number).unwrap_or(i64::MAX)
 }
 
@@ -189,7 +189,7 @@ pub(super) mod tests {
     async fn a_new_database_is_private() {
         use std::os::unix::fs::MetadataExt;
         let (database, folder) = scratch().await;
-        changed!(&database, "DELETE FROM service").unwrap();
+        execute!(&database, "DELETE FROM service").unwrap();
         for file in ["db", "db-wal"] {
             assert_eq!(folder.path().join(file).metadata().unwrap().mode() & 0o077, 0, "{file}");
         }

@@ -87,7 +87,7 @@ struct User {
 
 impl Signed<'_> {
     /// `None` for an event that calls for no review.
-    pub fn cue(
+    pub fn trigger(
         &self,
         forge: ForgeKind,
         event: &str,
@@ -99,9 +99,9 @@ impl Signed<'_> {
                     serde_json::from_slice(&self.json())?;
                 let is_ready = it.draft != Some(true) && it.state.as_deref() != Some("closed");
                 let head = it.head.and_then(|head| Oid::parse(&head.sha));
-                let cue = Trigger::Change { head: head.map(|head| head.to_string()) };
+                let trigger = Trigger::Change { head: head.map(|head| head.to_string()) };
                 (is_ready && CHANGES.contains(&&*action))
-                    .then(|| (pull(repository, it.number), cue))
+                    .then(|| (pull(repository, it.number), trigger))
             }
             "issue_comment" => {
                 let CommentEvent { action, repository, issue, comment } =
@@ -109,8 +109,8 @@ impl Signed<'_> {
                 let asks = action == "created"
                     && issue.pull_request.is_some()
                     && is_command(&comment.body);
-                let cue = Trigger::Command { login: comment.user.login, comment: comment.id };
-                asks.then(|| (pull(repository, issue.number), cue))
+                let trigger = Trigger::Command { login: comment.user.login, comment: comment.id };
+                asks.then(|| (pull(repository, issue.number), trigger))
             }
             _ => None,
         })
@@ -201,23 +201,24 @@ mod tests {
         }
     }
 
-    fn cue(event: &str, body: &Value) -> Option<Trigger> {
-        let cue = Signed(body.to_string().as_bytes()).cue(ForgeKind::GitHub, event).unwrap();
-        cue.map(|(_, cue)| cue)
+    fn trigger(event: &str, body: &Value) -> Option<Trigger> {
+        let trigger =
+            Signed(body.to_string().as_bytes()).trigger(ForgeKind::GitHub, event).unwrap();
+        trigger.map(|(_, trigger)| trigger)
     }
 
     #[test]
-    fn only_a_change_to_a_ready_pull_request_or_a_new_command_on_one_is_a_cue() {
+    fn only_a_change_to_a_ready_pull_request_or_a_new_command_on_one_is_a_trigger() {
         let repository = json!({ "full_name": "Acme/Widgets" });
         let of_pull = |action, state, draft| {
             let pull = json!({ "number": 7, "state": state, "draft": draft });
             json!({ "action": action, "repository": repository, "pull_request": pull })
         };
-        assert!(cue("pull_request", &of_pull("synchronized", "open", false)).is_some());
-        assert_eq!(cue("pull_request", &of_pull("labeled", "open", false)), None);
-        assert_eq!(cue("pull_request", &of_pull("opened", "open", true)), None);
-        assert_eq!(cue("pull_request", &of_pull("edited", "closed", false)), None);
-        assert_eq!(cue("ping", &json!([])), None);
+        assert!(trigger("pull_request", &of_pull("synchronized", "open", false)).is_some());
+        assert_eq!(trigger("pull_request", &of_pull("labeled", "open", false)), None);
+        assert_eq!(trigger("pull_request", &of_pull("opened", "open", true)), None);
+        assert_eq!(trigger("pull_request", &of_pull("edited", "closed", false)), None);
+        assert_eq!(trigger("ping", &json!([])), None);
 
         let of_comment = |action, pull| {
             json!({
@@ -227,13 +228,13 @@ mod tests {
             })
         };
         let command = Trigger::Command { login: "ann".into(), comment: 9 };
-        assert_eq!(cue("issue_comment", &of_comment("created", json!({}))), Some(command));
-        assert_eq!(cue("issue_comment", &of_comment("edited", json!({}))), None);
-        assert_eq!(cue("issue_comment", &of_comment("created", Value::Null)), None);
+        assert_eq!(trigger("issue_comment", &of_comment("created", json!({}))), Some(command));
+        assert_eq!(trigger("issue_comment", &of_comment("edited", json!({}))), None);
+        assert_eq!(trigger("issue_comment", &of_comment("created", Value::Null)), None);
 
         let mut form = url::form_urlencoded::Serializer::new(String::new());
         let form = form.append_pair("payload", &of_pull("opened", "open", false).to_string());
-        let read = Signed(form.finish().as_bytes()).cue(ForgeKind::GitHub, "pull_request");
+        let read = Signed(form.finish().as_bytes()).trigger(ForgeKind::GitHub, "pull_request");
         assert_eq!(read.unwrap().unwrap().0.to_string(), "acme/widgets#7");
     }
 }

@@ -19,7 +19,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
 use super::database::changed;
-use super::{Service, queue};
+use super::queue;
+use super::service::Service;
 use crate::repo::change::ForgeKind;
 use crate::support::net;
 
@@ -35,11 +36,11 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 /// Half the usual limit on open files, which reviews need too.
 static CONNECTIONS: Semaphore = Semaphore::const_new(512);
 /// For all the bodies that are in memory together.
-static ROOM: Semaphore = Semaphore::const_new(64 << 20);
+static BODY_MEMORY: Semaphore = Semaphore::const_new(64 << 20);
 
 /// What became of a delivery. The forge shows the words to whoever set up the hook.
 #[derive(Clone, Copy)]
-enum Answer {
+enum DeliveryOutcome {
     Queued,
     Ignored,
     Malformed,
@@ -51,7 +52,7 @@ enum Answer {
     Unavailable,
 }
 
-impl Answer {
+impl DeliveryOutcome {
     /// The status, a label for metrics, and words.
     fn parts(self) -> (StatusCode, &'static str, &'static str) {
         use StatusCode as Status;
@@ -133,55 +134,63 @@ async fn receive(
     request: Request,
 ) -> impl IntoResponse {
     let started = Instant::now();
-    let (Ok(answer) | Err(answer)) = admit(forge, &service, request).await;
+    let (Ok(answer) | Err(answer)) = enqueue(forge, &service, request).await;
     let (status, outcome, words) = answer.parts();
     service.metrics.count_delivery(outcome);
     service.metrics.delivery_seconds.observe(started.elapsed().as_secs_f64());
     (status, format!("{words}\n"))
 }
 
-async fn admit(forge: ForgeKind, service: &Service, request: Request) -> Result<Answer, Answer> {
+async fn enqueue(
+    forge: ForgeKind,
+    service: &Service,
+    request: Request,
+) -> Result<DeliveryOutcome, DeliveryOutcome> {
     let names = match forge {
         ForgeKind::GitHub => ["x-hub-signature-256", "x-github-event", "x-github-delivery"],
         ForgeKind::Gitea => ["x-gitea-signature", "x-gitea-event", "x-gitea-delivery"],
     };
     let (head, body) = request.into_parts();
     let [signature, event, id] = names.map(|it| net::header(&head.headers, it).unwrap_or_default());
-    let (body, _room) = timeout(MAX_READING_TIME, read(body)).await.or(Err(Answer::TooSlow))??;
+    let (body, _room) =
+        timeout(MAX_READING_TIME, read(body)).await.or(Err(DeliveryOutcome::TooSlow))??;
     // Nothing is logged until here, so that strangers cannot fill the log.
-    let signed = service.config.secret.check(&body, signature).ok_or(Answer::Unsigned)?;
-    service.config.access.forge(forge).ok_or(Answer::NoSuchForge)?;
-    let Some((pull, cue)) = signed.cue(forge, event).or(Err(Answer::Malformed))? else {
-        return Ok(Answer::Ignored);
+    let verified =
+        service.config.secret.check(&body, signature).ok_or(DeliveryOutcome::Unsigned)?;
+    service.config.access.forge(forge).ok_or(DeliveryOutcome::NoSuchForge)?;
+    let Some((pull, trigger)) =
+        verified.trigger(forge, event).or(Err(DeliveryOutcome::Malformed))?
+    else {
+        return Ok(DeliveryOutcome::Ignored);
     };
     let (name, delivery) = (net::excerpt(&pull.to_string()), net::excerpt(id));
-    if service.config.access.to(&pull).is_none() {
+    if service.config.access.repository_of(&pull).is_none() {
         tracing::warn!(pull = name, delivery, "the owner is not in --allow");
-        return Err(Answer::NotAllowed);
+        return Err(DeliveryOutcome::NotAllowed);
     }
-    let stored = timeout(MAX_STORING_TIME, queue::push(&service.database, pull, cue)).await;
+    let stored = timeout(MAX_STORING_TIME, queue::push(&service.database, pull, trigger)).await;
     if let Err(error) = stored.unwrap_or_else(|late| Err(sqlx::Error::Io(late.into()))) {
         tracing::error!(pull = name, delivery, %error, "the job was not stored");
-        return Err(Answer::Unavailable);
+        return Err(DeliveryOutcome::Unavailable);
     }
     tracing::info!(pull = name, delivery, event, "queued");
-    Ok(Answer::Queued)
+    Ok(DeliveryOutcome::Queued)
 }
 
 /// Takes room as the bytes arrive, so that a promise of many costs nothing.
-async fn read(mut body: Body) -> Result<(Vec<u8>, SemaphorePermit<'static>), Answer> {
+async fn read(mut body: Body) -> Result<(Vec<u8>, SemaphorePermit<'static>), DeliveryOutcome> {
     let take = |bytes: usize| {
-        let bytes = u32::try_from(bytes).or(Err(Answer::TooLarge))?;
-        ROOM.try_acquire_many(bytes).or(Err(Answer::Unavailable))
+        let bytes = u32::try_from(bytes).or(Err(DeliveryOutcome::TooLarge))?;
+        BODY_MEMORY.try_acquire_many(bytes).or(Err(DeliveryOutcome::Unavailable))
     };
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
-        return Err(Answer::TooLarge);
+        return Err(DeliveryOutcome::TooLarge);
     }
     let (mut bytes, mut room) = (Vec::new(), take(0)?);
     while let Some(frame) = body.frame().await {
-        let data = frame.or(Err(Answer::Malformed))?.into_data().unwrap_or_default();
+        let data = frame.or(Err(DeliveryOutcome::Malformed))?.into_data().unwrap_or_default();
         if bytes.len() + data.len() > MAX_BODY_BYTES {
-            return Err(Answer::TooLarge);
+            return Err(DeliveryOutcome::TooLarge);
         }
         room.merge(take(data.len())?);
         bytes.extend_from_slice(&data);
@@ -190,7 +199,7 @@ async fn read(mut body: Body) -> Result<(Vec<u8>, SemaphorePermit<'static>), Ans
 }
 
 async fn health(State(service): State<Arc<Service>>) -> impl IntoResponse {
-    match changed!(&service.database, "SELECT 1") {
+    match execute!(&service.database, "SELECT 1") {
         Ok(_) => (StatusCode::OK, "ok\n"),
         Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "The database is out of reach.\n"),
     }

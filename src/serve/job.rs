@@ -27,8 +27,9 @@ pub enum Trigger {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub pull: Pull,
-    pub cue: Trigger,
-    /// How many changes had been heard of by then.
+    #[serde(rename = "cue")]
+    pub trigger: Trigger,
+    /// How many changes the pull request had had when this was queued.
     pub changes: i64,
 }
 

@@ -1,10 +1,10 @@
 //! The right to work on something, which one holder has at a time across all machines.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::database::{Database, changed, signed};
-use super::unique_name;
+use super::database::{Database, execute, to_i64};
 
 pub struct Lease {
     database: Database,
@@ -21,8 +21,8 @@ impl Lease {
         name: &str,
         term: Duration,
     ) -> sqlx::Result<Option<Self>> {
-        let (holder, term) = (unique_name(), signed(term.as_secs()));
-        let taken = changed!(
+        let (holder, term) = (unique_name(), to_i64(term.as_secs()));
+        let taken = execute!(
             database,
             "INSERT INTO leases (name, holder, expires) VALUES ($1, $2, unixepoch() + $3)
             ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires = excluded.expires
@@ -37,7 +37,7 @@ impl Lease {
 
     /// Whether it is still ours. One that has expired is, as long as nobody has taken it since.
     pub async fn renew(&self) -> sqlx::Result<bool> {
-        let renewed = changed!(
+        let renewed = execute!(
             &self.database,
             "UPDATE leases SET expires = unixepoch() + $3 WHERE name = $1 AND holder = $2",
             &self.name,
@@ -52,7 +52,7 @@ impl Lease {
     pub async fn release(&self) -> sqlx::Result<bool> {
         self.is_over.store(true, Relaxed);
         let delete = "DELETE FROM leases WHERE name = $1 AND holder = $2";
-        Ok(changed!(&self.database, delete, &self.name, &self.holder)? == 1)
+        Ok(execute!(&self.database, delete, &self.name, &self.holder)? == 1)
     }
 
     /// Whether it is known to be released or lost.
@@ -61,10 +61,15 @@ impl Lease {
     }
 }
 
+/// A name that no other machine has.
+pub fn unique_name() -> String {
+    format!("{:016x}", RandomState::new().hash_one(()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::serve::DAY;
+    use crate::serve::clock::DAY;
     use crate::serve::database::tests::scratch;
 
     #[tokio::test]

@@ -1,13 +1,13 @@
-//! What has been heard of each pull request, and done about it.
+//! The changes and commands that came for each pull request, and which are handled.
 
 use std::collections::BTreeMap;
 
-use super::database::{Database, changed, rows, signed};
+use super::database::{Database, execute, rows, to_i64};
 use super::job::{Job, Pull, Trigger};
 use crate::repo::change::ForgeKind;
 
 /// Takes the forge, the repository, the number, how many changes to add, and the head if known.
-pub const HEAR: &str = "
+pub const RECORD_EVENT: &str = "
     INSERT INTO pulls (forge, repository, number, changes, head, heard)
     VALUES ($1, $2, $3, $4, $5, unixepoch())
     ON CONFLICT (forge, repository, number) DO UPDATE SET
@@ -26,20 +26,20 @@ pub async fn is_superseded(database: &Database, job: &Job) -> sqlx::Result<bool>
         repository,
         i64::from(*number),
     )?;
-    Ok(known.first().is_some_and(|&(changes, command)| match job.cue {
+    Ok(known.first().is_some_and(|&(changes, command)| match job.trigger {
         Trigger::Change { .. } => changes > job.changes,
-        Trigger::Command { comment, .. } => command >= signed(comment),
+        Trigger::Command { comment, .. } => command >= to_i64(comment),
     }))
 }
 
 /// Records that `job` has reviewed `head`, or with `None` that nothing there was to be reviewed.
-pub async fn settle(database: &Database, job: &Job, head: Option<&str>) -> sqlx::Result<()> {
+pub async fn mark_handled(database: &Database, job: &Job, head: Option<&str>) -> sqlx::Result<()> {
     let Pull { forge, repository, number } = &job.pull;
-    let command = match job.cue {
-        Trigger::Command { comment, .. } => Some(signed(comment)),
+    let command = match job.trigger {
+        Trigger::Command { comment, .. } => Some(to_i64(comment)),
         Trigger::Change { .. } => None,
     };
-    changed!(
+    execute!(
         database,
         "UPDATE pulls SET
             head = CASE WHEN changes = $4 THEN $5 ELSE head END, command = COALESCE($6, command)

@@ -1,6 +1,6 @@
 //! Jobs, in apalis's tables.
 //!
-//! The engine hands out jobs, counts attempts and takes back a dead worker's. Its SQL back ends
+//! apalis hands out jobs, counts attempts and takes back a dead worker's. Its SQL back ends
 //! cannot delay, revive or selectively delete a job, so the statements here do that.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -9,21 +9,22 @@ use apalis::prelude::{Task, TaskBuilder};
 use sqlx::{AssertSqlSafe, PgConnection, SqliteConnection};
 use tokio::runtime::{Builder, Runtime};
 
-use super::database::{Database, DatabaseError, Location, changed, on_either, rows, signed};
+use super::clock::DAY;
+use super::database::{Database, DatabaseError, Location, execute, rows, to_i64, with_pool};
 use super::job::{Job, Pull, Trigger};
-use super::{DAY, pulls};
+use super::pulls;
 
 /// A release that changes `Job` takes a new name.
 pub const NAME: &str = "peerage.v1";
 pub const MAX_ATTEMPTS: usize = 8;
 pub const STATES: [&str; 4] = ["waiting", "running", "retrying", "parked"];
 /// How long a job waits for the next push of a burst to take its place.
-const SETTLING_TIME: Duration = Duration::from_secs(3);
+const DEBOUNCE: Duration = Duration::from_secs(3);
 const KEEP_DONE: Duration = Duration::from_secs(60 * 60);
 const KEEP_PARKED: Duration = DAY.saturating_mul(14);
 const MAX_LISTED: i64 = 1_000;
 
-/// A row's word among `STATES`.
+/// Which of `STATES` a row is in.
 const STATE: &str = "CASE
     WHEN status IN ('Queued', 'Running') THEN 'running'
     WHEN status = 'Pending' THEN 'waiting'
@@ -31,7 +32,7 @@ const STATE: &str = "CASE
     ELSE 'parked' END";
 const UNFINISHED: &str = "status IN ('Pending', 'Queued', 'Running', 'Failed', 'Killed')";
 
-/// Fills in where the engine's two schemas differ.
+/// Fills in where apalis's two schemas differ.
 fn sql(database: &Database, text: &str) -> String {
     let (schema, time, due) = match database {
         Database::Sqlite(_) => ("", "", "run_at"),
@@ -75,16 +76,16 @@ impl Push for PgConnection {
 
 /// Stores a job. A change supersedes the earlier ones in the same transaction; a command, which
 /// may be a stranger's, supersedes nothing.
-pub async fn push(database: &Database, pull: Pull, cue: Trigger) -> sqlx::Result<()> {
-    let (changes, head, delay) = match &cue {
-        Trigger::Change { head } => (1_i64, head.clone(), SETTLING_TIME),
+pub async fn push(database: &Database, pull: Pull, trigger: Trigger) -> sqlx::Result<()> {
+    let (changes, head, delay) = match &trigger {
+        Trigger::Change { head } => (1_i64, head.clone(), DEBOUNCE),
         Trigger::Command { .. } => (0, None, Duration::ZERO),
     };
-    on_either!(database, pool => {
+    with_pool!(database, pool => {
         let mut transaction = pool.begin().await?;
-        let hear = sqlx::query_scalar(pulls::HEAR).bind(pull.forge.name()).bind(&pull.repository);
-        let hear = hear.bind(i64::from(pull.number)).bind(changes).bind(head);
-        let job = Job { changes: hear.fetch_one(&mut *transaction).await?, pull, cue };
+        let record = sqlx::query_scalar(pulls::RECORD_EVENT).bind(pull.forge.name()).bind(&pull.repository);
+        let record = record.bind(i64::from(pull.number)).bind(changes).bind(head);
+        let job = Job { changes: record.fetch_one(&mut *transaction).await?, pull, trigger };
         let job = serde_json::to_vec(&job).map_err(|error| sqlx::Error::Encode(error.into()))?;
         let task = TaskBuilder::new(job).max_attempts(MAX_ATTEMPTS).run_after(delay).build();
         transaction.push(task).await?;
@@ -92,7 +93,7 @@ pub async fn push(database: &Database, pull: Pull, cue: Trigger) -> sqlx::Result
     })
 }
 
-/// A job that a worker has been handed. Once the engine has taken it back, these change nothing.
+/// A job that a worker has been handed. Once apalis has taken it back, these change nothing.
 pub struct Claim {
     pub id: String,
     pub worker: String,
@@ -101,9 +102,9 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// Keeps the engine from trying again at once, if this attempt is reported as failed.
+    /// Keeps apalis from trying again at once, if this attempt is reported as failed.
     pub async fn back_off(&self, database: &Database) -> sqlx::Result<u64> {
-        changed!(
+        execute!(
             database,
             sql!(
                 database,
@@ -111,13 +112,13 @@ impl Claim {
             ),
             &self.id,
             &self.worker,
-            signed(pause_after(self.attempt).as_secs()),
+            to_i64(pause_after(self.attempt).as_secs()),
         )
     }
 
     /// Hands the job back for a moment, without counting the attempt.
     pub async fn postpone(&self, database: &Database) -> sqlx::Result<u64> {
-        changed!(
+        execute!(
             database,
             sql!(
                 database,
@@ -149,7 +150,7 @@ pub async fn counts(database: &Database) -> sqlx::Result<Vec<(String, i64)>> {
 }
 
 pub async fn prune(database: &Database) -> sqlx::Result<()> {
-    changed!(
+    execute!(
         database,
         sql!(
             database,
@@ -158,10 +159,10 @@ pub async fn prune(database: &Database) -> sqlx::Result<()> {
                 OR {state} = 'parked' AND done_at < {time}(unixepoch() - $3))"
         ),
         NAME,
-        signed(KEEP_DONE.as_secs()),
-        signed(KEEP_PARKED.as_secs()),
+        to_i64(KEEP_DONE.as_secs()),
+        to_i64(KEEP_PARKED.as_secs()),
     )?;
-    changed!(
+    execute!(
         database,
         sql!(
             database,
@@ -169,7 +170,7 @@ pub async fn prune(database: &Database) -> sqlx::Result<()> {
                 AND NOT EXISTS (SELECT 1 FROM {schema}jobs WHERE lock_by = workers.id)"
         ),
         NAME,
-        signed(DAY.as_secs()),
+        to_i64(DAY.as_secs()),
     )
     .map(drop)
 }
@@ -181,13 +182,14 @@ pub struct Queue {
 }
 
 /// A job that is not done.
-pub struct Entry {
+pub struct ListedJob {
     pub id: String,
     /// `None` if it is damaged.
     pub pull: Option<Pull>,
     pub state: String,
     pub attempts: i64,
-    pub due: SystemTime,
+    /// When it runs next, if it is waiting or retrying.
+    pub due: Option<SystemTime>,
     /// Why its last attempt failed.
     pub error: Option<String>,
 }
@@ -200,7 +202,7 @@ impl Queue {
     }
 
     /// The most tried first, and `MAX_LISTED` at most.
-    pub fn list(&self) -> Result<Vec<Entry>, DatabaseError> {
+    pub fn list(&self) -> Result<Vec<ListedJob>, DatabaseError> {
         type Row = (String, Vec<u8>, String, i64, i64, Option<String>);
         let database = &self.database;
         let rows: Vec<Row> = self.runtime.block_on(async {
@@ -215,13 +217,15 @@ impl Queue {
                 MAX_LISTED,
             )
         })?;
-        let entry = |(id, job, state, attempts, due, error): Row| Entry {
+        let entry = |(id, job, state, attempts, due, error): Row| ListedJob {
             id,
             pull: serde_json::from_slice(&job).ok().map(|job: Job| job.pull),
+            due: matches!(&*state, "waiting" | "retrying").then(|| {
+                UNIX_EPOCH + Duration::from_secs(due.clamp(0, u32::MAX.into()).unsigned_abs())
+            }),
             state,
             attempts,
-            due: UNIX_EPOCH + Duration::from_secs(due.clamp(0, u32::MAX.into()).unsigned_abs()),
-            // The engine puts its own name for a parked job first.
+            // apalis puts its own name for a parked job first.
             error: error.map(|it| it.trim_start_matches("AbortError: ").to_owned()),
         };
         Ok(rows.into_iter().map(entry).collect())
@@ -232,7 +236,7 @@ impl Queue {
     pub fn retry(&self, id: Option<&str>) -> Result<u64, DatabaseError> {
         let database = &self.database;
         Ok(self.runtime.block_on(async {
-            changed!(
+            execute!(
                 database,
                 sql!(
                     database,
@@ -252,8 +256,8 @@ impl Queue {
 mod tests {
     use super::*;
     use crate::repo::change::ForgeKind;
+    use crate::serve::clock::since_1970;
     use crate::serve::database::tests::scratch;
-    use crate::serve::since_1970;
 
     #[test]
     fn the_pauses_grow_and_outlast_an_hour() {
@@ -267,7 +271,7 @@ mod tests {
         let (before, pull) = (since_1970(), Pull::new(ForgeKind::GitHub, "acme/widgets", 1));
         push(&database, pull, Trigger::Change { head: None }).await.unwrap();
         let due: Vec<(i64,)> = rows!(&database, "SELECT run_at FROM jobs").unwrap();
-        assert!(due[0].0 >= signed((before + SETTLING_TIME).as_secs()));
+        assert!(due[0].0 >= to_i64((before + DEBOUNCE).as_secs()));
     }
 
     #[tokio::test]
@@ -286,9 +290,9 @@ mod tests {
             let pull = Pull::new(ForgeKind::GitHub, "acme/widgets", 1);
             push(&database, pull, Trigger::Change { head: None }).await.unwrap();
             let end = "UPDATE jobs SET status = $1, attempts = $2, done_at = unixepoch() - $3";
-            changed!(&database, end, status, attempts, age).unwrap();
+            execute!(&database, end, status, attempts, age).unwrap();
             prune(&database).await.unwrap();
-            let left = changed!(&database, "DELETE FROM jobs").unwrap();
+            let left = execute!(&database, "DELETE FROM jobs").unwrap();
             assert_eq!(left == 1, is_kept, "{status} after {attempts}, {age} s ago");
         }
     }

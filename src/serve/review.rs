@@ -6,12 +6,14 @@ use std::sync::Arc;
 use tokio::runtime::Handle;
 use tokio::task::JoinError;
 
-use super::budget::Budget;
+use super::budget::DailyBudget;
+use super::clock::since_1970;
 use super::job::{Job, Trigger};
 use super::lease::Lease;
 use super::queue::MAX_ATTEMPTS;
+use super::service::Service;
 use super::store::DatabaseStore;
-use super::{DatabaseError, Service, SignIn, since_1970, sweep};
+use super::{DatabaseError, SignIn, sweep};
 use crate::checks::memory::Memory;
 use crate::commands::{Selection, Subject, SubjectError, panel};
 use crate::forge::{self, Commenter, Commits, Place, ReadError, Repository, RetryPolicy, Token};
@@ -43,21 +45,22 @@ pub enum Outcome {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
-    /// It lies in the repository, so trying again is of no use, and its people should hear of it.
+    /// The cause is in the repository, so a retry is of no use, and its authors are told.
     #[error("{0}")]
-    Theirs(Redacted),
+    Repository(Redacted),
     #[error("{0}")]
-    Ours(Redacted),
+    Service(Redacted),
 }
 
 impl Review {
     pub fn run(&self) -> Result<Outcome, Failure> {
-        let Some((repository, sign_in)) = self.service.config.access.to(&self.job.pull) else {
+        let Some((repository, sign_in)) = self.service.config.access.repository_of(&self.job.pull)
+        else {
             return Ok(Outcome::Refused);
         };
-        // The engine counts the attempts of a worker that died, but never stops at them.
+        // apalis counts the attempts of a worker that died, but never stops at them.
         if self.attempt > MAX_ATTEMPTS {
-            return Err(Failure::ours(
+            return Err(Failure::service(
                 "its worker died; check the log, and the memory that it has",
             ));
         }
@@ -72,9 +75,9 @@ impl Review {
         token: Token,
     ) -> Result<Outcome, Failure> {
         let started = u64::try_from(since_1970().as_millis()).unwrap_or_default();
-        let (config, Job { pull, cue, .. }) = (&self.service.config, &self.job);
-        let is_asked_for = matches!(cue, Trigger::Command { .. });
-        if let Trigger::Command { login, .. } = cue
+        let (config, Job { pull, trigger, .. }) = (&self.service.config, &self.job);
+        let is_command = matches!(trigger, Trigger::Command { .. });
+        if let Trigger::Command { login, .. } = trigger
             && !forge.can_write(login)?
         {
             return Ok(Outcome::Refused);
@@ -88,30 +91,35 @@ impl Review {
         };
         let change = match read(&sweep::clones_of_this_week(&config.clones.folder)) {
             Err(error) if self.suspects_clone(&error) => {
-                read(spare_clones.insert(tempfile::tempdir().map_err(Failure::ours)?).path())
+                read(spare_clones.insert(tempfile::tempdir().map_err(Failure::service)?).path())
             }
             change => change,
         }?;
         let is_ready =
-            |it: &PullRequest| it.state == PullState::Open && (is_asked_for || !it.is_draft);
+            |it: &PullRequest| it.state == PullState::Open && (is_command || !it.is_draft);
         let Some(pull) = change.pull.clone().filter(is_ready) else { return Ok(Outcome::NotReady) };
         // Either the delivery is late or the forge's API is, so the API gets one more chance.
-        if let (Trigger::Change { head: Some(head) }, 1) = (cue, self.attempt)
+        if let (Trigger::Change { head: Some(head) }, 1) = (trigger, self.attempt)
             && head != pull.head.as_str()
         {
-            return Err(Failure::ours("the forge does not show the head that it announced"));
+            return Err(Failure::service("the forge does not show the head that it announced"));
         }
         publish::account(&pull)?;
 
         let memory = Memory::folder(None, &config.data, &repository.key(), None);
-        let selection = Selection { is_from_scratch: is_asked_for, ..Selection::default() };
+        let selection = Selection { is_from_scratch: is_command, ..Selection::default() };
         let subject = Subject::new(change, &memory, selection)?;
         let database = &self.service.database;
         let store = Arc::new(DatabaseStore::new(database, repository));
-        let budget =
-            Arc::new(Budget::new(database, self.lease.clone(), repository, config.daily_budget));
-        let answers = Attempt::begin(store.clone(), &subject.change.label, is_asked_for);
-        let models = config.model.as_ref().map(|it| answers.models(it).paid_from(budget.clone()));
+        let budget = Arc::new(DailyBudget::new(
+            database,
+            self.lease.clone(),
+            repository,
+            config.daily_budget,
+        ));
+        let answers = Attempt::begin(store.clone(), &subject.change.label, is_command);
+        let models =
+            config.model.as_ref().map(|it| answers.models(it).with_shared_budget(budget.clone()));
         let mut report = panel::run(&subject, models.as_ref());
         let tokens = report.usage.input_tokens.saturating_add(report.usage.output_tokens);
         self.service.metrics.tokens.inc_by(tokens);
@@ -127,8 +135,8 @@ impl Review {
 
         if budget.has_refused() || models.is_some_and(|models| models.is_over_budget()) {
             return Ok(Outcome::OverBudget(pull.head));
-        } else if let Some(reason) = why_unanswered(&report) {
-            return Err(Failure::Ours(reason.clone()));
+        } else if let Some(reason) = model_failure(&report) {
+            return Err(Failure::Service(reason.clone()));
         }
         answers.finish().inspect(|warning| tracing::warn!("{warning}"));
         Ok(Outcome::Reviewed(pull.head))
@@ -147,8 +155,9 @@ impl Review {
     }
 
     /// Says on the pull request that no review is coming, unless its head has one.
-    pub fn give_up(&self, reason: &Redacted) -> Result<(), Failure> {
-        let Some((repository, sign_in)) = self.service.config.access.to(&self.job.pull) else {
+    pub fn post_failure(&self, reason: &Redacted) -> Result<(), Failure> {
+        let Some((repository, sign_in)) = self.service.config.access.repository_of(&self.job.pull)
+        else {
             return Ok(());
         };
         let (forge, _) = open(sign_in, &repository)?;
@@ -160,7 +169,7 @@ impl Review {
 
     fn confirm_lease(&self) -> Result<(), Failure> {
         let is_ours = Handle::current().block_on(self.lease.renew())?;
-        is_ours.then_some(()).ok_or_else(|| Failure::ours("another worker has taken it over"))
+        is_ours.then_some(()).ok_or_else(|| Failure::service("another worker has taken it over"))
     }
 }
 
@@ -174,7 +183,7 @@ fn clone_in(folder: &Path, repository: &Repository) -> Place {
 }
 
 /// A failure that another attempt may mend.
-fn why_unanswered(report: &Report) -> Option<&Redacted> {
+fn model_failure(report: &Report) -> Option<&Redacted> {
     report.lenses.iter().find_map(|lens| match &lens.model {
         LensStatus::Failed(reason) => Some(reason),
         _ => None,
@@ -194,19 +203,19 @@ impl Outcome {
 }
 
 impl Failure {
-    fn ours(error: impl ToString) -> Self {
-        Self::Ours(error.to_string().into())
+    fn service(error: impl ToString) -> Self {
+        Self::Service(error.to_string().into())
     }
 
     pub fn is_final(&self, attempt: usize) -> bool {
-        matches!(self, Self::Theirs(_)) || attempt >= MAX_ATTEMPTS
+        matches!(self, Self::Repository(_)) || attempt >= MAX_ATTEMPTS
     }
 
-    /// Our own troubles can name hosts and paths.
-    pub fn for_the_public(&self) -> Redacted {
+    /// The service's own errors can name hosts and paths.
+    pub fn public_message(&self) -> Redacted {
         match self {
-            Self::Theirs(reason) => reason.clone(),
-            Self::Ours(_) => {
+            Self::Repository(reason) => reason.clone(),
+            Self::Service(_) => {
                 "the service kept failing; its operator sees why in `peerage jobs`".into()
             }
         }
@@ -217,9 +226,9 @@ impl From<ReadError> for Failure {
     fn from(error: ReadError) -> Self {
         match error {
             ReadError::Change(change::Error::Unrelated(_)) => {
-                Self::Theirs(error.to_string().into())
+                Self::Repository(error.to_string().into())
             }
-            _ => Self::ours(error),
+            _ => Self::service(error),
         }
     }
 }
@@ -227,32 +236,32 @@ impl From<ReadError> for Failure {
 impl From<SubjectError> for Failure {
     fn from(error: SubjectError) -> Self {
         match error {
-            SubjectError::Git(_) => Self::ours(error),
-            _ => Self::Theirs(error.to_string().into()),
+            SubjectError::Git(_) => Self::service(error),
+            _ => Self::Repository(error.to_string().into()),
         }
     }
 }
 
 impl From<sqlx::Error> for Failure {
     fn from(error: sqlx::Error) -> Self {
-        Self::ours(DatabaseError::from(error))
+        Self::service(DatabaseError::from(error))
     }
 }
 
 impl From<forge::Error> for Failure {
     fn from(error: forge::Error) -> Self {
-        Self::ours(error)
+        Self::service(error)
     }
 }
 
 impl From<publish::Error> for Failure {
     fn from(error: publish::Error) -> Self {
-        Self::ours(error)
+        Self::service(error)
     }
 }
 
 impl From<JoinError> for Failure {
     fn from(error: JoinError) -> Self {
-        Self::ours(error)
+        Self::service(error)
     }
 }

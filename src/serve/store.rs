@@ -4,7 +4,7 @@ use std::io;
 
 use tokio::runtime::Handle;
 
-use super::database::{Database, changed, rows};
+use super::database::{Database, execute, rows};
 use crate::forge::Repository;
 use crate::support::redact::Redacted;
 use crate::support::state::{Collection, Lock, Store, digest};
@@ -42,7 +42,7 @@ impl Store for DatabaseStore {
 
     fn put(&self, collection: Collection, key: &str, value: &Redacted) -> io::Result<()> {
         let written = self.runtime.block_on(async {
-            changed!(
+            execute!(
                 &self.database,
                 "INSERT INTO shelves (repository, shelf, name, value, written)
                 VALUES ($1, $2, $3, $4, unixepoch())

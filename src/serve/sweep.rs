@@ -1,4 +1,4 @@
-//! The rounds: finding the deliveries that were lost, and deleting what is old.
+//! Periodic work: finding the deliveries that were lost, and deleting what is old.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,15 +11,17 @@ use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-use super::database::{Database, changed, rows, signed};
+use super::clock::{DAY, today};
+use super::database::{Database, execute, rows, to_i64};
 use super::job::{Pull, Trigger};
 use super::lease::Lease;
-use super::{DAY, Service, SignIn, pulls, queue, today};
+use super::service::Service;
+use super::{SignIn, pulls, queue};
 use crate::forge::{self, Login, Repository, Site};
 
 const INTERVAL: Duration = Duration::from_secs(15 * 60);
 /// How long after a pull request's last update it is still looked for.
-const REACH: Duration = DAY.saturating_mul(3);
+const LOOK_BACK: Duration = DAY.saturating_mul(3);
 const KEEP_STATE: Duration = DAY.saturating_mul(14);
 const KEEP_PULLS: Duration = DAY.saturating_mul(90);
 
@@ -56,17 +58,17 @@ pub async fn keep_trimming(service: Arc<Service>) {
 fn sweep(service: &Service) -> Result<(), BoxDynError> {
     let runtime = Handle::current();
     runtime.block_on(prune(&service.database))?;
-    let since = runtime.block_on(founded(&service.database))?.max(SystemTime::now() - REACH);
+    let since = runtime.block_on(created_at(&service.database))?.max(SystemTime::now() - LOOK_BACK);
     let mut found = 0;
     for (site, sign_in) in &service.config.access.forges {
         // Each installation has a rate limit of its own, so one that is spent holds up no other.
         let mut limited = BTreeSet::new();
-        for (repository, login) in watched(service, site, sign_in)? {
+        for (repository, login) in repositories_to_sweep(service, site, sign_in)? {
             if limited.contains(&repository.owner) {
                 continue;
             }
             match login.pulls_since(&repository, since) {
-                Ok(open) => found += runtime.block_on(catch_up(service, &repository, open))?,
+                Ok(open) => found += runtime.block_on(queue_missed(service, &repository, open))?,
                 Err(forge::Error::RateLimited(_)) => {
                     tracing::warn!(
                         owner = repository.owner,
@@ -83,7 +85,7 @@ fn sweep(service: &Service) -> Result<(), BoxDynError> {
 }
 
 /// A token may see repositories that nobody has hooked up, so it sweeps only those heard from.
-fn watched(
+fn repositories_to_sweep(
     service: &Service,
     site: &Site,
     sign_in: &SignIn,
@@ -106,7 +108,7 @@ fn watched(
 }
 
 /// Queues a job for each head that has not been heard of, and gives how many.
-async fn catch_up(
+async fn queue_missed(
     service: &Service,
     repository: &Repository,
     open: Vec<forge::OpenPull>,
@@ -116,11 +118,11 @@ async fn catch_up(
     let mut found = 0;
     for forge::OpenPull { number, head } in open {
         if let (Ok(number), false) =
-            (u32::try_from(number), known.get(&signed(number)) == Some(&head))
+            (u32::try_from(number), known.get(&to_i64(number)) == Some(&head))
         {
-            let (pull, cue) =
+            let (pull, trigger) =
                 (Pull::new(forge, &name, number), Trigger::Change { head: Some(head) });
-            queue::push(&service.database, pull, cue).await?;
+            queue::push(&service.database, pull, trigger).await?;
             service.metrics.swept.inc();
             found += 1;
         }
@@ -128,9 +130,10 @@ async fn catch_up(
     Ok(found)
 }
 
-async fn founded(database: &Database) -> sqlx::Result<SystemTime> {
-    let founded: Vec<(i64,)> = rows!(database, "SELECT founded FROM service")?;
-    let seconds = founded.first().and_then(|(it,)| u32::try_from(*it).ok()).unwrap_or_default();
+/// When the database was made. Pull requests from before then are not swept.
+async fn created_at(database: &Database) -> sqlx::Result<SystemTime> {
+    let rows: Vec<(i64,)> = rows!(database, "SELECT founded FROM service")?;
+    let seconds = rows.first().and_then(|(it,)| u32::try_from(*it).ok()).unwrap_or_default();
     Ok(UNIX_EPOCH + Duration::from_secs(seconds.into()))
 }
 
@@ -141,7 +144,7 @@ async fn prune(database: &Database) -> sqlx::Result<()> {
         ("DELETE FROM pulls WHERE heard < unixepoch() - $1", KEEP_PULLS),
         ("DELETE FROM leases WHERE expires < unixepoch() - $1", DAY),
     ] {
-        changed!(database, delete, signed(age.as_secs()))?;
+        execute!(database, delete, to_i64(age.as_secs()))?;
     }
     queue::prune(database).await
 }
@@ -191,7 +194,7 @@ mod tests {
                 "INSERT INTO pulls VALUES ('', $1, 1, 0, NULL, 0, unixepoch() - $2 * 86400)",
                 "INSERT INTO leases VALUES ($1, '', unixepoch() - $2 * 86400)",
             ] {
-                changed!(&database, insert, name, days).unwrap();
+                execute!(&database, insert, name, days).unwrap();
             }
         }
         prune(&database).await.unwrap();

@@ -13,25 +13,26 @@ use tracing::{Instrument, Span};
 
 use super::database::Database;
 use super::job::{Job, Trigger};
-use super::lease::Lease;
+use super::lease::{Lease, unique_name};
+use super::pulls;
 use super::queue::{self, Claim};
 use super::review::{Failure, Outcome, Review};
-use super::{GRACE, Service, pulls, unique_name};
+use super::service::{GRACE, Service};
 use crate::support::net;
 
-/// Of both the engine's worker and the lease on a pull request.
+/// Of both apalis's worker and the lease on a pull request.
 const HEARTBEAT: Duration = Duration::from_secs(3);
 const MISSED_HEARTBEATS: u32 = 5;
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Returns once the service is stopping and every job is done or handed back.
 pub async fn work(service: &Arc<Service>) {
-    // The engine's worker ends at the database's first error. A new name lets its jobs be taken back.
+    // apalis's worker ends at the database's first error. A new name lets its jobs be taken back.
     while let Err(error) = run_worker(service, unique_name()).await {
         tracing::error!(%error, "the queue failed, and will be opened again");
         tokio::select! {
             () = sleep(Duration::from_secs(1)) => {}
-            () = service.stopping() => return service.under_way.closed().await,
+            () = service.stopping() => return service.running_jobs.closed().await,
         }
     }
 }
@@ -48,10 +49,10 @@ async fn run_worker(service: &Arc<Service>, name: String) -> Result<(), WorkerEr
         async { attempt.await? }
     };
     let ours = service.clone();
-    // The engine sends no heartbeat once it is told to stop, so it is told last.
+    // apalis sends no heartbeat once it is told to stop, so it is told last.
     let idle = async move {
         ours.stopping().await;
-        ours.under_way.closed().await;
+        ours.running_jobs.closed().await;
         Ok::<_, WorkerError>(())
     };
     macro_rules! run {
@@ -60,7 +61,7 @@ async fn run_worker(service: &Arc<Service>, name: String) -> Result<(), WorkerEr
                 .queue(queue::NAME)
                 .heartbeat_interval(HEARTBEAT)
                 .missed_heartbeats(MISSED_HEARTBEATS as usize)
-                // Nor does it while it holds jobs that it has no room for.
+                // apalis sends no heartbeat while it holds jobs that it has no room for.
                 .batch_size(1)
                 // Fetching has claimed the job already.
                 .lock_tasks(false);
@@ -76,12 +77,12 @@ async fn run_worker(service: &Arc<Service>, name: String) -> Result<(), WorkerEr
     }
 }
 
-/// Tells the log, the metrics and the engine how an attempt went.
+/// Tells the log, the metrics and apalis how an attempt went.
 async fn handle(service: Arc<Service>, job: Job, claim: Claim) -> Result<(), BoxDynError> {
-    let _under_way = service.under_way.subscribe();
+    let _running = service.running_jobs.subscribe();
     let Service { database, metrics, .. } = &*service;
     let (label, noted, result) = match attempt(&service, job, claim.attempt).await {
-        // The engine ignores the result of a job that was handed back.
+        // apalis ignores the result of a job that was handed back.
         Ok(None) => ("postponed", claim.postpone(database).await, Err("postponed".into())),
         Ok(Some(outcome)) => {
             if outcome != Outcome::Superseded {
@@ -126,8 +127,8 @@ async fn attempt(
     let (pull, lease) = (job.pull.clone(), Arc::new(lease));
     let review = Review { service: service.clone(), job, attempt, lease: lease.clone() };
     let outcome = tokio::select! {
-        outcome = under_lease(review) => outcome.map(Some),
-        never = keep(&lease) => match never {},
+        outcome = review_and_record(review) => outcome.map(Some),
+        never = keep_renewing(&lease) => match never {},
         () = async { service.stopping().await; sleep(GRACE).await } => Ok(None),
     };
     if !lease.release().await? {
@@ -138,24 +139,25 @@ async fn attempt(
     outcome
 }
 
-async fn under_lease(review: Review) -> Result<Outcome, Failure> {
+async fn review_and_record(review: Review) -> Result<Outcome, Failure> {
     let (review, started) = (Arc::new(review), Instant::now());
     let Review { service, job, .. } = &*review;
-    // Its twin may have ended between the first look and the lease.
+    // Another job for this pull request may have ended before we got the lease.
     if pulls::is_superseded(&service.database, job).await? {
         return Ok(Outcome::Superseded);
     }
-    let outcome = on_a_thread(&review, Review::run).await.unwrap_or_else(|panic| Err(panic.into()));
+    let outcome =
+        run_blocking(&review, Review::run).await.unwrap_or_else(|panic| Err(panic.into()));
     service.reviewed.notify_one();
     match &outcome {
         Ok(Outcome::Reviewed(head) | Outcome::OverBudget(head)) => {
             service.metrics.review_seconds.observe(started.elapsed().as_secs_f64());
-            pulls::settle(&service.database, job, Some(head.as_str())).await?;
+            pulls::mark_handled(&service.database, job, Some(head.as_str())).await?;
         }
-        Ok(Outcome::NotReady) => pulls::settle(&service.database, job, None).await?,
+        Ok(Outcome::NotReady) => pulls::mark_handled(&service.database, job, None).await?,
         Err(failure) if failure.is_final(review.attempt) => {
-            let reason = failure.for_the_public();
-            if let Err(error) = on_a_thread(&review, move |it| it.give_up(&reason)).await? {
+            let reason = failure.public_message();
+            if let Err(error) = run_blocking(&review, move |it| it.post_failure(&reason)).await? {
                 tracing::warn!(%error, "the pull request was not told");
             }
         }
@@ -164,7 +166,7 @@ async fn under_lease(review: Review) -> Result<Outcome, Failure> {
     outcome
 }
 
-async fn on_a_thread<T: Send + 'static>(
+async fn run_blocking<T: Send + 'static>(
     review: &Arc<Review>,
     work: impl FnOnce(&Review) -> T + Send + 'static,
 ) -> Result<T, JoinError> {
@@ -172,7 +174,7 @@ async fn on_a_thread<T: Send + 'static>(
     task::spawn_blocking(move || span.in_scope(|| work(&review))).await
 }
 
-async fn keep(lease: &Lease) -> std::convert::Infallible {
+async fn keep_renewing(lease: &Lease) -> std::convert::Infallible {
     loop {
         sleep(HEARTBEAT).await;
         if let Err(error) = lease.renew().await {

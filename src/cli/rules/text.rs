@@ -44,7 +44,7 @@ impl<'a> Catalogue<'a> {
         for (lens, rules) in self.by_lens() {
             page.heading(&format!("{} ({})", lens.title, lens.id));
             for (_, rule) in rules {
-                let traits = format!("{}, {}", phrases::class(rule.class), finder(rule));
+                let traits = format!("{}, {}", phrases::class(rule.class), found_by(rule));
                 page.hang("  ", &format!("{} {}", paint(LINK, &rule.id), paint(FAINT, &traits)));
                 page.hang("    ", &rule.summary);
             }
@@ -61,7 +61,7 @@ impl<'a> Catalogue<'a> {
                 "| `{}` | {} | {} | {summary} |",
                 rule.id,
                 phrases::class(rule.class),
-                finder(rule)
+                found_by(rule)
             )
         };
         let table = |(lens, rules): (&Lens, &[_])| {
@@ -99,7 +99,7 @@ impl<'a> Catalogue<'a> {
     }
 }
 
-fn finder(rule: &Rule) -> &'static str {
+fn found_by(rule: &Rule) -> &'static str {
     match (rule.origin, rule.is_opt_in) {
         (Origin::Check, _) => "a check",
         (Origin::Model, false) => "a model",
@@ -119,7 +119,7 @@ fn explain(page: &mut Page, lens: &Lens, rule: &Rule) {
         (_, Kind::Convention) => "In `review` it holds only as far as similar files follow it.",
         _ => "The model may choose a milder class, and never a stricter one.",
     };
-    page.field(FAINT, "Found by", &format!("{}. {weight}", finder(rule)));
+    page.field(FAINT, "Found by", &format!("{}. {weight}", found_by(rule)));
     page.field(FAINT, "To silence it once", "put this in a comment on or above the line");
     page.code(PLAIN, &format!("peerage:ignore {id}"));
     page.field(FAINT, "Everywhere", "add this to .peerage.toml");

@@ -7,7 +7,7 @@ use super::Database;
 use crate::cli::args::{Format, Global};
 use crate::cli::{Environment, Error, Exit, output};
 use crate::report::render;
-use crate::serve::{Entry, Location, Queue};
+use crate::serve::{ListedJob, Location, Queue};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -64,14 +64,12 @@ pub fn run(flags: &Flags, global: &Global, environment: &Environment) -> Result<
     Ok(Exit::Done)
 }
 
-/// When it runs next, if it is going to.
-fn due(job: &Entry) -> Option<String> {
-    let is_coming = ["waiting", "retrying"].contains(&job.state.as_str());
-    is_coming.then(|| humantime::format_rfc3339_seconds(job.due).to_string())
+fn due(job: &ListedJob) -> Option<String> {
+    job.due.map(|time| humantime::format_rfc3339_seconds(time).to_string())
 }
 
-fn as_text(job: &Entry) -> String {
-    let Entry { id, state, attempts, .. } = job;
+fn as_text(job: &ListedJob) -> String {
+    let ListedJob { id, state, attempts, .. } = job;
     let pull = job.pull.as_ref().map(|pull| format!("{pull} on {}", pull.forge.name()));
     let attempts = (*attempts > 0).then(|| format!("attempts: {attempts}"));
     let details = [pull, attempts, due(job).map(|due| format!("due: {due}"))];
@@ -79,7 +77,7 @@ fn as_text(job: &Entry) -> String {
     format!("{id}  {state:8}  {}{error}", details.into_iter().flatten().join("  "))
 }
 
-fn as_json(job: &Entry) -> Value {
+fn as_json(job: &ListedJob) -> Value {
     let pull = job.pull.as_ref();
     json!({
         "id": job.id,

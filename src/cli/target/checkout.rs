@@ -43,17 +43,20 @@ impl Checkout {
         self.remote_of(repository).is_some() || self.main_remote().is_some_and(is_fork)
     }
 
-    /// The open pull request of the current branch: in `main`'s home, else in the fork itself.
+    /// The open pull request of the current branch: in `main`'s base repository, else in the fork itself.
     pub fn open_pull(
         &self,
         main: &UserRemote,
         login: &Login,
-        patience: RetryPolicy,
+        retry_policy: RetryPolicy,
     ) -> Result<Option<(Repository, u64)>, forge::Error> {
         let Some(branch) = self.git.branch_named("HEAD") else { return Ok(None) };
         let heads = self.pushed_as(&branch, main);
-        for base in [home(main, login, patience)?, main.repository.clone()].into_iter().dedup() {
-            let forge = login.open(&base, patience);
+        for base in [base_repository(main, login, retry_policy)?, main.repository.clone()]
+            .into_iter()
+            .dedup()
+        {
+            let forge = login.open(&base, retry_policy);
             for (owner, branch) in &heads {
                 if let Some(pull) = forge.pulls_from(owner, branch)?.first() {
                     return Ok(Some((base, pull.number)));
@@ -85,14 +88,14 @@ impl Checkout {
 }
 
 /// Where the pull requests of `remote` go: to a fork's parent, unless the user called it `upstream`.
-pub fn home(
+pub fn base_repository(
     remote: &UserRemote,
     login: &Login,
-    patience: RetryPolicy,
+    retry_policy: RetryPolicy,
 ) -> Result<Repository, forge::Error> {
     let parent = match remote.name.as_str() {
         "upstream" => None,
-        _ => login.open(&remote.repository, patience).parent()?,
+        _ => login.open(&remote.repository, retry_policy).parent()?,
     };
     Ok(parent.unwrap_or_else(|| remote.repository.clone()))
 }

@@ -4,10 +4,10 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::Aside;
 use super::checkout::{self, Checkout};
+use super::review_files::ReviewFiles;
 use crate::cli::forge::Forges;
-use crate::cli::prompt::Terminal;
+use crate::cli::terminal::Terminal;
 use crate::cli::{Environment, Error, output};
 use crate::forge::{self, Login, Repository, RetryPolicy};
 use crate::repo::change::Change;
@@ -40,8 +40,7 @@ impl Finder<'_> {
                         false => "that is not a pull request's address; write it like https://github.com/OWNER/REPO/pull/123",
                     })
                 })?;
-            let login = self.forges.login(&repository.site)?;
-            return Ok(Some(self.elsewhere(repository, number, login)));
+            return self.sign_in(repository, number).map(Some);
         }
         let (name, number) = target.split_once('#').unwrap_or(("", target));
         let Ok(number) = number.parse() else { return Ok(None) };
@@ -49,14 +48,11 @@ impl Finder<'_> {
         if !name.is_empty() {
             let near = remote.map(|remote| &remote.repository.site);
             let site = near.filter(|site| self.forges.recognises(site));
-            let repository = Repository::named(site.unwrap_or(&self.forges.home), name);
-            let Some(repository) = repository else { return Ok(None) };
-            let login = self.forges.login(&repository.site)?;
-            return Ok(Some(self.elsewhere(repository, number, login)));
+            let repository = Repository::named(site.unwrap_or(&self.forges.default_site), name);
+            return repository.map(|repository| self.sign_in(repository, number)).transpose();
         }
         if let Some(repository) = self.of_workflow() {
-            let login = self.forges.login(&repository.site)?;
-            return Ok(Some(self.elsewhere(repository, number, login)));
+            return self.sign_in(repository, number).map(Some);
         }
         let remote = remote.ok_or_else(|| {
             Error::bad_input(format!(
@@ -64,7 +60,7 @@ impl Finder<'_> {
             ))
         })?;
         let login = self.forges.login(&remote.repository.site)?;
-        let repository = checkout::home(remote, &login, RetryPolicy::Full)?;
+        let repository = checkout::base_repository(remote, &login, RetryPolicy::Full)?;
         let checkout = self.checkout.cloned();
         Ok(Some(Found { repository, number, login, checkout, is_of_current_branch: false }))
     }
@@ -88,16 +84,16 @@ impl Finder<'_> {
             Some(number) => number,
             None => pull_of_run(run, &repository, &login)?,
         };
-        Ok(Some(self.elsewhere(repository, number, login)))
+        Ok(Some(self.found(repository, number, login)))
     }
 
     /// The open pull request of the current branch, unless uncommitted changes are what is meant.
-    pub(super) fn of_branch(&self, aside: &Aside) -> Result<Option<Found>, Error> {
+    pub(super) fn of_branch(&self, review_files: &ReviewFiles) -> Result<Option<Found>, Error> {
         let Some(checkout) = self.checkout else { return Ok(None) };
         let Some(remote) = checkout.main_remote() else { return Ok(None) };
         let Some(login) = self.login(&remote.repository)? else { return Ok(None) };
-        let patience = if self.is_required { RetryPolicy::Full } else { RetryPolicy::Glance };
-        let (repository, number) = match checkout.open_pull(remote, &login, patience) {
+        let retry_policy = if self.is_required { RetryPolicy::Full } else { RetryPolicy::Glance };
+        let (repository, number) = match checkout.open_pull(remote, &login, retry_policy) {
             Ok(Some(pull)) => pull,
             Err(error) if self.is_required => return Err(error.into()),
             Ok(None) | Err(forge::Error::Unreachable { .. }) => return Ok(None),
@@ -107,8 +103,9 @@ impl Finder<'_> {
             }
         };
         let name = format!("{repository}#{number}");
-        if Change::has_uncommitted(&checkout.git, &|path, content| aside.holds(path, content))?
-            && !self.prefers_pull(&name)
+        if Change::has_uncommitted(&checkout.git, &|path, content| {
+            review_files.contains(path, content)
+        })? && !self.prefers_pull(&name)
         {
             return Ok(None);
         }
@@ -144,8 +141,13 @@ impl Finder<'_> {
         Repository::named(&self.forges.of_workflow, self.environment.variable("GITHUB_REPOSITORY")?)
     }
 
+    fn sign_in(&self, repository: Repository, number: u64) -> Result<Found, Error> {
+        let login = self.forges.login(&repository.site)?;
+        Ok(self.found(repository, number, login))
+    }
+
     /// A pull request that need not have anything to do with the clone at hand.
-    fn elsewhere(&self, repository: Repository, number: u64, login: Login) -> Found {
+    fn found(&self, repository: Repository, number: u64, login: Login) -> Found {
         let checkout = self.checkout.filter(|here| here.is_of(&repository, &login)).cloned();
         Found { repository, number, login, checkout, is_of_current_branch: false }
     }

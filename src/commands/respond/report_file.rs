@@ -11,7 +11,7 @@ use crate::support::state::{self, Collection, Record, StateError, Store, digest}
 
 const MAX_SUFFIX: usize = 100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum OnCollision {
     Overwrite,
     Suffix,

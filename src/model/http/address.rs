@@ -4,8 +4,8 @@ use ureq::Proxy;
 use url::Url;
 
 use super::credential::{Credential, Headers};
+use super::idle_timeout::LastActivity;
 use super::provider::{PROVIDERS, Provider, Target};
-use super::silence::LastHeard;
 use super::wire::Api;
 use crate::model::{ConfigError, Options};
 use crate::support::net::{is_loopback, proxy_for, variable};
@@ -25,7 +25,7 @@ pub struct Address {
     pub headers: Headers,
     pub proxy: Option<Proxy>,
     /// `Some` for a server of the user's own, which may answer one request at a time.
-    pub queue: Option<LastHeard>,
+    pub queue: Option<LastActivity>,
     pub reasoning: Reasoning,
     pub price: Option<Price>,
     /// What Ollama is asked for.
@@ -36,7 +36,7 @@ impl Address {
     pub fn new(
         name: &str,
         price: Option<Price>,
-        queue: &LastHeard,
+        queue: &LastActivity,
         options: &Options,
     ) -> Result<Self, ConfigError> {
         let Options { env, reasoning, .. } = options;

@@ -6,8 +6,8 @@ use super::address::Address;
 use super::error::{Kind, RequestError};
 use crate::support::net::excerpt;
 
-/// Errors that have one cure whatever their status, by their words.
-const CURES: &[(&str, &str)] = &[
+/// Advice for errors that are known by their text, whatever their status.
+const ADVICE_BY_TEXT: &[(&str, &str)] = &[
     (
         "anthropic-workspace-id",
         "set ANTHROPIC_WORKSPACE_ID to the ID of a workspace that the key may use",
@@ -28,14 +28,14 @@ const CURES: &[(&str, &str)] = &[
 pub fn explain(address: &Address, error: &RequestError) -> String {
     let Address { provider, model, url, .. } = address;
     let (origin, detail) =
-        (url.origin().ascii_serialization(), excerpt(&address.credential.hidden_in(&error.detail)));
+        (url.origin().ascii_serialization(), excerpt(&address.credential.mask_in(&error.detail)));
     let verb = if error.kind == Kind::Refused { "refused the prompt" } else { "failed" };
     format!("{}/{model} at {origin} {verb} ({detail}); {}", provider.name, advice(address, error))
 }
 
 fn advice(address: &Address, error: &RequestError) -> String {
-    if let Some((_, cure)) = CURES.iter().find(|(words, _)| error.mentions(&[words])) {
-        return (*cure).to_owned();
+    if let Some((_, advice)) = ADVICE_BY_TEXT.iter().find(|(words, _)| error.mentions(&[words])) {
+        return (*advice).to_owned();
     }
     let is_ollama = address.provider.name == "ollama";
     match error.kind {

@@ -92,7 +92,7 @@ impl Credential {
     }
 
     /// Servers echo a credential that they do not accept.
-    pub fn hidden_in(&self, message: &str) -> String {
+    pub fn mask_in(&self, message: &str) -> String {
         let secret = match self {
             Self::Missing(_) => None,
             Self::Key(_, key) => Some(key.clone()),

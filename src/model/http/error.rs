@@ -10,7 +10,7 @@ pub struct RequestError {
     pub kind: Kind,
     pub detail: String,
     /// All that the server said, in lower case.
-    words: String,
+    body: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,18 +85,23 @@ const NO_MODEL: &[&str] = &[
 
 impl RequestError {
     pub fn new(kind: Kind, detail: impl ToString) -> Self {
-        Self { kind, detail: detail.to_string(), words: String::new() }
+        Self { kind, detail: detail.to_string(), body: String::new() }
     }
 
     /// From a reply that holds no answer, whatever its status.
     pub fn from_reply(status: u16, body: &str, pause: Option<Duration>) -> Self {
+        Self::classify(&format!("status {status}"), status, body, pause)
+    }
+
+    /// `place` tells the user where the error came.
+    fn classify(place: &str, status: u16, body: &str, pause: Option<Duration>) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         // Gemini puts the error in a list.
         let json = json.get(0).unwrap_or(&json);
-        let places = ["/error/message", "/error", "/message", "/Message", "/detail"];
-        let message = places.iter().find_map(|place| json.pointer(place)?.as_str());
-        let detail = format!("status {status}: {}", message.unwrap_or(body));
-        let error = Self { kind: Kind::Rejected, detail, words: body.to_lowercase() };
+        let pointers = ["/error/message", "/error", "/message", "/Message", "/detail"];
+        let message = pointers.iter().find_map(|it| json.pointer(it)?.as_str());
+        let detail = format!("{place}: {}", message.unwrap_or(body));
+        let error = Self { kind: Kind::Rejected, detail, body: body.to_lowercase() };
 
         let pause = pause.or_else(|| retry_delay(json));
         let says = |phrases| error.mentions(phrases);
@@ -128,14 +133,15 @@ impl RequestError {
         let error = ["/response/error", "/error"].iter().find_map(|place| json.pointer(place));
         let error = error.unwrap_or(&json);
         let code = error["code"].to_string().trim_matches('"').parse().ok();
-        let status = code.filter(|code| (400..600).contains(code)).unwrap_or(200);
-        let error = Self::from_reply(status, &json!({ "error": error }).to_string(), None);
-        let detail = error.detail.replacen("status 200", "amid the reply", 1);
-        Self { detail, ..error }
+        let body = json!({ "error": error }).to_string();
+        match code.filter(|code| (400..600).contains(code)) {
+            Some(status) => Self::from_reply(status, &body, None),
+            None => Self::classify("amid the reply", 200, &body, None),
+        }
     }
 
     pub fn mentions(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| self.words.contains(phrase))
+        phrases.iter().any(|phrase| self.body.contains(phrase))
     }
 }
 

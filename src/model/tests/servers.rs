@@ -278,7 +278,7 @@ fn the_watcher_hears_the_tokens_as_they_come() {
     }
 
     let (machine, server, log) = (Machine::new(), replying(Vec::new()), Log::default());
-    let models = machine.run(served("openai/a", &server)).watched_by(log.clone());
+    let models = machine.run(served("openai/a", &server)).with_watcher(log.clone());
     let prompt = Prompt::new("", "task").shown_as("Reading a.rs");
     for prompt in [&prompt, &prompt.continued("more".into()), &prompt] {
         assert_eq!(models.ask(Tier::Main, prompt), found());

@@ -20,10 +20,10 @@ const MAX_QUEUE: Duration = Duration::from_secs(6 * 60 * 60);
 
 /// When a server last sent anything.
 #[derive(Clone, Debug, Default)]
-pub struct LastHeard(Arc<Mutex<Option<Instant>>>);
+pub struct LastActivity(Arc<Mutex<Option<Instant>>>);
 
 /// Without `queue`, each request's own silence counts.
-pub fn agent(proxy: Option<Proxy>, silence: Duration, queue: Option<LastHeard>) -> Agent {
+pub fn agent(proxy: Option<Proxy>, silence: Duration, queue: Option<LastActivity>) -> Agent {
     let limit = Some(silence.min(net::MAX_TIMEOUT));
     let config = net::agent_config(proxy).timeout_per_read(limit).timeout_per_write(limit).build();
     match queue {
@@ -39,14 +39,14 @@ pub fn agent(proxy: Option<Proxy>, silence: Duration, queue: Option<LastHeard>) 
 #[derive(Debug)]
 pub struct Queued<T> {
     connection: T,
-    last_heard: LastHeard,
+    last_activity: LastActivity,
 }
 
-impl<T: Transport> Connector<T> for LastHeard {
+impl<T: Transport> Connector<T> for LastActivity {
     type Out = Queued<T>;
 
     fn connect(&self, _: &ConnectionDetails, made: Option<T>) -> Result<Option<Self::Out>, Error> {
-        Ok(made.map(|connection| Queued { connection, last_heard: self.clone() }))
+        Ok(made.map(|connection| Queued { connection, last_activity: self.clone() }))
     }
 }
 
@@ -55,11 +55,11 @@ impl<T: Transport> Transport for Queued<T> {
         let (began, allowed) = (Instant::now(), timeout.per_read.map(|allowed| *allowed));
         loop {
             let result = self.connection.await_input(timeout);
-            let mut last_heard = lock(&self.last_heard.0);
+            let mut last_activity = lock(&self.last_activity.0);
             if result.is_ok() {
-                *last_heard = Some(Instant::now());
+                *last_activity = Some(Instant::now());
             }
-            let left = last_heard.and_then(|heard| allowed?.checked_sub(heard.elapsed()));
+            let left = last_activity.and_then(|heard| allowed?.checked_sub(heard.elapsed()));
             match result {
                 Err(Error::Timeout(_)) if left.is_some() && began.elapsed() < MAX_QUEUE => {
                     timeout.per_read = left.map(|left| left.max(Duration::from_millis(1)).into());

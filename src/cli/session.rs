@@ -1,52 +1,33 @@
-//! What `review` and `panel` share.
+//! The steps that reviewing commands share: reading the change, opening the models, and the exit code.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::args::{self, FailOn};
 use super::progress::ProgressLine;
 use super::target::Located;
-use super::{Environment, Error, Exit};
-use crate::checks::import::{Imported, Input};
+use super::{Environment, Error, Exit, input};
+use crate::checks::import::Imported;
 use crate::commands::Subject;
 use crate::finding::Class;
 use crate::model::{Attempt, Config, Models};
 use crate::report::Report;
 use crate::support::state::Store;
 
-const MAX_INPUT_BYTES: u64 = 256 << 20;
-
 pub fn subject(
-    flags: &args::Examine,
+    flags: &args::ChangeFlags,
     located: &Located,
     environment: &Environment,
 ) -> Result<Subject, Error> {
     let change = located.read()?.described(flags.title.as_deref(), flags.description.as_deref());
-    let mut subject = Subject::new(change, &located.memory_folder, flags.reading.selection())?;
+    let mut subject = Subject::new(change, &located.memory_folder, flags.lens_flags.selection())?;
     let inputs = |paths: &[PathBuf], flag| -> Result<Vec<_>, Error> {
-        paths.iter().map(|path| input(path, flag, environment)).collect()
+        paths.iter().map(|path| input::read_report(path, flag, environment)).collect()
     };
     let (sarif, coverage) =
         (inputs(&flags.sarif, "--sarif")?, inputs(&flags.coverage, "--coverage")?);
     subject.imported = Imported::read(&sarif, &coverage, &subject.change)?;
     Ok(subject)
-}
-
-fn input(path: &Path, flag: &str, environment: &Environment) -> Result<Input, Error> {
-    let (name, mut bytes) = (path.display().to_string(), Vec::new());
-    let file = File::open(environment.directory.join(path));
-    match file.and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 <= MAX_INPUT_BYTES => Ok(Input { name, bytes }),
-        Ok(_) => Err(Error::bad_input(format!(
-            "{name} is larger than {} MiB; have the tool report on the changed files only",
-            MAX_INPUT_BYTES >> 20
-        ))),
-        Err(error) => Err(Error::bad_input(format!(
-            "cannot read {name} ({error}); check the path after {flag}"
-        ))),
-    }
 }
 
 /// The models of one run, if any are named.
@@ -60,7 +41,7 @@ impl ModelSession {
     pub fn new(config: Option<&Config>, store: Arc<dyn Store>, target: &str, force: bool) -> Self {
         let attempt = config.map(|_| Attempt::begin(store, target, force));
         let models = config.zip(attempt.as_ref()).map(|(config, attempt)| attempt.models(config));
-        Self { models: models.map(|models| models.watched_by(ProgressLine::default())), attempt }
+        Self { models: models.map(|models| models.with_watcher(ProgressLine::default())), attempt }
     }
 
     /// After a complete review, lets the next `--force` start afresh.
@@ -74,7 +55,7 @@ pub fn exit(report: &Report, fail_on: Option<FailOn>) -> Exit {
     if report.has_failed() || report.has_failed_to_post() {
         Exit::Failed
     } else if report.is_waiting() {
-        Exit::CallersTurn
+        Exit::ActionNeeded
     } else {
         exit_for_findings(report.classes(), fail_on)
     }

@@ -42,15 +42,15 @@ const EXTRAS: [Feature; 4] =
     [Feature::CacheMarks, Feature::Reasoning, Feature::UsageInStream, Feature::Streaming];
 
 #[derive(Clone, Default)]
-pub struct Concessions {
+pub struct Fallbacks {
     pub refused: BTreeSet<Feature>,
     pub max_output: Option<u64>,
     /// Whether that limit is only what the model's window leaves beside one prompt.
     pub is_window_short: bool,
 }
 
-impl Concessions {
-    /// With whatever `setback` blames given up too. `None` if it blames no part of `request`.
+impl Fallbacks {
+    /// With whatever `error` blames given up too. `None` if it blames no part of `request`.
     pub fn after(&self, request: &ModelRequest, error: &RequestError) -> Option<Self> {
         // The model's own name may have "thinking" in it.
         let words = error.detail.split([' ', '"', '\'', '`']).filter(|it| *it != request.model);
