@@ -5,7 +5,7 @@ mod local;
 mod providers;
 mod servers;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -20,6 +20,7 @@ use super::*;
 use crate::repo::prompt::Prompt;
 use crate::report::Usage;
 use crate::support::net;
+use crate::support::pool::lock;
 use crate::support::state::{FileStore, Store};
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]

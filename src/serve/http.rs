@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
-use super::database::changed;
+use super::database::execute;
 use super::queue;
 use super::service::Service;
 use crate::repo::change::ForgeKind;

@@ -11,6 +11,7 @@ use crate::cli::terminal::Terminal;
 use crate::cli::{Environment, Error, output};
 use crate::forge::{self, Login, Repository, RetryPolicy};
 use crate::repo::change::Change;
+use crate::support::net;
 
 pub struct Found {
     pub repository: Repository,
@@ -93,10 +94,13 @@ impl Finder<'_> {
         let Some(remote) = checkout.main_remote() else { return Ok(None) };
         let Some(login) = self.login(&remote.repository)? else { return Ok(None) };
         let retry_policy = if self.is_required { RetryPolicy::Full } else { RetryPolicy::Glance };
+        let can_speak_to_forge = net::check_scheme(&remote.repository.site.api).is_ok();
         let (repository, number) = match checkout.open_pull(remote, &login, retry_policy) {
             Ok(Some(pull)) => pull,
             Err(error) if self.is_required => return Err(error.into()),
-            Ok(None) | Err(forge::Error::Unreachable { .. }) => return Ok(None),
+            Ok(None) => return Ok(None),
+            // Being offline is not worth a note, but a build that lacks HTTPS is.
+            Err(forge::Error::Unreachable { .. }) if can_speak_to_forge => return Ok(None),
             Err(error) => {
                 output::note(&format!("Not looking for this branch's pull request: {error}."));
                 return Ok(None);

@@ -1,5 +1,6 @@
 //! The `host` and `command` routes.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
