@@ -1,11 +1,19 @@
 //! Finds the answer in what a model said.
 
+use std::io;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::excerpt;
+use crate::support::net::{self, excerpt};
 use crate::support::redact::{Redacted, Verbatim};
+
+/// The most that is read of a reply, a command's output or an answer file.
+pub const MAX_REPLY_BYTES: u64 = 4 << 20;
+
+/// An answer's text, or why the model gave none that is worth reading.
+pub type AnswerText = Result<String, AnswerError>;
 
 /// Why an answer cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,7 +22,7 @@ pub enum AnswerError {
     Empty,
     #[error("it was cut off")]
     CutOff,
-    #[error("it was over {} MB", super::MAX_REPLY_BYTES >> 20)]
+    #[error("it was over {} MB", MAX_REPLY_BYTES >> 20)]
     Oversized,
     #[error("the provider stopped it with `{0}`")]
     Stopped(String),
@@ -40,6 +48,11 @@ impl AnswerError {
     }
 }
 
+/// Reads to the end, or gives `None` past [`MAX_REPLY_BYTES`].
+pub fn read_capped(source: impl io::Read) -> io::Result<Option<String>> {
+    net::read_capped(source, MAX_REPLY_BYTES)
+}
+
 /// The answer with its secrets masked, both typed and as it is stored.
 pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value), AnswerError> {
     let mut value = longest_object(text)?;
@@ -50,7 +63,7 @@ pub fn read<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<(T, Value
         let fields = itertools::join(fields.keys(), "`, `");
         return Err(AnswerError::Shape(format!("missing `{fields}`")));
     }
-    respell(&mut value, schema);
+    fix_enum_case(&mut value, schema);
     mask(&mut value, schema);
     match serde_path_to_error::deserialize(&value) {
         Ok(answer) => Ok((answer, value)),
@@ -84,14 +97,14 @@ fn longest_object(text: &str) -> Result<Value, AnswerError> {
                 rest = &start[length..];
             }
             if length > longest.0 {
-                let fault = |error: serde_json::Error| {
+                let classify = |error: serde_json::Error| {
                     if error.is_eof() {
                         AnswerError::CutOff
                     } else {
                         AnswerError::Syntax(error.to_string())
                     }
                 };
-                longest = (length, parsed.map_err(fault));
+                longest = (length, parsed.map_err(classify));
             }
         } else {
             rest = others;
@@ -105,9 +118,9 @@ fn longest_object(text: &str) -> Result<Value, AnswerError> {
 }
 
 /// Anthropic keeps to a schema in all but the letter case of an enum's values.
-fn respell(value: &mut Value, schema: &Value) {
+fn fix_enum_case(value: &mut Value, schema: &Value) {
     for option in schema["anyOf"].as_array().into_iter().flatten() {
-        respell(value, option);
+        fix_enum_case(value, option);
     }
     match value {
         Value::String(text) => {
@@ -116,9 +129,13 @@ fn respell(value: &mut Value, schema: &Value) {
                 name.clone_into(text);
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| respell(item, &schema["items"])),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| fix_enum_case(item, &schema["items"]))
+        }
         Value::Object(fields) => {
-            fields.iter_mut().for_each(|(name, field)| respell(field, &schema["properties"][name]));
+            fields
+                .iter_mut()
+                .for_each(|(name, field)| fix_enum_case(field, &schema["properties"][name]));
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
@@ -191,7 +208,7 @@ mod tests {
 
     #[test]
     fn a_broken_answer_is_never_an_empty_one() {
-        for (text, fault) in [
+        for (text, error) in [
             (" \n", "empty"),
             ("Looks good to me.", "no JSON"),
             (r#"<think>{"notes": []}"#, "cut off"),
@@ -204,7 +221,7 @@ mod tests {
             (&r#"{"notes":"#.repeat(100_000), "not valid JSON"),
         ] {
             let found = notes(text).unwrap_err().to_string();
-            assert!(found.contains(fault), "{fault}: {found}");
+            assert!(found.contains(error), "{error}: {found}");
         }
     }
 }
