@@ -3,8 +3,8 @@
 mod basis;
 pub mod bot_command;
 mod discipline;
-mod lens_properties;
 mod fixed;
+mod lens_properties;
 pub mod marker;
 mod plan;
 mod printable;

@@ -19,3 +19,8 @@ pub use model::{Api, Call, Reply, ScriptedModel, Stop, emptiest};
 pub use pty::Pty;
 pub use repo::{Repo, write};
 pub use service::{Delivery, Service, eventually, signature, webhook_secret};
+
+/// Whether sweeps try every case, as they do in `.ci/run`, or a quick share of them.
+pub fn is_exhaustive() -> bool {
+    std::env::var_os("PEERAGE_TEST_EXHAUSTIVE").is_some()
+}

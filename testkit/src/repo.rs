@@ -63,7 +63,9 @@ impl Repo {
 
     /// Runs git, which must succeed, and returns what it printed without the last newline.
     pub fn git(&self, args: &[&str]) -> String {
-        let output = self.command("git").args(args).output().unwrap();
+        // Otherwise each commit and fetch starts a second git, to look for chores.
+        let output =
+            self.command("git").args(["-c", "maintenance.auto=false"]).args(args).output().unwrap();
         assert!(
             output.status.success(),
             "git {args:?}: {}",

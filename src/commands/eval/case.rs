@@ -226,5 +226,5 @@ impl Case {
 pub(super) fn author_description(gate: PromptGate) -> PromptText {
     let purpose = &gate.change().purpose;
     let said = text![gate.prose(&purpose.title), "\n\n", gate.prose(&purpose.description)];
-    conversation::said("What the author says of it", said.trimmed())
+    conversation::quoted_section("What the author says of it", said.trimmed())
 }

@@ -185,7 +185,8 @@ fn record(response: &mut Response, ledger: &[Posting]) {
 }
 
 fn with_posting_status(mut response: Response, ledger: &[Posting], digest: &str) -> Response {
-    let is_live = |it: &&Posting| matches!(it.status, WriteStatus::Posted | WriteStatus::AlreadyPosted);
+    let is_live =
+        |it: &&Posting| matches!(it.status, WriteStatus::Posted | WriteStatus::AlreadyPosted);
     let (live, total) = (ledger.iter().filter(is_live).count(), ledger.len());
     let failure = ledger.iter().find(|posting| posting.status == WriteStatus::Failed);
     let why = failure.and_then(|failure| failure.note.as_deref()).unwrap_or_default();

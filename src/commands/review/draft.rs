@@ -78,7 +78,7 @@ impl<'a> DraftFinding<'a> {
     }
 
     pub fn records(&self, change: &Change) -> Vec<FindingRecord> {
-        let seconds = match self.place {
+        let agrees_with = match self.place {
             Place::RaisedByOthers(thread, _) => Some(thread.root.id),
             _ => None,
         };
@@ -86,7 +86,7 @@ impl<'a> DraftFinding<'a> {
         let record = |finding| FindingRecord {
             class,
             settled,
-            seconds,
+            agrees_with,
             ..FindingRecord::of(finding, change)
         };
         self.unposted().take(MAX_RECORDS).map(record).collect()

@@ -36,7 +36,8 @@ impl Planner<'_> {
             Some(format!("{lack}, so add this by hand at {url}: {addition}"))
         });
         let fixed = draft.fixed.iter().filter_map(|EarlierFinding { record, thread, .. }| {
-            let url = &thread.filter(|it| record.agrees_with.is_none() && !it.is_resolved)?.root.url;
+            let url =
+                &thread.filter(|it| record.agrees_with.is_none() && !it.is_resolved)?.root.url;
             let (lack, title) = (lack(Capability::Resolve)?, &record.title);
             Some(format!("{lack}, so {url} stays open, though this is fixed: {title}"))
         });

@@ -138,7 +138,7 @@ impl ThreadDecision<'_> {
             Action::Keep => None,
             Action::Withdraw => Some(post::withdrawal(&self.text)),
             Action::Reply => Some(post::addition(&self.text)),
-            Action::Escalate => Some(post::on_reflection(&self.text)),
+            Action::Escalate => Some(post::escalation_reply(&self.text)),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Each fault at each write. With `PEERAGE_TEST_EVERY_REQUEST` set, at each read too.
+//! A fault at each write. An exhaustive run has every fault at every request.
 
 use std::thread;
 
@@ -30,15 +30,17 @@ fn sweep(prepare: fn() -> Errand, writes: usize, pushes: usize) {
     let earlier = clean.stage.github.requests().len();
     let expected = clean.finish();
     assert_eq!(expected.len(), writes + pushes, "{expected:#?}");
-    let (kind, count) = match std::env::var_os("PEERAGE_TEST_EVERY_REQUEST") {
-        Some(_) => (On::any(), clean.stage.github.requests().len() - earlier),
-        None => (On::write(), writes),
+    let (kind, count) = match testkit::is_exhaustive() {
+        true => (On::any(), clean.stage.github.requests().len() - earlier),
+        false => (On::write(), writes),
     };
     let requests = (0..count).map(|nth| kind.clone().skip(nth));
-    for on in requests.chain((0..pushes).map(|nth| On::push().skip(nth))) {
+    let pushes = (0..pushes).map(|nth| On::push().skip(nth));
+    for (nth, on) in requests.chain(pushes).enumerate() {
+        let due = if testkit::is_exhaustive() { MISHAPS.len() } else { 1 };
         // Side by side, so that the product's pauses before a retry overlap.
         thread::scope(|scope| {
-            for (name, mishap) in MISHAPS {
+            for (name, mishap) in MISHAPS.into_iter().cycle().skip(nth + 1).take(due) {
                 let case = thread::Builder::new().name(format!("{name} at {on:?}"));
                 let (on, expected) = (on.clone(), &expected);
                 let run = move || {

@@ -8,7 +8,9 @@ use crate::commands::resolve::fix::Task;
 use crate::commands::resolve::requests::OpenRequest;
 use crate::commands::resolve::result::Advisory;
 use crate::commands::resolve::state::{Item, Stage};
-use crate::feedback::{Assessment, Confidence, Evidence, Intent, Source, AssessedComment, Assessed};
+use crate::feedback::{
+    Assessed, AssessedComment, Assessment, Confidence, Evidence, Intent, Source,
+};
 use crate::finding::Wording;
 use crate::repo::change::{Change, Side, Thread};
 use crate::report::name_of;

@@ -19,6 +19,8 @@ pub fn output_of(line: &str, env: &Env) -> Result<String, String> {
             Ok(stdout.trim().into())
         }
         Output { end: End::TimedOut, .. } => Err(format!("`{program}` did not finish in a minute")),
-        Output { stderr, .. } => Err(format!("`{program}` gave no credentials: {}", excerpt(&stderr))),
+        Output { stderr, .. } => {
+            Err(format!("`{program}` gave no credentials: {}", excerpt(&stderr)))
+        }
     }
 }

@@ -20,9 +20,9 @@ pub fn body(report: &Report, options: &Options) -> String {
                 let any =
                     report.findings_in(lens).next().map(|_| format!(" ({})", counts.join(" / ")));
                 match account(report, lens) {
-text if text.is_empty() => text,
-text => format!("#### {title}{}\n\n{text}", any.unwrap_or_default()),
-}
+                    text if text.is_empty() => text,
+                    text => format!("#### {title}{}\n\n{text}", any.unwrap_or_default()),
+                }
             });
     let command = report.model.is_none().then(|| {
         format!("To have a model read the logic:\n\n{}", inert::fenced("sh", &options.with_model))

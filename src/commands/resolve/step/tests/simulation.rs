@@ -372,13 +372,14 @@ fn sound(state: &State, now: &Snapshot) -> Step {
 }
 
 #[test]
-fn ten_thousand_worlds_break_no_rule() {
+fn simulated_runs_break_no_rule() {
     let end = |seed| {
         simulate(seed, sound).unwrap_or_else(|violation| panic!("seed {seed}: {violation:?}"))
     };
-    let ends: Vec<_> = (0..10_000).map(end).collect();
+    let runs = if testkit::is_exhaustive() { 10_000 } else { 1_000 };
+    let ends: Vec<_> = (0..runs).map(end).collect();
     // A loop that gave up at once would break no rule either.
-    assert!(ends.iter().filter(|end| **end == End::Ready).count() > 5_000);
+    assert!(ends.iter().filter(|end| **end == End::Ready).count() > ends.len() / 2);
     for rare in [End::CycleCap, End::Timeout(Wait::Checks), End::Timeout(Wait::Review)] {
         assert!(ends.contains(&rare), "{rare:?}");
     }
