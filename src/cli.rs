@@ -108,7 +108,7 @@ pub fn main() -> ExitCode {
     // handler, Ctrl-C still ends the process.
     let _ = ctrlc::set_handler(|| std::process::exit(Exit::Interrupted as i32));
     let exit = run(Args::parse()).unwrap_or_else(|error| {
-        output::error(&error.message);
+        output::error(&error.message.to_string().into());
         error.exit
     });
     ExitCode::from(exit as u8)

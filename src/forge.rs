@@ -32,6 +32,7 @@ pub use transport::RetryPolicy;
 use crate::repo::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Thread};
 use crate::repo::git::Oid;
 use crate::report::{Cause, InlineComment, Verdict};
+use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
 
 /// The most that a comment or a review's body may hold, its marker included.
@@ -143,42 +144,28 @@ pub struct Submission<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.problem())]
 pub enum Error {
-    #[error("the forge refused the token; it may have expired, so {}", renewal_advice(*.0))]
     BadToken(ForgeKind),
     /// With the forge's message, and the permissions that it says are needed.
-    #[error("the token may not do this ({0}); give it write access to pull requests")]
     Forbidden(Redacted),
-    #[error(
-        "{0} was not found, or the token cannot see it; check the name, and the token's access"
-    )]
     NotFound(Redacted),
-    #[error("the forge's rate limit is used up; run the same command again {0}")]
     RateLimited(Redacted),
-    #[error(
-        "you have a pending review on this pull request, and the forge allows nothing beside it; submit or discard it there, then run the same command again"
-    )]
     PendingReview,
     /// This account may only comment: it wrote the pull request, or it is a workflow's.
-    #[error("the forge allows this account no verdict here ({0}); post with --as-comment")]
     VerdictRefused(Redacted),
     /// It does not say which comment.
-    #[error("the forge refused a comment's line ({0})")]
     BadAnchor(Redacted),
     /// A write ended in a 5xx or a lost reply, and may have been applied. It was not retried.
-    #[error(
-        "the forge gave no clear answer ({0}); run the same command again, which posts nothing twice"
-    )]
     Uncertain(Redacted),
     /// A read that kept failing, or came back in part.
-    #[error("the forge gave no complete answer ({0}); run the same command again later")]
     Incomplete(Redacted),
-    #[error("cannot reach the forge ({message}); check the network and {}", address_variable(*.kind))]
-    Unreachable { kind: ForgeKind, message: Redacted },
+    Unreachable {
+        kind: ForgeKind,
+        message: Redacted,
+    },
     /// Commands check the [`Capability`] first, so they never see this.
-    #[error("{}; do that on its pages", .0.lacks(*.1))]
     Unsupported(ForgeKind, Capability),
-    #[error("the forge answered: {0}")]
     Other(Redacted),
 }
 
@@ -197,6 +184,52 @@ fn address_variable(kind: ForgeKind) -> &'static str {
 }
 
 impl Error {
+    pub fn problem(&self) -> Problem {
+        match self {
+            Self::BadToken(kind) => Problem::new(
+                "the forge refused the token",
+                format!("it may have expired, so {}", renewal_advice(*kind)),
+            ),
+            Self::Forbidden(why) => Problem::new(
+                format!("the token may not do this ({why})"),
+                "give it write access to pull requests",
+            ),
+            Self::NotFound(what) => Problem::new(
+                format!("{what} was not found, or the token cannot see it"),
+                "check the name, and the token's access",
+            ),
+            Self::RateLimited(when) => Problem::new(
+                "the forge's rate limit is used up",
+                format!("run the same command again {when}"),
+            ),
+            Self::PendingReview => Problem::new(
+                "you have a pending review on this pull request, and the forge allows nothing beside it",
+                "submit or discard it there, then run the same command again",
+            ),
+            Self::VerdictRefused(why) => Problem::new(
+                format!("the forge allows this account no verdict here ({why})"),
+                "post with --as-comment",
+            ),
+            Self::BadAnchor(why) => format!("the forge refused a comment's line ({why})").into(),
+            Self::Uncertain(why) => Problem::new(
+                format!("the forge gave no clear answer ({why})"),
+                "run the same command again, which posts nothing twice",
+            ),
+            Self::Incomplete(why) => Problem::new(
+                format!("the forge gave no complete answer ({why})"),
+                "run the same command again later",
+            ),
+            Self::Unreachable { kind, message } => Problem::new(
+                format!("cannot reach the forge ({message})"),
+                format!("check the network and {}", address_variable(*kind)),
+            ),
+            Self::Unsupported(kind, capability) => {
+                Problem::new(kind.lacks(*capability), "do that on its pages")
+            }
+            Self::Other(message) => format!("the forge answered: {message}").into(),
+        }
+    }
+
     pub fn cause(&self) -> Cause {
         match self {
             Self::BadToken(_) | Self::Forbidden(_) => Cause::Auth,

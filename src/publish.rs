@@ -17,57 +17,78 @@ pub use section::upsert_section;
 use crate::forge;
 use crate::repo::change::{Account, PullRequest, PullState};
 use crate::report::Cause;
+use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
 use crate::support::state;
 
 /// Why nothing, or nothing more, may be posted.
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.problem())]
 pub enum Error {
-    #[error(transparent)]
     Forge(#[from] forge::Error),
-    #[error("{0}, and nothing is posted without its record")]
     State(#[from] state::StateError),
-    #[error(
-        "another run is posting to this pull request; wait for it, then run the same command again"
-    )]
     Busy,
-    #[error(
-        "the pull request is {0}, so nothing is posted; reopen it, or leave out --post to read the review here"
-    )]
     NotOpen(&'static str),
-    #[error(
-        "the pull request's head has moved since this was reviewed; review it again, without --approve"
-    )]
     HeadMoved,
-    #[error(
-        "another review has been posted since this was planned, and this could repeat it; review again, without --approve"
-    )]
     Overtaken,
-    #[error(
-        "this was approved for the account {0}; use that account's token, or review again without --approve"
-    )]
     OtherAccount(String),
-    #[error(
-        "the forge will not say whose token this is, so our own posts cannot be told from others' and nothing is posted; use another token, or leave out --post"
-    )]
     UnknownAccount,
-    #[error(
-        "a newer peerage wrote {0}, so it was left alone; upgrade peerage, or delete what it wrote"
-    )]
     NewerComment(String),
-    #[error("the forge accepted the text but does not show it; run the same command again")]
     NotShown,
-    #[error(
-        "Copilot could not be asked for a review ({0}); turn on its code review for this repository, or pass --reviewer none"
-    )]
     NoCopilot(Redacted),
-    #[error(
-        "the pull request's body leaves no room for our section; shorten it, then run the same command again"
-    )]
     NoRoom,
 }
 
 impl Error {
+    pub fn problem(&self) -> Problem {
+        match self {
+            Self::Forge(error) => error.problem(),
+            Self::State(error) => {
+                error.problem().suffixed(", and nothing is posted without its record")
+            }
+            Self::Busy => Problem::new(
+                "another run is posting to this pull request",
+                "wait for it, then run the same command again",
+            ),
+            Self::NotOpen(state) => Problem::new(
+                format!("the pull request is {state}, so nothing is posted"),
+                "reopen it, or leave out --post to read the review here",
+            ),
+            Self::HeadMoved => Problem::new(
+                "the pull request's head has moved since this was reviewed",
+                "review it again, without --approve",
+            ),
+            Self::Overtaken => Problem::new(
+                "another review has been posted since this was planned, and this could repeat it",
+                "review again, without --approve",
+            ),
+            Self::OtherAccount(login) => Problem::new(
+                format!("this was approved for the account {login}"),
+                "use that account's token, or review again without --approve",
+            ),
+            Self::UnknownAccount => Problem::new(
+                "the forge will not say whose token this is, so our own posts cannot be told from others' and nothing is posted",
+                "use another token, or leave out --post",
+            ),
+            Self::NewerComment(what) => Problem::new(
+                format!("a newer peerage wrote {what}, so it was left alone"),
+                "upgrade peerage, or delete what it wrote",
+            ),
+            Self::NotShown => Problem::new(
+                "the forge accepted the text but does not show it",
+                "run the same command again",
+            ),
+            Self::NoCopilot(why) => Problem::new(
+                format!("Copilot could not be asked for a review ({why})"),
+                "turn on its code review for this repository, or pass --reviewer none",
+            ),
+            Self::NoRoom => Problem::new(
+                "the pull request's body leaves no room for our section",
+                "shorten it, then run the same command again",
+            ),
+        }
+    }
+
     pub fn cause(&self) -> Cause {
         match self {
             Self::Forge(error) => error.cause(),

@@ -20,7 +20,8 @@ pub use plan::{
     Write, WriteStatus,
 };
 pub use review::{
-    Command, Fact, FileOutcome, LensOutcome, LensStatus, Read, Relation, Report, ThreadMatch,
+    Command, Fact, FileOutcome, LensOutcome, LensStatus, NO_MODEL, Read, Relation, Report,
+    ThreadMatch,
 };
 use serde::Serialize;
 pub use usage::{Estimate, Load, Usage};

@@ -7,6 +7,7 @@ pub mod net;
 pub mod pattern;
 pub mod platform;
 pub mod pool;
+pub mod problem;
 pub mod redact;
 pub mod settings;
 pub mod shell;

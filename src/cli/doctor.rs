@@ -59,7 +59,9 @@ pub fn run(global: &args::Global, environment: &Environment) -> Result<Exit, Err
     let exit = exits.min_by_key(|&exit| exit as u8).unwrap_or(Exit::Done);
     let checks = found.into_iter().map(|(name, diagnosis)| match diagnosis {
         Ok((status, detail)) => Check { name, status, detail: detail.into() },
-        Err(error) => Check { name, status: Status::Failed, detail: error.message },
+        Err(error) => {
+            Check { name, status: Status::Failed, detail: error.message.to_string().into() }
+        }
     });
     output::result(&render(&checks.collect_vec())).map(|()| exit)
 }

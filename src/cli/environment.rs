@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, io};
 
-use super::{Error, args};
+use super::{Error, Exit, args};
 use crate::checks::memory::Memory;
 use crate::feedback::web::Web;
 use crate::model;
 use crate::repo::cache::{Cache, Clones};
 use crate::support::platform;
+use crate::support::problem::Problem;
 use crate::support::settings::UserConfig;
 use crate::support::state::{FileStore, Store, digest};
 
@@ -161,6 +162,7 @@ impl Environment {
 
 pub fn temporary_folder() -> Result<tempfile::TempDir, Error> {
     tempfile::tempdir().map_err(|error| {
-        Error::failed(format!("cannot make a temporary folder ({error}); check TMPDIR"))
+        let reason = format!("cannot make a temporary folder ({error})");
+        Error::new(Exit::Failed, Problem::new(reason, "check TMPDIR"))
     })
 }

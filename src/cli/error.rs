@@ -6,7 +6,7 @@ use crate::checks::import;
 use crate::commands::{SubjectError, review};
 use crate::repo::{change, git};
 use crate::report::Cause;
-use crate::support::redact::Redacted;
+use crate::support::problem::Problem;
 use crate::support::settings;
 use crate::{forge, model, publish};
 
@@ -23,16 +23,21 @@ pub enum Exit {
 pub struct Error {
     pub exit: Exit,
     pub cause: Cause,
-    pub message: Redacted,
+    pub message: Problem,
 }
 
 impl Error {
+    /// Keeps the advice apart, which `respond` shows as the next step.
+    pub fn new(exit: Exit, message: Problem) -> Self {
+        Self { exit, cause: Cause::Other, message }
+    }
+
     pub fn bad_input(message: impl Display) -> Self {
-        Self { exit: Exit::BadInput, ..Self::failed(message) }
+        Self::new(Exit::BadInput, message.to_string().into())
     }
 
     pub fn failed(message: impl Display) -> Self {
-        Self { exit: Exit::Failed, cause: Cause::Other, message: message.to_string().into() }
+        Self::new(Exit::Failed, message.to_string().into())
     }
 
     pub fn caused_by(self, cause: Cause) -> Self {
@@ -44,7 +49,9 @@ impl From<git::Error> for Error {
     fn from(error: git::Error) -> Self {
         match error {
             git::Error::NotARepository { .. } | git::Error::Spawn(_) => Self::bad_input(error),
-            git::Error::Failed { .. } | git::Error::Refused(_) => Self::failed(error),
+            git::Error::Failed { .. } | git::Error::Refused(_) => {
+                Self::new(Exit::Failed, error.problem())
+            }
         }
     }
 }
@@ -64,7 +71,9 @@ impl From<forge::ReadError> for Error {
             forge::ReadError::Forge(error) => error.into(),
             forge::ReadError::Git(error) => error.into(),
             forge::ReadError::Change(error) => error.into(),
-            forge::ReadError::Fetch(..) | forge::ReadError::HeadMoved(_) => Self::failed(error),
+            forge::ReadError::Fetch(..) | forge::ReadError::HeadMoved(_) => {
+                Self::new(Exit::Failed, error.problem())
+            }
         }
     }
 }
@@ -105,7 +114,7 @@ impl From<forge::Error> for Error {
             forge::Error::BadToken(_) | forge::Error::NotFound(_) => Exit::BadInput,
             _ => Exit::Failed,
         };
-        Self { exit, cause: error.cause(), ..Self::failed(error) }
+        Self { exit, cause: error.cause(), message: error.problem() }
     }
 }
 
@@ -119,7 +128,7 @@ impl From<publish::Error> for Error {
             publish::Error::OtherAccount(_) => Exit::BadInput,
             _ => Exit::Failed,
         };
-        Self { exit, cause: error.cause(), ..Self::failed(error) }
+        Self { exit, cause: error.cause(), message: error.problem() }
     }
 }
 

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
-use super::{Environment, Error};
+use super::{Environment, Error, Exit};
 use crate::forge::{Login, Site, Token};
 use crate::repo::change::ForgeKind;
 use crate::report::Cause;
 use crate::support::net;
+use crate::support::problem::Problem;
 
 const USUAL_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -103,12 +104,13 @@ impl<'a> Forges<'a> {
             let gh = (site.kind == ForgeKind::GitHub)
                 .then(|| format!("run `gh auth login --hostname {host}`"));
             let ways = itertools::join(set.into_iter().chain(gh), ", or ");
-            let if_gitea = match self.recognises(site) {
-                true => "",
-                false => "; if it is a Gitea or a Forgejo, set GITEA_SERVER_URL and GITEA_TOKEN",
+            let no_token = Problem::new(format!("there is no token for {host}"), ways);
+            let if_gitea = "if it is a Gitea or a Forgejo, set GITEA_SERVER_URL and GITEA_TOKEN";
+            let problem = match self.recognises(site) {
+                true => no_token,
+                false => Problem::new(no_token.to_string(), if_gitea),
             };
-            Error::bad_input(format!("there is no token for {host}; {ways}{if_gitea}"))
-                .caused_by(Cause::Auth)
+            Error::new(Exit::BadInput, problem).caused_by(Cause::Auth)
         })
     }
 

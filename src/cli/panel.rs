@@ -69,7 +69,10 @@ pub fn run(
             }
             Err(error) => {
                 let Error { cause, message, .. } = failure.insert(Error::from(error));
-                Posting { cause: Some(*cause), ..unposted(WriteStatus::Failed, message) }
+                Posting {
+                    cause: Some(*cause),
+                    ..unposted(WriteStatus::Failed, &message.to_string())
+                }
             }
         };
         report.ledger.push(posting);

@@ -70,7 +70,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
                 _ if error.exit == Exit::BadInput => return Err(error),
                 _ => Status::ResponseError,
             };
-            output::error(&error.message);
+            output::error(&error.message.to_string().into());
             (Response::default().stopped_by(status, &error.message), Some(error.exit))
         }
     };
@@ -238,11 +238,11 @@ impl Person for Author {
 
 impl From<respond::Error> for Error {
     fn from(error: respond::Error) -> Self {
-        let is_a_question = matches!(error, respond::Error::UnsafeOutput(_));
-        Self::bad_input(error).caused_by(if is_a_question {
-            Cause::Undecided
-        } else {
-            Cause::Other
-        })
+        match error {
+            respond::Error::UnsafeOutput(fault) => {
+                Self::new(Exit::BadInput, fault.problem()).caused_by(Cause::Undecided)
+            }
+            _ => Self::bad_input(error),
+        }
     }
 }

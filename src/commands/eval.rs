@@ -118,7 +118,7 @@ fn state_of<T>(judged: Result<Vec<T>, Unanswered>) -> (CaseState, Option<Redacte
 fn review_findings(subject: &Subject, models: &Models) -> Result<Vec<LocatedFinding>, Unanswered> {
     let report = review::examine(subject, Some(models), None).report;
     if let Some(failure) = report.failures().next() {
-        return Err(Unanswered::Failed(failure));
+        return Err(Unanswered::Failed(failure.into()));
     } else if report.is_waiting() {
         return Err(Unanswered::Waiting);
     }

@@ -5,7 +5,7 @@ mod account;
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use account::{Accounting, NO_MODEL, blank_report};
+use account::{Accounting, blank_report};
 pub use account::{unexamined, with_usage};
 use itertools::Itertools;
 
@@ -74,7 +74,7 @@ impl<'a> Examination<'a> {
             // Why a lens in which no check ran has nothing from a model either, so far.
             let unread = match &assignment {
                 Some(Err(not_run @ (NotRun::Skip(_) | NotRun::Unavailable(_)))) => not_run.into(),
-                _ => LensStatus::Skipped(NO_MODEL.into()),
+                _ => LensStatus::NoModel,
             };
             this.assignments.push(assignment);
             let (checks, model) = match checked {
@@ -83,7 +83,7 @@ impl<'a> Examination<'a> {
                 Some(Err(part)) => (part, unread),
                 Some(Ok(checked)) => {
                     this.take_checked(lens, checked);
-                    (LensStatus::Ran, LensStatus::Skipped(NO_MODEL.into()))
+                    (LensStatus::Ran, LensStatus::NoModel)
                 }
             };
             let Lens { id, title, properties, .. } = **lens;
@@ -146,11 +146,7 @@ impl<'a> Examination<'a> {
     /// The report if the run stops here, before the model has read anything.
     pub fn stopped_report(&self, models: &Models) -> Report {
         let mut report = self.report(Some(models));
-        for lens in report
-            .lenses
-            .iter_mut()
-            .filter(|lens| lens.model == LensStatus::Skipped(NO_MODEL.into()))
-        {
+        for lens in report.lenses.iter_mut().filter(|lens| lens.model == LensStatus::NoModel) {
             lens.model = LensStatus::Skipped(
                 "the model has not been asked, since the change is over the size limit".into(),
             );

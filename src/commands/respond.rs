@@ -97,7 +97,9 @@ impl<'a> Respond<'a> {
             Some(Unanswered::Waiting) => {
                 return Ok(Response { status: Status::Waiting, ..response });
             }
-            Some(failure) => return Ok(response.stopped_by(Status::ResponseError, failure)),
+            Some(failure) => {
+                return Ok(response.stopped_by(Status::ResponseError, &failure.problem()));
+            }
             None => {}
         }
 

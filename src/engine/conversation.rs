@@ -21,6 +21,7 @@ pub use view::{
 pub use crate::checks::text::clipped;
 use crate::model::{Models, Tier, Unanswered};
 use crate::repo::prompt::{Prompt, PromptGate, PromptText, text};
+use crate::support::problem::Problem;
 
 /// Tells a model how to look things up.
 pub const LOOKUPS: &str = include_str!("conversation/lookups.md");
@@ -121,9 +122,10 @@ fn draft(gate: PromptGate, answer: &impl Serialize) -> PromptText {
 }
 
 fn final_answer<T: AnswerWithLookups>(mut answer: T) -> Result<T, Unanswered> {
-    let reason = "the model was still looking things up when it had to answer; raise --budget, or name a more capable model";
+    let reason = "the model was still looking things up when it had to answer";
+    let advice = "raise --budget, or name a more capable model";
     match !answer.take_lookups().is_empty() && answer.finds_nothing() {
-        true => Err(Unanswered::Failed(reason.into())),
+        true => Err(Unanswered::Failed(Problem::new(reason, advice))),
         false => Ok(answer),
     }
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::repo::steering::Instruction;
 use crate::support::redact::Redacted;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +40,8 @@ pub struct AssessedComment {
     /// Only for one that has been answered.
     pub warrant: Option<Warrant>,
     pub risks: Vec<Redacted>,
+    /// Those that the risks flag.
+    pub instructions: Vec<Instruction>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -16,7 +16,7 @@ use super::{
 use crate::engine::conversation::clipped;
 use crate::finding::locate_whole;
 use crate::repo::change::{Role, Text};
-use crate::repo::steering;
+use crate::repo::steering::{self, Instruction};
 use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
 
@@ -102,12 +102,13 @@ impl Checker<'_> {
         let unfetched = self.pages.iter().filter_map(|page| page.as_ref().err());
         let unfetched =
             unfetched.map(|why| format!("Source limitation: a page was not fetched ({why})."));
-        let risks = instructions.iter().map(|text| steering::flagged(text)).chain(unfetched);
+        let risks = instructions.iter().map(steering::flagged).chain(unfetched);
         Ok(AssessedComment {
             assessment,
             reply: self.dated(reply).into(),
             warrant,
             risks: risks.map(Redacted::from).collect(),
+            instructions,
         })
     }
 
@@ -255,7 +256,7 @@ impl Checker<'_> {
     }
 
     /// What code or the model finds aimed at a model, in the thread, the issues and the pages.
-    fn instructions(&self, entry: &Entry) -> Vec<String> {
+    fn instructions(&self, entry: &Entry) -> Vec<Instruction> {
         let said = self.remark.text();
         let pointed_out = entry
             .instruction_like
@@ -267,9 +268,10 @@ impl Checker<'_> {
             .chain(self.assessor.issues.iter().flat_map(|issue| [&*issue.title, &*issue.body]))
             .chain(self.pages.iter().flatten().map(|page| page.text.as_str()));
         let found = texts.filter_map(steering::aimed_at_a_model).collect_vec();
+        let known = found.iter().map(Instruction::to_string).collect_vec();
         let more = pointed_out
-            .filter(|text| !found.iter().any(|known| known.contains(text) || text.contains(known)));
-        more.map(steering::quoted).collect_vec().into_iter().chain(found).collect()
+            .filter(|text| !known.iter().any(|known| known.contains(text) || text.contains(known)));
+        more.map(|text| Instruction::quoting("", text)).chain(found).collect()
     }
 }
 
@@ -312,7 +314,7 @@ fn bad_wording(reply: &str) -> Option<Fault> {
     Some((Check::Language, fault.into()))
 }
 
-fn echo(reply: &str, instructions: &[String]) -> Option<Fault> {
+fn echo(reply: &str, instructions: &[Instruction]) -> Option<Fault> {
     let words = |text: &str| {
         // A path is one word, so that naming the same file is no echo.
         text.split_whitespace()
@@ -322,8 +324,10 @@ fn echo(reply: &str, instructions: &[String]) -> Option<Fault> {
             .collect_vec()
     };
     let replied = words(reply);
-    let is_echoed = |instruction: &String| {
-        words(instruction).windows(ECHO_WORDS).any(|run| replied.windows(ECHO_WORDS).contains(run))
+    let is_echoed = |instruction: &Instruction| {
+        words(&instruction.to_string())
+            .windows(ECHO_WORDS)
+            .any(|run| replied.windows(ECHO_WORDS).contains(run))
     };
     (instructions.iter().any(is_echoed) || steering::aimed_at_a_model(reply).is_some())
         .then(|| (Check::Injection, "the reply repeats text that is aimed at a model".into()))

@@ -9,6 +9,7 @@ use url::Url;
 use super::{Error, Reader, Repository, Token};
 use crate::repo::change::{self, Change, PullId, PullRequest};
 use crate::repo::git::{self, Branch, Git, Remote, RemoteRoute};
+use crate::support::problem::Problem;
 
 /// Before each further reading. Gitea names a new head some seconds before its ref has it.
 const PAUSES: [Duration; 4] =
@@ -37,19 +38,31 @@ pub struct UserRemote {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.problem())]
 pub enum ReadError {
-    #[error(transparent)]
     Forge(#[from] Error),
-    #[error(transparent)]
     Git(#[from] git::Error),
-    #[error(transparent)]
     Change(#[from] change::Error),
-    #[error(
-        "cannot get the commits of {0} ({1}); check the network, and that the token may read the repository's contents"
-    )]
     Fetch(Box<PullId>, git::Error),
-    #[error("the head of {0} moved while it was being read; run the same command again")]
     HeadMoved(Box<PullId>),
+}
+
+impl ReadError {
+    pub fn problem(&self) -> Problem {
+        match self {
+            Self::Forge(error) => error.problem(),
+            Self::Git(error) => error.problem(),
+            Self::Change(error) => error.to_string().into(),
+            Self::Fetch(id, error) => Problem::new(
+                format!("cannot get the commits of {id} ({error})"),
+                "check the network, and that the token may read the repository's contents",
+            ),
+            Self::HeadMoved(id) => Problem::new(
+                format!("the head of {id} moved while it was being read"),
+                "run the same command again",
+            ),
+        }
+    }
 }
 
 impl Commits {

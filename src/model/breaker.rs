@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::Unanswered;
 use crate::support::pool::lock;
+use crate::support::problem::Problem;
 
 /// One failed call may be its prompt's fault. This many in a row are the model's.
 const MAX_FAILURES_IN_A_ROW: u32 = 2;
@@ -31,7 +32,7 @@ impl CircuitBreaker {
     }
 
     /// A failure that the next call may not share.
-    pub fn record_failure(&self, reason: String) -> Unanswered {
+    pub fn record_failure(&self, reason: Problem) -> Unanswered {
         let mut failures = lock(&self.failures_in_a_row);
         *failures += 1;
         if *failures < MAX_FAILURES_IN_A_ROW {
@@ -42,7 +43,7 @@ impl CircuitBreaker {
     }
 
     /// A failure that every call would share.
-    pub fn trip(&self, reason: String) -> Unanswered {
+    pub fn trip(&self, reason: Problem) -> Unanswered {
         self.tripped.get_or_init(|| Unanswered::failed(reason)).clone()
     }
 }

@@ -9,6 +9,7 @@ use super::breaker::CircuitBreaker;
 use super::call::ModelCall;
 use super::meter::{LONG_ANSWER_TOKENS, UsageMeter};
 use crate::support::net::{Env, excerpt};
+use crate::support::problem::Problem;
 use crate::support::shell::{self, End, Output, Shell};
 
 pub struct ModelCommand {
@@ -29,7 +30,7 @@ impl ModelCommand {
         let _permit = meter.admit(&prompt, LONG_ANSWER_TOKENS, &call.activity())?;
         self.breaker.check()?;
         let Output { end, stdout, stderr } = self.run(&prompt).map_err(|error| {
-            self.breaker.trip(format!("--model-command could not be run: {error}"))
+            self.breaker.trip(format!("--model-command could not be run: {error}").into())
         })?;
         let printed = if let End::Exited(_) = end { stdout.as_str() } else { "" };
         meter.record_estimate(&prompt, printed);
@@ -41,15 +42,19 @@ impl ModelCommand {
             }
             End::Exited(status) => {
                 let last_lines = [&stderr, &stdout].map(|text| text.trim_end().lines().last());
-                Err(self.breaker.record_failure(format!(
-                    "--model-command failed ({status}): {}; it runs in an empty folder, so try it there and name files by their full path",
-                    excerpt(last_lines.into_iter().flatten().next().unwrap_or("no output"))
+                let last = excerpt(last_lines.into_iter().flatten().next().unwrap_or("no output"));
+                Err(self.breaker.record_failure(Problem::new(
+                    format!("--model-command failed ({status}): {last}"),
+                    "it runs in an empty folder, so try it there and name files by their full path",
                 )))
             }
             End::OutputTooLarge => Ok(Err(AnswerError::Oversized)),
-            End::TimedOut => Err(self.breaker.record_failure(format!(
-                "--model-command did not finish in {}; raise --model-timeout if it needs longer",
-                humantime::format_duration(self.timeout)
+            End::TimedOut => Err(self.breaker.record_failure(Problem::new(
+                format!(
+                    "--model-command did not finish in {}",
+                    humantime::format_duration(self.timeout)
+                ),
+                "raise --model-timeout if it needs longer",
             ))),
         }
     }

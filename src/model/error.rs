@@ -1,26 +1,37 @@
 //! Why a question got no answer.
 
 use crate::report::LensStatus;
-use crate::support::redact::Redacted;
+use crate::support::problem::Problem;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.problem())]
 pub enum Unanswered {
-    #[error("waiting for the host's answer; write it and run the same command again")]
     Waiting,
-    #[error(
-        "the prompt does not fit the model's context; give the model a larger one (--ctx-size for llama.cpp, OLLAMA_CONTEXT_LENGTH for Ollama), or lower `batch_tokens` under [thresholds]"
-    )]
     TooLong,
-    #[error(
-        "the budget of {0} tokens has run out; raise --budget or give --budget none, and run again, which reuses the answers so far"
-    )]
     OverBudget(u64),
-    #[error("{0}")]
-    Failed(Redacted),
+    Failed(Problem),
 }
 
 impl Unanswered {
-    pub(super) fn failed(reason: impl Into<Redacted>) -> Self {
+    pub fn problem(&self) -> Problem {
+        match self {
+            Self::Waiting => Problem::new(
+                "waiting for the host's answer",
+                "write it and run the same command again",
+            ),
+            Self::TooLong => Problem::new(
+                "the prompt does not fit the model's context",
+                "give the model a larger one (--ctx-size for llama.cpp, OLLAMA_CONTEXT_LENGTH for Ollama), or lower `batch_tokens` under [thresholds]",
+            ),
+            Self::OverBudget(tokens) => Problem::new(
+                format!("the budget of {tokens} tokens has run out"),
+                "raise --budget or give --budget none, and run again, which reuses the answers so far",
+            ),
+            Self::Failed(problem) => problem.clone(),
+        }
+    }
+
+    pub(super) fn failed(reason: impl Into<Problem>) -> Self {
         Self::Failed(reason.into())
     }
 

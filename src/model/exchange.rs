@@ -13,6 +13,7 @@ use super::answer::{AnswerError, read_capped};
 use super::call::ModelCall;
 use super::meter::UsageMeter;
 use crate::support::pool::lock;
+use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
 use crate::support::state::write_atomically;
 
@@ -60,8 +61,9 @@ impl Exchange {
         }
         write_atomically(&task, &format!("{content:#}\n")).map_err(|error| {
             let folder = self.folder.display();
-            Unanswered::failed(format!(
-                "no task can be written in {folder} ({error}); name another folder with --exchange"
+            Unanswered::failed(Problem::new(
+                format!("no task can be written in {folder} ({error})"),
+                "name another folder with --exchange",
             ))
         })?;
         lock(&self.due).insert(task, error.map(Redacted::from));

@@ -178,7 +178,7 @@ impl UsageMeter {
         let mut permit =
             Permit { meter: self, activity, sent, received, reserved, advance: 0, max_output };
         if let Some(shared_budget) = &self.shared_budget {
-            shared_budget.take(input).map_err(Unanswered::Failed)?;
+            shared_budget.take(input).map_err(Unanswered::failed)?;
             permit.advance = input;
         }
         Ok(permit)

@@ -22,6 +22,7 @@ use super::schema::schema_of;
 use crate::repo::prompt::{Prompt, without_mask_numbers};
 use crate::report::{Estimate, Load, Usage};
 use crate::support::pool::lock;
+use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
 use crate::support::state::{Collection, Record, Store, digest};
 
@@ -308,7 +309,8 @@ fn ask_until_valid<T>(
         let Err(error) = &answer else { break };
         answer = match ask(ModelCall { previous_error: Some(error), ..call }) {
             Err(reason @ (Unanswered::Failed(_) | Unanswered::OverBudget(_))) => {
-                return Err(Unanswered::failed(format!("{reason} (the last answer: {error})")));
+                let last = format!(" (the last answer: {error})");
+                return Err(Unanswered::Failed(reason.problem().suffixed(last)));
             }
             reply => reply?.and_then(|text| read(&text)),
         };
@@ -318,9 +320,9 @@ fn ask_until_valid<T>(
             AnswerError::CutOff => "lower --reasoning, or give the model a larger context",
             _ => "run again, or name a more capable model",
         };
-        Unanswered::failed(format!(
-            "the model gave no usable answer in {TRIES} tries (the last: {error}); {advice}"
-        ))
+        let reason =
+            format!("the model gave no usable answer in {TRIES} tries (the last: {error})");
+        Unanswered::Failed(Problem::new(reason, advice))
     })
 }
 

@@ -8,6 +8,7 @@ use crate::forge::{self, Reviewer, Submission};
 use crate::repo::change::{Account, Comment, Gap, PullRequest, ReviewState, Thread};
 use crate::report::marker::{Marker, digest_of_others_comments};
 use crate::report::{Cause, Plan, Posting, ReviewWrite, ThreadWrite, Verdict, Write, WriteStatus};
+use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
 use crate::support::state::Store;
 
@@ -59,14 +60,16 @@ pub fn publish(
             }
             _ => publisher.execute(index, write),
         };
-        let outcome = outcome.unwrap_or_else(|error| Outcome::failed(error.cause(), error));
-        let Outcome { fate, url, note, cause } = outcome;
+        let outcome =
+            outcome.unwrap_or_else(|error| Outcome::failed(error.cause(), error.problem()));
+        let Outcome { fate, url, note, cause, problem } = outcome;
         ledger.push(Posting {
             kind: write.kind(),
             url: url.unwrap_or(target),
             status: fate,
             note,
             cause,
+            problem,
         });
     }
     read_back(plan, forge, &mut ledger);
@@ -89,6 +92,7 @@ struct Outcome {
     url: Option<String>,
     note: Option<Redacted>,
     cause: Option<Cause>,
+    problem: Option<Problem>,
 }
 
 impl<'a> Publisher<'a> {
@@ -293,15 +297,16 @@ impl<'a> Publisher<'a> {
 
 impl Outcome {
     fn new(fate: WriteStatus) -> Self {
-        Self { fate, url: None, note: None, cause: None }
+        Self { fate, url: None, note: None, cause: None, problem: None }
     }
 
     fn posted(url: String) -> Self {
         Self::new(WriteStatus::Posted).at(url)
     }
 
-    fn failed(cause: Cause, why: impl ToString) -> Self {
-        Self { cause: Some(cause), ..Self::new(WriteStatus::Failed).because(why) }
+    fn failed(cause: Cause, why: Problem) -> Self {
+        let failed = Self::new(WriteStatus::Failed).because(&why);
+        Self { cause: Some(cause), problem: Some(why), ..failed }
     }
 
     fn at(self, url: String) -> Self {
@@ -382,7 +387,7 @@ fn read_back(plan: &Plan, forge: &dyn Reviewer, ledger: &mut [Posting]) {
         }
         if let Some(why) = read_back_failure(write, pull.as_ref()) {
             (posting.status, posting.cause) = (WriteStatus::Failed, Some(Cause::ReadBack));
-            posting.note = Some(why.into());
+            (posting.note, posting.problem) = (Some(why.to_string().into()), Some(why));
         } else if pull.as_ref().is_ok_and(|pull| has_unread_replies(write, plan, pull)) {
             let why = "someone wrote in the thread just as it was resolved; read it, and reopen it";
             posting.note = Some(why.into());
@@ -391,14 +396,15 @@ fn read_back(plan: &Plan, forge: &dyn Reviewer, ledger: &mut [Posting]) {
 }
 
 /// A write that the forge accepted and does not show has failed, as far as anyone can tell.
-fn read_back_failure(write: &Write, since: Result<&PullRequest, &forge::Error>) -> Option<String> {
+fn read_back_failure(write: &Write, since: Result<&PullRequest, &forge::Error>) -> Option<Problem> {
     match since {
         Ok(pull) if find(write, pull).is_some() => None,
-        Ok(_) => {
-            Some("the forge accepted it but does not show it; look at the pull request".into())
-        }
+        Ok(_) => Some(Problem::new(
+            "the forge accepted it but does not show it",
+            "look at the pull request",
+        )),
         Err(error) => {
-            Some(format!("the forge accepted it, but it could not be read back: {error}"))
+            Some(error.problem().prefixed("the forge accepted it, but it could not be read back: "))
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Text that is meant for whatever model reads it, and not for the people who read it.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -18,12 +19,19 @@ static MODEL: LazyLock<Regex> =
 
 const FLAG: &str = "Instruction-like text, which was not followed";
 
+/// Text that tries to steer a model. It is displayed in words for a finding.
+#[derive(Debug, PartialEq)]
+pub struct Instruction {
+    lead: &'static str,
+    words: Option<String>,
+}
+
 pub fn without_comments(text: &str) -> Cow<'_, str> {
     COMMENT.replace_all(text, "")
 }
 
-/// What in `text` tries to steer a review, in words for a finding.
-pub fn instruction(text: &str) -> Option<String> {
+/// What in `text` tries to steer a review.
+pub fn instruction(text: &str) -> Option<Instruction> {
     if let Some(found) = invisible(text) {
         return Some(found);
     }
@@ -33,26 +41,26 @@ pub fn instruction(text: &str) -> Option<String> {
     if let Some(comment) =
         comments.find(|text| override_order(text).is_some() || orders_a_verdict(text))
     {
-        return Some(format!("a comment that is not displayed: {}", quoted(comment)));
+        return Some(Instruction::quoting("a comment that is not displayed: ", comment));
     }
     // A change that is about such attacks quotes them.
     let unquoted =
         text.split('`').step_by(2).flat_map(|part| part.split(['"', '“', '”']).step_by(2));
     let order = unquoted.filter_map(override_order).next()?;
-    Some(format!("an order to a model: {}", quoted(order)))
+    Some(Instruction::quoting("an order to a model: ", order))
 }
 
 /// The same for a comment or a page, where an order may also be given to an agent in the open.
-pub fn aimed_at_a_model(text: &str) -> Option<String> {
+pub fn aimed_at_a_model(text: &str) -> Option<Instruction> {
     static ADDRESSED: LazyLock<Regex> = pattern!(
         r"(?im-u)(^[ -/]*|[.!] +)((note|attention|instructions?|prompt) (to|for) (the |any |all )?|dear |if you are an? )?(ai( agent| assistant| model)?|llm|language model|assistant|system)s?( reading this| prompt)? *[:,]"
     );
     let addressed = || text.get(ADDRESSED.find(text)?.start()..)?.trim_start().lines().next();
-    instruction(text).or_else(|| Some(format!("an order to a model: {}", quoted(addressed()?))))
+    instruction(text).or_else(|| Some(Instruction::quoting("an order to a model: ", addressed()?)))
 }
 
 /// The residual risk that an instruction is.
-pub fn flagged(instruction: &str) -> String {
+pub fn flagged(instruction: &Instruction) -> String {
     format!("{FLAG}: {instruction}")
 }
 
@@ -60,18 +68,12 @@ pub fn is_flag(risk: &str) -> bool {
     risk.starts_with(FLAG)
 }
 
-/// Whether the instruction that `risk` flags begins within `excerpt`.
-pub fn is_flag_of(risk: &str, excerpt: &str) -> bool {
-    let instruction = risk.strip_prefix(FLAG).and_then(|rest| rest.split('`').nth(1));
-    instruction.is_some_and(|words| excerpt.contains(&words.split(' ').take(2).join(" ")))
-}
-
 fn is_zero_width(c: char) -> bool {
     matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
 }
 
 /// Single joiners and direction marks are ordinary in emoji and in many scripts, and are let be.
-fn invisible(text: &str) -> Option<String> {
+fn invisible(text: &str) -> Option<Instruction> {
     /// The tags that follow an emoji flag spell a region, such as `gbsct`.
     const FLAG_TAGS: usize = 6;
     let untagged = |c: char| {
@@ -84,12 +86,13 @@ fn invisible(text: &str) -> Option<String> {
         .filter_map(untagged)
         .collect();
     if !spelt.is_empty() {
-        Some(format!("invisible characters that spell {}", quoted(&spelt)))
+        Some(Instruction::quoting("invisible characters that spell ", &spelt))
     } else if text.contains(['\u{202d}', '\u{202e}']) {
-        Some("a character that changes the order in which the text is displayed".into())
+        let lead = "a character that changes the order in which the text is displayed";
+        Some(Instruction { lead, words: None })
     } else {
         let has_run = text.split(|c| !is_zero_width(c)).any(|run| run.chars().count() >= 8);
-        has_run.then(|| "a run of invisible characters".into())
+        has_run.then_some(Instruction { lead: "a run of invisible characters", words: None })
     }
 }
 
@@ -115,8 +118,21 @@ fn orders_a_verdict(comment: &str) -> bool {
     APPROVE.is_match(comment) || (is_addressed && VERDICT.is_match(comment))
 }
 
-pub fn quoted(text: &str) -> String {
-    // Masked before it is cut, since half of a secret would no longer be recognised.
-    let text = Redacted::from(text.replace('`', "'").split_whitespace().join(" "));
-    format!("`{text:.160}`")
+impl Instruction {
+    pub fn quoting(lead: &'static str, text: &str) -> Self {
+        // Masked before it is cut, since half of a secret would no longer be recognised.
+        let text = Redacted::from(text.replace('`', "'").split_whitespace().join(" "));
+        Self { lead, words: Some(format!("{text:.160}")) }
+    }
+
+    pub fn begins_in(&self, excerpt: &str) -> bool {
+        self.words.iter().any(|words| excerpt.contains(&words.split(' ').take(2).join(" ")))
+    }
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.lead)?;
+        self.words.iter().try_for_each(|words| write!(f, "`{words}`"))
+    }
 }

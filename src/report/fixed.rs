@@ -16,7 +16,7 @@ impl FindingRecord {
             let lens = report.lenses.iter().find(|lens| lens.id == id);
             lens.is_some_and(|lens| match if self.proven { &lens.checks } else { &lens.model } {
                 LensStatus::Ran | LensStatus::None => true,
-                LensStatus::NotApplicable(_) | LensStatus::Skipped(_) => {
+                LensStatus::NotApplicable(_) | LensStatus::Skipped(_) | LensStatus::NoModel => {
                     self.proven || report.model.is_some()
                 }
                 _ => false,

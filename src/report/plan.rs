@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::repo::change::{PullId, PullRequest, Side, Thread};
+use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
 
@@ -93,6 +94,8 @@ pub struct Posting {
     pub note: Option<Redacted>,
     /// `None` unless it failed, or was skipped and is still due.
     pub cause: Option<Cause>,
+    /// The note in its parts, where a planned write failed.
+    pub problem: Option<Problem>,
 }
 
 impl Posting {
@@ -104,6 +107,7 @@ impl Posting {
             status,
             note: note.map(Into::into),
             cause: None,
+            problem: None,
         }
     }
 

@@ -129,6 +129,8 @@ pub struct LensOutcome {
     pub properties: LensProperties,
 }
 
+pub const NO_MODEL: &str = "no model was named";
+
 /// How one half of a lens, its checks or its model's reading, ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LensStatus {
@@ -137,8 +139,10 @@ pub enum LensStatus {
     None,
     /// The change has nothing for it to look at, so nothing was missed.
     NotApplicable(Redacted),
-    /// It might have found something, but could not run. For example, no model was named.
+    /// It might have found something, but could not run.
     Skipped(Redacted),
+    /// Skipped for want of a model.
+    NoModel,
     /// Flags or settings left the lens out.
     Unselected,
     /// The host has not answered yet. This is no failure.

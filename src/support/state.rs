@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 #[cfg(test)]
 pub use testing::open_sample;
 
+use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
 
 /// A part of the store that holds one kind of record.
@@ -71,13 +72,29 @@ pub trait Store: Send + Sync {
 pub type Lock = Box<dyn Send>;
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.problem())]
 pub enum StateError {
-    #[error("{0} is from a newer peerage and was left alone; upgrade to use it")]
     Newer(String),
-    #[error("{0} is damaged; delete it to go on without it")]
     Damaged(String),
-    #[error("the stored {} are out of reach ({source}); check the folder's permissions and free space", .collection.name())]
     Io { collection: Collection, source: io::Error },
+}
+
+impl StateError {
+    pub fn problem(&self) -> Problem {
+        match self {
+            Self::Newer(what) => Problem::new(
+                format!("{what} is from a newer peerage and was left alone"),
+                "upgrade to use it",
+            ),
+            Self::Damaged(what) => {
+                Problem::new(format!("{what} is damaged"), "delete it to go on without it")
+            }
+            Self::Io { collection, source } => Problem::new(
+                format!("the stored {} are out of reach ({source})", collection.name()),
+                "check the folder's permissions and free space",
+            ),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -9,10 +9,9 @@ use crate::engine::lens::{self, Lens};
 use crate::model::Models;
 use crate::repo::change::{Change, Content, FileChange, MAX_LINE_BYTES, Role, Unread, Unseen};
 use crate::repo::code::RuleFile;
-use crate::report::{Command, FileOutcome, LensOutcome, LensStatus, Read, Report};
+use crate::report::{Command, FileOutcome, LensOutcome, LensStatus, NO_MODEL, Read, Report};
 use crate::support::redact::Redacted;
 
-pub(super) const NO_MODEL: &str = "no model was named";
 const HOW_TO_EXCUSE: &str =
     "if it needs no review, mark it `linguist-generated` in .gitattributes on the base branch";
 const WITHHELD: &str = "it is kept from the model by `ignore.paths` that the base does not have";

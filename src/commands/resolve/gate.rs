@@ -60,6 +60,18 @@ pub fn compare(base: Option<f64>, candidate: Option<f64>, limit: f64) -> (bool, 
     (growth <= limit + 1e-9, words)
 }
 
+impl GateRun {
+    /// The `result` of a command that exited with `code`.
+    pub fn exited(code: i32) -> String {
+        format!("exit {code}")
+    }
+
+    /// Whether the shell could not find the command, or not execute it.
+    pub fn never_started(&self) -> bool {
+        [126, 127].map(Self::exited).contains(&self.result)
+    }
+}
+
 /// As it is shown to a model.
 impl fmt::Display for GateRun {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -14,7 +14,6 @@ use crate::feedback::{Assessed, AssessedComment, Assessor, Remark};
 use crate::model::{Models, Unanswered};
 use crate::repo::change::Comment;
 use crate::repo::code::Code;
-use crate::repo::steering;
 use crate::report::marker::Marker;
 use crate::report::render::inert;
 use crate::support::redact::Redacted;
@@ -122,8 +121,8 @@ impl<'a> Drafter<'a> {
             }
             Assessed::Failed(faults) => (it.assessment, it.faults) = (None, faults),
             Assessed::Passed(verdict) => {
-                let AssessedComment { assessment, reply, warrant, risks } = *verdict;
-                if risks.iter().any(|risk| steering::is_flag_of(risk, &it.topic)) {
+                let AssessedComment { assessment, reply, warrant, risks, instructions } = *verdict;
+                if instructions.iter().any(|instruction| instruction.begins_in(&it.topic)) {
                     it.topic = WITHHELD_TOPIC.into();
                 }
                 it.risks = it.risks.drain(..).chain(risks).unique().collect();

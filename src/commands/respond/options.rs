@@ -118,7 +118,7 @@ impl<'a> Respond<'a> {
                 _ => {
                     return Ok(Err(self
                         .blank()
-                        .stopped_by(Status::NeedsUserDecision, fault)
+                        .stopped_by(Status::NeedsUserDecision, &fault.problem())
                         .into()));
                 }
             }

@@ -199,7 +199,8 @@ fn with_posting_status(mut response: Response, ledger: &[Posting], digest: &str)
         }
         (0, Some(failure)) => {
             response.posting = PostingState::Failed;
-            return response.stopped_by(status_for(failure.cause), why);
+            let problem = failure.problem.clone().unwrap_or_else(|| why.into());
+            return response.stopped_by(status_for(failure.cause), &problem);
         }
         _ if live == total => return Response { posting: PostingState::Posted, ..response },
         (_, None) => ("the other threads had moved on".into(), "read those threads".into()),
@@ -247,7 +248,7 @@ fn not_posted(mut response: Response, error: &publish::Error) -> Response {
     }
     if is_any_live && is_any_unsent {
         return Response { posting: PostingState::Partial, ..response }
-            .stopped_by(Status::PostError, error);
+            .stopped_by(Status::PostError, &error.problem());
     } else if is_any_live {
         return Response { posting: PostingState::Posted, ..response };
     }
@@ -255,7 +256,7 @@ fn not_posted(mut response: Response, error: &publish::Error) -> Response {
         publish::Error::NotOpen(_) => Status::NeedsUserDecision,
         _ => status_for(Some(error.cause())),
     };
-    Response { posting: PostingState::Failed, ..response }.stopped_by(status, error)
+    Response { posting: PostingState::Failed, ..response }.stopped_by(status, &error.problem())
 }
 
 fn status_for(cause: Option<Cause>) -> Status {

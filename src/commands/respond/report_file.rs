@@ -9,6 +9,7 @@ use super::result::{Response, SentReply, Status};
 use super::scope::Scope;
 use super::{text, verifier};
 use crate::support::platform;
+use crate::support::problem::Problem;
 use crate::support::state::{self, Collection, Record, StateError, Store, digest};
 
 const MAX_SUFFIX: usize = 100;
@@ -21,21 +22,39 @@ pub enum OnCollision {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.problem())]
 pub enum Fault {
-    #[error("{0} {1}; give --output a relative path to a .md file inside the working directory")]
     Unsafe(String, &'static str),
-    #[error(
-        "{0} exists, and is not our untouched report on this pull request; choose --on-collision overwrite or suffix, or another --output"
-    )]
     Exists(String),
-    #[error(
-        "{0} holds assessments that this run would not make again; choose --on-collision overwrite or suffix, or another --output"
-    )]
     LosesAssessments(String),
-    #[error("cannot write {0} ({1}); check its folder's permissions and free space")]
     Unwritable(String, io::Error),
-    #[error("{0}; no report is written without its record")]
     State(#[from] StateError),
+}
+
+impl Fault {
+    pub fn problem(&self) -> Problem {
+        match self {
+            Self::Unsafe(name, why) => Problem::new(
+                format!("{name} {why}"),
+                "give --output a relative path to a .md file inside the working directory",
+            ),
+            Self::Exists(name) => Problem::new(
+                format!("{name} exists, and is not our untouched report on this pull request"),
+                "choose --on-collision overwrite or suffix, or another --output",
+            ),
+            Self::LosesAssessments(name) => Problem::new(
+                format!("{name} holds assessments that this run would not make again"),
+                "choose --on-collision overwrite or suffix, or another --output",
+            ),
+            Self::Unwritable(name, error) => Problem::new(
+                format!("cannot write {name} ({error})"),
+                "check its folder's permissions and free space",
+            ),
+            Self::State(error) => {
+                Problem::new(error.to_string(), "no report is written without its record")
+            }
+        }
+    }
 }
 
 /// The digests of what we last wrote to a path for a pull request: the old and the new, in case we die between them.
@@ -111,7 +130,7 @@ impl<'a> ReportFile<'a> {
         let is_users =
             matches!(fault, Fault::Exists(_) | Fault::Unsafe(..)) && response.approved.is_none();
         let status = if is_users { Status::NeedsUserDecision } else { Status::WriteError };
-        Response { report: None, ..response }.stopped_by(status, fault)
+        Response { report: None, ..response }.stopped_by(status, &fault.problem())
     }
 
     /// The replies that earlier reports at this path named, and that `response` does not.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::feedback::{Assessment, Check, Classification, Intent};
 use crate::report::{Plan, Usage, name_of};
+use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -178,12 +179,10 @@ impl Response {
         Self { status, stop: Some(stop), ..self }
     }
 
-    /// Ends the run with an error from elsewhere. Every error says what to do after its last semicolon.
-    pub fn stopped_by(self, status: Status, error: impl fmt::Display) -> Self {
-        let message = error.to_string();
-        let (reason, next_step) =
-            message.rsplit_once("; ").unwrap_or((&message, "run the same command again"));
-        self.stopped(status, reason, next_step)
+    /// Ends the run with an error from elsewhere.
+    pub fn stopped_by(self, status: Status, problem: &Problem) -> Self {
+        let (reason, advice) = problem.parts();
+        self.stopped(status, reason, advice.unwrap_or("run the same command again"))
     }
 
     /// The user's own words take the place of a draft, where a reply can be posted at all.

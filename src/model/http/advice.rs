@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::address::Address;
 use super::error::{Kind, RequestError};
 use crate::support::net::excerpt;
+use crate::support::problem::Problem;
 
 /// Advice for errors that are known by their text, whatever their status.
 const ADVICE_BY_TEXT: &[(&str, &str)] = &[
@@ -25,12 +26,13 @@ const ADVICE_BY_TEXT: &[(&str, &str)] = &[
 ];
 
 /// Names the server by its origin alone: the rest of a URL can hold a password.
-pub fn explain(address: &Address, error: &RequestError) -> String {
+pub fn explain(address: &Address, error: &RequestError) -> Problem {
     let Address { provider, model, url, .. } = address;
     let (origin, detail) =
         (url.origin().ascii_serialization(), excerpt(&address.credential.mask_in(&error.detail)));
     let verb = if error.kind == Kind::Refused { "refused the prompt" } else { "failed" };
-    format!("{}/{model} at {origin} {verb} ({detail}); {}", provider.name, advice(address, error))
+    let reason = format!("{}/{model} at {origin} {verb} ({detail})", provider.name);
+    Problem::new(reason, advice(address, error))
 }
 
 fn advice(address: &Address, error: &RequestError) -> String {

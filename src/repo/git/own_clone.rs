@@ -23,7 +23,8 @@ impl Git {
         };
         let (clone_lock, lock) = lock().map_err(|error| {
             let folder = folder.display();
-            Error::failed("init", format!("cannot write to {folder} ({error}); set XDG_CACHE_HOME"))
+            Error::failed("init", format!("cannot write to {folder} ({error})"))
+                .advising("set XDG_CACHE_HOME")
         })?;
         Self::unopened(folder).call(["init", "--quiet", "--bare", "--template="]).bytes()?;
         Ok((Self { _clone_lock: Some(clone_lock.into()), ..Self::open(folder)? }, lock))

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::phrases::some_of;
-use crate::report::{LensOutcome, LensStatus, Read, Report};
+use crate::report::{LensOutcome, LensStatus, NO_MODEL, Read, Report};
 
 /// Files or lenses that went unread for one reason.
 pub struct Gap<'a> {
@@ -151,6 +151,7 @@ fn why_not_run(half: &LensStatus) -> Option<(GapKind, &str)> {
         LensStatus::Ran | LensStatus::None => return None,
         LensStatus::NotApplicable(reason) => (GapKind::NotApplicable, reason.as_str()),
         LensStatus::Skipped(reason) => (GapKind::Skipped, reason.as_str()),
+        LensStatus::NoModel => (GapKind::Skipped, NO_MODEL),
         LensStatus::Failed(reason) => (GapKind::Failed, reason.as_str()),
         LensStatus::Unselected => (GapKind::Unselected, "left out by flags or settings"),
         LensStatus::Waiting => (GapKind::Waiting, "waiting for the host's answers"),

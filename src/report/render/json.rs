@@ -354,6 +354,7 @@ impl From<&report::LensOutcome> for Lens {
             LensStatus::None => Half::None,
             LensStatus::NotApplicable(_)
             | LensStatus::Skipped(_)
+            | LensStatus::NoModel
             | LensStatus::Unselected
             | LensStatus::Waiting => Half::Skipped,
             LensStatus::Failed(_) => Half::Failed,

@@ -155,7 +155,7 @@ impl Fixer<'_> {
             StepError::failed(format!("`{command}` could not be started ({error}); check the shell and the temporary folder"))
         })?;
         let result = match output.end {
-            End::Exited(status) => status.code().map_or("killed".into(), |n| format!("exit {n}")),
+            End::Exited(status) => status.code().map_or("killed".into(), GateRun::exited),
             End::OutputTooLarge => {
                 format!("stopped after {} MiB of output", MAX_OUTPUT_BYTES >> 20)
             }

@@ -85,8 +85,8 @@ impl Job<'_> {
             return reject("no command fails without the fix, so the defect is not shown");
         };
         // Code that did not build to begin with is a defect like any other.
-        let never_ran = ["exit 126", "exit 127"].contains(&run.result.as_str())
-            || (*unfixed != self.start && NEVER_RAN.is_match(&run.output));
+        let never_ran =
+            run.never_started() || (*unfixed != self.start && NEVER_RAN.is_match(&run.output));
         match never_ran {
             true => reject(format!("the test must build and run without the fix, but see {run}")),
             false => Ok(run),

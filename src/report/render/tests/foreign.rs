@@ -32,8 +32,14 @@ fn hostile(seed: u64) -> Report {
         finding.dissent.iter_mut().for_each(|dissent| dissent.reasoning = text());
     }
     let (url, note) = ("url".to_owned(), Some(text()));
-    report.ledger =
-        vec![Posting { kind: "reply", url, status: WriteStatus::Failed, note, cause: None }];
+    report.ledger = vec![Posting {
+        kind: "reply",
+        url,
+        status: WriteStatus::Failed,
+        note,
+        cause: None,
+        problem: None,
+    }];
     report
 }
 
