@@ -77,7 +77,7 @@ impl Repo {
 
     /// A command that runs in the repository and sees nothing of the developer's machine but `PATH`.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(program.as_ref());
+        let mut command = Command::new(locate(program.as_ref()));
         command.current_dir(self.path()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
         command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
@@ -88,6 +88,13 @@ impl Repo {
         }
         command
     }
+}
+
+/// Without its whole path, a program with an environment of its own is started by copying the test process.
+fn locate(program: &Path) -> PathBuf {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let mut places = std::env::split_paths(&folders).map(|folder| folder.join(program));
+    places.find(|place| place.is_file()).unwrap_or_else(|| program.to_owned())
 }
 
 /// Writes a file, and the folders that lead to it.

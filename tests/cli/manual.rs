@@ -18,7 +18,7 @@ fn pages() -> Vec<(String, String)> {
 pub fn calls(page: &str) -> Vec<Vec<String>> {
     let arguments = |line: &str| {
         let line =
-            line.replace("cargo run --quiet --", "peerage").replace("<(", "").replace(')', "");
+            line.replace("cargo run --no-default-features --", "peerage").replace("<(", "").replace(')', "");
         let words = shlex::split(&line)?;
         let start = words.iter().position(|word| word == "peerage")?;
         let before = start.checked_sub(1).map(|at| words[at].as_str());
