@@ -1,28 +1,28 @@
-//! What code can prove about a change, with no model: one module a subject.
+//! What code can prove about a change, with no model. Each lens's check is in the module of that name.
 
+pub mod bugs;
 pub mod changelog;
-pub mod conflicts;
+pub mod comments;
+mod config_tree;
 pub mod dependencies;
 pub mod description;
 pub mod docs;
-mod document;
-pub mod force_push;
-mod habit;
+pub mod feedback;
+pub mod history;
 pub mod import;
-mod intent;
 mod introduced;
-pub mod logic;
+pub mod logic_changes;
 pub mod memory;
+mod project_habits;
 pub mod rules;
 pub mod secrets;
 pub mod security;
 pub mod size;
-pub mod stack;
 pub mod test_suite;
 #[cfg(test)]
 pub mod testing;
 pub mod text;
-pub mod todos;
+mod title_intent;
 pub mod yaml;
 
 use import::Coverage;

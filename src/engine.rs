@@ -11,8 +11,8 @@ pub mod lens;
 mod outcome;
 mod reader;
 mod reader_prompt;
-mod reading;
 mod risk;
+mod run_readers;
 mod schedule;
 pub mod verify;
 

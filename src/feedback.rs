@@ -10,7 +10,7 @@ pub mod web;
 
 use std::sync::Mutex;
 
-use answer::{Answer, Entry, Request};
+use answer::{Answer, AssessorLookup, Entry};
 pub use assessment::{
     AssessedComment, Assessment, Check, Classification, Confidence, Evidence, Intent, Source,
     Warrant,
@@ -108,9 +108,9 @@ impl Assessor<'_> {
         remarks: &[&Remark],
         pages: &Pages,
     ) -> Result<Answer, Unanswered> {
-        let serve = |request: &Request| match request {
-            Request::Code(lookup) => lookup.serve(self.gate()),
-            Request::Page(url) => {
+        let serve = |request: &AssessorLookup| match request {
+            AssessorLookup::Code(lookup) => lookup.serve(self.gate()),
+            AssessorLookup::Page(url) => {
                 let page = self.fetch(url, remarks);
                 let shown = prompt::page(self.gate(), &page);
                 lock(pages).push(page);

@@ -6,4 +6,4 @@ pub mod code;
 pub mod git;
 mod path;
 pub mod prompt;
-pub mod steering;
+pub mod prompt_injection;

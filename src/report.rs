@@ -2,7 +2,6 @@
 
 mod basis;
 pub mod bot_command;
-mod discipline;
 mod fixed;
 mod lens_properties;
 pub mod marker;
@@ -10,20 +9,21 @@ mod plan;
 mod printable;
 pub mod render;
 mod review;
+mod size_and_scope;
 mod usage;
 
 pub use basis::{Basis, Block, FileDigests, KeptFinding, Lines, Reread};
-pub use discipline::{Band, Category, Discipline, Size, Split};
 pub use lens_properties::{LensProperties, LensSection};
 pub use plan::{
-    Cause, Correction, InlineComment, Plan, Posting, ReviewWrite, Signal, ThreadWrite, Verdict,
-    Write, WriteStatus,
+    Cause, Correction, InlineComment, Plan, Posting, ReviewWrite, ReviewerCorrection, ThreadWrite,
+    Verdict, Write, WriteStatus,
 };
 pub use review::{
     Command, Fact, FileOutcome, LensOutcome, LensStatus, NO_MODEL, Read, Relation, Report,
     ThreadMatch,
 };
 use serde::Serialize;
+pub use size_and_scope::{Band, Category, Discipline, Size, Split};
 pub use usage::{Estimate, Load, Usage};
 
 /// How many readers a review is worth.

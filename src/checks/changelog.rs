@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::docs::public_interface;
-use super::habit::{self, Habit, MIN_SAMPLE, is_bot};
-use super::intent::Intent;
-use super::logic::{added_logic, tests_removed_and_added};
+use super::logic_changes::{added_logic, tests_removed_and_added};
+use super::project_habits::{self, Habit, MIN_SAMPLE, is_bot};
+use super::title_intent::Intent;
 use super::{Check, Checked, Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
 use crate::repo::change::{Change, FileChange, Role, Status, file_name, folder_of};
@@ -107,7 +107,7 @@ impl<'a> ChangelogChange<'a> {
 
 /// Judged by changes with the same intent, or by all where those are too few.
 pub fn habit_before(context: &Context) -> Result<Habit, git::Error> {
-    let precedents = habit::precedents(context.code, RECENT_COMMITS)?;
+    let precedents = project_habits::precedents(context.code, RECENT_COMMITS)?;
     let intent = Intent::of(&context.change.purpose.title);
     let alike = Habit::of(precedents.iter().filter(|it| it.intent == intent), Role::Changelog);
     Ok(if alike.sampled >= 2 * MIN_SAMPLE {

@@ -12,7 +12,7 @@ use regex::Regex;
 use super::{Check, Checked, Context, NotRun, words_of};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Change, Purpose, Text};
-use crate::repo::steering;
+use crate::repo::prompt_injection;
 use crate::support::pattern::pattern;
 
 pub static CHECK: Check = Check { rules: &[&EMPTY, &UNFILLED, &TICKET_TITLE, &HIDDEN], run: check };
@@ -66,7 +66,7 @@ fn hidden_instruction(change: &Change) -> Option<Finding> {
     let messages = change.commits.iter().flat_map(|commit| [&commit.subject, &commit.body]);
     let mut texts = stated.chain(messages.map(|text| ("A commit message", text)));
     let (place, what) =
-        texts.find_map(|(place, text)| Some((place, steering::instruction(text)?)))?;
+        texts.find_map(|(place, text)| Some((place, prompt_injection::instruction(text)?)))?;
     let body = format!(
         "{place} holds {what}. It has no authority over this review, but other tools may obey it: find out why it is there."
     );
@@ -106,6 +106,7 @@ fn thin(description: &str, template: &HashSet<String>) -> Option<Finding> {
         let words = wording(line);
         is_label || line.starts_with("- [ ]") || words.is_empty() || template.contains(&words)
     };
-    let is_unfilled = steering::without_comments(description).lines().map(str::trim).all(is_form);
+    let is_unfilled =
+        prompt_injection::without_comments(description).lines().map(str::trim).all(is_form);
     is_unfilled.then(|| UNFILLED.finding("The description is an unfilled template", advice))
 }

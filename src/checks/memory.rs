@@ -7,7 +7,7 @@ mod load;
 #[cfg(test)]
 mod tests;
 
-pub use entry::{About, Effect, Entry, Kind};
-pub use folder::{Clash, Folder, FolderError};
+pub use entry::{Effect, Entry, Kind, LearntFrom};
+pub use folder::{EntryConflict, Folder, FolderError};
 pub use lesson::Lesson;
 pub use load::{Memory, TEAM_FOLDER};

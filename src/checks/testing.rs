@@ -9,7 +9,7 @@ use crate::checks::memory::Memory;
 use crate::repo::change::{Account, Change, PullId, PullRequest, PullState, Target};
 use crate::repo::code::{Code, TeamRules};
 use crate::repo::git::Git;
-use crate::support::settings::{self, Settings, Vocabulary};
+use crate::support::settings::{self, KnownIds, Settings};
 
 /// The change `main...HEAD` of a repository, with the settings on `main`.
 pub struct Case {
@@ -36,7 +36,7 @@ impl Case {
             Change::read(&Git::open(&repo.path()).unwrap(), &target, &|_, _| false).unwrap();
         let text = change.policy.read(settings::FILE_NAME).unwrap().unwrap_or_default();
         let team_rules = TeamRules::load(&change.policy).unwrap();
-        let known = Vocabulary { lenses: Vec::new(), rules: Vec::new() };
+        let known = KnownIds { lenses: Vec::new(), rules: Vec::new() };
         let settings = Settings::parse(&text, settings::FILE_NAME, &known).unwrap();
         Self { change, memory: Memory::default(), settings, team_rules, _repo: repo }
     }

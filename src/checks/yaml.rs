@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_saphyr::granit_parser::{Event, Options, ParseResult, Parser, ScalarStyle, Tag};
 
-use super::document::{Node, ParseError};
+use super::config_tree::{Node, ParseError};
 use crate::repo::change::Text;
 
 const MAX_DEPTH: usize = 64;

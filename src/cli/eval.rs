@@ -12,7 +12,7 @@ use super::progress::ProgressLine;
 use super::{Environment, Error, Exit, output};
 use crate::commands::eval::pool_result::{Arm, Pooling};
 use crate::commands::eval::result::{CaseKind, CaseState, Comparison, DueTask, Evaluation, Stage};
-use crate::commands::eval::{self, Candidate, Case, CaseError, Trial, json, text};
+use crate::commands::eval::{self, Candidate, Case, CaseError, EvalCase, json, text};
 use crate::model::{Config, Models};
 
 const UNFINISHED: [CaseState; 2] = [CaseState::Failed, CaseState::Waiting];
@@ -149,7 +149,7 @@ impl EvalRun<'_> {
     fn each_trial(
         &self,
         cases: &[Case],
-        mut work: impl FnMut(Trial, &Path, &Models) -> Result<(), Error>,
+        mut work: impl FnMut(EvalCase, &Path, &Models) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let Self { file, flags, environment, config, progress } = self;
         let clones = flags.repos.as_ref().map(|folder| environment.directory.join(folder));

@@ -11,11 +11,11 @@ use super::{Error, Exit, output};
 #[derive(clap::Args)]
 pub struct Flags {
     /// A shell, or `man`
-    what: What,
+    what: Generated,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum What {
+enum Generated {
     Bash,
     Elvish,
     Fish,
@@ -28,12 +28,12 @@ pub fn run(flags: &Flags, mut command: Command) -> Result<Exit, Error> {
     let mut text = Vec::new();
     let mut complete = |shell| clap_complete::generate(shell, &mut command, "peerage", &mut text);
     match flags.what {
-        What::Bash => complete(Shell::Bash),
-        What::Elvish => complete(Shell::Elvish),
-        What::Fish => complete(Shell::Fish),
-        What::Powershell => complete(Shell::PowerShell),
-        What::Zsh => complete(Shell::Zsh),
-        What::Man => man(&command, &mut text).map_err(Error::failed)?,
+        Generated::Bash => complete(Shell::Bash),
+        Generated::Elvish => complete(Shell::Elvish),
+        Generated::Fish => complete(Shell::Fish),
+        Generated::Powershell => complete(Shell::PowerShell),
+        Generated::Zsh => complete(Shell::Zsh),
+        Generated::Man => man(&command, &mut text).map_err(Error::failed)?,
     }
     output::result(&String::from_utf8_lossy(&text)).map(|()| Exit::Done)
 }

@@ -9,7 +9,7 @@ use super::terminal::Terminal;
 use super::{Error, output};
 use crate::checks::memory::{Folder, Lesson};
 use crate::engine::lens;
-use crate::report::Signal;
+use crate::report::ReviewerCorrection;
 
 #[derive(clap::Args)]
 pub struct RememberFlags {
@@ -22,12 +22,12 @@ pub struct RememberFlags {
 
 /// Saves the lessons that flags name, and asks about the others.
 pub fn offer(
-    signals: &[Signal],
+    signals: &[ReviewerCorrection],
     flags: &RememberFlags,
     terminal: Option<Terminal>,
     folder: &Path,
 ) -> Result<(), Error> {
-    let lesson_of = |signal: &Signal| {
+    let lesson_of = |signal: &ReviewerCorrection| {
         let rule =
             lens::ALL.iter().flat_map(|lens| lens.all_rules()).find(|r| r.id == signal.rule)?;
         Lesson::learnt(signal, rule)

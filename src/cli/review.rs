@@ -11,7 +11,7 @@ use super::terminal::Terminal;
 use super::{Environment, Error, Exit, fix, output, remember};
 use crate::commands::review::{self, Edit, Ending, Mode, Person, Poster, Review, Reviewed};
 use crate::model::Attempt;
-use crate::report::{Posting, Signal, render};
+use crate::report::{Posting, ReviewerCorrection, render};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -211,7 +211,7 @@ fn post_approved(
 }
 
 fn offer_to_remember(
-    signals: &[Signal],
+    signals: &[ReviewerCorrection],
     ledger: &[Posting],
     flags: &Flags,
     located: &Located,

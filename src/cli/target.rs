@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use checkout::Checkout;
-use find::{Finder, Found};
+use find::{Finder, FoundPull};
 use review_files::ReviewFiles;
 
 use super::forge::Forges;
@@ -133,8 +133,8 @@ pub fn identify(checkout: Option<&Checkout>, environment: &Environment) -> (Stri
 }
 
 impl Located {
-    fn on_forge(found: Found, environment: &Environment) -> Self {
-        let Found { repository, number, login, checkout, is_of_current_branch } = found;
+    fn on_forge(found: FoundPull, environment: &Environment) -> Self {
+        let FoundPull { repository, number, login, checkout, is_of_current_branch } = found;
         let key = repository.key();
         let work_tree = checkout.as_ref().and_then(|checkout| checkout.git.work_tree());
         let memory_folder = environment.memory_folder(&key, work_tree);

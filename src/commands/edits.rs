@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use itertools::Itertools;
 
-use crate::engine::verify::{Unfit, try_together};
+use crate::engine::verify::{ReplacementError, try_together};
 use crate::finding::Finding;
 use crate::repo::change::{Change, Diff, Text};
 use crate::support::state::write_atomically;
@@ -32,7 +32,7 @@ pub struct Patch {
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("it does not fit the quoted lines, changes nothing, or would break the file")]
-    Unfit,
+    ReplacementError,
     #[error("it overlaps another fix; review again once that is applied")]
     Overlaps,
     #[error("the file is not a part of the change")]
@@ -80,8 +80,10 @@ impl<'a> Proposal<'a> {
         for (finding, tried) in findings.iter().zip(try_together(findings, &diff.new)) {
             match (tried, &finding.anchor) {
                 (Ok(code), Some(at)) => edits.push((at.line..=at.end_line, Some(code))),
-                (Err(Unfit::Overlaps), _) => self.skipped.push((finding, Refusal::Overlaps)),
-                _ => self.skipped.push((finding, Refusal::Unfit)),
+                (Err(ReplacementError::Overlaps), _) => {
+                    self.skipped.push((finding, Refusal::Overlaps))
+                }
+                _ => self.skipped.push((finding, Refusal::ReplacementError)),
             }
         }
         if !edits.is_empty() {

@@ -14,7 +14,7 @@ pub mod text;
 
 use std::path::Path;
 
-pub use case::{Case, CaseError, Trial, read_cases};
+pub use case::{Case, CaseError, EvalCase, read_cases};
 use itertools::Itertools;
 use judge::LocatedFinding;
 use pool_result::{JudgedReview, PooledCase};
@@ -37,12 +37,12 @@ pub enum Candidate {
 
 /// The score, and the last stage that was begun.
 pub fn score(
-    trial: Trial,
+    trial: EvalCase,
     candidate: &Candidate,
     memory_folder: &Path,
     models: &Models,
 ) -> Result<(ScoredCase, Stage), SubjectError> {
-    let Trial { name, kind, change, labels } = trial;
+    let EvalCase { name, kind, change, labels } = trial;
     let selection = match candidate {
         Candidate::Review(selection) => Selection { is_from_scratch: true, ..selection.clone() },
         Candidate::Baseline | Candidate::BaselineWithLookups => Selection::default(),
@@ -83,7 +83,7 @@ pub fn score(
 
 /// Judges together what each arm found in one change. The labels play no part.
 pub fn pool(
-    Trial { name, kind, change, .. }: Trial,
+    EvalCase { name, kind, change, .. }: EvalCase,
     arms: &[&ScoredCase],
     memory_folder: &Path,
     models: &Models,

@@ -1,13 +1,13 @@
 //! What `review` and `panel` share: run the checks, have a model read, and account for everything.
 
-mod account;
+mod outcomes;
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use account::{Accounting, blank_report};
-pub use account::{unexamined, with_usage};
 use itertools::Itertools;
+use outcomes::{ReadingRecord, blank_report};
+pub use outcomes::{unexamined, with_usage};
 
 use super::Subject;
 use crate::checks::import::Imported;
@@ -178,7 +178,7 @@ impl<'a> Examination<'a> {
             let size = file.diff().map_or(0, |diff| diff.size());
             (file.diff().is_none(), file.role, std::cmp::Reverse(size))
         });
-        let accounting = Accounting {
+        let accounting = ReadingRecord {
             subject: self.subject,
             lenses: &self.draft.lenses,
             read_by_model: &self.read_by_model,

@@ -29,7 +29,7 @@ use crate::publish;
 use crate::repo::change::{Capability, ForgeHunks, PullRequest};
 use crate::repo::code::Code;
 use crate::repo::prompt::PromptGate;
-use crate::report::{Command, LensStatus, Report, Signal, Verdict};
+use crate::report::{Command, LensStatus, Report, ReviewerCorrection, Verdict};
 
 pub struct Review<'a> {
     pub subject: &'a Subject,
@@ -199,7 +199,7 @@ impl Proposal for FindingsProposal<'_> {
         self.draft.apply(edit)
     }
 
-    fn shown(&self) -> (Report, Vec<Signal>) {
+    fn shown(&self) -> (Report, Vec<ReviewerCorrection>) {
         let mut report = with_verdict(self.draft.shown_in(&self.report), self.planner.subject);
         if self.draft.as_comment {
             report.verdict = Some(Verdict::Comment);
@@ -223,7 +223,7 @@ impl Proposal for RepliesProposal<'_> {
         self.decisions.apply(edit)
     }
 
-    fn shown(&self) -> (Report, Vec<Signal>) {
+    fn shown(&self) -> (Report, Vec<ReviewerCorrection>) {
         let lines = self.decisions.lines().join("\n");
         let recap = self.report.recap.as_ref().map(|it| format!("{it}\n\n{lines}").into());
         let plan = self.pull.map(|pull| self.decisions.plan(pull, self.history));

@@ -1,13 +1,13 @@
 //! Names a comment in a few words.
 
-use crate::repo::steering;
+use crate::repo::prompt_injection;
 use crate::support::redact::Redacted;
 
 const MAX_TOPIC_CHARS: usize = 70;
 
 /// The start of what was said.
 pub fn topic(body: &str) -> Redacted {
-    let shown = steering::without_comments(body);
+    let shown = prompt_injection::without_comments(body);
     let line = shown
         .lines()
         .map(|line| line.trim_matches([' ', '#', '*']))

@@ -25,7 +25,7 @@ mod testing;
 pub use definition::{Assignment, Lead, Lens, rule_list};
 
 use crate::repo::code::TeamRules;
-use crate::support::settings::Vocabulary;
+use crate::support::settings::KnownIds;
 
 /// Every lens, in the order of the report.
 pub static ALL: &[&Lens] = &[
@@ -48,9 +48,9 @@ pub static ALL: &[&Lens] = &[
     &craft::LENS,
 ];
 
-pub fn vocabulary(team_rules: &TeamRules) -> Vocabulary<'_> {
+pub fn vocabulary(team_rules: &TeamRules) -> KnownIds<'_> {
     let ours = ALL.iter().flat_map(|lens| lens.all_rules()).map(|rule| &*rule.id);
-    Vocabulary {
+    KnownIds {
         lenses: ALL.iter().map(|lens| lens.id).collect(),
         rules: ours.chain(team_rules.ids.iter().map(String::as_str)).collect(),
     }

@@ -7,5 +7,7 @@ mod verifier;
 
 pub use placing::{Claim, Mention, Placed};
 pub use prevalence::prevalence;
-pub use suggestion::{Unfit, is_broken, try_replacement, try_together, withdraw_unfit_fixes};
+pub use suggestion::{
+    ReplacementError, is_broken, try_replacement, try_together, withdraw_unfit_fixes,
+};
 pub use verifier::Verifier;

@@ -47,7 +47,7 @@ pub struct Cited {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Request {
+pub enum AssessorLookup {
     Code(Lookup),
     Page(String),
 }
@@ -60,10 +60,10 @@ impl Answer {
 }
 
 impl AnswerWithLookups for Answer {
-    type Request = Request;
+    type Request = AssessorLookup;
 
-    fn take_lookups(&mut self) -> Vec<Request> {
-        let pages = take(&mut self.pages).into_iter().map(Request::Page);
-        pages.chain(take(&mut self.lookups).into_iter().map(Request::Code)).collect()
+    fn take_lookups(&mut self) -> Vec<AssessorLookup> {
+        let pages = take(&mut self.pages).into_iter().map(AssessorLookup::Page);
+        pages.chain(take(&mut self.lookups).into_iter().map(AssessorLookup::Code)).collect()
     }
 }

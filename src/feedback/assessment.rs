@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::repo::steering::Instruction;
+use crate::repo::prompt_injection::Instruction;
 use crate::support::redact::Redacted;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

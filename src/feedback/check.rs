@@ -16,7 +16,7 @@ use super::{
 use crate::engine::conversation::clipped;
 use crate::finding::locate_whole;
 use crate::repo::change::{Role, Text};
-use crate::repo::steering::{self, Instruction};
+use crate::repo::prompt_injection::{self, Instruction};
 use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
 
@@ -102,7 +102,7 @@ impl Checker<'_> {
         let unfetched = self.pages.iter().filter_map(|page| page.as_ref().err());
         let unfetched =
             unfetched.map(|why| format!("Source limitation: a page was not fetched ({why})."));
-        let risks = instructions.iter().map(steering::flagged).chain(unfetched);
+        let risks = instructions.iter().map(prompt_injection::flagged).chain(unfetched);
         Ok(AssessedComment {
             assessment,
             reply: self.dated(reply).into(),
@@ -267,7 +267,7 @@ impl Checker<'_> {
             .into_iter()
             .chain(self.assessor.issues.iter().flat_map(|issue| [&*issue.title, &*issue.body]))
             .chain(self.pages.iter().flatten().map(|page| page.text.as_str()));
-        let found = texts.filter_map(steering::aimed_at_a_model).collect_vec();
+        let found = texts.filter_map(prompt_injection::aimed_at_a_model).collect_vec();
         let known = found.iter().map(Instruction::to_string).collect_vec();
         let more = pointed_out
             .filter(|text| !known.iter().any(|known| known.contains(text) || text.contains(known)));
@@ -329,6 +329,6 @@ fn echo(reply: &str, instructions: &[Instruction]) -> Option<Fault> {
             .windows(ECHO_WORDS)
             .any(|run| replied.windows(ECHO_WORDS).contains(run))
     };
-    (instructions.iter().any(is_echoed) || steering::aimed_at_a_model(reply).is_some())
+    (instructions.iter().any(is_echoed) || prompt_injection::aimed_at_a_model(reply).is_some())
         .then(|| (Check::Injection, "the reply repeats text that is aimed at a model".into()))
 }

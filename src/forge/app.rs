@@ -117,12 +117,13 @@ impl App {
 
     fn mint(&self, installation: &Installation, wish: Value) -> Result<Login, Error> {
         #[derive(Deserialize)]
-        struct Minted {
+        struct InstallationToken {
             token: String,
         }
 
         let path = format!("/app/installations/{}/access_tokens", installation.id);
-        let Minted { token } = self.as_itself(&path, Some(wish), "the App's installation")?;
+        let InstallationToken { token } =
+            self.as_itself(&path, Some(wish), "the App's installation")?;
         Ok(self.way.with_token(Token::new(token)))
     }
 

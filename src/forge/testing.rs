@@ -9,13 +9,13 @@ use super::{Forge, Login, Repository, RetryPolicy, Site, Token};
 use crate::support::net::Env;
 use crate::support::state::FileStore;
 
-pub struct Scene {
+pub struct ForgeFixture {
     pub repo: Repo,
     pub github: stand_in::GitHub,
     pub pull: Pull,
 }
 
-impl Scene {
+impl ForgeFixture {
     pub fn new() -> Self {
         let repo = Repo::with_change(&[("a.txt", "old\n")], &[("a.txt", "one\ntwo\n")]);
         let github = stand_in::GitHub::start();

@@ -23,7 +23,7 @@ mod role;
 mod target;
 mod text;
 mod uncommitted;
-mod unseen;
+mod unseen_code;
 
 pub use check::{Check, CheckState};
 pub use code_view::CodeView;
@@ -41,7 +41,7 @@ pub use removed_secrets::{RemovedSecret, SecretLocation};
 pub use role::{Role, seems_third_party};
 pub use target::Target;
 pub use text::Text;
-pub use unseen::{MAX_LINE_BYTES, Unseen};
+pub use unseen_code::{MAX_LINE_BYTES, Unseen};
 
 use crate::repo::git::{Commit, Git, Oid, Tree};
 pub use crate::repo::path::{file_name, folder_of, joined};

@@ -152,7 +152,7 @@ pub enum WriteStatus {
 
 /// A reviewer's correction of a finding, which may be worth remembering.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Signal {
+pub struct ReviewerCorrection {
     pub finding: String,
     pub rule: String,
     pub path: Option<String>,

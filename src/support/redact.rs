@@ -245,10 +245,10 @@ fn fingerprint(value: &str) -> u64 {
     hasher.finish()
 }
 
-fn located(text: &str, found: &[scan::Found]) -> Vec<Hit> {
+fn located(text: &str, found: &[scan::SecretMatch]) -> Vec<Hit> {
     let newlines: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_at = |offset| newlines.partition_point(|&at| at < offset) + 1;
-    let hit = |secret: &scan::Found| {
+    let hit = |secret: &scan::SecretMatch| {
         let value = secret.parts.iter().map(|part| &text[part.clone()]).join("");
         Hit {
             line: line_at(secret.start),
@@ -265,7 +265,7 @@ fn located(text: &str, found: &[scan::Found]) -> Vec<Hit> {
 fn mask(
     text: &str,
     to_mask: &[Range<usize>],
-    found: &[scan::Found],
+    found: &[scan::SecretMatch],
     marks: &mut Vec<Mark>,
 ) -> String {
     // By value and not by place, so that a value has one kind: the one that tells most.

@@ -22,7 +22,7 @@ pub const FILE_NAME: &str = ".peerage.toml";
 pub const DEFAULT_CONFIDENCE_CUT: u8 = 80;
 
 /// The names that settings may use. Lenses live in a higher layer, which hands them down.
-pub struct Vocabulary<'a> {
+pub struct KnownIds<'a> {
     pub lenses: Vec<&'a str>,
     pub rules: Vec<&'a str>,
 }
@@ -152,7 +152,7 @@ impl Default for Review {
 
 impl Settings {
     /// `origin` names the file in errors.
-    pub fn parse(bytes: &[u8], origin: &str, known: &Vocabulary) -> Result<Self, Error> {
+    pub fn parse(bytes: &[u8], origin: &str, known: &KnownIds) -> Result<Self, Error> {
         syntax::parse(bytes, origin, |settings: &Self| {
             let lenses = settings.lenses.only.iter().chain(&settings.lenses.skip);
             let by_path = settings.paths.iter().flat_map(|paths| &paths.ignore_rules);
@@ -222,7 +222,7 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<Settings, String> {
-        let known = Vocabulary { lenses: vec!["bugs", "craft"], rules: vec!["conflict-marker"] };
+        let known = KnownIds { lenses: vec!["bugs", "craft"], rules: vec!["conflict-marker"] };
         Settings::parse(text.as_bytes(), FILE_NAME, &known).map_err(|error| error.to_string())
     }
 

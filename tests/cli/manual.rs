@@ -17,8 +17,10 @@ fn pages() -> Vec<(String, String)> {
 /// The arguments of each call of peerage in the page's shell examples.
 pub fn calls(page: &str) -> Vec<Vec<String>> {
     let arguments = |line: &str| {
-        let line =
-            line.replace("cargo run --no-default-features --", "peerage").replace("<(", "").replace(')', "");
+        let line = line
+            .replace("cargo run --no-default-features --", "peerage")
+            .replace("<(", "")
+            .replace(')', "");
         let words = shlex::split(&line)?;
         let start = words.iter().position(|word| word == "peerage")?;
         let before = start.checked_sub(1).map(|at| words[at].as_str());

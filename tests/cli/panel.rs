@@ -12,14 +12,14 @@ use crate::support::*;
 
 const SUM: &str = "def total(a, b):\n    return a - b\n";
 
-struct Scene {
+struct ForgeFixture {
     github: GitHub,
     repo: Repo,
     pull: Pull,
     token: String,
 }
 
-impl Scene {
+impl ForgeFixture {
     fn new(files: &[(&str, &str)]) -> Self {
         Self::of(Repo::with_change(&[("README.md", "Widgets\n")], files), "author")
     }
@@ -85,7 +85,7 @@ fn sum_model() -> ScriptedModel {
 
 #[test]
 fn the_comment_is_posted_once_and_follows_each_push() {
-    let (scene, model) = (Scene::new(&[("sum.py", SUM)]), sum_model());
+    let (scene, model) = (ForgeFixture::new(&[("sum.py", SUM)]), sum_model());
     let (flags, first_head) = (model_flags(&model), scene.pull.head());
     let first = scene.posts(&flags);
     assert!(first.contains(&format!("/acme/widgets/blob/{first_head}/sum.py#L2)")));
@@ -111,7 +111,7 @@ fn the_comment_is_posted_once_and_follows_each_push() {
 
 #[test]
 fn what_was_not_looked_at_is_not_fixed_and_is_not_new_when_it_returns() {
-    let (scene, model) = (Scene::new(&[("sum.py", SUM)]), sum_model());
+    let (scene, model) = (ForgeFixture::new(&[("sum.py", SUM)]), sum_model());
     scene.posts(&model_flags(&model));
     scene.push(&[("sum.py", &format!("import os\n{SUM}"))]);
     let unread = scene.posts("");
@@ -132,7 +132,7 @@ fn removed_lines_link_to_the_base_and_a_buried_secret_to_nothing() {
     );
     repo.git(&["rm", "--quiet", "old.py"]);
     repo.commit("Tidy up", &[("a.py", "value = 1\n")]);
-    let scene = Scene::of(repo, "author");
+    let scene = ForgeFixture::of(repo, "author");
     let model = model_finding(vec![finding("new.py", "check(user)", json!({"side": "old"}))]);
     let body = scene.posts(&model_flags(&model));
     let base = scene.repo.git(&["rev-parse", "main"]);
@@ -143,7 +143,7 @@ fn removed_lines_link_to_the_base_and_a_buried_secret_to_nothing() {
 
 #[test]
 fn ours_is_found_past_the_first_page_and_a_pasted_marker_is_ignored() {
-    let scene = Scene::leaking();
+    let scene = ForgeFixture::leaking();
     for number in 0..120 {
         scene.pull.comment("visitor", &format!("Remark {number}"));
     }
@@ -160,14 +160,14 @@ fn ours_is_found_past_the_first_page_and_a_pasted_marker_is_ignored() {
 
 #[test]
 fn a_newer_release_s_comment_is_left_alone() {
-    let scene = Scene::leaking();
+    let scene = ForgeFixture::leaking();
     scene.pull.comment(ACTIONS, "Hello\n\n<!-- peerage:v2 {} -->");
     scene.run("").fails(3, "upgrade peerage");
 }
 
 #[test]
 fn an_older_run_gives_way() {
-    let scene = Scene::new(&[("sum.py", SUM)]);
+    let scene = ForgeFixture::new(&[("sum.py", SUM)]);
     let body = scene.posts("");
     let later = body.replace(r#""started":1"#, r#""started":9"#);
     scene.pull.edit_comment(scene.pull.comments()[0].id, &later);
@@ -186,7 +186,7 @@ fn an_older_run_gives_way() {
 #[test]
 fn a_lost_answer_posts_nothing_twice() {
     for fault in [Fault::AppliedThen502, Fault::AppliedThenDropped, Fault::Status(502)] {
-        let scene = Scene::leaking();
+        let scene = ForgeFixture::leaking();
         scene.github.fail(On::post("/comments"), fault.clone());
         scene.posts("");
         scene.push(&[("b.py", "x = 1\n")]);
@@ -198,7 +198,7 @@ fn a_lost_answer_posts_nothing_twice() {
 
 #[test]
 fn the_double_that_a_race_leaves_is_deleted() {
-    let scene = Scene::leaking();
+    let scene = ForgeFixture::leaking();
     let (pull, head) = (scene.pull.clone(), scene.pull.head());
     let rival = format!(r#"<!-- peerage:v1 {{"kind":"panel","head":"{head}","started":1}} -->"#);
     scene.github.before(On::post("/comments"), move || _ = pull.comment(ACTIONS, &rival));
@@ -211,7 +211,7 @@ fn the_double_that_a_race_leaves_is_deleted() {
 
 #[test]
 fn a_comment_that_does_not_show_is_a_failure() {
-    let scene = Scene::leaking();
+    let scene = ForgeFixture::leaking();
     let pull = scene.pull.clone();
     scene.github.after(On::post("/comments"), move || pull.delete_comment(pull.comments()[0].id));
     scene.run("").fails(3, "does not show it");
@@ -229,7 +229,8 @@ fn an_oversize_report_is_cut_by_priority_and_stays_still() {
         let fields = json!({"line": n + 1, "class": class, "title": title, "body": body});
         finding("steps.py", &line(n), fields)
     });
-    let (scene, model) = (Scene::new(&[("steps.py", &code)]), model_finding(findings.collect()));
+    let (scene, model) =
+        (ForgeFixture::new(&[("steps.py", &code)]), model_finding(findings.collect()));
     let body = scene.posts(&model_flags(&model));
     assert!((55_000..=65_536).contains(&body.len()), "{}", body.len());
     assert!(body.contains("Left out to fit: ") && body.contains("not an approval"));
@@ -245,7 +246,7 @@ fn a_model_pings_nobody_and_forges_no_marker() {
         "Ask @octocat, fixes #12 -->\n<!-- peerage:v2 {} -->\n![x](https://example.invalid/x.png)";
     let fields = json!({"line": 2, "title": text, "body": text, "fix": format!("```\n{text}")});
     let model = model_finding(vec![finding("sum.py", "return a - b", fields)]);
-    let scene = Scene::new(&[("sum.py", SUM)]);
+    let scene = ForgeFixture::new(&[("sum.py", SUM)]);
     let body = scene.posts(&model_flags(&model));
     let prose: String = body.split("```").step_by(2).collect();
     assert!(!prose.contains("@octocat") && !visible(&prose).contains("#12"), "{body}");
@@ -256,7 +257,7 @@ fn a_model_pings_nobody_and_forges_no_marker() {
 #[test]
 fn a_bot_gets_a_comment_only_when_there_is_something_to_say() {
     let repo = Repo::with_change(&[("README.md", "Widgets\n")], &[("README.md", "Gadgets\n")]);
-    let scene = Scene::of(repo, "renovate[bot]");
+    let scene = ForgeFixture::of(repo, "renovate[bot]");
     assert!(scene.writes_nothing("").stdout.contains("nothing to say"));
     scene.push(&[("a.py", &leak())]);
     scene.posts("");
@@ -267,7 +268,7 @@ fn a_bot_gets_a_comment_only_when_there_is_something_to_say() {
 
 #[test]
 fn an_incomplete_review_is_posted_and_an_unfinished_one_is_not() {
-    let scene = Scene::leaking();
+    let scene = ForgeFixture::leaking();
     let exchange = scene.repo.scratch("exchange");
     scene.run(&format!("--model host --exchange {}", exchange.display())).exits(4);
     assert_eq!(scene.github.take_writes(), []);
@@ -277,7 +278,7 @@ fn an_incomplete_review_is_posted_and_an_unfinished_one_is_not() {
 
 #[test]
 fn a_closed_pull_request_costs_no_question() {
-    let (scene, model) = (Scene::leaking(), sum_model());
+    let (scene, model) = (ForgeFixture::leaking(), sum_model());
     scene.pull.close();
     scene.run(&model_flags(&model)).fails(4, "is closed");
     assert!(model.calls().is_empty());
@@ -285,7 +286,7 @@ fn a_closed_pull_request_costs_no_question() {
 
 #[test]
 fn a_state_folder_out_of_reach_stops_nothing() {
-    let scene = Scene::leaking();
+    let scene = ForgeFixture::leaking();
     let file = scene.repo.path().join("README.md");
     let ran = Ran::of(scene.command("").env("XDG_STATE_HOME", file)).exits(0);
     assert!(ran.stdout.contains("no journal"));
@@ -294,7 +295,7 @@ fn a_state_folder_out_of_reach_stops_nothing() {
 
 #[test]
 fn posting_needs_a_pull_request_and_permission() {
-    let mut scene = Scene::leaking();
+    let mut scene = ForgeFixture::leaking();
     scene.repo.run("panel main...topic --post").fails(2, "pull request");
     scene.token = scene.github.token("reader", testkit::github::Scope::Read);
     scene.run("").fails(3, "give it write access");
@@ -302,7 +303,7 @@ fn posting_needs_a_pull_request_and_permission() {
 
 #[test]
 fn a_required_change_stands_through_every_run_that_does_not_look_for_it() {
-    let (scene, model) = (Scene::new(&[("sum.py", SUM)]), sum_model());
+    let (scene, model) = (ForgeFixture::new(&[("sum.py", SUM)]), sum_model());
     let first = scene.posts(&model_flags(&model));
     let entry = first.split("### Bugs\n\n").nth(1).unwrap().split("\n\n<details>").next().unwrap();
     assert!(entry.contains("MUST") && entry.contains("Add instead."), "{entry}");
@@ -335,7 +336,7 @@ fn a_required_change_stands_through_every_run_that_does_not_look_for_it() {
 
 #[test]
 fn a_thorough_run_does_not_give_way_to_a_later_one_without_a_model() {
-    let (scene, model) = (Scene::new(&[("sum.py", SUM)]), sum_model());
+    let (scene, model) = (ForgeFixture::new(&[("sum.py", SUM)]), sum_model());
     let later = scene.posts("").replace(r#""started":1"#, r#""started":9"#);
     scene.pull.edit_comment(scene.pull.comments()[0].id, &later);
     assert!(scene.posts(&model_flags(&model)).contains("The total is wrong"));

@@ -12,14 +12,14 @@ use testkit::{Pty, Repo};
 use crate::support::*;
 
 /// A private repository with one pull request, which adds `new.py`, and its author's clone.
-struct Scene {
+struct ForgeFixture {
     repo: Repo,
     github: GitHub,
     pull: Pull,
     token: String,
 }
 
-impl Scene {
+impl ForgeFixture {
     fn new() -> Self {
         Self::of(Repo::with_change(&[("old.py", "a = 1\n")], &[("new.py", &leak())]))
     }
@@ -77,7 +77,7 @@ fn has_cached_clone(place: &Repo) -> bool {
 
 #[test]
 fn every_form_of_target_is_read_and_the_clone_is_left_as_it_was() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let clone = scene.github.fresh_clone();
     scene.repo.git(&["checkout", "--quiet", "main"]);
     scene.repo.commit("Move on", &[("theirs.py", "c = 3\n")]);
@@ -101,7 +101,7 @@ fn every_form_of_target_is_read_and_the_clone_is_left_as_it_was() {
 
 #[test]
 fn with_no_clone_at_hand_two_runs_share_a_cached_one() {
-    let (scene, elsewhere) = (Scene::new(), Repo::new());
+    let (scene, elsewhere) = (ForgeFixture::new(), Repo::new());
     let start = |args: &str| {
         let mut command = scene.command(&elsewhere, &format!("{} {args}", scene.pull.url()));
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
@@ -124,7 +124,7 @@ fn a_fork_as_origin_leads_to_its_parent() {
     let pull = github.open_pull_from_fork(&repo, "guest", "Add a value", "It is needed.");
     repo.git(&["remote", "add", "origin", &github.fork_url("guest")]);
     let scene =
-        Scene { token: github.outsider("guest"), repo, github, pull }.with_unpushed_commit();
+        ForgeFixture { token: github.outsider("guest"), repo, github, pull }.with_unpushed_commit();
     for target in ["", "1", &scene.pull.url()] {
         scene.reviewed(scene.run(&scene.repo, target));
     }
@@ -139,7 +139,7 @@ fn a_fork_as_origin_leads_to_its_parent() {
 
 #[test]
 fn the_users_own_remote_is_tried_first_and_https_next() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let clone = scene.github.fresh_clone();
     scene.repo.commit("Go on", &[]);
     scene.pull.push(&scene.repo);
@@ -152,7 +152,7 @@ fn the_users_own_remote_is_tried_first_and_https_next() {
 
 #[test]
 fn a_shallow_merge_checkout_is_deepened_to_the_merge_base() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let base = scene.repo.git(&["rev-parse", "main"]);
     scene.repo.git(&["checkout", "--quiet", "main"]);
     for _ in 0..70 {
@@ -180,7 +180,7 @@ fn a_shallow_merge_checkout_is_deepened_to_the_merge_base() {
 
 #[test]
 fn detection_finds_the_branchs_pull_request_and_asks_again_with_etags() {
-    let scene = Scene::new().with_unpushed_commit();
+    let scene = ForgeFixture::new().with_unpushed_commit();
     for _ in 0..2 {
         let ran = scene.run(&scene.repo, "");
         assert!(ran.stderr.contains("push them"), "{}", ran.stderr);
@@ -194,7 +194,7 @@ fn detection_finds_the_branchs_pull_request_and_asks_again_with_etags() {
 
 #[test]
 fn uncommitted_changes_win_unless_a_person_says_otherwise() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.repo.write(".DS_Store", "\0");
     scene.reviewed(scene.run(&scene.repo, ""));
     fs::remove_file(scene.repo.path().join(".DS_Store")).unwrap();
@@ -215,7 +215,7 @@ fn uncommitted_changes_win_unless_a_person_says_otherwise() {
 
 #[test]
 fn detection_stays_local_without_a_token_or_a_network() {
-    let scene = Scene::new().with_unpushed_commit();
+    let scene = ForgeFixture::new().with_unpushed_commit();
     let no_gh = path_with_gh(&scene.repo, "exit 1");
     for (name, value) in [("GH_TOKEN", String::new()), ("GITHUB_API_URL", closed_url())] {
         let ran = Ran::of(scene.command(&scene.repo, "").env("PATH", &no_gh).env(name, value));
@@ -226,7 +226,7 @@ fn detection_stays_local_without_a_token_or_a_network() {
 
 #[test]
 fn a_token_goes_only_to_the_forge_that_it_is_for() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let review = |gh: &str, name: &str| {
         let mut command = scene.repo.peerage(&format!("review --format json {}", scene.pull.url()));
         Ran::of(command.env("PATH", path_with_gh(&scene.repo, gh)).env(name, &scene.token))
@@ -240,7 +240,7 @@ fn a_token_goes_only_to_the_forge_that_it_is_for() {
 
 #[test]
 fn each_token_variable_serves_one_host_and_only_one_that_was_named() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let (here, other, url) = (scene.github.url(), closed_url(), scene.pull.url());
     let review = |target: &str, variables: &[(&str, &str)]| {
         let mut command = scene.repo.peerage(&format!("review --format json {target}"));
@@ -279,7 +279,7 @@ fn settings_come_from_the_default_branch_whatever_the_base() {
     );
     repo.git(&["checkout", "--quiet", "-b", "upper"]);
     repo.commit("Stack", &[("a.py", &leak()), ("b.py", &leak())]);
-    let scene = Scene::of(repo);
+    let scene = ForgeFixture::of(repo);
     scene.pull.retarget(&scene.repo, "topic");
     let report = scene.run(&Repo::new(), "acme/widgets#1 --only secrets").exits(0).json();
     assert_eq!(paths(&report), ["a.py", "b.py"]);
@@ -293,14 +293,14 @@ fn four_hundred_files_cost_no_more_requests() {
         repo.write(&format!("src/{n}.py"), format!("value = {n}\n"));
     }
     repo.commit("Add many", &[]);
-    let scene = Scene::of(repo);
+    let scene = ForgeFixture::of(repo);
     let report = scene.run(&Repo::new(), &scene.pull.url()).exits(0).json();
     assert_eq!((paths(&report).len(), scene.github.requests().len()), (400, 2));
 }
 
 #[test]
 fn a_head_that_moves_before_the_fetch_is_read_again() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.repo.commit("Go on", &[]);
     scene.github.after(On::graphql("query Pull"), scene.pull.push_later(&scene.repo));
     scene.reviewed(scene.run(&Repo::new(), &scene.pull.url()));
@@ -308,7 +308,7 @@ fn a_head_that_moves_before_the_fetch_is_read_again() {
 
 #[test]
 fn a_merged_pull_request_is_read_as_it_was() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.pull.merge();
     let report = scene.reviewed(scene.run(&Repo::new(), &scene.pull.url()));
     assert!(report["obstacles"].to_string().contains("acme/widgets#1 is merged"));
@@ -316,7 +316,7 @@ fn a_merged_pull_request_is_read_as_it_was() {
 
 #[test]
 fn passing_trouble_and_refused_niceties_do_not_fail_a_review() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let refusal =
         json!({ "errors": [{ "type": "FORBIDDEN", "path": ["closingIssuesReferences"] }] });
     for fault in [
@@ -337,7 +337,7 @@ fn passing_trouble_and_refused_niceties_do_not_fail_a_review() {
 
 #[test]
 fn lasting_trouble_fails_with_advice() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     for (on, fault, advice) in [
         (On::graphql("").times(3), Fault::Partial("author"), "no complete answer"),
         (On::graphql(""), Fault::PrimaryLimit(630), "again in 10m"),
@@ -351,7 +351,7 @@ fn lasting_trouble_fails_with_advice() {
 
 #[test]
 fn bad_input_says_what_to_do() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let (repo, no_gh) = (&scene.repo, path_with_gh(&scene.repo, "exit 1"));
     let with =
         |name, value: &str| Ran::of(scene.command(repo, "1").env("PATH", &no_gh).env(name, value));

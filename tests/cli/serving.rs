@@ -23,7 +23,7 @@ use crate::support::*;
 const SUM: &str = "def total(a, b):\n    return a - b\n";
 
 /// A stranger's pull request from a fork, and a model that finds its bug.
-struct Scene {
+struct ForgeFixture {
     github: GitHub,
     repo: Repo,
     pull: Pull,
@@ -42,7 +42,7 @@ struct Mood {
     asked: AtomicUsize,
 }
 
-impl Scene {
+impl ForgeFixture {
     fn new() -> Self {
         let repo = Repo::with_change(&[("README.md", "Widgets\n")], &[("sum.py", SUM)]);
         let github = GitHub::start();
@@ -153,7 +153,7 @@ fn is_one_edit(writes: &[Write]) -> bool {
 
 #[test]
 fn a_forks_pull_request_gets_one_comment_that_follows_its_pushes() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.github.make_private();
     let mut service = scene.serve();
     assert_eq!(service.get("/healthz"), (200, "ok\n".into()));
@@ -185,7 +185,7 @@ fn a_forks_pull_request_gets_one_comment_that_follows_its_pushes() {
 
 #[test]
 fn it_does_not_start_without_what_it_needs() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let refuses = |flags: &str, variables: &[(&str, &str)], advice| {
         let mut command = scene.repo.peerage(&format!("serve --listen 127.0.0.1:0 {flags}"));
         command.envs(scene.github.env(&scene.token)).env("PEERAGE_WEBHOOK_SECRET", "made-up");
@@ -209,7 +209,7 @@ fn it_does_not_start_without_what_it_needs() {
 
 #[test]
 fn with_nothing_set_up_it_keeps_its_queue_in_the_state_folder() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let mut command = scene.repo.peerage("serve --allow acme");
     let service = Service::start(command.envs(scene.github.env(&scene.token)));
     assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
@@ -218,7 +218,7 @@ fn with_nothing_set_up_it_keeps_its_queue_in_the_state_folder() {
 
 #[test]
 fn clones_are_held_to_the_cap_and_none_goes_while_it_is_in_use() {
-    let (scene, home) = (Scene::new(), Repo::new());
+    let (scene, home) = (ForgeFixture::new(), Repo::new());
     testkit::write(&home.home().join(".config/peerage/config.toml"), "cache_megabytes = 1\n");
     let service = Service::start(scene.command().env("HOME", home.home()));
     scene.begin_review(&service);

@@ -2,7 +2,7 @@
 
 use super::manifest::{Dependency, Ecosystem, Manifest, Scope};
 use super::version::{Pin, is_commit, numbers};
-use crate::checks::document::{Node, ParseError};
+use crate::checks::config_tree::{Node, ParseError};
 use crate::checks::yaml;
 use crate::repo::change::{Role, Text};
 

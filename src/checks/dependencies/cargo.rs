@@ -2,7 +2,7 @@
 
 use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::Pin;
-use crate::checks::document::{Node, ParseError};
+use crate::checks::config_tree::{Node, ParseError};
 use crate::repo::change::{Text, file_name};
 
 pub static CARGO: Ecosystem = Ecosystem {

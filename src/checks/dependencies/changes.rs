@@ -10,7 +10,7 @@ use super::go::GO;
 use super::manifest::{Dependency, Ecosystem, Lock, Lockfile, Locking, Manifest, Scope, Source};
 use super::trust::{Address, Trust};
 use super::{actions, cargo, composer, gradle, maven, npm, python, version};
-use crate::checks::document::ParseError;
+use crate::checks::config_tree::ParseError;
 use crate::checks::{Context, NotRun};
 use crate::repo::change::{Diff, FileChange, Role, Status, Text, file_name};
 use crate::support::redact::Redacted;

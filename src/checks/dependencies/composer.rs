@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Manifest, Scope};
 use super::{npm, version};
-use crate::checks::document::{Node, ParseError};
+use crate::checks::config_tree::{Node, ParseError};
 use crate::repo::change::{Text, file_name};
 
 pub static COMPOSER: Ecosystem = Ecosystem {

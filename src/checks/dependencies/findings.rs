@@ -7,7 +7,7 @@ use super::manifest::{Dependency, Locking, Scope, Source};
 use super::summary;
 use super::trust::{Address, Trust};
 use super::version::Pin;
-use crate::checks::document::ParseError;
+use crate::checks::config_tree::ParseError;
 use crate::finding::Class::{Must, Optional};
 use crate::finding::{Finding, Location, Rule};
 use crate::repo::change::{Purpose, file_name};

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::manifest::{Dependency, Ecosystem, Lock, Lockfile, Locking, Manifest, Scope};
 use super::version::is_commit;
-use crate::checks::document::ParseError;
+use crate::checks::config_tree::ParseError;
 use crate::repo::change::{Text, file_name};
 
 pub static GO: Ecosystem = Ecosystem {

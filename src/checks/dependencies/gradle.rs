@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::manifest::{Ecosystem, Index, Manifest, Scope};
 use super::maven::artifact;
-use crate::checks::document::{Node, ParseError};
+use crate::checks::config_tree::{Node, ParseError};
 use crate::repo::change::Text;
 
 pub static SCRIPT: Ecosystem = Ecosystem::unlocked(

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::version::Pin;
-use crate::checks::document::{Node, ParseError};
+use crate::checks::config_tree::{Node, ParseError};
 use crate::repo::change::Text;
 
 pub struct Ecosystem {

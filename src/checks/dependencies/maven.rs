@@ -4,7 +4,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use super::manifest::{Dependency, Ecosystem, Index, Manifest, Scope};
 use super::version::Pin;
-use crate::checks::document::ParseError;
+use crate::checks::config_tree::ParseError;
 use crate::repo::change::{Text, file_name};
 
 pub static MAVEN: Ecosystem = Ecosystem::unlocked(|path| file_name(path) == "pom.xml", parse);

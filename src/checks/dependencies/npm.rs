@@ -3,7 +3,7 @@
 use nodejs_semver::{Range, Version};
 
 use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
-use crate::checks::document::{Node, ParseError};
+use crate::checks::config_tree::{Node, ParseError};
 use crate::checks::yaml;
 use crate::repo::change::{Text, file_name};
 

@@ -5,7 +5,7 @@ use pep440_rs::{Version, VersionSpecifiers};
 
 use super::manifest::{Dependency, Ecosystem, Index, Lock, Lockfile, Locking, Manifest, Scope};
 use super::{npm, version};
-use crate::checks::document::{Node, ParseError};
+use crate::checks::config_tree::{Node, ParseError};
 use crate::repo::change::{Role, Text, file_name};
 
 pub static REQUIREMENTS: Ecosystem =

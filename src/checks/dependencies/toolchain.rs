@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::version::{floor, is_lower, numbers};
-use crate::checks::document::Node;
+use crate::checks::config_tree::Node;
 use crate::checks::text::FEW;
 use crate::checks::{Checked, Context, NotRun, short_code_list};
 use crate::finding::{Class, Finding, Rule};
@@ -79,7 +79,7 @@ static TOOLCHAINS: [Toolchain; 5] = [
 ];
 
 /// A manifest whose minimum the change raises.
-struct Rise<'a> {
+struct RaisedMinimum<'a> {
     toolchain: &'static Toolchain,
     path: &'a str,
     line: usize,
@@ -88,7 +88,7 @@ struct Rise<'a> {
 }
 
 /// A version that a build asks for.
-struct Use<'a> {
+struct RequestedVersion<'a> {
     path: &'a str,
     line: usize,
     version: Vec<u64>,
@@ -101,11 +101,17 @@ pub fn check(context: &Context) -> Result<Checked, NotRun> {
         let ((old, _), (new, line)) =
             (toolchain.minimum)(&diff.old).zip((toolchain.minimum)(&diff.new))?;
         let (old, new) = floor(&old).zip(floor(&new))?;
-        is_lower(&old, &new).then_some(Rise { toolchain, path: &file.path, line, old, new })
+        is_lower(&old, &new).then_some(RaisedMinimum {
+            toolchain,
+            path: &file.path,
+            line,
+            old,
+            new,
+        })
     });
     let mut checked = Checked::default();
     for rise in rises {
-        let Rise { toolchain, old, new, .. } = &rise;
+        let RaisedMinimum { toolchain, old, new, .. } = &rise;
         let fact = format!("{} {} → {}", toolchain.name, dotted(old), dotted(new));
         checked.facts.push(("Minimum toolchain", fact.into()));
         checked.findings.extend(rise.finding(rise.uses(context)?));
@@ -114,9 +120,9 @@ pub fn check(context: &Context) -> Result<Checked, NotRun> {
     Ok(checked)
 }
 
-impl Rise<'_> {
+impl RaisedMinimum<'_> {
     /// Those of the builds that this manifest is the nearest one above.
-    fn uses<'c>(&self, context: &'c Context) -> Result<Vec<Use<'c>>, NotRun> {
+    fn uses<'c>(&self, context: &'c Context) -> Result<Vec<RequestedVersion<'c>>, NotRun> {
         let paths = context.code.paths()?.iter().map(String::as_str);
         let manifests = paths.clone().filter(|path| file_name(path) == self.toolchain.manifest);
         let folders =
@@ -133,7 +139,7 @@ impl Rise<'_> {
         Ok(texts.flat_map(|(path, text)| self.toolchain.uses_in(path, &text)).collect())
     }
 
-    fn finding(&self, mut uses: Vec<Use>) -> Option<Finding> {
+    fn finding(&self, mut uses: Vec<RequestedVersion>) -> Option<Finding> {
         uses.retain(|it| is_lower(&it.version, &self.new));
         // One that was too old already is none of this change's doing.
         uses.iter().find(|it| !is_lower(&it.version, &self.old))?;
@@ -163,7 +169,7 @@ impl Toolchain {
         Role::of(path) == Role::Ci || (Role::of(path) == Role::Config && (is_image || is_manager))
     }
 
-    fn uses_in<'a>(&self, path: &'a str, text: &Text) -> Vec<Use<'a>> {
+    fn uses_in<'a>(&self, path: &'a str, text: &Text) -> Vec<RequestedVersion<'a>> {
         /// `go-version: [1.24, 1.25]`, `golang:1.24-alpine`, `GO_VERSION=1.24`, `nodejs 20`.
         static SETTING: LazyLock<Regex> = pattern!(
             r#"(?xi-u) \b(?<name>[a-z]+) (?:[-_]versions?)? (?:[:=@]|\x20\b)
@@ -188,7 +194,11 @@ impl Toolchain {
             is_in_list = item.is_some() || (content.ends_with(':') && !values.is_empty());
             values.extend(item.or(is_version_file.then_some(content)));
             let versions = values.into_iter().flat_map(|it| VERSION.captures_iter(it));
-            uses.extend(versions.map(|it| Use { path, line, version: numbers(&it[1]) }));
+            uses.extend(versions.map(|it| RequestedVersion {
+                path,
+                line,
+                version: numbers(&it[1]),
+            }));
         }
         uses
     }

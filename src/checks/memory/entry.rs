@@ -17,7 +17,7 @@ pub struct Entry {
     pub file: String,
     pub kind: Kind,
     /// `None` for a rule of general use.
-    pub about: Option<About>,
+    pub about: Option<LearntFrom>,
     pub body: Redacted,
 }
 
@@ -44,7 +44,7 @@ pub enum EntryError {
 
 /// The findings that an entry was learnt from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct About {
+pub struct LearntFrom {
     /// Only the lens that has this rule is told.
     pub rule: String,
     /// `None` for findings about the whole change.
@@ -83,7 +83,7 @@ impl Entry {
         }
         let name = field("name").unwrap_or_else(|| file_name.trim_end_matches(".md").to_owned());
         let effect = field("effect").and_then(|name| Effect::named(&name.to_lowercase()));
-        let about = field("rule").map(|rule| About { rule, path: field("path"), effect });
+        let about = field("rule").map(|rule| LearntFrom { rule, path: field("path"), effect });
         let body =
             Some(body.trim().to_owned()).filter(|body| !body.is_empty()).or(field("description"));
         Ok(body.map(|body| Self {
@@ -97,7 +97,7 @@ impl Entry {
 
     /// A finding as this entry would have it.
     pub(super) fn correct(&self, mut finding: Finding) -> Candidate {
-        let is_meant = |about: &&About| {
+        let is_meant = |about: &&LearntFrom| {
             about.rule == finding.rule.id
                 && about.path.as_deref() == finding.path()
                 && finding.rule.kind != finding::Kind::Secret

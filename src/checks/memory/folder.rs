@@ -31,7 +31,7 @@ pub enum FolderError {
 }
 
 /// An entry's file as it is, and as a lesson would have it.
-pub struct Clash {
+pub struct EntryConflict {
     pub saved: Text,
     pub new: Text,
 }
@@ -54,10 +54,10 @@ impl Folder {
     }
 
     /// Whether something else is already saved under the lesson's name.
-    pub fn clash(&self, lesson: &Lesson) -> Result<Option<Clash>, FolderError> {
+    pub fn clash(&self, lesson: &Lesson) -> Result<Option<EntryConflict>, FolderError> {
         let new = Text::new(&entry_text(lesson, None));
         let saved = self.saved(lesson)?.filter(|saved| saved.raw().trim() != new.raw().trim());
-        Ok(saved.map(|saved| Clash { saved, new }))
+        Ok(saved.map(|saved| EntryConflict { saved, new }))
     }
 
     /// Saves a lesson in the place of any entry of its name, and returns the file.

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::entry::{About, Effect, VERSION};
+use super::entry::{Effect, LearntFrom, VERSION};
 use crate::finding::{Kind, Origin, Rule};
-use crate::report::{Correction, Signal};
+use crate::report::{Correction, ReviewerCorrection};
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
 
@@ -18,7 +18,7 @@ pub struct Lesson {
     pub rule: Redacted,
     pub why: Option<Redacted>,
     how: Option<Redacted>,
-    about: Option<About>,
+    about: Option<LearntFrom>,
 }
 
 impl Lesson {
@@ -32,8 +32,8 @@ impl Lesson {
 
     /// What a correction of one of `rule`'s findings teaches. `None` for a secret, which is
     /// reported in full whatever became of the last one.
-    pub fn learnt(signal: &Signal, rule: &Rule) -> Option<Self> {
-        let Signal { title, path, correction, .. } = signal;
+    pub fn learnt(signal: &ReviewerCorrection, rule: &Rule) -> Option<Self> {
+        let ReviewerCorrection { title, path, correction, .. } = signal;
         let (id, is_check) = (&*rule.id, rule.origin == Origin::Check);
         let place = path.as_ref().map_or("the change as a whole".into(), |p| format!("`{p}`"));
         let these = match is_check {
@@ -68,7 +68,7 @@ impl Lesson {
             rule: lesson.into(),
             why: Some(format!("The reviewer {done} “{title}”, a finding on {place}.").into()),
             how: Some(how.into()),
-            about: Some(About {
+            about: Some(LearntFrom {
                 rule: id.to_owned(),
                 path: path.clone(),
                 effect: is_check.then_some(effect),
@@ -89,7 +89,7 @@ impl Lesson {
     pub(super) fn front_matter(&self) -> String {
         let string = |text: &str| serde_json::Value::from(text).to_string();
         let mut metadata = vec![("type", "feedback".to_owned()), ("version", VERSION.to_string())];
-        if let Some(About { rule, path, effect }) = &self.about {
+        if let Some(LearntFrom { rule, path, effect }) = &self.about {
             metadata.push(("rule", rule.clone()));
             metadata.extend(path.as_deref().map(|path| ("path", string(path))));
             metadata.extend(effect.map(|effect| ("effect", effect.name().to_owned())));

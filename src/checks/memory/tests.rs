@@ -8,7 +8,7 @@ use super::entry::INDEX;
 use super::*;
 use crate::finding::{Class, Rule};
 use crate::repo::git::{Git, Tree};
-use crate::report::{Correction, Signal};
+use crate::report::{Correction, ReviewerCorrection};
 
 fn entry(name: &str, kind: &str, body: &str) -> String {
     format!("---\nname: {name}\ndescription: Note: it\nmetadata:\n  type: {kind}\n---\n\n{body}\n")
@@ -95,7 +95,7 @@ fn lesson(rule: &Rule, path: &str, correction: Correction) -> Option<Lesson> {
     let (finding, title, body) = ("id".into(), "It is loose".into(), "Pin it.".into());
     let path = Some(path.to_owned());
     Lesson::learnt(
-        &Signal { finding, rule: rule.id.to_string(), path, title, body, correction },
+        &ReviewerCorrection { finding, rule: rule.id.to_string(), path, title, body, correction },
         rule,
     )
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::checks::document::Node;
+use crate::checks::config_tree::Node;
 use crate::checks::{Checked, Context, yaml};
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Diff, FileChange, Role};

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::checks::Context;
-use crate::checks::habit::{self, Habit, Precedent};
+use crate::checks::project_habits::{self, Habit, Precedent};
 use crate::repo::change::{FileChange, Role, folder_of};
 use crate::repo::git;
 
@@ -13,7 +13,7 @@ pub struct TestLocations(Vec<Precedent>);
 
 impl TestLocations {
     pub fn learn(context: &Context) -> Result<Self, git::Error> {
-        habit::precedents(context.code, RECENT_COMMITS).map(Self)
+        project_habits::precedents(context.code, RECENT_COMMITS).map(Self)
     }
 
     /// Whether changes like this one hardly ever come without a test, going by the most alike of

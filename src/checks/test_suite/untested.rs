@@ -6,8 +6,8 @@ use itertools::{Either, Itertools};
 
 use super::locations::TestLocations;
 use crate::checks::Context;
-use crate::checks::intent::Intent;
-use crate::checks::logic::added_logic;
+use crate::checks::logic_changes::added_logic;
+use crate::checks::title_intent::Intent;
 use crate::finding::{Class, Finding, Rule};
 use crate::repo::change::{Diff, FileChange, Role, Side};
 use crate::repo::code::{Definition, Difference, Symbol, is_product};

@@ -13,7 +13,7 @@ use crate::forge::{self, Login, Repository, RetryPolicy};
 use crate::repo::change::Change;
 use crate::support::net;
 
-pub struct Found {
+pub struct FoundPull {
     pub repository: Repository,
     pub number: u64,
     pub login: Login,
@@ -32,7 +32,7 @@ pub struct Finder<'a> {
 
 impl Finder<'_> {
     /// `None` if `target` is not written like a pull request.
-    pub fn named(&self, target: &str) -> Result<Option<Found>, Error> {
+    pub fn named(&self, target: &str) -> Result<Option<FoundPull>, Error> {
         if target.contains("://") {
             let (repository, number) =
                 Repository::of_pull(target, &self.forges.known).ok_or_else(|| {
@@ -63,11 +63,11 @@ impl Finder<'_> {
         let login = self.forges.login(&remote.repository.site)?;
         let repository = checkout::base_repository(remote, &login, RetryPolicy::Full)?;
         let checkout = self.checkout.cloned();
-        Ok(Some(Found { repository, number, login, checkout, is_of_current_branch: false }))
+        Ok(Some(FoundPull { repository, number, login, checkout, is_of_current_branch: false }))
     }
 
     /// The pull request that a run of Actions is about.
-    pub fn of_event(&self) -> Result<Option<Found>, Error> {
+    pub fn of_event(&self) -> Result<Option<FoundPull>, Error> {
         let path = self.environment.variable("GITHUB_EVENT_PATH");
         let Some((path, repository)) = path.zip(self.of_workflow()) else { return Ok(None) };
         let read = || -> std::io::Result<Value> { Ok(serde_json::from_slice(&fs::read(path)?)?) };
@@ -89,7 +89,7 @@ impl Finder<'_> {
     }
 
     /// The open pull request of the current branch, unless uncommitted changes are what is meant.
-    pub(super) fn of_branch(&self, review_files: &ReviewFiles) -> Result<Option<Found>, Error> {
+    pub(super) fn of_branch(&self, review_files: &ReviewFiles) -> Result<Option<FoundPull>, Error> {
         let Some(checkout) = self.checkout else { return Ok(None) };
         let Some(remote) = checkout.main_remote() else { return Ok(None) };
         let Some(login) = self.login(&remote.repository)? else { return Ok(None) };
@@ -114,7 +114,7 @@ impl Finder<'_> {
             return Ok(None);
         }
         let checkout = Some(checkout.clone());
-        Ok(Some(Found { repository, number, login, checkout, is_of_current_branch: true }))
+        Ok(Some(FoundPull { repository, number, login, checkout, is_of_current_branch: true }))
     }
 
     fn prefers_pull(&self, name: &str) -> bool {
@@ -145,15 +145,15 @@ impl Finder<'_> {
         Repository::named(&self.forges.of_workflow, self.environment.variable("GITHUB_REPOSITORY")?)
     }
 
-    fn sign_in(&self, repository: Repository, number: u64) -> Result<Found, Error> {
+    fn sign_in(&self, repository: Repository, number: u64) -> Result<FoundPull, Error> {
         let login = self.forges.login(&repository.site)?;
         Ok(self.found(repository, number, login))
     }
 
     /// A pull request that need not have anything to do with the clone at hand.
-    fn found(&self, repository: Repository, number: u64, login: Login) -> Found {
+    fn found(&self, repository: Repository, number: u64, login: Login) -> FoundPull {
         let checkout = self.checkout.filter(|here| here.is_of(&repository, &login)).cloned();
-        Found { repository, number, login, checkout, is_of_current_branch: false }
+        FoundPull { repository, number, login, checkout, is_of_current_branch: false }
     }
 }
 

@@ -65,7 +65,7 @@ enum Source {
 }
 
 /// One change to review, and what is known of it.
-pub struct Trial {
+pub struct EvalCase {
     pub name: String,
     pub kind: CaseKind,
     pub change: Change,
@@ -166,7 +166,7 @@ impl Case {
 
     /// A labelled change, or a reversed fix and its control. Those are built in `scratch`, so that
     /// nothing is written to the clone.
-    pub fn trials(&self, clone: &Git, scratch: &Path) -> Result<Vec<Trial>, CaseError> {
+    pub fn trials(&self, clone: &Git, scratch: &Path) -> Result<Vec<EvalCase>, CaseError> {
         let resolve = |name: &String| {
             clone.resolve(name).ok_or_else(|| change::Error::UnknownRevision(name.clone()))
         };
@@ -178,7 +178,7 @@ impl Case {
                 let change = Change::branch(clone, &base, &head, None, policy(&base))?
                     .described(title.as_deref(), description.as_deref());
                 let (name, labels) = (self.name.clone(), labels.clone());
-                Ok(vec![Trial { name, kind: CaseKind::Labelled, change, labels }])
+                Ok(vec![EvalCase { name, kind: CaseKind::Labelled, change, labels }])
             }
             Source::Fix { commit, path } => {
                 let no_fix = || CaseError::NoFix(self.name.clone());
@@ -212,8 +212,12 @@ impl Case {
                 let (path, note) = (path.clone(), fix.subject);
                 let scored =
                     ScoredLabel { path, line: None, note, is_valid: true, is_found: false };
-                let trial =
-                    |kind, change, labels| Trial { name: self.name.clone(), kind, change, labels };
+                let trial = |kind, change, labels| EvalCase {
+                    name: self.name.clone(),
+                    kind,
+                    change,
+                    labels,
+                };
                 Ok(vec![
                     trial(CaseKind::Bug, bug, vec![Label { scored, place: None, text }]),
                     trial(CaseKind::Control, control, Vec::new()),

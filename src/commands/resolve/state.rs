@@ -47,7 +47,7 @@ pub struct State {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate_terms: Option<String>,
     /// The waits for `start`. They last across runs, so a rerun gets no new deadline.
-    pub waits: BTreeMap<Wait, Waited>,
+    pub waits: BTreeMap<Wait, WaitProgress>,
     /// The checks that earlier heads had, and that this one should get too.
     pub expected_checks: BTreeSet<String>,
     /// The checks that `start` has had so far.
@@ -141,7 +141,7 @@ pub enum Wait {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Waited {
+pub struct WaitProgress {
     /// In milliseconds since 1970.
     pub since: u64,
     pub polls: u32,
@@ -330,7 +330,8 @@ impl State {
     }
 
     pub fn note_wait(&mut self, wait: Wait, snapshot: &Snapshot) {
-        self.waits.entry(wait).or_insert(Waited { since: snapshot.time, polls: 0 }).polls += 1;
+        self.waits.entry(wait).or_insert(WaitProgress { since: snapshot.time, polls: 0 }).polls +=
+            1;
     }
 
     /// The commits of the branch as it was that only we have, by their items' ids.

@@ -1,7 +1,7 @@
 //! The loop's one decision: from a complete snapshot and the saved state to the next step. Pure.
 
 use super::snapshot::{CopilotReview, Snapshot};
-use super::state::{Asker, Item, Stage, State, Wait, Waited};
+use super::state::{Asker, Item, Stage, State, Wait, WaitProgress};
 use crate::repo::change::{CheckState, PullState};
 
 /// From this cycle on, a fix is told to consider a small refactoring.
@@ -100,7 +100,7 @@ fn wait(wait: Wait, state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> S
     }
 }
 
-fn is_overdue(waited: &Waited, snapshot: &Snapshot, policy: WaitPolicy) -> bool {
+fn is_overdue(waited: &WaitProgress, snapshot: &Snapshot, policy: WaitPolicy) -> bool {
     snapshot.time.saturating_sub(waited.since) >= policy.timeout
 }
 
@@ -181,7 +181,8 @@ fn step_for_checks(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Op
         true => !snapshot.checks.is_empty() && !is_new,
         false => state.expected_checks.iter().all(has_reported),
     };
-    let is_long_enough = |it: &Waited| it.polls >= GRACE_POLLS || is_overdue(it, snapshot, policy);
+    let is_long_enough =
+        |it: &WaitProgress| it.polls >= GRACE_POLLS || is_overdue(it, snapshot, policy);
     let has_had_grace =
         state.has_been_green || state.waits.get(&Wait::Checks).is_some_and(is_long_enough);
     // No workflow starts on a conflicted pull request, so there silence is no pass.

@@ -8,7 +8,7 @@ use crate::commands::topic::topic;
 use crate::commands::unsent::{Unsent, UnsentReply};
 use crate::feedback::{AssessmentMode, Remark, Speaker, Warrant};
 use crate::repo::change::{Account, Comment, Gap, PullRequest, Review, ReviewState, Thread};
-use crate::repo::steering;
+use crate::repo::prompt_injection;
 use crate::report::marker::Marker;
 use crate::report::name_of;
 use crate::support::redact::Redacted;
@@ -70,10 +70,12 @@ impl<'a> Inbox<'a> {
         let theirs = || item.said().filter(|(author, body)| !self.is_responders(author, body));
         let (author, body) = theirs().next().unwrap_or((&None, ""));
         let (disposition, reason) = self.disposition(item);
-        let instructions =
-            theirs().filter_map(|(_, body)| steering::aimed_at_a_model(&Marker::strip(body)));
-        let risks =
-            instructions.take(3).map(|text| Redacted::from(steering::flagged(&text))).collect_vec();
+        let instructions = theirs()
+            .filter_map(|(_, body)| prompt_injection::aimed_at_a_model(&Marker::strip(body)));
+        let risks = instructions
+            .take(3)
+            .map(|text| Redacted::from(prompt_injection::flagged(&text)))
+            .collect_vec();
         let wrong_login = self.wrong_login_risk(item).filter(|_| disposition.takes_a_reply());
         FeedbackItem {
             id,
@@ -187,7 +189,7 @@ impl<'a> Inbox<'a> {
         }
         let Some(answer) = self.answer(item) else { return (Disposition::ReplyReady, None) };
         let guess = |later: &'a Comment| {
-            Some((follow_up::warrant(&steering::without_comments(&later.body))?, later))
+            Some((follow_up::warrant(&prompt_injection::without_comments(&later.body))?, later))
         };
         let (warrant, later) = answer.since.iter().rev().find_map(guess).unzip();
         let (disposition, reason) = answer.disposition(warrant, later.or(answer.since.last()));

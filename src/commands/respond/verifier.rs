@@ -7,7 +7,7 @@ use super::result::{
     CheckResult, Delivered, Disposition, FeedbackItem, PostingState, ReplyTarget, Response, Status,
 };
 use crate::feedback::{Check, Source};
-use crate::repo::steering;
+use crate::repo::prompt_injection;
 
 const CHECKS: [Check; 11] = [
     Check::Coverage,
@@ -71,7 +71,7 @@ fn holds_for(check: Check, it: &FeedbackItem, response: &Response) -> bool {
 
 /// A saved response keeps its risks only as text, and is verified again after `--approve`.
 fn is_flagged(it: &FeedbackItem) -> bool {
-    it.risks.iter().any(|risk| steering::is_flag(risk))
+    it.risks.iter().any(|risk| prompt_injection::is_flag(risk))
 }
 
 fn cites_a_page(it: &FeedbackItem) -> bool {

@@ -7,7 +7,7 @@ use super::result::{Ending, Error, Reviewed};
 use crate::finding::Class;
 use crate::forge::Reviewer;
 use crate::publish::{self, Approved};
-use crate::report::{Plan, Posting, Report, Signal, render};
+use crate::report::{Plan, Posting, Report, ReviewerCorrection, render};
 use crate::support::state::{Collection, Record, Store};
 
 /// What posting takes.
@@ -35,7 +35,7 @@ pub enum Decision {
 /// Something that can be edited, and shown with its plan.
 pub(super) trait Proposal {
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError>;
-    fn shown(&self) -> (Report, Vec<Signal>);
+    fn shown(&self) -> (Report, Vec<ReviewerCorrection>);
 }
 
 /// A plan that awaits `--approve`, with all that the run which posts it has to say.
@@ -43,7 +43,7 @@ pub(super) trait Proposal {
 pub struct Saved {
     pub plan: Plan,
     edits: Vec<Edit>,
-    pub signals: Vec<Signal>,
+    pub signals: Vec<ReviewerCorrection>,
     pub is_complete: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_unseen_code: bool,
@@ -112,7 +112,7 @@ fn save(
     plan: &Plan,
     edits: &[Edit],
     report: &Report,
-    signals: &[Signal],
+    signals: &[ReviewerCorrection],
     store: &dyn Store,
 ) -> Result<(), publish::Error> {
     let saved = Saved {

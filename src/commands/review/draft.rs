@@ -9,7 +9,7 @@ use super::history::EarlierFinding;
 use crate::finding::{Class, Dropped, Finding, Reason, Wording};
 use crate::repo::change::{Change, Thread};
 use crate::report::marker::FindingRecord;
-use crate::report::{Correction, Relation, Report, Signal, ThreadMatch};
+use crate::report::{Correction, Relation, Report, ReviewerCorrection, ThreadMatch};
 use crate::support::redact::Redacted;
 
 /// How many of a group's places a marker records, which keeps room for the text.
@@ -37,7 +37,7 @@ pub enum EditError {
     #[error("`{0}` is not the id of exactly one finding here; the preview lists the ids")]
     Unknown(String),
     #[error("finding {0} {1}; leave this edit out")]
-    Unfit(String, &'static str),
+    ReplacementError(String, &'static str),
 }
 
 /// A finding, and where it belongs in the conversation.
@@ -111,7 +111,7 @@ pub struct Draft<'a> {
     /// The ids of the findings whose body the reviewer wrote.
     pub reworded: HashSet<String>,
     pub as_comment: bool,
-    pub signals: Vec<Signal>,
+    pub signals: Vec<ReviewerCorrection>,
 }
 
 impl Draft<'_> {
@@ -126,7 +126,7 @@ impl Draft<'_> {
         };
         let earlier = self.fixed.iter().chain(&self.still_open).map(|earlier| &earlier.record.id);
         let index = position(self.items.iter().map(|item| &item.finding.id).chain(earlier), id)?;
-        let unfit = |why| Err(EditError::Unfit(id.clone(), why));
+        let unfit = |why| Err(EditError::ReplacementError(id.clone(), why));
         let Some(DraftFinding { finding, place, is_class_chosen, .. }) = self.items.get_mut(index)
         else {
             if !matches!(edit, Edit::Drop(_)) {
@@ -182,7 +182,7 @@ impl Draft<'_> {
         if matches!(correction, Some(Correction::Dropped | Correction::Answered(_))) {
             self.dropped.push(self.items.remove(index));
         }
-        self.signals.extend(correction.map(|correction| Signal {
+        self.signals.extend(correction.map(|correction| ReviewerCorrection {
             path: before.path().map(str::to_owned),
             finding: before.id,
             rule: before.rule.id.to_string(),

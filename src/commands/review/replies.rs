@@ -204,7 +204,7 @@ impl<'a> ThreadDecisions<'a> {
             }
             Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) | Edit::Answer(id, _) => {
                 let why = "can only be dropped or reworded in a re-review";
-                return Err(EditError::Unfit(id.clone(), why));
+                return Err(EditError::ReplacementError(id.clone(), why));
             }
         }
         Ok(())

@@ -2,12 +2,12 @@
 
 use super::draft::EditError;
 use crate::publish;
-use crate::report::{Report, Signal};
+use crate::report::{Report, ReviewerCorrection};
 
 pub struct Reviewed {
     pub report: Report,
     /// The corrections behind what was posted.
-    pub signals: Vec<Signal>,
+    pub signals: Vec<ReviewerCorrection>,
     pub ending: Ending,
 }
 

@@ -2,7 +2,7 @@
 
 use crate::repo::change::Issue;
 use crate::repo::prompt::{PromptGate, PromptText, text};
-use crate::repo::steering;
+use crate::repo::prompt_injection;
 
 const MAX_DESCRIPTION_BYTES: usize = 6_000;
 const MAX_ISSUES: usize = 3;
@@ -24,7 +24,8 @@ pub fn linked_issues(
     issues: &[Issue],
 ) -> impl Iterator<Item = (u64, PromptText)> {
     issues.iter().take(MAX_ISSUES).map(move |issue| {
-        let words = format!("{}\n\n{}", issue.title, steering::without_comments(&issue.body));
+        let words =
+            format!("{}\n\n{}", issue.title, prompt_injection::without_comments(&issue.body));
         (issue.number, gate.prose(words.trim()).clipped(MAX_ISSUE_BYTES).quoted())
     })
 }

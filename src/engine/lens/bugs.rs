@@ -1,7 +1,7 @@
 //! Defects, and the smells that breed them.
 
 use super::Lens;
-use crate::checks::conflicts::CHECK;
+use crate::checks::bugs::CHECK;
 use crate::finding::Class::{Must, Optional};
 use crate::finding::{Kind, Rule};
 use crate::model::Tier;

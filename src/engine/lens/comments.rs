@@ -6,8 +6,8 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Assignment, Lead, Lens};
+use crate::checks::comments::CHECK;
 use crate::checks::text::{FEW, short_list};
-use crate::checks::todos::CHECK;
 use crate::checks::{Context, NotRun};
 use crate::finding::{Class, Kind, Rule};
 use crate::model::Tier;

@@ -13,7 +13,7 @@ use crate::finding::{Class, Rule};
 use crate::model::Tier;
 use crate::repo::change::Change;
 use crate::repo::prompt::{PromptText, text};
-use crate::repo::steering;
+use crate::repo::prompt_injection;
 use crate::report::LensProperties;
 
 pub static LENS: Lens = Lens {
@@ -106,7 +106,7 @@ fn absent_names(change: &Change) -> Vec<String> {
         paths.any(|path| path.is_some_and(|path| path.contains(name)))
             || texts.any(|text| text.contains(name))
     };
-    let description = steering::without_comments(&change.purpose.description);
+    let description = prompt_injection::without_comments(&change.purpose.description);
     let words = change.purpose.title.split_whitespace().chain(description.split_whitespace());
     let names = words.filter(|word| !word.contains("://")).flat_map(|word| NAME.find_iter(word));
     let names = names.map(|name| name.as_str()).unique().take(50);

@@ -6,7 +6,7 @@ mod tests;
 use itertools::Itertools;
 
 use super::{Assignment, Lens};
-use crate::checks::force_push::{CHECK, NO_PULL_REQUEST, is_bot, is_reviewers};
+use crate::checks::feedback::{CHECK, NO_PULL_REQUEST, is_bot, is_reviewers};
 use crate::checks::{Context, NotRun};
 use crate::finding::Class::{Must, Optional, Question};
 use crate::finding::Rule;

@@ -8,7 +8,7 @@ use self::recent::{PastCommit, RecentCommits};
 use itertools::Itertools;
 
 use super::{Assignment, Lead, Lens};
-use crate::checks::stack::CHECK;
+use crate::checks::history::CHECK;
 use crate::checks::{Context, NotRun, any_word_in, short_code_list, words_of};
 use crate::finding::{Class, Rule};
 use crate::model::Tier;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Assignment, Lead, Lens};
-use crate::checks::logic::tests_removed_and_added;
+use crate::checks::logic_changes::tests_removed_and_added;
 use crate::checks::test_suite::coverage::{Measured, measured};
 use crate::checks::test_suite::{CHECK, NO_CODE, untested};
 use crate::checks::text::short_list;

@@ -25,7 +25,7 @@ const MAX_FIXES_A_FILE: usize = 100;
 
 /// Why a finding's replacement is not taken along with those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unfit {
+pub enum ReplacementError {
     Alone,
     Overlaps,
     /// It is fine by itself, and not in the file as the others leave it.
@@ -69,24 +69,28 @@ pub fn is_broken(path: &str, text: &Text, lines: RangeInclusive<usize>, code: &s
 }
 
 /// Each of one file's findings, tried on what the earlier ones leave of `text`.
-pub fn try_together(findings: &[&Finding], text: &Text) -> Vec<Result<String, Unfit>> {
+pub fn try_together(findings: &[&Finding], text: &Text) -> Vec<Result<String, ReplacementError>> {
     let mut content = text.raw().to_owned();
     let mut taken: Vec<(RangeInclusive<usize>, usize)> = Vec::new();
     let take = |finding: &&Finding| {
-        let (at, new) =
-            finding.anchor.as_ref().zip(try_replacement(finding, text)).ok_or(Unfit::Alone)?;
+        let (at, new) = finding
+            .anchor
+            .as_ref()
+            .zip(try_replacement(finding, text))
+            .ok_or(ReplacementError::Alone)?;
         if taken.iter().any(|(lines, _)| at.line <= *lines.end() && *lines.start() <= at.end_line) {
-            return Err(Unfit::Overlaps);
+            return Err(ReplacementError::Overlaps);
         }
         let above = taken.iter().filter(|(lines, _)| *lines.end() < at.line);
         let (gone, come) = above.fold((0, 0), |(gone, come), (lines, length)| {
             (gone + lines.clone().count(), come + length)
         });
         let now = at.line + come - gone..=at.end_line + come - gone;
-        let target = Target::new(&at.path, &content, text.is_whole(), now).ok_or(Unfit::Clashes)?;
+        let target = Target::new(&at.path, &content, text.is_whole(), now)
+            .ok_or(ReplacementError::Clashes)?;
         if !taken.is_empty() && (target.is_repeated_by(&new) || syntax::is_broken_by(&target, &new))
         {
-            return Err(Unfit::Clashes);
+            return Err(ReplacementError::Clashes);
         }
         content = target.with(&new);
         taken.push((at.line..=at.end_line, new.split('\n').count()));
@@ -105,9 +109,9 @@ pub fn withdraw_unfit_fixes(findings: &mut [Finding], change: &Change) {
         let mut tried = try_together(&first, &diff.new).into_iter();
         for finding in findings {
             let is_fit = match tried.next() {
-                Some(Ok(_) | Err(Unfit::Overlaps)) => true,
-                Some(Err(Unfit::Alone)) => is_a_sound_deletion(finding, &diff.new),
-                Some(Err(Unfit::Clashes)) | None => false,
+                Some(Ok(_) | Err(ReplacementError::Overlaps)) => true,
+                Some(Err(ReplacementError::Alone)) => is_a_sound_deletion(finding, &diff.new),
+                Some(Err(ReplacementError::Clashes)) | None => false,
             };
             finding.replacement.take_if(|_| !is_fit);
         }

@@ -7,13 +7,13 @@ use testkit::github::{self as stand_in, Event, Fault, GHOST, Inline, On, Write};
 use testkit::http::{Response, Server};
 
 use super::*;
-use crate::forge::testing::Scene;
+use crate::forge::testing::ForgeFixture;
 use crate::repo::change::{Account, ForgeKind, ReviewState};
 use crate::report::Verdict;
 
 #[test]
 fn every_list_is_read_to_its_end() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let inline: Vec<_> = (0..250).map(|n| Inline::new("a.txt", 1, &n.to_string())).collect();
     scene.pull.review("other", Event::Comment, "Many.", &inline);
     let long = &scene.pull.threads()[200];
@@ -31,8 +31,8 @@ fn every_list_is_read_to_its_end() {
 
 #[test]
 fn one_request_tells_who_said_what() {
-    let scene = Scene::new();
-    let Scene { repo, github, pull } = &scene;
+    let scene = ForgeFixture::new();
+    let ForgeFixture { repo, github, pull } = &scene;
     pull.link_issue("It is old", "Renew it.");
     repo.git(&["commit", "--amend", "--message", "Reworded"]);
     pull.push(repo);
@@ -56,7 +56,7 @@ fn one_request_tells_who_said_what() {
 
 #[test]
 fn past_remarks_are_from_merged_pull_requests_on_the_same_files() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.pull.thread("other", "a.txt", 1, "Spell it out.");
     let client = scene.reviewer();
     assert!(client.past_remarks(&["a.txt"]).unwrap().is_empty());
@@ -67,7 +67,7 @@ fn past_remarks_are_from_merged_pull_requests_on_the_same_files() {
 
 #[test]
 fn each_write_arrives_as_it_was_meant() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let thread = scene.pull.thread("other", "a.txt", 1, "Why?");
     let (client, commit, body) = (scene.reviewer(), scene.pull.head(), Redacted::from("Text."));
     let at = |start_line, line, side| InlineComment {
@@ -118,7 +118,7 @@ fn each_write_arrives_as_it_was_meant() {
 
 #[test]
 fn a_write_is_sent_again_only_if_it_surely_was_not_applied() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let client = scene.reviewer();
     for (fault, is_clear) in [
         (Fault::AppliedThen502, false),
@@ -137,7 +137,7 @@ fn a_write_is_sent_again_only_if_it_surely_was_not_applied() {
 
 #[test]
 fn a_redirect_to_another_server_is_not_followed() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let other = Server::start(|_| Response::empty(401));
     let redirect = Response::empty(307).header("location", &other.url());
     scene.github.fail(On::any(), Fault::Reply(redirect));

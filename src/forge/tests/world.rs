@@ -21,7 +21,7 @@ pub struct World {
     pub author: Person,
     /// Who may write, and administers nothing.
     pub reviewer: Person,
-    pub by_hand: Box<dyn Hands>,
+    pub by_hand: Box<dyn Participants>,
 }
 
 pub struct Person {
@@ -30,7 +30,7 @@ pub struct Person {
 }
 
 /// The author pushes and replies, and the reviewer does the rest.
-pub trait Hands {
+pub trait Participants {
     fn push(&self, repo: &Repo);
     fn reply(&self, root: u64, body: &str);
     fn resolve(&self, root: u64);
@@ -135,7 +135,7 @@ impl Drop for OnGitHub {
     }
 }
 
-impl Hands for OnGitHub {
+impl Participants for OnGitHub {
     fn push(&self, repo: &Repo) {
         self.pull.push(repo);
     }
@@ -175,7 +175,7 @@ struct OnGitea {
     reviewer: gitea::User,
 }
 
-impl Hands for OnGitea {
+impl Participants for OnGitea {
     fn push(&self, repo: &Repo) {
         self.pull.push(repo);
     }

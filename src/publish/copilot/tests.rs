@@ -1,16 +1,16 @@
 use testkit::github::{COPILOT, Delays, Event, Fault, Inline, On, Write};
 
 use super::*;
-use crate::forge::testing::Scene;
+use crate::forge::testing::ForgeFixture;
 
-fn with_copilot() -> Scene {
-    let scene = Scene::new();
+fn with_copilot() -> ForgeFixture {
+    let scene = ForgeFixture::new();
     scene.github.copilot(|nth, _| (format!("Review {nth}."), vec![Inline::new("a.txt", 1, "Hm.")]));
     scene.github.set_delays(Delays { copilot: 100, ..Delays::default() });
     scene
 }
 
-fn request(scene: &Scene) -> Result<(), Error> {
+fn request(scene: &ForgeFixture) -> Result<(), Error> {
     let forge = scene.author();
     request_copilot(&*forge, &scene.store(), &forge.pull(1).unwrap())
 }
@@ -59,7 +59,8 @@ fn an_unclear_answer_is_looked_into_before_another_try() {
 fn where_nothing_requests_it_the_error_names_the_way_out() {
     let deaf = with_copilot();
     deaf.github.ignore_review_requests(usize::MAX);
-    for (scene, reason) in [(deaf, "does not list it"), (Scene::new(), "only be requested")] {
+    for (scene, reason) in [(deaf, "does not list it"), (ForgeFixture::new(), "only be requested")]
+    {
         let error = request(&scene).unwrap_err().to_string();
         assert!(error.contains(reason) && error.contains("--reviewer none"), "{error}");
     }

@@ -3,12 +3,12 @@
 use testkit::github::{self as stand_in, Fault, On};
 
 use super::*;
-use crate::forge::testing::Scene;
+use crate::forge::testing::ForgeFixture;
 use crate::report::WriteStatus::{AlreadyPosted, Failed, NotAttempted, Posted, Skipped};
 use crate::report::marker::ThreadMarker;
 use crate::support::state::FileStore;
 
-fn three_threads(scene: &Scene) -> [stand_in::Thread; 3] {
+fn three_threads(scene: &ForgeFixture) -> [stand_in::Thread; 3] {
     ["A?", "B?", "C?"].map(|text| scene.pull.thread("other", "a.txt", 1, text))
 }
 
@@ -24,7 +24,7 @@ fn plan(pull: PullRequest) -> Plan {
 }
 
 /// Each write's fate, the cause of the failure, and how many reached the forge.
-fn post(scene: &Scene, plan: &Plan) -> (Vec<WriteStatus>, Option<Cause>, usize) {
+fn post(scene: &ForgeFixture, plan: &Plan) -> (Vec<WriteStatus>, Option<Cause>, usize) {
     let store = FileStore::new(&scene.repo.scratch("state"), "");
     let ledger = publish(Approved(plan), &*scene.reviewer(), &store).unwrap();
     let fates = ledger.iter().map(|posting| posting.status).collect();
@@ -33,7 +33,7 @@ fn post(scene: &Scene, plan: &Plan) -> (Vec<WriteStatus>, Option<Cause>, usize) 
 
 #[test]
 fn a_thread_that_is_resolved_or_answered_while_the_run_posts_is_skipped() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let [first, second, third] = three_threads(&scene);
     first.reply("reviewer", "Said before the plan.");
     let plan = plan(scene.reviewer().pull(1).unwrap());
@@ -54,7 +54,7 @@ fn a_failure_has_its_cause_and_a_rerun_sends_only_what_is_not_live() {
         (second_look.clone().skip(2), Fault::Status(401), Cause::Auth, 1),
         (second_look.skip(3), Fault::Status(400), Cause::ReadBack, 2),
     ] {
-        let scene = Scene::new();
+        let scene = ForgeFixture::new();
         three_threads(&scene);
         let plan = plan(scene.reviewer().pull(1).unwrap());
         scene.github.fail(on, fault);
@@ -66,7 +66,7 @@ fn a_failure_has_its_cause_and_a_rerun_sends_only_what_is_not_live() {
 
 #[test]
 fn a_plan_from_a_limited_reading_is_posted_once_the_threads_can_be_read() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     three_threads(&scene)[1].resolve("other");
     scene.github.fail(On::graphql("query Pull").times(2), Fault::Forbidden);
     let plan = plan(scene.reviewer().pull_best_effort(1).unwrap());

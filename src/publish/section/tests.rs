@@ -3,16 +3,16 @@ use proptest::test_runner::RngSeed;
 use testkit::github::{Fault, On};
 
 use super::*;
-use crate::forge::testing::Scene;
+use crate::forge::testing::ForgeFixture;
 use crate::support::redact::testing::github_token;
 
-fn keep(scene: &Scene, key: &str, text: &str) -> Result<(), Error> {
+fn keep(scene: &ForgeFixture, key: &str, text: &str) -> Result<(), Error> {
     upsert_section(&*scene.author(), &scene.store(), 1, key, &text.into(), |_| true)
 }
 
 #[test]
 fn what_people_wrote_stays_byte_for_byte_and_is_all_that_a_reading_shows() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let before = format!("Why.\r\n\r\nTry {}  ", github_token(1));
     scene.pull.edit("Title", &before);
     let first = scene.author().pull(1).unwrap();
@@ -35,7 +35,7 @@ fn what_people_wrote_stays_byte_for_byte_and_is_all_that_a_reading_shows() {
 #[test]
 fn after_an_unclear_answer_the_body_is_read_again() {
     for fault in [Fault::AppliedThen502, Fault::Status(502)] {
-        let scene = Scene::new();
+        let scene = ForgeFixture::new();
         let pull = scene.pull.clone();
         scene.github.fail(On::write(), fault);
         scene
@@ -49,7 +49,7 @@ fn after_an_unclear_answer_the_body_is_read_again() {
 
 #[test]
 fn a_section_that_is_not_shown_or_not_ours_to_change_is_an_error() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let pull = scene.pull.clone();
     scene.github.after(On::write(), move || pull.edit("Title", "Overwritten."));
     assert!(matches!(keep(&scene, "key", "Text."), Err(Error::NotShown)));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 
-use super::format::{Clue, MARK, SecretKind};
+use super::format::{MARK, SecretEvidence, SecretKind};
 use super::label::{self, Label, Strength};
 use super::origin::Origin;
 use super::randomness::{is_by_chance, is_random_hex, surprise};
@@ -72,7 +72,11 @@ pub fn url_password(user: &str, password: &str, host: &str, origin: Origin) -> O
         || is_reserved
         || is_private && origin.is_sample
         || is_made_up;
-    Some(if is_doubtful { SecretKind::Guess(Clue::LocalUrl) } else { SecretKind::UrlPassword })
+    Some(if is_doubtful {
+        SecretKind::Guess(SecretEvidence::LocalUrl)
+    } else {
+        SecretKind::UrlPassword
+    })
 }
 
 /// Whether an entry of a secrets file is a password or a key that a generator made.

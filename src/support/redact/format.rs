@@ -25,11 +25,11 @@ pub enum SecretKind {
     /// A random value under a telling name, in a file that exists to hold secrets.
     Stored,
     /// No proof of a leak.
-    Guess(Clue),
+    Guess(SecretEvidence),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Clue {
+pub enum SecretEvidence {
     /// A token that may as well be public, expired or made up.
     Shape,
     /// A password in a URL that is weak and for a local host, or that may be made up.
@@ -48,7 +48,7 @@ impl Format {
 
     /// Whether a match is masked for being one. Other guesses count only where something is masked.
     pub(super) fn masks(&self) -> bool {
-        self.kind <= SecretKind::Guess(Clue::LocalUrl)
+        self.kind <= SecretKind::Guess(SecretEvidence::LocalUrl)
     }
 
     pub fn mask(&self) -> String {
@@ -56,7 +56,7 @@ impl Format {
             SecretKind::PrivateKey
             | SecretKind::Token
             | SecretKind::UrlPassword
-            | SecretKind::Guess(Clue::Shape) => {
+            | SecretKind::Guess(SecretEvidence::Shape) => {
                 format!("{MARK} {}]", self.name.to_ascii_lowercase().replace(' ', "-"))
             }
             SecretKind::Stored | SecretKind::Guess(_) => plain_mask(),
@@ -79,7 +79,7 @@ const fn token(name: Str, keywords: Str, pattern: Str) -> Format {
     Format { name, kind: SecretKind::Token, keywords, pattern }
 }
 
-const fn guess(clue: Clue, name: Str, keywords: Str, pattern: Str) -> Format {
+const fn guess(clue: SecretEvidence, name: Str, keywords: Str, pattern: Str) -> Format {
     Format { name, kind: SecretKind::Guess(clue), keywords, pattern }
 }
 
@@ -206,12 +206,12 @@ pub static ALL: &[Format] = &[
     token("Prefect key", "pnu_", r"pnu_[[:alnum:]]{36}"),
     token("ReadMe key", "rdme_", r"rdme_[0-9a-z]{70}"),
 
-    guess(Clue::Shape, "JWT", "eyJ", r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}"),
-    guess(Clue::Shape, "possible secret", "bearer basic", r"(?:Bearer|Basic) ([\w+/=~-]{20,})"),
-    guess(Clue::LocalUrl, "possible secret", "://", URL),
+    guess(SecretEvidence::Shape, "JWT", "eyJ", r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}"),
+    guess(SecretEvidence::Shape, "possible secret", "bearer basic", r"(?:Bearer|Basic) ([\w+/=~-]{20,})"),
+    guess(SecretEvidence::LocalUrl, "possible secret", "://", URL),
     // What follows a JSON string's closing quote never starts a value.
-    guess(Clue::Name, "possible secret", PASSWORD_WORDS, assigned!(password_like!(), r#"[br]?\\*["'`]([^\s"'`\\,:\]}][^\s"'`\\]{5,})\\*["'`]"#)),
-    guess(Clue::Name, "possible secret", PASSWORD_WORDS, r#"(?:PASS(?:WORD|WD|PHRASE)?|_PWD|SECRET|TOKEN|_KEY|APIKEY)=([^\s"'`\\,;]{6,})"#),
-    guess(Clue::NameInCode, "possible secret", PASSWORD_WORDS, concat!("(?i:", password_like!(), r#")(?: ?= ?|: )([^\s"'`\\,;&]{10,})"#)),
-    guess(Clue::Entropy, "possible secret", "\" '", r#"["']([\w+/-]{32,}={0,2})\\*["']"#),
+    guess(SecretEvidence::Name, "possible secret", PASSWORD_WORDS, assigned!(password_like!(), r#"[br]?\\*["'`]([^\s"'`\\,:\]}][^\s"'`\\]{5,})\\*["'`]"#)),
+    guess(SecretEvidence::Name, "possible secret", PASSWORD_WORDS, r#"(?:PASS(?:WORD|WD|PHRASE)?|_PWD|SECRET|TOKEN|_KEY|APIKEY)=([^\s"'`\\,;]{6,})"#),
+    guess(SecretEvidence::NameInCode, "possible secret", PASSWORD_WORDS, concat!("(?i:", password_like!(), r#")(?: ?= ?|: )([^\s"'`\\,;&]{10,})"#)),
+    guess(SecretEvidence::Entropy, "possible secret", "\" '", r#"["']([\w+/-]{32,}={0,2})\\*["']"#),
 ];

@@ -35,7 +35,7 @@ fn a_fork_with_no_key_gets_a_summary_and_annotations() {
 fn a_missing_key_is_excused_for_dependabot_and_not_for_a_branch_of_ours() {
     for (author, exit) in [("author", 2), ("dependabot[bot]", 0)] {
         let repo = Repo::with_change(&[("README.md", "Widgets\n")], &[("a.py", &leak())]);
-        let scene = Scene::of(repo, author);
+        let scene = ForgeFixture::of(repo, author);
         let run = scene.pull.actions_run("opened", &scene.github.token(ACTIONS, Scope::Read));
         step(&run, "--model anthropic/any").exits(exit);
         step(&run, "--model azure/any").exits(exit);
@@ -47,7 +47,7 @@ fn foreign_text_gives_the_runner_no_command() {
     let text = "One\n\n::notice::two\n\n  ::group::three ##[warning]four";
     let fields = json!({"line": 2, "title": "::notice::five", "body": text});
     let model = model_finding(vec![finding("sum.py", "return a - b", fields)]);
-    let scene = Scene::new(&[("sum.py", &format!("{SUM}::notice::six ##[group]\n"))]);
+    let scene = ForgeFixture::new(&[("sum.py", &format!("{SUM}::notice::six ##[group]\n"))]);
     scene.pull.edit("::notice::seven", "Invoices need a total to show.");
     let run = scene.pull.actions_run("opened", &scene.github.token(ACTIONS, Scope::Read));
     for format in ["text", "markdown", "json", "sarif"] {
@@ -72,7 +72,7 @@ fn the_action_s_script_posts_with_or_without_a_checkout_and_fills_the_store_that
     let review = steps.iter().find(|step| field(step, "id").is_some_and(|id| id == "review"));
     let review = review.unwrap();
 
-    let (scene, model) = (Scene::new(&[("sum.py", SUM)]), sum_model());
+    let (scene, model) = (ForgeFixture::new(&[("sum.py", SUM)]), sum_model());
     let (run, empty) =
         (scene.pull.actions_run("opened", &scene.token), scene.repo.scratch("empty"));
     let temp = scene.repo.scratch("temp");

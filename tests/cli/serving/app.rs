@@ -4,14 +4,14 @@ use testkit::github::APP;
 
 use super::*;
 
-fn serve_as_app(scene: &Scene, permissions: Value) -> Service {
+fn serve_as_app(scene: &ForgeFixture, permissions: Value) -> Service {
     let mut command = scene.command();
     Service::start(command.env_remove("GH_TOKEN").envs(scene.github.install_app(permissions)))
 }
 
 #[test]
 fn a_review_gets_a_token_for_its_repository_that_can_only_read_and_comment() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.github.make_private();
     let all = json!({ "contents": "write", "pull_requests": "write", "issues": "write", "checks": "write" });
     let service = serve_as_app(&scene, all);
@@ -34,7 +34,7 @@ fn a_review_gets_a_token_for_its_repository_that_can_only_read_and_comment() {
 
 #[test]
 fn the_sweep_finds_a_repository_that_no_delivery_ever_came_for() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let least = json!({ "contents": "read", "pull_requests": "write" });
     assert_eq!(serve_as_app(&scene, least.clone()).logs("swept")["found"], 0);
     assert_eq!(scene.github.grants()[0].permissions, json!({ "pull_requests": "read" }));
@@ -48,7 +48,7 @@ fn the_sweep_finds_a_repository_that_no_delivery_ever_came_for() {
 
 #[test]
 fn a_key_that_is_another_apps_is_named_as_the_fault() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let [_, (name, key)] = scene.github.install_app(json!({}));
     testkit::write(&scene.repo.scratch("key.pem"), key);
     let mut command = scene.command();

@@ -16,7 +16,7 @@ const KILLS: usize = 6;
 #[ignore = "needs a server to itself: run it alone under .ci/postgres"]
 fn each_pull_request_ends_with_one_comment_for_its_newest_head() {
     let count = env::var("CLUSTER_PULLS").map_or(12, |count| count.parse().unwrap());
-    let (scene, mut random) = (Scene::new(), fastrand::Rng::with_seed(1));
+    let (scene, mut random) = (ForgeFixture::new(), fastrand::Rng::with_seed(1));
     let pulls: Vec<_> = (0..count)
         .map(|at| {
             scene.repo.git(&["checkout", "--quiet", "-b", &format!("topic-{at}"), "topic"]);

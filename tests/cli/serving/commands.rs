@@ -2,13 +2,13 @@
 
 use super::*;
 
-fn command_by(scene: &Scene, login: &str) -> Delivery {
+fn command_by(scene: &ForgeFixture, login: &str) -> Delivery {
     scene.pull.comment_event(scene.pull.comment(login, "/peerage review"))
 }
 
 #[test]
 fn someone_with_write_access_has_it_read_afresh_once_for_each_comment() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     scene.github.user("maintainer");
     let asked = || scene.mood.asked.load(SeqCst);
@@ -32,7 +32,7 @@ fn someone_with_write_access_has_it_read_afresh_once_for_each_comment() {
 
 #[test]
 fn a_strangers_command_does_not_take_the_place_of_a_push() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     assert_eq!(service.deliver(&scene.pull.event("opened")), 202);
     assert!(is_one_new_comment(&scene.writes_after(&service, &command_by(&scene, "stranger"))));
@@ -40,7 +40,7 @@ fn a_strangers_command_does_not_take_the_place_of_a_push() {
 
 #[test]
 fn once_the_days_budget_is_spent_the_comment_says_so_and_the_checks_still_run() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
     let (spent, calls) = (service.metric(&["tokens_total"]), scene.model.calls().len());
@@ -58,7 +58,7 @@ fn once_the_days_budget_is_spent_the_comment_says_so_and_the_checks_still_run() 
 
 #[test]
 fn a_review_that_passes_its_own_budget_is_not_tried_again() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = Service::start(scene.command().args(["--budget", "10"]));
     assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
     assert_eq!((service.attempts("over_budget"), service.attempts("failed")), (1, 0));
@@ -66,8 +66,8 @@ fn a_review_that_passes_its_own_budget_is_not_tried_again() {
 
 #[test]
 fn a_push_is_read_alone_with_a_new_database_and_a_command_has_everything_read() {
-    let mut scene = Scene::new();
-    let is_sum_shown = |scene: &Scene| {
+    let mut scene = ForgeFixture::new();
+    let is_sum_shown = |scene: &ForgeFixture| {
         let asked = scene.model.calls().into_iter().rfind(|call| is_for(call, "bugs"));
         asked.unwrap().prompt.contains("return a - b")
     };

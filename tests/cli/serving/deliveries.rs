@@ -9,7 +9,7 @@ use super::*;
 
 #[test]
 fn only_a_signed_delivery_about_an_allowed_owner_becomes_a_job() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     let opened = scene.pull.event("opened");
     let body = opened.body.to_string().into_bytes();
@@ -40,7 +40,7 @@ fn only_a_signed_delivery_about_an_allowed_owner_becomes_a_job() {
 
 #[test]
 fn a_request_that_is_too_large_or_never_ends_is_cut_off() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     let start = "POST /webhooks/github HTTP/1.1\r\nhost: here\r\n";
     let chunk = format!("200001\r\n{}", " ".repeat(0x200001));
@@ -66,7 +66,7 @@ fn a_request_that_is_too_large_or_never_ends_is_cut_off() {
 
 #[test]
 fn a_burst_of_pushes_in_any_order_gives_one_review_of_the_newest_head() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     // The one worker is kept busy, so that the burst may take as long as it likes.
     let service = Service::start(scene.command().env("PEERAGE_WORKERS", "1"));
     scene.begin_review(&service);
@@ -81,7 +81,7 @@ fn a_burst_of_pushes_in_any_order_gives_one_review_of_the_newest_head() {
 
 #[test]
 fn a_pull_request_that_is_closed_or_a_draft_by_now_is_left_alone() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     let opened = scene.pull.event("opened");
     scene.pull.set_draft(true);
@@ -100,7 +100,7 @@ fn a_pull_request_that_is_closed_or_a_draft_by_now_is_left_alone() {
 
 #[test]
 fn a_double_of_our_comment_is_deleted() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let (service, opened) = (scene.serve(), scene.pull.event("opened"));
     assert!(is_one_new_comment(&scene.writes_after(&service, &opened)));
     scene.pull.comment("peerage-bot", &scene.comment());
@@ -110,7 +110,7 @@ fn a_double_of_our_comment_is_deleted() {
 
 #[test]
 fn the_sweep_finds_a_push_that_was_made_while_the_service_was_down() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let open = |title| scene.github.open_pull(&scene.repo, "author", title, "It is needed.");
     let (_from_before_our_time, draft) = (open("Old"), open("Unready"));
     let service = scene.serve();

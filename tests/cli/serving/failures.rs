@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn a_job_that_keeps_failing_is_parked_until_it_is_retried() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     scene.mood.is_broken.store(true, SeqCst);
     assert_eq!(service.deliver(&scene.pull.event("opened")), 202);
@@ -36,7 +36,7 @@ fn a_job_that_keeps_failing_is_parked_until_it_is_retried() {
 
 #[test]
 fn broken_settings_are_named_on_the_pull_request_and_its_findings_are_remembered() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     let set = |settings| {
         scene.repo.git(&["checkout", "--quiet", "main"]);
@@ -61,7 +61,7 @@ fn broken_settings_are_named_on_the_pull_request_and_its_findings_are_remembered
 
 #[test]
 fn a_comment_whose_reply_was_lost_is_not_posted_twice() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     scene
         .github
@@ -71,7 +71,7 @@ fn a_comment_whose_reply_was_lost_is_not_posted_twice() {
 
 #[test]
 fn a_clone_that_has_a_commit_without_its_files_holds_up_no_review() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
     let files = files_in(&scene.repo.scratch("machine-0"));
@@ -88,7 +88,7 @@ fn a_clone_that_has_a_commit_without_its_files_holds_up_no_review() {
 
 #[test]
 fn a_clone_that_a_killed_git_left_locked_holds_up_no_review() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
     let files = files_in(&scene.repo.scratch("machine-0"));

@@ -7,7 +7,7 @@ use super::*;
 #[test]
 #[ignore = "needs Gitea"]
 fn a_forks_pull_request_gets_a_comment_that_follows_pushes_commands_and_the_sweep() {
-    let (gitea, scene) = (Gitea::connect(), Scene::new());
+    let (gitea, scene) = (Gitea::connect(), ForgeFixture::new());
     let [owner, bot, stranger] = ["owner", "bot", "stranger"].map(|role| gitea.user(role));
     let project = Project::create(&owner, &scene.repo);
     let serve = || {

@@ -6,7 +6,7 @@ use super::*;
 
 #[test]
 fn a_push_during_a_review_waits_for_it_on_every_machine() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let (one, other) = (scene.serve(), scene.serve());
     scene.begin_review(&one);
     assert_eq!(other.deliver(&scene.push("count.py")), 202);
@@ -23,7 +23,7 @@ fn a_push_during_a_review_waits_for_it_on_every_machine() {
 
 #[test]
 fn a_job_is_stored_once_it_is_acknowledged() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     assert_eq!(scene.serve().deliver(&scene.pull.event("opened")), 202);
     scene.serve().settle();
     assert!(is_one_new_comment(&scene.github.take_writes()));
@@ -31,7 +31,7 @@ fn a_job_is_stored_once_it_is_acknowledged() {
 
 #[test]
 fn a_killed_workers_job_is_taken_up_without_paying_again() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let service = scene.serve();
     scene.github.fail(On::post("/comments"), testkit::github::Fault::Dropped);
     let held = scene.github.hold(On::post("/comments"));
@@ -48,7 +48,7 @@ fn a_killed_workers_job_is_taken_up_without_paying_again() {
 
 #[test]
 fn sigterm_lets_a_short_review_end_and_hands_a_long_one_back() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let mut first = scene.serve();
     scene.begin_review(&first);
     assert_eq!(first.terminate().code(), Some(0));
@@ -69,7 +69,7 @@ fn sigterm_lets_a_short_review_end_and_hands_a_long_one_back() {
 /// No forge can refuse a write from a holder whose lease has gone, so the write is made good.
 #[test]
 fn a_worker_that_was_paused_past_its_lease_does_not_have_the_last_word() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let sleeper = scene.serve();
     assert!(is_one_new_comment(&scene.writes_after(&sleeper, &scene.pull.event("opened"))));
     let held = scene.github.hold(On::patch("/comments/"));
@@ -97,7 +97,7 @@ fn a_worker_that_was_paused_past_its_lease_does_not_have_the_last_word() {
 
 #[test]
 fn the_same_change_in_another_repository_is_answered_afresh() {
-    let (one, mut other) = (Scene::new(), Scene::new());
+    let (one, mut other) = (ForgeFixture::new(), ForgeFixture::new());
     assert!(is_one_new_comment(&one.writes_after(&one.serve(), &one.pull.event("opened"))));
     let calls = one.model.calls().len();
 
@@ -111,7 +111,7 @@ fn the_same_change_in_another_repository_is_answered_afresh() {
 
 #[test]
 fn another_repositorys_issue_stays_out_of_the_review() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.pull.link_issue("Invoices lack a total", "");
     scene.pull.link_issue_of("acme/plans", "Buy the competitor", "");
     assert!(is_one_new_comment(&scene.writes_after(&scene.serve(), &scene.pull.event("opened"))));

@@ -4,7 +4,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 
 use super::*;
 
-impl Scene {
+impl ForgeFixture {
     fn is_on_sqlite(&self) -> bool {
         self.database.starts_with("sqlite:")
     }
@@ -46,7 +46,7 @@ impl Scene {
 
 #[test]
 fn a_database_of_version_1_is_carried_on() {
-    let scene = Scene::with_database_of_version_1();
+    let scene = ForgeFixture::with_database_of_version_1();
     // Only SQLite's sample has the queue's tables. A job is stored alike in both.
     let mut expected = 0;
     if scene.is_on_sqlite() {
@@ -73,7 +73,7 @@ fn a_database_of_version_1_is_carried_on() {
 
 #[test]
 fn a_database_from_a_newer_release_is_refused_and_left_as_it_is() {
-    let scene = Scene::with_database_of_version_1();
+    let scene = ForgeFixture::with_database_of_version_1();
     scene.run_sql(
         "INSERT INTO peerage_migrations
         SELECT 999, description, installed_on, success, checksum, 0 FROM peerage_migrations",

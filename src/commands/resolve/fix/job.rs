@@ -12,7 +12,7 @@ use crate::commands::resolve::guard::guard;
 use crate::repo::change::{Change, Status};
 use crate::repo::git::{Blob, Oid};
 use crate::repo::prompt::{PromptGate, PromptText, text};
-use crate::repo::steering;
+use crate::repo::prompt_injection;
 use crate::support::redact::Redacted;
 
 /// One task, and the commit that its fix goes on.
@@ -101,7 +101,7 @@ impl Job<'_> {
 
     pub fn guard(&self, tree: &Oid) -> Result<(), AttemptError> {
         let Task { request, path, is_log, .. } = self.task;
-        let request = steering::without_comments(if *is_log { "" } else { request });
+        let request = prompt_injection::without_comments(if *is_log { "" } else { request });
         let asked = format!("{request}\n{}", path.as_deref().unwrap_or_default());
         let change = self.change(tree)?;
         guard(&change, &asked).or_else(reject)?;
@@ -158,7 +158,7 @@ impl Job<'_> {
         let file = path.as_ref().map(|path| text![", in ", gate.path(path)]);
         let words = gate.prose_about(
             path.as_deref().unwrap_or_default(),
-            &*steering::without_comments(request),
+            &*prompt_injection::without_comments(request),
         );
         text!["# ", kind, file, line.map(|line| text![" near line ", line]), "\n\n", words.quoted()]
     }

@@ -19,7 +19,7 @@ use crate::model::{Config, Models, Options};
 use crate::repo::change::Text;
 use crate::repo::git::{Git, Oid};
 use crate::support::net::Env;
-use crate::support::settings::{Settings, Vocabulary};
+use crate::support::settings::{KnownIds, Settings};
 use crate::support::state::FileStore;
 
 const BUGGY: &str = "add() { echo $(($1 - $2)); }\n";
@@ -71,7 +71,7 @@ impl Project {
     }
 
     fn set(&mut self, toml: &str) {
-        let known = Vocabulary { lenses: vec![], rules: vec![] };
+        let known = KnownIds { lenses: vec![], rules: vec![] };
         self.settings = Settings::parse(toml.as_bytes(), "", &known).unwrap();
     }
 

@@ -4,10 +4,10 @@ use super::*;
 use crate::repo::change::{Change, Target};
 use crate::repo::code::Code;
 use crate::repo::git::Git;
-use crate::support::settings::{self, Settings, Vocabulary};
+use crate::support::settings::{self, KnownIds, Settings};
 
 fn settings(text: &str) -> Result<Settings, settings::Error> {
-    Settings::parse(text.as_bytes(), "", &Vocabulary { lenses: vec![], rules: vec![] })
+    Settings::parse(text.as_bytes(), "", &KnownIds { lenses: vec![], rules: vec![] })
 }
 
 fn found(flags: &[&str], toml: &str, files: &[(&str, &str)]) -> String {

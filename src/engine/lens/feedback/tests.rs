@@ -1,5 +1,5 @@
 use super::*;
-use crate::checks::force_push::tests::{case, comment, review, signed};
+use crate::checks::feedback::tests::{case, comment, review, signed};
 
 fn thread(root: Comment, replies: Vec<Comment>) -> Thread {
     Thread {

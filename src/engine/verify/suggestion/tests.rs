@@ -230,7 +230,10 @@ fn fixes_that_are_each_fine_may_clash() {
     let fixes = fixes.map(|(line, code)| fix("a.toml", &text, line, code));
     assert!(fixes.iter().all(|fix| try_replacement(fix, &text).is_some()));
     let tried = try_together(&fixes.each_ref(), &text).into_iter().map(Result::err).collect_vec();
-    assert_eq!(tried, [None, Some(Unfit::Clashes), Some(Unfit::Overlaps), None]);
+    assert_eq!(
+        tried,
+        [None, Some(ReplacementError::Clashes), Some(ReplacementError::Overlaps), None]
+    );
 }
 
 proptest! {

@@ -6,22 +6,22 @@ use super::*;
 use crate::repo::change::CheckState::{self, Awaiting, Failed, Passed, Pending};
 use crate::support::redact::testing::github_token;
 
-fn checks(scene: &Scene) -> Vec<Check> {
+fn checks(scene: &ForgeFixture) -> Vec<Check> {
     scene.reviewer().checks(&Oid::parse(&scene.pull.head()).unwrap()).unwrap()
 }
 
-fn states(scene: &Scene) -> Vec<(String, CheckState)> {
+fn states(scene: &ForgeFixture) -> Vec<(String, CheckState)> {
     checks(scene).into_iter().map(|check| (check.name.into(), check.state)).collect()
 }
 
-fn failure_log(scene: &Scene) -> Redacted {
+fn failure_log(scene: &ForgeFixture) -> Redacted {
     scene.reviewer().failure_log(&checks(scene)[0])
 }
 
 #[test]
 fn a_poll_takes_two_requests_and_tells_of_fork_conflict_and_copilot() {
-    let scene = Scene::new();
-    let Scene { repo, github, .. } = &scene;
+    let scene = ForgeFixture::new();
+    let ForgeFixture { repo, github, .. } = &scene;
     let pull = github.open_pull_from_fork(repo, "stranger", "From afar", "");
     let client = scene.reviewer();
     let calm = client.pull(pull.number).unwrap();
@@ -42,7 +42,7 @@ fn a_poll_takes_two_requests_and_tells_of_fork_conflict_and_copilot() {
 
 #[test]
 fn copilot_is_known_by_every_login_and_the_coding_agent_is_not() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.pull.thread(COPILOT, "a.txt", 1, "Hm.");
     scene.pull.thread("copilot-swe-agent[bot]", "a.txt", 1, "Done.");
     let whole = scene.reviewer().pull(1);
@@ -55,7 +55,7 @@ fn copilot_is_known_by_every_login_and_the_coding_agent_is_not() {
 
 #[test]
 fn a_job_is_replaced_only_by_one_of_the_same_workflow_and_event() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let job = |workflow, event, state| {
         scene.github.set_job(&scene.pull.head(), workflow, event, "test", state);
         checks(&scene).iter().filter(|check| check.state == Failed).count()
@@ -69,7 +69,7 @@ fn a_job_is_replaced_only_by_one_of_the_same_workflow_and_event() {
 
 #[test]
 fn a_workflow_without_jobs_counts_until_a_later_run_replaces_it() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let (github, head) = (&scene.github, scene.pull.head());
     (0..110).for_each(|_| github.set_workflow(&head, "CI", "skipped"));
     assert_eq!(states(&scene), []);
@@ -85,7 +85,7 @@ fn a_workflow_without_jobs_counts_until_a_later_run_replaces_it() {
 
 #[test]
 fn required_checks_and_write_access_are_read_where_the_token_may() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let (github, client) = (&scene.github, scene.reviewer());
     assert_eq!(client.required_checks("main"), Ok(Vec::new()));
     scene.repo.git(&["branch", "release/1", "main"]);
@@ -103,7 +103,7 @@ fn required_checks_and_write_access_are_read_where_the_token_may() {
 
 #[test]
 fn ci_runs_on_the_heads_files_and_its_failure_is_told_plainly() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.github.ci(|_, files| Err(std::fs::read_to_string(files.join("a.txt")).unwrap()));
     let run = |state| vec![(CI_JOB.to_owned(), state)];
     assert_eq!([(); 3].map(|()| states(&scene)), [vec![], run(Pending), run(Failed)]);
@@ -124,7 +124,7 @@ fn ci_runs_on_the_heads_files_and_its_failure_is_told_plainly() {
 
 #[test]
 fn of_a_long_log_the_end_is_kept_without_secrets() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let id = scene.github.set_check(&scene.pull.head(), "test", "failure");
     let (noise, token) = (format!("{}\r\n", "é ".repeat(300)).repeat(1000), github_token(1));
     scene.github.set_log(id, &format!("The start\r\n{noise}With {token}\r\nThe end"));
@@ -138,7 +138,7 @@ fn of_a_long_log_the_end_is_kept_without_secrets() {
 
 #[test]
 fn a_log_that_cannot_be_had_is_said_to_be_missing() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.github.set_check(&scene.pull.head(), "test", "failure");
     assert!(failure_log(&scene).ends_with("Log: not available, as the forge has none"));
     let to = |url: &str| Fault::Reply(Response::empty(302).header("location", url));

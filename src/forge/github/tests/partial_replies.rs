@@ -9,7 +9,7 @@ fn login(pull: Result<PullRequest, Error>) -> Option<String> {
 
 #[test]
 fn an_identity_that_graphql_withholds_comes_from_rest_or_from_the_user() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.github.fail(On::graphql("viewer @").always(), Fault::Partial("viewer"));
     let person = scene.assuming("other", scene.github.user("reviewer"));
     assert_eq!(login(person.pull(1)).as_deref(), Some("reviewer"));
@@ -23,7 +23,7 @@ fn an_identity_that_graphql_withholds_comes_from_rest_or_from_the_user() {
 
 #[test]
 fn an_error_on_the_viewer_may_void_the_answer_and_does_not_undo_what_was_known() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let app = scene.client(scene.github.app("lint"));
     app.pull(1).unwrap();
     let void = json!({ "data": null, "errors": [{ "type": "FORBIDDEN", "path": ["viewer"] }] });
@@ -33,8 +33,8 @@ fn an_error_on_the_viewer_may_void_the_answer_and_does_not_undo_what_was_known()
 
 #[test]
 fn threads_that_are_out_of_reach_are_rebuilt_from_their_comments() {
-    let scene = Scene::new();
-    let Scene { repo, github, pull } = &scene;
+    let scene = ForgeFixture::new();
+    let ForgeFixture { repo, github, pull } = &scene;
     let long = pull.thread(GHOST, "a.txt", 1, "Long.");
     pull.thread("other", "a.txt", 2, "Soon outdated.");
     pull.file_thread("lint[bot]", "a.txt", "All of it.");
@@ -67,14 +67,14 @@ fn threads_that_are_out_of_reach_are_rebuilt_from_their_comments() {
 
 #[test]
 fn a_reading_at_best_is_tried_again_before_it_settles_for_less() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.github.fail(On::graphql("query Pull").times(3), Fault::Partial("reviewThreads"));
     assert!(scene.reviewer().pull_best_effort(1).unwrap().limitations.is_empty());
 }
 
 #[test]
 fn a_list_that_neither_route_reads_to_its_end_is_an_error() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     scene.pull.thread("other", "a.txt", 1, "Why?");
     // Once with the extras, and once without.
     scene.github.fail(On::graphql("query Pull").times(2), Fault::Forbidden);
@@ -84,7 +84,7 @@ fn a_list_that_neither_route_reads_to_its_end_is_an_error() {
 
 #[test]
 fn one_thread_is_read_in_one_request_unless_it_is_long() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let (client, thread) = (scene.reviewer(), scene.pull.thread("other", "a.txt", 1, "Why?"));
     thread.resolve("author");
     assert!(client.thread(&thread.node_id()).unwrap().unwrap().is_resolved);
@@ -97,7 +97,7 @@ fn one_thread_is_read_in_one_request_unless_it_is_long() {
 
 #[test]
 fn checks_are_the_newest_of_each_name_at_exactly_that_commit() {
-    let scene = Scene::new();
+    let scene = ForgeFixture::new();
     let (github, client, head) = (&scene.github, scene.reviewer(), scene.pull.head());
     let at = |commit: &str| client.checks(&Oid::parse(commit).unwrap());
     github.set_check(&scene.repo.git(&["rev-parse", "main"]), "base", "failure");

@@ -1,4 +1,4 @@
-//! The markers of a merge conflict that was left unresolved.
+//! Bugs that code can prove: the markers of a merge conflict that was left unresolved.
 
 use super::{Check, Checked, Context, NotRun};
 use crate::finding::Class::Must;

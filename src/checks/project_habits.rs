@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::intent::Intent;
+use super::title_intent::Intent;
 use crate::repo::change::Role;
 use crate::repo::code::{Code, is_product};
 use crate::repo::git;

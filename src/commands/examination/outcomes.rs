@@ -17,14 +17,14 @@ const HOW_TO_EXCUSE: &str =
 const WITHHELD: &str = "it is kept from the model by `ignore.paths` that the base does not have";
 
 /// What a run has read so far.
-pub(super) struct Accounting<'a> {
+pub(super) struct ReadingRecord<'a> {
     pub subject: &'a Subject,
     pub lenses: &'a [LensOutcome],
     pub read_by_model: &'a HashSet<String>,
     pub left_unread: &'a HashSet<String>,
 }
 
-impl Accounting<'_> {
+impl ReadingRecord<'_> {
     pub(super) fn file_outcome(&self, file: &FileChange, models: Option<&Models>) -> FileOutcome {
         let lenses = || self.lenses.iter();
         let why_no_model = || match file.role.is_handwritten() {
