@@ -15,17 +15,17 @@ use crate::stage::*;
 use crate::support::*;
 
 /// A command that is about to write, on a forge of its own.
-pub struct Errand {
+pub struct PendingRun {
     pub stage: Stage,
     args: String,
     /// The command that made the plan which `args` approves.
     planning: Option<String>,
 }
 
-pub const ERRANDS: [fn() -> Errand; 4] =
-    [Errand::panel, Errand::review, Errand::respond, Errand::resolve];
+pub const PENDING_RUNS: [fn() -> PendingRun; 4] =
+    [PendingRun::panel, PendingRun::review, PendingRun::respond, PendingRun::resolve];
 
-impl Errand {
+impl PendingRun {
     /// A new comment.
     fn panel() -> Self {
         let mut stage = Stage::new();
@@ -76,11 +76,11 @@ impl Errand {
     }
 
     fn approving(stage: Stage, planning: String) -> Self {
-        let errand = Self { stage, args: planning.clone(), planning: Some(planning) };
-        let report = Ran::of(errand.command().args(["--format", "json"])).exits(4).json();
+        let pending = Self { stage, args: planning.clone(), planning: Some(planning) };
+        let report = Ran::of(pending.command().args(["--format", "json"])).exits(4).json();
         let args =
-            format!("{} --approve {}", errand.args, report["plan"]["digest"].as_str().unwrap());
-        Self { args, ..errand }
+            format!("{} --approve {}", pending.args, report["plan"]["digest"].as_str().unwrap());
+        Self { args, ..pending }
     }
 
     fn command_with(&self, args: &str) -> Command {

@@ -6,26 +6,26 @@ use testkit::github::Fault;
 
 use super::*;
 
-type Mishap = fn(&Errand, On);
+type InjectFault = fn(&PendingRun, On);
 
-const MISHAPS: [(&str, Mishap); 6] = [
-    ("a 500", |errand, on| fail(errand, on, Fault::Status(500))),
-    ("a 502 once applied", |errand, on| fail(errand, on, Fault::AppliedThen502)),
-    ("a dropped connection", |errand, on| fail(errand, on, Fault::Dropped)),
-    ("a rate limit", |errand, on| fail(errand, on, Fault::PrimaryLimit(3600))),
-    ("a kill before", |errand, on| {
-        errand.stage.github.fail(on.clone(), Fault::Dropped);
-        errand.kill(GitHub::before, on);
+const FAULTS: [(&str, InjectFault); 6] = [
+    ("a 500", |pending, on| fail(pending, on, Fault::Status(500))),
+    ("a 502 once applied", |pending, on| fail(pending, on, Fault::AppliedThen502)),
+    ("a dropped connection", |pending, on| fail(pending, on, Fault::Dropped)),
+    ("a rate limit", |pending, on| fail(pending, on, Fault::PrimaryLimit(3600))),
+    ("a kill before", |pending, on| {
+        pending.stage.github.fail(on.clone(), Fault::Dropped);
+        pending.kill(GitHub::before, on);
     }),
-    ("a kill once applied", |errand, on| errand.kill(GitHub::after, on)),
+    ("a kill once applied", |pending, on| pending.kill(GitHub::after, on)),
 ];
 
-fn fail(errand: &Errand, on: On, fault: Fault) {
-    errand.stage.github.fail(on, fault);
-    errand.run().ends_well_or_says_why();
+fn fail(pending: &PendingRun, on: On, fault: Fault) {
+    pending.stage.github.fail(on, fault);
+    pending.run().ends_well_or_says_why();
 }
 
-fn sweep(prepare: fn() -> Errand, writes: usize, pushes: usize) {
+fn sweep(prepare: fn() -> PendingRun, writes: usize, pushes: usize) {
     let clean = prepare();
     let earlier = clean.stage.github.requests().len();
     let expected = clean.finish();
@@ -37,16 +37,16 @@ fn sweep(prepare: fn() -> Errand, writes: usize, pushes: usize) {
     let requests = (0..count).map(|nth| kind.clone().skip(nth));
     let pushes = (0..pushes).map(|nth| On::push().skip(nth));
     for (nth, on) in requests.chain(pushes).enumerate() {
-        let due = if testkit::is_exhaustive() { MISHAPS.len() } else { 1 };
+        let due = if testkit::is_exhaustive() { FAULTS.len() } else { 1 };
         // Side by side, so that the product's pauses before a retry overlap.
         thread::scope(|scope| {
-            for (name, mishap) in MISHAPS.into_iter().cycle().skip(nth + 1).take(due) {
+            for (name, inject) in FAULTS.into_iter().cycle().skip(nth + 1).take(due) {
                 let case = thread::Builder::new().name(format!("{name} at {on:?}"));
                 let (on, expected) = (on.clone(), &expected);
                 let run = move || {
-                    let errand = prepare();
-                    mishap(&errand, on);
-                    assert_eq!(&errand.finish(), expected);
+                    let pending = prepare();
+                    inject(&pending, on);
+                    assert_eq!(&pending.finish(), expected);
                 };
                 case.spawn_scoped(scope, run).unwrap();
             }
@@ -56,20 +56,20 @@ fn sweep(prepare: fn() -> Errand, writes: usize, pushes: usize) {
 
 #[test]
 fn panel_comments_once() {
-    sweep(Errand::panel, 1, 0);
+    sweep(PendingRun::panel, 1, 0);
 }
 
 #[test]
 fn review_makes_each_write_once() {
-    sweep(Errand::review, 4, 0);
+    sweep(PendingRun::review, 4, 0);
 }
 
 #[test]
 fn respond_replies_once() {
-    sweep(Errand::respond, 2, 0);
+    sweep(PendingRun::respond, 2, 0);
 }
 
 #[test]
 fn resolve_pushes_and_writes_once() {
-    sweep(Errand::resolve, 4, 1);
+    sweep(PendingRun::resolve, 4, 1);
 }
