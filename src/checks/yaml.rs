@@ -44,10 +44,16 @@ struct Open {
 }
 
 /// The parser does not recurse or copy, so it needs no bound on blocks.
-pub fn events(text: &str) -> impl Iterator<Item = ParseResult<'_>> {
+pub fn events(text: &str) -> impl Iterator<Item = ParseResult<'static>> {
     let mut options = Options::default();
     options.block_nesting_limit = usize::MAX;
-    Parser::new_from_str_with_options(text, options)
+    // YAML forbids these characters, but a colour code in a script must not hide a file from the checks.
+    let allowed = |c| match c {
+        '\t' | '\n' | '\r' => c,
+        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    Parser::new_from_iter_with_options(text.chars().map(allowed), options)
 }
 
 pub(super) fn last_document(text: &Text) -> Result<Node, ParseError> {

@@ -134,6 +134,16 @@ mod tests {
     }
 
     #[test]
+    fn a_control_character_hides_nothing() {
+        for control in ['\x07', '\x0c', '\x1b', '\x7f', '\u{80}'] {
+            let script =
+                format!("echo '{control}[31m'\n          echo ${{{{ github.head_ref }}}} b");
+            let found = with_steps(&format!("      - run: | # {control}\n          {script}\n"));
+            assert!(found.contains("workflow-injection .github/workflows/ci.yml:7"), "{found}");
+        }
+    }
+
+    #[test]
     fn variables_tests_and_safe_fields_are_quiet() {
         let steps = r#"      - run: |
           echo "$TITLE" ${{ github.event.pull_request.number }}
