@@ -18,10 +18,15 @@ impl Default for Repo {
 impl Repo {
     /// A repository with no commits.
     pub fn new() -> Self {
+        let repo = Self::without_git();
+        repo.git(&["init", "--quiet", "--initial-branch=main"]);
+        repo
+    }
+
+    pub(crate) fn without_git() -> Self {
         let repo = Self { root: TempDir::new().unwrap() };
         fs::create_dir(repo.path()).unwrap();
         fs::create_dir(repo.home()).unwrap();
-        repo.git(&["init", "--quiet", "--initial-branch=main"]);
         repo
     }
 

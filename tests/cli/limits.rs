@@ -34,7 +34,7 @@ fn reasons(report: &Value) -> Vec<&str> {
 }
 
 #[test]
-#[ignore = "large inputs: .ci/run runs it"]
+#[ignore = "slow: .ci/run runs it"]
 fn a_file_that_is_too_large_or_too_long_is_listed_and_the_rest_is_read() {
     let line = "x".repeat(50_000_000);
     let repo =
@@ -61,7 +61,7 @@ fn settings_that_are_too_large_are_not_taken_for_none() {
 }
 
 #[test]
-#[ignore = "large inputs: .ci/run runs it"]
+#[ignore = "slow: .ci/run runs it"]
 fn a_change_that_is_too_large_in_all_is_incomplete() {
     let names = Vec::from_iter((10..30).map(|number| format!("{number}.txt")));
     let large = "x".repeat(8 << 20);
@@ -78,7 +78,7 @@ fn a_change_that_is_too_large_in_all_is_incomplete() {
 }
 
 #[test]
-#[ignore = "large inputs: .ci/run runs it"]
+#[ignore = "slow: .ci/run runs it"]
 fn too_many_files_and_too_long_a_patch_are_refused() {
     let file = |number| format!("diff --git a/{number} b/{number}\nnew file mode 100644\n");
     of_patch((0..50_001).map(file)).fails(2, "the change has 50001 files, and the limit is 50000");
@@ -132,7 +132,7 @@ fn deep_nesting_in_code_and_prose_is_read_as_text() {
 }
 
 #[test]
-#[ignore = "large inputs: .ci/run runs it"]
+#[ignore = "slow: .ci/run runs it"]
 fn a_flood_of_findings_is_cut_with_a_count() {
     let leaks = (0..2500).map(|number| leak().replace("2eG7", &format!("{number:04}"))).collect();
     let report = capped(&with_files(&[("a.py", leaks)]), "--local --only secrets").exits(0).json();
@@ -155,6 +155,7 @@ fn a_model_that_never_stops_or_never_starts_fails_the_review() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_forge_that_never_stops_or_never_starts_ends_the_run() {
     for (response, cause) in [(Response::Endless, "too large"), (Response::Silent, "timeout")] {
         let (repo, server) = (Repo::new(), Server::start(move |_| response.clone()));

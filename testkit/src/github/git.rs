@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
+use std::fs;
 use std::io::{Seek, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -54,7 +55,7 @@ impl Hunk {
 
 impl Default for Git {
     fn default() -> Self {
-        let git = Self { host: Repo::new(), answers: RefCell::default() };
+        let git = Self { host: Repo::without_git(), answers: RefCell::default() };
         git.create(OWNER);
         git
     }
@@ -68,7 +69,7 @@ impl Git {
     fn create(&self, owner: &str) {
         let path = self.path(owner);
         self.host.git(&["init", "--bare", "--template=", "-b", "main", path.to_str().unwrap()]);
-        let settings = "[core]\nbare = true\n[receive]\nautoGc = false\n\
+        let settings = "[core]\nbare = true\nfsync = none\n[receive]\nautoGc = false\n\
             [uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\nhideRefs = refs/kept\n";
         crate::write(&path.join("config"), settings);
         if owner != OWNER {
@@ -101,10 +102,16 @@ impl Git {
 
     /// Stores a commit of `repo` where no client sees it yet, and returns its id.
     pub fn upload(&self, repo: &Repo, revision: &str) -> String {
-        let (commit, path) = (repo.git(&["rev-parse", revision, "--"]), self.path(OWNER));
+        let commit = repo.git(&["rev-parse", revision, "--"]);
         let commit = commit.lines().next().unwrap();
-        let refspec = format!("{commit}:refs/kept/{commit}");
-        repo.git(&["push", "--quiet", "--no-verify", path.to_str().unwrap(), &refspec]);
+        // A push would start six processes, and those are most of a test's time.
+        let mut wanted = tempfile::tempfile().unwrap();
+        writeln!(wanted, "{commit}").and_then(|()| wanted.rewind()).unwrap();
+        let mut pack = repo.command("git");
+        pack.args(["-c", "core.fsync=none", "pack-objects", "--revs", "--missing=allow-promisor"]);
+        let packed = pack.arg(self.path(OWNER).join("objects/pack/pack")).stdin(wanted).output();
+        assert!(packed.as_ref().unwrap().status.success(), "{packed:?}");
+        self.set(OWNER, &format!("refs/kept/{commit}"), Some(commit));
         commit.to_owned()
     }
 
@@ -113,10 +120,17 @@ impl Git {
         if !self.path(owner).exists() {
             self.create(owner);
         }
+        // Refs are never packed here, so each is a file. A reader must not see half of one.
+        let (file, draft) = (self.path(owner).join(name), self.path(owner).join("next-ref"));
         match commit {
-            Some(commit) => self.run(owner, &["update-ref", name, commit]),
-            None => self.run(owner, &["update-ref", "-d", name]),
-        };
+            Some(commit) => {
+                crate::write(&draft, format!("{commit}\n"));
+                fs::create_dir_all(file.parent().unwrap()).unwrap();
+                fs::rename(draft, file).unwrap();
+            }
+            None if file.exists() => fs::remove_file(file).unwrap(),
+            None => {}
+        }
     }
 
     /// The tip of each branch.
@@ -141,7 +155,8 @@ impl Git {
     }
 
     pub fn has(&self, commit: &str) -> bool {
-        self.try_run(OWNER, &["cat-file", "-e", commit]).is_some()
+        self.path(OWNER).join("refs/kept").join(commit).is_file()
+            || self.try_run(OWNER, &["cat-file", "-e", commit]).is_some()
     }
 
     pub fn merge_base(&self, one: &str, other: &str) -> String {
@@ -149,7 +164,7 @@ impl Git {
     }
 
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
-        self.commits(newer, older).is_empty()
+        older == newer || self.commits(newer, older).is_empty()
     }
 
     /// Those that `head` has and `base` lacks.

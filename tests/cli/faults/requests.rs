@@ -60,6 +60,7 @@ fn panel_comments_once() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn review_makes_each_write_once() {
     sweep(PendingRun::review, 4, 0);
 }
@@ -70,6 +71,7 @@ fn respond_replies_once() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn resolve_pushes_and_writes_once() {
     sweep(PendingRun::resolve, 4, 1);
 }

@@ -30,6 +30,7 @@ fn a_job_is_stored_once_it_is_acknowledged() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_killed_workers_job_is_taken_up_without_paying_again() {
     let scene = ForgeFixture::new();
     let service = scene.serve();
@@ -68,6 +69,7 @@ fn sigterm_lets_a_short_review_end_and_hands_a_long_one_back() {
 
 /// No forge can refuse a write from a holder whose lease has gone, so the write is made good.
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_worker_that_was_paused_past_its_lease_does_not_have_the_last_word() {
     let scene = ForgeFixture::new();
     let sleeper = scene.serve();

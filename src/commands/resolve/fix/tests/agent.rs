@@ -38,6 +38,7 @@ fn tests_inside_a_source_file_are_tried_without_the_fix_beside_them() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn its_edits_are_held_to_the_same_rules() {
     let failing = [("tests/sum.sh", TEST), ("notes.md", "a\r\n")];
     for (files, script, why) in [
