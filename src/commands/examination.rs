@@ -120,7 +120,7 @@ impl<'a> Examination<'a> {
                 Some(Ok(_)) => {
                     lens.model = troubles.fold(LensStatus::Ran, |part, it| it.after(part))
                 }
-                Some(Err(halt)) => lens.model = halt.into(),
+                Some(Err(not_run)) => lens.model = not_run.into(),
                 None => {}
             }
         }

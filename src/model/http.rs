@@ -22,6 +22,7 @@ use fallbacks::Fallbacks;
 use frames::Frames;
 pub use idle_timeout::LastActivity;
 use ureq::Agent;
+pub use wire::preload_catalog;
 use wire::{Api, Decoder, Feature, ModelRequest, Reply, Stop, Tokens};
 
 use super::Unanswered;

@@ -66,6 +66,9 @@ pub struct Models {
 
 impl Models {
     pub fn new(config: &Config, store: Arc<dyn Store>, attempt: u32) -> Self {
+        if matches!(config.route(Tier::Main), Route::Http(_)) {
+            super::http::preload_catalog();
+        }
         Self {
             config: config.clone(),
             channels: Mutex::default(),

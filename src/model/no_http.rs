@@ -39,6 +39,8 @@ impl Address {
     }
 }
 
+pub fn preload_catalog() {}
+
 pub struct Endpoint(Infallible);
 
 impl Endpoint {

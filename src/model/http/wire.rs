@@ -16,7 +16,7 @@ pub use api::Api;
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, unbounded};
 pub use reply::{Decoder, Reply, Stop, Tokens};
-pub use request::{Feature, ModelRequest};
+pub use request::{Feature, ModelRequest, preload_catalog};
 use rig_core::driver::{Exchange, Model, Opened, Opening, Transport};
 use rig_core::operation::Completion;
 use rig_core::providers::openai::responses_api::wire::Responses;

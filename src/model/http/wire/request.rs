@@ -44,6 +44,11 @@ pub struct ModelRequest<'a> {
     pub refused: &'a BTreeSet<Feature>,
 }
 
+/// Has rig parse its list of models while the checks run, so that the first request need not wait.
+pub fn preload_catalog() {
+    let _ = std::thread::Builder::new().spawn(Catalog::builtin);
+}
+
 impl ModelRequest<'_> {
     pub fn uses(&self, feature: Feature) -> bool {
         !self.refused.contains(&feature)
