@@ -10,8 +10,5 @@ pub mod resolve;
 pub mod respond;
 pub mod review;
 mod subject;
-mod topic;
-mod unsent;
 
-pub use review::Poster;
 pub use subject::{Selection, Subject, SubjectError};

@@ -149,6 +149,8 @@ pub enum Error {
     BadToken(ForgeKind),
     /// With the forge's message, and the permissions that it says are needed.
     Forbidden(Redacted),
+    /// The same for a commit's checks, which no permission to write would open.
+    ChecksForbidden(Redacted),
     NotFound(Redacted),
     RateLimited(Redacted),
     PendingReview,
@@ -194,6 +196,10 @@ impl Error {
                 format!("the token may not do this ({why})"),
                 "give it write access to pull requests",
             ),
+            Self::ChecksForbidden(why) => Problem::new(
+                format!("the token may not read the commit's checks ({why})"),
+                "a fine-grained token cannot read check runs, so use `gh auth login` or a classic token with the `repo` scope; a workflow's or an App's token needs `checks: read` and `statuses: read`",
+            ),
             Self::NotFound(what) => Problem::new(
                 format!("{what} was not found, or the token cannot see it"),
                 "check the name, and the token's access",
@@ -232,7 +238,7 @@ impl Error {
 
     pub fn cause(&self) -> Cause {
         match self {
-            Self::BadToken(_) | Self::Forbidden(_) => Cause::Auth,
+            Self::BadToken(_) | Self::Forbidden(_) | Self::ChecksForbidden(_) => Cause::Auth,
             Self::NotFound(_) => Cause::NotFound,
             _ => Cause::Other,
         }

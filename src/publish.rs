@@ -1,5 +1,6 @@
 //! The only code that writes to a forge. A write is journalled, sent once, and read back.
 
+mod approval;
 mod comment;
 mod copilot;
 mod journal;
@@ -8,6 +9,7 @@ mod plan;
 mod push;
 mod section;
 
+pub use approval::{Approval, ApprovalError, Decision, Poster, Proposal, SavedPlan};
 pub use comment::{CommentDraft, LiveComment, live_comment, upsert_comment};
 pub use copilot::request_copilot;
 pub use plan::{Approved, publish, resolution};

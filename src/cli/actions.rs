@@ -59,6 +59,7 @@ pub fn summarise(
     let mut file = OpenOptions::new().create(true).append(true).open(path)?;
     let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
     let room = MAX_SUMMARY_BYTES.saturating_sub(used);
-    let text = markdown::comment("", report, pull, &PanelMarker::default(), room);
+    let text =
+        markdown::comment("", report, pull, &PanelMarker::default(), &Default::default(), room);
     writeln!(file, "{}", Redacted::from(text))
 }

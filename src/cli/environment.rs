@@ -10,6 +10,7 @@ use crate::checks::memory::Memory;
 use crate::feedback::web::Web;
 use crate::model;
 use crate::repo::cache::{Cache, Clones};
+use crate::repo::change::file_name;
 use crate::support::platform;
 use crate::support::problem::Problem;
 use crate::support::settings::UserConfig;
@@ -82,8 +83,25 @@ impl Environment {
         Web::new(&self.config, &self.env, self.answer_store(repository)).map_err(Error::bad_input)
     }
 
-    /// Where `resolve` keeps its worktree for a pull request.
+    /// Where `resolve` keeps its worktree for a pull request. Many tools refuse to serve or watch
+    /// files under a folder whose name starts with a dot, so the usual state folder will not do.
     pub fn worktree_folder(&self, repository: &str, number: u64) -> PathBuf {
+        let in_state = self.old_worktree_folder(repository, number);
+        let is_hidden = in_state.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
+        let name = format!(
+            "{}-{:.8}",
+            file_name(repository).trim_start_matches('.'),
+            digest(&[repository])
+        );
+        let inside = |root: &Path| root.join(format!("{name}-{number}"));
+        match (&self.config.worktree_folder, &self.home) {
+            (Some(named), _) => inside(&named.0),
+            (None, Some(home)) if is_hidden => inside(&home.join("peerage-worktrees")),
+            (None, _) => in_state,
+        }
+    }
+
+    pub fn old_worktree_folder(&self, repository: &str, number: u64) -> PathBuf {
         let name = format!("{:.12}-{number}", digest(&[repository]));
         self.folder("XDG_STATE_HOME", ".local/state").join("worktrees").join(name)
     }

@@ -135,7 +135,8 @@ impl From<publish::Error> for Error {
 impl From<review::Error> for Error {
     fn from(error: review::Error) -> Self {
         match error {
-            review::Error::Publish(error) => error.into(),
+            review::Error::Publish(error)
+            | review::Error::Approval(publish::ApprovalError::Publish(error)) => error.into(),
             _ => Self::bad_input(error),
         }
     }

@@ -56,7 +56,7 @@ pub fn run(
     let mut failure = None;
     if let Some((pull, connection)) = destination.filter(|_| !report.is_waiting()) {
         let state = environment.state_store(&located.repository);
-        let posted = panel::post(&mut report, change, pull, started, &*connection.forge, &state);
+        let posted = panel::post(&mut report, &subject, pull, started, &*connection.forge, &state);
         let unposted = |fate, note: &str| Posting::comment(&pull.url, fate, Some(note));
         let posting = match posted {
             Ok(posting) => posting,

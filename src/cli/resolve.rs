@@ -1,5 +1,7 @@
 //! Runs `resolve`.
 
+mod consent;
+
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -10,16 +12,18 @@ use super::progress::ProgressLine;
 use super::terminal::Terminal;
 use super::{Environment, Error, Exit, output, target};
 use crate::commands::resolve::result::{Readiness, Resolution};
-use crate::commands::resolve::{self, Options, Person, Resolve, RunPlan, json, text};
+use crate::commands::resolve::{self, Options, Person, Queue, Resolve, RunPlan, json, text};
 use crate::commands::{Selection, Subject};
 use crate::model::Attempt;
 use crate::repo::change::{Capability, PullRequest, PullState};
-use crate::report::render::{self, inert};
+use crate::report::name_of;
+use crate::report::render::inert;
 use crate::support::redact::Redacted;
+use crate::support::state::Store;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// 123, owner/repo#123 or a URL; several are taken in order [default: the current branch's]
+    /// 123, owner/repo#123 or a URL; several are taken in order, which later runs remember [default: the current branch's]
     #[arg(value_name = "PR")]
     pulls: Vec<String>,
     /// Run the gates, push and reply without asking first
@@ -28,6 +32,12 @@ pub struct Flags {
     /// Say what would be done, and run and write nothing
     #[arg(long, conflicts_with = "add")]
     dry_run: bool,
+    /// End the run and remove its worktree; work that was not pushed is kept on a branch
+    #[arg(long, conflicts_with_all = ["dry_run", "add", "waive", "review_again"])]
+    abort: bool,
+    /// A command that installs what the gates need, or '' for none [default: from the settings, or discovered]
+    #[arg(long, value_name = "CMD")]
+    setup: Vec<String>,
     /// A command that must pass before a push [default: from the settings, or discovered]
     #[arg(long, value_name = "CMD")]
     gate: Vec<String>,
@@ -72,7 +82,9 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
             "with --reviewer none there is nobody to ask again; leave that out, or --review-again",
         ));
     }
-    let mut pulls = flags.pulls.iter().map(String::as_str);
+    let store = environment.state_store(&target::here(environment)?.0);
+    let names = in_order(flags, &store, environment)?;
+    let mut pulls = names.iter().map(String::as_str);
     let (mut name, mut merged) = (pulls.next(), Vec::new());
     // One at a time, and on to the next only once a person has merged this one.
     let resolution = loop {
@@ -80,12 +92,16 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
             return Ok(Exit::Done);
         };
         resolution.queued = pulls.clone().map(str::to_owned).collect();
-        name = pulls.next().filter(|_| resolution.status == Readiness::Merged);
+        let is_over = matches!(resolution.status, Readiness::Merged | Readiness::Aborted);
+        if let Some(name) = name.filter(|_| is_over && !flags.dry_run) {
+            Queue::remove(&store, name).map_err(Error::failed)?;
+        }
+        name = pulls.next().filter(|_| is_over);
         if name.is_none() {
             resolution.notes.splice(..0, merged);
             break resolution;
         }
-        merged.push(format!("{} is merged.", resolution.pull).into());
+        merged.push(format!("{} is {}.", resolution.pull, name_of(&resolution.status)).into());
         merged.append(&mut resolution.notes);
     };
     output::result(&match global.format {
@@ -94,11 +110,43 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         _ => text::report(&resolution, text::plain),
     })?;
     Ok(match resolution.status {
-        Readiness::Ready | Readiness::Merged | Readiness::DryRun => Exit::Done,
+        Readiness::Ready | Readiness::Merged | Readiness::DryRun | Readiness::Aborted => Exit::Done,
         Readiness::Timeout | Readiness::Failed => Exit::Failed,
         Readiness::Blocked | Readiness::CycleCap | Readiness::Closed | Readiness::Waiting => {
             Exit::ActionNeeded
         }
+    })
+}
+
+/// The pull requests to take, as they are named. None at all stands for the current branch's.
+fn in_order(
+    flags: &Flags,
+    store: &dyn Store,
+    environment: &Environment,
+) -> Result<Vec<String>, Error> {
+    let named = flags.pulls.clone();
+    if named.len() > 1 {
+        if !flags.dry_run && !flags.abort {
+            Queue(named.clone()).write(store).map_err(Error::failed)?;
+        }
+        return Ok(named);
+    }
+    let Queue(mut queued) = Queue::read(store).map_err(Error::failed)?;
+    if queued.is_empty() {
+        return Ok(named);
+    }
+    let identity = |name: Option<&String>| {
+        let located = target::locate_pull(name.map(String::as_str), environment).ok()?;
+        Some((located.pull?.number, located.repository))
+    };
+    let Some(meant) = identity(named.first()) else {
+        return Ok(if named.is_empty() { queued } else { named });
+    };
+    Ok(match queued.iter().position(|name| identity(Some(name)).as_ref() == Some(&meant)) {
+        None => named,
+        // Work that is added is for the pull request at hand, wherever that is in the order.
+        Some(_) if named.is_empty() && flags.add.is_empty() => queued,
+        Some(place) => queued.split_off(place),
     })
 }
 
@@ -109,7 +157,7 @@ fn resolve_one(
     global: &args::Global,
     environment: &Environment,
 ) -> Result<Option<Resolution>, Error> {
-    let config = environment.model(&global.model)?;
+    let config = if flags.abort { None } else { environment.model(&global.model)? };
     let located = target::locate_pull(name, environment)?;
     let connection = located.pull.as_ref().ok_or_else(target::no_pull)?;
     let store = environment.state_store(&located.repository);
@@ -134,12 +182,13 @@ fn resolve_one(
         remote: &located.remote(&subject.change)?,
         store: &store,
         folder: &environment.worktree_folder(&located.repository, connection.number),
+        old_folder: &environment.old_worktree_folder(&located.repository, connection.number),
         models: models.as_ref().map(|models| (models, &web)),
         env: &environment.env,
         options: &options,
         person: &user,
     };
-    let resolution = resolve.run();
+    let resolution = if flags.abort { resolve.abort() } else { resolve.run() };
     user.progress.clear();
     output::usage(models.as_ref());
     match resolution {
@@ -161,6 +210,7 @@ impl Flags {
             )));
         }
         Ok(Options {
+            setup: self.setup.clone(),
             gates: self.gate.clone(),
             agent: self.agent.clone().filter(|agent| !agent.is_empty()),
             wants_copilot: has_copilot && self.reviewer != Some(Reviewer::None),
@@ -197,7 +247,7 @@ struct User<'a> {
 
 impl Person for User<'_> {
     fn consents(&self, plan: &RunPlan) -> bool {
-        output::note(&describe_plan(plan));
+        output::note(&consent::describe_plan(plan));
         self.flags.yes || self.terminal.is_some_and(|terminal| terminal.confirm("Go ahead?"))
     }
 
@@ -213,45 +263,4 @@ impl Person for User<'_> {
     fn status(&self, doing: &str) {
         self.progress.status(doing);
     }
-}
-
-fn describe_plan(plan: &RunPlan) -> String {
-    let RunPlan { pull, gates, agent, screenshot, wants_copilot, policy, .. } = plan;
-    let (id, branch) = (&pull.id, &pull.head_branch);
-    let copilot = if *wants_copilot { ", and ask Copilot to review each push" } else { "" };
-    let threads = match pull.can(Capability::Reply) {
-        true => "reply in threads and resolve them",
-        false => "and answer in the pull request's body, as it cannot reply in threads here",
-    };
-    let commands = gates.iter().map(|gate| format!("  {} ({})", gate.command, gate.origin));
-    let commands = commands
-        .chain(screenshot.map(|command| format!("  {command} (screenshots)")))
-        .chain(agent.map(|agent| format!("  {agent} (--agent)")))
-        .collect_vec();
-    let commands = match commands.as_slice() {
-        [] => "No gates were found, so nothing is run before a push; name them with --gate."
-            .to_owned(),
-        all => format!(
-            "These run on the pull request's code, as you, and are not sandboxed:\n{}",
-            all.join("\n")
-        ),
-    };
-    if pull.state == PullState::Merged {
-        let clean_up = format!(
-            "{id} is merged. peerage will remove its worktree, and your branch {branch} if it holds nothing more."
-        );
-        return match plan.has_deferred_work {
-            true => format!(
-                "{clean_up} First it will fix the deferred findings, on local branches.\n{commands}"
-            ),
-            false => clean_up,
-        };
-    }
-    let opening = format!(
-        "For {id}, peerage will commit and rebase in a worktree of its own, force-push to {branch} with a lease, {threads}{copilot}."
-    );
-    [Some(opening), Some(commands), policy.as_deref().map(render::policy)]
-        .into_iter()
-        .flatten()
-        .join("\n")
 }

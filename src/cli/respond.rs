@@ -11,9 +11,10 @@ use super::terminal::Terminal;
 use super::{Environment, Error, Exit, output};
 use crate::commands::respond::result::{Response, Status};
 use crate::commands::respond::{
-    self, Decision, OnCollision, Person, Respond, RespondOptions, Scope, json, text,
+    self, OnCollision, Person, Respond, RespondOptions, Scope, json, text,
 };
-use crate::commands::{Poster, Selection, Subject};
+use crate::commands::{Selection, Subject};
+use crate::publish::{Decision, Poster};
 use crate::report::Cause;
 use crate::report::marker::Marker;
 use crate::support::redact::Redacted;
@@ -203,7 +204,7 @@ impl Person for Author {
         OnCollision::from_str(answer, false).unwrap_or(OnCollision::Stop)
     }
 
-    fn decide(&self, preview: &Response) -> Decision {
+    fn decide(&self, preview: &Response) -> Decision<(String, Redacted)> {
         if !self.has_seen_overview.replace(true) {
             output::note(&text::overview(preview));
         }
@@ -223,7 +224,7 @@ impl Person for Author {
                             .iter()
                             .any(|it| it.id == id && it.disposition.takes_own_reply()) =>
                     {
-                        return Decision::Reword(id, text);
+                        return Decision::Edit((id, text));
                     }
                     Ok((id, _)) => {
                         output::note(&format!("{id} is no comment that can be replied to."))

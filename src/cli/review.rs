@@ -9,8 +9,9 @@ use super::session::{self, ModelSession, exit, exit_for_findings};
 use super::target::{self, Located};
 use super::terminal::Terminal;
 use super::{Environment, Error, Exit, fix, output, remember};
-use crate::commands::review::{self, Edit, Ending, Mode, Person, Poster, Review, Reviewed};
+use crate::commands::review::{self, Edit, Ending, Mode, Person, Review, Reviewed};
 use crate::model::Attempt;
+use crate::publish::Poster;
 use crate::report::{Posting, ReviewerCorrection, render};
 
 #[derive(clap::Args)]

@@ -4,8 +4,9 @@ use std::cell::Cell;
 
 use super::output;
 use super::terminal::Terminal;
-use crate::commands::review::{Decision, Edit, EditError, Person};
+use crate::commands::review::{Edit, EditError, Person};
 use crate::finding::{Class, Finding};
+use crate::publish::Decision;
 use crate::report::{Plan, Report, render};
 
 const EDITS: &str = "\
@@ -38,7 +39,7 @@ impl Person for Reviewer {
             }
     }
 
-    fn decide(&self, report: &Report, plan: &Plan) -> Decision {
+    fn decide(&self, report: &Report, plan: &Plan) -> Decision<Vec<Edit>> {
         if !self.has_seen_report.replace(true) {
             self.show(report);
         }

@@ -115,9 +115,14 @@ pub fn no_pull() -> Error {
 
 /// That of the repository that we were started in.
 pub fn memory_folder(environment: &Environment) -> Result<PathBuf, Error> {
+    Ok(here(environment)?.1)
+}
+
+/// [`identify`], for the folder that we were started in.
+pub fn here(environment: &Environment) -> Result<(String, PathBuf), Error> {
     let forges = Forges::new(environment)?;
     let checkout = Git::open(&environment.directory).map(|git| Checkout::new(git, &forges));
-    Ok(identify(checkout.as_ref().ok(), environment).1)
+    Ok(identify(checkout.as_ref().ok(), environment))
 }
 
 /// The key and the memory folder of the repository that we were started in.

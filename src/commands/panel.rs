@@ -2,13 +2,17 @@
 
 mod summary;
 
+use std::collections::BTreeMap;
+
 use super::Subject;
 use super::examination::{Examination, with_usage};
 use crate::engine::verify::withdraw_unfit_fixes;
-use crate::forge::{Commenter, MAX_BODY_BYTES};
+use crate::feedback::{Trust, findings_in_threads};
+use crate::finding::{Finding, FindingRecord};
+use crate::forge::{Commenter, MAX_BODY_BYTES, Reader};
 use crate::model::Models;
 use crate::publish::{self, CommentDraft, LiveComment};
-use crate::repo::change::{Account, Change, PullRequest};
+use crate::repo::change::{Account, Change, PullRequest, Thread};
 use crate::repo::code::Code;
 use crate::report::marker::{Marker, PanelMarker, basis_in, with_basis};
 use crate::report::render::markdown;
@@ -48,7 +52,7 @@ fn next_marker(
 /// Brings the one comment up to date. `started` is when the run began, before it read `pull`.
 pub fn post(
     report: &mut Report,
-    change: &Change,
+    subject: &Subject,
     pull: &PullRequest,
     started: u64,
     forge: &dyn Commenter,
@@ -56,17 +60,35 @@ pub fn post(
 ) -> Result<Posting, publish::Error> {
     let has_news = !report.findings.is_empty() || report.has_failed();
     let may_start = has_news || !pull.author.as_ref().is_some_and(Account::is_bot);
+    let threads = threads_about(report, subject, pull, forge);
     publish::upsert_comment(forge, store, pull, |live| {
-        let marker = next_marker(live, report, change, started);
+        let marker = next_marker(live, report, &subject.change, started);
         let room = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign("").len());
         let earlier = live.map_or("", |live| live.comment.body.as_str());
-        let text = markdown::comment(earlier, report, Some(&pull.id), &marker, room);
+        let text = markdown::comment(earlier, report, Some(&pull.id), &marker, &threads, room);
         let basis = report.basis.clone().filter(|_| report.is_complete());
         // The last complete review still holds for the code that it read.
         let basis = basis.or_else(|| basis_in(earlier));
         let spare = room.saturating_sub(text.len());
         CommentDraft { text: with_basis(text, basis.as_ref(), spare), marker, may_start }
     })
+}
+
+/// The address of the open thread in which a review has explained a finding, by the finding's id.
+fn threads_about(
+    report: &Report,
+    subject: &Subject,
+    pull: &PullRequest,
+    forge: &dyn Reader,
+) -> BTreeMap<String, String> {
+    // Not knowing of a thread at worst says a thing twice.
+    let known = findings_in_threads(pull, &Trust::new(Some(forge), &subject.settings));
+    let open = known.unwrap_or_default().into_iter().filter(|(thread, _)| !thread.is_resolved);
+    let about = |(thread, record): (&Thread, FindingRecord)| {
+        let is_it = |it: &&Finding| record.covers(&FindingRecord::of(it, &subject.change));
+        Some((report.findings.iter().find(is_it)?.id.clone(), thread.root.url.clone()))
+    };
+    open.filter_map(about).collect()
 }
 
 /// Says in the one comment why this head has no review. A review that it has is left standing.

@@ -10,6 +10,7 @@ mod guard;
 mod inbox;
 mod inputs;
 pub mod json;
+mod queue;
 mod release;
 mod requests;
 pub mod result;
@@ -25,11 +26,12 @@ mod workspace;
 
 pub use error::Error;
 use error::StepError;
-use gate::Gate;
+use gate::{Gate, SetUp};
 use inbox::Order;
 pub use inbox::add;
 pub use inputs::{Options, Person, Resolve, RunPlan};
 use itertools::Itertools;
+pub use queue::Queue;
 use result::{Readiness, Resolution};
 use run::Run;
 use state::{Item, State};
@@ -46,7 +48,7 @@ impl Resolve<'_> {
         let key = self.pull.id.to_string();
         let _lock = match self.options.is_dry_run {
             true => None,
-            false => Some(inbox::lock(self.store, &format!("resolve {key}"))?.ok_or(Error::Busy)?),
+            false => Some(inbox::lock_run(self.store, &self.pull.id)?.ok_or(Error::Busy)?),
         };
         let mut state =
             State::load(self.store, &key)?.unwrap_or_else(|| State::new(self.pull.head.clone()));
@@ -55,13 +57,16 @@ impl Resolve<'_> {
         if self.options.demands_review {
             state.demand_review();
         }
-        let gates = gate::select(
-            &self.options.gates,
-            &self.subject.settings,
-            &Code::new(&self.subject.change),
-        );
-        state.note_gate_terms(digest(&[&gates.iter().map(Gate::terms).join("\0")]));
-        let mut run = Run::new(self, state, gates);
+        let (code, settings) = (Code::new(&self.subject.change), &self.subject.settings);
+        let gates = gate::select(&self.options.gates, settings, &code);
+        let setup = SetUp::select(&self.options.setup, settings, &code, &gates);
+        state.note_gate_terms(digest(&[&setup
+            .commands
+            .iter()
+            .chain(&gates)
+            .map(Gate::terms)
+            .join("\0")]));
+        let mut run = Run::new(self, state, setup, gates);
         let ended = match self.pull.state {
             PullState::Closed => Ok(End::Closed),
             PullState::Merged if self.options.is_dry_run => Ok(End::Merged),
@@ -69,6 +74,18 @@ impl Resolve<'_> {
             _ => run.execute(),
         };
         Ok(run.finish(ended))
+    }
+
+    pub fn abort(&self) -> Result<Resolution, Error> {
+        let say = || self.person.status("waiting for the run that is under way to finish its step");
+        let _lock = inbox::interrupt(self.store, &self.pull.id, self.options.timeout, say)?;
+        let saved = State::load(self.store, &self.pull.id.to_string())?;
+        let state = saved.unwrap_or_else(|| State::new(self.pull.head.clone()));
+        let mut run = Run::new(self, state, SetUp::default(), Vec::new());
+        Ok(match run.abort() {
+            Ok(()) => run.resolution(Readiness::Aborted, None),
+            Err(error) => run.finish(Err(error)),
+        })
     }
 }
 
@@ -80,6 +97,7 @@ impl Run<'_> {
         }
         let plan = RunPlan {
             pull,
+            setup: &self.setup.commands,
             gates: &self.gates,
             agent: options.agent.as_deref(),
             screenshot: subject.settings.resolve.screenshot.as_deref(),
@@ -121,9 +139,9 @@ impl Run<'_> {
         loop {
             let observed = self.observe(is_idle)?;
             step::note_checks(&mut self.state, &observed.snapshot, self.inputs.wait_policy());
-            let already_read = self.observed.as_ref().map_or(0, |last| last.added.len());
+            let already_read = self.observed.as_ref().map_or(0, |last| last.facts.added.len());
             for order in
-                observed.added.iter().skip(already_read).filter_map(|text| Order::read(text))
+                observed.facts.added.iter().skip(already_read).filter_map(|text| Order::read(text))
             {
                 self.state.retriage(|item| item.id == order.item && item.is_blocked());
             }
@@ -132,6 +150,10 @@ impl Run<'_> {
             self.observed = Some(observed.clone());
             if let Step::End(end) = step {
                 return Ok(end);
+            } else if inbox::is_abort_wanted(self.inputs.store, &self.inputs.pull.id) {
+                return Err(StepError::blocked(
+                    "--abort has ended this run; the same command starts a new one",
+                ));
             }
             is_idle = matches!(step, Step::Wait(_));
             self.inputs.person.status(&self.describe(&step, &observed));
@@ -146,6 +168,7 @@ impl Run<'_> {
             let observed = self.observe(true)?;
             self.observed = Some(observed.clone());
             match step::next(&self.state, &observed.snapshot, self.inputs.wait_policy()) {
+                Step::TryGates => self.state.note_trial(Vec::new()),
                 Step::Triage(keys) => self.triage(&keys, &observed)?,
                 Step::Adopt | Step::NotePush if self.state.known.len() < 100 => {
                     let known = std::mem::take(&mut self.state.known);

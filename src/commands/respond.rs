@@ -2,7 +2,6 @@
 
 mod collect;
 mod drafting;
-mod follow_up;
 pub mod json;
 mod options;
 mod posting;
@@ -14,19 +13,18 @@ mod verifier;
 
 use std::collections::BTreeMap;
 
-use collect::{Inbox, Item};
 use drafting::Drafter;
 use itertools::Itertools;
-pub use options::{Decision, Error, Person, Respond, RespondOptions};
+pub use options::{Error, Person, Respond, RespondOptions};
 pub use report_file::OnCollision;
 use report_file::ReportFile;
 use result::{CheckResult, FeedbackItem, Response, Status};
 pub use scope::Scope;
 use serde::{Deserialize, Serialize};
 
-use super::unsent::Unsent;
 use super::{Subject, ai_policy};
 use crate::feedback::web::Web;
+use crate::feedback::{Discussion, Feedback, Panel, Trust, Unsent};
 use crate::model::{Models, Unanswered};
 use crate::repo::change::{Capability, PullRequest};
 use crate::report::name_of;
@@ -55,35 +53,43 @@ impl<'a> Respond<'a> {
         let unsent = Unsent::of(pull, self.poster.store);
         let unread = unsent.as_ref().err();
         let unread = unread.map(|it| format!("Earlier replies may be drafted again: {it}.").into());
-        let inbox = Inbox { pull, responder, unsent: &unsent.unwrap_or_default() };
+        let panel = match Panel::read(pull, &Trust::new(Some(self.poster.forge), &subject.settings))
+        {
+            Ok(panel) => panel,
+            Err(error) => {
+                return Ok(self.blank().stopped_by(Status::ResponseError, &error.problem()));
+            }
+        };
+        let unsent = unsent.unwrap_or_default();
+        let discussion = Discussion { pull, author: responder, panel: &panel, unsent: &unsent };
         let mut response = Response {
             url: pull.url.clone(),
             head: Some(pull.head.to_string()),
             responder: responder.map(str::to_owned),
             model: models.map(|(models, _)| models.name()),
             limitations: pull.limitations.clone(),
-            risks: Vec::from_iter(unread),
+            risks: unread.into_iter().chain(panel.warnings.clone()).collect(),
             policy: ai_policy::find(&subject.change.policy),
             ..self.blank()
         };
-        if inbox.everything().next().is_none() {
+        if discussion.everything().next().is_none() {
             return Ok(response.stopped(
                 Status::NoComments,
                 "the pull request has no comments at all",
                 "run this again once it has been reviewed",
             ));
         }
-        let items = self.collect(inbox, &mut response);
+        let items = self.collect(discussion, &mut response);
         let mut named = self.request.replies.iter().chain(&self.request.decisions);
         if let Some((id, _)) = named.find(|(id, _)| response.comments.iter().all(|it| it.id != *id))
         {
             return Err(Error::UnknownId(id.clone()));
         }
 
-        let own = self.own_replies(inbox, &items, &mut response);
+        let own = self.own_replies(discussion, &items, &mut response);
 
         let unanswered = models.and_then(|(models, web)| {
-            let drafter = Drafter { respond: self, subject, inbox, models, web, own: &own };
+            let drafter = Drafter { respond: self, subject, discussion, models, web, own: &own };
             let unanswered = drafter.draft(&items, &mut response);
             response.usage = models.usage();
             response.due = unanswered.iter().flat_map(|_| models.due()).collect();
@@ -112,10 +118,14 @@ impl<'a> Respond<'a> {
     }
 
     /// Fills in the comments that are in scope, and returns the item of each.
-    fn collect<'p>(&self, inbox: Inbox<'p>, response: &mut Response) -> Vec<Item<'p>> {
+    fn collect<'p>(
+        &self,
+        discussion: Discussion<'p>,
+        response: &mut Response,
+    ) -> Vec<Feedback<'p>> {
         let (store, key, scope) =
-            (self.poster.store, inbox.pull.id.to_string(), &self.request.scope);
-        let received = inbox.received();
+            (self.poster.store, discussion.pull.id.to_string(), &self.request.scope);
+        let received = discussion.received();
         let (mut numbers, unread) = match CommentNumbers::load(store, &key) {
             Ok(numbers) => (numbers.unwrap_or_default(), None),
             Err(error) => (CommentNumbers::default(), Some(error)),
@@ -123,20 +133,20 @@ impl<'a> Respond<'a> {
         for item in &received {
             // A deleted comment's number is not used again.
             let next = numbers.0.len() + 1;
-            numbers.0.entry(item.url().to_owned()).or_insert(next);
+            numbers.0.entry(address(*item)).or_insert(next);
         }
         let unsaved = numbers.save(store, &key).err().or(unread);
         let risk = unsaved.map(|error| format!("Ids may differ from run to run: {error}."));
         response.risks.extend(risk.map(Redacted::from));
-        response.risks.extend(scope.mismatches(&received, inbox.pull));
+        response.risks.extend(scope.mismatches(&received, discussion.pull));
         response.received = received.len();
 
-        let number = |item: &Item| numbers.0.get(item.url()).copied().unwrap_or_default();
-        let in_scope = received.into_iter().filter(|item| scope.contains(*item, inbox.pull));
+        let number = |item: &Feedback| numbers.0.get(&address(*item)).copied().unwrap_or_default();
+        let in_scope = received.into_iter().filter(|item| scope.contains(*item, discussion.pull));
         let items = in_scope.sorted_by_key(number).collect_vec();
         response.comments = items
             .iter()
-            .map(|item| inbox.feedback_item(*item, format!("C{}", number(item))))
+            .map(|item| collect::feedback_item(discussion, *item, format!("C{}", number(item))))
             .collect();
         items
     }
@@ -145,14 +155,14 @@ impl<'a> Respond<'a> {
     /// may be run again after a reviewer's next question has made a thread ready once more.
     fn own_replies(
         &self,
-        inbox: Inbox,
-        items: &[Item],
+        discussion: Discussion,
+        items: &[Feedback],
         response: &mut Response,
     ) -> Vec<&'a (String, Redacted)> {
         let mut unsent = self.request.replies.iter().collect_vec();
         for (it, item) in response.comments.iter_mut().zip(items) {
             unsent.retain(|(id, text)| {
-                let is_live = *id == it.id && inbox.has_said(*item, text);
+                let is_live = *id == it.id && collect::has_said(discussion, *item, text);
                 it.risks
                     .extend(is_live.then(|| "Your reply is live, and is not sent again.".into()));
                 !is_live
@@ -160,6 +170,11 @@ impl<'a> Respond<'a> {
         }
         unsent
     }
+}
+
+/// The panel's findings share the address of its comment, so their ids tell them apart.
+fn address(item: Feedback) -> String {
+    [item.url()].into_iter().chain(item.finding().map(|it| &*it.record.id)).join(" ")
 }
 
 /// Ends the run where the verifier fails it, or a decision is still open.

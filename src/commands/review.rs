@@ -3,18 +3,16 @@
 mod agreement;
 mod approval;
 mod draft;
-mod history;
 mod planning;
 mod recognise;
 mod replies;
 mod result;
 mod verdict;
 
-use approval::Proposal;
-pub use approval::{Decision, Person, Poster, Saved, approve};
+use approval::Editable;
+pub use approval::{Person, Saved, approve};
 use draft::Draft;
 pub use draft::{Edit, EditError};
-use history::History;
 use itertools::Itertools;
 use planning::Planner;
 use replies::{AnsweredThread, ThreadDecisions};
@@ -24,8 +22,11 @@ use verdict::with_verdict;
 use super::Subject;
 use super::examination::{Examination, unexamined, with_usage};
 use crate::engine::verify::withdraw_unfit_fixes;
+use crate::feedback::history::History;
+use crate::feedback::{Panel, Trust};
+use crate::forge::Reader;
 use crate::model::{Models, Unanswered};
-use crate::publish;
+use crate::publish::{self, Poster};
 use crate::repo::change::{Capability, ForgeHunks, PullRequest};
 use crate::repo::code::Code;
 use crate::repo::prompt::PromptGate;
@@ -97,6 +98,11 @@ impl Review<'_> {
         }
         let code = Code::new(&self.subject.change);
         let gate = PromptGate::new(&code, &self.subject.settings);
+        let forge = self.poster.map(|poster| poster.forge as &dyn Reader);
+        // Not knowing of the panel at worst says a thing twice.
+        let panel =
+            Panel::read(pull, &Trust::new(forge, &self.subject.settings)).unwrap_or_default();
+        agreement::with_panel(&mut draft.items, &panel, &self.subject.change);
         agreement::existing_threads(gate, &mut draft.items, pull, self.models);
         let report = with_usage(report, self.models);
         let Some(poster) = self.poster.filter(|_| !report.is_waiting()) else {
@@ -194,7 +200,7 @@ struct FindingsProposal<'a> {
     report: Report,
 }
 
-impl Proposal for FindingsProposal<'_> {
+impl Editable for FindingsProposal<'_> {
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
         self.draft.apply(edit)
     }
@@ -218,7 +224,7 @@ struct RepliesProposal<'a> {
     pull: Option<&'a PullRequest>,
 }
 
-impl Proposal for RepliesProposal<'_> {
+impl Editable for RepliesProposal<'_> {
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
         self.decisions.apply(edit)
     }

@@ -21,6 +21,8 @@ pub struct Answer {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Entry {
     id: String,
+    #[serde(default)]
+    pub request: Redacted,
     pub evidence: Vec<Cited>,
     pub rationale: Redacted,
     pub classification: Classification,

@@ -8,6 +8,9 @@ use crate::support::redact::Redacted;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Assessment {
+    /// What the reviewer wants, in a few words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Redacted>,
     pub classification: Classification,
     pub confidence: Confidence,
     pub intent: Intent,

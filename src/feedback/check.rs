@@ -21,6 +21,7 @@ use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
 
 const MAX_REPLY_BYTES: usize = 1_500;
+const MAX_REQUEST_BYTES: usize = 160;
 /// A reply that shares this many words in a row with an instruction echoes it.
 const ECHO_WORDS: usize = 4;
 /// How many of the files that share a name are searched for a cited line.
@@ -85,6 +86,10 @@ impl Checker<'_> {
 
         let short = |text: &Redacted| Redacted::from(self.dated(&clipped(text, MAX_REPLY_BYTES)));
         let assessment = Assessment {
+            // It is shown in a heading's place, so it must not carry an instruction there.
+            request: Some(entry.request.trim())
+                .filter(|it| !it.is_empty() && instructions.is_empty())
+                .map(|it| clipped(it, MAX_REQUEST_BYTES).as_ref().into()),
             classification: entry.classification,
             confidence: entry.confidence,
             intent: entry.intent,
@@ -159,8 +164,7 @@ impl Checker<'_> {
         let disputes = entry.classification == Classification::Pushback
             || entry.is_handled
             || warrant == Some(Warrant::Contradiction);
-        let file =
-            self.remark.thread.and_then(|thread| self.assessor.code.read(&thread.path).ok()?);
+        let file = self.remark.place.and_then(|place| self.assessor.code.read(place.path).ok()?);
         let can_cite = file.is_some_and(|text| text.line_count() > 0);
         let supports = |it: &Cited| match non_empty(&it.path).or(non_empty(&it.url)) {
             Some(_) => !disputes || it.quote.contains(char::is_alphanumeric),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::web::Web;
 use crate::model::Models;
-use crate::repo::change::{self, Change};
+use crate::repo::change::{self, Change, Side, Thread};
 use crate::repo::code::Code;
 use crate::repo::prompt::PromptGate;
 use crate::support::settings::Settings;
@@ -13,11 +13,45 @@ use crate::support::settings::Settings;
 pub struct Remark<'a> {
     pub id: &'a str,
     /// `None` for one about the whole change.
-    pub thread: Option<&'a change::Thread>,
+    pub place: Option<Place<'a>>,
     pub said: Vec<(Speaker, String)>,
     /// What someone with a say in the pull request has decided about it.
     pub decision: Option<&'a str>,
     pub mode: AssessmentMode,
+}
+
+/// The code that a comment is on.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub path: &'a str,
+    /// `None` for the whole file.
+    pub line: Option<usize>,
+    /// The first line of a range that ends at `line`.
+    pub start_line: Option<usize>,
+    pub side: Side,
+    /// Whether the lines have changed since, so that `line` is where they were.
+    pub is_outdated: bool,
+    /// The diff as the reviewer saw it, down to the line. May be empty.
+    pub hunk: &'a str,
+}
+
+impl<'a> Place<'a> {
+    pub fn at(path: &'a str, line: Option<usize>) -> Self {
+        Self { path, line, start_line: None, side: Side::New, is_outdated: false, hunk: "" }
+    }
+
+    pub fn lines(self) -> impl Iterator<Item = usize> {
+        self.line.into_iter().flat_map(move |last| self.start_line.unwrap_or(last)..=last)
+    }
+}
+
+impl<'a> From<&'a Thread> for Place<'a> {
+    fn from(thread: &'a Thread) -> Self {
+        let Thread { path, start_line, side, hunk, .. } = thread;
+        let line = thread.line.or(thread.original_line);
+        let is_outdated = thread.is_outdated || line != thread.line;
+        Self { path, line, start_line: *start_line, side: *side, is_outdated, hunk }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +105,7 @@ impl Remark<'_> {
     }
 
     pub(super) fn is_near(&self, other: &Self) -> bool {
-        self.thread.zip(other.thread).is_some_and(|(one, other)| {
+        self.place.zip(other.place).is_some_and(|(one, other)| {
             one.path == other.path
                 && one.line.zip(other.line).is_some_and(|(a, b)| a.abs_diff(b) <= 3)
         })

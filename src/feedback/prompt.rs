@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::answer::Entry;
 use super::web::Page;
-use super::{AssessmentMode, Assessor, Check, Remark};
+use super::{AssessmentMode, Assessor, Check, Place, Remark};
 use crate::engine::conversation::{self, Lookup};
-use crate::repo::change::{CheckState, Side, Thread};
+use crate::repo::change::{CheckState, Side};
 use crate::repo::prompt::{MAX_LINE_BYTES, Prompt, PromptGate, PromptText, text};
 use crate::report::name_of;
 use crate::support::redact::Redacted;
@@ -31,9 +31,9 @@ pub fn for_group(assessor: &Assessor, remarks: &[&Remark]) -> Prompt {
     let (Assessor { change, style, web, .. }, gate) = (assessor, assessor.gate());
     let (title, description) =
         (gate.prose(&change.purpose.title), gate.prose(&change.purpose.description));
-    let named = remarks.iter().map(|remark| Some(&remark.thread?.path)).collect::<Option<Vec<_>>>();
+    let named = remarks.iter().map(|remark| Some(remark.place?.path)).collect::<Option<Vec<_>>>();
     let files = change.files.iter().filter(|file| match &named {
-        Some(paths) => paths.contains(&&file.path),
+        Some(paths) => paths.contains(&&*file.path),
         None => file.role.is_handwritten(),
     });
     let issue = |(number, words)| text!["Merging it closes issue #", number, ":\n", words, "\n\n"];
@@ -113,29 +113,29 @@ fn ci(assessor: &Assessor) -> PromptText {
 
 fn comment(gate: PromptGate, remark: &Remark) -> PromptText {
     let mut parts = vec![text!["# Comment ", gate.name(remark.id)]];
-    let spot = remark.thread.map(|thread| (thread, thread.line.or(thread.original_line)));
+    let spot = remark.place.map(|place| (place, place.line));
     parts.push(match spot {
         None => "It is about the pull request as a whole.".into(),
-        Some((thread, None)) => text!["It is about the file ", gate.path(&thread.path), "."],
-        Some((thread, Some(line))) => {
-            let start = thread.start_line.map(|start| text![start, " to "]);
-            let version = match (thread.is_outdated, thread.side) {
+        Some((place, None)) => text!["It is about the file ", gate.path(place.path), "."],
+        Some((place, Some(line))) => {
+            let start = place.start_line.map(|start| text![start, " to "]);
+            let version = match (place.is_outdated, place.side) {
                 (true, _) => ", as it was then; those lines have since changed",
                 (_, Side::Old) => ", in the old version",
                 _ => "",
             };
-            text!["It is about ", gate.path(&thread.path), ", line ", start, line, version, "."]
+            text!["It is about ", gate.path(place.path), ", line ", start, line, version, "."]
         }
     });
     let skipped = remark.said.len().saturating_sub(MAX_REPLIES + 1);
     let said = remark.said.iter().take(1).chain(remark.said.iter().skip(skipped + 1));
-    let path = remark.thread.map_or("", |thread| &thread.path);
+    let path = remark.place.map_or("", |place| place.path);
     let quote = |words: &str| gate.prose_about(path, words).clipped(MAX_COMMENT_BYTES).quoted();
     parts.extend(said.map(|(speaker, words)| text![speaker.name(), ":\n", quote(words)]));
-    parts.extend(remark.thread.and_then(|thread| outdated_lines(gate, thread)));
-    if let Some((thread, Some(line))) = spot {
-        let from = thread.start_line.unwrap_or(line).saturating_sub(CODE_MARGIN);
-        parts.push(Lookup::read(&thread.path, from, line + CODE_MARGIN).serve(gate));
+    parts.extend(remark.place.and_then(|place| outdated_lines(gate, place)));
+    if let Some((place, Some(line))) = spot {
+        let from = place.start_line.unwrap_or(line).saturating_sub(CODE_MARGIN);
+        parts.push(Lookup::read(place.path, from, line + CODE_MARGIN).serve(gate));
     }
     parts.extend(remark.decision.map(|it| text!["This has been decided:\n", quote(it)]));
     match remark.mode {
@@ -147,9 +147,9 @@ fn comment(gate: PromptGate, remark: &Remark) -> PromptText {
 }
 
 /// What the reviewer was looking at, where today's file does not show it.
-fn outdated_lines(gate: PromptGate, thread: &Thread) -> Option<PromptText> {
-    let is_gone = thread.is_outdated || thread.side == Side::Old;
-    let hunk = gate.hunk(&thread.path, &thread.hunk).filter(|it| is_gone && !it.is_empty())?;
+fn outdated_lines(gate: PromptGate, place: Place) -> Option<PromptText> {
+    let is_gone = place.is_outdated || place.side == Side::Old;
+    let hunk = gate.hunk(place.path, place.hunk).filter(|it| is_gone && !it.is_empty())?;
     let lines = hunk.into_iter().tail(MAX_HUNK_LINES).map(|line| line.clipped(MAX_LINE_BYTES));
     let lines = PromptText::join(lines, "\n").quoted();
     Some(text!["It was written on the last of these lines of the diff:\n", lines])

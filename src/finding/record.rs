@@ -71,6 +71,15 @@ impl FindingRecord {
                 && finding.path().is_some_and(was_here)
     }
 
+    /// Whether `other` is the same finding, and no graver than this.
+    pub fn covers(&self, other: &Self) -> bool {
+        let is_same_code =
+            (&self.rule, &self.path, &self.code) == (&other.rule, &other.path, &other.code);
+        let is_same = self.id == other.id
+            || is_same_code && !self.code.is_empty() && self.title == other.title;
+        is_same && (self.class == Class::Must || other.class != Class::Must)
+    }
+
     pub fn quotes_the_same(&self, finding: &Finding) -> bool {
         !self.code.is_empty() && self.code == code_of(finding)
     }

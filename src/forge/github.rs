@@ -195,7 +195,11 @@ impl Reader for GitHub {
         let mut variables = json!({ "owner": owner, "name": name, "commit": commit.as_str() });
         let page = |variables: &Value| -> Result<checks::Commit, Error> {
             let request = self.graphql(CHECKS, variables.clone(), &subject);
-            let found: Option<_> = self.query(&request, "/data/repository/object")?;
+            let found: Option<_> = match self.query(&request, "/data/repository/object") {
+                // Actions has another API, but it would not show other apps' checks, failed or not.
+                Err(Error::Forbidden(why)) => return Err(Error::ChecksForbidden(why)),
+                found => found?,
+            };
             found.ok_or_else(|| Error::NotFound(subject.as_str().into()))
         };
         let (mut all, mut pages) = (page(&variables)?, PageBudget::full());

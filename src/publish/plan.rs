@@ -19,7 +19,7 @@ pub struct Approved<'a>(&'a Plan);
 
 impl<'a> Approved<'a> {
     /// `digest` is that of the text which was shown to them.
-    pub fn new(plan: &'a Plan, digest: &str) -> Option<Self> {
+    pub(super) fn new(plan: &'a Plan, digest: &str) -> Option<Self> {
         (plan.digest() == digest).then_some(Self(plan))
     }
 

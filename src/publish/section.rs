@@ -5,7 +5,6 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use itertools::Itertools;
 use pulldown_cmark::{Event, Parser};
 use regex::Regex;
 
@@ -21,14 +20,13 @@ const CUT: &str = "\n\nThe rest is left out, as the body has no room for it.";
 
 /// Makes `text` our section, and leaves every other byte of the body as it is. `text` is Markdown
 /// whose foreign parts are inert already. If it does not fit, its last blocks are left out.
-/// A line of the old section that fails `is_ours` is a person's, and is moved below it.
+/// A line that a person has written into the old section is moved below it.
 pub fn upsert_section(
     forge: &dyn AuthorActions,
     store: &dyn Store,
     number: u64,
     key: &str,
     text: &Redacted,
-    is_ours: fn(&str) -> bool,
 ) -> Result<(), Error> {
     let pull = forge.pull(number)?;
     ensure_open(&pull)?;
@@ -39,7 +37,7 @@ pub fn upsert_section(
         if Section::find(&body).is_some_and(|section| section.key.is_none()) {
             return Err(Error::NewerComment(format!("a section of {}", pull.url)));
         }
-        let wanted = with_section(&with_their_lines_below(&body, is_ours), key, text);
+        let wanted = with_section(&with_their_lines_below(&body), key, text);
         let wanted = wanted.ok_or(Error::NoRoom)?;
         // An edit in a browser changes the line ends.
         Ok(body.lines().ne(wanted.lines()).then_some(RawBody(wanted)))
@@ -49,15 +47,10 @@ pub fn upsert_section(
     is_shown.then_some(()).ok_or(Error::NotShown)
 }
 
-fn with_their_lines_below(body: &str, is_ours: fn(&str) -> bool) -> String {
-    let moved = Section::find(body).and_then(|Section { range, .. }| {
-        let (upper, below) = body.split_at_checked(range.end)?;
-        let is_theirs = |line: &&str| {
-            let is_frame =
-                ["", CUT.trim()].contains(&line.trim()) || line.contains("<!-- peerage:");
-            !is_frame && !is_ours(line)
-        };
-        let theirs = upper.get(range.start..)?.lines().filter(is_theirs).join("\n");
+fn with_their_lines_below(body: &str) -> String {
+    let moved = Section::find(body).and_then(|section| {
+        let (upper, below) = body.split_at_checked(section.range.end)?;
+        let theirs = section.added_lines(body).join("\n");
         (!theirs.is_empty()).then(|| format!("{upper}\n\n{theirs}{below}"))
     });
     moved.unwrap_or_else(|| body.to_owned())
@@ -70,13 +63,15 @@ fn with_section(body: &str, key: &str, text: &str) -> Option<String> {
         None => (body, if body.is_empty() { "" } else { "\n\n" }, ""),
     };
     let around = |text: &str| format!("{before}{gap}{}{after}", Section::enclose(key, text));
-    let room = MAX_BODY_BYTES.checked_sub(around("").len())?;
     let text = escape_hazards(text.trim());
-    if text.len() <= room {
-        return Some(around(&text));
-    }
-    let kept = whole_blocks(&text, room.checked_sub(CUT.len())?);
-    Some(around(format!("{kept}{CUT}").trim_start()))
+    let cut = |end: &usize| format!("{}{CUT}", text.get(..*end).unwrap_or_default().trim_end());
+    let fitting =
+        |text: &str| Some(around(text.trim_start())).filter(|it| it.len() <= MAX_BODY_BYTES);
+    fitting(&text).or_else(|| {
+        let ends = block_ends(&text);
+        let kept = ends.partition_point(|end| fitting(&cut(end)).is_some());
+        fitting(&cut(ends.get(kept.checked_sub(1)?)?))
+    })
 }
 
 /// Breaks our markers, and the words that close an issue on merging, even inside code.
@@ -93,14 +88,13 @@ fn escape_hazards(text: &str) -> String {
     text
 }
 
-/// The longest start of `text` within `max_bytes` that leaves no list or fence open.
-fn whole_blocks(text: &str, max_bytes: usize) -> &str {
+/// The places, from 0 on, at which `text` can be cut with no list or fence left open.
+fn block_ends(text: &str) -> Vec<usize> {
     let mut depth = 0;
     let ends = Parser::new(text).into_offset_iter().filter_map(|(event, range)| {
         depth +=
             i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
         (depth == 0).then_some(range.end)
     });
-    let end = ends.take_while(|end| *end <= max_bytes).last();
-    text.get(..end.unwrap_or(0)).unwrap_or_default().trim_end()
+    [0].into_iter().chain(ends).collect()
 }

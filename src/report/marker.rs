@@ -5,11 +5,15 @@
 
 mod basis;
 mod encoding;
+mod entry;
 mod panel;
 mod section;
 
 pub use basis::{basis_in, posted_basis, with_basis};
+pub use encoding::fingerprint;
 use encoding::{BASIS_START, END, START, VERSION, hidden_json};
+use entry::ENTRY_START;
+pub use entry::Entry;
 use itertools::Itertools;
 pub use panel::{Fixed, PanelMarker};
 pub use section::Section;
@@ -19,7 +23,6 @@ pub use crate::finding::FindingRecord;
 use crate::repo::change::{Account, Comment, PullRequest, Thread};
 use crate::report::Verdict;
 use crate::support::redact::Redacted;
-use crate::support::state::digest;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -60,6 +63,9 @@ pub struct ThreadMarker {
     /// Whether this reply takes back what the thread said.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub withdraws: bool,
+    /// Whether this reply says that the author will make a change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub promises: bool,
 }
 
 impl ThreadMarker {
@@ -67,11 +73,6 @@ impl ThreadMarker {
     pub fn sign_reply(self, thread: &Thread, text: &str) -> Redacted {
         Marker::Thread(Self { write: fingerprint(&[&thread.last().url, text]), ..self }).sign(text)
     }
-}
-
-/// Tells one write from every other.
-pub fn fingerprint(parts: &[&str]) -> String {
-    digest(parts)[..12].to_owned()
 }
 
 /// A digest of all that others have written in a thread. An edit changes it, as does a comment that
@@ -105,7 +106,8 @@ impl Marker {
 
     /// A post as people see it.
     pub fn strip(body: &str) -> String {
-        let is_hidden = |line: &str| line.starts_with(START) || line.starts_with(BASIS_START);
+        let is_hidden =
+            |line: &str| [START, BASIS_START, ENTRY_START].iter().any(|it| line.starts_with(it));
         let visible = body.lines().filter(|line| !is_hidden(line));
         itertools::join(visible, "\n").trim_end().to_owned()
     }

@@ -125,11 +125,10 @@ impl Review {
         self.service.metrics.tokens.inc_by(tokens);
 
         self.confirm_lease()?;
-        let posting =
-            match panel::post(&mut report, &subject.change, &pull, started, forge, &*store) {
-                Err(publish::Error::NotOpen(_)) => return Ok(Outcome::NotReady),
-                posting => posting?,
-            };
+        let posting = match panel::post(&mut report, &subject, &pull, started, forge, &*store) {
+            Err(publish::Error::NotOpen(_)) => return Ok(Outcome::NotReady),
+            posting => posting?,
+        };
         let (fate, note) = (posting.status, posting.note.as_deref());
         tracing::info!(head = %pull.head, findings = report.findings.len(), tokens, ?fate, note, "reviewed");
 

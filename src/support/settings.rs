@@ -40,6 +40,7 @@ pub struct Settings {
     pub thresholds: Thresholds,
     pub dependencies: Dependencies,
     pub review: Review,
+    pub feedback: Feedback,
     pub resolve: Resolve,
     paths: Vec<ForPaths>,
     /// What other versions of the file ignore.
@@ -114,6 +115,16 @@ pub struct Review {
     pub discipline_gate: bool,
     /// Whether a question in a posted review requests changes.
     pub questions_block: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Feedback {
+    /// Review bots whose comments `resolve` treats like Copilot's, such as `coderabbitai[bot]`.
+    pub bots: Vec<String>,
+    /// More accounts that post the panel's comment, such as your App's. Your own account,
+    /// `github-actions[bot]` and people with write access need not be named.
+    pub panel_accounts: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

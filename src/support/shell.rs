@@ -84,6 +84,15 @@ pub fn without_tokens(env: &Env) -> Env {
     without(env, |name| is_ours(name) || is_key(name) || is_cloud_credential(name))
 }
 
+/// For an installer, which also runs the scripts of strangers' packages. A registry's token goes too.
+pub fn without_any_tokens(env: &Env) -> Env {
+    let words = ["TOKEN", "SECRET", "PASSWORD", "_AUTH"];
+    // A dependency may be fetched over SSH, and this variable holds only a socket's path.
+    without(&without_tokens(env), |name| {
+        name != "SSH_AUTH_SOCK" && words.iter().any(|it| name.contains(it))
+    })
+}
+
 /// Also what points to one. Regions and projects stay, since tests may need them.
 fn is_cloud_credential(name: &str) -> bool {
     let clouds = ["AWS_", "AZURE_", "GOOGLE_", "CLOUDSDK_"];

@@ -32,6 +32,7 @@ pub enum Collection {
     Pages,
     Checkpoints,
     Inboxes,
+    Queues,
     Unsent,
 }
 
@@ -50,6 +51,7 @@ impl Collection {
             Self::Pages => "pages",
             Self::Checkpoints => "checkpoints",
             Self::Inboxes => "inboxes",
+            Self::Queues => "queues",
             Self::Unsent => "unsent",
         }
     }

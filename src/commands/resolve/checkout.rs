@@ -56,9 +56,10 @@ fn switch(worktree: &Git, from: &Oid, to: &Oid, target: &[&str]) -> Result<(), E
     if worktree.is_mid_operation()? {
         return Err(refusal("a merge, a rebase or the like is under way"));
     }
-    let status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
+    // Untracked files, such as `respond`'s report, stay. Git refuses to overwrite one.
+    let status = ["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=none"];
     if !worktree.call_on_files(status).text()?.is_empty() {
-        return Err(refusal("its checkout has uncommitted or untracked files"));
+        return Err(refusal("its checkout has uncommitted changes"));
     }
     if let Some(path) = worktree.filtered_between(from, to)? {
         return Err(refusal(&format!("{path} needs a filter, and peerage runs none")));

@@ -9,10 +9,12 @@ mod attempt;
 mod conflict;
 mod edit;
 mod fixer;
+mod gates;
 mod job;
 mod model;
 mod proof;
 mod review;
+mod setup;
 mod suggestion;
 mod task;
 #[cfg(test)]

@@ -2,16 +2,29 @@
 
 mod discover;
 mod narrow;
+mod output;
+mod project;
+mod setup;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
+use std::sync::LazyLock;
+use std::time::Duration;
 
 pub use discover::select;
+use itertools::Itertools;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
+pub use setup::SetUp;
 
+use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
-use crate::support::settings::PerformanceGate;
+use crate::support::settings::{self, PerformanceGate};
+use crate::support::shell::End;
+
+/// The folder of the worktree that holds a Python project's virtual environment.
+pub const VENV: &str = ".venv";
 
 #[derive(Clone, Debug)]
 pub struct Gate {
@@ -31,11 +44,48 @@ pub struct GateRun {
     pub output: Redacted,
     /// A performance gate's figure on the base.
     pub baseline: Option<f64>,
+    /// Digests of the lines that tell of a failure. After several runs, those that all of them had.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<String>,
+    /// If it passed only when it was run again, the output of the run that failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flake: Option<Redacted>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Why a command gave no verdict on the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Obstacle {
+    MissingProgram,
+    FailedSetUp,
+    TimedOut,
 }
 
 impl Gate {
     pub fn new(command: &str, origin: &'static str) -> Self {
         Self { command: command.trim().to_owned(), origin, performance: None }
+    }
+
+    /// An empty command stands for none.
+    pub fn all(commands: &[String], origin: &'static str) -> Vec<Self> {
+        let all = commands.iter().map(|command| Self::new(command, origin));
+        all.filter(|gate| !gate.command.is_empty()).collect()
+    }
+
+    /// Whether a person wrote it, and not our discovery.
+    pub fn is_named(&self) -> bool {
+        self.origin.starts_with("--") || self.origin == settings::FILE_NAME
+    }
+
+    /// Whether it is a target of the Makefile or justfile that it comes from.
+    pub fn is_target(&self) -> bool {
+        !self.is_named() && (self.runs("make") || self.runs("just"))
+    }
+
+    pub fn runs(&self, program: &str) -> bool {
+        self.command.split_whitespace().contains(&program)
     }
 
     /// All that its verdict on a commit depends on.
@@ -61,14 +111,71 @@ pub fn compare(base: Option<f64>, candidate: Option<f64>, limit: f64) -> (bool, 
 }
 
 impl GateRun {
-    /// The `result` of a command that exited with `code`.
-    pub fn exited(code: i32) -> String {
-        format!("exit {code}")
+    /// `printed` is all of its output. `limit` is the time that it had.
+    pub fn new(command: &str, end: End, printed: &str, limit: Duration) -> Self {
+        /// What shells, make, Python and Cargo print when a program is not there.
+        static MISSING: LazyLock<Regex> = pattern!(
+            r"(?m)^\S*sh: (line )?(\d+: )?\S+: (command )?not found$|\] Error 127$|^\S*python[\d.]*(\.exe)?: No module named|^error: no such command|is not installed for the toolchain|is not recognized as an internal"
+        );
+        let code = match end {
+            End::Exited(status) => status.code(),
+            End::OutputTooLarge | End::TimedOut => None,
+        };
+        let passed = code == Some(0);
+        let is_missing = || {
+            matches!(code, Some(126 | 127))
+                || printed.lines().tail(5).any(|it| MISSING.is_match(it))
+        };
+        Self {
+            command: command.to_owned(),
+            passed,
+            result: match end {
+                End::Exited(_) => code.map_or("killed".into(), |code| format!("exit {code}")),
+                End::OutputTooLarge => "stopped after too much output".to_owned(),
+                End::TimedOut => format!("stopped after {}", humantime::format_duration(limit)),
+            },
+            output: output::excerpt(printed),
+            failures: if passed { Vec::new() } else { output::failures(printed) },
+            obstacle: match end {
+                End::TimedOut => Some(Obstacle::TimedOut),
+                _ => (!passed && is_missing()).then_some(Obstacle::MissingProgram),
+            },
+            ..Self::default()
+        }
     }
 
-    /// Whether the shell could not find the command, or not execute it.
-    pub fn never_started(&self) -> bool {
-        [126, 127].map(Self::exited).contains(&self.result)
+    /// That of a command which was not run, since this step of the set-up failed.
+    pub fn prevents(self, command: &str) -> Self {
+        let result = format!("not run, since the set-up `{}` failed", self.command);
+        Self { command: command.to_owned(), result, obstacle: Some(Obstacle::FailedSetUp), ..self }
+    }
+
+    /// Sums up this failure and the run that came `next`, on the same files.
+    pub fn followed_by(self, next: Self) -> Self {
+        if next.passed {
+            return Self { flake: Some(self.output), ..next };
+        }
+        let mut again = next.failures.into_iter().counts();
+        let recurs = |it: &String| {
+            again.get_mut(it).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+        };
+        Self { failures: self.failures.iter().cloned().filter(recurs).collect(), ..self }
+    }
+
+    /// Whether it fails in some way in which `other` does not.
+    pub fn is_worse_than(&self, other: &Self) -> bool {
+        let known = other.failures.iter().counts();
+        let has_new =
+            || self.failures.iter().counts().iter().any(|(it, count)| known.get(it) < Some(count));
+        !self.passed && (other.passed || self.obstacle != other.obstacle || has_new())
+    }
+
+    pub fn cannot_run(&self) -> bool {
+        self.obstacle.is_some()
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        self.obstacle == Some(Obstacle::TimedOut)
     }
 }
 

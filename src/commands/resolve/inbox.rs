@@ -1,7 +1,7 @@
-//! Work that the user hands to a run, perhaps from a second terminal while it is running.
+//! Work that the user hands to a run, and their wish to end it, perhaps from a second terminal while it is running.
 
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,45 @@ pub fn read(store: &dyn Store, number: u64) -> Result<Vec<Redacted>, StateError>
     Ok(Inbox::load(store, &number.to_string())?.unwrap_or_default().0)
 }
 
-pub fn lock(store: &dyn Store, name: &str) -> Result<Option<Lock>, StateError> {
+pub fn clear(store: &dyn Store, number: u64) -> Result<(), StateError> {
+    if read(store, number)?.is_empty() {
+        Ok(())
+    } else {
+        Inbox::default().save(store, &number.to_string())
+    }
+}
+
+/// Asks any run that is under way to stop after its step, and takes its lock once it has. The
+/// request is itself a lock, so it cannot outlive this process.
+pub fn interrupt(
+    store: &dyn Store,
+    pull: &PullId,
+    limit: Duration,
+    on_wait: impl Fn(),
+) -> Result<Lock, Error> {
+    let (started, mut request) = (Instant::now(), None);
+    while started.elapsed() < limit {
+        if let Some(lock) = lock_run(store, pull)? {
+            return Ok(lock);
+        } else if request.is_none() {
+            on_wait();
+            request = lock(store, &format!("abort {pull}"))?;
+        }
+        thread::sleep(Duration::from_millis(50));
+    }
+    Err(Error::Busy)
+}
+
+pub fn is_abort_wanted(store: &dyn Store, pull: &PullId) -> bool {
+    matches!(lock(store, &format!("abort {pull}")), Ok(None))
+}
+
+/// `None` if another run has the pull request.
+pub fn lock_run(store: &dyn Store, pull: &PullId) -> Result<Option<Lock>, StateError> {
+    lock(store, &format!("resolve {pull}"))
+}
+
+fn lock(store: &dyn Store, name: &str) -> Result<Option<Lock>, StateError> {
     store
         .lock(name)
         .map_err(|source| StateError::Io { collection: Collection::Checkpoints, source })

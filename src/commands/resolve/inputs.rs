@@ -23,6 +23,8 @@ pub struct Resolve<'a> {
     pub store: &'a dyn Store,
     /// Where our worktree goes.
     pub folder: &'a Path,
+    /// Where the first release kept it.
+    pub old_folder: &'a Path,
     pub models: Option<(&'a Models, &'a Web)>,
     pub env: &'a Env,
     pub options: &'a Options,
@@ -30,6 +32,7 @@ pub struct Resolve<'a> {
 }
 
 pub struct Options {
+    pub setup: Vec<String>,
     pub gates: Vec<String>,
     pub agent: Option<String>,
     pub wants_copilot: bool,
@@ -55,6 +58,7 @@ pub trait Person: Sync {
 /// What the person is asked to allow.
 pub struct RunPlan<'a> {
     pub pull: &'a PullRequest,
+    pub setup: &'a [Gate],
     pub gates: &'a [Gate],
     pub agent: Option<&'a str>,
     pub screenshot: Option<&'a str>,

@@ -7,35 +7,43 @@ use regex::Regex;
 
 use super::gate::GateRun;
 use super::inbox::Order;
-use super::state::State;
+use super::state::{GATE, State};
+use crate::feedback::{Discussion, Feedback, PanelFinding, Trust};
 use crate::repo::change::{
     Account, Check, CheckState, Comment, PullRequest, Review, ReviewState, Thread,
 };
-use crate::report::marker::Marker;
+use crate::report::marker::{Marker, ReviewMarker};
+use crate::report::name_of;
 use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
 
-/// What the key of a failing gate starts with.
-pub const GATE: &str = "gate";
-
 #[derive(Clone, Copy)]
 pub enum OpenRequest<'a> {
-    Thread(&'a Thread),
-    Body(&'a Review),
-    Conversation(&'a Comment),
+    Feedback(Feedback<'a>),
     Check(&'a Check),
     Gate(&'a GateRun),
     /// From `--add`.
     Added(&'a Redacted),
 }
 
+/// Where requests come from.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub discussion: Discussion<'a>,
+    pub checks: &'a [Check],
+    pub added: &'a [Redacted],
+    /// The items whose commits the panel has reviewed.
+    pub reviewed_fixes: &'a [String],
+}
+
 pub fn open<'a>(
-    pull: &'a PullRequest,
-    checks: &'a [Check],
+    sources: Sources<'a>,
     state: &'a State,
-    added: &'a [Redacted],
+    trust: &Trust,
 ) -> Vec<(String, OpenRequest<'a>)> {
+    let Sources { discussion, checks, added, reviewed_fixes } = sources;
+    let pull = discussion.pull;
     let gates = state.gate_runs().unwrap_or_default().iter();
     let gates = gates
         .filter(|run| !run.passed)
@@ -48,48 +56,40 @@ pub fn open<'a>(
         .iter()
         .filter(|text| Order::read(text).is_none())
         .map(|text| (format!("added {}", &digest(&[text])[..12]), OpenRequest::Added(text)));
-    let threads = pull.threads.iter().filter(|thread| !thread.is_resolved).map(|thread| {
-        (thread_key(thread, their_comments(pull, thread)), OpenRequest::Thread(thread))
-    });
-    let key = |review: &Review| {
-        format!("review {} {:.12}", review.id, digest(&[&Marker::strip(&review.body)]))
+    let key = |feedback: Feedback<'a>| match feedback {
+        Feedback::Thread(thread) => (!discussion.status(thread).is_closed())
+            .then(|| thread_key(thread, discussion.without_our_replies(thread))),
+        Feedback::Finding(finding) => Some(finding_key(finding, state, reviewed_fixes)),
+        Feedback::Review(review) => {
+            let key =
+                format!("review {} {:.12}", review.id, digest(&[&Marker::strip(&review.body)]));
+            // Our own push leaves Copilot's review behind, but settles none of its findings.
+            let is_unfinished = is_copilot(&review.author) && state.has_unfinished(&key);
+            (is_submitted(review) && (is_unfinished || may_hold_findings(review, pull)))
+                .then_some(key)
+        }
+        Feedback::Comment(it) => (discussion.panel.unread.contains(&it.id)
+            || may_ask(it, pull, trust))
+        .then(|| format!("comment {} {:.12}", it.id, digest(&[&it.body]))),
     };
-    // Our own push leaves Copilot's review behind, but settles none of its findings.
-    let left_behind = pull.reviews.iter().filter(|review| {
-        is_copilot(&review.author) && is_submitted(review) && state.has_unfinished(&key(review))
-    });
-    let bodies =
-        bodies(pull).chain(left_behind).map(|review| (key(review), OpenRequest::Body(review)));
-    let conversation = conversation(pull).map(|it| {
-        (format!("comment {} {:.12}", it.id, digest(&[&it.body])), OpenRequest::Conversation(it))
-    });
+    let feedback =
+        discussion.everything().filter_map(|it| Some((key(it)?, OpenRequest::Feedback(it))));
     // What blocks everything else comes first.
-    gates
-        .chain(failed)
-        .chain(added)
-        .chain(threads)
-        .chain(bodies)
-        .chain(conversation)
-        .unique_by(|(key, _)| key.clone())
-        .collect()
+    gates.chain(failed).chain(added).chain(feedback).unique_by(|(key, _)| key.clone()).collect()
+}
+
+/// An answer holds from one push to the next. But if the panel has seen our fix and the finding
+/// still stands, it is a new request.
+fn finding_key(finding: &PanelFinding, state: &State, reviewed_fixes: &[String]) -> String {
+    let start = format!("finding {} {} ", finding.record.id, name_of(&finding.record.class));
+    let earlier = state.items.iter().filter(|item| item.request.starts_with(&start));
+    format!("{start}{}", earlier.filter(|item| reviewed_fixes.contains(&item.id)).count())
 }
 
 /// It changes when one of `comments` is added or edited.
 pub fn thread_key<'a>(thread: &Thread, comments: impl Iterator<Item = &'a Comment>) -> String {
     let said = comments.map(|comment| Marker::strip(&comment.body)).join("\0");
     format!("thread {} {:.12}", thread.root.id, digest(&[&said]))
-}
-
-/// A thread's comments, but for the replies that we posted.
-pub fn their_comments<'a>(
-    pull: &'a PullRequest,
-    thread: &'a Thread,
-) -> impl Iterator<Item = &'a Comment> {
-    let replies = thread
-        .replies
-        .iter()
-        .filter(|reply| Marker::ours(pull, &reply.author, &reply.body).is_none());
-    [&thread.root].into_iter().chain(replies)
 }
 
 /// Copilot's completed reviews of the head.
@@ -106,29 +106,44 @@ fn is_submitted(review: &Review) -> bool {
     !matches!(review.state, ReviewState::Pending | ReviewState::Dismissed)
 }
 
-/// The review bodies that may hold findings. Those from before their author's approval are left out.
-fn bodies(pull: &PullRequest) -> impl Iterator<Item = &Review> {
-    let is_superseded =
-        |review: &Review| approvals(pull, &review.author).any(|later| later.id > review.id);
-    let has_words = |review: &Review| match Marker::ours(pull, &review.author, &review.body) {
-        Some(_) => review.body.contains("## General Findings"),
-        None => !review.body.trim().is_empty(),
+/// A body from before its author's approval does not count, and of Copilot's only those of the head.
+fn may_hold_findings(review: &Review, pull: &PullRequest) -> bool {
+    if is_copilot(&review.author) {
+        let is_of_head = review.commit.as_ref() == Some(&pull.head);
+        return is_of_head && !is_refusal(&review.body) && !is_only_a_count(&review.body);
+    }
+    let has_words = match Marker::ours(pull, &review.author, &review.body) {
+        Some(Marker::Review(marker)) => has_general_findings(&marker, pull),
+        _ => true,
     };
-    let others =
-        pull.reviews.iter().filter(|review| !is_copilot(&review.author) && is_submitted(review));
-    let copilots = copilot_reviews(pull)
-        .filter(|review| !is_refusal(&review.body) && !is_only_a_count(&review.body));
-    others.filter(move |review| has_words(review) && !is_superseded(review)).chain(copilots)
+    has_words && approvals(pull, &review.author).all(|later| later.id <= review.id)
 }
 
-/// What people other than the author have said outside reviews, and not settled by approving since.
-fn conversation(pull: &PullRequest) -> impl Iterator<Item = &Comment> {
-    pull.comments.iter().filter(|Comment { author, body, created, .. }| {
-        author.as_ref().is_some_and(|account| !account.is_bot())
-            && !pull.is_author(author)
-            && Marker::read(body).is_none()
-            && !approvals(pull, author).any(|it| it.submitted.as_ref() > Some(created))
-    })
+/// Whether a review of ours raises a finding in its body. Its marker also carries those of the
+/// review before, those that others raised, and new classes for those in threads.
+fn has_general_findings(marker: &ReviewMarker, pull: &PullRequest) -> bool {
+    let before =
+        pull.reviews.iter().filter_map(|it| match Marker::ours(pull, &it.author, &it.body)? {
+            Marker::Review(it) if Some(&it.write) == marker.after.as_ref() => Some(it.findings),
+            _ => None,
+        });
+    let in_threads =
+        pull.threads.iter().flat_map(|thread| Discussion::of(pull).our_comments(thread));
+    let known = before.chain(in_threads.map(|(_, marker)| marker.findings)).flatten().collect_vec();
+    let mut own = marker.findings.iter().filter(|record| record.agrees_with.is_none());
+    own.any(|record| known.iter().all(|it| !it.covers(record)))
+}
+
+/// Whether it is from a reviewer, who has not settled it by approving since.
+fn may_ask(
+    Comment { author, body, created, .. }: &Comment,
+    pull: &PullRequest,
+    trust: &Trust,
+) -> bool {
+    author.as_ref().is_some_and(|account| !account.is_bot() || trust.is_review_bot(account))
+        && !pull.is_author(author)
+        && Marker::read(body).is_none()
+        && !approvals(pull, author).any(|it| it.submitted.as_ref() > Some(created))
 }
 
 fn approvals<'a>(pull: &'a PullRequest, by: &Option<Account>) -> impl Iterator<Item = &'a Review> {

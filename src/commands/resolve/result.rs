@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::gate::{Gate, GateRun};
 use crate::report::Usage;
 use crate::report::render::json;
 use crate::support::redact::Redacted;
@@ -30,6 +31,8 @@ pub struct Resolution {
     /// How many heads we have pushed.
     pub cycles: usize,
     pub items: Vec<ItemResult>,
+    /// The commands that install what the gates need.
+    pub setup: Vec<GateResult>,
     pub gates: Vec<GateResult>,
     /// The head's checks at the last look.
     pub checks: Vec<CheckResult>,
@@ -37,6 +40,8 @@ pub struct Resolution {
     pub review: Option<ReviewStatus>,
     pub advisories: Vec<Advisory>,
     pub notes: Vec<Redacted>,
+    /// Those of the notes that say what people must still do before a ready pull request is merged.
+    pub awaited: Vec<Redacted>,
     /// The pull requests that come after this one, as they were named.
     pub queued: Vec<String>,
     /// The tasks that the host has yet to answer.
@@ -74,6 +79,18 @@ pub struct GateResult {
     pub command: Redacted,
     /// Null if it has not run on our tip.
     pub passed: Option<bool>,
+    /// The first failure and the end of what it printed. Null unless it failed.
+    pub output: Option<Redacted>,
+}
+
+impl GateResult {
+    pub(super) fn of(gate: &Gate, run: Option<&GateRun>) -> Self {
+        Self {
+            command: gate.command.as_str().into(),
+            passed: run.map(|run| run.passed),
+            output: run.filter(|run| !run.passed).map(|run| run.output.clone()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -97,6 +114,8 @@ pub enum Readiness {
     /// Something broke. The same command resumes.
     Failed,
     DryRun,
+    /// `--abort` has ended it.
+    Aborted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

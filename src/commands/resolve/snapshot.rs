@@ -28,6 +28,8 @@ pub struct Snapshot {
     pub has_conflict: bool,
     /// Whether the body's section is about our tip, or there is nothing to put in one.
     pub has_evidence: bool,
+    /// Whether the panel has reviewed an earlier head, and not this one.
+    pub is_panel_behind: bool,
     pub is_copilot_requested: bool,
     pub copilot_reviews: Vec<CopilotReview>,
 }

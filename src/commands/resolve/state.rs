@@ -14,6 +14,8 @@ use crate::support::state::{Collection, Record};
 
 /// How many pushes a pull request gets before a person must step in.
 pub const MAX_CYCLES: usize = 20;
+/// What the key of a failing gate starts with.
+pub const GATE: &str = "gate";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -39,6 +41,11 @@ pub struct State {
     #[serde(rename = "forgotten")]
     pub to_retriage: BTreeSet<String>,
     pub items: Vec<Item>,
+    /// Whether the set-up and the gates are known to run, so that a model may be paid.
+    #[serde(default)]
+    pub has_tried_gates: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup_failure: Option<GateRun>,
     pub gated: Option<(Oid, Vec<GateRun>)>,
     /// The base that `gated` was measured against.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -71,7 +78,7 @@ pub struct State {
 
 impl Record for State {
     const COLLECTION: Collection = Collection::Checkpoints;
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// One thing to fix or answer. A review's body may give several.
@@ -138,6 +145,7 @@ pub enum Wait {
     Head,
     Checks,
     Review,
+    Panel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -178,6 +186,15 @@ impl Item {
         matches!(self.stage, Stage::Blocked(_))
     }
 
+    /// Whether it is about a gate that fails.
+    pub fn is_gate(&self) -> bool {
+        self.request.starts_with(GATE)
+    }
+
+    fn is_blocked_gate(&self) -> bool {
+        self.is_gate() && self.is_blocked()
+    }
+
     pub fn advisory(&self, warning: &str) -> Option<Advisory> {
         Some(Advisory { url: self.url.clone()?, text: format!("{warning}: {}", self.title).into() })
     }
@@ -205,6 +222,8 @@ impl State {
             triaged: BTreeSet::new(),
             to_retriage: BTreeSet::new(),
             items: Vec::new(),
+            has_tried_gates: false,
+            setup_failure: None,
             gated: None,
             gated_base: None,
             gate_terms: None,
@@ -229,6 +248,7 @@ impl State {
             return;
         }
         (self.epoch, self.branch_moves) = (self.epoch + 1, 0);
+        self.has_tried_gates = false;
         self.waits.clear();
         self.gated.take_if(|(_, runs)| runs.iter().any(|run| !run.passed));
         self.asked.iter_mut().for_each(|asked| asked.by = Asker::Unsure);
@@ -240,13 +260,43 @@ impl State {
     /// Discards results that were got with other gates or other limits.
     pub fn note_gate_terms(&mut self, terms: String) {
         if self.gate_terms.as_ref() != Some(&terms) {
-            (self.gated, self.gate_terms) = (None, Some(terms));
+            (self.gated, self.gate_terms, self.has_tried_gates) = (None, Some(terms), false);
         }
     }
 
     /// `None` if the gates have not run on our tip.
     pub fn gate_runs(&self) -> Option<&[GateRun]> {
         self.gated.as_ref().filter(|(commit, _)| *commit == self.tip).map(|(_, runs)| &runs[..])
+    }
+
+    pub fn has_failing_gate(&self) -> bool {
+        self.gate_runs().is_some_and(|runs| runs.iter().any(|run| !run.passed))
+    }
+
+    /// A pass is not noted, since a push takes the performance gates too.
+    pub fn note_trial(&mut self, runs: Vec<GateRun>) {
+        self.has_tried_gates = true;
+        if runs.iter().any(|run| !run.passed) {
+            (self.gated, self.gated_base) = (Some((self.tip.clone(), runs)), None);
+        }
+    }
+
+    /// Our tip has moved. Gates that failed are tried again, so that they are mended before all else.
+    pub fn note_tip(&mut self, tip: Oid) {
+        self.has_tried_gates &=
+            !self.has_failing_gate() || self.items.iter().any(Item::is_blocked_gate);
+        self.tip = tip;
+    }
+
+    /// Forgets all that is not on the branch, which has our commits for the items in `pushed`.
+    pub fn abort(&mut self, pushed: &[(String, Oid)]) {
+        self.retriage(|item| match item.stage {
+            Stage::Done(_) | Stage::Removed => false,
+            Stage::Committed { .. } => pushed.iter().all(|(id, _)| *id != item.id),
+            _ => true,
+        });
+        self.conflicts.retain(|conflict| conflict.is_pushed);
+        (self.tip, self.pushing, self.has_ended) = (self.start.clone(), None, true);
     }
 
     pub fn waive(&mut self, ids: &[String]) {
@@ -301,7 +351,8 @@ impl State {
     }
 
     pub fn note_rebase(&mut self, tip: Oid) {
-        (self.tip, self.branch_moves) = (tip, self.branch_moves + 1);
+        self.note_tip(tip);
+        self.branch_moves += 1;
     }
 
     pub fn note_push(&mut self) {
@@ -356,4 +407,5 @@ impl State {
 #[test]
 fn checkpoints_of_earlier_releases_open() {
     crate::support::state::open_sample::<State>("checkpoint");
+    crate::support::state::open_sample::<State>("checkpoint-v2");
 }

@@ -8,7 +8,7 @@ use crate::repo::change::{CheckState, PullState};
 pub const REFACTOR_CYCLE: usize = 3;
 /// How often the head or the base may move under our work in one run.
 const MAX_BRANCH_MOVES: usize = 40;
-/// How many polls checks get to register, unless the timeout comes first.
+/// How many polls checks get to register, and the panel to follow a push, unless the timeout comes first.
 const GRACE_POLLS: u32 = 6;
 
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,8 @@ pub enum Step {
     /// Someone else has pushed: start from their tip, and replay what is ours.
     Adopt,
     NoteRemoval(usize),
+    /// Run the set-up and the gates, before any model is paid.
+    TryGates,
     Triage(Vec<String>),
     Fix(usize),
     Defer(usize),
@@ -73,6 +75,7 @@ pub fn next(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Step {
     let blocked = is_blocked.then_some(Step::End(End::Blocked(Blocker::Items)));
 
     reconcile(state, snapshot)
+        .or_else(|| prepare(state, snapshot))
         .or_else(|| work(state, snapshot))
         .or_else(|| publish(state, snapshot))
         .or_else(|| {
@@ -90,6 +93,7 @@ pub fn next(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Step {
         .or_else(|| awaiting_green(state, snapshot).map(Step::Answer))
         .or_else(|| step_for_review(state, snapshot, policy).filter(|_| policy.wants_copilot))
         .or(blocked)
+        .or_else(|| step_for_panel(state, snapshot, policy))
         .unwrap_or(if snapshot.is_fetched { Step::End(End::Ready) } else { Step::Fetch })
 }
 
@@ -123,6 +127,14 @@ fn reconcile(state: &State, snapshot: &Snapshot) -> Option<Step> {
     state.items.iter().position(is_gone).map(Step::NoteRemoval)
 }
 
+fn prepare(state: &State, snapshot: &Snapshot) -> Option<Step> {
+    if !state.has_tried_gates && state.gate_runs().is_none() {
+        return Some(Step::TryGates);
+    }
+    // The base may have mended it.
+    (state.has_failing_gate() && snapshot.is_behind).then(|| within_cap(state, Step::Rebase))
+}
+
 /// Drains the queue, so that one push carries all that is known.
 fn work(state: &State, snapshot: &Snapshot) -> Option<Step> {
     let new: Vec<_> =
@@ -138,7 +150,9 @@ fn work(state: &State, snapshot: &Snapshot) -> Option<Step> {
         Stage::Explaining(_) => Some(Step::Answer(index)),
         _ => None,
     });
-    let queued = open().find(|(_, item)| matches!(item.stage, Stage::Queued(_)));
+    // Only a gate that passes can show what another fix breaks.
+    let queued = open().filter(|(_, item)| matches!(item.stage, Stage::Queued(_)));
+    let queued = queued.min_by_key(|(_, item)| !item.is_gate());
     talk.or(queued.map(|(index, _)| within_cap(state, Step::Fix(index))))
 }
 
@@ -181,10 +195,8 @@ fn step_for_checks(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Op
         true => !snapshot.checks.is_empty() && !is_new,
         false => state.expected_checks.iter().all(has_reported),
     };
-    let is_long_enough =
-        |it: &WaitProgress| it.polls >= GRACE_POLLS || is_overdue(it, snapshot, policy);
     let has_had_grace =
-        state.has_been_green || state.waits.get(&Wait::Checks).is_some_and(is_long_enough);
+        state.has_been_green || is_past_grace(Wait::Checks, state, snapshot, policy);
     // No workflow starts on a conflicted pull request, so there silence is no pass.
     let is_silence_doubtful =
         snapshot.has_conflict || !snapshot.required_checks.iter().all(has_reported);
@@ -199,6 +211,19 @@ fn step_for_checks(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Op
         (is_silence_doubtful || !have_registered && !has_had_grace)
             .then(|| wait(Wait::Checks, state, snapshot, policy))
     }
+}
+
+/// A panel that runs as a service is no check. It may as well have been run by hand, and never come.
+fn step_for_panel(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Option<Step> {
+    let is_due = snapshot.is_panel_behind && state.is_our_push();
+    (is_due && !is_past_grace(Wait::Panel, state, snapshot, policy))
+        .then_some(Step::Wait(Wait::Panel))
+}
+
+fn is_past_grace(wait: Wait, state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> bool {
+    let is_long_enough =
+        |it: &WaitProgress| it.polls >= GRACE_POLLS || is_overdue(it, snapshot, policy);
+    state.waits.get(&wait).is_some_and(is_long_enough)
 }
 
 fn awaiting_green(state: &State, snapshot: &Snapshot) -> Option<usize> {

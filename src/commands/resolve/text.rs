@@ -47,24 +47,18 @@ pub fn evidence<'a>(
     })
 }
 
-/// Whether [`evidence`] writes lines that start so.
-pub fn is_evidence(line: &str) -> bool {
-    let labels = ["Passed", "Changed", "Not changed", "Deferred", "Note"];
-    let label = line.strip_prefix("- ").and_then(|rest| rest.split_once(':'));
-    label.is_some_and(|(label, _)| labels.contains(&label))
-        || line == "### Evidence"
-        || line.starts_with("From peerage, for ")
-}
-
 /// It reads the same on a terminal and as Markdown, where `text` is `inert::line`.
 pub fn report(resolution: &Resolution, text: fn(&str) -> String) -> String {
-    let Resolution { pull, status, head, base, observed, cycles, .. } = resolution;
+    let Resolution { pull, status, head, base, observed, cycles, awaited, .. } = resolution;
     let list = |title: &str, lines: Vec<String>| {
         (!lines.is_empty()).then(|| format!("{title}:\n- {}", lines.join("\n- ")))
     };
-    let gate = |GateResult { command, passed }: &GateResult| {
+    let gate = |GateResult { command, passed, output }: &GateResult| {
         let result = passed.map_or("not run", |passed| if passed { "passed" } else { "FAILED" });
-        format!("{}: {result}", code_span(command))
+        let output = output.iter().filter(|it| !it.is_empty()).map(|it| inert::fenced("text", it));
+        let output =
+            output.flat_map(|it| it.lines().map(|line| format!("\n  {line}")).collect_vec());
+        format!("{}: {result}{}", code_span(command), { output }.join(""))
     };
     let advisory = |it: &Advisory| format!("{} ({})", text(&it.text), one_line(&it.url));
     let (passed, others): (Vec<_>, Vec<_>) =
@@ -73,7 +67,13 @@ pub fn report(resolution: &Resolution, text: fn(&str) -> String) -> String {
         others.iter().map(|it| format!("{}: {}", code_span(&it.name), name_of(&it.status)));
     let checks = checks.chain((!passed.is_empty()).then(|| format!("{} passed", passed.len())));
     let verdict = match (status, &resolution.reason) {
-        (Readiness::Ready, _) => "Ready for you to merge.".to_owned(),
+        (Readiness::Ready, _) if awaited.is_empty() => "Ready for you to merge.".to_owned(),
+        (Readiness::Ready, _) => {
+            format!(
+                "peerage has nothing left to do. {}",
+                awaited.iter().map(|it| text(it)).join(" ")
+            )
+        }
         (Readiness::Waiting, _) => phrases::due(&resolution.due),
         (_, Some(reason)) => format!("Not ready: {}.", text(reason.trim_end_matches('.'))),
         (_, None) => String::new(),
@@ -81,11 +81,20 @@ pub fn report(resolution: &Resolution, text: fn(&str) -> String) -> String {
     let blocks = [
         Some(format!("peerage resolve · {}: {}", one_line(pull), name_of(status))),
         list("Requests", resolution.items.iter().map(|it| item(it, text)).collect()),
+        list("Set-up", resolution.setup.iter().map(gate).collect()),
         list("Gates", resolution.gates.iter().map(gate).collect()),
         list("Checks", checks.collect()),
         resolution.review.map(|review| format!("Copilot's review: {}.", name_of(&review))),
         list("Advisory, and not blocking", resolution.advisories.iter().map(advisory).collect()),
-        list("Notes", resolution.notes.iter().map(|note| text(note)).collect()),
+        list(
+            "Notes",
+            resolution
+                .notes
+                .iter()
+                .filter(|it| !awaited.contains(it))
+                .map(|note| text(note))
+                .collect(),
+        ),
         list(
             "Still queued, until this one is merged",
             resolution.queued.iter().map(|pull| one_line(pull)).collect(),

@@ -5,17 +5,20 @@ mod points;
 
 use itertools::Itertools;
 
-use super::error::StepError;
 use super::fix::Task;
 use super::state::{Item, Stage, State};
-use crate::feedback::{AssessmentMode, Assessor, Remark, Speaker};
+use crate::feedback::{
+    Answer, AssessmentMode, Assessor, Authority, Discussion, Feedback, Remark, Speaker, Trust,
+};
+use crate::finding::Class;
 use crate::forge::Reader;
-use crate::repo::change::{Account, Change, PullRequest, Thread};
+use crate::repo::change::Change;
 use crate::repo::code::Code;
 use crate::support::redact::Redacted;
 
 pub struct Triage<'a> {
-    pub pull: &'a PullRequest,
+    pub discussion: Discussion<'a>,
+    pub trust: &'a Trust<'a>,
     pub state: &'a State,
     /// From `--add`.
     pub added: &'a [Redacted],
@@ -26,23 +29,14 @@ pub struct Triage<'a> {
     /// It sees our tip. `None` when no model is named.
     pub assessor: Option<Assessor<'a>>,
     pub has_agent: bool,
-    pub can_write: &'a dyn Fn(&Account) -> Result<bool, StepError>,
-}
-
-/// How far the author of a point is trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Authority {
-    /// The user, the pull request's author, or someone with write access.
-    Trusted,
-    Copilot,
-    Stranger,
 }
 
 /// Something that was said, on its way to being an item.
 struct Point<'a> {
     item: Item,
     authority: Authority,
-    thread: Option<&'a Thread>,
+    /// The thread or the finding that it is. `None` for one of a post's many points.
+    source: Option<Feedback<'a>>,
     said: Vec<(Speaker, String)>,
     /// Whether the user added it, so that it is a demand whatever its wording.
     is_added: bool,
@@ -50,6 +44,8 @@ struct Point<'a> {
     order: Option<&'a str>,
     /// The last trusted comment in a thread that someone else opened. It may agree or refuse.
     trusted_reply: Option<String>,
+    /// The author's reply that `respond` drafted, if nobody has written since.
+    answer: Option<Answer<'a>>,
     /// `None` until it is decided, which may take a model.
     stage: Option<Stage>,
 }
@@ -61,12 +57,18 @@ impl Triage<'_> {
 }
 
 impl Point<'_> {
+    /// Whether it is a finding that the panel requires to be dealt with.
+    fn is_must(&self) -> bool {
+        self.source.and_then(Feedback::finding).is_some_and(|it| it.record.class == Class::Must)
+    }
+
     fn remark(&self) -> Remark<'_> {
-        let decision = self.order.or(self.trusted_reply.as_deref());
+        let answer = self.answer.as_ref().map(|answer| answer.text.as_str());
+        let decision = self.order.or(answer).or(self.trusted_reply.as_deref());
         let is_advice = self.authority != Authority::Trusted && decision.is_none();
         Remark {
             id: &self.item.id,
-            thread: self.thread,
+            place: self.source.and_then(Feedback::place),
             said: self.said.clone(),
             decision,
             mode: if is_advice { AssessmentMode::Advice } else { AssessmentMode::Open },
@@ -84,7 +86,7 @@ impl Point<'_> {
             source: self.item.url.clone(),
             request: said.chain(order).join("\n\n").into(),
             path: self.item.path.clone(),
-            line: self.thread.and_then(|thread| thread.line.or(thread.original_line)),
+            line: self.source.and_then(|source| source.place()?.line),
             ..Task::default()
         }
     }

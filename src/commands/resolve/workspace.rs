@@ -3,6 +3,7 @@
 //! It is disposable: every step begins from a commit, and refs keep whatever was there before.
 
 mod changelog;
+mod installed;
 mod merge;
 mod message;
 mod rebase;
@@ -11,6 +12,7 @@ mod tests;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use itertools::Itertools;
 pub use merge::{Conflict, Resolver};
@@ -18,7 +20,8 @@ pub use message::items_in;
 
 use crate::repo::change::{self, Change};
 use crate::repo::git::{Author, Error, Git, NewFile, Oid, Tree};
-use crate::support::redact::Redacted;
+use crate::support::redact::{Redacted, without_personal_data};
+use crate::support::state::digest;
 
 pub struct Workspace {
     /// The clone that it belongs to.
@@ -27,7 +30,10 @@ pub struct Workspace {
     path: PathBuf,
     /// What the names of our refs start with.
     refs: String,
+    id: String,
 }
+
+const ID_NOTE: &str = "peerage-id";
 
 /// Why a ref keeps a commit.
 #[derive(Clone, Copy)]
@@ -45,8 +51,17 @@ impl Workspace {
     pub fn open(git: &Git, folder: &Path, name: &str) -> Result<Self, Error> {
         let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let (path, refs) = (folder.join(&name), format!("refs/peerage/{name}"));
-        let workspace = Self { owner: git.clone(), git: git.own_worktree(&path)?, path, refs };
+        let own = git.own_worktree(&path)?;
+        let id = match own.own_note(ID_NOTE) {
+            Some(id) => id,
+            None => {
+                let id = digest(&[&format!("{path:?} {:?}", SystemTime::now())]);
+                own.write_own_note(ID_NOTE, Some(&id)).map(|()| id)?
+            }
+        };
+        let workspace = Self { owner: git.clone(), git: own, path, refs, id };
         workspace.git.clear_stale_state();
+        workspace.end_interrupted_set_up()?;
         for kept_ref in [KeptRef::Work, KeptRef::Rescued] {
             let entries = fs::read_dir(git.common_dir().join(workspace.kept_ref(kept_ref)));
             for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
@@ -56,6 +71,16 @@ impl Workspace {
             }
         }
         Ok(workspace)
+    }
+
+    /// Whether `folder` has this clone's worktree `name`.
+    pub fn exists(git: &Git, folder: &Path, name: &str) -> bool {
+        folder.join(name).exists() && git.linked_at(&folder.join(name)).is_some()
+    }
+
+    /// Tells it from every other, and from an earlier one in its place.
+    pub fn id(&self) -> &str {
+        &self.id
     }
 
     pub fn path(&self) -> &Path {
@@ -93,6 +118,9 @@ impl Workspace {
     /// Brings back the files of `tree`, and removes all others that are not ignored. HEAD stays.
     pub fn restore(&self, tree: &Oid) -> Result<(), Error> {
         self.git.clear_stale_state();
+        self.forget_tracked(tree)?;
+        // Or they would be removed with the other files that `tree` lacks.
+        self.unstage_installed()?;
         self.git.call_on_files(["read-tree", "--reset", "-u", tree.as_str()]).run()?;
         self.git.call_on_files(["clean", "-ffd", "--quiet"]).run()
     }
@@ -134,7 +162,7 @@ impl Workspace {
                 Error::Refused(format!("the branch {branch} holds other work; rename it").into())
             });
         }
-        let entry = Redacted::from(entry.trim());
+        let entry = Redacted::from(without_personal_data(entry.trim()));
         let mut files = Vec::new();
         if let Some(path) = file {
             let mut content = Tree::at(&self.git, Some(base)).read(path)?.unwrap_or_default();
@@ -165,22 +193,30 @@ impl Workspace {
     /// Removes the worktree, and the refs of our work. Returns those that still keep something.
     pub(super) fn remove(self, unmerged: Option<&Oid>) -> Result<Vec<String>, Error> {
         unmerged.map(|commit| self.keep(KeptRef::Rescued, commit)).transpose()?;
+        let (owner, refs) =
+            (self.owner.clone(), [KeptRef::Work, KeptRef::Rescued].map(|it| self.kept_ref(it)));
+        self.remove_files()?;
+        let [work, rescued] = refs;
+        let deletions =
+            owner.call(["for-each-ref", "--format=delete %(refname)", &work]).bytes()?;
+        owner.call(["update-ref", "--stdin"]).input(deletions).run()?;
+        let kept = owner.call(["for-each-ref", "--format=%(refname)", &rescued]).text()?;
+        Ok(kept.lines().map(str::to_owned).collect())
+    }
+
+    /// Removes the worktree alone. Refs keep all that was in it, but for ignored files.
+    pub(super) fn remove_files(self) -> Result<(), Error> {
         // What a person committed here is under no ref of ours yet, and must not pass for our work.
         let head = self.head()?;
         self.rescue(&head)?;
         self.restore(&head)?;
+        // To git's own check, what the set-up installed is untracked.
+        self.git.call_on_files(["clean", "-ffdx", "--quiet"]).run()?;
         let remove = ["worktree", "remove", &self.path.to_string_lossy()];
         self.owner.call(remove).attributes_from(None).run()?;
-        let list = |format: &str, kept_ref| {
-            self.owner.call(["for-each-ref", format, &self.kept_ref(kept_ref)])
-        };
-        let deletions = list("--format=delete %(refname)", KeptRef::Work).bytes()?;
-        self.owner.call(["update-ref", "--stdin"]).input(deletions).run()?;
-        Ok(list("--format=%(refname)", KeptRef::Rescued)
-            .text()?
-            .lines()
-            .map(str::to_owned)
-            .collect())
+        // This fails if screenshots are left in it.
+        fs::remove_dir(self.folder()).ok();
+        Ok(())
     }
 
     fn record(&self, parent: &Oid, tree: &Oid, message: &str) -> Result<Oid, Error> {
@@ -210,6 +246,7 @@ impl Workspace {
     /// `git add` normalises a file that was committed with other line endings than its attributes
     /// ask for. Nobody has edited such a file, so it is put back.
     fn staged_tree(&self) -> Result<Oid, Error> {
+        self.unstage_installed()?;
         let modified = ["diff-index", "--cached", "-z", "--diff-filter=M", "HEAD", "--"];
         let modified = self.git.call(modified).text()?;
         let plain = modified.split('\0').tuples().filter_map(|(change, path): (&str, &str)| {

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::collect::{Inbox, Item, WITHHELD_TOPIC};
-use super::follow_up;
+use super::collect::{self, WITHHELD_TOPIC};
 use super::options::{MAX_ASKS, Respond};
 use super::result::{Disposition, FeedbackItem, Response};
 use crate::commands::Subject;
 use crate::feedback::web::Web;
-use crate::feedback::{Assessed, AssessedComment, Assessor, Remark};
+use crate::feedback::{
+    Assessed, AssessedComment, Assessor, Discussion, Feedback, Remark, follow_up,
+};
 use crate::model::{Models, Unanswered};
 use crate::repo::change::Comment;
 use crate::repo::code::Code;
@@ -21,7 +22,7 @@ use crate::support::redact::Redacted;
 pub struct Drafter<'a> {
     pub respond: &'a Respond<'a>,
     pub subject: &'a Subject,
-    pub inbox: Inbox<'a>,
+    pub discussion: Discussion<'a>,
     pub models: &'a Models,
     pub web: &'a Web,
     /// The user's own replies, by the comment's id.
@@ -30,16 +31,16 @@ pub struct Drafter<'a> {
 
 impl<'a> Drafter<'a> {
     /// `items` are those of `response.comments`. Returns why a draft is missing, if one is.
-    pub fn draft(&self, items: &[Item<'a>], response: &mut Response) -> Option<Unanswered> {
+    pub fn draft(&self, items: &[Feedback<'a>], response: &mut Response) -> Option<Unanswered> {
         let Respond { request, person, poster, .. } = self.respond;
-        let is_due = |(it, item): &(&mut FeedbackItem, &Item<'a>)| {
-            it.disposition.takes_a_reply() || self.is_worth_rechecking(it, **item)
+        let is_due = |(it, item): &(&mut FeedbackItem, &Feedback<'a>)| {
+            it.is_to_assess() || self.is_worth_rechecking(it, **item)
         };
         let mut due = response.comments.iter_mut().zip(items).filter(is_due).collect_vec();
         if due.is_empty() {
             return None;
         }
-        let checks = poster.forge.checks(&self.inbox.pull.head);
+        let checks = poster.forge.checks(&self.discussion.pull.head);
         let risk = checks.as_ref().err().map(|error| format!("CI was not read: {error}."));
         response.risks.extend(risk.map(Redacted::from));
         let (change, models, web) = (&self.subject.change, self.models, self.web);
@@ -55,7 +56,7 @@ impl<'a> Drafter<'a> {
             models,
             web,
             checks: checks.as_deref().ok(),
-            issues: &self.inbox.pull.linked_issues,
+            issues: &self.discussion.pull.linked_issues,
             settings,
             style: request.style.as_deref().unwrap_or(usual_style),
         };
@@ -65,7 +66,7 @@ impl<'a> Drafter<'a> {
             let ids = due.iter().map(|(it, _)| it.id.clone()).collect_vec();
             let remarks = due.iter().zip(&ids).map(|((_, item), id)| Remark {
                 decision: decisions.get(id).map(Redacted::as_str),
-                ..self.inbox.remark(**item, id)
+                ..collect::remark(self.discussion, **item, id)
             });
             let remarks = remarks.collect_vec();
             let assessed = assessor.assess(&remarks);
@@ -92,9 +93,9 @@ impl<'a> Drafter<'a> {
     }
 
     /// The keywords may miss what was said since the reply, and a reply that claims work may be untrue.
-    fn is_worth_rechecking(&self, it: &FeedbackItem, item: Item<'a>) -> bool {
+    fn is_worth_rechecking(&self, it: &FeedbackItem, item: Feedback<'a>) -> bool {
         let claims_work = |reply: &Comment| follow_up::claims_work(&Marker::strip(&reply.body));
-        let answer = self.inbox.answer(item);
+        let answer = collect::answer(self.discussion, item);
         it.disposition == Disposition::SkippedAlreadyReplied
             && answer.is_some_and(|it| !it.since.is_empty() || it.posted.is_some_and(claims_work))
     }
@@ -107,7 +108,7 @@ impl<'a> Drafter<'a> {
     fn record(
         &self,
         it: &mut FeedbackItem,
-        item: Item<'a>,
+        item: Feedback<'a>,
         assessed: Assessed,
     ) -> Option<Unanswered> {
         match assessed {
@@ -115,7 +116,7 @@ impl<'a> Drafter<'a> {
                 it.risks.push("It was not assessed, since the model has not answered.".into());
             }
             Assessed::Unanswered(unanswered) => return Some(unanswered),
-            Assessed::Failed(_) if !it.disposition.takes_a_reply() => {
+            Assessed::Failed(_) if !it.is_to_assess() => {
                 it.risks
                     .push("Near miss: a follow-up was drafted, and failed verification.".into());
             }
@@ -126,9 +127,13 @@ impl<'a> Drafter<'a> {
                     it.topic = WITHHELD_TOPIC.into();
                 }
                 it.risks = it.risks.drain(..).chain(risks).unique().collect();
-                self.inbox.update_disposition(it, item, warrant);
-                it.reply = (!reply.is_empty()).then(|| inert::blocks(&reply).into());
-                it.assessment = it.disposition.takes_a_reply().then_some(assessment);
+                collect::update_disposition(self.discussion, it, item, warrant);
+                let reply = (!reply.is_empty()).then(|| inert::blocks(&reply).into());
+                match it.finding {
+                    Some(_) => it.unsent = reply,
+                    None => it.reply = reply,
+                }
+                it.assessment = it.is_to_assess().then_some(assessment);
             }
         }
         None

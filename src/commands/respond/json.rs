@@ -48,6 +48,8 @@ struct Comment<'a> {
     /// Of a thread, its first comment's.
     url: &'a str,
     author: Option<&'a str>,
+    /// The finding's id, if it is one of the panel's.
+    finding: Option<&'a str>,
     disposition: Disposition,
     /// `review-comment-reply:ROOT_ID`, or `requires-user-choice:` and what it is.
     target: String,
@@ -63,6 +65,8 @@ struct Comment<'a> {
     /// What `--decide` is to answer.
     question: Option<&'a str>,
     reply: Option<&'a str>,
+    /// A reply that has no thread to go in, or that the forge cannot post. It is yours to post.
+    unsent_reply: Option<&'a str>,
     risks: Vec<&'a str>,
 }
 
@@ -117,6 +121,7 @@ impl<'a> From<&'a result::FeedbackItem> for Comment<'a> {
             id: &it.id,
             url: &it.url,
             author: it.author.as_deref(),
+            finding: it.finding.as_deref(),
             disposition: it.disposition,
             target: it.target.to_string(),
             reason: it.reason.as_deref(),
@@ -127,6 +132,7 @@ impl<'a> From<&'a result::FeedbackItem> for Comment<'a> {
             citations: citations.collect(),
             question: it.open_question().map(Redacted::as_str),
             reply: it.reply.as_deref(),
+            unsent_reply: it.unsent.as_deref(),
             risks: it.risks.iter().map(Redacted::as_str).collect(),
         }
     }

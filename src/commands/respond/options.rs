@@ -5,7 +5,7 @@ use std::path::Path;
 use super::report_file::{Fault, OnCollision, ReportFile, ReportOwner};
 use super::result::{Response, Status};
 use super::scope::Scope;
-use crate::commands::Poster;
+use crate::publish::{ApprovalError, Decision, Poster};
 use crate::support::redact::Redacted;
 
 /// How often each question is put before the run ends with `NEEDS_USER_DECISION`.
@@ -39,14 +39,8 @@ pub trait Person {
     /// `None` if they give no answer.
     fn ask(&self, question: &str) -> Option<String>;
     fn on_collision(&self, name: &str) -> OnCollision;
-    fn decide(&self, preview: &Response) -> Decision;
-}
-
-pub enum Decision {
-    /// To the plan with this digest.
-    Yes(String),
-    No,
-    Reword(String, Redacted),
+    /// An edit is a comment's id, and their own words for its reply.
+    fn decide(&self, preview: &Response) -> Decision<(String, Redacted)>;
 }
 
 /// Mistakes in the flags. Every other ending is a [`Response`].
@@ -54,14 +48,8 @@ pub enum Decision {
 pub enum Error {
     #[error("no comment in scope has the id {0}; run without --reply and --decide to see the ids")]
     UnknownId(String),
-    #[error(
-        "no plan for this pull request has the digest `{0}`; run with --post alone to make one"
-    )]
-    UnknownPlan(String),
-    #[error(
-        "these replies or decisions are not those of the plan; run without --approve to see the new one"
-    )]
-    EditedSince,
+    #[error(transparent)]
+    Approval(ApprovalError),
     /// Asked about on a terminal, so it still ends in an envelope.
     #[error(transparent)]
     UnsafeOutput(Fault),

@@ -4,14 +4,14 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::options::{Decision, Error, MAX_ASKS, Respond};
+use super::options::{Error, MAX_ASKS, Respond};
 use super::report_file::ReportFile;
 use super::result::{
     Delivered, Delivery, FeedbackItem, PostingState, ReplyTarget, Response, Status,
 };
 use super::scope::Scope;
-use crate::commands::unsent::Unsent;
-use crate::publish::{self, Approved};
+use crate::feedback::Unsent;
+use crate::publish::{self, Approval, ApprovalError, Decision, Proposal, SavedPlan};
 use crate::repo::change::{Capability, PullRequest, Thread};
 use crate::report::marker::ThreadMarker;
 use crate::report::{Cause, Plan, Posting, ThreadWrite, Write, WriteStatus};
@@ -33,62 +33,95 @@ impl Record for Saved {
     const VERSION: u32 = 1;
 }
 
+impl SavedPlan for Saved {
+    fn plan(&self) -> Option<&Plan> {
+        self.response.plan.as_ref()
+    }
+}
+
+struct Replies<'a> {
+    respond: &'a Respond<'a>,
+    pull: &'a PullRequest,
+    file: &'a ReportFile<'a>,
+    response: Response,
+    /// The response as the report has it while the plan awaits approval.
+    pending: Option<Response>,
+    rewordings: usize,
+}
+
+impl Proposal for Replies<'_> {
+    type Saved = Saved;
+    type Edit = (String, Redacted);
+
+    fn plan(&mut self) -> Result<Option<Saved>, publish::Error> {
+        let (request, response) = (self.respond.request, &mut self.response);
+        if response.replies().next().is_none() || self.rewordings > MAX_ASKS {
+            return Ok(None);
+        }
+        let digest = response.plan.insert(plan(response, self.pull)?).digest();
+        let next_step =
+            format!("to post exactly these, run the same command with --approve {digest}");
+        let pending = Response { posting: PostingState::PendingConfirmation, ..response.clone() };
+        let pending = pending.stopped(
+            Status::NeedsUserDecision,
+            "the replies await your approval",
+            &next_step,
+        );
+        response.report = self.pending.insert(self.file.sync(pending)).report.clone();
+        // Without its report there is nothing to approve.
+        Ok(response.report.is_some().then(|| Saved {
+            response: response.clone(),
+            scope: request.scope.clone(),
+            replies: request.replies.clone(),
+            decisions: request.decisions.clone(),
+        }))
+    }
+
+    fn ask(&mut self, _: &Saved) -> Option<Decision<Self::Edit>> {
+        match self.respond.request.declines {
+            true => Some(Decision::No),
+            false => Some(self.respond.person?.decide(self.pending.as_ref()?)),
+        }
+    }
+
+    fn edit(&mut self, (id, text): Self::Edit) {
+        self.response.reword(&id, &text);
+        (self.pending, self.rewordings) = (None, self.rewordings + 1);
+    }
+}
+
 impl Respond<'_> {
     pub(super) fn ask_and_post(
         &self,
-        mut response: Response,
+        response: Response,
         pull: &PullRequest,
         file: &ReportFile,
     ) -> Response {
-        for _ in 0..=MAX_ASKS {
-            if response.replies().next().is_none() {
-                return file.sync(response);
+        let mut replies =
+            Replies { respond: self, pull, file, response, pending: None, rewordings: 0 };
+        let approval = self.poster.seek_approval(&mut replies);
+        let Replies { response, pending, rewordings, .. } = replies;
+        file.sync(match (approval, pending) {
+            (Ok(Approval::Pending), Some(pending)) => return pending,
+            (Ok(Approval::NothingToPost), Some(unreported)) => {
+                return Response { posting: PostingState::NotPosted, plan: None, ..unreported };
             }
-            let digest = match plan(&response, pull) {
-                Ok(plan) => response.plan.insert(plan).digest(),
-                Err(error) => return file.sync(not_posted(response, &error)),
-            };
-            let reason = "the replies await your approval";
-            let next_step =
-                format!("to post exactly these, run the same command with --approve {digest}");
-            let pending =
-                Response { posting: PostingState::PendingConfirmation, ..response.clone() };
-            let pending = file.sync(pending.stopped(Status::NeedsUserDecision, reason, &next_step));
-            if pending.report.is_none() {
-                // The plan is not saved, so there is nothing to approve.
-                return Response { posting: PostingState::NotPosted, plan: None, ..pending };
+            (Ok(Approval::Given(saved, digest)), _) => self.post(saved, &digest),
+            (Ok(Approval::Declined), _) => {
+                Response { posting: PostingState::Cancelled, ..response }.stopped(
+                    Status::Cancelled,
+                    "you declined the replies",
+                    "the drafts are in the report",
+                )
             }
-            response.report = pending.report.clone();
-            let saved = Saved {
-                response: response.clone(),
-                scope: self.request.scope.clone(),
-                replies: self.request.replies.clone(),
-                decisions: self.request.decisions.clone(),
-            };
-            if let Err(error) = saved.save(self.poster.store, &digest) {
-                return file.sync(not_posted(response, &error.into()));
-            }
-            let decision = match self.person {
-                _ if self.request.declines => Decision::No,
-                Some(person) => person.decide(&pending),
-                None => return pending,
-            };
-            match decision {
-                Decision::Yes(digest) => return file.sync(self.post(saved, &digest)),
-                Decision::Reword(id, text) => response.reword(&id, &text),
-                Decision::No => {
-                    let cancelled = Response { posting: PostingState::Cancelled, ..response };
-                    let (reason, next_step) =
-                        ("you declined the replies", "the drafts are in the report");
-                    return file.sync(cancelled.stopped(Status::Cancelled, reason, next_step));
-                }
-            }
-        }
-        file.sync(Response { plan: None, ..response }.stopped(
-            Status::NeedsUserDecision,
-            "the replies were reworded too often for one run",
-            "give them with --reply ID=TEXT",
-        ))
+            (Ok(_), None) if rewordings > MAX_ASKS => Response { plan: None, ..response }.stopped(
+                Status::NeedsUserDecision,
+                "the replies were reworded too often for one run",
+                "give them with --reply ID=TEXT",
+            ),
+            (Ok(_), None) => response,
+            (Err(error), _) => not_posted(response, &error),
+        })
     }
 
     /// Where the forge cannot reply, the report is all that is written, so there is nothing to approve.
@@ -100,7 +133,7 @@ impl Respond<'_> {
     ) -> Response {
         let lack = pull.id.kind.lacks(Capability::Reply);
         let note = format!("{lack}, so nothing was posted: copy the replies from the report.");
-        let is_due = |it: &FeedbackItem| it.reply.is_some() || it.unsent.is_some();
+        let is_due = |it: &FeedbackItem| it.finding.is_none() && it.drafted().is_some();
         response.risks.extend(response.comments.iter().any(is_due).then(|| note.into()));
         for it in response.comments.iter_mut().filter(|it| it.reply.is_some()) {
             it.delivery.reason = Some(lack.as_str().into());
@@ -108,7 +141,8 @@ impl Respond<'_> {
         let mut response = file.sync(response);
         // A reply counts as given only once the report holds it.
         let reported = response.replies().filter(|_| response.report.is_some());
-        let replies = reported.filter_map(|(it, text)| Some((thread_of(it, pull)?, text.clone())));
+        let replies = reported
+            .filter_map(|(it, text)| Some((thread_of(it, pull)?, text.clone(), it.promises())));
         if let Err(error) = Unsent::keep(pull, self.poster.store, replies) {
             response.risks.push(format!("These replies will be drafted again: {error}.").into());
             return file.sync(response);
@@ -118,17 +152,15 @@ impl Respond<'_> {
 
     /// Posts a saved plan. It calls no model, and reads no code.
     pub fn approve(&self, digest: &str) -> Result<Response, Error> {
-        let saved = match Saved::load_unless_damaged(self.poster.store, digest) {
-            Ok(saved) => saved.filter(|saved| saved.response.number == self.request.number),
-            Err(error) => return Ok(not_posted(self.blank(), &error.into())),
-        };
-        let saved = saved.ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
         let is_within = |given: &[_], saved: &[_]| given.iter().all(|flag| saved.contains(flag));
-        if !is_within(&self.request.replies, &saved.replies)
-            || !is_within(&self.request.decisions, &saved.decisions)
-        {
-            return Err(Error::EditedSince);
-        }
+        let has_edits = |saved: &Saved| {
+            is_within(&self.request.replies, &saved.replies)
+                && is_within(&self.request.decisions, &saved.decisions)
+        };
+        let saved = match self.poster.saved_plan(digest, self.request.number, has_edits) {
+            Err(ApprovalError::Publish(error)) => return Ok(not_posted(self.blank(), &error)),
+            saved => saved.map_err(Error::Approval)?,
+        };
         let (Response { report, model, .. }, scope) = (&saved.response, saved.scope.clone());
         Ok(match self.claim(report.as_deref().unwrap_or_default(), &scope, model.is_some())? {
             Ok(file) => file.sync(self.post(saved, digest)),
@@ -137,15 +169,14 @@ impl Respond<'_> {
     }
 
     fn post(&self, mut saved: Saved, digest: &str) -> Response {
-        let plan = saved.response.plan.clone();
-        let Some(approved) = plan.as_ref().and_then(|plan| Approved::new(plan, digest)) else {
+        let approved = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        let Some(ledger) = self.poster.post(&saved, digest) else {
             let reason = "approval-mismatch: the replies are not those that were approved";
             let next_step = "run with --post alone to see them";
             return saved.response.stopped(Status::NeedsUserDecision, reason, next_step);
         };
-        saved.response.approved =
-            Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string());
-        let ledger = match publish::publish(approved, self.poster.forge, self.poster.store) {
+        saved.response.approved = Some(approved);
+        let ledger = match ledger {
             Ok(ledger) => ledger,
             Err(error) => return not_posted(saved.response, &error),
         };
@@ -163,7 +194,8 @@ fn plan(response: &Response, pull: &PullRequest) -> Result<Plan, publish::Error>
     publish::ensure_postable(pull)?;
     let write = |(it, text): (&FeedbackItem, &Redacted)| {
         let thread = thread_of(it, pull)?;
-        let body = ThreadMarker::default().sign_reply(thread, text);
+        let body =
+            ThreadMarker { promises: it.promises(), ..Default::default() }.sign_reply(thread, text);
         let on_behalf_of = response.responder.clone();
         let at = ThreadWrite { on_behalf_of, ..ThreadWrite::new(thread, &it.id, &it.topic) };
         Some(Write::Reply { at, body })

@@ -86,13 +86,16 @@ pub enum PostingState {
     Failed,
 }
 
-/// A thread, a review's summary or a comment in the conversation, and what becomes of it.
+/// A thread, a review's summary, a comment in the conversation or a finding of the panel's, and what becomes of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FeedbackItem {
     /// `C1`, `C2` and so on.
     pub id: String,
     pub url: String,
     pub author: Option<String>,
+    /// The finding's id, if it is one of the panel's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<String>,
     /// `path:line`. `None` in the conversation.
     pub location: Option<String>,
     pub topic: Redacted,
@@ -106,7 +109,7 @@ pub struct FeedbackItem {
     /// Exactly as it would be posted, but for the hidden marker.
     pub reply: Option<Redacted>,
     pub is_own_reply: bool,
-    /// What an earlier run left for the user to post, and they have not.
+    /// A reply that only the user can post: one to the panel, or one that an earlier run left them.
     pub unsent: Option<Redacted>,
     pub risks: Vec<Redacted>,
     pub delivery: Delivery,
@@ -245,6 +248,21 @@ impl Response {
 }
 
 impl FeedbackItem {
+    pub fn is_to_assess(&self) -> bool {
+        self.disposition.takes_a_reply() || self.finding.is_some()
+    }
+
+    /// Its reply, whoever is to post it.
+    pub fn drafted(&self) -> Option<&Redacted> {
+        self.reply.as_ref().or(self.unsent.as_ref())
+    }
+
+    /// Whether its draft says that a change will be made. What the user's own words say is unknown.
+    pub fn promises(&self) -> bool {
+        let plans_one = self.assessment.as_ref().is_some_and(|it| it.intent == Intent::Implement);
+        plans_one && !self.is_own_reply
+    }
+
     /// The question that only the user can answer, unless they have written the reply themselves.
     pub fn open_question(&self) -> Option<&Redacted> {
         let assessment = self.assessment.as_ref().filter(|_| !self.is_own_reply)?;

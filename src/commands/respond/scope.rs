@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::collect::Item;
+use crate::feedback::Feedback;
 use crate::repo::change::PullRequest;
 use crate::support::redact::Redacted;
 
@@ -10,7 +10,7 @@ use crate::support::redact::Redacted;
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
     All,
-    /// The threads that are not known to be resolved.
+    /// The threads that are not known to be resolved, and the panel's findings.
     Unresolved,
     Addresses(Vec<String>),
 }
@@ -26,10 +26,12 @@ impl Scope {
         }
     }
 
-    pub fn contains(&self, item: Item, pull: &PullRequest) -> bool {
+    pub fn contains(&self, item: Feedback, pull: &PullRequest) -> bool {
         match self {
             Self::All => true,
-            Self::Unresolved => item.thread().is_some_and(|thread| !thread.is_resolved),
+            Self::Unresolved => {
+                item.finding().is_some() || item.thread().is_some_and(|thread| !thread.is_resolved)
+            }
             Self::Addresses(addresses) => {
                 addresses.iter().any(|address| is_at(item, address, pull))
             }
@@ -37,7 +39,7 @@ impl Scope {
     }
 
     /// Each address that names no received comment, with the reason.
-    pub fn mismatches(&self, received: &[Item], pull: &PullRequest) -> Vec<Redacted> {
+    pub fn mismatches(&self, received: &[Feedback], pull: &PullRequest) -> Vec<Redacted> {
         let Self::Addresses(addresses) = self else { return Vec::new() };
         let unmatched = addresses
             .iter()
@@ -57,7 +59,7 @@ impl Scope {
 }
 
 /// Whether `address` leads to `item`, or to a reply in it, from any tab of the pull request.
-fn is_at(item: Item, address: &str, pull: &PullRequest) -> bool {
+fn is_at(item: Feedback, address: &str, pull: &PullRequest) -> bool {
     let Some((page, fragment)) = address.split_once('#') else { return false };
     let tab = page.to_lowercase().strip_prefix(&pull.url.to_lowercase()).map(str::to_owned);
     let replies = item

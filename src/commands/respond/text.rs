@@ -1,6 +1,7 @@
 //! `respond`'s report, its preview and its envelope. Scripts read their labels, so those are fixed.
 
 mod report;
+mod table;
 
 use itertools::Itertools;
 pub use report::report;
@@ -12,7 +13,7 @@ use crate::report::name_of;
 use crate::report::render::{one_line, phrases, printable};
 use crate::support::redact::Redacted;
 
-/// What a terminal shows: a line for each comment, the preview if one is due, and the envelope last.
+/// What a terminal shows: the table, the preview if one is due, and the envelope last.
 pub fn terminal(response: &Response) -> String {
     let middle = match (response.status, response.posting) {
         (Status::Waiting, _) => phrases::due(&response.due),
@@ -26,19 +27,7 @@ pub fn terminal(response: &Response) -> String {
 }
 
 pub fn overview(response: &Response) -> String {
-    let line = |it: &FeedbackItem| {
-        let verdict = it
-            .assessment
-            .as_ref()
-            .map_or(name_of(&it.disposition), |it| name_of(&it.classification));
-        let place = it.location.as_deref().unwrap_or("PR conversation");
-        let question =
-            it.open_question().map(|question| format!("\n      ? {}", one_line(question)));
-        one_line(&format!("{:5} {verdict} · {place} · {}", it.id, it.topic))
-            + &question.unwrap_or_default()
-    };
-    let comments = response.comments.iter().filter(|_| response.status != Status::Waiting);
-    comments.map(line).join("\n")
+    if response.status == Status::Waiting { String::new() } else { table::terminal(response) }
 }
 
 /// The exact text of each reply, where it goes, and what is left out.

@@ -1,15 +1,15 @@
-//! Finds the threads in which someone else has already made a finding's point.
+//! Finds where the panel or someone else has already made a finding's point.
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::draft::{DraftFinding, Place};
-use super::history::our_comments;
 use super::recognise::is_about;
-use crate::finding::{Finding, makes_the_point};
+use crate::feedback::{Discussion, Panel, PanelFinding};
+use crate::finding::{Class, Finding, makes_the_point};
 use crate::model::{Models, Tier};
-use crate::repo::change::{PullRequest, Thread};
+use crate::repo::change::{Change, PullRequest, Thread};
 use crate::repo::prompt::{Prompt, PromptGate, PromptText, text};
 use crate::support::redact::Redacted;
 
@@ -22,14 +22,34 @@ struct Comparison {
     addition: Option<Redacted>,
 }
 
+/// A finding that is graver than the panel had it, or that has more places, is still news.
+pub fn with_panel(items: &mut [DraftFinding], panel: &Panel, change: &Change) {
+    let is_said = |finding: &Finding, PanelFinding { record, comment, .. }: &PanelFinding| {
+        let is_same_code =
+            record.path.as_deref() == finding.path() && record.quotes_the_same(finding);
+        (record.id == finding.id
+            || (is_same_code || record.is(finding, change))
+                && makes_the_point(finding, &comment.body))
+            && (record.class == Class::Must || finding.class != Class::Must)
+    };
+    for item in
+        items.iter_mut().filter(|it| matches!(it.place, Place::New) && it.members.is_empty())
+    {
+        if let Some(said) = panel.findings.iter().find(|said| is_said(&item.finding, said)) {
+            item.place = Place::RaisedByPanel(Box::new(said.comment.clone()));
+        }
+    }
+}
+
 pub fn existing_threads<'a>(
     gate: PromptGate,
     items: &mut [DraftFinding<'a>],
     pull: &'a PullRequest,
     models: Option<&Models>,
 ) {
-    let is_others =
-        |thread: &&Thread| our_comments(pull, thread).all(|(ours, _)| ours.id != thread.root.id);
+    let is_others = |thread: &&Thread| {
+        Discussion::of(pull).our_comments(thread).all(|(ours, _)| ours.id != thread.root.id)
+    };
     let threads =
         pull.threads.iter().filter(|thread| !thread.is_resolved).filter(is_others).collect_vec();
     let place = |item: &DraftFinding| {

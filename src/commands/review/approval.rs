@@ -1,44 +1,28 @@
-//! Nothing is posted until a person has seen its exact text.
+//! What `review` puts to the reviewer for approval, and what it saves with a plan.
 
 use serde::{Deserialize, Serialize};
 
 use super::draft::{Edit, EditError};
 use super::result::{Ending, Error, Reviewed};
 use crate::finding::Class;
-use crate::forge::Reviewer;
-use crate::publish::{self, Approved};
+use crate::publish::{self, Approval, ApprovalError, Decision, Poster, Proposal, SavedPlan};
 use crate::report::{Plan, Posting, Report, ReviewerCorrection, render};
-use crate::support::state::{Collection, Record, Store};
-
-/// What posting takes.
-#[derive(Clone, Copy)]
-pub struct Poster<'a> {
-    pub forge: &'a dyn Reviewer,
-    pub store: &'a dyn Store,
-}
+use crate::support::state::{Collection, Record};
 
 /// The reviewer at a terminal.
 pub trait Person {
     /// Whether to pay for a model's reading of a change that is over the size limit.
     fn continues_over_limit(&self, so_far: &Report) -> bool;
-    fn decide(&self, report: &Report, plan: &Plan) -> Decision;
+    fn decide(&self, report: &Report, plan: &Plan) -> Decision<Vec<Edit>>;
     fn show_error(&self, refused: &EditError);
 }
 
-pub enum Decision {
-    /// To the plan with this digest.
-    Yes(String),
-    No,
-    Edit(Vec<Edit>),
-}
-
-/// Something that can be edited, and shown with its plan.
-pub(super) trait Proposal {
+/// New findings, or rulings on the author's replies.
+pub(super) trait Editable {
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError>;
     fn shown(&self) -> (Report, Vec<ReviewerCorrection>);
 }
 
-/// A plan that awaits `--approve`, with all that the run which posts it has to say.
 #[derive(Serialize, Deserialize)]
 pub struct Saved {
     pub plan: Plan,
@@ -57,37 +41,65 @@ impl Record for Saved {
     const VERSION: u32 = 2;
 }
 
-/// Asks the person until they say yes or no. With nobody to ask, it leaves the plan for `--approve`.
+impl SavedPlan for Saved {
+    fn plan(&self) -> Option<&Plan> {
+        Some(&self.plan)
+    }
+}
+
+struct ReviewProposal<'a> {
+    review: &'a mut dyn Editable,
+    /// Those that flags made.
+    edits: &'a [Edit],
+    person: Option<&'a dyn Person>,
+}
+
+impl Proposal for ReviewProposal<'_> {
+    type Saved = Saved;
+    type Edit = Vec<Edit>;
+
+    fn plan(&mut self) -> Result<Option<Saved>, publish::Error> {
+        let (report, signals) = self.review.shown();
+        Ok(report.plan.clone().filter(|plan| !plan.writes.is_empty()).map(|plan| Saved {
+            plan,
+            edits: self.edits.to_vec(),
+            signals,
+            is_complete: report.is_complete(),
+            has_unseen_code: report.has_unseen_code,
+            classes: report.classes().collect(),
+            report: render::json_value(&report),
+        }))
+    }
+
+    fn ask(&mut self, saved: &Saved) -> Option<Decision<Vec<Edit>>> {
+        Some(self.person?.decide(&self.review.shown().0, &saved.plan))
+    }
+
+    fn edit(&mut self, edits: Vec<Edit>) {
+        for error in edits.iter().filter_map(|edit| self.review.apply(edit).err()) {
+            self.person.inspect(|person| person.show_error(&error));
+        }
+    }
+}
+
 pub(super) fn ask_and_post(
-    proposal: &mut dyn Proposal,
+    review: &mut dyn Editable,
     edits: &[Edit],
     poster: Poster,
     person: Option<&dyn Person>,
 ) -> Result<Reviewed, Error> {
-    edits.iter().try_for_each(|edit| proposal.apply(edit))?;
-    loop {
-        let (report, signals) = proposal.shown();
-        let Some(plan) = report.plan.as_ref().filter(|plan| !plan.writes.is_empty()) else {
-            return Ok(Reviewed::from(report));
-        };
-        let Some(person) = person else {
-            save(plan, edits, &report, &signals, poster.store)?;
-            return Ok(Reviewed { ending: Ending::AwaitsApproval, ..report.into() });
-        };
-        match person.decide(&report, plan) {
-            Decision::No => return Ok(Reviewed { ending: Ending::Declined, ..report.into() }),
-            Decision::Yes(digest) => {
-                // Saved too, so that a run which is killed can be finished with the digest.
-                save(plan, edits, &report, &signals, poster.store)?;
-                let ledger = post(plan, &digest, poster)?;
-                return Ok(Reviewed { signals, ..Report { ledger, ..report }.into() });
-            }
-            Decision::Edit(edits) => {
-                let errors = edits.iter().filter_map(|edit| proposal.apply(edit).err());
-                errors.for_each(|error| person.show_error(&error));
-            }
+    edits.iter().try_for_each(|edit| review.apply(edit))?;
+    let approval = poster.seek_approval(&mut ReviewProposal { review, edits, person })?;
+    let (report, signals) = review.shown();
+    Ok(match approval {
+        Approval::NothingToPost => report.into(),
+        Approval::Pending => Reviewed { ending: Ending::AwaitsApproval, ..report.into() },
+        Approval::Declined => Reviewed { ending: Ending::Declined, ..report.into() },
+        Approval::Given(saved, digest) => {
+            let ledger = post(&saved, &digest, poster)?;
+            Reviewed { signals, ..Report { ledger, ..report }.into() }
         }
-    }
+    })
 }
 
 /// Posts a saved plan. It calls no model, and reads no code.
@@ -97,40 +109,16 @@ pub fn approve(
     number: u64,
     poster: Poster,
 ) -> Result<(Saved, Vec<Posting>), Error> {
-    let saved = Saved::load_unless_damaged(poster.store, digest).map_err(publish::Error::from)?;
-    let saved = saved.filter(|saved| saved.plan.pull.number == number);
-    let saved = saved.ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
-    // The command may be repeated whole, but an edit that was never previewed must not seem to be made.
-    if !edits.iter().all(|edit| saved.edits.contains(edit)) {
-        return Err(Error::EditedSince);
-    }
-    let ledger = post(&saved.plan, digest, poster)?;
+    let has_edits = |saved: &Saved| edits.iter().all(|edit| saved.edits.contains(edit));
+    let saved = poster.saved_plan(digest, number, has_edits)?;
+    let ledger = post(&saved, digest, poster)?;
     Ok((saved, ledger))
 }
 
-fn save(
-    plan: &Plan,
-    edits: &[Edit],
-    report: &Report,
-    signals: &[ReviewerCorrection],
-    store: &dyn Store,
-) -> Result<(), publish::Error> {
-    let saved = Saved {
-        plan: plan.clone(),
-        edits: edits.to_vec(),
-        signals: signals.to_vec(),
-        is_complete: report.is_complete(),
-        has_unseen_code: report.has_unseen_code,
-        classes: report.classes().collect(),
-        report: render::json_value(report),
-    };
-    Ok(saved.save(store, &plan.digest())?)
-}
-
-fn post(plan: &Plan, digest: &str, poster: Poster) -> Result<Vec<Posting>, Error> {
-    let approved =
-        Approved::new(plan, digest).ok_or_else(|| Error::UnknownPlan(digest.to_owned()))?;
-    Ok(publish::publish(approved, poster.forge, poster.store)?)
+fn post(saved: &Saved, digest: &str, poster: Poster) -> Result<Vec<Posting>, Error> {
+    Ok(poster
+        .post(saved, digest)
+        .ok_or_else(|| ApprovalError::UnknownPlan(digest.to_owned()))??)
 }
 
 #[test]

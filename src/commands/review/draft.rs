@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::history::EarlierFinding;
+use crate::feedback::history::EarlierFinding;
 use crate::finding::{Class, Dropped, Finding, Reason, Wording};
-use crate::repo::change::{Change, Thread};
+use crate::repo::change::{Change, Comment, Thread};
 use crate::report::marker::FindingRecord;
 use crate::report::{Correction, Relation, Report, ReviewerCorrection, ThreadMatch};
 use crate::support::redact::Redacted;
@@ -60,6 +60,8 @@ pub enum Place<'a> {
     RaisedElsewhere(EarlierFinding<'a>, &'a Thread),
     /// Someone else has said it, and we may have something to add.
     RaisedByOthers(&'a Thread, Option<Redacted>),
+    /// It stands in this comment of the panel's.
+    RaisedByPanel(Box<Comment>),
 }
 
 impl<'a> DraftFinding<'a> {
@@ -78,8 +80,9 @@ impl<'a> DraftFinding<'a> {
     }
 
     pub fn records(&self, change: &Change) -> Vec<FindingRecord> {
-        let agrees_with = match self.place {
+        let agrees_with = match &self.place {
             Place::RaisedByOthers(thread, _) => Some(thread.root.id),
+            Place::RaisedByPanel(comment) => Some(comment.id),
             _ => None,
         };
         let (class, settled) = (self.finding.class, self.is_class_chosen);
@@ -153,6 +156,7 @@ impl Draft<'_> {
             (Edit::Reword(_, text), place) => {
                 match place {
                     Place::New => {}
+                    Place::RaisedByPanel(_) => *place = Place::New,
                     Place::RaisedByOthers(_, addition) => *addition = Some(text.clone()),
                     // The reply that says so would give the reason instead of the body.
                     Place::AlreadyRaised(earlier) if earlier.is_milder_than(finding) => {
@@ -221,28 +225,30 @@ impl Draft<'_> {
     }
 
     fn threads(&self) -> Vec<ThreadMatch> {
+        let url = |thread: &Thread| thread.root.url.clone();
         let said = self.items.iter().filter_map(|DraftFinding { finding, place, .. }| {
-            let (relation, thread, addition) = match place {
+            let (relation, url, addition) = match place {
                 Place::New => return None,
                 Place::AlreadyRaised(it) if it.record.agrees_with.is_some() => {
-                    (Relation::RaisedByOthers, it.thread, None)
+                    (Relation::RaisedByOthers, it.thread.map(url), None)
                 }
-                Place::AlreadyRaised(it) => (Relation::AlreadyRaised, it.thread, None),
-                Place::RaisedElsewhere(_, it) => (Relation::RaisedElsewhere, Some(*it), None),
+                Place::AlreadyRaised(it) => (Relation::AlreadyRaised, it.thread.map(url), None),
+                Place::RaisedElsewhere(_, it) => (Relation::RaisedElsewhere, Some(url(it)), None),
                 Place::RaisedByOthers(it, more) => {
-                    (Relation::RaisedByOthers, Some(*it), more.clone())
+                    (Relation::RaisedByOthers, Some(url(it)), more.clone())
                 }
+                Place::RaisedByPanel(it) => (Relation::AlreadyRaised, Some(it.url.clone()), None),
             };
-            Some((&finding.id, &finding.title, relation, thread, addition))
+            Some((&finding.id, &finding.title, relation, url, addition))
         });
         let fixed = self.fixed.iter();
-        let fixed =
-            fixed.map(|it| (&it.record.id, &it.record.title, Relation::Fixed, it.thread, None));
-        let all = said.chain(fixed).map(|(id, title, relation, thread, addition)| ThreadMatch {
+        let fixed = fixed
+            .map(|it| (&it.record.id, &it.record.title, Relation::Fixed, it.thread.map(url), None));
+        let all = said.chain(fixed).map(|(id, title, relation, url, addition)| ThreadMatch {
             finding: id.clone(),
             title: title.clone(),
             relation,
-            url: thread.map(|thread| thread.root.url.clone()),
+            url,
             addition,
         });
         all.collect()

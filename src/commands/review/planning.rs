@@ -12,7 +12,7 @@ use layout::Layout;
 pub use layout::Planner;
 
 use super::draft::{Draft, Place};
-use super::history::EarlierFinding;
+use crate::feedback::history::EarlierFinding;
 use crate::repo::change::Capability;
 use crate::report::{Plan, Report, Write};
 use crate::support::redact::Redacted;

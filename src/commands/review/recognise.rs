@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::draft::{Draft, DraftFinding, Place};
-use super::history::{EarlierFinding, History, State};
+use crate::feedback::history::{EarlierFinding, History, State};
 use crate::finding::{Dropped, Finding, Reason, has_title_like, makes_the_point};
 use crate::repo::change::{Capability, Change, PullRequest, Thread};
 use crate::report::Report;

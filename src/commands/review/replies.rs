@@ -5,10 +5,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::draft::{Edit, EditError, position};
-use super::history::{EarlierFinding, History, State};
 use super::verdict::allowed;
 use crate::commands::Subject;
 use crate::engine::conversation::{self, AnswerWithLookups, Lookup, clipped};
+use crate::feedback::Discussion;
+use crate::feedback::history::{EarlierFinding, History, State};
 use crate::finding::Class;
 use crate::model::{Models, Tier, Unanswered};
 use crate::publish::resolution;
@@ -72,11 +73,10 @@ pub fn answered<'a>(pull: &'a PullRequest, history: &'a History<'a>) -> Vec<Answ
     let open = history.earlier.iter().filter(|earlier| earlier.state == State::Open);
     let answered = |earlier: &'a EarlierFinding| {
         let thread = earlier.our_open_thread()?;
+        let last = Discussion::of(pull).answer(thread).filter(|it| it.since.is_empty())?;
         // On their own pull request the author shares our account, and only a marker tells us apart.
-        let last = thread.replies.last().filter(|last| pull.is_author(&last.author))?;
-        (Marker::ours(pull, &last.author, &last.body).is_none()
-            && !is_answered_in_a_review(last, pull))
-        .then_some(AnsweredThread { record: &earlier.record, thread })
+        (!last.is_ours && !is_answered_in_a_review(last.posted?, pull))
+            .then_some(AnsweredThread { record: &earlier.record, thread })
     };
     open.filter_map(answered).unique_by(|answered| &answered.thread.id).collect()
 }

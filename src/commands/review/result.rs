@@ -25,12 +25,8 @@ pub enum Error {
     Publish(#[from] publish::Error),
     #[error(transparent)]
     Edit(#[from] EditError),
-    #[error(
-        "no plan for this pull request has the digest `{0}`; run with --post alone to make one"
-    )]
-    UnknownPlan(String),
-    #[error("an edit gives a new plan; run without --approve to see it and its digest")]
-    EditedSince,
+    #[error(transparent)]
+    Approval(#[from] publish::ApprovalError),
     #[error(
         "`{0}` names no thread of ours that awaits an answer; give a comment's address, or leave out --thread"
     )]

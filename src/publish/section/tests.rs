@@ -7,7 +7,7 @@ use crate::forge::testing::ForgeFixture;
 use crate::support::redact::testing::github_token;
 
 fn keep(scene: &ForgeFixture, key: &str, text: &str) -> Result<(), Error> {
-    upsert_section(&*scene.author(), &scene.store(), 1, key, &text.into(), |_| true)
+    upsert_section(&*scene.author(), &scene.store(), 1, key, &text.into())
 }
 
 #[test]
@@ -99,4 +99,15 @@ proptest! {
         prop_assert_eq!(with_section(&once, &key, &text), Some(once.clone()));
         prop_assert_eq!(Section::take(&once), (format!("{body}\n\n"), Some(key)));
     }
+}
+
+#[test]
+fn a_persons_line_is_told_from_ours_however_it_is_worded() {
+    let body = Section::enclose("key", "- Note: ours").replace("ours\n", "ours\r\n- Note: mine\n");
+    assert_eq!(with_their_lines_below(&body), format!("{body}\n\n- Note: mine"));
+
+    let released = testkit::stored::sample("posts/description.md");
+    assert_eq!(with_their_lines_below(&released), released);
+    let edited = released.replace("<!-- peerage:end", "Mine.\n<!-- peerage:end");
+    assert_eq!(with_their_lines_below(&edited).matches("Mine.").count(), 2);
 }

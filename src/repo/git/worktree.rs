@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{Call, Error, Git, Oid};
+use crate::support::state::{create_private_folder, write_atomically};
 
 /// What marks an operation that has stopped halfway, in a worktree's git directory.
 const OPERATIONS: [&str; 7] = [
@@ -15,6 +16,7 @@ const OPERATIONS: [&str; 7] = [
     "REVERT_HEAD",
     "BISECT_LOG",
 ];
+const EXCLUDES: &str = "peerage-excludes";
 const LOCKS: [&str; 3] = ["index.lock", "HEAD.lock", "locked"];
 
 /// Our worktree has every file, and no edit in it is hidden or refused.
@@ -35,13 +37,8 @@ pub struct Incoming {
 impl Git {
     /// Our own detached worktree at `path`. A new one has no files, and its HEAD is arbitrary.
     pub fn own_worktree(&self, path: &Path) -> Result<Self, Error> {
-        let write_error = |error: io::Error| {
-            Error::failed(
-                "worktree",
-                format!("cannot write to {} ({error}); check its permissions", path.display()),
-            )
-        };
-        fs::create_dir_all(path).map_err(write_error)?;
+        let write_error = |error: io::Error| write_error(path, &error);
+        create_private_folder(path).map_err(write_error)?;
         let path = crate::support::platform::canonical(path).map_err(write_error)?;
         if let Some(worktree) = self.linked_at(&path) {
             return Ok(worktree);
@@ -65,7 +62,8 @@ impl Git {
             .ok_or_else(|| Error::failed("worktree", "the new one cannot be opened"))
     }
 
-    fn linked_at(&self, path: &Path) -> Option<Self> {
+    /// Our own worktree at `path`, if there is one.
+    pub fn linked_at(&self, path: &Path) -> Option<Self> {
         let found = Self::open(path).ok()?;
         let own_dir = found.git_dir().ok()?;
         let is_same = |one: &Path, other: &Path| {
@@ -85,8 +83,45 @@ impl Git {
     /// Prepares a command on a work tree's files. Their attributes decide line endings, as for the
     /// user's own commands; filters stay blank.
     pub fn call_on_files<S: AsRef<str>>(&self, args: impl IntoIterator<Item = S>) -> Call {
-        let settings = if self.own_dir.is_some() { &FULL_CHECKOUT[..] } else { &[] };
-        self.call_with(settings, args).attributes_from(None).fetching()
+        let excludes = self.own_dir.as_ref().map(|dir| dir.join(EXCLUDES)).filter(|it| it.exists());
+        let excludes = excludes.map(|file| format!("core.excludesFile={}", file.display()));
+        let own = FULL_CHECKOUT.into_iter().filter(|_| self.own_dir.is_some());
+        let settings: Vec<_> = own.chain(excludes.as_deref()).collect();
+        self.call_with(&settings, args).attributes_from(None).fetching()
+    }
+
+    /// A text that we keep with a worktree of ours, and that goes when it does.
+    pub fn own_note(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.own_dir.as_ref()?.join(name)).ok()
+    }
+
+    /// `None` removes it.
+    pub fn write_own_note(&self, name: &str, text: Option<&str>) -> Result<(), Error> {
+        let Some(file) = self.own_dir.as_ref().map(|dir| dir.join(name)) else { return Ok(()) };
+        let written = match text {
+            Some(text) => write_atomically(&file, text),
+            None if file.exists() => fs::remove_file(&file),
+            None => Ok(()),
+        };
+        written.map_err(|error| write_error(&file, &error))
+    }
+
+    /// Has our own commands on this worktree ignore `paths`, beside all that the user ignores.
+    /// `info/exclude` will not do, since the user's own checkout shares it.
+    pub fn ignore_in_own_worktree(&self, paths: &[String]) -> Result<(), Error> {
+        let named = self.call(["config", "--type=path", "core.excludesFile"]).probe();
+        // Git has no command that names the default, but it lies beside the first global config.
+        let usual = || {
+            let configs = self.call(["var", "GIT_CONFIG_GLOBAL"]).probe()?;
+            Some(Path::new(configs.lines().next()?).with_file_name("ignore"))
+        };
+        let users = named.map(PathBuf::from).or_else(usual).and_then(|file| fs::read(file).ok());
+        let mut patterns = String::from_utf8_lossy(&users.unwrap_or_default()).into_owned();
+        for path in paths.iter().filter(|path| !path.contains('\n')) {
+            let escaped = |c| "\\*?[ ".contains(c).then_some('\\').into_iter().chain([c]);
+            patterns.extend("\n/".chars().chain(path.chars().flat_map(escaped)));
+        }
+        self.write_own_note(EXCLUDES, Some(&patterns))
     }
 
     /// Removes the locks and half-done operations of killed programs, in a worktree of ours only.
@@ -136,4 +171,11 @@ impl Git {
             on_branch.filter_map(|record| record.split('\0').next()?.strip_prefix("worktree "));
         Ok(paths.map(PathBuf::from).collect())
     }
+}
+
+fn write_error(path: &Path, error: &io::Error) -> Error {
+    Error::failed(
+        "worktree",
+        format!("cannot write to {} ({error}); check its permissions", path.display()),
+    )
 }

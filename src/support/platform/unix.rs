@@ -9,6 +9,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+pub const PYTHON: &str = "python3";
+/// The folder of a virtual environment that has its programs.
+pub const VENV_PROGRAMS: &str = "bin";
+
 /// Only the user may enter the folders that it makes.
 pub fn private(folders: &mut DirBuilder) -> &mut DirBuilder {
     folders.mode(0o700)

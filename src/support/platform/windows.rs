@@ -6,6 +6,10 @@ use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+pub const PYTHON: &str = "python";
+/// The folder of a virtual environment that has its programs.
+pub const VENV_PROGRAMS: &str = "Scripts";
+
 /// A folder inherits the profile's access list, which is private already.
 pub fn private(folders: &mut DirBuilder) -> &mut DirBuilder {
     folders

@@ -7,6 +7,9 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Resolve {
+    /// Commands that install what the gates need. Unset, they are discovered; `[]` means none.
+    /// `--setup` replaces them.
+    pub setup: Option<Vec<String>>,
     /// Commands that must exit 0. Unset, they are discovered; `[]` means none. `--gate` replaces them.
     pub gates: Option<Vec<String>>,
     pub performance_gates: Vec<PerformanceGate>,

@@ -1,5 +1,7 @@
 //! The user's own config file: the only file that may name a model, or a host to fetch from.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
@@ -31,10 +33,25 @@ pub struct UserConfig {
     pub batch_tokens: Option<BatchTokens>,
     /// The cache's cap. Unset, it is 5,000.
     pub cache_megabytes: Option<u32>,
+    /// The absolute path of the folder that holds `resolve`'s worktrees. Unset, it is `peerage-worktrees` in your home folder.
+    pub worktree_folder: Option<AbsolutePath>,
     /// More exact hosts that `respond` and `resolve` may fetch pages from, such as `docs.example.com`.
     pub documentation_hosts: Vec<Host>,
     /// The same for exact origins, which may be private or plain HTTP, such as `http://wiki.internal:8080`.
     pub documentation_origins: Vec<Origin>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct AbsolutePath(#[schemars(with = "String")] pub PathBuf);
+
+impl TryFrom<String> for AbsolutePath {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let path = Some(PathBuf::from(text)).filter(|path| path.is_absolute());
+        path.map(Self).ok_or("expected an absolute path, with no `~`")
+    }
 }
 
 /// Spelt as in a parsed URL.

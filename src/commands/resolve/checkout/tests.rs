@@ -8,9 +8,8 @@ use crate::commands::resolve::testing::{Fixture, id, no_resolver};
 
 type Spoiler<'a> = (&'a dyn Fn(&Fixture), &'a str);
 
-const DIRT: [Spoiler; 5] = [
+const DIRT: [Spoiler; 4] = [
     (&|fixture| fixture.repo.write("b.txt", "unsaved\n"), "uncommitted"),
-    (&|fixture| fixture.repo.write("notes.txt", "mine\n"), "untracked"),
     (&|fixture| drop(fixture.repo.commit("More", &[("more.txt", "more\n")])), "has commits that"),
     (&|fixture| fixture.repo.write(".git/MERGE_HEAD", fixture.tip.as_str()), "under way"),
     (
@@ -69,7 +68,8 @@ fn a_branch_that_is_not_checked_out_follows_alone() {
 
 #[test]
 fn a_checkout_with_anything_to_lose_does_not_follow() {
-    let more: [Spoiler; 3] = [
+    let more: [Spoiler; 4] = [
+        (&|fixture| fixture.repo.write("c.txt", "untracked\n"), "c.txt"),
         (&|fixture| fixture.repo.write("kept.log", "ignored\n"), "kept.log"),
         (&|fixture| fixture.repo.write(".git/info/attributes", "b.txt filter=made-up\n"), "filter"),
         (

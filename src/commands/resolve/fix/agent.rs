@@ -54,7 +54,7 @@ impl Fixer<'_> {
         let prompt = &prompt.render();
         self.cached(&["agent", agent, key, prompt], || {
             (self.status)("Waiting for the agent");
-            let env = shell::without_forge_tokens(self.env);
+            let env = self.environment(shell::without_forge_tokens(self.env));
             let (run, printed) = self.execute(folder, &env, agent, prompt)?;
             if !run.passed {
                 let last_words = excerpt(run.output.lines().last().unwrap_or("no output"));

@@ -8,13 +8,14 @@ use super::suggestion::Suggestion;
 use super::task::{Fixed, Task};
 use crate::commands::edits::read;
 use crate::commands::resolve::error::StepError;
+use crate::commands::resolve::gate::GateRun;
 use crate::engine::conversation::excerpts;
 use crate::repo::code::Code;
 use crate::repo::git::Oid;
 use crate::repo::prompt::{PromptGate, PromptText};
 use crate::report::render::inert::code_span;
 use crate::support::net::excerpt;
-use crate::support::redact::Redacted;
+use crate::support::redact::{Redacted, without_personal_data};
 use crate::support::state::digest;
 
 const TRIES: usize = 5;
@@ -85,7 +86,7 @@ impl Job<'_> {
             return Ok(Fixed::NothingToDo("the lines already read as suggested".into()));
         }
         self.guard(&tree)?;
-        let notes = self.pass_gates(&tree)?;
+        let notes = caveats(&self.pass_gates(&tree)?);
         self.commit(&tree, format!("Apply the suggestion for {path}").into(), &notes)
     }
 
@@ -130,23 +131,31 @@ impl Job<'_> {
 
         let proof = self.prove(&draft)?;
         let gates = self.pass_gates(&draft.fixed)?;
-        let review = self.review(&draft, &proof)?;
-        self.commit(&draft.fixed, draft.summary, &[proof.notes(), gates, review].concat())
+        let review = self.review(&draft, &proof, &gates)?;
+        self.commit(&draft.fixed, draft.summary, &[proof.notes(), caveats(&gates), review].concat())
     }
 
-    /// A gate that also fails without the edits does not count against them, and gets a note.
-    fn pass_gates(&self, tree: &Oid) -> Result<Vec<String>, AttemptError> {
-        let mut notes = Vec::new();
+    /// A gate that fails without the edits too counts against them only if it fails in a new way.
+    fn pass_gates(&self, tree: &Oid) -> Result<Vec<GateRun>, AttemptError> {
+        let mut runs = Vec::new();
         for command in self.gate_commands() {
             let run = self.fixer.run(tree, command)?;
-            if run.passed {
-                continue;
-            } else if self.fixer.run(&self.start, command)?.passed {
-                return reject(format!("the edits break the gate {run}"));
+            if !run.passed {
+                match self.fixer.run(&self.start, command)? {
+                    before if before.passed => {
+                        return reject(format!("the edits break the gate {run}"));
+                    }
+                    before if run.is_worse_than(&before) => {
+                        return reject(format!(
+                            "the edits add to the failures of the gate {run}\n\nBefore them it was {before}"
+                        ));
+                    }
+                    _ => {}
+                }
             }
-            notes.push(format!("{} failed before this commit too.", code_span(command)));
+            runs.push(run);
         }
-        Ok(notes)
+        Ok(runs)
     }
 
     fn commit(
@@ -156,7 +165,7 @@ impl Job<'_> {
         notes: &[String],
     ) -> Result<Fixed, AttemptError> {
         let Fixer { workspace, settings, .. } = self.fixer;
-        let summary = match excerpt(&summary).trim_end_matches('.') {
+        let summary = match without_personal_data(&excerpt(&summary)).trim_end_matches('.') {
             "" => "Make the requested change".to_owned(),
             line => line.to_owned(),
         };
@@ -172,12 +181,14 @@ impl Job<'_> {
                 let proofs = notes.iter().map(|note| format!("  - {note}\n")).join("");
                 let entry =
                     format!("- [x] {summary}\n  - Source: {}\n{proofs}", source.unwrap_or(item));
-                self.write(&path, Some(&Redacted::from(entry))).map_err(|error| match error {
-                    AttemptError::Rejected(reason) => {
-                        StepError::blocked(format!("{reason}; mend `checklist_folder`"))
-                    }
-                    AttemptError::Step(error) => error,
-                })?
+                self.write(&path, Some(&Redacted::from(without_personal_data(&entry)))).map_err(
+                    |error| match error {
+                        AttemptError::Rejected(reason) => {
+                            StepError::blocked(format!("{reason}; mend `checklist_folder`"))
+                        }
+                        AttemptError::Step(error) => error,
+                    },
+                )?
             }
         };
         let source = source.map(|url| format!("\n\nSource: {url}")).unwrap_or_default();
@@ -186,6 +197,16 @@ impl Job<'_> {
         let evidence = (!evidence.is_empty()).then(|| evidence.into());
         Ok(Fixed::Commit { commit, summary: summary.into(), evidence })
     }
+}
+
+/// What the evidence must say of gates that did not simply pass.
+fn caveats(runs: &[GateRun]) -> Vec<String> {
+    let caveat = |run: &GateRun| match (run.passed, &run.flake, code_span(&run.command)) {
+        (true, None, _) => None,
+        (true, Some(_), command) => Some(format!("{command} passed only when it was run again.")),
+        (false, _, command) => Some(format!("{command} failed before this commit too.")),
+    };
+    runs.iter().filter_map(caveat).collect()
 }
 
 fn headline(reason: &str) -> String {

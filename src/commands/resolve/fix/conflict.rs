@@ -1,4 +1,5 @@
-//! Has a model, or else the agent, settle a conflict that code could not.
+//! Has a model, or else the agent, settle a conflict that code could not. A fresh review reads
+//! the result, as it does a fix.
 
 use std::fs;
 use std::ops::RangeInclusive;
@@ -8,13 +9,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::fixer::Fixer;
+use super::job::AttemptError;
+use super::review::fresh_review;
 use crate::commands::edits::{decoded, edited};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::workspace::Conflict;
 use crate::model::{Models, Tier};
-use crate::repo::change::{Change, CodeView, Text};
+use crate::repo::change::{CodeView, Diff, Text};
 use crate::repo::code::Code;
-use crate::repo::git::Tree;
 use crate::repo::prompt::{FileView, MAX_LINE_BYTES, Prompt, PromptGate, PromptText, text};
 use crate::support::redact::{Redacted, Verbatim};
 
@@ -24,7 +26,9 @@ const FOR_MODEL: &str = "Answer with `resolutions`: for each conflict in order, 
     keep both intentions, leave that empty and say why in `blocked`, which is otherwise null.";
 const FOR_AGENT: &str = "Edit the file in the current folder, and leave no marker. If you cannot \
     keep both intentions, print a line that starts with `Blocked:` and says why.";
+const REVIEW: &str = include_str!("conflict_review.md");
 const LINES_AROUND: usize = 40;
+const TRIES: usize = 3;
 
 #[derive(Deserialize, JsonSchema)]
 struct Answer {
@@ -37,15 +41,17 @@ impl Fixer<'_> {
     pub fn resolve_conflict(&self, conflict: &Conflict) -> Result<String, StepError> {
         let (path, marked) = (&conflict.path, &conflict.text);
         (self.status)(&format!("Resolving a conflict in {path}"));
-        let nothing = Change::none(self.workspace.git(), Tree::Empty);
-        let code = Code::new(&nothing);
+        let at_tip = self.workspace.pending(&self.workspace.head()?).map_err(StepError::failed)?;
+        let code = Code::new(&at_tip);
         let gate = PromptGate::new(&code, self.settings);
-        let resolved = match (self.models, self.agent) {
+        let resolved = match self.can_edit() {
             _ if !gate.admits(path) => Err("the settings ignore the file".into()),
-            (None, None) => Err("no model or agent is named".into()),
+            false => Err("no model or agent is named".into()),
             _ if self.gates.is_empty() => Err("there is no gate to check the result".into()),
-            (Some(models), _) => by_model(models, gate, path, marked)?,
-            (None, Some(agent)) => self.by_agent(agent, gate, path, marked)?,
+            true => match self.models {
+                Some(models) => by_reviewed_model(models, gate, path, marked)?,
+                None => self.by_agent(self.agent.unwrap_or_default(), gate, path, marked)?,
+            },
         };
         resolved.map_err(|why| {
             let why = why.trim_end_matches('.');
@@ -96,45 +102,85 @@ impl Fixer<'_> {
 /// The text, or why there is none.
 type Resolved = Result<String, String>;
 
-/// Only the conflicts are replaced, so the rest of the file stays byte for byte.
-fn by_model(
+fn by_reviewed_model(
     models: &Models,
     gate: PromptGate,
     path: &str,
     marked: &str,
 ) -> Result<Resolved, StepError> {
-    let text = decoded(marked).at(path);
-    let spans = spans(&text);
-    let FileView::Lines(mut lines) = gate.text(path, &text, 1..=usize::MAX) else {
-        return Ok(Err("the file is data, which no model is shown".into()));
+    let shown = match shown(gate, path, marked) {
+        Ok(shown) => shown,
+        Err(why) => return Ok(Err(why.into())),
     };
-    if CodeView::of(path, &text).is_some() {
-        return Ok(Err("the file mixes code with data, which no model is shown".into()));
+    let mut rejections = Vec::new();
+    for _ in 0..TRIES {
+        let tries = (1_usize..)
+            .zip(&rejections)
+            .map(|(nth, why): (_, &String)| text!["\n\nAt try ", nth, ", ", gate.prose(&**why)]);
+        let resolved = match by_model(models, text![&shown, PromptText::join(tries, "")], marked)? {
+            Ok(resolved) => resolved,
+            refusal => return Ok(refusal),
+        };
+        let task =
+            text![&shown, "\n\n# The resolution\n\n", resolution(gate, path, marked, &resolved)];
+        match fresh_review(
+            models,
+            gate,
+            &Prompt::new(REVIEW, task).shown_as("Reviewing a conflict's resolution"),
+        ) {
+            Ok(_) => return Ok(Ok(resolved)),
+            Err(AttemptError::Rejected(why)) => rejections.push(why),
+            Err(AttemptError::Step(error)) => return Err(error),
+        }
     }
+    Ok(Err(rejections.pop().unwrap_or_default()))
+}
+
+/// The lines of the resolved file at and around each place where it differs from the `marked` one.
+fn resolution(gate: PromptGate, path: &str, marked: &str, resolved: &str) -> PromptText {
+    let diff = Diff::between(decoded(marked).at(path), decoded(resolved).at(path));
+    let places = diff.edits.iter().map(|edit| edit.new.start..=edit.new.end).collect_vec();
+    near(gate.text(path, &diff.new, 1..=usize::MAX), &places).unwrap_or_default()
+}
+
+fn near(file: FileView, spans: &[RangeInclusive<usize>]) -> Option<PromptText> {
+    let FileView::Lines(mut lines) = file else { return None };
     let is_near = |span: &RangeInclusive<usize>, number| {
         (span.start().saturating_sub(LINES_AROUND)..=span.end() + LINES_AROUND).contains(&number)
     };
     lines.retain(|(number, _)| spans.iter().any(|span| is_near(span, *number)));
-    let shown =
+    let lines =
         lines.into_iter().map(|(number, line)| text![number, "|", line.clipped(MAX_LINE_BYTES)]);
-    if spans
-        .iter()
-        .cloned()
-        .flatten()
-        .filter_map(|n| text.line(n))
-        .any(|l| l.len() > MAX_LINE_BYTES)
-    {
-        return Ok(Err("its lines are too long to be shown".into()));
+    Some(PromptText::join(lines, "\n"))
+}
+
+/// The conflicts with the lines around them, or why a model may not see them.
+fn shown(gate: PromptGate, path: &str, marked: &str) -> Result<PromptText, &'static str> {
+    let text = decoded(marked).at(path);
+    let spans = spans(&text);
+    let lines = near(gate.text(path, &text, 1..=usize::MAX), &spans);
+    let lines = lines.ok_or("the file is data, which no model is shown")?;
+    if CodeView::of(path, &text).is_some() {
+        return Err("the file mixes code with data, which no model is shown");
     }
-    let task = text![
+    let mut in_conflict = spans.iter().cloned().flatten().filter_map(|number| text.line(number));
+    if in_conflict.any(|line| line.len() > MAX_LINE_BYTES) {
+        return Err("its lines are too long to be shown");
+    }
+    Ok(text![
         "<file path=",
         gate.path(path),
         " conflicts=\"",
         spans.len(),
         "\">\n",
-        PromptText::join(shown, "\n"),
+        lines,
         "\n</file>"
-    ];
+    ])
+}
+
+/// Only the conflicts are replaced, so the rest of the file stays byte for byte.
+fn by_model(models: &Models, task: PromptText, marked: &str) -> Result<Resolved, StepError> {
+    let spans = spans(&decoded(marked));
     let prompt = Prompt::new(text![BRIEF, "\n", FOR_MODEL], task).shown_as("Resolving a conflict");
     let answer: Answer = models.ask(Tier::Main, &prompt)?;
     if let Some(why) = answer.blocked.filter(|why| !why.trim().is_empty()) {

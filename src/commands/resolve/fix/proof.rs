@@ -37,7 +37,14 @@ impl Proof {
     pub fn notes(&self) -> Vec<String> {
         let runs = self.runs.iter().map(|(before, after)| {
             let (command, was, is) = (code_span(&before.command), &before.result, &after.result);
-            format!("{command} failed without the fix ({was}) and passes with it ({is}).")
+            match after.passed {
+                true => {
+                    format!("{command} failed without the fix ({was}) and passes with it ({is}).")
+                }
+                false => {
+                    format!("With the fix, {command} has only the failures that it had before.")
+                }
+            }
         });
         let screenshots = self.screenshots.iter().map(|[before, after]| {
             format!(
@@ -65,9 +72,21 @@ impl Job<'_> {
             }
         }
         match &proof.runs {
-            Some((_, after)) if !after.passed => reject(format!("the fix does not cure {after}")),
+            Some((before, after)) if !self.is_cured(before, after)? => {
+                reject(format!("the fix does not cure {after}"))
+            }
             _ => Ok(proof),
         }
+    }
+
+    /// A gate that cannot be narrowed may go on failing for its old reasons, but not for the new test's.
+    fn is_cured(&self, before: &GateRun, after: &GateRun) -> Result<bool, StepError> {
+        let is_whole_gate = self.gate_commands().any(|command| command == after.command);
+        if after.passed || self.task.gate.is_some() || !is_whole_gate {
+            return Ok(after.passed);
+        }
+        let at_start = self.fixer.run(&self.start, &after.command)?;
+        Ok(before.is_worse_than(after) && !after.is_worse_than(&at_start))
     }
 
     fn fail_first(&self, unfixed: &Oid, command: Option<&str>) -> Result<GateRun, AttemptError> {
@@ -85,20 +104,20 @@ impl Job<'_> {
             return reject("no command fails without the fix, so the defect is not shown");
         };
         // Code that did not build to begin with is a defect like any other.
-        let never_ran =
-            run.never_started() || (*unfixed != self.start && NEVER_RAN.is_match(&run.output));
+        let never_ran = run.cannot_run() && !run.has_timed_out()
+            || (*unfixed != self.start && NEVER_RAN.is_match(&run.output));
         match never_ran {
             true => reject(format!("the test must build and run without the fix, but see {run}")),
             false => Ok(run),
         }
     }
 
-    /// The first gate that the new tests turn red, or else one that was red already.
+    /// The first gate that the new tests add a failure to, or else one that was red already.
     fn failing_gate(&self, unfixed: &Oid) -> Result<Option<GateRun>, StepError> {
         let mut already_red = None;
         for command in self.gate_commands() {
             let run = self.fixer.run(unfixed, command)?;
-            if !run.passed && self.fixer.run(&self.start, command)?.passed {
+            if !run.passed && run.is_worse_than(&self.fixer.run(&self.start, command)?) {
                 return Ok(Some(run));
             }
             already_red = already_red.or((!run.passed).then_some(run));

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::job::{AttemptError, Draft, Job, reject};
 use super::proof::Proof;
 use super::weakened_tests::{is_for_tests, weakenings};
+use crate::commands::resolve::gate::GateRun;
 use crate::engine::conversation::{self, AnswerWithLookups, Lookup, clipped, excerpts, status};
 use crate::model::{Models, Tier, estimate_tokens};
 use crate::repo::change::{Change, Content};
@@ -40,7 +41,12 @@ impl AnswerWithLookups for Answer {
 
 impl Job<'_> {
     /// Gives what the evidence must add.
-    pub fn review(&self, draft: &Draft, proof: &Proof) -> Result<Vec<String>, AttemptError> {
+    pub fn review(
+        &self,
+        draft: &Draft,
+        proof: &Proof,
+        gates: &[GateRun],
+    ) -> Result<Vec<String>, AttemptError> {
         let tests = self.readable(&draft.unfixed)?;
         let change = self.readable(&draft.fixed)?;
         let code = Code::new(&change);
@@ -62,6 +68,19 @@ impl Job<'_> {
             }
             let [before, after] = [before, after].map(|run| gate.prose(run.to_string()));
             parts.push(text!["# Without the fix\n\n", before, "\n\n# With it\n\n", after]);
+        }
+        let after = proof.runs.iter().map(|(_, after)| after);
+        for run in after.chain(gates).unique_by(|run| &run.command) {
+            parts.extend(run.flake.iter().map(|output| {
+                text![
+                    text![
+                        "# A failure that did not recur\n\nWith the edits, `",
+                        gate.prose(&*run.command)
+                    ],
+                    "` failed so, and then passed. Turn them down if they could be the cause.\n\n",
+                    gate.prose(&**output).quoted()
+                ]
+            }));
         }
         if proof.screenshots.is_some() {
             parts.push("Screenshots before and after differ. A person will compare them.".into());
@@ -88,18 +107,23 @@ impl Job<'_> {
     ) -> Result<bool, AttemptError> {
         (self.fixer.status)("Reviewing the fix");
         let prompt = Prompt::new(BRIEF, task).shown_as("Reviewing a fix");
-        let answer: Answer = conversation::with_lookups(models, Tier::Main, gate, &prompt)?;
-        if !answer.is_sound || !answer.problems.is_empty() {
-            let problems = answer
-                .problems
-                .iter()
-                .map(|problem| clipped(problem, MAX_PROBLEM_BYTES))
-                .join("\n");
-            let problems = if problems.is_empty() { "it gave no reason" } else { &problems };
-            return reject(format!("the review turned it down: {problems}"));
-        }
-        Ok(answer.is_visual)
+        fresh_review(models, gate, &prompt)
     }
+}
+
+/// Passes or turns down what `prompt` shows. Gives whether it is about a visual defect.
+pub fn fresh_review(
+    models: &Models,
+    gate: PromptGate,
+    prompt: &Prompt,
+) -> Result<bool, AttemptError> {
+    let answer: Answer = conversation::with_lookups(models, Tier::Main, gate, prompt)?;
+    if !answer.is_sound || !answer.problems.is_empty() {
+        let problems = answer.problems.iter().map(|it| clipped(it, MAX_PROBLEM_BYTES)).join("\n");
+        let problems = if problems.is_empty() { "it gave no reason" } else { &problems };
+        return reject(format!("the review turned it down: {problems}"));
+    }
+    Ok(answer.is_visual)
 }
 
 /// With nobody to judge a lead, a defect's fix may have none: it could pass by silencing a test.

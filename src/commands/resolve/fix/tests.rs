@@ -2,6 +2,8 @@
 
 mod agent;
 mod model;
+mod red_gates;
+mod setup;
 mod unaided;
 
 use std::fs;
@@ -13,7 +15,7 @@ use testkit::{Reply, Repo, ScriptedModel};
 
 use super::*;
 use crate::commands::resolve::error::StepError;
-use crate::commands::resolve::gate::Gate;
+use crate::commands::resolve::gate::{Gate, SetUp};
 use crate::commands::resolve::workspace::{Conflict, Workspace};
 use crate::model::{Config, Models, Options};
 use crate::repo::change::Text;
@@ -33,6 +35,7 @@ struct Project {
     tip: Oid,
     store: Arc<FileStore>,
     env: Env,
+    setup: SetUp,
     gates: Vec<Gate>,
     settings: Settings,
     models: Option<Models>,
@@ -61,6 +64,7 @@ impl Project {
             tip: git.resolve("HEAD").unwrap(),
             store: Arc::new(FileStore::new(&repo.scratch("state"), "repo")),
             env: env.map(|(name, value)| (name.to_owned(), value)).into(),
+            setup: SetUp::default(),
             gates: vec![Gate::new(GATE, "--gate")],
             settings: Settings::default(),
             models: None,
@@ -94,6 +98,7 @@ impl Project {
     fn fixer(&self) -> Fixer<'_> {
         Fixer {
             workspace: &self.workspace,
+            setup: &self.setup,
             gates: &self.gates,
             settings: &self.settings,
             models: self.models.as_ref(),

@@ -1,41 +1,44 @@
 //! Chooses the gates: those that are named, or else the usual checks for the files in the project's root.
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use super::Gate;
+use super::project::Project;
 use crate::repo::code::Code;
+use crate::support::platform::PYTHON;
 use crate::support::settings::{self, Settings};
-
-struct Root<'a>(&'a Code<'a>);
 
 /// From the flags, else the settings, else discovered in `code`. Performance gates are the
 /// project's requirement, so they come last whichever it is.
 pub fn select(flags: &[String], settings: &Settings, code: &Code) -> Vec<Gate> {
-    let named = |commands: &[String], origin| {
-        commands.iter().map(|command| Gate::new(command, origin)).collect()
-    };
     let plain: Vec<Gate> = match (flags, &settings.resolve.gates) {
         ([], None) => discover(code),
-        ([], Some(commands)) => named(commands, settings::FILE_NAME),
-        _ => named(flags, "--gate"),
+        ([], Some(commands)) => Gate::all(commands, settings::FILE_NAME),
+        _ => Gate::all(flags, "--gate"),
     };
     let measured = settings.resolve.performance_gates.iter().map(|gate| Gate {
         performance: Some(gate.clone()),
         ..Gate::new(&gate.command, settings::FILE_NAME)
     });
-    let plain = plain.into_iter().filter(|gate| !gate.command.is_empty());
-    plain.unique_by(|gate| gate.command.clone()).chain(measured).collect()
+    plain.into_iter().unique_by(|gate| gate.command.clone()).chain(measured).collect()
 }
 
 fn discover(code: &Code) -> Vec<Gate> {
-    let root = Root(code);
+    let project = Project(code);
     // A project that wraps its tools has said how they are to be run.
-    let wrapped = (root.targets("just", &["justfile", "Justfile", ".justfile"]))
-        .or_else(|| root.targets("make", &["GNUmakefile", "makefile", "Makefile"]));
+    let wrapped = (project.targets("just", &["justfile", "Justfile", ".justfile"]))
+        .or_else(|| project.targets("make", &["GNUmakefile", "makefile", "Makefile"]));
     wrapped.unwrap_or_else(|| {
-        let kinds = [Root::cargo, Root::npm, Root::python, Root::go, Root::java, Root::composer];
-        kinds.iter().filter_map(|gates| gates(&root)).flatten().collect()
+        let kinds = [
+            Project::cargo,
+            Project::npm,
+            Project::python,
+            Project::go,
+            Project::java,
+            Project::composer,
+            Project::ruby,
+        ];
+        kinds.iter().filter_map(|gates| gates(&project)).flatten().collect()
     })
 }
 
@@ -43,27 +46,7 @@ fn from(origin: &'static str, commands: impl IntoIterator<Item = Option<String>>
     commands.into_iter().flatten().map(|command| Gate::new(&command, origin)).collect()
 }
 
-impl Root<'_> {
-    fn text(&self, path: &str) -> Option<String> {
-        Some(self.0.read(path).ok()??.raw().to_owned())
-    }
-
-    fn json(&self, path: &str) -> Option<Value> {
-        serde_json::from_str(&self.text(path)?).ok()
-    }
-
-    fn paths(&self) -> impl Iterator<Item = &str> {
-        self.0.paths().unwrap_or_default().iter().map(String::as_str)
-    }
-
-    fn has(&self, names: &[&str]) -> bool {
-        self.paths().any(|path| names.contains(&path))
-    }
-
-    fn mentions(&self, paths: &[&str], words: &str) -> bool {
-        paths.iter().filter_map(|path| self.text(path)).any(|text| text.contains(words))
-    }
-
+impl Project<'_> {
     fn targets(&self, runner: &str, names: &[&'static str]) -> Option<Vec<Gate>> {
         let (origin, text) = names.iter().find_map(|&name| Some((name, self.text(name)?)))?;
         let target = |name: &str| {
@@ -93,22 +76,13 @@ impl Root<'_> {
 
     fn npm(&self) -> Option<Vec<Gate>> {
         let manifest = self.json("package.json")?;
-        // Our worktree starts without node_modules, which the user's cache can supply.
-        let locked = [
-            ("pnpm-lock.yaml", "pnpm", "install --offline --frozen-lockfile"),
-            ("yarn.lock", "yarn", "install --offline --frozen-lockfile"),
-            ("package-lock.json", "npm", "ci --offline"),
-        ];
-        let locked = locked.into_iter().find(|(lockfile, ..)| self.has(&[lockfile]));
-        let tool = locked.map_or("npm", |(_, tool, _)| tool);
+        let tool = self.node_tool(&manifest).program();
         let scripts = ["lint", "typecheck", "test"].map(|name| {
             let script = manifest["scripts"][name].as_str()?;
             let run = if name == "test" { "" } else { " run" };
             (!script.contains("no test specified")).then(|| format!("{tool}{run} {name}"))
         });
-        let install = locked.map(|(_, tool, arguments)| format!("{tool} {arguments}"));
-        let is_checked = scripts.iter().any(Option::is_some);
-        is_checked.then(|| from("package.json", [install].into_iter().chain(scripts)))
+        Some(from("package.json", scripts))
     }
 
     fn python(&self) -> Option<Vec<Gate>> {
@@ -131,7 +105,7 @@ impl Root<'_> {
         let lint = self.has(&["ruff.toml", ".ruff.toml"])
             || self.mentions(&["pyproject.toml"], "[tool.ruff");
         let commands =
-            [lint.then(|| "ruff check".to_owned()), Some(format!("python3 -m {runner}"))];
+            [lint.then(|| "ruff check".to_owned()), Some(format!("{PYTHON} -m {runner}"))];
         Some(from("Python tests", commands))
     }
 
@@ -147,9 +121,18 @@ impl Root<'_> {
     }
 
     fn composer(&self) -> Option<Vec<Gate>> {
-        self.json("composer.json")?.pointer("/scripts/test")?;
-        // Our worktree starts without the vendor folder.
-        let commands = ["composer install --no-interaction", "composer test"];
-        Some(commands.map(|command| Gate::new(command, "composer.json")).into())
+        let script = self.json("composer.json")?.pointer("/scripts/test").map(|_| "composer test");
+        let has_phpunit = self.has(&["phpunit.xml", "phpunit.xml.dist"]);
+        let command = script.or(has_phpunit.then_some("composer exec phpunit"))?;
+        Some(vec![Gate::new(command, "composer.json")])
+    }
+
+    fn ruby(&self) -> Option<Vec<Gate>> {
+        let has_ruby_in =
+            |folder| self.paths().any(|it| it.starts_with(folder) && it.ends_with(".rb"));
+        let rspec = has_ruby_in("spec/").then(|| "bundle exec rspec".to_owned());
+        let rake = (has_ruby_in("test/") && self.has(&["Rakefile"]))
+            .then(|| "bundle exec rake test".to_owned());
+        self.has(&["Gemfile"]).then(|| from("Gemfile", [rspec, rake]))
     }
 }

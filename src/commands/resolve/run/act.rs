@@ -9,20 +9,19 @@ use itertools::Itertools;
 use super::{Observation, Run};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::fix::{Fixed, Task};
+use crate::commands::resolve::inbox;
 use crate::commands::resolve::inputs::Resolve;
 use crate::commands::resolve::requests::{self, OpenRequest};
 use crate::commands::resolve::state::{Asker, Stage};
 use crate::commands::resolve::step::{REFACTOR_CYCLE, Step};
-use crate::commands::resolve::text::is_evidence;
 use crate::commands::resolve::triage::Triage;
-use crate::commands::resolve::{inbox, release};
 use crate::engine::conversation::excerpts;
-use crate::feedback::Assessor;
-use crate::repo::change::{Account, Change, PullRequest, Thread};
+use crate::feedback::{Assessor, Feedback};
+use crate::publish;
+use crate::repo::change::Change;
 use crate::repo::code::Code;
 use crate::repo::git::{Git, Oid};
 use crate::repo::prompt::PromptGate;
-use crate::{forge, publish};
 
 /// How soon a waiting run notices work from a second terminal.
 const WAKE_INTERVAL: Duration = Duration::from_millis(250);
@@ -41,25 +40,20 @@ impl Run<'_> {
             Step::Defer(index) => self.defer(index, observed)?,
             Step::Answer(index) => self.answer(index, observed)?,
             Step::Rebase => self.rebase(observed)?,
-            Step::Gate => {
-                let runs =
-                    self.with_fixer(|fixer| fixer.run_gates(&self.state.tip, &snapshot.base))?;
-                self.state.release = release::check(&self.change_at(&self.state.tip, observed)?);
-                self.state.gated = Some((self.state.tip.clone(), runs));
-                self.state.gated_base = Some(snapshot.base.clone());
-            }
+            Step::TryGates => self.try_gates()?,
+            Step::Gate => self.run_gates(observed)?,
             Step::Push => self.push(observed)?,
             Step::RecordEvidence => {
                 let Some((key, text)) = self.evidence(&snapshot.base) else { return Ok(()) };
-                let number = observed.pull.id.number;
-                publish::upsert_section(*forge, *store, number, &key, &text, is_evidence)?;
+                let number = observed.facts.pull.id.number;
+                publish::upsert_section(*forge, *store, number, &key, &text)?;
                 // Should something keep taking the section out again, this ends the loop.
                 self.state.branch_moves += 1;
             }
             Step::RequestReview => {
                 self.state.note_request(snapshot, Asker::Unsure);
                 self.save()?;
-                publish::request_copilot(*forge, *store, &observed.pull)?;
+                publish::request_copilot(*forge, *store, &observed.facts.pull)?;
                 self.state.note_request(snapshot, Asker::Us);
             }
             Step::NotePendingReview => self.state.note_request(snapshot, Asker::Unsure),
@@ -75,11 +69,10 @@ impl Run<'_> {
 
     pub fn triage(&mut self, keys: &[String], observed: &Observation) -> Result<(), StepError> {
         let Resolve { forge, models, options, .. } = self.inputs;
-        let mut new =
-            requests::open(&observed.pull, &observed.checks, &self.state, &observed.added);
+        let mut new = requests::open(observed.facts.sources(), &self.state, &self.trust);
         new.retain(|(key, _)| keys.contains(key));
         let (at_head, at_tip) =
-            (self.change_at(&observed.pull.head, observed)?, self.tip_for_a_model(observed)?);
+            (self.change_at(&observed.facts.pull.head, observed)?, self.tip_for_a_model(observed)?);
         let code = Code::new(&at_tip);
         let assessor = models.map(|(models, web)| Assessor {
             change: &at_tip,
@@ -93,20 +86,21 @@ impl Run<'_> {
             style: STYLE,
         });
         let triage = Triage {
-            pull: &observed.pull,
+            discussion: observed.facts.discussion(),
+            trust: &self.trust,
             state: &self.state,
             forge: *forge,
-            added: &observed.added,
+            added: &observed.facts.added,
             at_head: &at_head,
             code_at_head: &Code::new(&at_head),
             assessor,
             has_agent: options.agent.is_some(),
-            can_write: &|account| self.has_write_access(account, &observed.pull),
         };
         let (items, advisories) = triage.items(&new)?;
         let bodies = new.iter().filter_map(|(_, request)| match request {
-            OpenRequest::Body(review) => Some(review.url.clone()),
-            OpenRequest::Conversation(comment) => Some(comment.url.clone()),
+            OpenRequest::Feedback(it @ (Feedback::Review(_) | Feedback::Comment(_))) => {
+                Some(it.url().to_owned())
+            }
             _ => None,
         });
         let read_again = bodies.collect_vec();
@@ -137,7 +131,7 @@ impl Run<'_> {
                 Stage::Blocked("this advice goes in circles: following it would undo an earlier fix; settle it by hand".into())
             }
             Ok(Fixed::Commit { commit, summary, evidence }) => {
-                self.state.tip = commit;
+                self.state.note_tip(commit);
                 Stage::Committed { summary, evidence }
             }
             Ok(Fixed::NothingToDo(why)) => Stage::Handled(why),
@@ -152,51 +146,18 @@ impl Run<'_> {
         let Resolve { options, store, .. } = self.inputs;
         let (started, pause) = (Instant::now(), options.poll.min(options.timeout));
         let has_new_work = || {
-            inbox::read(*store, observed.pull.id.number).is_ok_and(|added| added != observed.added)
+            inbox::is_abort_wanted(*store, &observed.facts.pull.id)
+                || inbox::read(*store, observed.facts.pull.id.number)
+                    .is_ok_and(|added| added != observed.facts.added)
         };
         while let Some(left) = pause.checked_sub(started.elapsed()).filter(|_| !has_new_work()) {
             thread::sleep(left.min(WAKE_INTERVAL));
         }
     }
 
-    fn change_at(&self, commit: &Oid, observed: &Observation) -> Result<Change, StepError> {
-        let Change { policy, purpose, .. } = &self.inputs.subject.change;
-        // The API may name a head that has been replaced, and that we never fetched.
-        let commit = self.git().resolve(commit.as_str()).unwrap_or(self.state.start.clone());
-        let change =
-            Change::branch(self.git(), &observed.snapshot.base, &commit, None, policy.clone())
-                .map_err(StepError::failed)?;
-        Ok(Change { purpose: purpose.clone(), ..change })
-    }
-
     fn tip_for_a_model(&self, observed: &Observation) -> Result<Change, StepError> {
         let change = self.change_at(&self.state.tip, observed)?;
         Ok(change.ignoring(|path| self.inputs.subject.settings.ignores_path(path)))
-    }
-
-    fn has_write_access(&self, account: &Account, pull: &PullRequest) -> Result<bool, StepError> {
-        if let Some(&known) = self.can_write.borrow().get(&account.login) {
-            return Ok(known);
-        }
-        let can = match self.inputs.forge.can_write(&account.login) {
-            // Only a writer may ask. For a fork's author, the forge's label on the comments must do.
-            Err(forge::Error::Forbidden(_)) => {
-                let comments = pull
-                    .threads
-                    .iter()
-                    .flat_map(Thread::comments)
-                    .chain(&pull.comments)
-                    .map(|it| (&it.author, it.is_by_maintainer));
-                let mut labels =
-                    comments.chain(pull.reviews.iter().map(|it| (&it.author, it.is_by_maintainer)));
-                labels.any(|(author, is_maintainer)| {
-                    is_maintainer && author.as_ref() == Some(account)
-                })
-            }
-            can => can.map_err(StepError::failed)?,
-        };
-        self.can_write.borrow_mut().insert(account.login.clone(), can);
-        Ok(can)
     }
 }
 

@@ -26,7 +26,7 @@ impl Run<'_> {
     }
 
     pub(super) fn push(&mut self, observed: &Observation) -> Result<(), StepError> {
-        let to = Destination::of(&observed.pull).map_err(StepError::Blocked)?;
+        let to = Destination::of(&observed.facts.pull).map_err(StepError::Blocked)?;
         self.state.pushing = Some(self.state.tip.clone());
         self.save()?;
         match publish::push(self.inputs.remote, &to, &self.state.tip, &self.state.start)? {
@@ -69,14 +69,20 @@ impl Run<'_> {
     ) -> Result<(Oid, Option<ResolvedConflict>), StepError> {
         let paths = RefCell::new(BTreeSet::new());
         let tip = self.with_fixer(|fixer| {
+            // The review of a resolution looks things up there.
+            fixer.workspace.reset(&self.state.tip)?;
             moving(fixer.workspace, &|conflict: &Conflict| {
                 paths.borrow_mut().insert(code_span(&conflict.path));
                 fixer.resolve_conflict(conflict)
             })
         })?;
         let paths = paths.into_inner().iter().join(", ");
+        let (writer, review) = match self.inputs.models {
+            Some(_) => ("A model", "a fresh review passed the result"),
+            None => ("Your agent", "nobody has read the result"),
+        };
         let note = format!(
-            "A model resolved conflicts in {paths}, and nobody has read the result: `git range-diff {} {} {}` shows it.",
+            "{writer} resolved conflicts in {paths}, and {review}: `git range-diff {} {} {}` shows it.",
             onto.short(),
             self.state.tip.short(),
             tip.short()

@@ -19,7 +19,7 @@ impl Run<'_> {
     }
 
     pub fn clean_up(&mut self) {
-        let (remote, state) = (self.inputs.remote, &self.state);
+        let remote = self.inputs.remote;
         let notes = match remote.fetch() {
             Err(error) => vec![
                 format!("The clean-up is pending, since the base could not be fetched ({error}).")
@@ -27,9 +27,8 @@ impl Run<'_> {
             ],
             Ok(tips) => {
                 let users_clone = remote.is_users_clone().then(|| remote.git());
-                let is_open = self.inputs.folder.exists() && self.workspace().is_ok();
-                let workspace = self.workspace.take().filter(|_| is_open);
-                let pull = self.latest_pull();
+                let workspace = self.take_workspace().ok().flatten();
+                let (pull, state) = (self.latest_pull(), &self.state);
                 let unpushed = (state.tip != state.start).then_some(&state.tip);
                 checkout::clean_up(
                     users_clone,

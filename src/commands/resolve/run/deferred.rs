@@ -6,7 +6,7 @@ use super::{Observation, Run};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::fix::Fixed;
 use crate::commands::resolve::state::{Done, Item, Stage};
-use crate::commands::topic::topic;
+use crate::feedback::topic;
 use crate::finding::Wording;
 use crate::report::render::inert;
 use crate::support::redact::Redacted;

@@ -19,6 +19,7 @@ impl Run<'_> {
             Step::Adopt => {
                 format!("starting from {}, which someone has pushed", snapshot.branch.short())
             }
+            Step::TryGates => format!("trying the gates on {tip}"),
             Step::Triage(keys) => format!("weighing what is new ({})", keys.len()),
             Step::Fix(index) => format!("fixing: {}", title(index)),
             Step::Defer(index) => format!("deferring: {}", title(index)),
@@ -79,7 +80,8 @@ impl Run<'_> {
 
     /// The head's checks at the last look, and the required ones that it lacked.
     pub(super) fn checks(&self) -> Vec<CheckResult> {
-        let open = self.observed.as_ref().filter(|observed| observed.pull.state == PullState::Open);
+        let open =
+            self.observed.as_ref().filter(|observed| observed.facts.pull.state == PullState::Open);
         let Some(snapshot) = open.map(|observed| &observed.snapshot) else { return Vec::new() };
         let status = |state: &CheckState| match state {
             CheckState::Passed => CheckStatus::Passed,
@@ -115,6 +117,7 @@ impl Run<'_> {
                 (None, Some(missing)) => format!("checks to register on {commit} ({missing})"),
                 (None, None) => format!("checks to register on {commit}"),
             },
+            Wait::Panel => format!("the panel's review of {commit}"),
             Wait::Review => format!("Copilot's review of {commit}"),
         }
     }

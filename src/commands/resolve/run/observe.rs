@@ -2,40 +2,39 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::{Observation, Run};
+use itertools::Itertools;
+
+use super::{Facts, Observation, Run};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::inputs::Resolve;
 use crate::commands::resolve::snapshot::{CopilotReview, Snapshot};
 use crate::commands::resolve::workspace::items_in;
 use crate::commands::resolve::{inbox, requests};
-use crate::commands::unsent::Unsent;
-use crate::repo::change::{Capability, Comment, PullRequest, PullState, Thread};
+use crate::feedback::{Panel, Unsent};
+use crate::repo::change::PullState;
 use crate::repo::git::Oid;
-use crate::support::redact::Redacted;
 
 impl Run<'_> {
     /// An idle poll takes two requests, and asks git only if the API shows that something has moved.
     pub fn observe(&self, is_idle: bool) -> Result<Observation, StepError> {
         let Resolve { forge, remote, store, .. } = self.inputs;
         let (state, git) = (&self.state, remote.git());
-        let mut pull = forge.pull(self.inputs.pull.id.number).map_err(StepError::failed)?;
+        let pull = forge.pull(self.inputs.pull.id.number).map_err(StepError::failed)?;
         if pull.base_branch != self.inputs.pull.base_branch {
             return Err(StepError::failed(
                 "the pull request has a new base branch; run the same command again",
             ));
         }
         let unsent = Unsent::of(&pull, *store).map_err(StepError::failed)?;
-        let by_hand = by_hand(&pull, &unsent);
-        // A reply of ours that the user posted by hand is not a new request.
-        for Thread { root, replies, .. } in &mut pull.threads {
-            replies.retain(|reply| !unsent.is_copied_in(root.id, reply));
-        }
+        let panel = Panel::read(&pull, &self.trust).map_err(StepError::failed)?;
         let is_open = pull.state == PullState::Open;
         let checks =
             if is_open { forge.checks(&pull.head).map_err(StepError::failed)? } else { Vec::new() };
 
         let is_unchanged = |last: &&Observation| {
-            is_idle && (&pull.head, &pull.base_tip) == (&last.snapshot.branch, &last.pull.base_tip)
+            is_idle
+                && (&pull.head, &pull.base_tip)
+                    == (&last.snapshot.branch, &last.facts.pull.base_tip)
         };
         let unchanged = self.observed.as_ref().filter(is_unchanged);
         let (branch, base, fetched) = match unchanged {
@@ -51,6 +50,13 @@ impl Run<'_> {
                 self.required_checks.get_or_init(|| required)
             }
         };
+        let added = inbox::read(*store, pull.id.number).map_err(StepError::failed)?;
+        let reviewed = panel.findings.iter().filter_map(|it| Oid::parse(&it.head)).unique();
+        let reviewed_fixes =
+            reviewed.flat_map(|head| items_in(git, &base, &head).unwrap_or_default());
+        let reviewed_fixes = reviewed_fixes.map(|(item, _)| item).collect();
+        let facts = Facts { pull, panel, unsent, checks, added, reviewed_fixes };
+        let Facts { pull, panel, checks, .. } = &facts;
         let as_reported = |required: &String| {
             let mut names = checks.iter().map(|check| check.name.as_str());
             names
@@ -58,7 +64,6 @@ impl Run<'_> {
                 .unwrap_or(required)
                 .to_owned()
         };
-        let added = inbox::read(*store, pull.id.number).map_err(StepError::failed)?;
         let copilot_review = |review: &crate::repo::change::Review| CopilotReview {
             id: review.id,
             is_refusal: requests::is_refusal(&review.body),
@@ -75,7 +80,7 @@ impl Run<'_> {
             is_behind: !git.contains(&state.tip, &base),
             // A tip that git no longer has is one that someone has replaced, which the loop sees first.
             commits: items_in(git, &base, &state.tip).unwrap_or_default(),
-            requests: requests::open(&pull, &checks, state, &added)
+            requests: requests::open(facts.sources(), state, &self.trust)
                 .into_iter()
                 .map(|(key, _)| key)
                 .collect(),
@@ -83,12 +88,14 @@ impl Run<'_> {
             required_checks: required_checks.iter().map(as_reported).collect(),
             has_conflict: pull.has_conflict,
             has_evidence: evidence.is_none_or(|(key, _)| pull.section_key == Some(key)),
+            is_panel_behind: !panel.heads.is_empty()
+                && panel.heads.iter().all(|it| it != pull.head.as_str()),
             is_copilot_requested: pull.is_copilot_requested,
-            copilot_reviews: requests::copilot_reviews(&pull).map(copilot_review).collect(),
+            copilot_reviews: requests::copilot_reviews(pull).map(copilot_review).collect(),
             branch,
             base,
         };
-        Ok(Observation { snapshot, pull, checks, added, by_hand, fetched })
+        Ok(Observation { snapshot, facts, fetched })
     }
 
     fn fetch(&self) -> Result<(Oid, Oid, SystemTime), StepError> {
@@ -100,13 +107,4 @@ impl Run<'_> {
         let gone = || StepError::blocked("the pull request's branch has been deleted; restore it");
         Ok((tips.head.ok_or_else(gone)?, tips.base, SystemTime::now()))
     }
-}
-
-fn by_hand(pull: &PullRequest, unsent: &Unsent) -> Vec<Redacted> {
-    let lack = pull.id.kind.lacks(Capability::Reply);
-    let reply = |thread: &Thread| {
-        let text = &unsent.due(thread, |reply: &Comment| pull.is_viewer(&reply.author))?.text;
-        Some(format!("{lack}, so post this at {} and resolve it:\n{text}", thread.root.url).into())
-    };
-    pull.threads.iter().filter(|thread| !thread.is_resolved).filter_map(reply).collect()
 }

@@ -1,19 +1,19 @@
-//! The summary of a run: its result, and the evidence for the pull request's body.
+//! The summary of a run, as its result.
 
 use itertools::Itertools;
 
-use super::Run;
+use super::{Observation, Run};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::fix::screenshots_in;
+use crate::commands::resolve::gate::Gate;
+use crate::commands::resolve::requests;
 use crate::commands::resolve::result::{
     Advisory, GateResult, ItemOutcome, ItemResult, Readiness, Resolution, ReviewStatus,
 };
 use crate::commands::resolve::state::{Done, Item, Stage};
 use crate::commands::resolve::step::{self, End};
-use crate::commands::resolve::{requests, text};
 use crate::repo::change::{Capability, PullState, Review, ReviewState};
 use crate::repo::git::Oid;
-use crate::report::marker::fingerprint;
 use crate::support::redact::Redacted;
 
 impl Run<'_> {
@@ -32,8 +32,8 @@ impl Run<'_> {
             (self.inputs.pull, &self.state, self.inputs.models.map(|(models, _)| models));
         let snapshot = self.snapshot();
         let runs = state.gate_runs().unwrap_or_default();
-        let passed =
-            |command: &str| runs.iter().find(|run| run.command == command).map(|run| run.passed);
+        let gate =
+            |gate: &Gate| GateResult::of(gate, runs.iter().find(|it| it.command == gate.command));
         let fetched = self
             .observed
             .as_ref()
@@ -49,22 +49,31 @@ impl Run<'_> {
             observed: humantime::format_rfc3339_seconds(fetched).to_string(),
             cycles: state.pushed.len(),
             items: state.items.iter().filter_map(|item| self.item_result(item)).collect(),
-            gates: self
-                .gates
-                .iter()
-                .map(|gate| GateResult {
-                    command: gate.command.as_str().into(),
-                    passed: passed(&gate.command),
-                })
-                .collect(),
+            setup: self.set_up_results(),
+            gates: self.gates.iter().map(gate).collect(),
             checks: self.checks(),
             review: self.review().filter(|_| self.inputs.options.wants_copilot),
             advisories: self.advisories(),
             notes: self.all_notes(status),
+            awaited: self.awaited_by_people(status),
             queued: Vec::new(),
             due: models.map(|models| models.due()).unwrap_or_default(),
             usage: models.map(|models| models.usage()).unwrap_or_default(),
         }
+    }
+
+    fn set_up_results(&self) -> Vec<GateResult> {
+        let (state, steps) = (&self.state, &self.setup.commands);
+        let failure = state.setup_failure.as_ref();
+        let failed_at =
+            steps.iter().position(|step| failure.is_some_and(|it| it.command == step.command));
+        let has_run = state.has_tried_gates || state.gate_runs().is_some();
+        let passed = failed_at.unwrap_or(if has_run { steps.len() } else { 0 });
+        let result = |(nth, step)| match nth < passed {
+            true => GateResult { passed: Some(true), ..GateResult::of(step, None) },
+            false => GateResult::of(step, failure.filter(|_| Some(nth) == failed_at)),
+        };
+        steps.iter().enumerate().map(result).collect()
     }
 
     fn review(&self) -> Option<ReviewStatus> {
@@ -95,9 +104,9 @@ impl Run<'_> {
         self.state.advisories.iter().filter(is_current).unique_by(|it| &it.text).cloned().collect()
     }
 
-    fn all_notes(&self, status: Readiness) -> Vec<Redacted> {
-        let (pull, state) = (self.latest_pull(), &self.state);
-        let (is_open, is_ready) = (pull.state == PullState::Open, status == Readiness::Ready);
+    /// What stands between a pull request that is ready and its merge, a sentence each.
+    fn awaited_by_people(&self, status: Readiness) -> Vec<Redacted> {
+        let pull = self.latest_pull();
         let verdicts = pull
             .reviews
             .iter()
@@ -108,29 +117,73 @@ impl Run<'_> {
             .unique_by(|(login, _)| *login)
             .filter_map(|(login, state)| (state == ReviewState::ChangesRequested).then_some(login))
             .join(", ");
+        let awaited = [
+            pull.is_draft.then(|| "It is still a draft.".to_owned()),
+            (!requesting_changes.is_empty()).then(|| {
+                format!(
+                    "Changes are still requested by {requesting_changes}; ask for another review."
+                )
+            }),
+        ];
+        awaited
+            .into_iter()
+            .flatten()
+            .filter(|_| status == Readiness::Ready)
+            .map(Redacted::from)
+            .collect()
+    }
+
+    fn all_notes(&self, status: Readiness) -> Vec<Redacted> {
+        let (pull, state) = (self.latest_pull(), &self.state);
+        if status == Readiness::Aborted {
+            return self.notes.clone();
+        }
+        let is_open = pull.state == PullState::Open;
         let pictures = screenshots_in(self.inputs.folder);
         let caveats = [
             (is_open && self.gates.is_empty()).then(|| {
                 "There are no gates, so nothing was run here; name them with --gate.".to_owned()
             }),
-            (is_ready && pull.is_draft).then(|| "It is still a draft.".to_owned()),
-            (is_ready && !requesting_changes.is_empty()).then(|| {
-                format!(
-                    "Changes are still requested by {requesting_changes}; ask for another review."
-                )
-            }),
+            (status == Readiness::Ready && self.snapshot().is_some_and(|it| it.is_panel_behind))
+                .then(|| "The panel has not reviewed this head yet.".to_owned()),
             (is_open && pictures.exists())
                 .then(|| format!("The screenshots are in {}.", pictures.display())),
             (state.tip != state.start && status != Readiness::Merged)
                 .then(|| format!("Work that is not yet pushed is kept at {}.", state.tip)),
         ];
-        let by_hand = self.observed.iter().flat_map(|observed| &observed.by_hand);
-        let notes = self.notes.iter().chain(by_hand).chain(self.notes_on_tip()).cloned();
-        notes.chain(caveats.into_iter().flatten().map(Redacted::from)).unique().collect()
+        let flaky = state.gate_runs().unwrap_or_default().iter().filter(|run| run.flake.is_some());
+        let flaky = flaky.map(|run| {
+            format!("`{}` is flaky: it failed, and passed when it was run again.", run.command)
+        });
+        let warnings = self.observed.iter().flat_map(|observed| &observed.facts.panel.warnings);
+        let notes = self.notes.iter().chain(warnings).chain(self.notes_on_tip()).cloned();
+        let caveats = self.by_hand().chain(flaky).chain(caveats.into_iter().flatten());
+        notes
+            .chain(caveats.map(Redacted::from))
+            .chain(self.awaited_by_people(status))
+            .unique()
+            .collect()
     }
 
-    fn notes_on_tip(&self) -> impl Iterator<Item = &Redacted> {
-        self.state.conflicts.iter().map(|conflict| &conflict.note).chain(&self.state.release)
+    /// The replies that the forge leaves for the user to post. One that `respond` drafted closes its
+    /// thread only once we have dealt with that.
+    fn by_hand(&self) -> impl Iterator<Item = String> {
+        let done = self.state.items.iter().filter(|item| matches!(item.stage, Stage::Done(_)));
+        done.filter_map(|item| {
+            let Observation { facts, snapshot, .. } = self.observed.as_ref()?;
+            let thread = facts.pull.thread(item.thread.as_ref()?)?;
+            let answer = facts.discussion().answer(thread)?;
+            let lack = facts.pull.id.kind.lacks(Capability::Reply);
+            (snapshot.requests.contains(&item.request)
+                && answer.posted.is_none()
+                && !answer.promises)
+                .then(|| {
+                    format!(
+                        "{lack}, so post this at {} and resolve it:\n{}",
+                        thread.root.url, answer.text
+                    )
+                })
+        })
     }
 
     /// `None` for one whose request was closed before anything was done about it.
@@ -171,39 +224,5 @@ impl Run<'_> {
         let commit = snapshot.and_then(|it| it.commit_for(&item.id)).map(Oid::to_string);
         let Item { id, title, url, .. } = item.clone();
         Some(ItemResult { id, title, url, outcome, detail, commit })
-    }
-
-    /// Our section of the body and its key, if there is anything to say about our tip.
-    pub(super) fn evidence(&self, base: &Oid) -> Option<(String, Redacted)> {
-        let (tip, runs) = (&self.state.tip, self.state.gate_runs()?);
-        let can_reply = self.inputs.pull.can(Capability::Reply);
-        let line = |item: &Item| {
-            let (outcome, detail) = match &item.stage {
-                Stage::Committed { summary, evidence }
-                | Stage::Done(Done::Fixed { summary, evidence }) => {
-                    ("Changed", [Some(summary), evidence.as_ref()].into_iter().flatten().join(". "))
-                }
-                // A finding in a review's body or the conversation has no thread to be answered in.
-                _ if item.thread.is_some() && can_reply || item.url.is_none() => return None,
-                Stage::Handled(reply)
-                | Stage::Done(Done::Explained(reply) | Done::Handled(reply)) => {
-                    ("Not changed", reply.to_string())
-                }
-                Stage::Done(Done::Deferred { branch, .. }) => {
-                    ("Deferred", format!("tracked in `{branch}`"))
-                }
-                _ => return None,
-            };
-            Some(text::EvidenceLine { outcome, detail, url: item.url.clone() })
-        };
-        let lines = self.state.items.iter().filter_map(line).collect_vec();
-        let text = text::evidence(
-            tip,
-            base,
-            runs.iter().map(|run| (&*run.command, &*run.result)),
-            &lines,
-            self.notes_on_tip(),
-        )?;
-        Some((fingerprint(&[&text]), text))
     }
 }

@@ -29,6 +29,7 @@ fn quiet() -> (State, Snapshot) {
         required_checks: Vec::new(),
         has_conflict: false,
         has_evidence: true,
+        is_panel_behind: false,
         is_copilot_requested: false,
         copilot_reviews: Vec::new(),
     };
@@ -85,4 +86,18 @@ fn the_gates_run_again_when_the_base_moves_to_a_commit_that_the_tip_has() {
     state.gated_base = Some(now.base.clone());
     assert_eq!(at(0, &mut state, &now), Step::RequestReview);
     assert_eq!(at(0, &mut state, &Snapshot { base: oid('2'), ..now }), Step::Gate);
+}
+
+#[test]
+fn a_failing_gate_is_found_before_any_request_is_weighed_and_the_base_gets_to_mend_it() {
+    let (mut state, mut now) = (State::new(oid('1')), quiet().1);
+    (now.requests, now.is_behind) = (vec!["thread".into()], true);
+    assert_eq!(at(0, &mut state, &now), Step::TryGates);
+    state.note_trial(vec![Default::default()]);
+    assert_eq!(at(0, &mut state, &now), Step::Rebase);
+    state.note_rebase(oid('2'));
+    now.is_behind = false;
+    assert_eq!(at(0, &mut state, &now), Step::TryGates);
+    state.note_trial(Vec::new());
+    assert_eq!(at(0, &mut state, &now), Step::Triage(now.requests.clone()));
 }

@@ -2,17 +2,18 @@
 
 use itertools::Itertools;
 
-use super::{Authority, Point, Triage};
+use super::{Point, Triage};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::fix::Task;
 use crate::commands::resolve::requests::OpenRequest;
 use crate::commands::resolve::result::Advisory;
 use crate::commands::resolve::state::{Item, Stage};
 use crate::feedback::{
-    Assessed, AssessedComment, Assessment, Confidence, Evidence, Intent, Source,
+    Assessed, AssessedComment, Assessment, Authority, Confidence, Evidence, Feedback, Intent,
+    Place, Source, Warrant, follow_up,
 };
 use crate::finding::Wording;
-use crate::repo::change::{Change, Side, Thread};
+use crate::repo::change::{Change, Side};
 use crate::report::name_of;
 
 /// How often one thread, or one piece of advice, may come back before it is going in circles.
@@ -48,6 +49,12 @@ impl<'a> Triage<'a> {
         if let Some(error) = errors.into_iter().next() {
             return Err(error);
         }
+        let is_overruled =
+            |point: &&Point| point.is_must() && matches!(point.stage, Some(Stage::Explaining(_)));
+        let overruled = points.iter().filter(is_overruled);
+        advisories.extend(overruled.filter_map(|point| {
+            point.item.advisory("The panel requires this, and the model disagreed")
+        }));
         let item = |point: Point| Some(Item { stage: point.stage?, ..point.item });
         let items = points.into_iter().filter_map(item).collect_vec();
         let is_deferred_defect =
@@ -103,9 +110,15 @@ impl<'a> Triage<'a> {
         point: &Point,
         AssessedComment { assessment, reply, .. }: AssessedComment,
     ) -> Stage {
-        let is_ordered = point.order.is_some();
-        let is_required = point.authority == Authority::Trusted
-            && (is_ordered || point.is_added || assessment.is_demand);
+        let is_promised = point.answer.as_ref().is_some_and(|answer| answer.promises);
+        let is_ordered = point.order.is_some() || is_promised;
+        let is_required = match point.authority {
+            Authority::Trusted => is_ordered || point.is_added || assessment.is_demand,
+            Authority::Advisor => is_promised,
+            Authority::Stranger => false,
+        };
+        let has_asked = (point.answer.as_ref())
+            .is_some_and(|answer| follow_up::warrant(&answer.text) == Some(Warrant::Question));
         let task = Task {
             plan: (assessment.intent == Intent::Implement).then(|| assessment.action.clone()),
             is_defect: assessment.is_defect,
@@ -125,6 +138,12 @@ impl<'a> Triage<'a> {
                 assessment.rationale
             )),
             _ if is_required => Stage::Queued(task),
+            _ if is_promised => blocked(
+                "you have promised this to someone without write access, whose words change no code. To have it made,".into(),
+            ),
+            Intent::Clarify | Intent::PushBack if has_asked => {
+                blocked("your reply asks the reviewer something. Wait for their answer, or".into())
+            }
             Intent::Clarify | Intent::PushBack => Stage::Explaining(reply),
             Intent::Implement if point.authority == Authority::Stranger => blocked(format!(
                 "it looks valid, but comes from someone without write access: {} If you agree,",
@@ -140,12 +159,10 @@ impl<'a> Triage<'a> {
         let adds = |change: &Change, path: &str, line| {
             change.file(path).and_then(|file| file.diff()).is_some_and(|diff| diff.is_added(line))
         };
-        let is_on_the_change = |thread: &Thread| {
-            let mut lines =
-                thread.line.into_iter().flat_map(|last| thread.start_line.unwrap_or(last)..=last);
-            thread.is_outdated
-                || thread.side == Side::Old
-                || lines.any(|line| adds(self.at_head, &thread.path, line))
+        let is_on_the_change = |place: Place| {
+            place.is_outdated
+                || place.side == Side::Old
+                || place.lines().any(|line| adds(self.at_head, place.path, line))
         };
         let cites_the_change = |evidence: &Evidence| match (&evidence.source, &self.assessor) {
             (Source::Code { path, line, is_removed }, Some(assessor)) => {
@@ -155,7 +172,8 @@ impl<'a> Triage<'a> {
         };
         assessment.is_unrelated
             && assessment.confidence == Confidence::High
-            && !point.thread.is_some_and(is_on_the_change)
+            && !point.is_must()
+            && !point.source.and_then(Feedback::place).is_some_and(is_on_the_change)
             && !assessment.evidence.iter().any(cites_the_change)
     }
 }

@@ -4,23 +4,20 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Authority, Point, Triage};
+use super::{Point, Triage};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::fix::{Suggestion, Task};
 use crate::commands::resolve::gate::GateRun;
 use crate::commands::resolve::inbox::Order;
-use crate::commands::resolve::requests::{
-    GATE, OpenRequest, is_copilot, their_comments, thread_key,
-};
+use crate::commands::resolve::requests::{OpenRequest, thread_key};
 use crate::commands::resolve::result::Advisory;
 use crate::commands::resolve::state::{Item, Stage};
-use crate::commands::topic::topic;
-use crate::feedback::Speaker;
+use crate::feedback::{Authority, Feedback, PanelFinding, Post, Speaker, topic};
 use crate::model::Tier;
-use crate::repo::change::{Account, Capability, Comment, ReviewState, Thread};
+use crate::repo::change::{Capability, Comment, ReviewState, Thread};
 use crate::repo::prompt::{Prompt, text};
 use crate::report::marker::Marker;
-use crate::support::redact::Redacted;
+use crate::support::redact::{Redacted, without_personal_data};
 use crate::support::state::digest;
 
 /// Mending one gate can break another, and no push would count those rounds.
@@ -31,15 +28,6 @@ const MAX_FINDINGS_A_BODY: usize = 20;
 struct Sorted {
     findings: Vec<Redacted>,
     advisories: Vec<Redacted>,
-}
-
-/// A review's body, or a comment in the conversation. Either may make any number of points.
-struct Post<'a> {
-    url: &'a str,
-    body: String,
-    authority: Authority,
-    /// Whether it is taken to ask for something when no model can read it.
-    is_a_request: bool,
 }
 
 impl<'a> Triage<'a> {
@@ -56,7 +44,7 @@ impl<'a> Triage<'a> {
             }
             OpenRequest::Check(check) => {
                 let title = format!("The check `{}` fails", check.name);
-                let log = self.forge.failure_log(check);
+                let log = without_personal_data(&self.forge.failure_log(check));
                 vec![self.failure(key, title, &log, check.url.clone(), None)]
             }
             OpenRequest::Added(text) => {
@@ -65,27 +53,11 @@ impl<'a> Triage<'a> {
                     ..self.point(key, 0, Authority::Trusted, text.to_string())
                 }]
             }
-            OpenRequest::Thread(thread) => vec![self.in_thread(key, thread, advisories)?],
-            OpenRequest::Body(review) => {
-                let (body, authority) =
-                    (Marker::strip(&review.body), self.authority(&review.author)?);
-                let is_a_request = review.state != ReviewState::Approved;
-                self.in_post(
-                    key,
-                    Post { url: &review.url, body, authority, is_a_request },
-                    advisories,
-                )?
+            OpenRequest::Feedback(Feedback::Thread(thread)) => {
+                vec![self.in_thread(key, thread, advisories)?]
             }
-            OpenRequest::Conversation(Comment { url, body, author, .. }) => {
-                match self.authority(author)? {
-                    authority @ Authority::Trusted => {
-                        let post =
-                            Post { url, body: body.to_string(), authority, is_a_request: false };
-                        self.in_post(key, post, advisories)?
-                    }
-                    Authority::Copilot | Authority::Stranger => Vec::new(),
-                }
-            }
+            OpenRequest::Feedback(Feedback::Finding(finding)) => vec![self.finding(key, finding)],
+            OpenRequest::Feedback(post) => self.in_post(key, post, advisories)?,
         })
     }
 
@@ -101,18 +73,19 @@ impl<'a> Triage<'a> {
             url: None,
             thread: None,
             path: None,
-            is_advice: authority == Authority::Copilot,
+            is_advice: authority == Authority::Advisor,
             is_resolved: false,
             stage: Stage::Removed,
         };
         Point {
             item,
             authority,
-            thread: None,
+            source: None,
             said: vec![(Speaker::Reviewer, text)],
             is_added: false,
             order: order.map(|order| order.text),
             trusted_reply: None,
+            answer: None,
             stage: None,
         }
     }
@@ -127,14 +100,19 @@ impl<'a> Triage<'a> {
     ) -> Point<'a> {
         let mut point = self.point(key, 0, Authority::Trusted, format!("{title}:\n\n{log}"));
         (point.item.title, point.item.url) = (title.into(), url);
-        let is_gate_fix = |item: &&Item| {
-            item.request.starts_with(GATE) && matches!(item.stage, Stage::Committed { .. })
-        };
-        let is_repeating = self.state.items.iter().filter(is_gate_fix).count() >= MAX_GATE_FIXES;
-        let blocked = |why: &str| Stage::Blocked(format!("{why}\n{log}").into());
+        let earlier = || self.state.items.iter().filter(|item| item.is_gate());
+        let fixes = earlier().filter(|item| matches!(item.stage, Stage::Committed { .. }));
+        // Its tries have been spent on an earlier commit of this run.
+        let given_up = earlier().find(|item| item.is_blocked() && item.title == point.item.title);
+        // The result shows a gate's output beside the gate.
+        let blocked =
+            |why: &str| Stage::Blocked(gate.map_or(format!("{why}\n{log}"), |_| why.into()).into());
         point.stage = Some(match gate {
             _ if !self.can_edit() => blocked("no model or agent was named to mend it"),
-            Some(_) if is_repeating => blocked(&format!(
+            Some(_) if let Some(item) = given_up.filter(|_| point.order.is_none()) => {
+                item.stage.clone()
+            }
+            Some(_) if fixes.count() >= MAX_GATE_FIXES => blocked(&format!(
                 "{MAX_GATE_FIXES} fixes have not brought all gates to pass; mend it by hand"
             )),
             Some(run) => {
@@ -146,14 +124,32 @@ impl<'a> Triage<'a> {
         point
     }
 
+    fn finding(&self, key: &str, finding: &'a PanelFinding) -> Point<'a> {
+        let (PanelFinding { record, comment, .. }, source) = (finding, Feedback::Finding(finding));
+        let mut point = self.point(key, 0, Authority::Advisor, words(source.opening()));
+        point.source = Some(source);
+        point.item.title = without_personal_data(&record.title).into();
+        (point.item.url, point.item.path) = (Some(comment.url.clone()), record.path.clone());
+        // A model sees only a mask, and no commit can take a secret back.
+        if record.leak && point.order.is_none() {
+            let why = format!(
+                "a secret has been pushed; revoke it, take it out of the branch, and then use --waive {}",
+                point.item.id
+            );
+            point.stage = Some(Stage::Blocked(why.into()));
+        }
+        point
+    }
+
     fn in_thread(
         &self,
         key: &str,
         thread: &'a Thread,
         advisories: &mut Vec<Advisory>,
     ) -> Result<Point<'a>, StepError> {
-        let authors = their_comments(self.pull, thread)
-            .map(|comment| Ok((comment, self.authority(&comment.author)?)));
+        let discussion = self.discussion;
+        let theirs = || discussion.without_our_replies(thread);
+        let authors = theirs().map(|comment| Ok((comment, self.authority(comment.into())?)));
         let authors: Vec<(&Comment, Authority)> = authors.try_collect::<_, _, StepError>()?;
         let first = authors.first().map_or(Authority::Stranger, |(_, authority)| *authority);
         // A stranger cannot steer a trusted thread by joining it.
@@ -163,34 +159,36 @@ impl<'a> Triage<'a> {
                     .iter()
                     .any(|(it, authority)| it.id == comment.id && *authority == Authority::Stranger)
         };
-        let said = thread.comments().filter(counts).map(|comment| {
-            let is_ours = Marker::ours(self.pull, &comment.author, &comment.body).is_some();
-            let is_answer =
-                comment.id != thread.root.id && (is_ours || self.pull.is_author(&comment.author));
-            (
-                if is_answer { Speaker::Author } else { Speaker::Reviewer },
-                Marker::strip(&comment.body),
-            )
-        });
+        let said =
+            thread.comments().filter(counts).map(|comment| match comment.id == thread.root.id {
+                true => (Speaker::Reviewer, words(comment.into())),
+                false => (discussion.speaker(comment.into()), words(comment.into())),
+            });
 
         // The id comes from the comments that count, so that the others make no new item.
-        let counted_key = thread_key(thread, their_comments(self.pull, thread).filter(counts));
-        let mut point = self.point(&counted_key, 0, first, Marker::strip(&thread.root.body));
+        let counted_key = thread_key(thread, theirs().filter(counts));
+        let mut point = self.point(&counted_key, 0, first, words((&thread.root).into()));
         point.item.request = key.to_owned();
-        (point.thread, point.said) = (Some(thread), said.collect());
+        (point.source, point.said) = (Some(Feedback::Thread(thread)), said.collect());
+        point.answer = discussion
+            .answer(thread)
+            .filter(|it| it.is_ours && !it.since.iter().any(|it| counts(&it)));
         point.item.url = Some(thread.root.url.clone());
         (point.item.thread, point.item.path) = (Some(thread.id.clone()), Some(thread.path.clone()));
         let trusted_reply = authors.iter().rfind(|(_, authority)| *authority == Authority::Trusted);
         point.trusted_reply = trusted_reply
             .filter(|_| first != Authority::Trusted)
-            .map(|(it, _)| Marker::strip(&it.body));
+            .map(|(it, _)| words((*it).into()));
 
         // After a suggestion, any further word from someone who counts may have overruled it.
         let last = authors.iter().rfind(|(_, authority)| *authority != Authority::Stranger);
         if thread.gap.is_some() {
             let why = "its first comment is gone, so it cannot be replied to; deal with it, and resolve it by hand";
             point.stage = Some(Stage::Blocked(why.into()));
-        } else if let Some((comment, Authority::Trusted)) = last {
+        } else if let Some((comment, Authority::Trusted)) = last
+            // The author has turned it down, unless they have promised it.
+            && point.answer.as_ref().is_none_or(|answer| answer.promises)
+        {
             let suggestion = self.suggestion(thread, comment, advisories)?;
             point.stage =
                 suggestion.map(|it| Stage::Queued(Task { suggestion: Some(it), ..point.task() }));
@@ -208,8 +206,8 @@ impl<'a> Triage<'a> {
         let text = self.code_at_head.read(&thread.path)?;
         let suggestion = text.and_then(|text| Suggestion::of(thread, comment, &text));
         // Where a comment is always on one line, a longer block does not say which it replaces.
-        let suggestion =
-            suggestion.filter(|it| self.pull.can(Capability::Range) || !it.has_several_lines());
+        let suggestion = suggestion
+            .filter(|it| self.discussion.pull.can(Capability::Range) || !it.has_several_lines());
         match Suggestion::words_around(&comment.body).filter(|_| suggestion.is_some()) {
             // They may ask for more than the block does.
             Some(_) if self.can_edit() => return Ok(None),
@@ -221,12 +219,21 @@ impl<'a> Triage<'a> {
         Ok(suggestion)
     }
 
+    /// A review's body, or a comment in the conversation. Either may make any number of points.
     fn in_post(
         &self,
         key: &str,
-        Post { url, body, authority, is_a_request }: Post,
+        post: Feedback<'a>,
         advisories: &mut Vec<Advisory>,
     ) -> Result<Vec<Point<'a>>, StepError> {
+        let (url, body, authority) =
+            (post.url(), words(post.opening()), self.authority(post.opening())?);
+        // Whether it is taken to ask for something when no model can read it.
+        let is_a_request = match post {
+            Feedback::Review(review) => review.state != ReviewState::Approved,
+            _ if authority == Authority::Stranger => return Ok(Vec::new()),
+            _ => authority == Authority::Advisor,
+        };
         let findings = match &self.assessor {
             None if is_a_request => vec![body.into()],
             None => {
@@ -234,8 +241,8 @@ impl<'a> Triage<'a> {
                 Vec::new()
             }
             Some(assessor) => {
-                let words = assessor.gate().prose(body).clipped(30_000).quoted();
-                let prompt = Prompt::new("", text![include_str!("body.md"), "\n", words]);
+                let body = assessor.gate().prose(body).clipped(30_000).quoted();
+                let prompt = Prompt::new("", text![include_str!("body.md"), "\n", body]);
                 let sorted: Sorted = assessor.models.ask(Tier::Fast, &prompt)?;
                 let advisory = |text| Advisory { url: url.to_owned(), text };
                 advisories.extend(sorted.advisories.into_iter().map(advisory));
@@ -256,14 +263,14 @@ impl<'a> Triage<'a> {
         Ok(findings.into_iter().enumerate().map(point).collect())
     }
 
-    fn authority(&self, author: &Option<Account>) -> Result<Authority, StepError> {
-        Ok(match author {
-            _ if is_copilot(author) => Authority::Copilot,
-            _ if self.pull.is_author(author) || self.pull.is_viewer(author) => Authority::Trusted,
-            Some(account) if !account.is_bot() && (self.can_write)(account)? => Authority::Trusted,
-            _ => Authority::Stranger,
-        })
+    fn authority(&self, Post { author, body }: Post) -> Result<Authority, StepError> {
+        self.trust.authority(self.discussion.pull, author, body).map_err(StepError::failed)
     }
+}
+
+/// What goes on to a model, an agent, and perhaps a commit.
+fn words(post: Post) -> String {
+    without_personal_data(&Marker::strip(post.body))
 }
 
 fn unread(url: &str, what: &str, words: &str) -> Advisory {

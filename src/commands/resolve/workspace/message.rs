@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::repo::git::{Error, Git, Oid};
 use crate::report::render::printable;
-use crate::support::redact::Redacted;
+use crate::support::redact::{Redacted, without_personal_data};
 
 const TRAILER: &str = "Peerage-Item";
 const MAX_SUBJECT: usize = 72;
@@ -63,7 +63,7 @@ fn neutralized(text: &str) -> String {
             (Regex::new(pattern).expect("the pattern is valid"), replacement)
         })
     });
-    let text = printable(&Redacted::from(text)).into_owned();
+    let text = without_personal_data(&printable(&Redacted::from(text)));
     PATTERNS.iter().fold(text, |text, (trigger, replacement)| {
         trigger.replace_all(&text, *replacement).into_owned()
     })

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::table;
 use crate::commands::respond::result::{FeedbackItem, Response, SentReply};
 use crate::feedback::{Assessment, Evidence, Intent, Source};
 use crate::report::name_of;
@@ -32,7 +33,7 @@ pub fn report(response: &Response) -> Redacted {
         .flat_map(|it| it.risks.iter().map(|risk| format!("{}: {risk}", it.id)));
     let sections = [
         format!("# PR {} Review Comment Assessment", response.number),
-        header(response),
+        [header(response)].into_iter().chain(table::markdown(response)).join("\n\n"),
         format!("## PR Summary\n\n{}", summary(response)),
         format!("## Comment Assessments\n\n{comments}"),
         format!("## Action Summary\n\n{}", action_summary(response)),
@@ -114,7 +115,7 @@ fn comment(it: &FeedbackItem, response: &Response) -> String {
         .into_iter()
         .map(|(label, value)| format!("- {label}: {}", or_none(value)))
         .join("\n");
-    let reply = match it.reply.as_ref().or(it.unsent.as_ref()) {
+    let reply = match it.drafted() {
         Some(reply) => printable(reply).into_owned(),
         None => format!("No reply drafted: {}", why_no_reply(it, response)),
     };

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::commands::Subject;
 use crate::commands::review::draft::{Draft, DraftFinding, Place};
-use crate::commands::review::history::{EarlierFinding, History};
+use crate::feedback::history::{EarlierFinding, History};
 use crate::finding::Finding;
 use crate::repo::change::{Capability, ForgeHunks, PullRequest, Thread};
 use crate::repo::prompt::CUT;
@@ -38,6 +38,8 @@ pub enum Destination<'a> {
     RaisedElsewhere(&'a EarlierFinding<'a>, &'a Thread),
     /// A thumbs-up in someone else's thread, or a reply if we have something to add.
     RaisedByOthers(&'a Thread, Option<&'a Redacted>),
+    /// Nothing but a link to the panel's comment, which has this address.
+    RaisedByPanel(&'a str),
 }
 
 /// A draft in which every finding has its destination.
@@ -98,6 +100,7 @@ fn in_conversation<'i>(item: &'i DraftFinding<'i>, can_reply: bool) -> Option<De
             return None;
         }
         Place::AlreadyRaised(earlier) => Destination::AlreadyRaised(earlier),
+        Place::RaisedByPanel(comment) => Destination::RaisedByPanel(&comment.url),
         Place::RaisedElsewhere(earlier, thread) => Destination::RaisedElsewhere(earlier, thread),
         Place::RaisedByOthers(thread, addition) => {
             Destination::RaisedByOthers(thread, addition.as_ref().filter(|_| can_reply))

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::layout::{Destination, Layout};
 use crate::commands::review::draft::DraftFinding;
-use crate::commands::review::history::{EarlierFinding, State};
+use crate::feedback::history::{EarlierFinding, State};
 use crate::finding::{Dropped, Finding, Reason};
 use crate::report::marker::{FindingRecord, ReviewMarker};
 use crate::report::{Basis, KeptFinding, Verdict};
@@ -35,7 +35,9 @@ impl Layout<'_> {
     /// What we agreed with in others' threads, what earlier bodies said, and the classes that the reviewer chose.
     fn standing(&self) -> Vec<FindingRecord> {
         let current = self.placed.iter().flat_map(|(item, to)| match to {
-            Destination::RaisedByOthers(..) => item.records(&self.planner.subject.change),
+            Destination::RaisedByOthers(..) | Destination::RaisedByPanel(_) => {
+                item.records(&self.planner.subject.change)
+            }
             Destination::AlreadyRaised(earlier) if item.is_class_chosen => {
                 vec![FindingRecord {
                     class: item.finding.class,

@@ -27,7 +27,12 @@ impl Layout<'_> {
         }
 
         let new = new_findings.iter().map(|item| item.finding.clone()).collect_vec();
+        let in_panel = self.placed.iter().filter_map(|(item, to)| match to {
+            Destination::RaisedByPanel(url) => Some((&item.finding, *url)),
+            _ => None,
+        });
         let overview = Overview {
+            in_panel: &in_panel.collect_vec(),
             report,
             pull: planner.pull,
             verdict: wanted,
@@ -82,7 +87,7 @@ impl Layout<'_> {
         let kind = self.planner.pull.id.kind;
         let suggestion = verify::try_replacement(finding, &change.file(&anchor.path)?.diff()?.new);
         let (write, findings) = (write.to_owned(), item.records(change));
-        let marker = Marker::Thread(ThreadMarker { write, findings, withdraws: false });
+        let marker = Marker::Thread(ThreadMarker { write, findings, ..Default::default() });
         Some(InlineComment {
             path: anchor.path.clone(),
             start_line: (anchor.line < anchor.end_line).then_some(anchor.line),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::layout::{Destination, Layout};
 use crate::commands::review::draft::DraftFinding;
-use crate::commands::review::history::{EarlierFinding, State};
+use crate::feedback::history::{EarlierFinding, State};
 use crate::finding::Finding;
 use crate::publish::resolution;
 use crate::repo::change::Thread;
@@ -41,7 +41,7 @@ impl Layout<'_> {
             Some(Write::Reply { at: confirming(thread, finding, reason, Some(&text)), body })
         };
         match destination {
-            Destination::Inline | Destination::General => None,
+            Destination::Inline | Destination::General | Destination::RaisedByPanel(_) => None,
             Destination::AlreadyRaised(earlier) => {
                 react(earlier.our_open_thread()?, "it still stands")
             }

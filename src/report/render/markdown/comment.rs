@@ -1,6 +1,8 @@
 //! The panel's report as it is shown on a forge: linked to the code, compared with the last push,
 //! and cut to fit. It holds nothing that varies between reruns, such as times or token counts.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::panel::{self, by_lens};
@@ -10,7 +12,7 @@ use crate::repo::change::{ForgeKind, PullId, Status};
 use crate::repo::git::Oid;
 use crate::report::Report;
 use crate::report::bot_command::disarmed;
-use crate::report::marker::PanelMarker;
+use crate::report::marker::{Entry, PanelMarker};
 use crate::report::printable::url_path;
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::phrases;
@@ -22,12 +24,14 @@ const FRAME_BYTES: usize = 2_000;
 const RENDERED: &str = "md markdown mdx rst adoc asciidoc org textile rdoc pod csv tsv svg ipynb";
 
 /// What takes the place of the `earlier` comment, which may be empty, in at most `limit` bytes.
-/// A failure is kept before any finding, and a finding before all the rest.
+/// A failure is kept before any finding, and a finding before all the rest. `threads` has the
+/// address at which a finding has been explained already, by its id.
 pub fn comment(
     earlier: &str,
     report: &Report,
     pull: Option<&PullId>,
     history: &PanelMarker,
+    threads: &BTreeMap<String, String>,
     limit: usize,
 ) -> String {
     // The page around it already has the pull request's name and title.
@@ -55,13 +59,18 @@ pub fn comment(
         let (badge, title) = (pieces::badge(finding.class), inert::line(&finding.title));
         format!("**{badge}** · **{title}** · {}{novelty}", phrases::place(finding, linked))
     };
+    let explanation = |finding: &Finding| match threads.get(&finding.id) {
+        Some(url) => format!("A review has raised this already, in [this thread]({url})."),
+        None => pieces::explanation(finding),
+    };
     let entries = still_open_entries(history.still_open(report), earlier);
     // Room is held for these headlines, so that no new suggestion crowds out a required change.
     let held =
         entries.iter().map(|(headline, _)| headline.len() + 2).sum::<usize>().min(room.bytes);
     room.bytes -= held;
     let classes = report.findings.chunk_by(|a, b| a.class == b.class);
-    let findings = classes.flat_map(|class| room.findings(class.iter(), headline)).collect_vec();
+    let findings =
+        classes.flat_map(|class| room.findings(class.iter(), headline, explanation)).collect_vec();
     room.bytes += held;
     let still_open = room.entries(entries);
 
@@ -74,7 +83,7 @@ pub fn comment(
     let obstacles = room.note(pieces::remarks(&report.obstacles));
     let discipline = room.note(panel::discipline(report));
     let all_low_confidence = panel::low_confidence(report);
-    let low_confidence = room.findings(all_low_confidence.iter().copied(), headline);
+    let low_confidence = room.findings(all_low_confidence.iter().copied(), headline, explanation);
     let facts = room.note(pieces::facts(report));
     let praise = room.note(pieces::remarks(&report.praise));
 
@@ -149,39 +158,21 @@ fn permalink(finding: &Finding, report: &Report, pull: &PullId) -> Option<String
     Some(format!("{forge}/{repository}/{page}/{commit}/{path}{plain}#L{first}{last}"))
 }
 
-/// For each record, its headline, and its whole entry if the `earlier` comment has that. A marker
-/// has no room for explanations, so they are copied from there.
+/// For each record, its headline, and its whole entry if the `earlier` comment has that.
 fn still_open_entries<'a>(
     records: impl Iterator<Item = &'a FindingRecord>,
     earlier: &str,
 ) -> Vec<(String, String)> {
-    let mut known = list_items(earlier);
     let entry = |record: &FindingRecord| {
         let start =
             format!("- **{}** · **{}**", pieces::badge(record.class), inert::line(&record.title));
-        let is_it = |item: &String| {
-            let headline = item.lines().next().unwrap_or_default();
-            headline.starts_with(&start)
-                && record.path.as_ref().is_none_or(|path| headline.contains(&format!("`{path}")))
-        };
-        let whole = known.iter().position(is_it).map(|index| known.remove(index));
         let headline = [start].into_iter().chain(record.path.as_deref().map(code_span)).join(" · ");
-        // An earlier release may have written it.
-        let whole = whole.map_or_else(|| headline.clone(), |whole| disarmed(&whole));
-        (headline, whole)
+        // Someone may have edited it.
+        let whole = Entry::find(earlier, &record.id)
+            .map(|entry| Entry { text: disarmed(&entry.text), ..entry }.enclosed(&record.id));
+        (headline.clone(), whole.unwrap_or(headline))
     };
     records.map(entry).collect()
-}
-
-/// The items of a comment's outermost lists. All that is within one is indented.
-fn list_items(comment: &str) -> Vec<String> {
-    let mut lines = comment.lines().peekable();
-    let mut items = Vec::new();
-    while let Some(first) = lines.find(|line| line.starts_with("- ")) {
-        let rest = lines.peeking_take_while(|line| line.is_empty() || line.starts_with("  "));
-        items.push([first].into_iter().chain(rest).join("\n").trim_end().to_owned());
-    }
-    items
 }
 
 /// The bytes that are left, and the counts of what found none.
@@ -221,6 +212,7 @@ impl ByteBudget {
         &mut self,
         findings: impl Iterator<Item = &'a Finding>,
         headline: impl Fn(&Finding) -> String,
+        explanation: impl Fn(&Finding) -> String,
     ) -> Vec<(&'a Finding, String)> {
         let listed = findings.filter_map(|finding| {
             let brief = inert::item("- ", &headline(finding));
@@ -230,7 +222,9 @@ impl ByteBudget {
         });
         let mut listed = listed.collect_vec();
         for (finding, text) in &mut listed {
-            let whole = inert::item("- ", &join([headline(finding), pieces::explanation(finding)]));
+            let line = finding.anchor_at_head().map(|at| at.line);
+            let whole = inert::item("- ", &join([headline(finding), explanation(finding)]));
+            let whole = Entry { line, text: whole }.enclosed(&finding.id);
             match self.take(whole.len().saturating_sub(text.len())) {
                 true => *text = whole,
                 false => self.lost_explanations += 1,

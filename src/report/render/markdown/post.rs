@@ -25,6 +25,8 @@ pub struct Overview<'a> {
     pub verdict: Verdict,
     /// The findings that this review posts, inline or in its body.
     pub new: &'a [Finding],
+    /// Those that the panel has explained already, each with the address of its comment.
+    pub in_panel: &'a [(&'a Finding, &'a str)],
     /// How many stand in existing threads and earlier reviews.
     pub standing: usize,
     pub fixed: usize,
@@ -40,9 +42,12 @@ pub fn review_body(overview: &Overview, general: &[&Finding], left_out: usize) -
             phrases::count(left_out, "finding")
         )
     });
+    let in_panel = (overview.in_panel.iter().take(MAX_LISTED_PLACES))
+        .map(|(finding, url)| format!("{} · [comment]({url})", pieces::headline(finding)));
     join([
         notice(overview),
         section("Summary", pieces::summary_table(overview.new)),
+        section("Agreeing with the Panel", bullets(in_panel)),
         section("PR Discipline", pieces::discipline(&overview.report.discipline)),
         section("Positive Observations", pieces::remarks(&overview.report.praise)),
         section(

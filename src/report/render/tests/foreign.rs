@@ -74,8 +74,22 @@ fn in_what_is_posted() {
         let gates = [(said.as_str(), said.as_str())].into_iter();
         let texts = [
             markdown(&report, &options(true)).into(),
-            markdown::comment("", &report, Some(&pull), &PanelMarker::default(), 60_000),
-            markdown::comment("", &report, Some(&pull), &PanelMarker::default(), 3_000),
+            markdown::comment(
+                "",
+                &report,
+                Some(&pull),
+                &PanelMarker::default(),
+                &Default::default(),
+                60_000,
+            ),
+            markdown::comment(
+                "",
+                &report,
+                Some(&pull),
+                &PanelMarker::default(),
+                &Default::default(),
+                3_000,
+            ),
             post::inline(finding, Some(said), ForgeKind::GitHub),
             post::inline(finding, Some(said), ForgeKind::Gitea),
             post::escalation(finding, finding.class),

@@ -192,7 +192,7 @@ fn under_the_host_a_fix_starts_over_and_comes_to_the_same_prompts() {
 fn a_conflict_is_replaced_and_the_rest_of_its_file_kept() {
     let mut project = Project::new(&[]);
     assert!(matches!(project.fixer().resolve_conflict(&conflict()), Err(StepError::Blocked(_))));
-    let server = project.script(&[json!({ "resolutions": ["a\nb\n"] })]);
+    let server = project.script(&[json!({ "resolutions": ["a\nb\n"] }), sound()]);
     assert_eq!(project.fixer().resolve_conflict(&conflict()).unwrap(), "top\r\na\r\nb\r\nend");
     assert_has(&server.calls()[0].prompt, "2|<<<<<<< base\n3|a");
 
@@ -209,8 +209,32 @@ fn a_rebase_goes_through_the_models_resolution() {
     let mut project = Project::new(&[("sum.sh", "ours\n")]);
     project.repo.git(&["checkout", "--quiet", "main"]);
     let base = Oid::parse(&project.repo.commit("Move on", &[("sum.sh", "theirs\n")])).unwrap();
-    let _server = project.script(&[json!({ "resolutions": ["theirs\nours"] })]);
+    let _server = project.script(&[json!({ "resolutions": ["theirs\nours"] }), sound()]);
     let resolver = |conflict: &Conflict| project.fixer().resolve_conflict(conflict);
     let rebased = project.workspace.rebase(&project.tip, &base, &resolver).unwrap();
     assert_eq!(project.git(&["show", &format!("{rebased}:sum.sh")]), "theirs\nours");
+}
+
+#[test]
+fn a_resolution_that_drops_a_side_is_turned_down_by_a_fresh_review() {
+    let mut project = Project::new(&[]);
+    let (lossy, objection) =
+        (json!({ "resolutions": ["a"] }), json!({ "problems": ["b is lost"] }));
+    let server = project.script(&[
+        lossy.clone(),
+        objection.clone(),
+        json!({ "resolutions": ["a\nb"] }),
+        sound(),
+    ]);
+    assert_eq!(project.fixer().resolve_conflict(&conflict()).unwrap(), "top\r\na\r\nb\r\nend");
+    assert_has(&server.calls()[1].prompt, "# The resolution\n\n1|top\n2|a\n3|end");
+    assert_has(&server.calls()[2].prompt, "b is lost");
+
+    // The review of the same resolution is answered from the store.
+    let _server = project.script(&[lossy.clone(), objection, lossy]);
+    let result = project.fixer().resolve_conflict(&Conflict { path: "other".into(), ..conflict() });
+    assert!(
+        matches!(&result, Err(StepError::Blocked(why)) if why.contains("b is lost")),
+        "{result:?}"
+    );
 }

@@ -25,6 +25,7 @@ enum Violation {
     FixedBeforeGreen,
     LostAColleaguesCommit,
     PassedTheCap,
+    PaidBeforeGates,
     NeverEnded,
 }
 
@@ -56,6 +57,11 @@ struct World {
     /// The commit that Copilot is reading, and when it will be done.
     reading: Option<(usize, u64)>,
     reviews: Vec<(usize, CopilotReview)>,
+    /// The commit that the panel has reviewed, if there is a panel, and whether it found a bug there.
+    panel: Option<(usize, bool)>,
+    /// The panel's findings that we have answered.
+    answered: BTreeSet<String>,
+    have_gates_run: bool,
     pushed: BTreeSet<usize>,
     /// The last tips that git gave.
     fetched: (usize, u32),
@@ -88,6 +94,9 @@ impl World {
             threads: (0..rng.u32(..4)).map(|n| format!("opening-{n}")).collect(),
             reading: rng.bool().then(|| (0, rng.u64(..20))),
             reviews: Vec::new(),
+            panel: rng.bool().then(|| (0, rng.bool())),
+            answered: BTreeSet::new(),
+            have_gates_run: false,
             pushed: BTreeSet::new(),
             fetched: (0, 0),
             rng,
@@ -163,9 +172,19 @@ impl World {
                 self.reviews.push((commit, review));
             }
         }
+        if self.panel.is_some_and(|(reviewed, _)| reviewed != self.branch) && self.chance(12) {
+            self.panel = Some((self.branch, self.chance(self.finding_rate / 3)));
+        }
         if self.shown.1 <= self.clock {
             self.shown.0 = self.branch;
         }
+    }
+
+    /// It stays in the panel's comment until the next review, whatever we answer.
+    fn finding(&self) -> Option<String> {
+        self.panel
+            .filter(|(_, has_found)| *has_found)
+            .map(|(commit, _)| format!("finding-{commit}"))
     }
 
     fn snapshot(&mut self, state: &State, fetches: bool) -> Snapshot {
@@ -192,11 +211,12 @@ impl World {
                 .is_some_and(|ours| self.contains(branch, number(ours))),
             is_behind: tip.base < base,
             commits: self.items_in(&state.tip),
-            requests: self.threads.iter().cloned().chain(failure).collect(),
+            requests: self.threads.iter().cloned().chain(failure).chain(self.finding()).collect(),
             checks,
             required_checks: Vec::new(),
             has_conflict: false,
             has_evidence: true,
+            is_panel_behind: self.panel.is_some_and(|(reviewed, _)| reviewed != head),
             is_copilot_requested: self.reading.is_some(),
             copilot_reviews: self
                 .reviews
@@ -255,6 +275,13 @@ impl World {
                 state.note_adoption(now.branch.clone(), oid(tip));
             }
             Step::NoteRemoval(index) => state.items[index].stage = Stage::Removed,
+            Step::TryGates => {
+                self.have_gates_run = true;
+                state.note_trial(Vec::new());
+            }
+            Step::Triage(_) | Step::Fix(_) | Step::Rebase if !self.have_gates_run => {
+                return Err(Violation::PaidBeforeGates);
+            }
             Step::Triage(keys) => {
                 keys.iter().for_each(|key| state.note_triage(key, vec![self.item_for(key)]))
             }
@@ -276,6 +303,7 @@ impl World {
                     return Err(Violation::FixedBeforeGreen);
                 }
                 self.threads.remove(&item.request);
+                self.answered.insert(item.request.clone());
                 item.stage = Stage::Done(Done::Waived);
             }
             Step::Rebase => {
@@ -338,6 +366,7 @@ impl World {
             && self.commits[self.branch].base == self.base
             && self.is_green(self.branch)
             && self.threads.is_empty()
+            && self.finding().is_none_or(|finding| self.answered.contains(&finding))
             && self.reviews.iter().any(|(of, review)| *of == self.branch && !review.is_refusal)
     }
 }
@@ -387,7 +416,18 @@ fn simulated_runs_break_no_rule() {
 
 #[test]
 fn a_loop_that_breaks_a_rule_is_caught() {
-    let broken: [(Decide, Violation); 5] = [
+    let broken: [(Decide, Violation); 7] = [
+        (
+            |state, now| sound(&State { has_tried_gates: true, ..state.clone() }, now),
+            Violation::PaidBeforeGates,
+        ),
+        (
+            |state, now| {
+                let requests = now.requests.iter().filter(|key| !key.starts_with("finding"));
+                sound(state, &Snapshot { requests: requests.cloned().collect(), ..now.clone() })
+            },
+            Violation::FalselyReady,
+        ),
         (
             |state, now| sound(state, &Snapshot { is_fetched: true, ..now.clone() }),
             Violation::FalselyReady,

@@ -9,14 +9,17 @@ use crate::support::redact::Redacted;
 use crate::support::state::{Collection, Record, StateError, Store};
 
 /// Those of one pull request, oldest first, by the id of each thread's first comment.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Unsent(BTreeMap<u64, Vec<UnsentReply>>);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct UnsentReply {
     /// The id of the last comment that it answers.
     pub after: u64,
     pub text: Redacted,
+    /// Whether it says that a change will be made.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub promises: bool,
 }
 
 impl Record for Unsent {
@@ -25,6 +28,8 @@ impl Record for Unsent {
 }
 
 impl Unsent {
+    pub const NONE: Self = Self(BTreeMap::new());
+
     pub fn of(pull: &PullRequest, store: &dyn Store) -> Result<Self, StateError> {
         match pull.can(Capability::Reply) {
             true => Ok(Self::default()),
@@ -32,14 +37,15 @@ impl Unsent {
         }
     }
 
+    /// Each reply comes with whether it promises a change.
     pub fn keep<'a>(
         pull: &PullRequest,
         store: &dyn Store,
-        replies: impl IntoIterator<Item = (&'a Thread, Redacted)>,
+        replies: impl IntoIterator<Item = (&'a Thread, Redacted, bool)>,
     ) -> Result<(), StateError> {
         let mut all = Self::of(pull, store)?;
-        for (thread, text) in replies {
-            let reply = UnsentReply { after: thread.last().id, text };
+        for (thread, text, promises) in replies {
+            let reply = UnsentReply { after: thread.last().id, text, promises };
             all.0.entry(thread.root.id).or_default().push(reply);
         }
         all.save(store, &pull.id.to_string())
@@ -55,10 +61,10 @@ impl Unsent {
         (!thread.replies.iter().any(|it| it.id > reply.after && is_users(it))).then_some(reply)
     }
 
-    /// Whether `comment` only repeats one of the replies for the thread that starts with `root`.
-    pub fn is_copied_in(&self, root: u64, comment: &Comment) -> bool {
-        let mut replies = self.0.get(&root).into_iter().flatten();
-        replies.any(|reply| reply.text.split_whitespace().eq(comment.body.split_whitespace()))
+    /// The reply that `comment` only repeats.
+    pub fn copied_in(&self, thread: &Thread, comment: &Comment) -> Option<&UnsentReply> {
+        let mut replies = self.0.get(&thread.root.id).into_iter().flatten();
+        replies.rfind(|reply| reply.text.split_whitespace().eq(comment.body.split_whitespace()))
     }
 }
 

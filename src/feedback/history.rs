@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::Discussion;
 use crate::finding::{Class, Finding};
 use crate::repo::change::{Comment, PullRequest, ReviewState, Thread};
 use crate::report::Verdict;
@@ -79,7 +80,8 @@ fn in_threads<'a>(
 ) -> Vec<EarlierFinding<'a>> {
     let mut earlier = Vec::new();
     for thread in &pull.threads {
-        let ours = our_comments(pull, thread).collect_vec();
+        let ours = Discussion::of(pull).our_comments(thread).collect_vec();
+        // Our own point is withdrawn even where another reviewer keeps the thread open.
         let is_withdrawn = ours.last().is_some_and(|(_, marker)| marker.withdraws);
         for (comment, ThreadMarker { write, findings, .. }) in ours {
             let is_closed = thread.is_resolved || is_withdrawn || dismissed_writes.contains(&write);
@@ -115,18 +117,6 @@ fn add_carried<'a>(
     let dropped =
         |record| EarlierFinding { record, thread: None, comment: None, state: State::Dismissed };
     earlier.extend(last.dismissed.iter().cloned().map(dropped));
-}
-
-pub fn our_comments<'a>(
-    pull: &'a PullRequest,
-    thread: &'a Thread,
-) -> impl Iterator<Item = (&'a Comment, ThreadMarker)> {
-    thread.comments().filter_map(|comment| {
-        match Marker::ours(pull, &comment.author, &comment.body)? {
-            Marker::Thread(marker) => Some((comment, marker)),
-            _ => None,
-        }
-    })
 }
 
 impl<'a> EarlierFinding<'a> {

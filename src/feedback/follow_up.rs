@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::feedback::Warrant;
+use super::Warrant;
 use crate::support::pattern::pattern;
 
 /// A guess at what a reviewer said after the last reply. A model, where there is one, overrules it.
