@@ -99,8 +99,9 @@ fn command_with_model() -> String {
     };
     let kept = (0..args.len())
         .filter(|&at| !(is_no_model(at) || at > 0 && args[at] == "none" && is_no_model(at - 1)));
-    let quoted = kept.map(|at| shlex::try_quote(&args[at]).unwrap_or_default()).join(" ");
+    let kept = kept.map(|at| args[at].as_str()).collect_vec();
     // A hook is git's to run.
-    let quoted = if quoted.starts_with("hook ") { "review" } else { &quoted };
+    let kept = if kept.first() == Some(&"hook") { vec!["review"] } else { kept };
+    let quoted = kept.iter().map(|arg| shlex::try_quote(arg).unwrap_or_default()).join(" ");
     Redacted::from(format!("peerage {quoted} --model {SUGGESTED_MODEL}")).to_string()
 }

@@ -127,7 +127,8 @@ impl Reported {
                 .replacement
                 .clone()
                 .filter(|code| !code.trim().is_empty() && !code.has_mask()),
-            citation: prose(self.citation.as_deref(), 400).or_else(|| standard_name(rule)),
+            citation: prose(self.citation.as_deref(), 400)
+                .or_else(|| rule.standard.map(Into::into)),
             marker: prose(self.marker.as_deref(), 200),
             ..rule.finding(&*clipped(title, 200), &*clipped(self.body.trim(), 4_000))
         };
@@ -156,10 +157,4 @@ pub fn downgrade_if_unsupported(finding: Finding) -> Finding {
 pub fn prose(text: Option<&str>, max_bytes: usize) -> Option<Redacted> {
     let text = text.map(str::trim).filter(|text| !text.is_empty())?;
     Some(Redacted::from(&*clipped(text, max_bytes)))
-}
-
-/// `CWE-89 SQL injection`, from a rule whose summary starts with it.
-fn standard_name(rule: &Rule) -> Option<Redacted> {
-    let (name, _) = rule.summary.split_once(':')?;
-    (name.starts_with("CWE-") || name.starts_with("OWASP")).then(|| name.into())
 }

@@ -22,6 +22,8 @@ pub struct Rule {
     pub is_opt_in: bool,
     /// What the rule is about, in a sentence. For a model's rule, this goes into the prompt.
     pub summary: Cow<'static, str>,
+    /// The CWE or OWASP name that a model's finding cites, if the model gives none.
+    pub standard: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,7 +75,7 @@ impl Rule {
         origin: Origin,
         summary: Cow<'static, str>,
     ) -> Self {
-        Self { id, class, origin, kind: Kind::Defect, is_opt_in: false, summary }
+        Self { id, class, origin, kind: Kind::Defect, is_opt_in: false, summary, standard: None }
     }
 
     /// A model's rule about design.
@@ -88,6 +90,11 @@ impl Rule {
 
     pub const fn of_kind(mut self, kind: Kind) -> Self {
         self.kind = kind;
+        self
+    }
+
+    pub const fn under_standard(mut self, name: &'static str) -> Self {
+        self.standard = Some(name);
         self
     }
 

@@ -27,6 +27,7 @@ static CREDENTIAL: Rule = Rule::model(
     Class::Must,
     "CWE-798 Use of hard-coded credentials: a masked value is a working password, key or token.",
 )
+.under_standard("CWE-798 Use of hard-coded credentials")
 .of_kind(Kind::Secret);
 
 /// How many guesses the model is shown, and how much of each of their lines.

@@ -13,58 +13,81 @@ use crate::model::Tier;
 use crate::repo::change::{Diff, FileChange, Role};
 use crate::report::LensProperties;
 
+/// A blocking rule, whose summary starts with the name that a standard gives to the weakness.
+macro_rules! weakness {
+    ($id:literal, $standard:literal, $meaning:literal) => {
+        Rule::model($id, Class::Must, concat!($standard, ": ", $meaning)).under_standard($standard)
+    };
+}
+
 pub static LENS: Lens = Lens {
     id: "security",
     title: "Security",
     rules: &[
-        &must(
+        &weakness!(
             "vulnerability",
-            "OWASP Insecure Design: an exploitable weakness that no rule below names; cite its CWE.",
+            "OWASP Insecure Design",
+            "an exploitable weakness that no rule below names; cite its CWE."
         ),
-        &must("sql-injection", "CWE-89 SQL injection: input becomes part of a query's text."),
-        &must(
+        &weakness!(
+            "sql-injection",
+            "CWE-89 SQL injection",
+            "input becomes part of a query's text."
+        ),
+        &weakness!(
             "command-injection",
-            "CWE-78 OS command injection: input reaches a shell, or a program's options.",
+            "CWE-78 OS command injection",
+            "input reaches a shell, or a program's options."
         ),
-        &must(
+        &weakness!(
             "code-injection",
-            "CWE-94 Code injection: input is evaluated as code or as a template.",
+            "CWE-94 Code injection",
+            "input is evaluated as code or as a template."
         ),
-        &must(
+        &weakness!(
             "cross-site-scripting",
-            "CWE-79 Cross-site scripting: input reaches a page unescaped.",
+            "CWE-79 Cross-site scripting",
+            "input reaches a page unescaped."
         ),
-        &must(
+        &weakness!(
             "unsafe-deserialization",
-            "CWE-502 Deserialization of untrusted data: input chooses what objects are built.",
+            "CWE-502 Deserialization of untrusted data",
+            "input chooses what objects are built."
         ),
-        &must(
+        &weakness!(
             "path-traversal",
-            "CWE-22 Path traversal: a name or an archive's entry escapes its folder.",
+            "CWE-22 Path traversal",
+            "a name or an archive's entry escapes its folder."
         ),
-        &must(
+        &weakness!(
             "request-forgery",
-            "CWE-918 Server-side request forgery: input chooses the host that a server calls.",
+            "CWE-918 Server-side request forgery",
+            "input chooses the host that a server calls."
         ),
-        &must(
+        &weakness!(
             "broken-access-control",
-            "OWASP Broken Access Control: a check of identity, ownership or origin is missing or can be passed by.",
+            "OWASP Broken Access Control",
+            "a check of identity, ownership or origin is missing or can be passed by."
         ),
-        &must(
+        &weakness!(
             "weak-cryptography",
-            "OWASP Cryptographic Failures: unverified certificates or signatures, guessable tokens, weak hashes or ciphers.",
+            "OWASP Cryptographic Failures",
+            "unverified certificates or signatures, guessable tokens, weak hashes or ciphers."
         ),
-        &must(
+        &weakness!(
             "data-exposure",
-            "CWE-200 Exposure of sensitive information: credentials or personal data reach a log, an error or a response.",
+            "CWE-200 Exposure of sensitive information",
+            "credentials or personal data reach a log, an error or a response."
         ),
-        &must(
+        &weakness!(
             "resource-exhaustion",
-            "CWE-400 Uncontrolled resource consumption: a small input costs unbounded memory or time.",
+            "CWE-400 Uncontrolled resource consumption",
+            "a small input costs unbounded memory or time."
         ),
-        &must(
+        &weakness!(
             "insecure-configuration",
-            "OWASP Security Misconfiguration: settings or CI grant strangers access, or run their code with secrets.",
+            "OWASP Security Misconfiguration",
+            "settings or CI grant strangers access, or run their code with secrets."
         ),
     ],
     check: Some(&CHECK),
@@ -74,10 +97,6 @@ pub static LENS: Lens = Lens {
     tier: Tier::Main,
     properties: LensProperties::NONE,
 };
-
-const fn must(id: &'static str, summary: &'static str) -> Rule {
-    Rule::model(id, Class::Must, summary)
-}
 
 /// What a line may do, and the words that suggest it. Words prove nothing, so these are leads.
 #[rustfmt::skip]
