@@ -27,7 +27,8 @@ pub use size_and_scope::{Band, Category, Discipline, Size, Split};
 pub use usage::{Estimate, Load, Usage};
 
 /// How many readers a review is worth.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 pub enum Effort {
     /// One reader, and no editor
     Low,

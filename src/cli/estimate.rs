@@ -57,7 +57,7 @@ impl Estimator<'_> {
 
     fn estimate(&self, subject: &Subject, config: &Config) -> Result<Estimate, Error> {
         let store = self.environment.answer_store(&self.located.repository);
-        let attempt = Attempt::peek_number(&*store, &subject.change.label, self.force);
+        let attempt = Attempt::peek_number(&*store, subject.change.label.full(), self.force);
         let models = Models::new(config, store, attempt).estimating();
         (self.run)(subject, &models)?;
         Ok(models.estimate())

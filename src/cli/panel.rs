@@ -41,7 +41,7 @@ pub fn run(
 
     estimator(flags, global, environment, &located).confirm(&subject, config.as_ref())?;
     let answers = environment.answer_store(&located.repository);
-    let session = ModelSession::new(config.as_ref(), answers, &change.label, false);
+    let session = ModelSession::new(config.as_ref(), answers, change.label.full(), false);
     let mut report = panel::run(&subject, session.models.as_ref());
     session.finish(&mut report);
     report.obstacles.extend(why_no_model);

@@ -122,7 +122,8 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         estimator.confirm(&subject, config.as_ref())?;
     }
     let answers = environment.answer_store(&located.repository);
-    let session = ModelSession::new(config.as_ref(), answers, &subject.change.label, flags.force);
+    let session =
+        ModelSession::new(config.as_ref(), answers, subject.change.label.full(), flags.force);
     let terminal = Terminal::attached();
     let reviewer = terminal.map(|terminal| Reviewer {
         terminal,

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::checks::import::Imported;
-use crate::checks::memory::Memory;
+use crate::checks::memory::{Entry, Memory};
 use crate::engine::lens::{self, Lens};
 use crate::model::Models;
 use crate::repo::change::Change;
-use crate::repo::code::{RuleFault, RuleFile, TeamRules, is_rule_file};
+use crate::repo::code::{Reach, RuleFault, RuleFile, TeamRules, is_rule_file};
 use crate::repo::git::{self, Blob, Tree};
 use crate::report::Effort;
 use crate::support::settings::{self, Settings};
@@ -111,22 +112,16 @@ impl Subject {
     /// A digest of all that decides a review, apart from the head.
     pub(super) fn inputs(&self, models: Option<&Models>) -> String {
         let lenses = self.lenses().map(|lens| lens.id).join(",");
-        let memory = format!("{:?}", self.memory.entries);
-        let model = models.map(|models| format!("{} {:?}", models.name(), self.selection.effort));
-        let model = model.unwrap_or_default();
-        let imported = format!("{:?}", (&self.imported.findings, &self.imported.coverage));
-        let Change { purpose, base, .. } = &self.change;
-        let mut claimed = format!("{base:?}\n{}\n{}", purpose.title, purpose.description);
+        let model = models.map(|models| (models.name(), self.selection.effort));
+        let Change { purpose, base, files, .. } = &self.change;
+        let claimed = (base, &purpose.title, &purpose.description);
         // A review that passed over these files does not stand for one that may not.
-        let unseen = self
-            .change
-            .files
-            .iter()
-            .filter(|file| file.is_withheld || self.is_gate && file.unseen().is_some());
-        claimed.extend(unseen.map(|file| format!("\n{} {}", file.path, self.is_gate)));
+        let unseen =
+            files.iter().filter(|file| file.is_withheld || self.is_gate && file.unseen().is_some());
+        let unseen = unseen.map(|file| (&file.path, self.is_gate)).collect_vec();
+        let rest = json!([model, claimed, unseen, self.memory_digests()]).to_string();
         let (settings, team_rules) = (&self.settings_file, &self.team_rules.digest);
-        digest(&[settings, team_rules, &imported, &lenses, &memory, &model, &claimed])[..12]
-            .to_owned()
+        digest(&[settings, team_rules, &self.imported.digest(), &lenses, &rest])[..12].to_owned()
     }
 
     /// A digest of what must be the same for one review to build on another. It leaves out what
@@ -141,13 +136,19 @@ impl Subject {
         let lenses = self.lenses().map(|lens| lens.id).join(",");
         // The rules count by their text, since the policy's commit moves with every merge.
         let written = RuleFile::all_for(&self.change, |path| self.settings.ignores_path(path));
-        let written = written.iter().flatten().map(|it| (&it.path, &it.reach, it.text.redacted()));
+        let written = written.iter().flatten().map(|it| {
+            let Reach { folder, patterns, is_for_a_subject } = &it.reach;
+            (&it.path, folder, patterns, is_for_a_subject, it.text.redacted())
+        });
         let edited = self.change.files.iter().filter(|it| is_rule_file(&it.path));
         let edited = edited.filter_map(|it| Some(it.diff()?.new.redacted()));
         let rules = (written.collect_vec(), edited.collect_vec(), &self.team_rules.digest);
-        let rest =
-            format!("{:?}", (base, rules, stated, self.selection.effort, &self.memory.entries));
-        digest(&[label, &self.settings_file, &lenses, &rest])
+        let rest = json!([base, rules, stated, self.selection.effort, self.memory_digests()]);
+        digest(&[label.full(), &self.settings_file, &lenses, &rest.to_string()])
+    }
+
+    fn memory_digests(&self) -> Vec<String> {
+        self.memory.entries.iter().map(Entry::digest).collect()
     }
 
     /// Whether flags leave out a lens that the settings ask for.

@@ -187,7 +187,9 @@ fn changes_without_lines(gate: PromptGate) -> String {
     let files = gate.change().files.iter().filter(|it| !it.is_new_and_empty());
     let unread = files.filter_map(|file| match &file.content {
         Content::Lines(_) | Content::Unread(Unread::Binary | Unread::LfsPointer) => None,
-        Content::Unread(reason) => Some(format!("{:?}", (&file.path, &file.status, reason))),
+        Content::Unread(reason) => {
+            Some(digest(&[&file.path, &file.status.key(), &reason.to_string()]))
+        }
     });
     unread.chain([conversation::changed_data(gate).render()]).join("\n")
 }

@@ -12,6 +12,7 @@ mod filtered;
 mod forge_hunks;
 mod forge_kind;
 mod incoming;
+mod label;
 mod limits;
 mod merged;
 mod outgoing;
@@ -32,6 +33,7 @@ pub use error::Error;
 pub use file::{Content, FileChange, Status, Unread};
 pub use forge_hunks::ForgeHunks;
 pub use forge_kind::{Capability, ForgeKind};
+pub use label::Label;
 pub use merged::landed;
 pub use pull::{
     Account, Comment, Gap, Issue, PastRemark, PullId, PullRequest, PullState, Review, ReviewState,
@@ -49,8 +51,7 @@ use crate::support::redact::Redacted;
 
 #[derive(Default)]
 pub struct Change {
-    /// What was compared, in words: `main...topic`, `uncommitted changes`.
-    pub label: Redacted,
+    pub label: Label,
     /// `None` for a patch that is reviewed outside any repository.
     pub git: Option<Git>,
     /// The commit that the old side is read from.

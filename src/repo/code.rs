@@ -29,7 +29,7 @@ pub use names::find_word;
 pub use outline::{Outline, syntax_errors};
 pub use public_api::{Difference, Symbol, is_product};
 pub use related::Siblings;
-pub use rule_files::{RuleFile, is_rule_file};
+pub use rule_files::{Reach, RuleFile, is_rule_file};
 pub use strings::{Origin, Piece, Tracer, Variable};
 pub use symbols::Site;
 pub use team_rules::{RuleFault, TeamRules};

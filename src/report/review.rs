@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Basis, Discipline, Plan, Posting, Reread, Usage, Verdict};
 use super::{LensProperties, LensSection};
 use crate::finding::{Class, Dropped, Finding, FindingRecord, Reason};
-use crate::repo::change::{Role, Status};
+use crate::repo::change::{Label, Role, Status};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
 
@@ -23,8 +23,7 @@ pub enum Command {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub command: Command,
-    /// What was compared, in words.
-    pub compared: Redacted,
+    pub compared: Label,
     pub title: Redacted,
     pub base: Option<Oid>,
     pub head: Option<Oid>,

@@ -117,7 +117,7 @@ impl Review {
             repository,
             config.daily_budget,
         ));
-        let answers = Attempt::begin(store.clone(), &subject.change.label, is_command);
+        let answers = Attempt::begin(store.clone(), subject.change.label.full(), is_command);
         let models =
             config.model.as_ref().map(|it| answers.models(it).with_shared_budget(budget.clone()));
         let mut report = panel::run(&subject, models.as_ref());

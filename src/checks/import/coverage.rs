@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use roxmltree::{Document, Node, ParsingOptions};
+use serde::Serialize;
 
 use super::paths::{Paths, is_absolute};
 use crate::repo::change::Change;
 use crate::support::redact::Redacted;
 
 /// For each changed file that was measured, the lines that can run, and whether any test ran them.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize)]
 pub struct Coverage(BTreeMap<String, BTreeMap<usize, bool>>);
 
 /// One file of a report.

@@ -1,9 +1,11 @@
 //! One file of a memory folder, and what it does to a finding.
 
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::finding::{self, Candidate, Class, Dropped, Finding, Reason};
 use crate::support::redact::Redacted;
+use crate::support::state::digest;
 
 /// The file that links to every entry.
 pub const INDEX: &str = "MEMORY.md";
@@ -93,6 +95,16 @@ impl Entry {
             about,
             body: body.into(),
         }))
+    }
+
+    pub fn digest(&self) -> String {
+        let Self { name, file, kind, about, body } = self;
+        let kind = match kind {
+            Kind::Feedback => "feedback",
+            Kind::User => "user",
+        };
+        let about = about.as_ref().map(|it| (&it.rule, &it.path, it.effect.map(Effect::name)));
+        digest(&[name, file, kind, &json!(about).to_string(), body])
     }
 
     /// A finding as this entry would have it.

@@ -21,7 +21,7 @@ const DIGEST_CHARS: usize = 32;
 const BETWEEN_HUNKS: &str = "...";
 
 pub fn digests(FileDiff { file, lines }: &FileDiff) -> FileDigests {
-    let status = format!("{:?}", file.status);
+    let status = file.status.key();
     let block = |range: Range<usize>| {
         let lines = lines[range].iter().filter(|line| line.as_str() != BETWEEN_HUNKS);
         let texts = lines.clone().flat_map(unnumbered).chain([&*status]).collect_vec();

@@ -244,6 +244,17 @@ impl FileChange {
 }
 
 impl Status {
+    /// What stands for it in a stored digest.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Added => "added".to_owned(),
+            Self::Modified => "modified".to_owned(),
+            Self::Deleted => "deleted".to_owned(),
+            Self::Renamed { from } => format!("renamed {from}"),
+            Self::Copied { from } => format!("copied {from}"),
+        }
+    }
+
     /// The path that it was renamed or copied from.
     pub(super) fn source(&self) -> Option<&str> {
         match self {

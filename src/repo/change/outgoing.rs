@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::filtered::{self, Filters};
 use super::limits::MAX_COMMITS;
 use super::removed_secrets::{self, PastVersion};
-use super::{Change, Error, FileChange, Purpose, SecretLocation, Status, commits, incoming};
+use super::{Change, Error, FileChange, Label, Purpose, SecretLocation, Status, commits, incoming};
 use crate::repo::git::{Attributes, Git, Oid, Tree};
 
 impl Change {
@@ -24,7 +24,7 @@ impl Change {
         let mut versions = kept_back.iter().map(past).collect_vec();
         let obstacles = incoming::leave_out(git, &mut files, &mut versions)?.into_iter().collect();
         let policy = Tree::at(git, Some(&head));
-        let change = Self::of_files("staged changes".to_owned(), Some(git), policy, files);
+        let change = Self::of_files(Label::words("staged changes"), Some(git), policy, files);
         Self { base, head: Some(head), obstacles, ..change }.with_removed_secrets(git, &versions)
     }
 
@@ -52,7 +52,7 @@ impl Change {
         let mut files = commits::files(git, base.as_ref(), head)?;
         keep_back(git, &mut files, base.as_ref(), head)?;
         let policy = Tree::at(git, Some(head));
-        let change = Self::of_files("unpushed commits".to_owned(), Some(git), policy, files);
+        let change = Self::of_files(Label::words("unpushed commits"), Some(git), policy, files);
         let purpose = Purpose::inferred(None, &commits);
         let change = Self { base, head: Some(head.clone()), purpose, commits, ..change };
         change.with_removed_secrets(git, &versions).map(Some)

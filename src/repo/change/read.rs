@@ -5,8 +5,8 @@ use super::filtered::{self, Filters};
 use super::limits::MAX_COMMITS;
 use super::removed_secrets::{self, PastVersion};
 use super::{
-    Change, Error, FileChange, PullRequest, PullState, Purpose, SecretLocation, Stack, Status,
-    commits, patch,
+    Change, Error, FileChange, Label, PullRequest, PullState, Purpose, SecretLocation, Stack,
+    Status, commits, patch,
 };
 use crate::repo::git::{self, Attributes, Git, Oid, Tree, is_trunk};
 use crate::support::pool::both;
@@ -31,7 +31,8 @@ impl Change {
             Filters::of(git, &filtered::names_of(&files), &before, &now)?.keep_back(&mut files);
         }
         let obstacles = patch::partial_files_note(&files).into_iter().collect();
-        let change = Self::of_files(format!("the patch from {name}"), git, policy, files);
+        let label = Label::words(format!("the patch from {name}"));
+        let change = Self::of_files(label, git, policy, files);
         let (title, description) = (parsed.subject.into(), parsed.message.into());
         let purpose = Purpose { title, description, ..Purpose::default() };
         let patch_messages = parsed.prose.into();
@@ -52,7 +53,7 @@ impl Change {
         }
         let (base, default) = (pull.base_branch.clone(), pull.default_branch.clone());
         let stack = Stack::between(git, (default, default_tip), (base, base_tip));
-        Ok(Self { label: id.to_string().into(), stack, pull: Some(pull), ..change })
+        Ok(Self { label: Label::words(id.to_string()), stack, pull: Some(pull), ..change })
     }
 
     pub(super) fn range(git: &Git, base_name: &str, head_name: &str) -> Result<Self, Error> {
@@ -61,7 +62,7 @@ impl Change {
         let (tip, head) = (tip?, head?);
         let change = Self::branch(git, &tip, &head, name.as_deref(), Tree::at(git, Some(&tip)))?;
         let stack = base_branch.and_then(|branch| Stack::under(git, branch, &tip));
-        Ok(Self { label: format!("{base_name}...{head_name}").into(), stack, ..change })
+        Ok(Self { label: Label::range((base_name, &tip), (head_name, &head)), stack, ..change })
     }
 
     /// What `head` adds to the branch whose tip is `tip`.
@@ -95,7 +96,7 @@ impl Change {
         let ((mut files, base), (versions, commits)) = (files?, commits?);
         let before = [Attributes::At(Some(&base)), Attributes::At(Some(tip))];
         filtered::keep_back_in_commits(git, &mut files, &before, Attributes::At(Some(head)))?;
-        let label = format!("{}...{}", tip.short(), head.short());
+        let label = Label::range((tip.short(), tip), (head.short(), head));
         let change = Self::of_files(label, Some(git), policy, files);
         let purpose = Purpose::inferred(name, &commits);
         Self { base: Some(base), head: Some(head.clone()), purpose, commits, ..change }
@@ -104,30 +105,30 @@ impl Change {
 
     pub(super) fn commit(git: &Git, revision: &str) -> Result<Self, Error> {
         let head = resolve(git, revision)?;
-        let label = format!("commit {}", head.short());
+        let label = Label::commit(&head);
         let change = match git.recorded_parent(&head)? {
             Some(parent) if git.merge_base(&parent, &head).is_none() => {
-                return Err(Error::Shallow(format!("the parent of {label}")));
+                return Err(Error::Shallow(format!("the parent of {}", label.short())));
             }
             Some(parent) => Self::branch(git, &parent, &head, None, Tree::at(git, Some(&parent)))?,
             None => {
                 let commits = git.log(&[head.as_str(), "--"])?;
                 let files = commits::files(git, None, &head)?;
-                let change = Self::of_files(String::new(), Some(git), Tree::Empty, files);
+                let change = Self::of_files(Label::default(), Some(git), Tree::Empty, files);
                 let purpose = Purpose::inferred(None, &commits);
                 Self { head: Some(head), purpose, commits, ..change }
             }
         };
-        Ok(Self { label: label.into(), ..change })
+        Ok(Self { label, ..change })
     }
 
     /// An empty change, for callers that need only its `policy`.
     pub fn none(git: &Git, policy: Tree) -> Self {
-        Self::of_files(String::new(), Some(git), policy, Vec::new())
+        Self::of_files(Label::default(), Some(git), policy, Vec::new())
     }
 
     pub(super) fn of_files(
-        label: String,
+        label: Label,
         git: Option<&Git>,
         policy: Tree,
         mut files: Vec<FileChange>,
@@ -135,14 +136,7 @@ impl Change {
         classify(&mut files, &policy);
         let masked_paths = files.iter_mut().filter_map(mask_paths).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        Self {
-            label: label.into(),
-            git: git.cloned(),
-            policy,
-            files,
-            masked_paths,
-            ..Self::default()
-        }
+        Self { label, git: git.cloned(), policy, files, masked_paths, ..Self::default() }
     }
 
     pub(super) fn with_removed_secrets(

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::read::{fork_point, own_commits};
 use super::uncommitted::{self, BranchStart, IsOurs};
-use super::{Change, Content, Error, FileChange, Purpose, Role, Unread, incoming, removed_secrets};
+use super::{
+    Change, Content, Error, FileChange, Label, Purpose, Role, Unread, incoming, removed_secrets,
+};
 use crate::repo::git::{Commit, Git, Oid, Tree, is_trunk};
 use crate::support::redact::Redacted;
 
@@ -108,13 +110,14 @@ impl Change {
         match (unmerged, &uncommitted.base) {
             (Some(it), _) if is_gate || is_untracked => {
                 let name = git.branch_named("HEAD").filter(|_| !it.is_on_default(git));
-                Self::branch_and_work_tree(git, is_ours, (&it.tip, &it.head), name, &it.range(git))
+                let label = Label::words(it.range(git));
+                Self::branch_and_work_tree(git, is_ours, (&it.tip, &it.head), name, label)
             }
             (None, Some(head)) if is_stray || is_gate && is_untracked => {
                 match git.resolve(&format!("{head}^")) {
                     Some(parent) => {
-                        let label = format!("commit {}", head.short());
-                        Self::branch_and_work_tree(git, is_ours, (&parent, head), None, &label)
+                        let label = Label::commit(head);
+                        Self::branch_and_work_tree(git, is_ours, (&parent, head), None, label)
                     }
                     None if git.is_shallow() => Self::commit(git, "HEAD"),
                     None => Self::root_and_work_tree(git, is_ours, head),
@@ -131,7 +134,7 @@ impl Change {
             Some(unmerged) => {
                 // Full names, since a tag would win over a branch of the same name.
                 let change = Self::range(git, &unmerged.default, "HEAD")?;
-                Ok(Self { label: unmerged.range(git).into(), ..change })
+                Ok(Self { label: Label::words(unmerged.range(git)), ..change })
             }
             None => Self::commit(git, "HEAD"),
         }
@@ -146,7 +149,7 @@ impl Change {
         is_ours: IsOurs,
         unmerged: Option<&Unmerged>,
     ) -> Result<Self, Error> {
-        let label = "uncommitted changes".to_owned();
+        let label = Label::words("uncommitted changes");
         let mut change = Self::of_work_tree(git, is_ours, None, label, Vec::new())?;
         // A topic branch has one purpose. On any other, earlier commits say nothing of these edits.
         let is_topic = |branch: &String| {
@@ -167,15 +170,13 @@ impl Change {
         is_ours: IsOurs,
         (tip, head): (&Oid, &Oid),
         branch: Option<String>,
-        committed: &str,
+        committed: Label,
     ) -> Result<Self, Error> {
         let base = fork_point(git, tip, head)?;
         let since = BranchStart { base: Some(&base), tip };
         let commits = own_commits(git, tip, head)?;
-        let (label, versions) = (
-            format!("{committed} and uncommitted changes"),
-            removed_secrets::past_versions(git, &commits)?,
-        );
+        let label = committed.and_uncommitted();
+        let versions = removed_secrets::past_versions(git, &commits)?;
         let change = Self::of_work_tree(git, is_ours, Some(since), label, versions)?;
         Ok(Self { purpose: Purpose::inferred(branch.as_deref(), &commits), commits, ..change })
     }
@@ -183,7 +184,7 @@ impl Change {
     /// All that the only commit and the work tree hold.
     fn root_and_work_tree(git: &Git, is_ours: IsOurs, root: &Oid) -> Result<Self, Error> {
         let commits = git.log(&[root.as_str(), "--"])?;
-        let label = format!("commit {} and uncommitted changes", root.short());
+        let label = Label::commit(root).and_uncommitted();
         let (since, versions) =
             (BranchStart { base: None, tip: root }, removed_secrets::past_versions(git, &commits)?);
         let change = Self::of_work_tree(git, is_ours, Some(since), label, versions)?;
@@ -194,7 +195,7 @@ impl Change {
         git: &Git,
         is_ours: IsOurs,
         since: Option<BranchStart>,
-        label: String,
+        label: Label,
         mut versions: Vec<removed_secrets::PastVersion>,
     ) -> Result<Self, Error> {
         let root = git.work_tree().ok_or(Error::NoWorkTree)?;

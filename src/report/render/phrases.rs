@@ -50,17 +50,15 @@ pub fn command(report: &Report) -> &'static str {
 
 /// What was compared, set by `code`, and its commits unless those words name them all.
 pub fn compared(report: &Report, code: impl Fn(&str) -> String) -> String {
-    let mut ids = report.base.iter().chain(&report.head);
-    let label = ids
-        .clone()
-        .fold(report.compared.to_string(), |label, id| label.replace(id.as_str(), id.short()));
     let commits = match (&report.base, &report.head) {
         (Some(base), Some(head)) => format!(" ({} → {})", base.short(), head.short()),
         (Some(base), None) => format!(" (on {})", base.short()),
         (None, Some(head)) => format!(" (at {})", head.short()),
         (None, None) => String::new(),
     };
-    if ids.all(|id| label.contains(id.short())) { code(&label) } else { code(&label) + &commits }
+    let label = code(report.compared.short());
+    let names_all = report.base.iter().chain(&report.head).all(|id| report.compared.names(id));
+    if names_all { label } else { label + &commits }
 }
 
 pub fn class(class: Class) -> &'static str {

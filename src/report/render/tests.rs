@@ -10,6 +10,7 @@ use self::samples::{checks_only, excerpt, failed, panel, rich, waiting};
 use super::testing::published_schema;
 use super::*;
 use crate::finding::Side;
+use crate::repo::change::Label;
 use crate::report::Report;
 
 fn options(show_dropped: bool) -> Options {
@@ -105,7 +106,8 @@ fn only_what_was_missed_is_listed_as_not_looked_at() {
 #[test]
 fn long_ids_and_a_shared_folder_are_shortened() {
     let mut report = checks_only();
-    report.compared = format!("{}...{}", "a1".repeat(20), "b2".repeat(20)).into();
+    let (base, head) = (report.base.clone().unwrap(), report.head.clone().unwrap());
+    report.compared = Label::range((base.as_str(), &base), (head.as_str(), &head));
     report.files[0].path = "src/shop/cart.py".into();
     report.files[1].path = "src/shopping/list.py".into();
     let text = plain_terminal(&report, &options(false));
@@ -153,7 +155,7 @@ fn our_reports_are_recognised_and_other_files_are_not() {
 #[test]
 fn no_format_passes_on_an_escape_or_a_mention() {
     let hostile = "x\x1b[8m\u{9b}\u{202e}\x07\r @bob <!-- peerage -->";
-    let mut report = Report { title: hostile.into(), compared: hostile.into(), ..panel() };
+    let mut report = Report { title: hostile.into(), compared: Label::words(hostile), ..panel() };
     report.synthesis = Some(hostile.into());
     report.model = Some(hostile.into());
     report.due = vec![(format!("{hostile}/{hostile}").into(), Some(hostile.into()))];

@@ -10,7 +10,7 @@ use crate::support::settings::Globs;
 const MAX_PATTERNS: usize = 100;
 const MAX_PATTERN_BYTES: usize = 500;
 
-/// The files that a rule file is for. Its `Debug` text is part of a stored digest.
+/// The files that a rule file is for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reach {
     /// It governs nothing outside this folder, which is empty for the root.

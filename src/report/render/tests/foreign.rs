@@ -15,7 +15,8 @@ use crate::support::redact::Redacted;
 fn hostile(seed: u64) -> Report {
     let mut seeds = seed * 1000..;
     let mut text = || Redacted::from(foreign::text(seeds.next().unwrap()));
-    let mut report = Report { title: text(), compared: text(), synthesis: Some(text()), ..rich() };
+    let mut report =
+        Report { title: text(), compared: Label::words(text()), synthesis: Some(text()), ..rich() };
     report.command = if seed.is_multiple_of(2) { Command::Review } else { Command::Panel };
     report.files.iter_mut().for_each(|file| file.path = text().into());
     (report.files[0].read, report.lenses[0].model) =

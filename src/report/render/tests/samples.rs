@@ -1,7 +1,7 @@
 //! Reports to render in tests.
 
 use crate::finding::{Class, Dissent, Dropped, Excerpt, Finding, Reason, Rule, Side};
-use crate::repo::change::{Role, Status};
+use crate::repo::change::{Label, Role, Status};
 use crate::repo::git::Oid;
 use crate::report::*;
 
@@ -47,7 +47,7 @@ fn plain(model: LensStatus, read: Read) -> Report {
     let size =
         Size { total: 75, source: 50, band: Band::Target, threshold: 200, mechanical: false };
     Report {
-        compared: "main...search".into(),
+        compared: Label::words("main...search"),
         title: "Search orders by customer".into(),
         base: Oid::parse(&"a1".repeat(20)),
         head: Oid::parse(&"b2".repeat(20)),
