@@ -198,7 +198,7 @@ impl Error {
             ),
             Self::ChecksForbidden(why) => Problem::new(
                 format!("the token may not read the commit's checks ({why})"),
-                "a fine-grained token cannot read check runs, so use `gh auth login` or a classic token with the `repo` scope; a workflow's or an App's token needs `checks: read` and `statuses: read`",
+                "a fine-grained token cannot read check runs, so use `gh auth login` or a classic token with the `repo` scope; a workflow's or an app's token needs `checks: read` and `statuses: read`",
             ),
             Self::NotFound(what) => Problem::new(
                 format!("{what} was not found, or the token cannot see it"),

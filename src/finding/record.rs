@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Class, Finding, Kind};
-use crate::repo::change::Change;
+use crate::repo::change::{Change, Role};
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
 
 /// How many lines around a finding are its surroundings.
 const SURROUNDINGS: usize = 31;
+/// The files that something can be missing from. Markers depend on their order.
+const ACCOMPANYING: [Role; 3] = [Role::Changelog, Role::Docs, Role::Test];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FindingRecord {
@@ -27,6 +29,9 @@ pub struct FindingRecord {
     pub code: String,
     /// A digest of what it was about at the time: its surroundings, or else all that there was.
     pub version: String,
+    /// For something that is missing, a digest of the changed files that it would be added to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing_from: Option<String>,
     /// Whether the reviewer chose its class, which later reviews then keep.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub settled: bool,
@@ -49,6 +54,7 @@ impl FindingRecord {
             code: code_of(finding),
             version: surroundings_of(finding, change)
                 .unwrap_or_else(|| version_of(finding.path(), change)),
+            missing_from: finding.rule.missing_from.map(|role| digest_of_role(role, change)),
             settled: false,
             agrees_with: None,
         }
@@ -88,8 +94,11 @@ impl FindingRecord {
     pub fn has_changed(&self, change: &Change) -> bool {
         let path = self.path.as_deref();
         let lines = path.and_then(|path| lines_of(path, change)).unwrap_or_default();
-        self.version != version_of(path, change)
-            && lines.windows(SURROUNDINGS).all(|window| short_digest(window) != self.version)
+        let is_as_it_was =
+            |then: &String| ACCOMPANYING.iter().any(|&role| digest_of_role(role, change) == *then);
+        !self.missing_from.as_ref().is_none_or(is_as_it_was)
+            || self.version != version_of(path, change)
+                && lines.windows(SURROUNDINGS).all(|window| short_digest(window) != self.version)
     }
 }
 
@@ -120,6 +129,13 @@ fn version_of(path: Option<&str>, change: &Change) -> String {
     let texts = files.iter().filter_map(|file| Some(file.diff()?.new.raw()));
     let purpose = [&change.purpose.title, &change.purpose.description].map(Redacted::as_str);
     short_digest(&texts.chain(purpose.into_iter().filter(|_| path.is_none())).collect::<Vec<_>>())
+}
+
+/// It differs from role to role, even for no files.
+fn digest_of_role(role: Role, change: &Change) -> String {
+    let index = ACCOMPANYING.iter().position(|it| *it == role).unwrap_or_default().to_string();
+    let texts = change.diffs_of(role).map(|(_, diff)| diff.new.raw());
+    short_digest(&[index.as_str()].into_iter().chain(texts).collect::<Vec<_>>())
 }
 
 fn short_digest(parts: &[&str]) -> String {

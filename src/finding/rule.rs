@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Class;
+use crate::repo::change::Role;
 use crate::support::redact::Redacted;
 
 const MAX_ID_CHARS: usize = 100;
@@ -24,6 +25,9 @@ pub struct Rule {
     pub summary: Cow<'static, str>,
     /// The CWE or OWASP name that a model's finding cites, if the model gives none.
     pub standard: Option<&'static str>,
+    /// For a rule about something that is missing, the kind of file that it would be added to.
+    /// An edit there may mend a finding whose own lines stay as they are.
+    pub missing_from: Option<Role>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,7 +79,16 @@ impl Rule {
         origin: Origin,
         summary: Cow<'static, str>,
     ) -> Self {
-        Self { id, class, origin, kind: Kind::Defect, is_opt_in: false, summary, standard: None }
+        Self {
+            id,
+            class,
+            origin,
+            kind: Kind::Defect,
+            is_opt_in: false,
+            summary,
+            standard: None,
+            missing_from: None,
+        }
     }
 
     /// A model's rule about design.
@@ -86,6 +99,11 @@ impl Rule {
     /// A model's rule about what goes with the code.
     pub const fn accompaniment(id: &'static str, class: Class, summary: &'static str) -> Self {
         Self::model(id, class, summary).of_kind(Kind::Accompaniment)
+    }
+
+    pub const fn missing_from(mut self, role: Role) -> Self {
+        self.missing_from = Some(role);
+        self
     }
 
     pub const fn of_kind(mut self, kind: Kind) -> Self {

@@ -52,7 +52,9 @@ pub enum ApprovalError {
         "no plan for this pull request has the digest `{0}`; run with --post alone to make one"
     )]
     UnknownPlan(String),
-    #[error("an edit gives a new plan; run without --approve to see it and its digest")]
+    #[error(
+        "these edits are not those of the plan; run without --approve to see the new plan and its digest"
+    )]
     EditedSince,
     #[error(transparent)]
     Publish(#[from] Error),

@@ -115,6 +115,36 @@ fn a_finding_that_an_edit_elsewhere_mends_is_fixed() {
 }
 
 #[test]
+fn what_was_missing_from_the_changelog_is_fixed_once_it_is_there() {
+    let guide = ("CONTRIBUTING.md", "Add an entry to the changelog.\n");
+    let (before, after) = (source("total = price"), source(SUM));
+    let start = [guide, ("CHANGELOG.md", "# Unreleased\n"), ("sum.py", &before)];
+    let unlogged = bug(
+        json!({ "rule": "unlogged-change", "class": "optional", "title": "Missing from the changelog" }),
+    );
+    for effort in ["normal", "low"] {
+        let stage = Stage::of(Repo::with_change(&start, &[("sum.py", &after)]));
+        let panel = || {
+            findings(
+                &stage
+                    .afresh(&format!("panel --post --only bugs,changelog --effort {effort}"), 0)
+                    .report,
+            )
+        };
+        stage.model_finds(std::slice::from_ref(&unlogged));
+        assert_eq!(panel(), ["unlogged-change sum.py:20"]);
+        stage
+            .model_finds(&[])
+            .push(&[("CHANGELOG.md", "# Unreleased\n\n- Totals count the tax.\n")]);
+        assert!(
+            panel().is_empty() && stage.comment().contains("0 new, 1 fixed"),
+            "{}",
+            stage.comment()
+        );
+    }
+}
+
+#[test]
 fn nothing_but_its_own_refutation_takes_an_earlier_must_away() {
     let ruling = |number, verdict| json!({ "candidate": number, "verdict": verdict, "evidence": "No.", "same_as": 1 });
     let other_claim = bug(json!({ "title": "It overflows", "confidence": 100 }));

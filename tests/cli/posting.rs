@@ -113,7 +113,7 @@ fn edits_give_a_new_plan_and_the_verdict_follows_them() {
         (stage.id_of("The total is wrong"), stage.id_of("Why a copy"), stage.plan(""));
     stage.run("--drop nothing").fails(2, "the preview lists the ids");
     stage.run(&format!("--answer {bug}=no")).fails(2, "is not a question");
-    stage.run(&format!("--drop {bug} --approve {unedited}")).fails(2, "an edit gives a new plan");
+    stage.run(&format!("--drop {bug} --approve {unedited}")).fails(2, "not those of the plan");
     stage.approve("0123").fails(2, "no plan for this pull request");
 
     let edits = format!(

@@ -1,8 +1,14 @@
 //! `resolve`, with real git, real gates and a check that really runs.
 
+mod ending;
 mod feedback;
+#[cfg(unix)]
+mod managers;
+#[cfg(unix)]
+mod preparing;
 mod pushing;
 mod reporting;
+pub mod together;
 mod weighing;
 
 use std::process::Command;
@@ -33,14 +39,23 @@ impl Shop {
         Self::opened_by(GitHub::open_pull)
     }
 
+    /// With more files on the base, or others in the place of the usual ones.
+    fn with_files(files: &[(&str, &str)]) -> Self {
+        Self::build(files, GitHub::open_pull)
+    }
+
     fn opened_by(open: fn(&GitHub, &Repo, &str, &str, &str) -> Pull) -> Self {
+        Self::build(&[], open)
+    }
+
+    fn build(files: &[(&str, &str)], open: fn(&GitHub, &Repo, &str, &str, &str) -> Pull) -> Self {
         let before = [
             ("sum.py", &*source("total = price")),
             ("check.sh", GATE),
             ("tests/exists.sh", "test -f sum.py\n"),
             (".peerage.toml", "resolve.gates = ['sh check.sh']"),
         ];
-        let repo = Repo::with_change(&before, &[("sum.py", &source(SUM))]);
+        let repo = Repo::with_change(&[&before, files].concat(), &[("sum.py", &source(SUM))]);
         let github = GitHub::start();
         let pr = open(&github, &repo, "author", "Count the tax", "Totals left it out.");
         repo.git(&["remote", "add", "origin", &github.clone_url()]);
@@ -52,10 +67,14 @@ impl Shop {
 
     /// With no model, and no Copilot, unless `args` says otherwise.
     fn command(&self, args: &str) -> Command {
+        self.command_for(&self.pr.url(), args)
+    }
+
+    fn command_for(&self, pull: &str, args: &str) -> Command {
         let reviewer = if args.contains("--reviewer") { "" } else { "--reviewer none" };
         let args = args.replace("--with-model", &model_flags(&self.model));
         let mut command =
-            self.repo.peerage(&format!("resolve {} --poll 10ms {reviewer} {args}", self.pr.url()));
+            self.repo.peerage(&format!("resolve {pull} --poll 10ms {reviewer} {args}"));
         command.envs(self.github.env(&self.token));
         command
     }
@@ -151,7 +170,8 @@ pub fn script(call: &Call) -> Reply {
 
 fn assessment(comment: &str) -> Value {
     let has = |word| comment.contains(word);
-    let is_wrong = has("(wrong)") || has("decided:\n> No, ");
+    let is_wrong =
+        has("(wrong)") || has("decided:\n> No, ") || has("(wavering)") && has("decided:");
     let (classification, intent) = match (is_wrong, has("(taste)")) {
         (true, _) => ("pushback", "push-back"),
         (_, true) if has("# Repair") => ("questionable", "clarify"),

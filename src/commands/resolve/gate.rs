@@ -156,10 +156,10 @@ impl GateRun {
             return Self { flake: Some(self.output), ..next };
         }
         let mut again = next.failures.into_iter().counts();
-        let recurs = |it: &String| {
-            again.get_mut(it).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+        let recurs = |it: &&String| {
+            again.get_mut(*it).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
         };
-        Self { failures: self.failures.iter().cloned().filter(recurs).collect(), ..self }
+        Self { failures: self.failures.iter().filter(recurs).cloned().collect(), ..self }
     }
 
     /// Whether it fails in some way in which `other` does not.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use crate::engine::batch::{CONTEXT_LINES, FileDiff, MAX_FUNCTION_LINES, READ_BEFORE, number};
-use crate::repo::change::{Diff, Side, Text};
+use crate::repo::change::{Diff, Role, Side, Text};
 use crate::repo::code::Code;
 use crate::repo::prompt::PromptText;
 use crate::report::{Block, FileDigests, Lines};
@@ -104,6 +104,10 @@ impl<'p, 'a> ComparedFile<'p, 'a> {
 
     pub fn path(&self) -> &str {
         &self.file_diff.file.path
+    }
+
+    pub fn is_edited_as(&self, role: Role) -> bool {
+        self.file_diff.file.role == role && self.is_due.contains(&true)
     }
 
     pub fn is_all_new(&self) -> bool {

@@ -54,6 +54,9 @@ pub fn restore(kept: &KeptFinding, files: &[ComparedFile], engine: &Engine) -> O
     let mut rules =
         engine.lenses.iter().flat_map(|it| it.lens.rules.iter().map(|rule| (it.lens.id, rule)));
     let (lens, rule) = rules.find(|(_, it)| it.id == kept.rule)?;
+    if rule.missing_from.is_some_and(|role| files.iter().any(|file| file.is_edited_as(role))) {
+        return None;
+    }
     let anchor = match &kept.at {
         Some(at) => {
             let Lines { path, side, first, last, .. } = moved(at)?;

@@ -8,7 +8,7 @@ use crate::checks::{Context, NotRun};
 use crate::engine::conversation::excerpts;
 use crate::finding::{Class, Rule};
 use crate::model::Tier;
-use crate::repo::change::Text;
+use crate::repo::change::{Role, Text};
 use crate::repo::git;
 use crate::repo::prompt::{PromptGate, PromptText, text};
 use crate::report::LensProperties;
@@ -21,7 +21,8 @@ pub static LENS: Lens = Lens {
             "unlogged-change",
             Class::Optional,
             "Users will notice a change that the changelog does not mention.",
-        ),
+        )
+        .missing_from(Role::Changelog),
         &Rule::accompaniment(
             "wrong-changelog-entry",
             Class::Optional,

@@ -33,7 +33,8 @@ pub static LENS: Lens = Lens {
             "missing-docs",
             Class::Optional,
             "Something new for users is absent where its peers are documented.",
-        ),
+        )
+        .missing_from(Role::Docs),
     ],
     check: Some(&CHECK),
     assign,

@@ -22,7 +22,8 @@ pub static LENS: Lens = Lens {
             "missing-test",
             Class::Optional,
             "New or changed behaviour that no test exercises.",
-        ),
+        )
+        .missing_from(Role::Test),
         &Rule::accompaniment(
             "ineffective-test",
             Class::Must,

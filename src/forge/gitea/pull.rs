@@ -40,7 +40,7 @@ impl Gitea {
         let mut files = Files::new();
         let threads = threads::group(self.code_comments(number, &reviews)?)
             .into_iter()
-            .map(|conversation| self.thread_of(conversation, &pull, &viewer, &mut files))
+            .map(|conversation| self.thread_of(conversation, &pull, &reviews, &viewer, &mut files))
             .try_collect()?;
 
         let (state, default_tip) = (pull.state(), self.default_tip(&pull)?);
@@ -123,12 +123,16 @@ impl Gitea {
         &self,
         Conversation { root, replies }: Conversation,
         pull: &wire::Pull,
+        reviews: &[wire::Review],
         viewer: &Option<Account>,
         files: &mut Files,
     ) -> Result<Thread, Error> {
         let (maintainers, (side, original_line)) = (self.maintainers()?, root.place());
         let commit = if side == Side::Old { &pull.merge_base } else { &pull.head.sha };
-        let line = self.line_at(commit, &root, files)?;
+        let review = reviews.iter().find(|review| review.id == root.pull_request_review_id);
+        let reviewed = review.and_then(|review| Oid::parse(&review.commit_id));
+        let reviewed = if side == Side::Old { Some(commit) } else { reviewed.as_ref() };
+        let line = self.line_at(commit, &root, reviewed, files)?;
         let mut first = root.post.comment(maintainers);
         let is_resolved = root.resolver.is_some();
         first.has_our_thumbs_up = !is_resolved && self.has_thumbs_up(first.id, viewer)?;
@@ -155,17 +159,23 @@ impl Gitea {
         &self,
         commit: &Oid,
         root: &wire::CodeComment,
+        reviewed: Option<&Oid>,
         files: &mut Files,
     ) -> Result<Option<usize>, Error> {
         let key = (root.post.id, commit.to_string());
         if let Some(cached) = self.cached().lines.get(&key) {
             return Ok(*cached);
         }
-        let file = (commit.to_string(), root.path.clone());
-        if !files.contains_key(&file) {
-            files.insert(file.clone(), self.file(commit, &root.path)?);
-        }
-        let line = files.get(&file).and_then(|text| threads::locate(root, text));
+        let mut text_at = |commit: &Oid| {
+            let file = (commit.to_string(), root.path.clone());
+            if !files.contains_key(&file) {
+                files.insert(file.clone(), self.file(commit, &root.path)?);
+            }
+            Ok::<_, Error>(files.get(&file).cloned().unwrap_or_default())
+        };
+        // Outside the diff's hunks Gitea quotes nothing, so the file is read as the reviewer saw it.
+        let seen = reviewed.filter(|_| root.diff_hunk.is_empty()).map(&mut text_at).transpose()?;
+        let line = threads::locate(root, &seen.unwrap_or_default(), &text_at(commit)?);
         self.cached().lines.insert(key, line);
         Ok(line)
     }

@@ -5,6 +5,9 @@ use itertools::Itertools;
 use super::wire::CodeComment;
 use crate::repo::change::Side;
 
+/// As many as Gitea quotes.
+const QUOTED_LINES: usize = 4;
+
 pub struct Conversation {
     pub root: CodeComment,
     pub replies: Vec<CodeComment>,
@@ -44,12 +47,16 @@ impl Conversation {
 }
 
 /// The line of `text` that `comment` is on: where the code that it quotes still is, or else the one
-/// place that this has moved to. `None` if it has changed.
-pub fn locate(comment: &CodeComment, text: &str) -> Option<usize> {
+/// place that this has moved to. `None` if it has changed. `seen` is the file as it was commented on,
+/// and is needed only where the comment quotes nothing.
+pub fn locate(comment: &CodeComment, seen: &str, text: &str) -> Option<usize> {
     let (side, line) = comment.place();
     let signs = [' ', if side == Side::Old { '-' } else { '+' }];
-    let quoted =
-        comment.diff_hunk.lines().filter_map(|line| line.strip_prefix(signs)).collect_vec();
+    let quoted = match comment.diff_hunk.as_str() {
+        "" if seen.lines().count() < line => Vec::new(),
+        "" => seen.lines().take(line).tail(QUOTED_LINES).collect_vec(),
+        hunk => hunk.lines().filter_map(|line| line.strip_prefix(signs)).collect_vec(),
+    };
     let lines = text.lines().collect_vec();
     // The lines above it may have changed without it, so less and less of the quotation is asked for.
     (0..quoted.len()).find_map(|skipped| {
@@ -109,10 +116,15 @@ mod tests {
             ("\nif x {\nnew\n}\nif x {\nnew\n}\n", None),
             ("", None),
         ] {
-            assert_eq!(locate(&comment(1, json!({})), text), line, "{text:?}");
+            assert_eq!(locate(&comment(1, json!({})), "", text), line, "{text:?}");
         }
-        assert_eq!(locate(&comment(1, json!({ "diff_hunk": "" })), "a\nb\nc\n"), None);
+        let outside_the_diff =
+            |seen| locate(&comment(1, json!({ "diff_hunk": "" })), seen, "a\nb\nc\n");
+        assert_eq!(
+            ["a\nb\nc\n", "x\na\nb\n", "a\nb\nx\n", ""].map(outside_the_diff),
+            [Some(3), Some(2), None, None]
+        );
         let removed = json!({ "position": 0, "original_position": 3 });
-        assert_eq!(locate(&comment(1, removed), "if x {\nnew\n}\nif x {\nold\n}\n"), Some(6));
+        assert_eq!(locate(&comment(1, removed), "", "if x {\nnew\n}\nif x {\nold\n}\n"), Some(6));
     }
 }

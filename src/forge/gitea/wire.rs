@@ -108,7 +108,7 @@ pub struct Review {
     user: Option<User>,
     state: String,
     body: Redacted,
-    commit_id: String,
+    pub commit_id: String,
     dismissed: bool,
     pub comments_count: usize,
     #[serde(deserialize_with = "in_utc")]

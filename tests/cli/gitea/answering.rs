@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::*;
+use crate::resolving::together::{SIGN, finding_in};
 use crate::resolving::{outcomes, script};
 use crate::responding::{assessor, column};
 
@@ -100,4 +101,42 @@ fn resolve_applies_no_suggestion_in_doubt_and_asks_for_no_copilot() {
     assert_eq!((outcomes(&result), site.pr.head()), (vec!["blocked"; 2], head));
     let mut with_copilot = site.command(&site.author, "resolve 1 --yes --reviewer copilot");
     Ran::of(&mut with_copilot).fails(2, "Gitea has no Copilot");
+}
+
+#[test]
+#[ignore = "needs a server: run it under .ci/gitea"]
+fn the_panel_finds_a_bug_resolve_fixes_it_and_the_panel_says_so() {
+    let (site, finder, fixer) = (Site::new(), finding_in(SUM, SIGN), ScriptedModel::start(script));
+    site.push(&[("copy.py", &source("total = price"))]);
+    let panel = || {
+        site.json(
+            &site.reviewer,
+            &format!("panel 1 --post --only bugs {}", model_flags(&finder)),
+            0,
+        );
+        body(&site.pr.comments()[0])
+    };
+    assert!(panel().contains("The total is wrong"));
+    let resolve = format!("resolve --yes --gate true --poll 50ms {}", model_flags(&fixer));
+    assert_eq!(outcomes(&site.json(&site.author, &resolve, 0)), ["fixed"]);
+    site.pr.settle(&site.repo);
+    assert!(panel().contains("0 new, 1 fixed"));
+}
+
+#[test]
+#[ignore = "needs a server: run it under .ci/gitea"]
+fn a_thread_stays_open_until_the_fix_that_respond_promised_is_made() {
+    let (site, model) = (Site::new(), ScriptedModel::start(script));
+    // Gitea quotes no code for a comment outside the diff.
+    site.pr.thread(&site.reviewer, "sum.py", 2, SIGN);
+    let run = |args: &str| site.json(&site.author, &format!("{args} {}", model_flags(&model)), 0);
+    run("respond --post");
+    assert!(!model.calls()[0].prompt.contains("since changed"));
+    let rehearsal = run("resolve --dry-run");
+    assert!(outcomes(&rehearsal) == ["to-fix"] && !rehearsal.to_string().contains("resolve it"));
+    let result = run("resolve --yes --gate true --poll 50ms");
+    assert!(
+        result["notes"].to_string().contains("and resolve it:\\nfixed - Use + tax"),
+        "{result:#}"
+    );
 }

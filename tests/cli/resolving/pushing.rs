@@ -116,11 +116,13 @@ fn assert_done_once(shop: &Shop) {
         (shop.effects(), &shop.commits()[1..]),
         ((1, writes.into()), &[APPLIED.to_owned()][..])
     );
+    assert_eq!(shop.repo.git(&["log", "--all", "--oneline", "--", "made"]), "");
 }
 
 fn with_every_step() -> Shop {
     let shop = with_a_suggestion();
-    move_base(&shop, &[("other.py", "a = 1\n")]);
+    let settings = "resolve.setup = ['touch made']\nresolve.gates = ['test -f made']";
+    move_base(&shop, &[(".peerage.toml", settings)]);
     shop.github.ci(|_, _| Ok(()));
     shop.github.copilot(|_, _| (NO_COMMENTS.into(), vec![]));
     shop
@@ -130,6 +132,8 @@ fn with_every_step() -> Shop {
 fn a_kill_at_each_step_doubles_nothing() {
     let shop = with_every_step();
     for step in [
+        "trying the gates",
+        "Setting up",
         "weighing",
         "fixing",
         "rebasing",
@@ -140,16 +144,7 @@ fn a_kill_at_each_step_doubles_nothing() {
         "answering",
         "asking",
     ] {
-        let mut child = shop
-            .command("--yes --reviewer copilot")
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut said = BufReader::new(child.stderr.take().unwrap()).lines();
-        said.find(|line| line.as_ref().unwrap().starts_with(step));
-        child.kill().unwrap();
-        child.wait().unwrap();
+        kill_at(step, shop.command("--yes --reviewer copilot"));
     }
     assert_done_once(&shop);
 }
@@ -172,4 +167,26 @@ fn a_kill_between_a_write_and_its_answer_doubles_nothing() {
         drop(killed);
     }
     assert_done_once(&shop);
+}
+
+#[test]
+fn a_kill_while_a_finding_of_the_panels_is_dealt_with_doubles_nothing() {
+    let shop = Shop::new();
+    shop.panel(&shop.github.actions(), &together::finding_in(SUM, together::SIGN));
+    for step in ["weighing", "fixing", "pushing", "recording", "answering", "waiting for the panel"]
+    {
+        kill_at(step, shop.command("--yes --with-model"));
+    }
+    let result = shop.ends("--yes --with-model", 0, "ready");
+    assert!(outcomes(&result) == ["fixed"] && notes(&result, "has not reviewed this head"));
+    assert_eq!((shop.effects(), shop.commits().len()), ((1, vec![]), 2));
+}
+
+/// Kills the command once it says that it has begun `step`.
+fn kill_at(step: &str, mut command: Command) {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut said = BufReader::new(child.stderr.take().unwrap()).lines();
+    said.find(|line| line.as_ref().unwrap().starts_with(step));
+    child.kill().unwrap();
+    child.wait().unwrap();
 }

@@ -5,7 +5,6 @@ use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::inbox;
 use crate::commands::resolve::workspace::items_in;
 use crate::repo::git::Oid;
-use crate::support::state::create_private_folder;
 
 impl Run<'_> {
     /// Nothing is written to the forge. Each step can be done again after a kill.
@@ -36,22 +35,12 @@ impl Run<'_> {
         if git.branch_tip(&branch).is_none() {
             git.call(["branch", "--no-track", "--", &branch, tip.as_str()]).run()?;
         }
-        if self.inputs.remote.is_users_clone() {
-            return Ok(format!("The work that was not pushed is on your new branch {branch}."));
-        }
-        // Our own clone is in the cache, which may be emptied.
-        let folder = self.inputs.folder;
-        create_private_folder(folder).map_err(|error| {
-            StepError::failed(format!(
-                "cannot make {} ({error}); check its permissions",
-                folder.display()
-            ))
-        })?;
-        let file = folder.join(format!("aborted-{}.bundle", tip.short())).display().to_string();
-        let since = format!("^{}", self.state.start);
-        git.call(["bundle", "create", "--quiet", &file, &branch, &since]).fetching().run()?;
-        Ok(format!(
-            "The work that was not pushed is in a bundle. In a clone, `git fetch {file} {branch}:{branch}` makes a branch of it."
-        ))
+        Ok(match self.inputs.remote.is_users_clone() {
+            true => format!("The work that was not pushed is on your new branch {branch}."),
+            false => format!(
+                "The work that was not pushed is in peerage's own clone. In yours, `git fetch {} {branch}:{branch}` gets it.",
+                git.common_dir().display()
+            ),
+        })
     }
 }

@@ -7,7 +7,6 @@ use crate::commands::resolve::text::{EvidenceLine, evidence};
 use crate::finding::Finding;
 use crate::repo::change::{ForgeKind, PullId};
 use crate::repo::git::Oid;
-use crate::report::marker::PanelMarker;
 use crate::report::render::markdown::post;
 use crate::report::{Command, LensStatus, Posting, Read, WriteStatus};
 use crate::support::redact::Redacted;
@@ -69,28 +68,20 @@ fn in_what_is_posted() {
     let (kind, forge) = (ForgeKind::GitHub, "https://forge.test".into());
     let pull = PullId { kind, forge, repository: "o/r".into(), number: 7 };
     let id = Oid::parse(&"a1".repeat(20)).unwrap();
+    let own_line = Regex::new(r"(?m)^<!-- peerage:finding (v1 [\w -]*|end) -->$").unwrap();
     for report in reports() {
         let (finding, said) = (&report.findings[0], &report.title);
         let line = EvidenceLine { outcome: "fixed", detail: said.to_string(), url: None };
         let gates = [(said.as_str(), said.as_str())].into_iter();
+        let comment = |limit| {
+            let (marker, threads) = Default::default();
+            let comment = markdown::comment("", &report, Some(&pull), &marker, &threads, limit);
+            own_line.replace_all(&comment, "").into_owned()
+        };
         let texts = [
             markdown(&report, &options(true)).into(),
-            markdown::comment(
-                "",
-                &report,
-                Some(&pull),
-                &PanelMarker::default(),
-                &Default::default(),
-                60_000,
-            ),
-            markdown::comment(
-                "",
-                &report,
-                Some(&pull),
-                &PanelMarker::default(),
-                &Default::default(),
-                3_000,
-            ),
+            comment(60_000),
+            comment(3_000),
             post::inline(finding, Some(said), ForgeKind::GitHub),
             post::inline(finding, Some(said), ForgeKind::Gitea),
             post::escalation(finding, finding.class),

@@ -112,11 +112,11 @@ fn an_edit_keeps_a_harmless_password_also_when_it_comes_from_the_store() {
 #[test]
 fn a_resolution_keeps_a_harmless_password_also_when_it_comes_from_the_store() {
     let mut project = Project::new(&[]);
-    let server = project.script(&[json!({ "resolutions": ["password = 'wrong'"] })]);
+    let server = project.script(&[json!({ "resolutions": ["password = 'wrong'"] }), sound()]);
     for _ in 0..2 {
         assert_has(&project.fixer().resolve_conflict(&conflict()).unwrap(), "password = 'wrong'");
     }
-    assert_eq!(server.calls().len(), 1);
+    assert_eq!(server.calls().len(), 2);
 }
 
 #[test]
@@ -184,8 +184,9 @@ fn under_the_host_a_fix_starts_over_and_comes_to_the_same_prompts() {
         fs::write(task.with_extension("").with_extension("answer.json"), answer).unwrap();
     }
     project.committed(&defect());
-    // The gate on the tip and the fix, and the test on the old code and on both tries.
-    assert_eq!(project.count("runs"), 5);
+    // The gate on the tip and the fix, and the test on the old code and on both tries. The two
+    // that fail are run three times.
+    assert_eq!(project.count("runs"), 9);
 }
 
 #[test]
