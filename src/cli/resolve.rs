@@ -83,7 +83,10 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         ));
     }
     let store = environment.state_store(&target::here(environment)?.0);
-    let names = in_order(flags, &store, environment)?;
+    let mut names = in_order(flags, &store, environment)?;
+    if flags.abort {
+        names.truncate(flags.pulls.len().max(1));
+    }
     let mut pulls = names.iter().map(String::as_str);
     let (mut name, mut merged) = (pulls.next(), Vec::new());
     // One at a time, and on to the next only once a person has merged this one.

@@ -81,7 +81,9 @@ pub fn without_forge_tokens(env: &Env) -> Env {
 pub fn without_tokens(env: &Env) -> Env {
     let providers = ["ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "OLLAMA_"];
     let is_key = |name: &str| name.ends_with("_API_KEY") || is_token(name, &providers);
-    without(env, |name| is_ours(name) || is_key(name) || is_cloud_credential(name))
+    without(env, |name| {
+        is_ours(name) || is_key(name) || is_cloud_credential(name) || is_gem_login(name)
+    })
 }
 
 /// For an installer, which also runs the scripts of strangers' packages. A registry's token goes too.
@@ -91,6 +93,12 @@ pub fn without_any_tokens(env: &Env) -> Env {
     without(&without_tokens(env), |name| {
         name != "SSH_AUTH_SOCK" && words.iter().any(|it| name.contains(it))
     })
+}
+
+/// Bundler keeps a host's login under that host's name, as in `BUNDLE_GITHUB__COM`.
+fn is_gem_login(name: &str) -> bool {
+    let group = name.strip_prefix("BUNDLE_").and_then(|rest| rest.split_once("__"));
+    group.is_some_and(|(group, _)| !["BUILD", "LOCAL", "MIRROR"].contains(&group))
 }
 
 /// Also what points to one. Regions and projects stay, since tests may need them.

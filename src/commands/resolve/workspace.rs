@@ -3,6 +3,7 @@
 //! It is disposable: every step begins from a commit, and refs keep whatever was there before.
 
 mod changelog;
+mod hooks;
 mod installed;
 mod merge;
 mod message;

@@ -1,6 +1,7 @@
 //! Masks personal data that has a form to be known by. Names and street addresses have none.
 
-use std::net::Ipv4Addr;
+use std::collections::HashMap;
+use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -11,20 +12,23 @@ use crate::support::pattern::pattern;
 /// Each group is named for its kind of data.
 static PERSONAL: LazyLock<Regex> = pattern!(
     r"(?x-u)
-      (?<email> [\w+%-][\w.+%-]* @ ([A-Za-z0-9-]+\.)+ [A-Za-z]{2,} \b )
+      (?<email> (?u:[\w+%-][\w.+%-]*) @ ([A-Za-z0-9-]+\.)+ [A-Za-z]{2,} \b )
     | \B (/home/ | /Users/) (?<user> [\w.-]+ ) / | \b[A-Z]:\\Users\\ (?<windows_user> [\w.-]+ )
-    | (?<phone> \B\+[1-9] ([\ .-]? \(? \d \)?){9,14} \b | (\B\(\d{3}\)\ ? | \b\d{3}-) \d{3}-\d{4} \b )
+    | (?<phone> \B\+[1-9] ([\ .-]? \(? \d \)?){10,14} \b | (\B\(\d{3}\)\ ? | \b\d{3}-) \d{3}-\d{4} \b
+        | \b[2-9]\d{2} [\ .] [2-9]\d{2} [\ .] \d{4} \b )
     | (?<national_id> \b \d{3}-\d{2}-\d{4} \b )
     | (?<card> \b [3-6]\d{3} ( \d{11,12} | ([\ -]\d{4}){3} | [\ -]\d{6}[\ -]\d{5} ) \b )
     | (?<iban> \b [A-Z]{2}\d{2} (\ ?[A-Z0-9]{4}){3,7} (\ ?[A-Z0-9]{1,3})? \b )
-    | (^|[\s(\x22',]|://) (?<ip> \d{1,3} (\.\d{1,3}){3} ) \b
+    | [Vv]ersion:?\ [\d.]+
+    | (^|[\s(\[=`\x22',]|://) (?<ip> \d{1,3} (\.\d{1,3}){3} ) \b
+    | \b (?<ipv6> [23][[:xdigit:]]{3} (::?[[:xdigit:]]{1,4}){2,7} ) \b
     "
 );
 
 /// Whether a match is such data, and does not only look like it.
 type Test = fn(&str) -> bool;
 
-const KINDS: [(&str, &str, Test); 8] = [
+const KINDS: [(&str, &str, Test); 9] = [
     ("email", "email", is_a_persons_address),
     ("user", "user name", is_a_persons_account),
     ("windows_user", "user name", is_a_persons_account),
@@ -33,16 +37,24 @@ const KINDS: [(&str, &str, Test); 8] = [
     ("card", "card number", passes_luhn),
     ("iban", "bank account", passes_iban_check),
     ("ip", "IP address", is_public),
+    ("ipv6", "IP address", |it| it.parse::<Ipv6Addr>().is_ok() && !it.starts_with("2001:db8")),
 ];
 
+/// A second value of one kind is numbered, so that a failed comparison of two still makes sense.
 pub fn without_personal_data(text: &str) -> String {
+    let mut seen: HashMap<&str, HashMap<String, usize>> = HashMap::new();
     let masked = |found: &Captures| {
         let whole = found.get_match();
         let mask = KINDS.iter().find_map(|(group, kind, is_personal)| {
             let part = found.name(group).filter(|part| is_personal(part.as_str()))?;
             let (before, after) =
                 (&text[whole.start()..part.start()], &text[part.end()..whole.end()]);
-            Some(format!("{before}{MARK} {kind}]{after}"))
+            let of_kind = seen.entry(kind).or_default();
+            let next = of_kind.len() + 1;
+            Some(match *of_kind.entry(part.as_str().to_owned()).or_insert(next) {
+                1 => format!("{before}{MARK} {kind}]{after}"),
+                number => format!("{before}{MARK} {kind} {number}]{after}"),
+            })
         });
         mask.unwrap_or_else(|| whole.as_str().to_owned())
     };
@@ -57,11 +69,14 @@ fn is_a_persons_address(address: &str) -> bool {
     let Some((name, host)) = address.split_once('@') else { return false };
     let mut labels = host.rsplit('.');
     let is_real = labels.next().is_some_and(|last| NOT_DOMAINS.split(' ').all(|it| it != last));
-    is_real && labels.next() != Some("example") && !["git", "noreply", "no-reply"].contains(&name)
+    is_real
+        && labels.next().is_some_and(|it| !["example", "self"].contains(&it))
+        && !["git", "noreply", "no-reply"].contains(&name)
 }
 
 fn is_a_persons_account(name: &str) -> bool {
-    !["runner", "runneradmin", "user", "ubuntu", "node", "circleci", "Shared"].contains(&name)
+    let shared = ["runner", "runneradmin", "user", "ubuntu", "node", "circleci", "Shared"];
+    !shared.contains(&name) && name.contains(char::is_alphabetic)
 }
 
 fn passes_luhn(number: &str) -> bool {
@@ -100,7 +115,12 @@ mod tests {
             (r"at C:\Users\ada\a.js", r"at C:\Users\[REDACTED user name]\a.js"),
             (
                 "+44 20 7946 0958, (212) 555-0142",
-                "[REDACTED phone number], [REDACTED phone number]",
+                "[REDACTED phone number], [REDACTED phone number 2]",
+            ),
+            ("josé@acme.com or 212 555 0142", "[REDACTED email] or [REDACTED phone number]"),
+            (
+                "ip=93.184.216.34, [2606:4700::11]",
+                "ip=[REDACTED IP address], [[REDACTED IP address 2]]",
             ),
             ("SSN 078-05-1120", "SSN [REDACTED national id]"),
             (&format!("with {card}."), "with [REDACTED card number]."),
@@ -118,6 +138,7 @@ mod tests {
             "a@example.com, b@mail.example.org, git@github.com:a/b, icon@2x.png, left-pad@1.3.0",
             "/home/runner/work/a and https://a.example/home/index/",
             "127.0.0.1, 10.0.0.200, 255.255.255.0, version 1.2.3.4, Chrome/120.0.6099.71",
+            "x@self.weight, /Users/42/posts, git version 2.45.1.1\n+1700000000",
             "2027-01-01T10:00:00+01:00, 4111111111111112, +12|added, x+1234567890, é",
         ] {
             assert_eq!(without_personal_data(text), text);

@@ -79,6 +79,9 @@ fn the_order_of_several_pull_requests_outlasts_the_command_that_gave_it() {
         (result["url"].as_str().unwrap().to_owned(), items(&result, "queued").count())
     };
     assert_eq!([next(""), next("3")], [(shop.pr.url(), 2), (third.url(), 1)]);
+    let aborted = Ran::of(&mut shop.command_for("3", "--abort --format json")).exits(0).json();
+    assert_eq!(aborted["url"], third.url());
+    shop.ends(&format!("--yes {} 2", third.url()), 0, "ready");
     shop.pr.merge();
     assert_eq!(next(""), (third.url(), 1));
     third.merge();

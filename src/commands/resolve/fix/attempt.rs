@@ -152,6 +152,9 @@ impl Job<'_> {
                     }
                     _ => {}
                 }
+            } else if run.flake.is_some() && self.fixer.is_made_flaky(&self.start, tree, command)? {
+                let failure = GateRun { output: run.flake.clone().unwrap_or_default(), ..run };
+                return reject(format!("the edits make this gate fail now and then: {failure}"));
             }
             runs.push(run);
         }

@@ -1,5 +1,7 @@
 //! Runs the gates, and other commands of the project's, on a tree.
 
+use itertools::Itertools;
+
 use super::fixer::Fixer;
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::gate::{self, Gate, GateRun};
@@ -48,6 +50,26 @@ impl Fixer<'_> {
             }
             Ok(run)
         })
+    }
+
+    /// Whether a command that has flaked on `edited` keeps doing so, and never does on `start`.
+    pub(super) fn is_made_flaky(
+        &self,
+        start: &Oid,
+        edited: &Oid,
+        command: &str,
+    ) -> Result<bool, StepError> {
+        let is_steady = |tree: &Oid, runs: usize| {
+            self.cached(&["steady", self.workspace.id(), tree.as_str(), command], || {
+                let passes = (0..runs).map(|_| Ok(self.run_on(tree, command, None)?.0.passed));
+                passes.process_results(|mut passes| passes.all(|has_passed| has_passed))
+            })
+        };
+        let before = self.run(start, command)?;
+        Ok(before.passed
+            && before.flake.is_none()
+            && !is_steady(edited, MAX_RUNS)?
+            && is_steady(start, 2 * MAX_RUNS)?)
     }
 
     /// A figure counts only if the command also succeeds.

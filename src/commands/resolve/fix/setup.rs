@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::fixer::Fixer;
 use crate::commands::resolve::error::StepError;
-use crate::commands::resolve::gate::{GateRun, VENV};
+use crate::commands::resolve::gate::{GateRun, SetUp, VENV};
 use crate::repo::change::{Role, file_name};
+use crate::repo::code::Code;
 use crate::repo::git::Oid;
 use crate::support::net::Env;
 use crate::support::platform::VENV_PROGRAMS;
@@ -28,6 +29,15 @@ const OTHER_DESTINATIONS: [&str; 8] = [
     "NPM_CONFIG_GLOBAL",
 ];
 
+/// Ask no questions, put no Python in the home folder, and install no git hooks.
+const INSTALLER_SETTINGS: [(&str, &str); 5] = [
+    ("CI", "true"),
+    ("UV_PYTHON_DOWNLOADS", "never"),
+    ("PIP_REQUIRE_VIRTUALENV", "1"),
+    ("HUSKY", "0"),
+    ("SKIP_INSTALL_SIMPLE_GIT_HOOKS", "1"),
+];
+
 impl Fixer<'_> {
     /// Leaves the worktree at `tree`, and set up for it. Gives the command that failed, if one did.
     pub(super) fn set_up(&self, tree: &Oid) -> Result<Option<GateRun>, StepError> {
@@ -40,8 +50,9 @@ impl Fixer<'_> {
             return Ok(None);
         }
         let install = || {
+            let setup = self.set_up_as_of_now()?;
             self.workspace.begin_set_up()?;
-            let failure = self.run_set_up()?;
+            let failure = self.workspace.keeping_hooks(|| self.run_set_up(&setup))??;
             self.workspace.end_set_up(failure.is_none().then_some(&terms))?;
             self.workspace.restore(tree)?;
             Ok(failure)
@@ -55,18 +66,24 @@ impl Fixer<'_> {
         if is_fresh || failure.is_some() { Ok(failure) } else { install() }
     }
 
-    fn run_set_up(&self) -> Result<Option<GateRun>, StepError> {
+    /// Some commands name the dependencies, which a rebase or a fix may have changed.
+    fn set_up_as_of_now(&self) -> Result<SetUp, StepError> {
+        if !self.setup.is_discovered {
+            return Ok(self.setup.clone());
+        }
+        let files = self.workspace.pending(&self.workspace.head()?).map_err(StepError::failed)?;
+        Ok(SetUp::discover(&Code::new(&files), self.gates))
+    }
+
+    fn run_set_up(&self, setup: &SetUp) -> Result<Option<GateRun>, StepError> {
         let mut env = shell::without_any_tokens(self.env);
         env.retain(|name, _| !OTHER_DESTINATIONS.contains(&&*name.to_uppercase()));
-        // `CI` has installers ask no questions. uv would put a missing Python in the home folder.
-        let added =
-            [("CI", "true"), ("UV_PYTHON_DOWNLOADS", "never"), ("PIP_REQUIRE_VIRTUALENV", "1")];
-        env.extend(added.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        for step in &self.setup.commands {
+        env.extend(INSTALLER_SETTINGS.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        for step in &setup.commands {
             (self.status)(&format!("Setting up: {}", step.command));
             let env = self.with_installed(env.clone());
             let (run, _) = self.execute(self.workspace.path(), &env, &step.command, "")?;
-            if !run.passed {
+            if !run.passed && !setup.incidental.contains(&step.command) {
                 return Ok(Some(run));
             }
         }
@@ -90,7 +107,7 @@ impl Fixer<'_> {
             env.insert("VIRTUAL_ENV".into(), text(&root.join(VENV)));
         }
         if self.setup.uses("bundle") {
-            env.insert("BUNDLE_PATH".into(), text(&root.join("vendor").join("bundle")));
+            env.insert("BUNDLE_PATH".into(), text(&root.join(".bundle").join("gems")));
         }
         env
     }
@@ -100,7 +117,8 @@ impl Fixer<'_> {
         let listing = self.workspace.git().call(["ls-tree", "-r", "-z", tree.as_str()]).text()?;
         let is_read = |entry: &&str| {
             let path = entry.split_once('\t').map_or("", |(_, path)| path);
-            matches!(Role::of(path), Role::Manifest | Role::Lockfile)
+            self.setup.builds
+                || matches!(Role::of(path), Role::Manifest | Role::Lockfile)
                 || ALSO_READ.contains(&file_name(path))
                 || path.ends_with(".gemspec")
         };

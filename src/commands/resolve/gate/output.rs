@@ -18,12 +18,17 @@ static FAILURE: LazyLock<Regex> = pattern!(
     r"^error\b|\bFAIL|\bERROR\b|Error\b|panic(ked|:)|Traceback|^\s*not ok|^\s*[✗✕✖×●]|^\s+\d+\) |^\S+:\d+:\d+: |^\s+\d+:\d+\s+error"
 );
 static PASS: LazyLock<Regex> = pattern!(r"^\s*([✓✔√]|ok\b|(--- )?PASS)|\.\.\. ok$|\bPASSED\b");
+/// Their words change when one failure of several is cured.
+static TOTALS: LazyLock<Regex> = pattern!(
+    r"^FAILED \(\w+=|^test result:|^(Tests|Test Suites):|^\W*\d+ (failed|errors?|problems?)\b|^Found \d+ error|due to \d+ previous error"
+);
 
 /// A digest of each line that tells of a failure, sorted. Numbers are left out, since counts, times
 /// and line numbers differ while the failure is the same.
 pub fn failures(printed: &str) -> Vec<String> {
     static NUMBER: LazyLock<Regex> = pattern!(r"\b\d[\w.]*");
-    let lines = printed.lines().filter(|line| !line.trim().is_empty() && !PASS.is_match(line));
+    let is_telling = |line: &&str| !PASS.is_match(line) && !TOTALS.is_match(line);
+    let lines = printed.lines().filter(|line| !line.trim().is_empty()).filter(is_telling);
     let is_known_runner = lines.clone().any(|line| FAILURE.is_match(line));
     let lines = lines.filter(|line| !is_known_runner || FAILURE.is_match(line));
     let digest =
@@ -60,6 +65,13 @@ pub fn excerpt(printed: &str) -> Redacted {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_change_of_the_totals_is_no_new_failure() {
+        let before = failures("ERROR: test_a\nFAIL: test_b\nFAILED (failures=1, errors=1)");
+        let after = failures("FAIL: test_b\nFAILED (failures=1)");
+        assert!(matches!(&after[..], [only] if before.contains(only)));
+    }
 
     #[test]
     fn an_excerpt_is_bounded_and_holds_the_first_failure_and_the_end() {

@@ -2,6 +2,8 @@
 //!
 //! The notes about it are in the worktree's own git directory, so they go when it does.
 
+use std::fs;
+
 use itertools::Itertools;
 
 use super::Workspace;
@@ -24,19 +26,25 @@ impl Workspace {
 
     /// Takes every new file for the set-up's. `terms` is `None` if it failed.
     pub fn end_set_up(&self, terms: Option<&str>) -> Result<(), Error> {
-        let others = [
-            "ls-files",
-            "-z",
-            "--others",
-            "--exclude-standard",
-            "--directory",
-            "--no-empty-directory",
-        ];
+        // Ignored ones too, since a fix may edit what is ignored.
+        let others = ["ls-files", "-z", "--others", "--directory", "--no-empty-directory"];
         let new = self.git.call_on_files(others).text()?;
-        let paths =
-            self.installed().into_iter().chain(new.split_terminator('\0').map(str::to_owned));
+        let new = new.split_terminator('\0').map(|path| self.innermost(path));
+        let paths = self.installed().into_iter().chain(new);
         self.note_installed(&paths.unique().collect_vec())?;
         self.git.write_own_note(TERMS, terms)
+    }
+
+    /// `vendor/gems/` for a `vendor/` that holds nothing else, so that a fix can still add a file there.
+    fn innermost(&self, path: &str) -> String {
+        let only_folder = || {
+            let only = fs::read_dir(self.path.join(path)).ok()?.exactly_one().ok()?.ok()?;
+            only.file_type().ok()?.is_dir().then(|| only.file_name().into_string().ok())?
+        };
+        match path.ends_with('/').then(only_folder).flatten() {
+            Some(name) if name != ".git" => self.innermost(&format!("{path}{name}/")),
+            _ => path.to_owned(),
+        }
     }
 
     /// What a killed set-up has left must not pass for someone's work.

@@ -45,3 +45,10 @@ fn a_flake_costs_no_try_and_hides_no_breakage() {
     assert_has(&evidence, "passed only when it was run again");
     assert_has(&server.calls()[0].prompt, "A failure that did not recur");
 }
+
+#[test]
+fn a_fix_that_makes_a_steady_gate_flaky_is_turned_down() {
+    let gate = "! grep bad *.txt || { echo >> ~/runs; [ $(($(wc -l < ~/runs) % 3)) = 0 ]; }";
+    let project = with_gate(gate, &["echo bad > b.txt", "echo fine > c.txt"]);
+    assert_eq!(project.committed(&request("Add a file")).0, "c.txt");
+}
