@@ -25,9 +25,13 @@ inputs:
     description: LCOV or Cobertura reports of the pull request's head, one path a line.
   fail-on:
     description: Fail the job on findings, `must` or `any`. By default only an incomplete review fails it.
+  inline:
+    description: With `true`, each new finding is also posted on its line, in a review that has no verdict.
+  answer:
+    description: With `true`, it answers the commands and replies that are waiting, and reviews only if they call for that.
   pull-request:
     description: The pull request's number.
-    default: ${{ github.event.pull_request.number }}
+    default: ${{ github.event.pull_request.number || github.event.issue.number }}
   token:
     description: Reads the repository and writes the comment.
     default: ${{ github.token }}
@@ -36,6 +40,15 @@ inputs:
 runs:
   using: composite
   steps:
+    # GitHub lets a run that a comment or another workflow has started read the cache, but not write it.
+    - id: cache
+      name: Find out whether this run may save to the cache
+      shell: bash
+      run: |
+        case $GITHUB_EVENT_NAME in
+          pull_request | push | schedule | workflow_dispatch) echo "writable=true" >>"$GITHUB_OUTPUT" ;;
+        esac
+
     # Elsewhere than on github.com, the action's name may be somebody else's repository.
     - id: release
       name: Download peerage, if this version of it was released
@@ -75,7 +88,7 @@ runs:
     - id: binary
       name: Restore peerage
       if: steps.release.outputs.found != 'true'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/peerage/bin
         key: peerage-bin-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
@@ -97,8 +110,10 @@ runs:
           --target-dir "$RUNNER_TEMP/peerage/target"
 
     - name: Save peerage
-      if: steps.release.outputs.found != 'true' && steps.binary.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      if: >-
+        steps.cache.outputs.writable == 'true' &&
+        steps.release.outputs.found != 'true' && steps.binary.outputs.cache-hit != 'true'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/peerage/bin
         key: ${{ steps.binary.outputs.cache-primary-key }}
@@ -107,7 +122,7 @@ runs:
     - id: answers
       name: Restore the model's answers
       if: inputs.model != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/peerage/cache/peerage/store
         key: peerage-answers-${{ inputs.pull-request }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -128,21 +143,26 @@ runs:
         SARIF: ${{ inputs.sarif }}
         COVERAGE: ${{ inputs.coverage }}
         FAIL_ON: ${{ inputs.fail-on }}
+        INLINE: ${{ inputs.inline }}
+        ANSWER: ${{ inputs.answer }}
       run: |
         : "${PULL_REQUEST:?this event names no pull request; set the input pull-request}"
         export XDG_CACHE_HOME=$RUNNER_TEMP/peerage/cache
         mkdir -p "$XDG_CACHE_HOME/peerage/store"
-        reports=()
-        while read -r file; do reports+=(${file:+"--sarif=$file"}); done <<<"${SARIF-}"
-        while read -r file; do reports+=(${file:+"--coverage=$file"}); done <<<"${COVERAGE-}"
+        flags=()
+        if [[ ${INLINE-} == true ]]; then flags+=(--inline); fi
+        # A run for a comment is not the pull request's check, and --fail-on would have it review.
+        if [[ ${ANSWER-} == true ]]; then flags+=(--answer) && FAIL_ON=""; fi
+        while read -r file; do flags+=(${file:+"--sarif=$file"}); done <<<"${SARIF-}"
+        while read -r file; do flags+=(${file:+"--coverage=$file"}); done <<<"${COVERAGE-}"
         "$RUNNER_TEMP/peerage/bin/peerage" panel "$GITHUB_REPOSITORY#$PULL_REQUEST" --post \
           ${BUDGET:+"--budget=$BUDGET"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} \
-          ${ONLY:+"--only=${ONLY// /}"} ${SKIP:+"--skip=${SKIP// /}"} ${reports[@]+"${reports[@]}"}
+          ${ONLY:+"--only=${ONLY// /}"} ${SKIP:+"--skip=${SKIP// /}"} ${flags[@]+"${flags[@]}"}
 
     # Also after a failure or a cancellation: those answers have been paid for.
     - name: Save the model's answers
-      if: always() && steps.answers.outcome == 'success'
-      uses: actions/cache/save@v4
+      if: always() && steps.cache.outputs.writable == 'true' && steps.answers.outcome == 'success'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/peerage/cache/peerage/store
         key: ${{ steps.answers.outputs.cache-primary-key }}

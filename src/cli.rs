@@ -4,6 +4,7 @@ mod actions;
 mod args;
 mod cache;
 mod doctor;
+mod editor;
 mod environment;
 mod error;
 mod estimate;
@@ -66,7 +67,7 @@ enum Subcommand {
     /// Fix the feedback, push, wait for checks and reviews, and repeat until it is ready
     Resolve(Box<resolve::Flags>),
     /// Gather what every lens has to say, as advice that approves nothing
-    Panel(args::ChangeFlags),
+    Panel(panel::Flags),
     /// Show what the checks would have said of the last merged changes
     Replay(replay::Flags),
     /// Score reviews against labelled changes and reversed fixes
@@ -80,7 +81,7 @@ enum Subcommand {
     Memory(memory::Flags),
     /// Show or clear the stored answers and the cached clones
     Cache(cache::Flags),
-    /// Write the settings and the workflow, or the git hooks, or the skills for a coding agent
+    /// Write the settings and the workflows, or the git hooks, or the skills for a coding agent
     Init(init::Flags),
     /// Check git, the settings, the token and the model, and say how to mend each
     Doctor,
@@ -96,7 +97,7 @@ impl Subcommand {
     fn lists_findings(&self) -> bool {
         match self {
             Self::Review(flags) => flags.lists_findings(),
-            Self::Panel(flags) => !flags.estimate,
+            Self::Panel(flags) => flags.lists_findings(),
             Self::Hook(_) => true,
             _ => false,
         }

@@ -7,7 +7,7 @@ mod answer;
 mod assess;
 mod assessment;
 mod check;
-mod citation;
+pub mod citation;
 mod discussion;
 pub mod follow_up;
 pub mod history;

@@ -12,12 +12,14 @@ use std::collections::BTreeSet;
 pub use anchor::{Spot, locate, locate_whole, silences};
 pub use class::{Class, Severity};
 pub use consolidation::{Consolidated, Disagreement, Policy, Prevalence, consolidate};
-pub use record::FindingRecord;
+pub use record::{FindingRecord, position_of_id};
 pub use rule::{Kind, Origin, Rule};
 use serde::{Deserialize, Serialize};
 pub use similarity::{Wording, has_title_like, makes_the_point, same_point};
 
 pub use crate::repo::change::Side;
+use crate::repo::change::{Change, ForgeHunks};
+use crate::repo::prompt::CUT;
 use crate::support::redact::Redacted;
 
 /// Takes the place of a lens id in a finding that a linter reported.
@@ -172,6 +174,8 @@ pub enum Reason {
     Dismissed,
     #[error("the author resolved its thread, and left the code as it was")]
     ResolvedByAuthor,
+    #[error("it was set aside on the pull request")]
+    SetAside,
     #[error("the reviewer took it out")]
     RemovedByReviewer,
 }
@@ -269,6 +273,18 @@ impl Finding {
     /// Its anchor, if those lines are in the reviewed version.
     pub fn anchor_at_head(&self) -> Option<&Anchor> {
         self.anchor.as_ref().filter(|at| at.side == Side::New && !self.is_only_in_history())
+    }
+
+    /// Whether a forge would take a comment on its lines.
+    pub fn fits(&self, hunks: &ForgeHunks, change: &Change) -> bool {
+        self.anchor.as_ref().is_some_and(|at| {
+            // A secret that is only in the history has a line number, but not in this diff.
+            let diff = change.file(&at.path).and_then(|file| file.diff());
+            let line = diff.and_then(|diff| diff.text(at.side).redacted_line(at.line));
+            let quoted = self.quoted_lines().first().map(|quoted| quoted.trim_end_matches(CUT));
+            line.is_some_and(|line| line.trim().starts_with(quoted.unwrap_or_default()))
+                && hunks.contains(&at.path, at.side, at.line, at.end_line)
+        })
     }
 
     /// The anchored lines themselves, trimmed. Empty without an excerpt.

@@ -87,12 +87,40 @@ pub trait Commenter: Reader {
     fn delete_comment(&self, comment: u64) -> Result<(), Error>;
 }
 
-/// Reviews, and takes part in threads. Those that create something return its address.
-pub trait Reviewer: Reader {
-    fn submit_review(&self, pull: u64, review: &Submission) -> Result<String, Error>;
+/// Takes part in threads. `reply` returns the reply's address.
+pub trait Participant: Reader {
     fn reply(&self, pull: u64, root: u64, body: &Redacted) -> Result<String, Error>;
-    fn thumbs_up(&self, comment: u64) -> Result<(), Error>;
+    /// To give the same reaction again changes nothing.
+    fn react(&self, comment: CommentId, reaction: Reaction) -> Result<(), Error>;
     fn resolve(&self, thread: &str) -> Result<(), Error>;
+}
+
+/// Submits reviews, with a verdict, and returns their addresses.
+pub trait Reviewer: Participant {
+    fn submit_review(&self, pull: u64, review: &Submission) -> Result<String, Error>;
+}
+
+/// All that the panel may do. It has no way to name a verdict.
+pub trait Advisor: Commenter + Participant {
+    fn comment_on_lines(
+        &self,
+        pull: u64,
+        commit: &str,
+        body: &Redacted,
+        comments: &[InlineComment],
+    ) -> Result<String, Error>;
+}
+
+impl<T: Commenter + Reviewer> Advisor for T {
+    fn comment_on_lines(
+        &self,
+        pull: u64,
+        commit: &str,
+        body: &Redacted,
+        comments: &[InlineComment],
+    ) -> Result<String, Error> {
+        self.submit_review(pull, &Submission { commit, verdict: Verdict::Comment, body, comments })
+    }
 }
 
 /// What a pull request's author does: asks for a review, and edits its body.
@@ -103,9 +131,24 @@ pub trait AuthorActions: Reviewer {
     fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error>;
 }
 
-pub trait Forge: Commenter + AuthorActions {}
+pub trait Forge: Advisor + AuthorActions {}
 
 impl<T: Commenter + AuthorActions> Forge for T {}
+
+/// GitHub numbers the two kinds apart.
+#[derive(Clone, Copy)]
+pub enum CommentId {
+    InConversation(u64),
+    InThread(u64),
+}
+
+#[derive(Clone, Copy, serde::Serialize)]
+pub enum Reaction {
+    #[serde(rename = "+1")]
+    ThumbsUp,
+    #[serde(rename = "eyes")]
+    Eyes,
+}
 
 pub struct OpenPull {
     pub number: u64,

@@ -1,5 +1,6 @@
 //! The only code that writes to a forge. A write is journalled, sent once, and read back.
 
+mod answer;
 mod approval;
 mod comment;
 mod copilot;
@@ -9,10 +10,11 @@ mod plan;
 mod push;
 mod section;
 
+pub use answer::{acknowledge, close_by_edit, post_answer};
 pub use approval::{Approval, ApprovalError, Decision, Poster, Proposal, SavedPlan};
 pub use comment::{CommentDraft, LiveComment, live_comment, upsert_comment};
 pub use copilot::request_copilot;
-pub use plan::{Approved, publish, resolution};
+pub use plan::{Approved, publish, publish_advice, resolution};
 pub use push::{Destination, Pushed, push};
 pub use section::upsert_section;
 

@@ -2,18 +2,23 @@
 
 mod basis;
 pub mod bot_command;
+mod command;
 mod fixed;
 mod lens_properties;
 pub mod marker;
+mod overview;
 mod plan;
 mod printable;
 pub mod render;
 mod review;
+mod set_aside;
 mod size_and_scope;
 mod usage;
 
 pub use basis::{Basis, Block, FileDigests, KeptFinding, Lines, Reread};
+pub use command::CommentCommand;
 pub use lens_properties::{LensProperties, LensSection};
+pub use overview::{FILES_FOR_A_GUIDE, Overview, Part};
 pub use plan::{
     Cause, Correction, InlineComment, Plan, Posting, ReviewWrite, ReviewerCorrection, ThreadWrite,
     Verdict, Write, WriteStatus,
@@ -23,6 +28,7 @@ pub use review::{
     ThreadMatch,
 };
 use serde::Serialize;
+pub use set_aside::{Ground, SetAside, Settlement};
 pub use size_and_scope::{Band, Category, Discipline, Size, Split};
 pub use usage::{Estimate, Load, Usage};
 

@@ -12,14 +12,23 @@ jobs:
   build:
     strategy:
       matrix:
-        # The older Ubuntu, so that the binary runs on an older C library.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
+        runner: [macos-15, macos-15-intel, windows-2025]
+        # Ubuntu 22.04 in a container, so that the binary runs on its older C library.
+        include:
+          - { runner: ubuntu-24.04, container: "buildpack-deps:jammy" }
+          - { runner: ubuntu-24.04-arm, container: "buildpack-deps:jammy" }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Install rustup, which the container lacks
+        if: matrix.container
+        run: |
+          curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --profile minimal
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - run: rustup update --no-self-update stable
       - run: cargo build --locked --release --package peerage
       - name: Check that it is the tag's version, and that it reviews

@@ -16,10 +16,11 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      # Name the repository that you take peerage from, and a commit or a release's tag.
       - uses: OWNER/peerage@COMMIT
+        with:
+          # With true, each new finding is also posted on its line.
+          inline: false
         # Only the checks run until you name a model, and add its key as a secret:
-        # with:
         #   model: anthropic/claude-sonnet-5-6
         # env:
         #   ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

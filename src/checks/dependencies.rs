@@ -25,6 +25,8 @@ pub use self::changes::ManifestChanges;
 pub use self::manifest::Scope;
 pub use self::summary::describe;
 
+pub use actions::ACTION_PLACEHOLDER;
+
 use super::{Check, Checked, Context, NotRun};
 
 pub static CHECK: Check = Check {

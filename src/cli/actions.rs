@@ -20,6 +20,11 @@ pub fn is_running() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
+pub fn is_about_a_comment(environment: &Environment) -> bool {
+    let event = environment.variable("GITHUB_EVENT_NAME").filter(|_| is_running());
+    matches!(event, Some("issue_comment" | "pull_request_review_comment"))
+}
+
 /// `text` as it may be printed: on a runner, a line of a change could pass for a command.
 pub fn loggable(text: &str) -> Cow<'_, str> {
     if !is_running() {

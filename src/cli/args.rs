@@ -211,3 +211,19 @@ pub fn id_and_text(value: &str) -> Result<(String, String), &'static str> {
     let pair = value.split_once('=').filter(|(_, text)| !text.trim().is_empty());
     pair.map(|(id, text)| (id.to_owned(), text.trim().to_owned())).ok_or("write it as ID=TEXT")
 }
+
+pub fn some_text(value: &str) -> Result<String, &'static str> {
+    Some(value.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("write some text")
+}
+
+pub fn line_and_text(value: &str) -> Result<((String, usize), String), &'static str> {
+    let mut splits = value.match_indices('=').map(|(at, _)| (&value[..at], &value[at + 1..]));
+    let found =
+        splits.find_map(|(place, text)| Some((path_and_line(place)?, some_text(text).ok()?)));
+    found.ok_or("write it as PATH:LINE=TEXT")
+}
+
+pub fn path_and_line(value: &str) -> Option<(String, usize)> {
+    let (path, line) = value.rsplit_once(':')?;
+    Some((path.trim_start_matches("./").to_owned(), line.parse().ok()?))
+}

@@ -105,7 +105,8 @@ fn settings(git: &Git, environment: &Environment) -> Diagnosis {
 
 fn workflow(git: &Git) -> Option<Diagnosis> {
     let text = files(git).read(init::WORKFLOW).ok()??;
-    let is_unfinished = String::from_utf8_lossy(&text).contains(init::PLACEHOLDER);
+    let is_unfinished =
+        String::from_utf8_lossy(&text).contains(crate::checks::dependencies::ACTION_PLACEHOLDER);
     is_unfinished.then(|| note(format!("it cannot run yet. {}", init::placeholder_advice())))
 }
 

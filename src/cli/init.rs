@@ -3,19 +3,23 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::json;
 
 use super::args::Format;
+use super::terminal::Terminal;
 use super::{Environment, Error, Exit, output};
+use crate::checks::dependencies::ACTION_PLACEHOLDER;
 use crate::repo::git::Git;
 use crate::report::render;
+use crate::support::pattern::pattern;
 use crate::support::{platform, settings};
 
 pub const WORKFLOW: &str = ".github/workflows/peerage.yml";
-/// Stands in the workflow for the action, whose address the binary does not know.
-pub const PLACEHOLDER: &str = "OWNER/peerage@COMMIT";
+pub const COMMANDS_WORKFLOW: &str = ".github/workflows/peerage-commands.yml";
 
 /// Most agents read the first, and Claude Code reads only the second.
 const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".claude/skills"];
@@ -44,6 +48,12 @@ const HOOKS: [(&str, &str); 2] = [
 
 #[derive(clap::Args)]
 pub struct Flags {
+    /// Where the workflows take peerage from, such as acme/peerage@v1.2.3 or a commit
+    #[arg(long, value_name = "OWNER/REPO@REF", value_parser = action, conflicts_with_all = ["hooks", "skills"])]
+    action: Option<String>,
+    /// Have the workflows post each new finding on its line too
+    #[arg(long, conflicts_with_all = ["hooks", "skills"])]
+    inline: bool,
     /// Write git's pre-commit and pre-push hooks instead
     #[arg(long)]
     hooks: bool,
@@ -83,7 +93,7 @@ pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<E
 }
 
 pub fn placeholder_advice() -> String {
-    format!("In {WORKFLOW}, replace {PLACEHOLDER} with where you take peerage from.")
+    format!("In {WORKFLOW}, replace {ACTION_PLACEHOLDER} with where you take peerage from.")
 }
 
 fn files(flags: &Flags, environment: &Environment) -> Result<Vec<NewFile>, Error> {
@@ -101,7 +111,7 @@ fn files(flags: &Flags, environment: &Environment) -> Result<Vec<NewFile>, Error
             SKILL_FOLDERS.iter().flat_map(|folder| skills(&root.join(folder))).collect()
         }
         None if flags.hooks => Vec::new(),
-        None => basics(&root()?),
+        None => basics(&root()?, flags),
     };
     if flags.hooks {
         files.extend(hooks(&git()?)?);
@@ -109,15 +119,58 @@ fn files(flags: &Flags, environment: &Environment) -> Result<Vec<NewFile>, Error
     Ok(files)
 }
 
-fn basics(root: &Path) -> Vec<NewFile> {
-    let workflow = include_str!("../../docs/workflows/peerage.yml");
-    vec![
-        NewFile::new(root.join(settings::FILE_NAME), include_str!("init/settings.toml")),
-        NewFile {
-            if_written: Some(placeholder_advice()),
-            ..NewFile::new(root.join(WORKFLOW), workflow)
-        },
-    ]
+fn basics(root: &Path, flags: &Flags) -> Vec<NewFile> {
+    let terminal =
+        Terminal::attached().filter(|_| flags.action.is_none() && !root.join(WORKFLOW).exists());
+    let action = flags.action.clone().or_else(|| ask_for_action(terminal?));
+    let is_inline = flags.inline
+        || terminal
+            .is_some_and(|it| it.confirm("Also post each new finding as a comment on its line?"));
+    let workflow = |path, template: &str| {
+        let text =
+            template.replace(ACTION_PLACEHOLDER, action.as_deref().unwrap_or(ACTION_PLACEHOLDER));
+        NewFile::new(
+            root.join(path),
+            &text.replace("inline: false", &format!("inline: {is_inline}")),
+        )
+    };
+    let advice = match action {
+        Some(_) => {
+            "To have a model read the code, uncomment the last three lines of each workflow."
+                .to_owned()
+        }
+        None => format!(
+            "{} Or delete it, and run `peerage init --action OWNER/REPO@REF`.",
+            placeholder_advice()
+        ),
+    };
+    let panel = workflow(WORKFLOW, include_str!("../../docs/workflows/peerage.yml"));
+    let commands =
+        workflow(COMMANDS_WORKFLOW, include_str!("../../docs/workflows/peerage-commands.yml"));
+    let settings = NewFile::new(root.join(settings::FILE_NAME), include_str!("init/settings.toml"));
+    [settings, NewFile { if_written: Some(advice), ..panel }]
+        .into_iter()
+        .chain(action.is_some().then_some(commands))
+        .collect()
+}
+
+fn ask_for_action(terminal: Terminal) -> Option<String> {
+    let question =
+        "Where do you take peerage from? Give OWNER/REPO@REF, or nothing to fill it in later:";
+    loop {
+        match action(&terminal.line(question).filter(|answer| !answer.is_empty())?) {
+            Ok(action) => return Some(action),
+            Err(advice) => output::note(&format!("Please {advice}.")),
+        }
+    }
+}
+
+fn action(text: &str) -> Result<String, &'static str> {
+    static ACTION: LazyLock<Regex> = pattern!(r"(?-u)^\w[\w.-]*/[\w./-]+@[\w./-]+$");
+    let is_valid = ACTION.is_match(text) && text != ACTION_PLACEHOLDER;
+    is_valid
+        .then(|| text.to_owned())
+        .ok_or("write a repository and a tag or commit, such as acme/peerage@v1.2.3")
 }
 
 fn skills(folder: &Path) -> std::array::IntoIter<NewFile, 4> {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::args::{self, Format, id_and_text};
+use super::args::{self, Format, id_and_text, line_and_text, some_text};
 use super::estimate::Estimator;
 use super::reviewer::Reviewer;
 use super::session::{self, ModelSession, exit, exit_for_findings};
@@ -62,6 +62,15 @@ struct Edits {
     /// Make this finding optional
     #[arg(long, value_name = "ID")]
     downgrade: Vec<String>,
+    /// Make this finding a required change
+    #[arg(long, value_name = "ID")]
+    raise: Vec<String>,
+    /// Add a comment of your own to the review's body
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = some_text)]
+    comment: Vec<String>,
+    /// Add a comment of your own on a line of the diff
+    #[arg(long, value_name = "PATH:LINE=TEXT", value_parser = line_and_text)]
+    comment_on: Vec<((String, usize), String)>,
     /// Post this finding's body as it was before it was shortened
     #[arg(long, value_name = "ID")]
     untone: Vec<String>,
@@ -128,6 +137,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
     let terminal = Terminal::attached();
     let reviewer = terminal.map(|terminal| Reviewer {
         terminal,
+        environment,
         keep_going: flags.keep_going,
         show_dropped: flags.change.show_dropped,
         has_seen_report: Cell::new(false),
@@ -143,6 +153,11 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
     let Reviewed { mut report, signals, ending } = review.run().inspect_err(|_| {
         output::usage(session.models.as_ref());
     })?;
+    review
+        .edits
+        .iter()
+        .filter(|_| report.plan.is_some())
+        .for_each(|edit| output::note(&edit.confirmation()));
     let has_seen_report = reviewer.is_some_and(|reviewer| reviewer.has_seen_report.get());
     if ending != Ending::AwaitsApproval {
         session.finish(&mut report);
@@ -231,10 +246,16 @@ impl Edits {
         let with_text = |pairs: &[(String, String)], edit: fn(String, _) -> Edit| {
             pairs.iter().map(|(id, text)| edit(id.clone(), text.as_str().into())).collect()
         };
-        let edits: [Vec<Edit>; 7] = [
+        let on_line = |(line, text): &(_, String)| {
+            Edit::Comment(Some(Clone::clone(line)), text.as_str().into())
+        };
+        let edits: [Vec<Edit>; 10] = [
             by_id(&self.untone, Edit::Untone),
             with_text(&self.reword, Edit::Reword),
             by_id(&self.downgrade, Edit::Downgrade),
+            by_id(&self.raise, Edit::Raise),
+            self.comment.iter().map(|text| Edit::Comment(None, text.as_str().into())).collect(),
+            self.comment_on.iter().map(on_line).collect(),
             by_id(&self.react, Edit::React),
             with_text(&self.answer, Edit::Answer),
             by_id(&self.drop, Edit::Drop),

@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 
-use super::output;
+use super::args::path_and_line;
 use super::terminal::Terminal;
+use super::{Environment, editor, output};
 use crate::commands::review::{Edit, EditError, Person};
-use crate::finding::{Class, Finding};
+use crate::finding::{Class, Finding, position_of_id};
 use crate::publish::Decision;
 use crate::report::{Plan, Report, render};
 
@@ -13,21 +14,26 @@ const EDITS: &str = "\
 One edit a line, then an empty line. ID is a finding's id, or the start of it.
   drop ID            post nothing about it; of a fixed finding, leave its thread open
   reword ID TEXT     replace its body, or its reply
+  edit ID            the same, in $EDITOR
   downgrade ID       make it optional
+  raise ID           make it a required change
+  add TEXT           add a comment of your own; without TEXT, write it in $EDITOR
+  add PATH:LINE TEXT the same, on a line
   show ID            see its body as it was before it was shortened
   untone ID          post that body
   react ID           a thumbs-up instead of the reply
   comment            post the review as a plain COMMENT";
 
-pub struct Reviewer {
+pub struct Reviewer<'a> {
     pub terminal: Terminal,
+    pub environment: &'a Environment,
     pub keep_going: bool,
     pub show_dropped: bool,
     /// Whether the last thing that they saw was the final report.
     pub has_seen_report: Cell<bool>,
 }
 
-impl Person for Reviewer {
+impl Person for Reviewer<'_> {
     fn continues_over_limit(&self, so_far: &Report) -> bool {
         self.keep_going
             || {
@@ -55,12 +61,12 @@ impl Person for Reviewer {
         }
     }
 
-    fn show_error(&self, refused: &EditError) {
-        output::note(&refused.to_string());
+    fn show_outcome(&self, edit: &Edit, outcome: Result<(), EditError>) {
+        output::note(&outcome.map_or_else(|refused| refused.to_string(), |()| edit.confirmation()));
     }
 }
 
-impl Reviewer {
+impl Reviewer<'_> {
     fn show(&self, report: &Report) {
         output::report_before_question(report, self.show_dropped);
     }
@@ -72,7 +78,22 @@ impl Reviewer {
         while let Some(line) = self.terminal.line("edit>").filter(|line| !line.is_empty()) {
             let (verb, rest) = line.split_once(' ').unwrap_or((&line, ""));
             let (id, text) = rest.trim().split_once(' ').unwrap_or((rest.trim(), ""));
+            let named = position_of_id(report.findings.iter().map(|it| &it.id), id);
+            let named = named.and_then(|index| report.findings.get(index));
             match (verb, id.to_owned(), text.trim()) {
+                ("add", ..) => {
+                    let place = path_and_line(id);
+                    let text = match if place.is_some() { text.trim() } else { rest.trim() } {
+                        "" => self.in_editor(""),
+                        text => Some(text.to_owned()),
+                    };
+                    edits.extend(text.map(|text| Edit::Comment(place, text.into())));
+                }
+                ("edit", id, "") if let Some(it) = named => {
+                    edits
+                        .extend(self.in_editor(&it.body).map(|text| Edit::Reword(id, text.into())));
+                }
+                ("raise", id, "") => edits.push(Edit::Raise(id)),
                 ("comment", ..) => edits.push(Edit::AsComment),
                 ("drop", id, "") => edits.push(Edit::Drop(id)),
                 ("downgrade", id, "") => edits.push(Edit::Downgrade(id)),
@@ -81,15 +102,24 @@ impl Reviewer {
                 ("reword", id, text) if !text.is_empty() => {
                     edits.push(Edit::Reword(id, text.into()))
                 }
-                ("show", id, "")
-                    if let Some(it) = report.findings.iter().find(|it| it.id.starts_with(&id)) =>
-                {
+                ("show", _, "") if let Some(it) = named => {
                     output::note(it.original_body.as_ref().unwrap_or(&it.body));
                 }
                 _ => output::note(EDITS),
             }
         }
         edits
+    }
+
+    /// `None` if nothing new was written.
+    fn in_editor(&self, text: &str) -> Option<String> {
+        let why_not = match editor::edit(self.terminal, text, self.environment) {
+            Ok(new) if !new.is_empty() && new != text.trim() => return Some(new),
+            Ok(_) => "Nothing new was written, so nothing changes.".to_owned(),
+            Err(error) => format!("The editor failed ({error}), so nothing changes. Check EDITOR."),
+        };
+        output::note(&why_not);
+        None
     }
 
     fn ask_about(&self, question: &Finding) -> Option<Edit> {

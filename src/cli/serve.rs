@@ -37,6 +37,9 @@ pub struct Flags {
     /// The organisations and users whose repositories are served
     #[arg(long, value_name = "OWNER", required = true, num_args = 1.., value_delimiter = ',', value_parser = owner)]
     allow: Vec<String>,
+    /// Also post each new finding on its line, in a review that has no verdict
+    #[arg(long)]
+    inline: bool,
     #[command(flatten)]
     database: Database,
 }
@@ -84,6 +87,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
         access: Access { forges: forges(environment)?, owners: flags.allow.clone() },
         database: flags.database.location(environment)?,
         model,
+        is_inline: flags.inline,
         daily_budget: number(environment, "PEERAGE_DAILY_BUDGET", DAILY_BUDGET)?,
         workers: number(environment, "PEERAGE_WORKERS", WORKERS)?,
         clones: environment.service_clones(),

@@ -109,6 +109,7 @@ impl<'a> Examination<'a> {
                 lenses: &subjects,
                 has_every_lens: !has_failed,
                 effort: self.subject.selection.effort,
+                focus: self.subject.selection.focus.as_ref(),
                 models,
                 incremental: self.continuity(),
             }
@@ -288,6 +289,7 @@ impl<'a> Examination<'a> {
         let ran = self.draft.lenses.iter().filter(|lens| lens.model == LensStatus::Ran);
         let has_scope = ran.clone().any(|lens| lens.properties.judges_scope);
         let has_size = ran.clone().any(|lens| lens.properties.judges_size);
+        self.draft.overview = assessment.overview;
         let discipline = &mut self.draft.discipline;
         discipline.scope = assessment.category.filter(|_| has_scope);
         if let Some(size) = discipline.size.as_mut().filter(|_| has_size && assessment.mechanical) {

@@ -1,26 +1,48 @@
 //! `panel`: what every lens has to say, gathered and presented. It approves nothing.
+//!
+//! `inbox` finds what people have asked of it and `answers` replies. `result` is the review, less
+//! what `settled` finds in the conversation, and `posting` puts that on the pull request.
 
+mod answers;
+mod conversation;
+mod inbox;
+mod inline;
+mod posting;
+mod question;
+mod result;
+mod settled;
 mod summary;
 
-use std::collections::BTreeMap;
+pub use answers::Answered;
+pub use inbox::Inbox;
+pub use posting::{Poster, post_failure};
+pub use result::PanelReview;
 
 use super::Subject;
-use super::examination::{Examination, with_usage};
+use super::examination::{Examination, unexamined, with_usage};
 use crate::engine::verify::withdraw_unfit_fixes;
-use crate::feedback::{Trust, findings_in_threads};
-use crate::finding::{Finding, FindingRecord};
-use crate::forge::{Commenter, MAX_BODY_BYTES, Reader};
+use crate::feedback::Trust;
+use crate::finding::FindingRecord;
+use crate::forge::{self, Reader};
 use crate::model::Models;
-use crate::publish::{self, CommentDraft, LiveComment};
-use crate::repo::change::{Account, Change, PullRequest, Thread};
+use crate::publish::live_comment;
 use crate::repo::code::Code;
-use crate::report::marker::{Marker, PanelMarker, basis_in, with_basis};
-use crate::report::render::markdown;
-use crate::report::{Command, Posting, Report};
-use crate::support::redact::Redacted;
-use crate::support::state::Store;
+use crate::report::marker::Order;
+use crate::report::{Command, Report};
 
-pub fn run(subject: &Subject, models: Option<&Models>) -> Report {
+/// Has `subject` reviewed afresh for a new `order`. Without one, the last order holds for as long
+/// as the head stays, so that a rerun asks the model what that review asked.
+pub fn follow(subject: &mut Subject, order: Option<&Order>) {
+    let last = subject.change.pull.as_ref().and_then(|pull| {
+        live_comment(pull)?.marker.order.filter(|last| last.head == pull.head.as_str())
+    });
+    let focus = order.or(last.as_ref()).map(|it| it.focus.clone());
+    subject.selection.focus = focus.filter(|it| !it.is_empty());
+    subject.selection.is_from_scratch = order.is_some();
+}
+
+/// All that the checks and the model find.
+pub fn examine(subject: &Subject, models: Option<&Models>) -> Report {
     let code = Code::new(&subject.change);
     let mut examination = Examination::check(subject, &code, Command::Panel, models.is_some());
     if let Some(models) = models {
@@ -28,81 +50,27 @@ pub fn run(subject: &Subject, models: Option<&Models>) -> Report {
     }
     let mut report = examination.report(models);
     withdraw_unfit_fixes(&mut report.findings, &subject.change);
-    summary::summarise(&mut report);
-    let mut report = with_usage(report, models);
-    if let Some(live) = subject.change.pull.as_ref().and_then(publish::live_comment) {
-        next_marker(Some(&live), &mut report, &subject.change, 0);
-    }
-    report
+    with_usage(report, models)
 }
 
-/// The marker that replaces that of `live`. Earlier findings that this run did not look for are
-/// added to `report` as still open.
-fn next_marker(
-    live: Option<&LiveComment>,
-    report: &mut Report,
-    change: &Change,
-    started: u64,
-) -> PanelMarker {
-    let marker = PanelMarker::after(live.map(|live| &live.marker), report, change, started);
-    report.still_open = marker.still_open(report).cloned().collect();
-    marker
+pub fn review<'a>(
+    subject: &'a Subject,
+    models: Option<&Models>,
+    forge: Option<&dyn Reader>,
+    order: Option<Order>,
+) -> Result<PanelReview<'a>, forge::Error> {
+    let (report, change) = (examine(subject, models), &subject.change);
+    let raised: Vec<_> = report.findings.iter().map(|it| FindingRecord::of(it, change)).collect();
+    let trust = Trust::new(forge, &subject.settings);
+    let decided = change.pull.as_ref().map(|pull| settled::read(pull, &trust, &raised));
+    let is_final = report.model_failure().is_none() || models.is_some_and(Models::is_over_budget);
+    let decided = decided.transpose()?.unwrap_or_default();
+    Ok(PanelReview { subject, report, decided, order, is_final })
 }
 
-/// Brings the one comment up to date. `started` is when the run began, before it read `pull`.
-pub fn post(
-    report: &mut Report,
-    subject: &Subject,
-    pull: &PullRequest,
-    started: u64,
-    forge: &dyn Commenter,
-    store: &dyn Store,
-) -> Result<Posting, publish::Error> {
-    let has_news = !report.findings.is_empty() || report.has_failed();
-    let may_start = has_news || !pull.author.as_ref().is_some_and(Account::is_bot);
-    let threads = threads_about(report, subject, pull, forge);
-    publish::upsert_comment(forge, store, pull, |live| {
-        let marker = next_marker(live, report, &subject.change, started);
-        let room = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign("").len());
-        let earlier = live.map_or("", |live| live.comment.body.as_str());
-        let text = markdown::comment(earlier, report, Some(&pull.id), &marker, &threads, room);
-        let basis = report.basis.clone().filter(|_| report.is_complete());
-        // The last complete review still holds for the code that it read.
-        let basis = basis.or_else(|| basis_in(earlier));
-        let spare = room.saturating_sub(text.len());
-        CommentDraft { text: with_basis(text, basis.as_ref(), spare), marker, may_start }
-    })
-}
-
-/// The address of the open thread in which a review has explained a finding, by the finding's id.
-fn threads_about(
-    report: &Report,
-    subject: &Subject,
-    pull: &PullRequest,
-    forge: &dyn Reader,
-) -> BTreeMap<String, String> {
-    // Not knowing of a thread at worst says a thing twice.
-    let known = findings_in_threads(pull, &Trust::new(Some(forge), &subject.settings));
-    let open = known.unwrap_or_default().into_iter().filter(|(thread, _)| !thread.is_resolved);
-    let about = |(thread, record): (&Thread, FindingRecord)| {
-        let is_it = |it: &&Finding| record.covers(&FindingRecord::of(it, &subject.change));
-        Some((report.findings.iter().find(is_it)?.id.clone(), thread.root.url.clone()))
-    };
-    open.filter_map(about).collect()
-}
-
-/// Says in the one comment why this head has no review. A review that it has is left standing.
-pub fn post_failure(
-    reason: &Redacted,
-    pull: &PullRequest,
-    forge: &dyn Commenter,
-    store: &dyn Store,
-) -> Result<Posting, publish::Error> {
-    publish::upsert_comment(forge, store, pull, |live| {
-        let marker = PanelMarker::unreviewed(live.map(|live| &live.marker), &pull.head);
-        let text = markdown::unreviewed(&pull.head, reason);
-        let spare = MAX_BODY_BYTES.saturating_sub(Marker::Panel(marker.clone()).sign(&text).len());
-        let basis = live.and_then(|live| basis_in(&live.comment.body));
-        CommentDraft { text: with_basis(text, basis.as_ref(), spare), marker, may_start: true }
-    })
+/// The report of a run that only answered.
+pub fn unreviewed(subject: &Subject, models: Option<&Models>) -> Report {
+    let report = unexamined(subject, Command::Panel, "no comment asked for a review");
+    let recap = "This run only answered the comments that were addressed to peerage.";
+    with_usage(Report { recap: Some(recap.into()), ..report }, models)
 }

@@ -3,6 +3,7 @@
 mod agreement;
 mod approval;
 mod draft;
+mod edit;
 mod planning;
 mod recognise;
 mod replies;
@@ -12,7 +13,7 @@ mod verdict;
 use approval::Editable;
 pub use approval::{Person, Saved, approve};
 use draft::Draft;
-pub use draft::{Edit, EditError};
+pub use edit::{Edit, EditError};
 use itertools::Itertools;
 use planning::Planner;
 use replies::{AnsweredThread, ThreadDecisions};
@@ -202,7 +203,7 @@ struct FindingsProposal<'a> {
 
 impl Editable for FindingsProposal<'_> {
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
-        self.draft.apply(edit)
+        self.draft.apply(edit, &self.planner.subject.change, self.planner.pull)
     }
 
     fn shown(&self) -> (Report, Vec<ReviewerCorrection>) {

@@ -13,6 +13,7 @@ use crate::repo::change::Change;
 use crate::repo::code::{Reach, RuleFault, RuleFile, TeamRules, is_rule_file};
 use crate::repo::git::{self, Blob, Tree};
 use crate::report::Effort;
+use crate::support::redact::Redacted;
 use crate::support::settings::{self, Settings};
 use crate::support::state::digest;
 
@@ -36,6 +37,8 @@ pub struct Selection {
     pub effort: Effort,
     /// Whether to read everything, even where an earlier review could be built on.
     pub is_from_scratch: bool,
+    /// What a maintainer has asked us to look at.
+    pub focus: Option<Redacted>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -7,7 +7,7 @@ use super::lens::Lens;
 use crate::engine::conversation::{AnswerWithLookups, Lookup, clipped};
 use crate::engine::verify::{Claim, Mention};
 use crate::finding::{Class, Finding, Kind, Rule, Severity, Side, Verification};
-use crate::report::Category;
+use crate::report::{Category, Overview};
 use crate::support::redact::Redacted;
 
 /// How alike an id must be to a rule's, from 0 to 1, to be taken for it.
@@ -33,6 +33,8 @@ pub struct Assessment {
     pub splits: Vec<ProposedSplit>,
     #[serde(default)]
     pub mechanical: bool,
+    #[serde(flatten)]
+    pub overview: Overview,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -85,6 +87,7 @@ impl Assessment {
             category: self.category.or(other.category),
             splits: if self.splits.is_empty() { other.splits.clone() } else { self.splits },
             mechanical: self.mechanical || other.mechanical,
+            overview: self.overview.or(&other.overview),
         }
     }
 }

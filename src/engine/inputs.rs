@@ -5,6 +5,7 @@ use super::verify::Verifier;
 use crate::checks::Context;
 use crate::model::Models;
 use crate::report::{Basis, Effort};
+use crate::support::redact::Redacted;
 
 /// A lens that has something for a model to look at.
 #[derive(Clone, Copy)]
@@ -19,6 +20,8 @@ pub struct Engine<'s, 'a> {
     /// False if a lens failed to work out what to give the model.
     pub has_every_lens: bool,
     pub effort: Effort,
+    /// What a maintainer has asked us to look at.
+    pub focus: Option<&'s Redacted>,
     pub models: &'s Models,
     pub incremental: IncrementalInputs,
 }

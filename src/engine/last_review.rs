@@ -148,7 +148,8 @@ impl LastReview {
         outcome.reread = Some(Reread { files: of - unchanged.len(), of });
 
         // A reader who saw only the new edits can make the judgement stricter, but not milder.
-        let Assessment { category, splits, mechanical } = &mut outcome.assessment;
+        let Assessment { category, splits, mechanical, overview } = &mut outcome.assessment;
+        *overview = std::mem::take(overview).or(&basis.overview);
         if *category != Some(Category::Mixed) {
             *category = basis.category.or(*category);
         }
@@ -161,7 +162,7 @@ impl LastReview {
 
     /// Stores what a complete review read and found, and returns it for the post.
     pub fn save(self, engine: &Engine, outcome: &Outcome) -> Basis {
-        let Assessment { category, splits, mechanical, .. } = outcome.assessment.clone();
+        let Assessment { category, splits, mechanical, overview } = outcome.assessment.clone();
         let split = |it: ProposedSplit| Split { goal: it.goal, paths: it.paths };
         let latest = Basis {
             inputs: self.inputs,
@@ -175,6 +176,7 @@ impl LastReview {
             category,
             splits: splits.into_iter().map(split).collect(),
             mechanical,
+            overview,
         };
         let reviews = Reviews { latest, before: self.earlier.map(|it| it.basis) };
         engine.models.remember(&reviews.latest.inputs, &reviews);

@@ -15,6 +15,8 @@ use crate::engine::conversation;
 use crate::finding::Class;
 use crate::repo::change::{Change, Content, FileChange};
 use crate::repo::prompt::{PromptGate, PromptText, text};
+use crate::report::FILES_FOR_A_GUIDE;
+use crate::support::redact::Redacted;
 
 const MAX_LISTED_FILES: usize = 300;
 const MAX_LISTED_COMMITS: usize = 50;
@@ -43,7 +45,7 @@ pub fn shared(engine: &Engine, reading: &BatchToRead) -> PromptText {
             "\n",
             rule_ids(gate, engine.lenses)
         ],
-        text![conversation::language(gate), purpose(gate)],
+        text![conversation::language(gate), purpose(gate), engine.focus.map(|it| focus(gate, it))],
         match earlier {
             Some(earlier) => earlier.prompt_section(gate, batch, MAX_LISTED_FILES >> halvings),
             None => other_files(gate, batch, MAX_LISTED_FILES >> halvings),
@@ -75,11 +77,35 @@ pub fn task(
         let notes = notes(gate, assigned, |path| shown.contains(path), &mut said);
         brief(context, assigned, reader.role, notes.clipped(MAX_MATERIAL_BYTES >> halvings))
     });
+    let introduces = is_first && known.is_none() && reader.role != Role::Specialist;
     let known = known.map(|it| it.iter().map(Reported::label).collect_vec());
     text![
         known.map(|known| text![found_so_far(gate, &known), include_str!("handover.md"), "\n"]),
         text!["# Your role\n\n", role, PromptText::join(lenses, "")],
+        introduces.then(|| overview(gate, reading.earlier)),
     ]
+}
+
+fn focus(gate: PromptGate, words: &Redacted) -> PromptText {
+    text![
+        conversation::quoted_section("What a maintainer wants looked at", gate.prose(words)),
+        "Give that particular care, and review the rest as usual.\n\n"
+    ]
+}
+
+/// The first reader also says what the change does, which saves a call.
+fn overview(gate: PromptGate, earlier: Option<&EarlierReview>) -> PromptText {
+    const OVERVIEW: &str = "\n# For the reviewer\n\n`overview`: two or three plain sentences on what the whole change sets out to do, and how. Its faults belong in your findings, not here.\n";
+    const PARTS: &str = "`parts`: two to seven groups of its files in the best order to read them, each with a `summary` of one short sentence and its `paths`. A folder stands for all that is in it, and you may leave files out.\n";
+    let has_guide = gate.change().files.len() >= FILES_FOR_A_GUIDE;
+    let before = earlier.and_then(EarlierReview::overview).map(|before| {
+        text![
+            "Leave this section's fields empty unless the new edits outdate the last overview:\n",
+            gate.prose(before).quoted(),
+            "\n"
+        ]
+    });
+    text![OVERVIEW, has_guide.then_some(PARTS), before]
 }
 
 pub fn another_look(gate: PromptGate, new: &[String]) -> PromptText {

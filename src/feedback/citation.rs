@@ -9,10 +9,22 @@ use crate::support::pattern::pattern;
 static ADDRESS: LazyLock<Regex> =
     pattern!(r#"(?<link>\]\()?(?<url>https?://[^\s<>()\[\]`"']*[^\s<>()\[\]`"'.,;:!?*])[`>)]?"#);
 
+static PLACE: LazyLock<Regex> =
+    pattern!(r"([\w./@+-]*\w)(?::|#L|`?,? lines? )([0-9]+)(?:[-–]L?([0-9]+))?");
+
+/// `text`, with only the name left of each place that `is_doubtful`.
+pub fn without_lines(text: &str, is_doubtful: impl Fn(&str, usize) -> bool) -> String {
+    let mend = |found: &Captures| {
+        let (name, line) = (&found[1], found[2].parse().unwrap_or(usize::MAX));
+        let tick = if found[0].contains('`') { "`" } else { "" };
+        let is_doubtful = is_doubtful(name.trim_start_matches("./"), line);
+        if is_doubtful { format!("{name}{tick}") } else { found[0].to_owned() }
+    };
+    PLACE.replace_all(text, mend).into_owned()
+}
+
 /// What reads like `path:line`. It may as well be a host and its port.
 pub fn places(text: &str) -> Vec<(String, usize)> {
-    static PLACE: LazyLock<Regex> =
-        pattern!(r"([\w./@+-]*\w)(?::|#L|`?,? lines? )([0-9]+)(?:[-–]L?([0-9]+))?");
     let text = ADDRESS.replace_all(text, " ");
     let lines = PLACE.captures_iter(&text).flat_map(|found| {
         let name = found[1].trim_start_matches("./").trim_start_matches('/').to_owned();

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::panel::{Panel, PanelFinding};
+use super::panel::{Panel, PanelFinding, is_taken_back};
 use super::unsent::Unsent;
 use super::{Place, Speaker, topic};
 use crate::repo::change::{Account, Comment, PullRequest, Review, ReviewState, Thread};
+use crate::report::CommentCommand;
 use crate::report::marker::{Marker, ThreadMarker};
 use crate::support::redact::Redacted;
 
@@ -70,13 +71,15 @@ impl<'a> Discussion<'a> {
     /// Whoever wrote it. The panel's findings take the place of its comment.
     pub fn everything(self) -> impl Iterator<Item = Feedback<'a>> {
         let Self { pull, panel, .. } = self;
-        let has_words =
-            |it: &&Review| it.state != ReviewState::Pending && !it.body.trim().is_empty();
+        let has_words = |it: &&Review| {
+            it.state != ReviewState::Pending && !it.body.trim().is_empty() && !is_chatter(&it.body)
+        };
         let is_whole = |it: &&Comment| {
-            panel.unread.contains(&it.id) || panel.findings.iter().all(|f| f.comment.id != it.id)
+            panel.unread.contains(&it.id)
+                || panel.findings.iter().all(|f| f.comment.id != it.id) && !is_chatter(&it.body)
         };
         (pull.threads.iter().map(Feedback::Thread))
-            .chain(panel.findings.iter().filter(|it| !it.has_thread).map(Feedback::Finding))
+            .chain(panel.findings.iter().filter(|it| it.thread.is_none()).map(Feedback::Finding))
             .chain(pull.reviews.iter().filter(has_words).map(Feedback::Review))
             .chain(pull.comments.iter().filter(is_whole).map(Feedback::Comment))
     }
@@ -98,7 +101,7 @@ impl<'a> Discussion<'a> {
         let logins = author.as_ref().zip(self.author);
         match Marker::ours(self.pull, author, body) {
             Some(Marker::Thread(it)) if it.findings.is_empty() => Speaker::Author,
-            Some(Marker::Thread(_)) => Speaker::Reviewer,
+            Some(Marker::Thread(_) | Marker::Note(_)) => Speaker::Reviewer,
             _ if logins.is_some_and(|(a, b)| a.login.eq_ignore_ascii_case(b)) => Speaker::Author,
             _ => Speaker::Reviewer,
         }
@@ -120,15 +123,10 @@ impl<'a> Discussion<'a> {
     }
 
     pub fn status(self, thread: &'a Thread) -> ThreadStatus<'a> {
-        let by_opener = thread.comments().filter(|it| it.author == thread.root.author);
-        let last_marker = by_opener.filter_map(|it| thread_marker(&it.body)).next_back();
+        let is_taken_back = is_taken_back(thread) || self.panel.is_set_aside(thread);
         match self.answer(thread) {
             _ if thread.is_resolved => ThreadStatus::Resolved,
-            _ if last_marker.is_some_and(|marker| marker.withdraws)
-                && self.is_left_alone(thread) =>
-            {
-                ThreadStatus::Withdrawn
-            }
+            _ if is_taken_back && self.is_left_alone(thread) => ThreadStatus::Withdrawn,
             Some(answer) => ThreadStatus::Answered(answer),
             None => ThreadStatus::Unanswered,
         }
@@ -137,9 +135,16 @@ impl<'a> Discussion<'a> {
     /// Whether no other reviewer has written in it, whose point a withdrawal would not take back.
     fn is_left_alone(self, thread: &Thread) -> bool {
         let is_party = |it: &Comment| {
-            it.author == thread.root.author || self.speaker(it.into()) == Speaker::Author
+            it.author == thread.root.author
+                || self.speaker(it.into()) == Speaker::Author
+                || CommentCommand::opens(&it.body)
         };
-        thread.replies.iter().all(is_party)
+        // Whoever wrote in the panel's thread before its last word has been heard.
+        let is_note = |it: &Comment| {
+            it.author == thread.root.author
+                && matches!(Marker::read(&it.body), Some(Marker::Note(_)))
+        };
+        thread.replies.iter().rev().take_while(|it| !is_note(it)).all(is_party)
     }
 
     pub fn answer(self, thread: &'a Thread) -> Option<Answer<'a>> {
@@ -170,7 +175,7 @@ impl<'a> Discussion<'a> {
         [&thread.root].into_iter().chain(thread.replies.iter().filter(is_theirs))
     }
 
-    /// The comments in a thread that carry a marker of this account's.
+    /// The comments in a thread that carry a marker of this account's, but for the panel's.
     pub fn our_comments(
         self,
         thread: &'a Thread,
@@ -180,9 +185,14 @@ impl<'a> Discussion<'a> {
     }
 }
 
+/// A command to the panel, or a post of the panel's that raises nothing.
+fn is_chatter(body: &str) -> bool {
+    CommentCommand::opens(body) || matches!(Marker::read(body), Some(Marker::Note(_)))
+}
+
 fn thread_marker(body: &str) -> Option<ThreadMarker> {
     match Marker::read(body)? {
-        Marker::Thread(marker) => Some(marker),
+        Marker::Thread(marker) if !marker.is_panels => Some(marker),
         _ => None,
     }
 }

@@ -25,7 +25,7 @@ pub struct Trust<'a> {
     /// Without it, nobody is known to have write access.
     forge: Option<&'a dyn Reader>,
     named: &'a settings::Feedback,
-    write_access: RefCell<HashMap<String, bool>>,
+    write_access: RefCell<HashMap<String, Option<bool>>>,
 }
 
 impl<'a> Trust<'a> {
@@ -43,7 +43,7 @@ impl<'a> Trust<'a> {
         let Some(account) = author else { return Ok(Authority::Stranger) };
         Ok(if account.is_copilot() || self.is_review_bot(account) {
             Authority::Advisor
-        } else if matches!(Marker::read(body), Some(Marker::Panel(_) | Marker::Newer)) {
+        } else if Marker::read(body).is_some_and(|it| it.is_panels() || it == Marker::Newer) {
             // The panel's findings are advice, whichever account carries them.
             if self.believes_markers(pull, author)? {
                 Authority::Advisor
@@ -79,15 +79,25 @@ impl<'a> Trust<'a> {
             || self.can_write(pull, account)?)
     }
 
-    fn can_write(&self, pull: &PullRequest, account: &Account) -> Result<bool, forge::Error> {
-        let Some(forge) = self.forge.filter(|_| !account.is_bot()) else { return Ok(false) };
+    /// Only on the forge's own word, since a label is also given to those who may just read.
+    pub fn has_write_access(&self, account: &Account) -> Result<bool, forge::Error> {
+        Ok(self.ask_forge(account)? == Some(true))
+    }
+
+    /// Only a writer may ask. For a fork's author, the forge's label on the comments must do.
+    pub fn can_write(&self, pull: &PullRequest, account: &Account) -> Result<bool, forge::Error> {
+        Ok(self.ask_forge(account)?.unwrap_or_else(|| is_labelled_a_maintainer(pull, account)))
+    }
+
+    /// `None` if it will not say.
+    fn ask_forge(&self, account: &Account) -> Result<Option<bool>, forge::Error> {
+        let Some(forge) = self.forge.filter(|_| !account.is_bot()) else { return Ok(Some(false)) };
         if let Some(&known) = self.write_access.borrow().get(&account.login) {
             return Ok(known);
         }
         let can_write = match forge.can_write(&account.login) {
-            // Only a writer may ask. For a fork's author, the forge's label on the comments must do.
-            Err(forge::Error::Forbidden(_)) => is_labelled_a_maintainer(pull, account),
-            answer => answer?,
+            Err(forge::Error::Forbidden(_)) => None,
+            answer => Some(answer?),
         };
         self.write_access.borrow_mut().insert(account.login.clone(), can_write);
         Ok(can_write)

@@ -1,8 +1,9 @@
 //! What a marker keeps of a finding: enough to know it again after a push, a rebase or a rewording.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Finding, Kind};
+use super::{Class, Finding, Kind, makes_the_point};
 use crate::repo::change::{Change, Role};
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
@@ -77,6 +78,13 @@ impl FindingRecord {
                 && finding.path().is_some_and(was_here)
     }
 
+    /// Whether `finding` makes this point about the same code, under whatever rule and wording.
+    pub fn is_reworded_as(&self, finding: &Finding) -> bool {
+        self.path.as_deref() == finding.path()
+            && self.quotes_the_same(finding)
+            && makes_the_point(finding, &self.title)
+    }
+
     /// Whether `other` is the same finding, and no graver than this.
     pub fn covers(&self, other: &Self) -> bool {
         let is_same_code =
@@ -100,6 +108,15 @@ impl FindingRecord {
             || self.version != version_of(path, change)
                 && lines.windows(SURROUNDINGS).all(|window| short_digest(window) != self.version)
     }
+}
+
+/// Where `wanted` is among `ids`, whole or as the start of just one.
+pub fn position_of_id<'a>(ids: impl Iterator<Item = &'a String>, wanted: &str) -> Option<usize> {
+    let ids = ids.collect_vec();
+    let by_start = || {
+        ids.iter().positions(|id| !wanted.is_empty() && id.starts_with(wanted)).exactly_one().ok()
+    };
+    ids.iter().position(|id| *id == wanted).or_else(by_start)
 }
 
 fn surroundings_of(finding: &Finding, change: &Change) -> Option<String> {

@@ -15,7 +15,8 @@ pub(super) use wire::in_utc;
 
 use super::rest::{RestClient, RestForge, segment};
 use super::{
-    AuthorActions, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route, Submission,
+    AuthorActions, CommentId, Error, OpenPull, Participant, RawBody, Reaction, Reader, Repository,
+    Reviewer, Route, Submission,
 };
 use crate::repo::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Side, Thread};
 use crate::repo::git::Oid;
@@ -54,6 +55,18 @@ impl Gitea {
 
     fn name(&self) -> String {
         self.rest.repository.to_string()
+    }
+
+    /// The members of such a team can be assigned too, though they cannot push.
+    fn has_readers_team(&self) -> Result<bool, Error> {
+        let can_push = |team: &Value| {
+            let levels = [&team["permission"], &team["units_map"]["repo.code"]];
+            matches!(levels.map(Value::as_str), [Some("owner" | "admin"), _] | [_, Some("write")])
+        };
+        match self.rest.fetch::<Vec<Value>>("/teams", &self.name()) {
+            Err(Error::Other(why)) if why.contains("not owned by an organization") => Ok(false),
+            teams => Ok(!teams?.iter().all(can_push)),
+        }
     }
 
     fn list_open(&self) -> Result<Vec<wire::Listed>, Error> {
@@ -102,8 +115,10 @@ impl Reader for Gitea {
     fn can_write(&self, login: &str) -> Result<bool, Error> {
         match self.rest.can_write(login) {
             // It tells only administrators.
-            Err(Error::Forbidden(_)) => {
-                Ok(self.maintainers()?.iter().any(|it| it.eq_ignore_ascii_case(login)))
+            Err(refusal @ Error::Forbidden(_)) => {
+                let is_assignee =
+                    self.maintainers()?.iter().any(|it| it.eq_ignore_ascii_case(login));
+                if is_assignee && self.has_readers_team()? { Err(refusal) } else { Ok(is_assignee) }
             }
             other => other,
         }
@@ -157,15 +172,18 @@ impl Reviewer for Gitea {
             json!({ "commit_id": commit, "event": event, "body": body, "comments": comments });
         self.rest.write_for_url(Method::POST, &format!("/pulls/{pull}/reviews"), body)
     }
+}
 
+impl Participant for Gitea {
     fn reply(&self, _: u64, _: u64, _: &Redacted) -> Result<String, Error> {
         Err(Error::Unsupported(ForgeKind::Gitea, Capability::Reply))
     }
 
-    fn thumbs_up(&self, comment: u64) -> Result<(), Error> {
+    fn react(&self, comment: CommentId, reaction: Reaction) -> Result<(), Error> {
+        let (CommentId::InConversation(comment) | CommentId::InThread(comment)) = comment;
         self.cached().has_our_thumbs_up.remove(&comment);
         let path = format!("/issues/comments/{comment}/reactions");
-        self.rest.write(Method::POST, &path, Some(json!({ "content": "+1" }))).map(drop)
+        self.rest.write(Method::POST, &path, Some(json!({ "content": reaction }))).map(drop)
     }
 
     fn resolve(&self, _: &str) -> Result<(), Error> {

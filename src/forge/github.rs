@@ -19,7 +19,8 @@ use wire::{Page, PastPull, Snapshot};
 use super::rest::{PAGE_SIZE, PageBudget, RestClient, RestForge};
 use super::transport::{HttpRequest, decode};
 use super::{
-    AuthorActions, Error, OpenPull, RawBody, Reader, Repository, Reviewer, Route, Submission,
+    AuthorActions, CommentId, Error, OpenPull, Participant, RawBody, Reaction, Reader, Repository,
+    Reviewer, Route, Submission,
 };
 use crate::repo::change::{Check, Gap, PastRemark, PullRequest, Side, Thread};
 use crate::repo::git::Oid;
@@ -278,15 +279,20 @@ impl Reviewer for GitHub {
             json!({ "commit_id": commit, "event": verdict, "body": body, "comments": comments });
         self.rest.write_for_url(Method::POST, &format!("/pulls/{pull}/reviews"), body)
     }
+}
 
+impl Participant for GitHub {
     fn reply(&self, pull: u64, root: u64, body: &Redacted) -> Result<String, Error> {
         let path = format!("/pulls/{pull}/comments/{root}/replies");
         self.rest.write_for_url(Method::POST, &path, json!({ "body": body }))
     }
 
-    fn thumbs_up(&self, comment: u64) -> Result<(), Error> {
-        let path = format!("/pulls/comments/{comment}/reactions");
-        self.rest.write(Method::POST, &path, Some(json!({ "content": "+1" }))).map(drop)
+    fn react(&self, comment: CommentId, reaction: Reaction) -> Result<(), Error> {
+        let path = match comment {
+            CommentId::InConversation(id) => format!("/issues/comments/{id}/reactions"),
+            CommentId::InThread(id) => format!("/pulls/comments/{id}/reactions"),
+        };
+        self.rest.write(Method::POST, &path, Some(json!({ "content": reaction }))).map(drop)
     }
 
     fn resolve(&self, thread: &str) -> Result<(), Error> {

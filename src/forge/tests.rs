@@ -3,6 +3,7 @@
 mod world;
 
 use itertools::Itertools;
+use serde_json::json;
 use testkit::gitea::until;
 use world::{FILE, World, text};
 
@@ -133,6 +134,34 @@ fn a_branch_leads_to_its_pull_request(world: &World) {
     assert_eq!(may_write, [Ok(true), Ok(false), Ok(false)]);
 }
 
+#[test]
+#[ignore = "needs a server: run it under .ci/gitea"]
+fn a_gitea_team_that_only_reads_never_passes_for_writers() {
+    let (world, gitea) = (World::gitea(), testkit::gitea::Gitea::connect());
+    let [owner, bot, writer, reader] =
+        ["owner", "bot", "writer", "reader"].map(|it| gitea.user(it));
+    let name = format!("org-{}", owner.login);
+    owner.api("POST", "/orgs", json!({ "username": name }));
+    owner.api("POST", &format!("/orgs/{name}/repos"), json!({ "name": "shop" }));
+    let add_team = |access: &str, members: &[&str]| {
+        let units = json!({ "repo.code": access, "repo.issues": access, "repo.pulls": access });
+        let team = json!({
+            "name": access, "permission": access, "units_map": units, "includes_all_repositories": true,
+        });
+        let id = &owner.api("POST", &format!("/orgs/{name}/teams"), team)["id"];
+        for login in members {
+            owner.api("PUT", &format!("/teams/{id}/members/{login}"), json!(null));
+        }
+    };
+    let repository = Repository::named(&world.repository.site, &format!("{name}/shop")).unwrap();
+    let can_write = |login: &str| world.open(&repository, &bot.token).can_write(login);
+
+    add_team("write", &[&bot.login, &writer.login]);
+    assert_eq!([can_write(&writer.login), can_write(&reader.login)], [Ok(true), Ok(false)]);
+    add_team("read", &[&reader.login]);
+    assert_ne!(can_write(&reader.login), Ok(true));
+}
+
 fn a_comment_is_created_edited_and_deleted(world: &World) {
     let (forge, body) = (world.forge(&world.reviewer), "Ünï.\n\n<!-- kept -->".into());
     let url = forge.create_comment(world.number, &"First.".into()).unwrap();
@@ -215,9 +244,9 @@ fn a_draft_is_neither_shown_nor_published(world: &World) {
 fn a_thread_follows_its_line_and_its_people(world: &World) {
     let (Thread { id, root, .. }, forge) = (thread(world), world.forge(&world.reviewer));
     let now = || forge.thread(&id).unwrap().unwrap();
-    world.forge(&world.author).thumbs_up(root.id).unwrap();
+    world.forge(&world.author).react(CommentId::InThread(root.id), Reaction::ThumbsUp).unwrap();
     assert!(!now().root.has_our_thumbs_up);
-    forge.thumbs_up(root.id).unwrap();
+    forge.react(CommentId::InThread(root.id), Reaction::ThumbsUp).unwrap();
     assert!(now().root.has_our_thumbs_up);
 
     world.push(&format!("above\n{}", text("new")));

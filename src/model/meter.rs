@@ -19,6 +19,8 @@ const MIN_OUTPUT_TOKENS: u64 = 256;
 
 /// Tokens that other runs draw on too.
 pub trait SharedBudget: Send + Sync {
+    /// Whether it has turned a request down for lack of tokens.
+    fn has_refused(&self) -> bool;
     /// Takes a prompt's tokens before it is sent, or says why not.
     fn take(&self, tokens: u64) -> Result<(), Redacted>;
     /// Takes what was spent, even if it is not there, or gives back what was taken ahead.
@@ -178,7 +180,9 @@ impl UsageMeter {
         let mut permit =
             Permit { meter: self, activity, sent, received, reserved, advance: 0, max_output };
         if let Some(shared_budget) = &self.shared_budget {
-            shared_budget.take(input).map_err(Unanswered::failed)?;
+            let taken = shared_budget.take(input);
+            lock(&self.tally).has_refused |= shared_budget.has_refused();
+            taken.map_err(Unanswered::failed)?;
             permit.advance = input;
         }
         Ok(permit)

@@ -150,7 +150,7 @@ impl Models {
         self.meter.refuse()
     }
 
-    /// Whether `--budget` has left no room for a request.
+    /// Whether a budget has left no room for a request.
     pub fn is_over_budget(&self) -> bool {
         self.meter.has_refused()
     }

@@ -37,13 +37,13 @@ pub fn live_comment(pull: &PullRequest) -> Option<LiveComment<'_>> {
     our_comments(pull).next()
 }
 
-/// `reviewed` is the pull request as the run first read it. `draft` is given the
-/// comment that is there just before the write.
+/// `reviewed` is the pull request as the run first read it. `draft` is given the pull request,
+/// and the comment on it, as they are just before the write.
 pub fn upsert_comment(
     forge: &dyn Commenter,
     store: &dyn Store,
     reviewed: &PullRequest,
-    draft: impl FnOnce(Option<&LiveComment>) -> CommentDraft,
+    draft: impl FnOnce(&PullRequest, Option<&LiveComment>) -> CommentDraft,
 ) -> Result<Posting, Error> {
     let mut journal = open_journal(store, reviewed)?;
     if journal.as_ref().is_some_and(|journal| journal.step(0) == Some(&Step::Sent)) {
@@ -61,7 +61,7 @@ pub fn upsert_comment(
     }
 
     let live = live_comment(&pull);
-    let draft = draft(live.as_ref());
+    let draft = draft(&pull, live.as_ref());
     match &live {
         Some(live) if live.has_text_of(&draft) => {
             return Ok(delete_duplicates(forge, &pull, live, WriteStatus::AlreadyPosted));
@@ -186,7 +186,7 @@ impl LiveComment<'_> {
         self.comment.body.trim_end().lines().eq(draft.body(self.marker.started).lines())
     }
 
-    fn supersedes(&self, marker: &PanelMarker) -> bool {
+    pub fn supersedes(&self, marker: &PanelMarker) -> bool {
         self.marker.head == marker.head && self.marker.started > marker.started
     }
 }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::journal::{Journal, Step};
 use super::{Error, account, ensure_open, once};
-use crate::forge::{self, Reviewer, Submission};
+use crate::forge::{self, Advisor, CommentId, Participant, Reaction, Reviewer, Submission};
 use crate::repo::change::{Account, Comment, Gap, PullRequest, ReviewState, Thread};
 use crate::report::marker::{Marker, digest_of_others_comments};
 use crate::report::{Cause, Plan, Posting, ReviewWrite, ThreadWrite, Verdict, Write, WriteStatus};
@@ -40,10 +40,39 @@ pub fn publish(
     forge: &dyn Reviewer,
     store: &dyn Store,
 ) -> Result<Vec<Posting>, Error> {
+    carry_out(plan, forge, &|review| forge.submit_review(plan.pull.number, review), store)
+}
+
+/// The same for the panel's plan. It needs no approval, since a review in it gets no verdict.
+pub fn publish_advice(
+    plan: &Plan,
+    forge: &dyn Advisor,
+    store: &dyn Store,
+) -> Result<Vec<Posting>, Error> {
+    let submit =
+        |it: &Submission| forge.comment_on_lines(plan.pull.number, it.commit, it.body, it.comments);
+    carry_out(plan, forge, &submit, store)
+}
+
+type SubmitReview<'a> = &'a dyn Fn(&Submission) -> Result<String, forge::Error>;
+
+fn carry_out(
+    plan: &Plan,
+    forge: &dyn Participant,
+    submit_review: SubmitReview,
+    store: &dyn Store,
+) -> Result<Vec<Posting>, Error> {
     let journal = Journal::open(store, &plan.pull, plan.digest())?;
     let pull = forge.pull(plan.pull.number)?;
-    let mut publisher =
-        Publisher { plan, forge, journal, pull, is_current: true, folded: Vec::new() };
+    let mut publisher = Publisher {
+        plan,
+        forge,
+        submit_review,
+        journal,
+        pull,
+        is_current: true,
+        folded: Vec::new(),
+    };
     if !account(&publisher.pull)?.login.eq_ignore_ascii_case(&plan.account) {
         return Err(Error::OtherAccount(plan.account.clone()));
     }
@@ -78,7 +107,8 @@ pub fn publish(
 
 struct Publisher<'a> {
     plan: &'a Plan,
-    forge: &'a dyn Reviewer,
+    forge: &'a dyn Participant,
+    submit_review: SubmitReview<'a>,
     journal: Journal<'a>,
     pull: PullRequest,
     /// Whether nothing has been sent since `pull` was read.
@@ -193,7 +223,9 @@ impl<'a> Publisher<'a> {
         };
         match write {
             Write::React(at) => {
-                self.once(write, || forge.thumbs_up(whole(at)?.root.id).map(|()| at.url.clone()))
+                let react =
+                    || forge.react(CommentId::InThread(whole(at)?.root.id), Reaction::ThumbsUp);
+                self.once(write, || react().map(|()| at.url.clone()))
             }
             Write::Reply { at, body } => {
                 self.once(write, || forge.reply(number, whole(at)?.root.id, body))
@@ -214,8 +246,7 @@ impl<'a> Publisher<'a> {
             let whole = with_folded(body, &self.folded);
             let submission =
                 Submission { commit: &self.plan.head, verdict, body: &whole, comments };
-            let sent =
-                self.once(write, || self.forge.submit_review(self.plan.pull.number, &submission));
+            let sent = self.once(write, || (self.submit_review)(&submission));
             match (sent, &review.body_if_unanchored) {
                 (Err(Error::Forge(forge::Error::VerdictRefused(why))), _)
                     if verdict != Verdict::Comment =>
@@ -379,7 +410,7 @@ fn with_folded(body: &Redacted, folded: &[&Redacted]) -> Redacted {
 }
 
 /// One reading for all that was posted, but for the replies, which have had their own.
-fn read_back(plan: &Plan, forge: &dyn Reviewer, ledger: &mut [Posting]) {
+fn read_back(plan: &Plan, forge: &dyn Participant, ledger: &mut [Posting]) {
     let pull = LazyCell::new(|| forge.pull(plan.pull.number));
     for (posting, write) in ledger.iter_mut().zip(&plan.writes) {
         if posting.status != WriteStatus::Posted || matches!(write, Write::Reply { .. }) {

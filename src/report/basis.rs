@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Category, Split};
+use super::{Category, Overview, Split};
 use crate::finding::{Class, Finding, Ranking, Severity, Side, Verification};
 use crate::support::redact::Redacted;
 
@@ -20,6 +20,8 @@ pub struct Basis {
     pub category: Option<Category>,
     pub splits: Vec<Split>,
     pub mechanical: bool,
+    #[serde(flatten)]
+    pub overview: Overview,
 }
 
 /// What the readers were shown of a file.

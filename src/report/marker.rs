@@ -6,6 +6,7 @@
 mod basis;
 mod encoding;
 mod entry;
+mod note;
 mod panel;
 mod section;
 
@@ -15,7 +16,8 @@ use encoding::{BASIS_START, END, START, VERSION, hidden_json};
 use entry::ENTRY_START;
 pub use entry::Entry;
 use itertools::Itertools;
-pub use panel::{Fixed, PanelMarker};
+pub use note::{Decision, Note, NoteMarker, Ruling};
+pub use panel::{Fixed, Order, PanelMarker, Settled};
 pub use section::Section;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +33,7 @@ pub enum Marker {
     Review(ReviewMarker),
     /// On an inline comment or a reply.
     Thread(ThreadMarker),
+    Note(NoteMarker),
     /// A later release wrote it, so the post is left alone.
     #[serde(skip)]
     Newer,
@@ -54,6 +57,9 @@ pub struct ReviewMarker {
     pub fixed: Vec<String>,
     /// Findings that the reviewer dropped. Their titles are left out: they were never posted.
     pub dismissed: Vec<FindingRecord>,
+    /// Whether the body also has the reviewer's own words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_own_words: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +72,12 @@ pub struct ThreadMarker {
     /// Whether this reply says that the author will make a change.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub promises: bool,
+    /// Whether the panel started this thread, and not a review.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_panels: bool,
+    /// Whether this first comment has been edited to say that its thread is over.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_closed: bool,
 }
 
 impl ThreadMarker {
@@ -104,6 +116,25 @@ impl Marker {
         }
     }
 
+    pub fn is_panels(&self) -> bool {
+        matches!(
+            self,
+            Self::Panel(_) | Self::Note(_) | Self::Thread(ThreadMarker { is_panels: true, .. })
+        )
+    }
+
+    /// Whether its comment takes back or closes what its thread said.
+    pub fn closes_thread(&self) -> bool {
+        match self {
+            Self::Thread(it) => it.withdraws || it.is_closed,
+            Self::Note(NoteMarker { note: Note::Answer { ruling: Some(it), .. }, .. }) => {
+                it.decision == Decision::Withdraw
+            }
+            Self::Note(it) => it.note == Note::Closing,
+            _ => false,
+        }
+    }
+
     /// A post as people see it.
     pub fn strip(body: &str) -> String {
         let is_hidden =
@@ -112,12 +143,12 @@ impl Marker {
         itertools::join(visible, "\n").trim_end().to_owned()
     }
 
-    /// The fingerprint of a review's or a thread's write.
+    /// The fingerprint of a post that is written only once.
     pub fn write(&self) -> Option<&str> {
         match self {
-            Self::Review(ReviewMarker { write, .. }) | Self::Thread(ThreadMarker { write, .. }) => {
-                Some(write)
-            }
+            Self::Review(ReviewMarker { write, .. })
+            | Self::Thread(ThreadMarker { write, .. })
+            | Self::Note(NoteMarker { write, .. }) => Some(write),
             Self::Panel(_) | Self::Newer => None,
         }
     }
@@ -129,8 +160,13 @@ impl ReviewMarker {
         let comparable = |it: &Self| {
             let findings =
                 it.findings.iter().map(|record| (record.id.clone(), record.class)).sorted();
-            let rest =
-                Self { write: String::new(), after: None, findings: Vec::new(), ..it.clone() };
+            let rest = Self {
+                write: String::new(),
+                after: None,
+                findings: Vec::new(),
+                has_own_words: false,
+                ..it.clone()
+            };
             (findings.collect_vec(), rest)
         };
         comparable(self) == comparable(last)

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::finding::Anchor;
 use crate::repo::change::{PullId, PullRequest, Side, Thread};
 use crate::support::problem::Problem;
 use crate::support::redact::Redacted;
@@ -170,6 +171,16 @@ pub enum Correction {
     Downgraded,
     /// Substantially, to this text.
     Reworded(Redacted),
+}
+
+impl InlineComment {
+    /// More than this bury a pull request.
+    pub const MOST: usize = 50;
+
+    pub fn at(anchor: &Anchor, body: Redacted) -> Self {
+        let Anchor { path, line, end_line, side } = anchor.clone();
+        Self { path, start_line: (line < end_line).then_some(line), line: end_line, side, body }
+    }
 }
 
 impl ThreadWrite {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Basis, Discipline, Plan, Posting, Reread, Usage, Verdict};
-use super::{LensProperties, LensSection};
+use super::{LensProperties, LensSection, Overview, SetAside};
 use crate::finding::{Class, Dropped, Finding, FindingRecord, Reason};
 use crate::repo::change::{Label, Role, Status};
 use crate::repo::git::Oid;
@@ -44,6 +44,7 @@ pub struct Report {
     pub obstacles: Vec<Redacted>,
     /// Whether the model was shown less than all of the new code. `obstacles` says where.
     pub has_unseen_code: bool,
+    pub overview: Overview,
     /// The editor's summary. Only `panel` has one.
     pub synthesis: Option<Redacted>,
     /// The task files that the host has yet to answer, each with the fault of its invalid answer.
@@ -53,6 +54,8 @@ pub struct Report {
     pub recap: Option<Redacted>,
     /// The earlier findings that are still open, though not among `findings`.
     pub still_open: Vec<FindingRecord>,
+    /// What the conversation has settled. Only `panel` has these.
+    pub set_aside: Vec<SetAside>,
     /// What has been said of the findings on the pull request.
     pub threads: Vec<ThreadMatch>,
     /// As the findings have it. `None` for `panel`, and until a review has come to its end.
@@ -178,6 +181,14 @@ impl Report {
         self.failures().next().is_some()
     }
 
+    /// A failure that another attempt may mend.
+    pub fn model_failure(&self) -> Option<&Redacted> {
+        self.lenses.iter().find_map(|lens| match &lens.model {
+            LensStatus::Failed(reason) => Some(reason),
+            _ => None,
+        })
+    }
+
     pub fn has_failed_to_post(&self) -> bool {
         self.ledger.iter().any(Posting::has_failed)
     }
@@ -203,8 +214,9 @@ impl Report {
 
     /// The class of every finding that is open, earlier ones too.
     pub fn classes(&self) -> impl Iterator<Item = Class> {
-        let earlier = self.still_open.iter().map(|record| record.class);
-        self.findings.iter().map(|finding| finding.class).chain(earlier)
+        let unconfirmed = self.set_aside.iter().filter(|it| it.counts()).map(|it| &it.record);
+        let others = self.still_open.iter().chain(unconfirmed).map(|record| record.class);
+        self.findings.iter().map(|finding| finding.class).chain(others)
     }
 
     pub fn of_class(&self, class: Class) -> impl Iterator<Item = &Finding> {

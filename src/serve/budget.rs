@@ -41,10 +41,6 @@ impl DailyBudget {
         }
     }
 
-    pub fn has_refused(&self) -> bool {
-        self.has_refused.load(Relaxed)
-    }
-
     /// Adds `tokens` unless the sum would pass `limit`, in one step.
     fn add(&self, tokens: i64, limit: i64) -> sqlx::Result<bool> {
         let added = self.runtime.block_on(async {
@@ -64,6 +60,10 @@ impl DailyBudget {
 }
 
 impl SharedBudget for DailyBudget {
+    fn has_refused(&self) -> bool {
+        self.has_refused.load(Relaxed)
+    }
+
     fn take(&self, tokens: u64) -> Result<(), Redacted> {
         if self.lease.is_over() {
             return Err("another worker has taken this review over".into());

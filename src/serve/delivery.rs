@@ -3,16 +3,15 @@
 use std::borrow::Cow;
 
 use aws_lc_rs::hmac;
-use pulldown_cmark::{Event, Parser, Tag};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::job::{Pull, Trigger};
 use crate::repo::change::ForgeKind;
 use crate::repo::git::Oid;
+use crate::report::CommentCommand;
 use crate::report::marker::Marker;
 
-const COMMAND: [&str; 2] = ["/peerage", "review"];
 /// An edit changes what the description's lens reads, and on Gitea it ends a draft.
 const CHANGES: [&str; 6] =
     ["opened", "reopened", "synchronize", "synchronized", "ready_for_review", "edited"];
@@ -50,6 +49,14 @@ struct CommentEvent {
 }
 
 #[derive(Deserialize)]
+struct ThreadEvent {
+    action: String,
+    repository: Repository,
+    pull_request: PullRequest,
+    comment: Comment,
+}
+
+#[derive(Deserialize)]
 struct Repository {
     full_name: String,
 }
@@ -78,11 +85,24 @@ struct Comment {
     id: u64,
     body: String,
     user: User,
+    in_reply_to_id: Option<u64>,
 }
 
 #[derive(Deserialize)]
 struct User {
     login: String,
+}
+
+impl Comment {
+    fn trigger(self, action: &str, may_be_reply: bool) -> Option<Trigger> {
+        let is_command = !CommentCommand::all_in(&self.body).is_empty();
+        let is_reply = may_be_reply && !Marker::read(&self.body).is_some_and(|it| it.is_panels());
+        // To delete an `ignore` undoes it.
+        let asks = action == "created" && is_reply
+            || is_command && ["created", "deleted"].contains(&action);
+        (asks && !self.user.login.ends_with("[bot]"))
+            .then_some(Trigger::Command { login: self.user.login, comment: self.id })
+    }
 }
 
 impl Signed<'_> {
@@ -106,11 +126,17 @@ impl Signed<'_> {
             "issue_comment" => {
                 let CommentEvent { action, repository, issue, comment } =
                     serde_json::from_slice(&self.json())?;
-                let asks = action == "created"
-                    && issue.pull_request.is_some()
-                    && is_command(&comment.body);
-                let trigger = Trigger::Command { login: comment.user.login, comment: comment.id };
-                asks.then(|| (pull(repository, issue.number), trigger))
+                // Gitea tells of a reply in a thread as it does of any other comment.
+                let trigger = comment.trigger(&action, forge == ForgeKind::Gitea);
+                issue.pull_request.and(trigger).map(|it| (pull(repository, issue.number), it))
+            }
+            "pull_request_review_comment" if forge == ForgeKind::GitHub => {
+                let ThreadEvent { action, repository, pull_request, comment } =
+                    serde_json::from_slice(&self.json())?;
+                let is_reply = comment.in_reply_to_id.is_some();
+                comment
+                    .trigger(&action, is_reply)
+                    .map(|it| (pull(repository, pull_request.number), it))
             }
             _ => None,
         })
@@ -125,36 +151,11 @@ impl Signed<'_> {
     }
 }
 
-/// Whether the command stands on a line of its own, outside quotes, lists, code and our own posts.
-fn is_command(body: &str) -> bool {
-    let (mut depth, mut prose) = (0, String::new());
-    let mut is_in_paragraph = false;
-    for event in Parser::new(body) {
-        match event {
-            Event::Start(tag) => {
-                is_in_paragraph |= depth == 0 && tag == Tag::Paragraph;
-                depth += 1;
-            }
-            Event::End(_) if depth == 1 => {
-                (depth, is_in_paragraph) = (0, false);
-                prose.push('\n');
-            }
-            Event::End(_) => depth -= 1,
-            Event::Text(text) if is_in_paragraph && depth == 1 => prose += &text,
-            Event::SoftBreak | Event::HardBreak => prose.push('\n'),
-            // Anything else on the line spoils it.
-            _ => prose.push('_'),
-        }
-    }
-    Marker::read(body).is_none() && prose.lines().any(|line| line.split_whitespace().eq(COMMAND))
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::report::marker::PanelMarker;
 
     #[test]
     fn the_signature_in_githubs_documentation_fits_only_its_own_body() {
@@ -165,39 +166,6 @@ mod tests {
         assert!(secret.check(b"Hello, World! ", digits).is_none());
         for signature in ["", "sha256=", "sha256=zz", &digits[..62], &format!("sha1={digits}")] {
             assert!(secret.check(b"Hello, World!", signature).is_none(), "{signature}");
-        }
-    }
-
-    #[test]
-    fn a_command_is_a_line_of_plain_prose() {
-        for body in [
-            "/peerage review",
-            "  /peerage   review \r\n",
-            "Rebased.\n/peerage review\nThanks!",
-            "> Is it ready?\n\n/peerage review",
-            "```\ncode\n```\n/peerage review",
-        ] {
-            assert!(is_command(body), "{body:?}");
-        }
-        for body in [
-            "> /peerage review",
-            "> They wrote:\n/peerage review",
-            "`/peerage review`",
-            "`a\n/peerage review\nb`",
-            "```\n/peerage review\n```",
-            "~~~\n/peerage review",
-            "    /peerage review",
-            "- /peerage review",
-            "# /peerage review",
-            "[/peerage review](https://example.com)",
-            "<!--\n/peerage review\n-->",
-            "<code>/peerage review</code>",
-            "Type /peerage review",
-            "/peerage reviewer",
-            "/peerage review `not`",
-            &Marker::Panel(PanelMarker::default()).sign("/peerage review"),
-        ] {
-            assert!(!is_command(body), "{body:?}");
         }
     }
 

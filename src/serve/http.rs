@@ -19,8 +19,9 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
 use super::database::execute;
-use super::queue;
+use super::job::{Pull, Trigger};
 use super::service::Service;
+use super::{queue, review};
 use crate::repo::change::ForgeKind;
 use crate::support::net;
 
@@ -35,6 +36,7 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 
 /// Half the usual limit on open files, which reviews need too.
 static CONNECTIONS: Semaphore = Semaphore::const_new(512);
+static ACKNOWLEDGEMENTS: Semaphore = Semaphore::const_new(8);
 /// For all the bodies that are in memory together.
 static BODY_MEMORY: Semaphore = Semaphore::const_new(64 << 20);
 
@@ -57,7 +59,7 @@ impl DeliveryOutcome {
     fn parts(self) -> (StatusCode, &'static str, &'static str) {
         use StatusCode as Status;
         match self {
-            Self::Queued => (Status::ACCEPTED, "queued", "A review is queued."),
+            Self::Queued => (Status::ACCEPTED, "queued", "A job is queued."),
             Self::Ignored => (Status::OK, "ignored", "This calls for no review."),
             Self::Malformed => {
                 (Status::BAD_REQUEST, "malformed", "This is not the event that its header names.")
@@ -143,7 +145,7 @@ async fn receive(
 
 async fn enqueue(
     forge: ForgeKind,
-    service: &Service,
+    service: &Arc<Service>,
     request: Request,
 ) -> Result<DeliveryOutcome, DeliveryOutcome> {
     let names = match forge {
@@ -168,13 +170,29 @@ async fn enqueue(
         tracing::warn!(pull = name, delivery, "the owner is not in --allow");
         return Err(DeliveryOutcome::NotAllowed);
     }
-    let stored = timeout(MAX_STORING_TIME, queue::push(&service.database, pull, trigger)).await;
+    let stored =
+        timeout(MAX_STORING_TIME, queue::push(&service.database, pull.clone(), trigger.clone()))
+            .await;
     if let Err(error) = stored.unwrap_or_else(|late| Err(sqlx::Error::Io(late.into()))) {
         tracing::error!(pull = name, delivery, %error, "the job was not stored");
         return Err(DeliveryOutcome::Unavailable);
     }
     tracing::info!(pull = name, delivery, event, "queued");
+    if let Trigger::Command { login, .. } = trigger {
+        acknowledge(service.clone(), pull, login);
+    }
     Ok(DeliveryOutcome::Queued)
+}
+
+/// The job reacts too, so this may be skipped or fail.
+fn acknowledge(service: Arc<Service>, pull: Pull, login: String) {
+    let Ok(turn) = ACKNOWLEDGEMENTS.try_acquire() else { return };
+    tokio::task::spawn_blocking(move || {
+        if let Err(error) = review::acknowledge(&service, &pull, &login) {
+            tracing::warn!(%pull, %error, "a command was not acknowledged at once");
+        }
+        drop(turn);
+    });
 }
 
 /// Takes room as the bytes arrive, so that a promise of many costs nothing.

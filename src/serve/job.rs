@@ -14,13 +14,13 @@ pub struct Pull {
     pub number: u32,
 }
 
-/// Why a pull request is to be reviewed.
+/// Why a pull request is to be read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Trigger {
     /// It has changed, and was said to have this head.
     Change { head: Option<String> },
-    /// Someone asked for it, who may have no right to.
+    /// Someone has written a command or a reply, and may have no right to an answer.
     Command { login: String, comment: u64 },
 }
 

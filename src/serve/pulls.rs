@@ -1,8 +1,8 @@
-//! The changes and commands that came for each pull request, and which are handled.
+//! The changes that came for each pull request, and which are handled.
 
 use std::collections::BTreeMap;
 
-use super::database::{Database, execute, rows, to_i64};
+use super::database::{Database, execute, rows};
 use super::job::{Job, Pull, Trigger};
 use crate::repo::change::ForgeKind;
 
@@ -16,40 +16,31 @@ pub const RECORD_EVENT: &str = "
         heard = excluded.heard
     RETURNING changes";
 
-/// Whether a later change has its own job, or this command has been obeyed.
+/// Whether a later change has its own job. The conversation shows whether a comment is answered.
 pub async fn is_superseded(database: &Database, job: &Job) -> sqlx::Result<bool> {
     let Pull { forge, repository, number } = &job.pull;
-    let known: Vec<(i64, i64)> = rows!(
+    let known: Vec<(i64,)> = rows!(
         database,
-        "SELECT changes, command FROM pulls WHERE forge = $1 AND repository = $2 AND number = $3",
+        "SELECT changes FROM pulls WHERE forge = $1 AND repository = $2 AND number = $3",
         forge.name(),
         repository,
         i64::from(*number),
     )?;
-    Ok(known.first().is_some_and(|&(changes, command)| match job.trigger {
-        Trigger::Change { .. } => changes > job.changes,
-        Trigger::Command { comment, .. } => command >= to_i64(comment),
-    }))
+    let is_change = matches!(job.trigger, Trigger::Change { .. });
+    Ok(is_change && known.first().is_some_and(|&(changes,)| changes > job.changes))
 }
 
 /// Records that `job` has reviewed `head`, or with `None` that nothing there was to be reviewed.
 pub async fn mark_handled(database: &Database, job: &Job, head: Option<&str>) -> sqlx::Result<()> {
     let Pull { forge, repository, number } = &job.pull;
-    let command = match job.trigger {
-        Trigger::Command { comment, .. } => Some(to_i64(comment)),
-        Trigger::Change { .. } => None,
-    };
     execute!(
         database,
-        "UPDATE pulls SET
-            head = CASE WHEN changes = $4 THEN $5 ELSE head END, command = COALESCE($6, command)
-        WHERE forge = $1 AND repository = $2 AND number = $3",
+        "UPDATE pulls SET head = $5 WHERE forge = $1 AND repository = $2 AND number = $3 AND changes = $4",
         forge.name(),
         repository,
         i64::from(*number),
         job.changes,
         head,
-        command,
     )
     .map(drop)
 }

@@ -1,4 +1,4 @@
-//! One run of `panel`, on a thread that may block. It is handed nothing but a `Commenter`.
+//! One run of `panel`, on a thread that may block. It is handed nothing but an `Advisor`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,21 +8,26 @@ use tokio::task::JoinError;
 
 use super::budget::DailyBudget;
 use super::clock::since_1970;
-use super::job::{Job, Trigger};
+use super::job::{Job, Pull, Trigger};
 use super::lease::Lease;
 use super::queue::MAX_ATTEMPTS;
 use super::service::Service;
 use super::store::DatabaseStore;
 use super::{DatabaseError, SignIn, sweep};
 use crate::checks::memory::Memory;
-use crate::commands::{Selection, Subject, SubjectError, panel};
-use crate::forge::{self, Commenter, Commits, Place, ReadError, Repository, RetryPolicy, Token};
-use crate::model::Attempt;
+use crate::commands::panel::{self, Inbox, Poster};
+use crate::commands::{Selection, Subject, SubjectError};
+use crate::feedback::Trust;
+use crate::forge::{self, Advisor, Commits, Place, ReadError, Repository, RetryPolicy, Token};
+use crate::model::{Attempt, Models};
 use crate::publish;
-use crate::repo::change::{self, PullRequest, PullState};
+use crate::repo::change::{self, Account, PullRequest, PullState};
 use crate::repo::git::Oid;
-use crate::report::{LensStatus, Report};
 use crate::support::redact::Redacted;
+use crate::support::settings::Settings;
+
+/// Whoever has asked a question does not wait for hours.
+const ANSWER_ATTEMPTS: usize = 3;
 
 pub struct Review {
     pub service: Arc<Service>,
@@ -36,6 +41,8 @@ pub enum Outcome {
     Reviewed(Oid),
     /// The comment says so.
     OverBudget(Oid),
+    /// Comments were answered, and none called for a review.
+    Answered,
     /// It is closed, or a draft that nobody asked about.
     NotReady,
     /// Its owner is no longer served, or whoever asked may not.
@@ -71,16 +78,19 @@ impl Review {
     fn review(
         &self,
         repository: &Repository,
-        forge: &dyn Commenter,
+        forge: &dyn Advisor,
         token: Token,
     ) -> Result<Outcome, Failure> {
         let started = u64::try_from(since_1970().as_millis()).unwrap_or_default();
         let (config, Job { pull, trigger, .. }) = (&self.service.config, &self.job);
         let is_command = matches!(trigger, Trigger::Command { .. });
-        if let Trigger::Command { login, .. } = trigger
-            && !forge.can_write(login)?
-        {
-            return Ok(Outcome::Refused);
+        // Anyone can comment, so nothing is fetched until we know that there is work.
+        if let Trigger::Command { login, .. } = trigger {
+            match inbox_for(login, forge, pull)? {
+                None => return Ok(Outcome::Refused),
+                Some(inbox) if inbox.is_empty() => return Ok(Outcome::Superseded),
+                Some(_) => {}
+            }
         }
 
         let mut spare_clones = None;
@@ -107,8 +117,13 @@ impl Review {
         publish::account(&pull)?;
 
         let memory = Memory::folder(None, &config.data, &repository.key(), None);
-        let selection = Selection { is_from_scratch: is_command, ..Selection::default() };
-        let subject = Subject::new(change, &memory, selection)?;
+        let mut subject = Subject::new(change, &memory, Selection::default())?;
+        let inbox = match is_command {
+            true => Inbox::read(&pull, &Trust::new(Some(forge), &subject.settings))?,
+            false => Inbox::default(),
+        };
+        inbox.acknowledge(forge)?;
+        panel::follow(&mut subject, inbox.order.as_ref());
         let database = &self.service.database;
         let store = Arc::new(DatabaseStore::new(database, repository));
         let budget = Arc::new(DailyBudget::new(
@@ -117,27 +132,50 @@ impl Review {
             repository,
             config.daily_budget,
         ));
-        let answers = Attempt::begin(store.clone(), subject.change.label.full(), is_command);
-        let models =
-            config.model.as_ref().map(|it| answers.models(it).with_shared_budget(budget.clone()));
-        let mut report = panel::run(&subject, models.as_ref());
-        let tokens = report.usage.input_tokens.saturating_add(report.usage.output_tokens);
-        self.service.metrics.tokens.inc_by(tokens);
+        let attempt =
+            Attempt::begin(store.clone(), subject.change.label.full(), inbox.order.is_some());
+        let models = config.model.as_ref().map(|it| attempt.models(it).with_shared_budget(budget));
+        let models = models.as_ref();
+        let poster = Poster {
+            forge,
+            store: &*store,
+            started,
+            is_inline: config.is_inline,
+            takes_commands: true,
+        };
 
         self.confirm_lease()?;
-        let posting = match panel::post(&mut report, &subject, &pull, started, forge, &*store) {
-            Err(publish::Error::NotOpen(_)) => return Ok(Outcome::NotReady),
-            posting => posting?,
+        let answered = inbox.answer(&mut subject, models, poster, self.attempt >= ANSWER_ATTEMPTS);
+        let is_due = answered.as_ref().is_ok_and(|it| !is_command || it.is_review_due);
+        let review = is_due.then(|| panel::review(&subject, models, Some(forge), inbox.order));
+        let usage = models.map(Models::usage).unwrap_or_default();
+        let tokens = usage.input_tokens.saturating_add(usage.output_tokens);
+        self.service.metrics.tokens.inc_by(tokens);
+        let unanswered = answered?.failure.map(Failure::service);
+        let Some(review) = review.transpose()? else {
+            return unanswered.map_or(Ok(Outcome::Answered), Err);
         };
-        let (fate, note) = (posting.status, posting.note.as_deref());
-        tracing::info!(head = %pull.head, findings = report.findings.len(), tokens, ?fate, note, "reviewed");
 
-        if budget.has_refused() || models.is_some_and(|models| models.is_over_budget()) {
+        self.confirm_lease()?;
+        let review = if self.attempt < MAX_ATTEMPTS { review.to_be_retried() } else { review };
+        let report = match review.post(&pull, poster) {
+            Err(publish::Error::NotOpen(_)) => return Ok(Outcome::NotReady),
+            report => report?,
+        };
+        let (fate, note) = report.ledger.last().map(|it| (it.status, it.note.as_deref())).unzip();
+        let (fate, note) = (fate.map(tracing::field::debug), note.flatten());
+        tracing::info!(head = %pull.head, findings = report.findings.len(), tokens, fate, note, "reviewed");
+
+        let unposted =
+            report.ledger.iter().find(|it| it.has_failed()).and_then(|it| it.note.as_ref());
+        if let Some(failure) = unanswered.or(unposted.map(Failure::service)) {
+            return Err(failure);
+        } else if models.is_some_and(Models::is_over_budget) {
             return Ok(Outcome::OverBudget(pull.head));
-        } else if let Some(reason) = model_failure(&report) {
+        } else if let Some(reason) = report.model_failure() {
             return Err(Failure::Service(reason.clone()));
         }
-        answers.finish().inspect(|warning| tracing::warn!("{warning}"));
+        attempt.finish().inspect(|warning| tracing::warn!("{warning}"));
         Ok(Outcome::Reviewed(pull.head))
     }
 
@@ -172,7 +210,27 @@ impl Review {
     }
 }
 
-fn open(sign_in: &SignIn, repository: &Repository) -> Result<(Arc<dyn Commenter>, Token), Failure> {
+/// Reacts to the commands on `pull` without waiting for its job, which may be behind a long review.
+pub fn acknowledge(service: &Service, pull: &Pull, login: &str) -> Result<(), Failure> {
+    let Some((repository, sign_in)) = service.config.access.repository_of(pull) else {
+        return Ok(());
+    };
+    let (forge, _) = open(sign_in, &repository)?;
+    Ok(inbox_for(login, &*forge, pull)?.unwrap_or_default().acknowledge(&*forge)?)
+}
+
+/// `None` if `login` is a stranger. The repository's settings, which can only name more bots, have
+/// not been fetched yet.
+fn inbox_for(login: &str, forge: &dyn Advisor, pull: &Pull) -> Result<Option<Inbox>, forge::Error> {
+    let (pull, settings) = (forge.pull(pull.number.into())?, Settings::default());
+    let (trust, account) =
+        (Trust::new(Some(forge), &settings), Account { login: login.to_owned() });
+    let is_heard = pull.state == PullState::Open
+        && (pull.author.as_ref() == Some(&account) || trust.can_write(&pull, &account)?);
+    is_heard.then(|| Inbox::read(&pull, &trust)).transpose()
+}
+
+fn open(sign_in: &SignIn, repository: &Repository) -> Result<(Arc<dyn Advisor>, Token), Failure> {
     let login = sign_in.login(repository)?;
     Ok((login.open(repository, RetryPolicy::Full), login.token))
 }
@@ -181,19 +239,12 @@ fn clone_in(folder: &Path, repository: &Repository) -> Place {
     Place::Cache(folder.join(repository.key().replace(':', "+") + ".git"))
 }
 
-/// A failure that another attempt may mend.
-fn model_failure(report: &Report) -> Option<&Redacted> {
-    report.lenses.iter().find_map(|lens| match &lens.model {
-        LensStatus::Failed(reason) => Some(reason),
-        _ => None,
-    })
-}
-
 impl Outcome {
     pub fn label(&self) -> &'static str {
         match self {
             Self::Reviewed(_) => "reviewed",
             Self::OverBudget(_) => "over_budget",
+            Self::Answered => "answered",
             Self::NotReady => "not_ready",
             Self::Refused => "refused",
             Self::Superseded => "superseded",

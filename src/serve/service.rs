@@ -21,6 +21,8 @@ pub struct Config {
     pub access: Access,
     pub database: Location,
     pub model: Option<model::Config>,
+    /// Whether new findings get comments on their lines.
+    pub is_inline: bool,
     /// In tokens, for each repository.
     pub daily_budget: u64,
     /// How many reviews this process runs at once.

@@ -148,7 +148,13 @@ impl GitHub {
 
     /// A token of a person who has been given no access.
     pub fn outsider(&self, login: &str) -> String {
+        self.shared.world().writers.remove(login);
         self.token(login, Scope::Full)
+    }
+
+    /// From now on their posts carry no label, as a private member's do for a workflow's token.
+    pub fn hide_membership(&self, login: &str) {
+        self.shared.world().private_members.insert(login.to_owned());
     }
 
     /// An installation token of `slug[bot]`.

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use serde_json::json;
 use testkit::github::{GitHub, On, Write};
 
+use crate::bot::Bot;
 use crate::stage::*;
 use crate::support::*;
 
@@ -31,6 +32,31 @@ impl PendingRun {
         let mut stage = Stage::new();
         stage.token = stage.github.actions();
         Self { stage, args: "panel --post --only size".into(), planning: None }
+    }
+
+    /// A reaction, an answer of each kind, a review, a closing reply and an edit of the comment.
+    fn bot() -> Self {
+        let bot = Bot::new();
+        let other = |line: u32, title| {
+            let quote = format!("v{line} = {line}");
+            finding("sum.py", &quote, json!({ "title": title, "body": title, "rule": "edge-case" }))
+        };
+        let (kept, gone) =
+            (bug(json!({})), finding("copy.py", SUM, json!({ "title": "A copy", "body": "Two." })));
+        bot.model_finds(&[kept.clone(), gone]);
+        bot.writes("--inline");
+        bot.push(&[
+            ("copy.py", &source("total = sum_of(price)")),
+            ("sum.py", &source(SUM).replace("v19 = 19", "v19 = 0")),
+        ]);
+        bot.model_says(
+            json!({ "findings": [kept, other(22, "One too many")], "text": "It is so." }),
+        );
+        bot.pr.comment("maintainer", "/peerage ask Why?");
+        bot.pr.threads().iter().find(|it| it.path() == "sum.py").unwrap().reply("author", "No.");
+        let flags = "--post --inline --answer --fail-on must --only bugs,secrets";
+        let args = format!("panel {flags} {}", model_flags(&bot.model));
+        Self { stage: bot.0, args, planning: None }
     }
 
     /// A reaction, a reply, a resolution and a review.
@@ -116,7 +142,13 @@ impl PendingRun {
     pub fn effects(&self) -> Vec<String> {
         let github = &self.stage.github;
         let pushes = github.take_pushes().into_iter().map(|push| format!("{push:?}"));
-        let writes = github.take_writes().into_iter().coalesce(mended);
+        let mut writes = github.take_writes();
+        if self.args.contains("--inline") {
+            // The comment is written even after a failure in a thread, so only its last text counts.
+            let last = writes.extract_if(.., |it| matches!(it, Write::CommentEdited { .. })).last();
+            writes.extend(last);
+        }
+        let writes = writes.into_iter().coalesce(mended);
         let writes = writes.map(|write| format!("{write:?}"));
         // A commit of ours names its thread's address, so its id depends on the port.
         let head = &self.stage.pr.head()[..7];
@@ -128,7 +160,7 @@ impl PendingRun {
     /// The effects once it has been run to its end.
     #[track_caller]
     pub fn finish(&self) -> Vec<String> {
-        self.run().exits(0);
+        self.run().exits(i32::from(self.args.contains("--fail-on")));
         self.effects()
     }
 }
@@ -151,7 +183,9 @@ impl Ran {
     #[track_caller]
     fn ends_well_or_says_why(self) -> Self {
         let has_words = !self.stdout.is_empty() || self.stderr.contains("error: ");
-        assert!(matches!(self.code, Some(0 | 2 | 3 | 4)) && has_words, "{self:#?}");
+        let is_gates_verdict = self.code == Some(1) && self.stdout.contains("MUST");
+        let is_ours = matches!(self.code, Some(0 | 2 | 3 | 4)) || is_gates_verdict;
+        assert!(is_ours && has_words, "{self:#?}");
         self
     }
 }

@@ -62,3 +62,34 @@ fn nothing_is_written_through_a_link() {
     repo.run("init").exits(0);
     assert!(!repo.scratch("outside").exists());
 }
+
+#[test]
+fn the_workflows_name_the_action_and_pass_our_own_review() {
+    let action = format!("acme/peerage@{}", "1a".repeat(20));
+    for (flags, workflows) in [(String::new(), 1), (format!("--action {action} --inline"), 2)] {
+        let repo = Repo::new();
+        repo.run(&format!("init {flags}")).exits(0);
+        assert_eq!(findings(&repo.report("review --local --skip description,changelog")), [""; 0]);
+        let files = files_in(&repo.path().join(".github"));
+        let texts: Vec<_> = files.iter().map(|it| fs::read_to_string(it).unwrap()).collect();
+        let is_filled_in = |text: &String| text.contains(&action) && text.contains("inline: true");
+        assert_eq!((texts.len(), texts.iter().all(is_filled_in)), (workflows, workflows == 2));
+    }
+    Repo::new().run("init --action peerage").fails(2, "such as acme/peerage@");
+}
+
+#[cfg(unix)]
+#[test]
+fn at_a_terminal_it_asks_for_the_action_and_offers_comments_on_lines() {
+    let repo = Repo::new();
+    let mut terminal = testkit::Pty::spawn(repo.peerage("init"));
+    for (question, answer) in
+        [("take peerage from", "here"), ("Please write", "acme/peerage@v1"), ("on its line?", "y")]
+    {
+        terminal.expect(question);
+        terminal.send(answer);
+    }
+    assert_eq!(terminal.finish().0, 0);
+    let text = fs::read_to_string(repo.path().join(".github/workflows/peerage.yml")).unwrap();
+    assert!(text.contains("uses: acme/peerage@v1\n") && text.contains("inline: true"), "{text}");
+}

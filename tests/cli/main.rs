@@ -3,6 +3,7 @@
 
 mod after_a_push;
 mod approving;
+mod bot;
 mod bot_commands;
 mod budget;
 mod cache;
@@ -29,6 +30,7 @@ mod memory;
 mod merging;
 mod models;
 mod ordinary_files;
+mod own_voice;
 mod panel;
 mod patches;
 mod posted_texts;

@@ -81,9 +81,9 @@ fn every_command_parses_and_those_that_stand_alone_succeed() {
 
 #[test]
 fn only_the_suggested_model_is_named() {
-    let others = ["action.yml", "docs/workflows/peerage.yml", "docs/workflows/peerage-forks.yml"];
     let others =
-        others.map(|path| (path.to_owned(), fs::read_to_string(root().join(path)).unwrap()));
+        files_in(&root().join("docs/workflows")).into_iter().chain([root().join("action.yml")]);
+    let others = others.map(|path| (path.display().to_string(), fs::read_to_string(path).unwrap()));
     for (path, text) in pages().into_iter().chain(others) {
         let rest = text.replace(peerage::model::SUGGESTED_MODEL, "");
         assert!(!rest.contains("anthropic/claude"), "{path} names a model that may be retired");

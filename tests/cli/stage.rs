@@ -141,6 +141,8 @@ pub fn outline(writes: &[Write]) -> Vec<String> {
         Write::Reply { .. } => "reply".to_owned(),
         Write::Reaction { content, .. } => content.clone(),
         Write::Resolved { .. } => "resolve".to_owned(),
+        Write::CommentCreated { .. } => "comment".to_owned(),
+        Write::CommentEdited { .. } => "edit".to_owned(),
         other => format!("{other:?}"),
     };
     writes.iter().map(word).collect()

@@ -60,7 +60,9 @@ fn the_users_config() {
 
 #[test]
 fn markers_in_posts() {
-    for name in ["posts/panel.md", "posts/panel-narrow.md", "posts/review.md", "posts/thread.md"] {
+    let panels = ["panel", "panel-narrow", "panel-settled", "panel-review", "panel-answer"];
+    for name in panels.into_iter().chain(["panel-closed", "review", "thread"]) {
+        let name = &format!("posts/{name}.md");
         let post = sample(name);
         let hidden = &post[post.find('{').unwrap()..=post.rfind('}').unwrap()];
         assert_keeps(&json!(Marker::read(&post).unwrap()), &serde_json::from_str(hidden).unwrap());

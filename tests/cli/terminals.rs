@@ -18,7 +18,7 @@ const PLAIN: [&str; 10] = [
     "resolve 1 --dry-run",
     "memory",
     "cache",
-    "init",
+    "init --action acme/peerage@v1",
     "hook pre-commit",
     "generate man",
     // These end in an error, which is coloured too.

@@ -6,6 +6,9 @@ use crate::checks::config_tree::{Node, ParseError};
 use crate::checks::yaml;
 use crate::repo::change::{Role, Text};
 
+/// Stands in the workflow that `init` writes until our action's address is known. It is no dependency.
+pub const ACTION_PLACEHOLDER: &str = "OWNER/peerage@COMMIT";
+
 pub static ACTIONS: Ecosystem = Ecosystem::unlocked(owns, parse);
 
 fn owns(path: &str) -> bool {
@@ -23,7 +26,8 @@ fn parse(text: &Text) -> Result<Manifest, ParseError> {
 }
 
 fn action(uses: &Node, text: &Text) -> Option<Dependency> {
-    let (name, reference) = uses.text.rsplit_once('@')?;
+    let (name, reference) =
+        uses.text.rsplit_once('@').filter(|_| uses.text != ACTION_PLACEHOLDER)?;
     let (pin, version) = if is_commit(reference.trim_start_matches("sha256:")) {
         // By custom, a comment tells which version the commit is.
         let comment = text.line(uses.line)?.split_once('#').map(|(_, comment)| comment.trim());

@@ -76,7 +76,10 @@ impl Finder<'_> {
                 "cannot read the event in GITHUB_EVENT_PATH ({error}); name the pull request instead"
             ))
         })?;
-        let (number, run) = (event["pull_request"]["number"].as_u64(), &event["workflow_run"]);
+        // A comment in the conversation calls its pull request an issue.
+        let is_comment = event["issue"]["pull_request"].is_object();
+        let number = event[if is_comment { "issue" } else { "pull_request" }]["number"].as_u64();
+        let run = &event["workflow_run"];
         if number.is_none() && run.is_null() {
             return Ok(None);
         }

@@ -11,27 +11,36 @@ use crate::support::redact::Redacted;
 
 const MAX_SYNTHESIS_BYTES: usize = 1_200;
 
-/// Keeps the editor's summary if it will do.
+/// Keeps those of the model's words that will do.
 pub fn summarise(report: &mut Report) {
     report.praise.retain(|remark| !approves(remark));
     let is_usable =
         |text: &Redacted| (1..=MAX_SYNTHESIS_BYTES).contains(&text.trim().len()) && !approves(text);
-    // One finding speaks for itself.
-    let summary = report.synthesis.take().filter(|it| report.findings.len() > 1 && is_usable(it));
+    report.overview.overview.take_if(|it| !is_usable(it));
+    report.overview.parts.retain(|part| is_usable(&part.summary));
+    // One finding speaks for itself, and the editor does not know what has been set aside.
+    let is_of_use = report.findings.len() > 1 && report.set_aside.is_empty();
+    let summary = report.synthesis.take().filter(|it| is_of_use && is_usable(it));
     report.synthesis = summary.or_else(|| without_model(&report.findings));
 }
 
 /// What code can say by itself, when there is no model or its words will not do.
 fn without_model(findings: &[Finding]) -> Option<Redacted> {
     let first = findings.first()?;
-    let place = first.path().map(|path| format!(", in `{path}`")).unwrap_or_default();
+    let place = first.path().map(|path| format!(" in `{path}`")).unwrap_or_default();
     let disagreement = match findings.iter().filter(|finding| !finding.dissent.is_empty()).count() {
         0 => String::new(),
         count => {
             format!(" The lenses disagree about {count} of the findings, and both views are given.")
         }
     };
-    Some(format!("Look first at: {}{place}.{disagreement}", first.title).into())
+    Some(format!("Look first at “{}”{place}.{disagreement}", first.title).into())
+}
+
+/// `text`, without the sentences that approve.
+pub fn without_approval(text: &str) -> String {
+    static SENTENCE: LazyLock<Regex> = pattern!(r"(?s).*?(?:[.!?] |\n|\z)");
+    SENTENCE.find_iter(text).map(|it| it.as_str()).filter(|it| !approves(it)).collect()
 }
 
 fn approves(text: &str) -> bool {

@@ -112,24 +112,26 @@ fn may_hold_findings(review: &Review, pull: &PullRequest) -> bool {
         let is_of_head = review.commit.as_ref() == Some(&pull.head);
         return is_of_head && !is_refusal(&review.body) && !is_only_a_count(&review.body);
     }
-    let has_words = match Marker::ours(pull, &review.author, &review.body) {
-        Some(Marker::Review(marker)) => has_general_findings(&marker, pull),
+    let has_words = match Marker::read(&review.body) {
+        Some(Marker::Review(it)) => it.has_own_words || has_general_findings(&it, review, pull),
         _ => true,
     };
     has_words && approvals(pull, &review.author).all(|later| later.id <= review.id)
 }
 
-/// Whether a review of ours raises a finding in its body. Its marker also carries those of the
-/// review before, those that others raised, and new classes for those in threads.
-fn has_general_findings(marker: &ReviewMarker, pull: &PullRequest) -> bool {
-    let before =
-        pull.reviews.iter().filter_map(|it| match Marker::ours(pull, &it.author, &it.body)? {
+/// Whether a review that peerage wrote raises a finding in its body. Its marker also carries those
+/// of the review before, those that others raised, and new classes for those in threads.
+fn has_general_findings(marker: &ReviewMarker, review: &Review, pull: &PullRequest) -> bool {
+    let comments = pull.threads.iter().flat_map(Thread::comments).map(|it| (&it.author, &it.body));
+    let posts = comments.chain(pull.reviews.iter().map(|it| (&it.author, &it.body)));
+    let known = posts.filter(|(author, _)| **author == review.author).filter_map(|(_, body)| {
+        match Marker::read(body)? {
             Marker::Review(it) if Some(&it.write) == marker.after.as_ref() => Some(it.findings),
+            Marker::Thread(it) => Some(it.findings),
             _ => None,
-        });
-    let in_threads =
-        pull.threads.iter().flat_map(|thread| Discussion::of(pull).our_comments(thread));
-    let known = before.chain(in_threads.map(|(_, marker)| marker.findings)).flatten().collect_vec();
+        }
+    });
+    let known = known.flatten().collect_vec();
     let mut own = marker.findings.iter().filter(|record| record.agrees_with.is_none());
     own.any(|record| known.iter().all(|it| !it.covers(record)))
 }

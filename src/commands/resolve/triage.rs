@@ -10,7 +10,7 @@ use super::state::{Item, Stage, State};
 use crate::feedback::{
     Answer, AssessmentMode, Assessor, Authority, Discussion, Feedback, Remark, Speaker, Trust,
 };
-use crate::finding::Class;
+use crate::finding::{Class, FindingRecord};
 use crate::forge::Reader;
 use crate::repo::change::Change;
 use crate::repo::code::Code;
@@ -37,6 +37,8 @@ struct Point<'a> {
     authority: Authority,
     /// The thread or the finding that it is. `None` for one of a post's many points.
     source: Option<Feedback<'a>>,
+    /// The finding of ours that it is about.
+    finding: Option<&'a FindingRecord>,
     said: Vec<(Speaker, String)>,
     /// Whether the user added it, so that it is a demand whatever its wording.
     is_added: bool,
@@ -57,9 +59,20 @@ impl Triage<'_> {
 }
 
 impl Point<'_> {
-    /// Whether it is a finding that the panel requires to be dealt with.
+    /// Whether it is a finding of ours that must be dealt with.
     fn is_must(&self) -> bool {
-        self.source.and_then(Feedback::finding).is_some_and(|it| it.record.class == Class::Must)
+        self.finding.is_some_and(|it| it.class == Class::Must)
+    }
+
+    /// A model sees only a mask, and no commit can take a secret back.
+    fn block_if_secret(&mut self) {
+        if self.finding.is_some_and(|it| it.leak) && self.order.is_none() {
+            let why = format!(
+                "a secret has been pushed; revoke it, take it out of the branch, and then use --waive {}",
+                self.item.id
+            );
+            self.stage = Some(Stage::Blocked(why.into()));
+        }
     }
 
     fn remark(&self) -> Remark<'_> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::draft::{Edit, EditError};
+use super::edit::{Edit, EditError};
 use super::result::{Ending, Error, Reviewed};
 use crate::finding::Class;
 use crate::publish::{self, Approval, ApprovalError, Decision, Poster, Proposal, SavedPlan};
@@ -14,7 +14,7 @@ pub trait Person {
     /// Whether to pay for a model's reading of a change that is over the size limit.
     fn continues_over_limit(&self, so_far: &Report) -> bool;
     fn decide(&self, report: &Report, plan: &Plan) -> Decision<Vec<Edit>>;
-    fn show_error(&self, refused: &EditError);
+    fn show_outcome(&self, edit: &Edit, outcome: Result<(), EditError>);
 }
 
 /// New findings, or rulings on the author's replies.
@@ -38,7 +38,7 @@ pub struct Saved {
 
 impl Record for Saved {
     const COLLECTION: Collection = Collection::Plans;
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
 }
 
 impl SavedPlan for Saved {
@@ -76,8 +76,11 @@ impl Proposal for ReviewProposal<'_> {
     }
 
     fn edit(&mut self, edits: Vec<Edit>) {
-        for error in edits.iter().filter_map(|edit| self.review.apply(edit).err()) {
-            self.person.inspect(|person| person.show_error(&error));
+        for edit in &edits {
+            let outcome = self.review.apply(edit);
+            if let Some(person) = self.person {
+                person.show_outcome(edit, outcome);
+            }
         }
     }
 }
@@ -123,7 +126,7 @@ fn post(saved: &Saved, digest: &str, poster: Poster) -> Result<Vec<Posting>, Err
 
 #[test]
 fn plans_of_earlier_releases_open() {
-    for name in ["plan", "plan-v2"] {
+    for name in ["plan", "plan-v2", "plan-v3"] {
         let saved = crate::support::state::open_sample::<Saved>(name);
         assert_eq!(saved.plan.digest(), saved.report["plan"]["digest"]);
     }

@@ -3,42 +3,17 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
+use super::edit::{Edit, EditError, OwnComment, position};
 use crate::feedback::history::EarlierFinding;
 use crate::finding::{Class, Dropped, Finding, Reason, Wording};
-use crate::repo::change::{Change, Comment, Thread};
+use crate::repo::change::{Change, Comment, PullRequest, Thread};
 use crate::report::marker::FindingRecord;
 use crate::report::{Correction, Relation, Report, ReviewerCorrection, ThreadMatch};
 use crate::support::redact::Redacted;
 
 /// How many of a group's places a marker records, which keeps room for the text.
 const MAX_RECORDS: usize = 100;
-
-/// Each names a finding by its id, or by the start of it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Edit {
-    /// Post nothing about it, and let it block nothing. Of a fixed finding: leave its thread open.
-    Drop(String),
-    Reword(String, Redacted),
-    Downgrade(String),
-    /// Post the body as it was before the tone pass.
-    Untone(String),
-    /// The reviewer answers a question themselves, so it is not posted.
-    Answer(String, Redacted),
-    /// Agree with a thread by a thumbs-up instead of a reply.
-    React(String),
-    AsComment,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum EditError {
-    #[error("`{0}` is not the id of exactly one finding here; the preview lists the ids")]
-    Unknown(String),
-    #[error("finding {0} {1}; leave this edit out")]
-    ReplacementError(String, &'static str),
-}
 
 /// A finding, and where it belongs in the conversation.
 #[derive(Clone, Debug)]
@@ -113,19 +88,29 @@ pub struct Draft<'a> {
     pub dropped_earlier: Vec<EarlierFinding<'a>>,
     /// The ids of the findings whose body the reviewer wrote.
     pub reworded: HashSet<String>,
+    pub own: Vec<OwnComment>,
     pub as_comment: bool,
     pub signals: Vec<ReviewerCorrection>,
 }
 
 impl Draft<'_> {
-    pub fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
+    pub fn apply(
+        &mut self,
+        edit: &Edit,
+        change: &Change,
+        pull: &PullRequest,
+    ) -> Result<(), EditError> {
         let id = match edit {
             Edit::AsComment => {
                 self.as_comment = true;
                 return Ok(());
             }
+            Edit::Comment(line, text) => {
+                self.own.push(OwnComment::new(line.as_ref(), text, change, pull)?);
+                return Ok(());
+            }
             Edit::Drop(id) | Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) => id,
-            Edit::Reword(id, _) | Edit::Answer(id, _) => id,
+            Edit::Raise(id) | Edit::Reword(id, _) | Edit::Answer(id, _) => id,
         };
         let earlier = self.fixed.iter().chain(&self.still_open).map(|earlier| &earlier.record.id);
         let index = position(self.items.iter().map(|item| &item.finding.id).chain(earlier), id)?;
@@ -153,6 +138,17 @@ impl Draft<'_> {
                 (finding.class, *is_class_chosen) = (Class::Optional, true);
                 Some(Correction::Downgraded)
             }
+            (Edit::Raise(_), _) if finding.class == Class::Must => {
+                return unfit("is a required change already");
+            }
+            (Edit::Raise(_), place) => {
+                (finding.class, *is_class_chosen) = (Class::Must, true);
+                // A link or a thumbs-up would not say that it is required.
+                if matches!(place, Place::RaisedByPanel(_) | Place::RaisedByOthers(..)) {
+                    *place = Place::New;
+                }
+                None
+            }
             (Edit::Reword(_, text), place) => {
                 match place {
                     Place::New => {}
@@ -179,7 +175,7 @@ impl Draft<'_> {
                 *addition = None;
                 None
             }
-            (Edit::React(_) | Edit::AsComment, _) => {
+            (Edit::React(_) | Edit::AsComment | Edit::Comment(..), _) => {
                 return unfit("is not a reply to someone else's thread");
             }
         };
@@ -253,19 +249,4 @@ impl Draft<'_> {
         });
         all.collect()
     }
-}
-
-/// Where `wanted` is among `ids`, whole or as the start of just one.
-pub fn position<'a>(
-    ids: impl Iterator<Item = &'a String>,
-    wanted: &str,
-) -> Result<usize, EditError> {
-    let ids = ids.collect_vec();
-    let by_start = || {
-        ids.iter().positions(|id| !wanted.is_empty() && id.starts_with(wanted)).exactly_one().ok()
-    };
-    ids.iter()
-        .position(|id| *id == wanted)
-        .or_else(by_start)
-        .ok_or_else(|| EditError::Unknown(wanted.to_owned()))
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::draft::{Edit, EditError, position};
+use super::edit::{Edit, EditError, position};
 use super::verdict::allowed;
 use crate::commands::Subject;
 use crate::engine::conversation::{self, AnswerWithLookups, Lookup, clipped};
@@ -202,7 +202,12 @@ impl<'a> ThreadDecisions<'a> {
                     *action = Action::Reply;
                 }
             }
-            Edit::Downgrade(id) | Edit::Untone(id) | Edit::React(id) | Edit::Answer(id, _) => {
+            Edit::Comment(..) => return Err(EditError::NoReview),
+            Edit::Downgrade(id)
+            | Edit::Raise(id)
+            | Edit::Untone(id)
+            | Edit::React(id)
+            | Edit::Answer(id, _) => {
                 let why = "can only be dropped or reworded in a re-review";
                 return Err(EditError::ReplacementError(id.clone(), why));
             }
@@ -283,6 +288,7 @@ impl<'a> ThreadDecisions<'a> {
             verdict: if blocks { Verdict::RequestChanges } else { Verdict::Comment },
             findings,
             dismissed: last.dismissed.iter().cloned().chain(dismissed).collect(),
+            has_own_words: false,
             ..last.clone()
         })
     }

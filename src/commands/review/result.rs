@@ -1,6 +1,6 @@
 //! How a run of `review` ends.
 
-use super::draft::EditError;
+use super::edit::EditError;
 use crate::publish;
 use crate::report::{Report, ReviewerCorrection};
 

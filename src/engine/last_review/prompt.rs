@@ -7,10 +7,15 @@ use crate::engine::batch::Batch;
 use crate::engine::conversation::clipped;
 use crate::repo::prompt::{PromptGate, PromptText, text};
 use crate::report::KeptFinding;
+use crate::support::redact::Redacted;
 
 const MAX_BODY_BYTES: usize = 400;
 
 impl EarlierReview {
+    pub fn overview(&self) -> Option<&Redacted> {
+        self.basis.overview.overview.as_ref()
+    }
+
     /// It takes the place of the map of the other files, and names at `most` as many.
     pub fn prompt_section(&self, gate: PromptGate, batch: &Batch, most: usize) -> PromptText {
         let place = |path: Option<&str>| path.map_or("The whole change".into(), |it| gate.name(it));

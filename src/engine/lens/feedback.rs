@@ -13,6 +13,7 @@ use crate::finding::Rule;
 use crate::model::Tier;
 use crate::repo::change::{Account, Comment, PastRemark, PullRequest, ReviewState, Side, Thread};
 use crate::repo::prompt::{FileView, PromptGate, PromptText, text};
+use crate::report::CommentCommand;
 use crate::report::LensProperties;
 use crate::report::marker::Marker;
 
@@ -88,8 +89,10 @@ fn assign<'a>(context: &Context<'a>) -> Result<Assignment<'a>, NotRun> {
     Ok(Assignment::Whole(PromptText::join(sections.into_iter().flatten(), "\n\n")))
 }
 
+/// A command to us counts too.
 fn is_ours(pull: &PullRequest, comment: &Comment) -> bool {
     Marker::ours(pull, &comment.author, &comment.body).is_some()
+        || CommentCommand::opens(&comment.body)
 }
 
 /// The reviews that ask for something, unless the same reviewer has approved since.

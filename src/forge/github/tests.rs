@@ -86,7 +86,7 @@ fn each_write_arrives_as_it_was_meant() {
     assert!(matches!(submit(&*author, &[]), Err(Error::VerdictRefused(_))));
     submit(&*client, &[at(Some(1), 2, Side::New), at(None, 1, Side::Old)]).unwrap();
     client.reply(1, thread.id, &body).unwrap();
-    client.thumbs_up(thread.id).unwrap();
+    client.react(CommentId::InThread(thread.id), Reaction::ThumbsUp).unwrap();
     client.resolve(&thread.node_id()).unwrap();
     let url = client.create_comment(1, &"First.".into()).unwrap();
     let id = scene.pull.comments()[0].id;

@@ -35,6 +35,36 @@ pub struct PanelMarker {
     /// Whether the run had no model, left out a lens, or was incomplete.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_narrow: bool,
+    /// The commands and replies that this has taken into account.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub settled: Vec<Settled>,
+    /// The ids of those `findings` that they set aside.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<String>,
+    /// The last `/peerage review` that was obeyed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order: Option<Order>,
+}
+
+/// The start of an id must go on naming the finding that it named at first, or none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settled {
+    /// A digest of the comment's address, and of what it named.
+    pub key: String,
+    pub finding: Option<String>,
+    /// Its title at the time, since another point about the same lines gets the same id.
+    pub title: Redacted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    /// The comment's address, and when it was written.
+    pub url: String,
+    pub created: String,
+    pub by: String,
+    pub head: String,
+    /// What to look at. It may be empty.
+    pub focus: Redacted,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,16 +134,18 @@ impl PanelMarker {
         let started = overtaken.map_or(started, |it| it.started.max(started));
 
         let is_partial = findings.len() < total;
-        Self { head, started, is_partial, findings, since, new, fixed, lapsed, is_narrow }
+        let rest = Self { order: earlier.and_then(|it| it.order.clone()), ..Self::default() };
+        Self { head, started, is_partial, findings, since, new, fixed, lapsed, is_narrow, ..rest }
     }
 
     /// For a head that could not be reviewed. It keeps the earlier findings for the next review to
     /// compare with, and since it has no start, any review of that head supersedes it.
     pub fn unreviewed(earlier: Option<&Self>, head: &Oid) -> Self {
-        let Self { head: last, since, findings, is_partial, lapsed, .. } =
-            earlier.cloned().unwrap_or_default();
-        let since = if last == head.as_str() { since } else { earlier.map(|_| last) };
-        Self { head: head.to_string(), since, findings, is_partial, lapsed, ..Self::default() }
+        let kept = earlier.cloned().unwrap_or_default();
+        let since =
+            if kept.head == head.as_str() { kept.since } else { earlier.map(|_| kept.head) };
+        let (new, fixed) = Default::default();
+        Self { head: head.to_string(), started: 0, since, new, fixed, is_narrow: false, ..kept }
     }
 
     /// The earlier findings that `report` did not look for, and whose code is as it was.
@@ -123,7 +155,8 @@ impl PanelMarker {
 
     /// The earlier findings that neither stand nor are shown to be fixed.
     pub fn unsettled(&self) -> impl Iterator<Item = &FindingRecord> {
-        self.findings.iter().filter(|record| self.lapsed.contains(&record.id))
+        let has_lapsed = |id| self.lapsed.contains(id) && !self.set_aside.contains(id);
+        self.findings.iter().filter(move |record| has_lapsed(&record.id))
     }
 }
 

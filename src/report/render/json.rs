@@ -48,6 +48,8 @@ pub struct Report<'a> {
     base: Option<&'a str>,
     /// The full id of the reviewed commit. Null for a work tree or a patch.
     head: Option<&'a str>,
+    /// What the change does, in a model's words. Markdown.
+    overview: Option<&'a str>,
     /// The panel's synthesis, or what a `review` that read no code did instead. Markdown.
     summary: Option<&'a str>,
     /// `APPROVE`, `REQUEST_CHANGES` or `COMMENT`, as the findings have it. Null for `panel`, while
@@ -62,6 +64,8 @@ pub struct Report<'a> {
     findings: Vec<Finding<'a>>,
     /// The findings of earlier reviews that are still open, though not among `findings`.
     standing: Vec<Standing<'a>>,
+    /// The findings that the conversation has settled. Only `panel` fills it.
+    set_aside: Vec<SetAside<'a>>,
     /// What has been said of the findings on the pull request. Only `review` fills it.
     threads: Vec<ThreadMatch<'a>>,
     /// Minor points of a model's that are not shown with the findings, the best first.
@@ -192,6 +196,18 @@ struct Standing<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct SetAside<'a> {
+    #[serde(flatten)]
+    finding: Standing<'a>,
+    /// The login on whose word it was set aside.
+    by: &'a str,
+    /// The comment that settled it.
+    url: &'a str,
+    /// Whether it still counts for `--fail-on`.
+    counts: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct Reread {
     /// How many files the model read again, wholly or in part.
     files: usize,
@@ -291,6 +307,12 @@ impl<'a> From<&'a report::Report> for Report<'a> {
             class: it.class.into(),
             title: &it.title,
         };
+        let set_aside = |it: &'a report::SetAside| SetAside {
+            finding: standing(&it.record),
+            by: &it.settlement.by,
+            url: &it.settlement.url,
+            counts: it.counts(),
+        };
         let thread = |it: &'a report::ThreadMatch| ThreadMatch {
             finding: &it.finding,
             title: &it.title,
@@ -306,6 +328,7 @@ impl<'a> From<&'a report::Report> for Report<'a> {
             complete: report.is_complete(),
             base: report.base.as_ref().map(Oid::as_str),
             head: report.head.as_ref().map(Oid::as_str),
+            overview: report.overview.overview.as_deref(),
             summary: report.recap.as_deref().or(report.synthesis.as_deref()),
             verdict: report.verdict.map(report::Verdict::name),
             reread: report.reread.map(|it| Reread { files: it.files, of: it.of }),
@@ -313,6 +336,7 @@ impl<'a> From<&'a report::Report> for Report<'a> {
             lenses: report.lenses.iter().map_into().collect(),
             findings: report.findings.iter().map_into().collect(),
             standing: report.still_open.iter().map(standing).collect(),
+            set_aside: report.set_aside.iter().map(set_aside).collect(),
             threads: report.threads.iter().map(thread).collect(),
             folded: report.folded().map_into().collect(),
             dropped: report

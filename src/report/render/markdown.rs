@@ -1,6 +1,9 @@
 //! The report as Markdown. Foreign text enters only through [`inert`].
 
+mod code;
 mod comment;
+mod guide;
+pub mod notes;
 mod panel;
 pub mod pieces;
 pub mod post;

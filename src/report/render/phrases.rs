@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use crate::finding::{Anchor, Class, Dissent, Finding, Side, Verification};
+use crate::finding::{Anchor, Class, Dissent, Finding, Reason, Side, Verification};
 use crate::report::{
     Band, Category, Command, FileOutcome, LensOutcome, LensStatus, Read, Relation, Report, Reread,
-    Size, ThreadMatch, Usage, Verdict,
+    SetAside, Settlement, Size, ThreadMatch, Usage, Verdict,
 };
 use crate::support::redact::Redacted;
 
@@ -122,7 +122,9 @@ pub fn warning(report: &Report) -> Option<&'static str> {
 /// The counts of the findings, worded so that a partial review cannot pass for a clean one.
 pub fn totals(report: &Report) -> String {
     let counts = by_class(report.findings.iter().map(|finding| finding.class));
-    let found = if counts.is_empty() { "nothing" } else { &counts };
+    let nothing =
+        if report.set_aside.is_empty() { "nothing" } else { "nothing but what is set aside" };
+    let found = if counts.is_empty() { nothing } else { &counts };
     if report.command == Command::Panel && !report.still_open.is_empty() {
         let still_open = by_class(report.still_open.iter().map(|finding| finding.class));
         let more = if counts.is_empty() { counts } else { format!(" It adds {counts}.") };
@@ -135,7 +137,7 @@ pub fn totals(report: &Report) -> String {
     } else if report.is_waiting() {
         format!("Unfinished review. It has found {found} so far.")
     } else if report.recap.is_some() {
-        "No code was read in this run.".to_owned()
+        "Nothing was reviewed in this run.".to_owned()
     } else if report.files.is_empty() && counts.is_empty() {
         "Nothing changed, so there was nothing to review.".to_owned()
     } else if report.model.is_none() {
@@ -218,7 +220,8 @@ pub fn narrowed(report: &Report) -> Option<String> {
 /// How many findings are not shown, when `folded` of the dropped ones are.
 pub fn withheld(report: &Report, folded: usize) -> Option<String> {
     let (silenced, minor) = (report.silenced(), report.folded().count());
-    let dropped = report.dropped.len().saturating_sub(silenced + minor + folded);
+    let dropped = report.dropped.iter().filter(|it| it.reason != Reason::SetAside).count();
+    let dropped = dropped.saturating_sub(silenced + minor + folded);
     let counts =
         [(minor, "folded away as minor"), (silenced, "silenced in the code"), (dropped, "dropped")];
     let counts = counts.iter().filter(|(n, _)| *n > 0);
@@ -229,6 +232,14 @@ pub fn withheld(report: &Report, folded: usize) -> Option<String> {
 /// Each with the id that edits take.
 pub fn still_open(report: &Report) -> impl Iterator<Item = String> {
     report.still_open.iter().map(|it| format!("{} · {} · {}", it.id, class(it.class), it.title))
+}
+
+pub fn set_aside(report: &Report) -> impl Iterator<Item = String> {
+    report.set_aside.iter().map(|it @ SetAside { record, settlement }| {
+        let counts = if it.counts() { ", and still counts for --fail-on" } else { "" };
+        let Settlement { url, by, .. } = settlement;
+        format!("{} · {} · on the word of {by}{counts} · {url}", record.id, record.title)
+    })
 }
 
 pub fn usage(report: &Report) -> Option<String> {
@@ -274,13 +285,23 @@ pub fn facts(report: &Report) -> impl Iterator<Item = (&'static str, Vec<&str>)>
 pub fn reading_order(report: &Report, code: impl Fn(&str) -> String) -> Option<String> {
     let worth_reading =
         |file: &&FileOutcome| file.role.is_handwritten() && file.added + file.removed > 0;
-    let paths = report.files.iter().filter(worth_reading).map(|file| &file.path).collect_vec();
-    let [first, _, ..] = paths.as_slice() else { return None };
+    let files = report.files.iter().filter(worth_reading).map(|file| &*file.path).collect_vec();
+    (files.len() > 1).then(|| paths(files, 5, code))
+}
+
+/// The first few, with the folder that they share named once.
+pub fn paths<'a>(
+    paths: impl IntoIterator<Item = &'a str>,
+    most: usize,
+    code: impl Fn(&str) -> String,
+) -> String {
+    let paths = paths.into_iter().collect_vec();
+    let first = if let [first, _, ..] = paths[..] { first } else { "" };
     let mut folders = first.rmatch_indices('/').filter_map(|(slash, _)| first.get(..=slash));
     let shared = folders.find(|folder| paths.iter().all(|path| path.starts_with(folder)));
-    let within = |path: &&String| code(path.strip_prefix(shared.unwrap_or("")).unwrap_or(path));
+    let within = |path: &&str| code(path.strip_prefix(shared.unwrap_or("")).unwrap_or(path));
     let folder = shared.map(|folder| format!(" (in {})", code(folder))).unwrap_or_default();
-    Some(some_of(paths.iter().map(within), 5) + &folder)
+    some_of(paths.iter().map(within), most) + &folder
 }
 
 pub fn scope(category: Category) -> &'static str {

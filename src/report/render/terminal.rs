@@ -31,6 +31,7 @@ pub fn terminal(report: &Report, options: &Options) -> String {
     for each in &report.findings {
         finding(&mut page, each);
     }
+    page.list("Set aside", &Vec::from_iter(phrases::set_aside(report).map(Into::into)));
     page.list("Existing threads", &Vec::from_iter(phrases::threads(report).map(Into::into)));
     if report.command == Command::Review {
         subjects::subjects(&mut page, report);
@@ -70,6 +71,9 @@ fn change(page: &mut Page, report: &Report) {
     }
     page.gap();
     page.flush(&format!("{} {}", paint(STRONG, "The change:"), phrases::extent(report)));
+    if let Some(overview) = &report.overview.overview {
+        page.prose(overview);
+    }
     let mut verdict = |name, passes, why: &str| match passes {
         true => page.field(FAINT, name, why),
         false => page.field(ALARM, name, &format!("FAIL, {why}")),

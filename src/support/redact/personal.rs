@@ -9,10 +9,11 @@ use regex::{Captures, Regex};
 use super::format::MARK;
 use crate::support::pattern::pattern;
 
-/// Each group is named for its kind of data.
+/// Each group is named for its kind of data. What matches outside a group is passed over.
 static PERSONAL: LazyLock<Regex> = pattern!(
     r"(?x-u)
-      (?<email> (?u:[\w+%-][\w.+%-]*) @ ([A-Za-z0-9-]+\.)+ [A-Za-z]{2,} \b )
+      // (?u:[\w.+%-]+) @
+    | (?<email> (?u:[\w+%-][\w.+%-]*) @ ([A-Za-z0-9-]+\.)+ [A-Za-z]{2,} \b )
     | \B (/home/ | /Users/) (?<user> [\w.-]+ ) / | \b[A-Z]:\\Users\\ (?<windows_user> [\w.-]+ )
     | (?<phone> \B\+[1-9] ([\ .-]? \(? \d \)?){10,14} \b | (\B\(\d{3}\)\ ? | \b\d{3}-) \d{3}-\d{4} \b
         | \b[2-9]\d{2} [\ .] [2-9]\d{2} [\ .] \d{4} \b )
@@ -138,7 +139,7 @@ mod tests {
             "a@example.com, b@mail.example.org, git@github.com:a/b, icon@2x.png, left-pad@1.3.0",
             "/home/runner/work/a and https://a.example/home/index/",
             "127.0.0.1, 10.0.0.200, 255.255.255.0, version 1.2.3.4, Chrome/120.0.6099.71",
-            "x@self.weight, /Users/42/posts, git version 2.45.1.1\n+1700000000",
+            "//a.com%5C@acme.com/, x@self.weight, /Users/42/posts, git version 2.45.1.1\n+1700000000",
             "2027-01-01T10:00:00+01:00, 4111111111111112, +12|added, x+1234567890, é",
         ] {
             assert_eq!(without_personal_data(text), text);

@@ -70,7 +70,11 @@ impl World {
     }
 
     pub fn association(&self, login: &str) -> &'static str {
-        if self.writers.contains(login) { "COLLABORATOR" } else { "NONE" }
+        if self.writers.contains(login) && !self.private_members.contains(login) {
+            "COLLABORATOR"
+        } else {
+            "NONE"
+        }
     }
 }
 

@@ -24,6 +24,7 @@ pub struct World {
     pub private: bool,
     pub actions_may_approve: bool,
     pub writers: BTreeSet<String>,
+    pub private_members: BTreeSet<String>,
     pub tokens: BTreeMap<String, Viewer>,
     /// What the App may do, if it is installed.
     pub app_permissions: Option<serde_json::Value>,

@@ -37,6 +37,22 @@ impl Pull {
         Delivery { event: "issue_comment", body }
     }
 
+    /// Of a new comment in a thread.
+    pub fn reply_event(&self, id: u64) -> Delivery {
+        let mut comments = self.threads().into_iter().flat_map(|it| it.comments());
+        let comment = comments.find(|it| it.id == id).unwrap();
+        let world = self.shared.world();
+        let pull = &world.pulls[&self.number];
+        let body = json!({
+            "action": "created",
+            "pull_request": world.rest_pull(pull),
+            "comment": world.rest_review_comment(pull, &comment),
+            "repository": world.rest_repository(OWNER),
+            "sender": world.rest_user(&comment.author),
+        });
+        Delivery { event: "pull_request_review_comment", body }
+    }
+
     /// Makes it updated by the real clock, which the stand-in's own lags far behind.
     pub fn touch(&self) {
         let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();

@@ -66,6 +66,12 @@ fn review_makes_each_write_once() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
+fn the_bot_makes_each_write_once() {
+    sweep(PendingRun::bot, 6, 0);
+}
+
+#[test]
 fn respond_replies_once() {
     sweep(PendingRun::respond, 2, 0);
 }

@@ -164,3 +164,63 @@ fn review_and_the_panel_point_to_each_other_and_resolve_has_one_request() {
     assert_eq!(outcomes(&shop.ends("--yes --with-model", 0, "ready")), ["fixed"]);
     assert_eq!(shop.effects(), (1, vec!["fixed - Use + tax".into(), "resolve".into()]));
 }
+
+#[test]
+fn a_secret_is_not_talked_away_in_a_thread_either() {
+    let shop = Shop::new();
+    shop.repo.commit("Configure", &[("config.py", &leak())]);
+    shop.pr.push(&shop.repo);
+    shop.posts(&shop.github.user("maintainer"), "review --only secrets", &model_finding(vec![]));
+    let result = shop.ends("--yes --with-model", 4, "blocked");
+    assert!(result["items"][0]["detail"].as_str().unwrap().contains("revoke it"));
+    drop(shop.github.take_writes());
+}
+
+#[test]
+fn a_closed_thread_answers_a_finding_only_with_a_real_reply_and_until_a_fix_misses() {
+    let (shop, model) = (Shop::new(), finding_in(SUM, "Turn `v19 = 19` into `v19 = 0`"));
+    let panel = || {
+        shop.runs(&shop.github.actions(), "panel --post --inline --only bugs", &model).exits(0);
+        drop(shop.github.take_writes());
+    };
+    panel();
+    let thread = shop.pr.threads().remove(0);
+    shop.github.outsider("stranger");
+    thread.reply("stranger", "+1");
+    thread.resolve("author");
+    assert_eq!(outcomes(&shop.ends("--dry-run --with-model", 0, "dry-run")), ["to-fix"]);
+
+    thread.unresolve();
+    assert_eq!(outcomes(&shop.ends("--yes --with-model", 0, "ready")), ["fixed"]);
+    panel();
+    assert_eq!(outcomes(&shop.ends("--yes", 4, "blocked")), ["fixed", "blocked"]);
+    shop.effects();
+}
+
+#[test]
+fn a_fix_that_is_pushed_away_no_longer_counts() {
+    let (shop, model) = (Shop::new(), finding_in(SUM, SIGN));
+    let before = shop.pr.head();
+    shop.panel(&shop.github.actions(), &model);
+    shop.ends("--yes --with-model", 0, "ready");
+    shop.repo.git(&["reset", "--quiet", "--hard", &before]);
+    shop.repo.commit("Go on", &[("other.py", "x = 1\n")]);
+    shop.pr.push(&shop.repo);
+    shop.panel(&shop.github.actions(), &model);
+    assert_eq!(outcomes(&shop.ends("--yes", 4, "blocked")), ["fixed", "blocked"]);
+    shop.effects();
+}
+
+#[test]
+fn a_finding_that_is_set_aside_and_the_talk_about_it_ask_for_nothing() {
+    let (shop, model) = (Shop::new(), finding_in(SUM, SIGN));
+    let comment = shop.panel(&shop.github.actions(), &model);
+    let id = comment.split_once("id `").unwrap().1.split('`').next().unwrap();
+    shop.github.user("maintainer");
+    shop.pr.comment("maintainer", &format!("/peerage ignore {id}\n/peerage help"));
+    shop.runs(&shop.github.actions(), "panel --post --answer --only bugs", &model).exits(0);
+    drop(shop.github.take_writes());
+    let result = shop.ends("--yes", 0, "ready");
+    assert_eq!((outcomes(&result).len(), &result["advisories"]), (0, &json!([])));
+    assert_eq!(shop.effects(), (0, vec![]));
+}

@@ -1,6 +1,7 @@
 //! `/peerage review`, and the budget.
 
 use super::*;
+use crate::stage::outline;
 
 fn command_by(scene: &ForgeFixture, login: &str) -> Delivery {
     scene.pull.comment_event(scene.pull.comment(login, "/peerage review"))
@@ -15,18 +16,20 @@ fn someone_with_write_access_has_it_read_afresh_once_for_each_comment() {
     assert!(is_one_new_comment(&scene.writes_after(&service, &scene.pull.event("opened"))));
     assert_eq!(service.deliver(&scene.pull.comment_event(scene.pull.comments()[0].id)), 200);
 
-    assert_eq!(scene.writes_after(&service, &command_by(&scene, "stranger")), []);
+    scene.github.outsider("visitor");
+    assert_eq!(scene.writes_after(&service, &command_by(&scene, "visitor")), []);
     assert_eq!((asked(), service.attempts("refused")), (1, 1));
 
     let command = command_by(&scene, "maintainer");
-    for _ in 0..2 {
-        assert_eq!(scene.writes_after(&service, &command), []);
+    for expected in [&["eyes", "edit"][..], &[]] {
+        assert_eq!(outline(&scene.writes_after(&service, &command)), expected);
         assert_eq!(asked(), 2);
     }
 
     scene.pull.set_draft(true);
     scene.push("draft.py");
-    assert!(is_one_edit(&scene.writes_after(&service, &command_by(&scene, "maintainer"))));
+    let command = command_by(&scene, "maintainer");
+    assert_eq!(outline(&scene.writes_after(&service, &command)), ["eyes", "edit"]);
     scene.comment();
 }
 
@@ -35,7 +38,29 @@ fn a_strangers_command_does_not_take_the_place_of_a_push() {
     let scene = ForgeFixture::new();
     let service = scene.serve();
     assert_eq!(service.deliver(&scene.pull.event("opened")), 202);
-    assert!(is_one_new_comment(&scene.writes_after(&service, &command_by(&scene, "stranger"))));
+    scene.github.outsider("visitor");
+    assert!(is_one_new_comment(&scene.writes_after(&service, &command_by(&scene, "visitor"))));
+}
+
+#[test]
+fn a_command_is_acknowledged_while_a_review_is_under_way_and_a_reply_is_weighed() {
+    let scene = ForgeFixture::new();
+    let service = Service::start(scene.command().arg("--inline"));
+    scene.begin_review(&service);
+    let help = scene.pull.comment_event(scene.pull.comment("stranger", "/peerage help"));
+    assert_eq!(service.deliver(&help), 202);
+    eventually("it reacts", || outline(&scene.github.take_writes()) == ["eyes"]);
+    scene.mood.is_thinking.store(false, SeqCst);
+    service.settle();
+    assert_eq!(outline(&scene.github.take_writes()), ["Comment with 1", "comment", "comment"]);
+
+    let thread = scene.pull.threads().remove(0);
+    let reply = scene.pull.reply_event(thread.reply("stranger", "It is meant."));
+    for expected in [&["reply"][..], &[]] {
+        assert_eq!(outline(&scene.writes_after(&service, &reply)), expected);
+    }
+    assert_eq!(service.deliver(&scene.pull.reply_event(thread.comments()[2].id)), 200);
+    assert_eq!(service.attempts("answered"), 2);
 }
 
 #[test]

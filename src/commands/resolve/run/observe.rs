@@ -8,6 +8,7 @@ use super::{Facts, Observation, Run};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::inputs::Resolve;
 use crate::commands::resolve::snapshot::{CopilotReview, Snapshot};
+use crate::commands::resolve::state::{Done, Stage};
 use crate::commands::resolve::workspace::items_in;
 use crate::commands::resolve::{inbox, requests};
 use crate::feedback::{Panel, Unsent};
@@ -26,7 +27,7 @@ impl Run<'_> {
             ));
         }
         let unsent = Unsent::of(&pull, *store).map_err(StepError::failed)?;
-        let panel = Panel::read(&pull, &self.trust).map_err(StepError::failed)?;
+        let mut panel = Panel::read(&pull, &self.trust).map_err(StepError::failed)?;
         let is_open = pull.state == PullState::Open;
         let checks =
             if is_open { forge.checks(&pull.head).map_err(StepError::failed)? } else { Vec::new() };
@@ -51,10 +52,12 @@ impl Run<'_> {
             }
         };
         let added = inbox::read(*store, pull.id.number).map_err(StepError::failed)?;
-        let reviewed = panel.findings.iter().filter_map(|it| Oid::parse(&it.head)).unique();
-        let reviewed_fixes =
-            reviewed.flat_map(|head| items_in(git, &base, &head).unwrap_or_default());
-        let reviewed_fixes = reviewed_fixes.map(|(item, _)| item).collect();
+        let reviewed_fixes = self.reviewed_fixes(&panel, &pull.head, &base);
+        for finding in &mut panel.findings {
+            // The fix for its thread has missed, so the finding is a request of its own again.
+            let mut fixed = state.items.iter().filter(|item| reviewed_fixes.contains(&item.id));
+            finding.thread.take_if(|id| fixed.any(|item| item.thread.as_ref() == Some(id)));
+        }
         let facts = Facts { pull, panel, unsent, checks, added, reviewed_fixes };
         let Facts { pull, panel, checks, .. } = &facts;
         let as_reported = |required: &String| {
@@ -96,6 +99,20 @@ impl Run<'_> {
             base,
         };
         Ok(Observation { snapshot, facts, fetched })
+    }
+
+    /// The items whose fixes the panel has seen. If it has reviewed the head, that is all which
+    /// were pushed, even those that have since been squashed or taken out.
+    fn reviewed_fixes(&self, panel: &Panel, head: &Oid, base: &Oid) -> Vec<String> {
+        let heads =
+            panel.findings.iter().filter_map(|it| Oid::parse(&it.head)).unique().collect_vec();
+        let is_current = heads.contains(head) && *head == self.state.start;
+        let items = self.state.items.iter();
+        let pushed =
+            items.filter(|it| is_current && matches!(it.stage, Stage::Done(Done::Fixed { .. })));
+        let seen =
+            heads.iter().flat_map(|head| items_in(self.git(), base, head).unwrap_or_default());
+        seen.map(|(item, _)| item).chain(pushed.map(|item| item.id.clone())).collect()
     }
 
     fn fetch(&self) -> Result<(Oid, Oid, SystemTime), StepError> {

@@ -53,7 +53,7 @@ impl<'a> Triage<'a> {
             |point: &&Point| point.is_must() && matches!(point.stage, Some(Stage::Explaining(_)));
         let overruled = points.iter().filter(is_overruled);
         advisories.extend(overruled.filter_map(|point| {
-            point.item.advisory("The panel requires this, and the model disagreed")
+            point.item.advisory("A review requires this, and the model disagreed")
         }));
         let item = |point: Point| Some(Item { stage: point.stage?, ..point.item });
         let items = points.into_iter().filter_map(item).collect_vec();

@@ -81,6 +81,7 @@ impl<'a> Triage<'a> {
             item,
             authority,
             source: None,
+            finding: None,
             said: vec![(Speaker::Reviewer, text)],
             is_added: false,
             order: order.map(|order| order.text),
@@ -127,17 +128,10 @@ impl<'a> Triage<'a> {
     fn finding(&self, key: &str, finding: &'a PanelFinding) -> Point<'a> {
         let (PanelFinding { record, comment, .. }, source) = (finding, Feedback::Finding(finding));
         let mut point = self.point(key, 0, Authority::Advisor, words(source.opening()));
-        point.source = Some(source);
+        (point.source, point.finding) = (Some(source), Some(record));
         point.item.title = without_personal_data(&record.title).into();
         (point.item.url, point.item.path) = (Some(comment.url.clone()), record.path.clone());
-        // A model sees only a mask, and no commit can take a secret back.
-        if record.leak && point.order.is_none() {
-            let why = format!(
-                "a secret has been pushed; revoke it, take it out of the branch, and then use --waive {}",
-                point.item.id
-            );
-            point.stage = Some(Stage::Blocked(why.into()));
-        }
+        point.block_if_secret();
         point
     }
 
@@ -193,6 +187,8 @@ impl<'a> Triage<'a> {
             point.stage =
                 suggestion.map(|it| Stage::Queued(Task { suggestion: Some(it), ..point.task() }));
         }
+        point.finding = discussion.panel.finding_of(thread);
+        point.block_if_secret();
         Ok(point)
     }
 

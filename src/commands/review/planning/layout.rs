@@ -7,12 +7,8 @@ use crate::commands::review::draft::{Draft, DraftFinding, Place};
 use crate::feedback::history::{EarlierFinding, History};
 use crate::finding::Finding;
 use crate::repo::change::{Capability, ForgeHunks, PullRequest, Thread};
-use crate::repo::prompt::CUT;
-use crate::report::Report;
+use crate::report::{InlineComment, Report};
 use crate::support::redact::Redacted;
-
-/// More than this bury a pull request, so the least pressing go into the body.
-const MAX_INLINE: usize = 50;
 
 pub struct Planner<'a> {
     pub subject: &'a Subject,
@@ -57,8 +53,8 @@ impl Planner<'_> {
         items: &'i [DraftFinding<'i>],
     ) -> Vec<(&'i DraftFinding<'i>, Destination<'i>)> {
         let (mut inline, can_reply) = (0, self.pull.can(Capability::Reply));
-        let mut new_destination = |finding| {
-            if inline == MAX_INLINE || !self.can_anchor(finding) {
+        let mut new_destination = |finding: &Finding| {
+            if inline == InlineComment::MOST || !finding.fits(&self.hunks, &self.subject.change) {
                 return Destination::General;
             }
             inline += 1;
@@ -74,17 +70,6 @@ impl Planner<'_> {
                 )
             })
             .collect()
-    }
-
-    fn can_anchor(&self, finding: &Finding) -> bool {
-        finding.anchor.as_ref().is_some_and(|at| {
-            // A secret that is only in the history has a line number, but not in this diff.
-            let diff = self.subject.change.file(&at.path).and_then(|file| file.diff());
-            let line = diff.and_then(|diff| diff.text(at.side).redacted_line(at.line));
-            let quoted = finding.quoted_lines().first().map(|quoted| quoted.trim_end_matches(CUT));
-            line.is_some_and(|line| line.trim().starts_with(quoted.unwrap_or_default()))
-                && self.hunks.contains(&at.path, at.side, at.line, at.end_line)
-        })
     }
 }
 

@@ -29,6 +29,7 @@ impl Layout<'_> {
             findings: self.standing(),
             fixed: self.fixed(),
             dismissed: self.dismissed(),
+            has_own_words: self.draft.own.iter().any(|it| it.place.is_none()),
         }
     }
 
@@ -115,6 +116,7 @@ impl Layout<'_> {
         };
         Some(Basis {
             findings: basis.findings.into_iter().filter_map(as_approved).collect(),
+            overview: Default::default(),
             ..basis
         })
     }

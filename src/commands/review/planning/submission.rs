@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::layout::{Destination, Layout};
 use crate::commands::review::draft::DraftFinding;
+use crate::commands::review::edit::OwnComment;
 use crate::commands::review::verdict;
 use crate::engine::verify;
 use crate::forge::MAX_BODY_BYTES;
@@ -22,7 +23,10 @@ impl Layout<'_> {
         let wanted = report.verdict.unwrap_or(Verdict::Comment);
         let (marker, new_findings) = (self.marker(wanted), self.new_findings());
         let last = planner.history.last.as_ref();
-        if new_findings.is_empty() && last.is_some_and(|last| marker.repeats(last)) {
+        if new_findings.is_empty()
+            && draft.own.is_empty()
+            && last.is_some_and(|last| marker.repeats(last))
+        {
             return None;
         }
 
@@ -32,6 +36,7 @@ impl Layout<'_> {
             _ => None,
         });
         let overview = Overview {
+            own: &draft.own.iter().map(|it| (it.place.as_ref(), &it.text)).collect_vec(),
             in_panel: &in_panel.collect_vec(),
             report,
             pull: planner.pull,
@@ -47,13 +52,24 @@ impl Layout<'_> {
         let folds = in_threads.iter().filter_map(|write| write.in_thread()?.if_refused.as_ref());
         let folds: usize = folds.map(|text| text.len() + 1).sum();
         let room = MAX_BODY_BYTES.saturating_sub(folds + FOLD_MARGIN);
-        let body = |items: &[&DraftFinding]| self.body_that_fits(&overview, items, &marker, room);
+        let body =
+            |overview, items: &[&DraftFinding]| self.body_that_fits(overview, items, &marker, room);
+        let general =
+            overview.own.iter().copied().filter(|(place, _)| place.is_none()).collect_vec();
+        let without_lines = Overview { own: &general, ..overview };
         let inline = self.with_destination(|to| matches!(to, Destination::Inline));
+        let on_line =
+            |it: &OwnComment| Some(InlineComment::at(it.place.as_ref()?, it.text.clone()));
+        let comments = inline.iter().filter_map(|item| self.inline(item, &marker.write));
+        let comments = draft.own.iter().filter_map(on_line).chain(comments).collect_vec();
         Some(ReviewWrite {
             verdict: verdict::allowed(wanted, planner.pull),
-            body: body(&self.with_destination(|to| matches!(to, Destination::General))),
-            comments: inline.iter().filter_map(|item| self.inline(item, &marker.write)).collect(),
-            body_if_unanchored: (!inline.is_empty()).then(|| body(&new_findings)),
+            body: body(
+                &without_lines,
+                &self.with_destination(|to| matches!(to, Destination::General)),
+            ),
+            body_if_unanchored: (!comments.is_empty()).then(|| body(&overview, &new_findings)),
+            comments,
         })
     }
 
@@ -88,12 +104,9 @@ impl Layout<'_> {
         let suggestion = verify::try_replacement(finding, &change.file(&anchor.path)?.diff()?.new);
         let (write, findings) = (write.to_owned(), item.records(change));
         let marker = Marker::Thread(ThreadMarker { write, findings, ..Default::default() });
-        Some(InlineComment {
-            path: anchor.path.clone(),
-            start_line: (anchor.line < anchor.end_line).then_some(anchor.line),
-            line: anchor.end_line,
-            side: anchor.side,
-            body: marker.sign(&post::inline(finding, suggestion.as_deref(), kind)),
-        })
+        Some(InlineComment::at(
+            anchor,
+            marker.sign(&post::inline(finding, suggestion.as_deref(), kind)),
+        ))
     }
 }

@@ -5,23 +5,22 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::code::{self, permalink};
 use super::panel::{self, by_lens};
 use super::pieces::{self, bullets, folded, header, join, section, warning};
-use crate::finding::{Finding, FindingRecord};
-use crate::repo::change::{ForgeKind, PullId, Status};
+use super::{guide, notes};
+use crate::finding::{Class, Finding, FindingRecord, Severity};
+use crate::repo::change::PullId;
 use crate::repo::git::Oid;
 use crate::report::Report;
 use crate::report::bot_command::disarmed;
 use crate::report::marker::{Entry, PanelMarker};
-use crate::report::printable::url_path;
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::phrases;
 use crate::support::redact::Redacted;
 
 /// For what is never cut besides the header: headings, counts, and the lines at the end.
-const FRAME_BYTES: usize = 2_000;
-/// Files that the forge shows rendered, with no lines to point at, unless it is asked not to.
-const RENDERED: &str = "md markdown mdx rst adoc asciidoc org textile rdoc pod csv tsv svg ipynb";
+const FRAME_BYTES: usize = 4_000;
 
 /// What takes the place of the `earlier` comment, which may be empty, in at most `limit` bytes.
 /// A failure is kept before any finding, and a finding before all the rest. `threads` has the
@@ -47,7 +46,9 @@ pub fn comment(
     let mut room =
         ByteBudget { bytes: limit.saturating_sub(header.len() + FRAME_BYTES), ..ByteBudget::NONE };
     let gaps = room.lines(&pieces::not_looked_at(report), limit / 8);
+    let opening = room.note(guide::opening(report));
     let synthesis = room.note(panel::synthesis(report));
+    let set_aside = room.lines(&panel::set_aside(report), limit / 8);
 
     let headline = |finding: &Finding| {
         let link = pull.and_then(|pull| permalink(finding, report, pull));
@@ -59,11 +60,17 @@ pub fn comment(
         let (badge, title) = (pieces::badge(finding.class), inert::line(&finding.title));
         format!("**{badge}** · **{title}** · {}{novelty}", phrases::place(finding, linked))
     };
-    let explanation = |finding: &Finding| match threads.get(&finding.id) {
-        Some(url) => format!("A review has raised this already, in [this thread]({url})."),
-        None => pieces::explanation(finding),
+    let explanation = |finding: &Finding| {
+        let words = match threads.get(&finding.id) {
+            Some(url) => format!("Explained in [its thread]({url})"),
+            None => pieces::explanation(finding),
+        };
+        // Only a finding that the marker records can be named in a command.
+        let is_recorded = history.findings.iter().any(|it| it.id == finding.id);
+        let id = is_recorded.then(|| format!(" · {}", notes::id(&finding.id)));
+        join([code::of(finding), words + &id.unwrap_or_default()])
     };
-    let entries = still_open_entries(history.still_open(report), earlier);
+    let entries = still_open_entries(report.still_open.iter(), earlier);
     // Room is held for these headlines, so that no new suggestion crowds out a required change.
     let held =
         entries.iter().map(|(headline, _)| headline.len() + 2).sum::<usize>().min(room.bytes);
@@ -73,6 +80,9 @@ pub fn comment(
         classes.flat_map(|class| room.findings(class.iter(), headline, explanation)).collect_vec();
     room.bytes += held;
     let still_open = room.entries(entries);
+    let (minor, findings): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|(it, _)| is_minor(it));
+    let guide = room.note(guide::guide(report));
 
     let earlier = |title: &str, path: &Option<String>| {
         [inert::line(title)].into_iter().chain(path.as_deref().map(code_span)).join(" · ")
@@ -87,14 +97,22 @@ pub fn comment(
     let facts = room.note(pieces::facts(report));
     let praise = room.note(pieces::remarks(&report.praise));
 
-    let counts = [pieces::counts(report, all_low_confidence.len()), progress(history)].join(" ");
+    let counts = [phrases::totals(report)].into_iter().chain(progress(history)).join(" ")
+        + &pieces::qualifications(report, all_low_confidence.len());
     join([
         header,
-        section("Summary", join([counts.trim_end().to_owned(), synthesis, room.left_out_notice()])),
+        opening,
+        section("Summary", join([counts, synthesis, ordered(history), room.left_out_notice()])),
+        guide,
         section(pieces::STILL_OPEN, still_open),
         by_lens(report, &findings),
+        folded(
+            &phrases::count(minor.len(), "minor suggestion"),
+            join(minor.into_iter().map(|it| it.1)),
+        ),
         discipline,
         section("Fixed", fixed),
+        section("Set Aside", set_aside),
         folded("Raised earlier, and neither repeated nor shown to be fixed", unsettled),
         panel::low_confidence_section(
             low_confidence.len(),
@@ -125,37 +143,27 @@ fn heading(head: &Oid) -> String {
     format!("## peerage panel · {}", head.short())
 }
 
-fn progress(history: &PanelMarker) -> String {
-    let Some(since) = &history.since else { return String::new() };
-    let since = code_span(&format!("{since:.9}"));
-    let (new, fixed) = (history.new.len(), history.fixed.len());
-    let at_least = if history.is_partial { "at least " } else { "" };
-    format!("Since the push of {since}: {at_least}{new} new, {fixed} fixed.")
+fn is_minor(finding: &Finding) -> bool {
+    (finding.class, finding.severity) == (Class::Optional, Severity::Low)
 }
 
-/// A link to the lines at a commit, which later pushes cannot move.
-fn permalink(finding: &Finding, report: &Report, pull: &PullId) -> Option<String> {
-    let anchor = finding.anchor.as_ref().filter(|_| !finding.is_only_in_history())?;
-    let (commit, path) = match finding.anchor_at_head() {
-        Some(anchor) => (report.head.as_ref()?, &anchor.path),
-        None => {
-            let file = report.files.iter().find(|file| file.path == anchor.path);
-            let old_path = match file.map(|file| &file.status) {
-                Some(Status::Renamed { from } | Status::Copied { from }) => from,
-                _ => &anchor.path,
-            };
-            (report.base.as_ref()?, old_path)
-        }
+/// Shows whoever asked for this review that it has been made.
+fn ordered(history: &PanelMarker) -> String {
+    let Some(order) = history.order.as_ref().filter(|it| it.head == history.head) else {
+        return String::new();
     };
-    let (PullId { kind, forge, repository, .. }, path, first) = (pull, url_path(path), anchor.line);
-    let last = if anchor.end_line > first { format!("-L{}", anchor.end_line) } else { "".into() };
-    let extension = path.rsplit_once('.').map(|(_, end)| end.to_lowercase()).unwrap_or_default();
-    let (page, as_source) = match kind {
-        ForgeKind::GitHub => ("blob", "?plain=1"),
-        ForgeKind::Gitea => ("src/commit", "?display=source"),
-    };
-    let plain = if RENDERED.split(' ').any(|it| it == extension) { as_source } else { "" };
-    Some(format!("{forge}/{repository}/{page}/{commit}/{path}{plain}#L{first}{last}"))
+    let asked = format!("Reviewed afresh, as [{} asked]({})", inert::line(&order.by), order.url);
+    match inert::line(&order.focus) {
+        focus if focus.is_empty() => format!("{asked}."),
+        focus => format!("{asked}: {focus}"),
+    }
+}
+
+fn progress(history: &PanelMarker) -> Option<String> {
+    let since = code_span(&format!("{:.9}", history.since.as_ref()?));
+    let (new, fixed) = (history.new.len(), history.fixed.len());
+    let at_least = if history.is_partial { "at least " } else { "" };
+    Some(format!("Since the push of {since}: {at_least}{new} new, {fixed} fixed."))
 }
 
 /// For each record, its headline, and its whole entry if the `earlier` comment has that.

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::pieces::{self, folded, join, section};
+use super::pieces::{self, bullets, folded, join, section};
+use super::{guide, notes};
 use crate::finding::{Finding, Reason};
 use crate::report::render::{Options, inert, phrases};
 use crate::report::{Discipline, Report};
@@ -16,9 +17,12 @@ pub fn body(report: &Report, options: &Options) -> String {
     ]);
     let findings = report.findings.iter().map(|it| (it, pieces::findings([it]))).collect_vec();
     join([
+        guide::opening(report),
         section("Summary", summary),
+        guide::guide(report),
         pieces::still_open(report),
         by_lens(report, &findings),
+        section("Set Aside", set_aside(report)),
         low_confidence_section(low_confidence.len(), pieces::findings(low_confidence)),
         section("The Change", pieces::facts(report)),
         discipline(report),
@@ -31,6 +35,15 @@ pub fn body(report: &Report, options: &Options) -> String {
 
 pub fn synthesis(report: &Report) -> String {
     inert::blocks(report.synthesis.as_deref().unwrap_or_default())
+}
+
+pub fn set_aside(report: &Report) -> String {
+    bullets(report.set_aside.iter().map(|it| {
+        let place = it.record.path.as_deref().map(inert::code_span);
+        let parts = [inert::line(&it.record.title)].into_iter().chain(place);
+        let line = parts.chain([notes::id(&it.record.id), notes::set_aside(it)]).join(" · ");
+        if it.counts() { format!("{line} **{}**", pieces::STILL_COUNTS) } else { line }
+    }))
 }
 
 /// Each finding's text once, under the first lens that raised it. The lens with the worst comes first.

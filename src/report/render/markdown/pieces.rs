@@ -7,10 +7,12 @@ use crate::finding::{Class, Dropped, Finding};
 use crate::report::render::gaps::{self, GapKind};
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::{Options, phrases};
-use crate::report::{Discipline, Report};
+use crate::report::{Command, Discipline, FILES_FOR_A_GUIDE, Report};
 use crate::support::redact::Redacted;
 
 pub const STILL_OPEN: &str = "Still Open";
+pub const STILL_COUNTS: &str = "It still counts as a required change until someone with write \
+    access sets it aside with `/peerage ignore`.";
 
 pub fn header(report: &Report) -> String {
     join([
@@ -158,10 +160,12 @@ pub fn facts(report: &Report) -> String {
         [only] => format!("**{topic}:** {}", inert::line(only)),
         several => format!("**{topic}:**\n{}", bullets(several.iter().map(|it| inert::line(it)))),
     });
-    let order =
-        phrases::reading_order(report, code_span).map(|it| format!("**Reading order:** {it}"));
+    let has_guide = report.command == Command::Panel && report.files.len() >= FILES_FOR_A_GUIDE;
+    let order = phrases::reading_order(report, code_span).filter(|_| !has_guide);
+    let order = order.map(|it| format!("**Reading order:** {it}"));
     let lenses = gaps::not_applicable(report).map(|(label, ids)| format!("**{label}:** {ids}"));
-    bullets([phrases::extent(report)].into_iter().chain(topics).chain(order).chain(lenses))
+    let extent = (!has_guide).then(|| phrases::extent(report));
+    bullets(extent.into_iter().chain(topics).chain(order).chain(lenses))
 }
 
 /// Praise or obstacles.
@@ -202,9 +206,14 @@ pub fn caveats(report: &Report, options: &Options) -> String {
 
 /// The counts of findings, shown and not, when `folded` of the dropped ones are in view.
 pub fn counts(report: &Report, folded: usize) -> String {
+    phrases::totals(report) + &qualifications(report, folded)
+}
+
+/// The sentences that follow the totals, each with a space before it.
+pub fn qualifications(report: &Report, folded: usize) -> String {
     let withheld = phrases::withheld(report, folded).map(|text| format!(" {text}."));
     let reread = phrases::reread(report).map(|text| format!(" {text}"));
-    [Some(phrases::totals(report)), withheld, reread].into_iter().flatten().collect()
+    [withheld, reread].into_iter().flatten().collect()
 }
 
 pub fn verdict(report: &Report) -> String {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::pieces::{self, bullets, folded, join};
-use crate::finding::{Class, Finding};
+use crate::finding::{Anchor, Class, Finding};
 use crate::repo::change::{Capability, ForgeKind, PullRequest};
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::phrases;
@@ -23,6 +23,8 @@ pub struct Overview<'a> {
     pub pull: &'a PullRequest,
     /// As the findings have it, though the forge may only allow a comment.
     pub verdict: Verdict,
+    /// What the reviewer wrote, each with its lines. It is theirs, and so is not made inert.
+    pub own: &'a [(Option<&'a Anchor>, &'a Redacted)],
     /// The findings that this review posts, inline or in its body.
     pub new: &'a [Finding],
     /// Those that the panel has explained already, each with the address of its comment.
@@ -44,7 +46,12 @@ pub fn review_body(overview: &Overview, general: &[&Finding], left_out: usize) -
     });
     let in_panel = (overview.in_panel.iter().take(MAX_LISTED_PLACES))
         .map(|(finding, url)| format!("{} · [comment]({url})", pieces::headline(finding)));
+    let own = overview.own.iter().map(|(place, text)| match place {
+        Some(place) => format!("On {}:\n\n{text}", code_span(&phrases::span(place))),
+        None => text.to_string(),
+    });
     join([
+        section("From the Reviewer", join(own)),
         notice(overview),
         section("Summary", pieces::summary_table(overview.new)),
         section("Agreeing with the Panel", bullets(in_panel)),
@@ -58,7 +65,7 @@ pub fn review_body(overview: &Overview, general: &[&Finding], left_out: usize) -
 }
 
 /// Who wrote this, of which commit, what it amounts to, and what it did not look at.
-fn notice(Overview { report, pull, verdict, standing, fixed, .. }: &Overview) -> String {
+fn notice(Overview { report, pull, verdict, standing, fixed, own, .. }: &Overview) -> String {
     let verdict = match verdict {
         Verdict::RequestChanges => "It asks for changes or answers before merging.".to_owned(),
         Verdict::Approve => "It found nothing that blocks.".to_owned(),
@@ -68,7 +75,8 @@ fn notice(Overview { report, pull, verdict, standing, fixed, .. }: &Overview) ->
     let fixed = (*fixed > 0).then(|| format!("Fixed since the last review: {fixed}."));
     let waved = report.dropped.iter().filter(|dropped| dropped.is_dismissed_by_author()).count();
     let waved = (waved > 0).then(|| format!("Set aside by the author alone: {waved}."));
-    let made = format!("This review was made automatically by peerage at {}.", pull.head.short());
+    let what = if own.is_empty() { "This review" } else { "The rest of this review" };
+    let made = format!("{what} was made automatically by peerage at {}.", pull.head.short());
     let sentences = [Some(made), Some(verdict), phrases::reread(report), standing, fixed, waved]
         .into_iter()
         .flatten()
