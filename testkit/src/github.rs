@@ -52,7 +52,7 @@ mod actions;
 mod app;
 mod checks;
 mod fault;
-mod git;
+pub(crate) mod git;
 mod graphql;
 mod meanwhile;
 mod published;

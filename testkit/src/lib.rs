@@ -4,6 +4,7 @@ pub mod docs;
 pub mod foreign;
 pub mod gitea;
 pub mod github;
+pub mod gitlab;
 pub mod http;
 pub mod made_up;
 mod model;

@@ -95,7 +95,7 @@ impl Git {
     }
 
     /// For questions about commits, whose answers never change.
-    fn ask(&self, args: &[&str]) -> String {
+    pub fn ask(&self, args: &[&str]) -> String {
         let mut answers = self.answers.borrow_mut();
         answers.entry(args.join("\0")).or_insert_with(|| self.run(OWNER, args)).clone()
     }
@@ -252,6 +252,7 @@ impl Git {
         let header = |name| request.header(name).unwrap_or_default();
         let mut command = self.host.command("git");
         command.args(["-c", "receive.hideRefs=refs/kept", "-c", "receive.hideRefs=refs/pull"]);
+        command.args(["-c", "receive.hideRefs=refs/merge-requests"]);
         command.arg("http-backend").stdin(body).env("GIT_PROJECT_ROOT", self.path(owner)).envs([
             ("GIT_HTTP_EXPORT_ALL", "1"),
             ("PATH_INFO", &format!("/{file}")),
