@@ -164,6 +164,10 @@ pub fn not_found(what: &str) -> Response {
     refusal(404, &format!("404 {what} Not Found"))
 }
 
+pub fn no_route() -> Response {
+    Response::json(404, &json!({"error": "404 Not Found"}))
+}
+
 /// For a record that is looked up without a name of its own.
 pub fn no_record() -> Response {
     refusal(404, "404 Not found")

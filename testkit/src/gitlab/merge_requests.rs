@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::call::{
-    Answer, Call, created, forbidden, invalid, no_record, ok, refusal, unauthorized,
+    Answer, Call, created, forbidden, invalid, no_record, no_route, ok, refusal, unauthorized,
 };
 use super::state::{UPSTREAM, World};
 
@@ -44,7 +44,10 @@ impl World {
                 json!({"user": self.user_json(login), "state": state, "created_at": mr.created_at})
             })),
             ("GET", ["approvals"]) => ok(self.approvals_json(iid, call.login()?)),
-            ("POST", ["approve"]) => {
+            // Only the paid tiers have it.
+("GET", ["approval_state"]) => Err(no_route()),
+("POST", ["approve" | "unapprove"]) if !self.is_developer(call.login()?) => Err(forbidden()),
+("POST", ["approve"]) => {
                 let (login, head) = (call.login()?, &mr.version().head);
                 if call.text("sha").is_some_and(|sha| sha != head) {
                     let message = format!("SHA does not match HEAD of source branch: {head}");

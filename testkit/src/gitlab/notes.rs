@@ -51,10 +51,7 @@ impl World {
             }
             ("POST", ["notes", id, "award_emoji"]) => self.award(call, iid, note(id)?.id),
             ("GET", ["discussions"]) => {
-                let is_first =
-                    |it: &&Remark| mr.thread(&it.discussion).all(|next| next.id >= it.id);
-                let firsts = mr.notes.iter().filter(is_first);
-                call.page(firsts.map(|note| self.discussion_json(mr, &note.discussion)))
+                call.page(mr.first_notes().map(|note| self.discussion_json(mr, &note.discussion)))
             }
             ("GET", ["discussions", id]) => ok(thread(id)?),
             ("POST", ["discussions"]) => {
@@ -71,7 +68,7 @@ impl World {
             }
             ("POST", ["discussions", id, "notes"]) => {
                 if thread(id)?["notes"][0]["system"] == true {
-                    return Err(bad_request("Replies to system notes are not allowed."));
+                    return Err(bad_request("Discussion can not be replied to."));
                 }
                 self.post(call, iid, Place::Reply(id))
             }
@@ -97,7 +94,7 @@ impl World {
         let login = call.login()?;
         let (body, actions) = self.run_quick_actions(iid, login, checked_body(call)?);
         if body.is_empty() {
-            return Ok(Response::json(202, &json!({"commands_changes": {}, "summary": actions})));
+            return only_actions(&actions);
         }
         let is_thread = matches!(place, Place::Thread(_));
         let id = self.add_note(iid, login, &body, place);
@@ -109,16 +106,15 @@ impl World {
     }
 
     fn edit(&mut self, call: &Call, iid: u64, id: u64) -> Answer {
-        let body = self.run_quick_actions(iid, call.login()?, checked_body(call)?).0;
-        let now = self.now();
-        let note = self.note_mut(iid, id);
-        if note.body != body {
-            (note.body, note.updated_at) = (body, now);
+        let (body, actions) = self.run_quick_actions(iid, call.login()?, checked_body(call)?);
+        if body.is_empty() {
+            self.touch(iid).notes.retain(|note| note.id != id);
+            return only_actions(&actions);
         }
-        let json = self.note_json(self.mr(iid), self.note(iid, id));
-        // A note that is left with nothing but its actions is deleted.
-        self.touch(iid).notes.retain(|note| note.id != id || !note.body.is_empty());
-        ok(json)
+        if self.note(iid, id).body != body {
+            self.touch_note(iid, id).body = body;
+        }
+        ok(self.note_json(self.mr(iid), self.note(iid, id)))
     }
 
     fn award(&mut self, call: &Call, iid: u64, note: u64) -> Answer {
@@ -135,7 +131,7 @@ impl World {
             return Err(not_found("Award Emoji Name has already been taken"));
         }
         let award = Award { id: self.next_id(), name: name.into(), user, created_at: self.now() };
-        self.note_mut(iid, note).awards.push(award.clone());
+        self.touch_note(iid, note).awards.push(award.clone());
         created(self.award_json(note, &award))
     }
 
@@ -144,8 +140,12 @@ impl World {
         note.unwrap_or_else(|| panic!("there is no note {id}"))
     }
 
-    fn note_mut(&mut self, iid: u64, id: u64) -> &mut Remark {
-        self.touch(iid).notes.iter_mut().find(|note| note.id == id).unwrap()
+    /// For a change, which it dates. An emoji counts as one.
+    fn touch_note(&mut self, iid: u64, id: u64) -> &mut Remark {
+        let now = self.now();
+        let note = self.touch(iid).notes.iter_mut().find(|note| note.id == id).unwrap();
+        note.updated_at = now;
+        note
     }
 
     pub fn add_note(&mut self, iid: u64, login: &str, body: &str, place: Place) -> u64 {
@@ -180,20 +180,27 @@ impl World {
     }
 
     pub fn system_note(&mut self, iid: u64, login: &str, body: &str) {
-        let id = self.add_note(iid, login, body, Place::Alone);
-        self.note_mut(iid, id).is_system = true;
+        self.system_note_at(iid, login, body, Place::Alone);
+    }
+
+    pub fn system_note_at(&mut self, iid: u64, login: &str, body: &str, place: Place) {
+        self.add_note(iid, login, body, place);
+        self.touch(iid).notes.last_mut().unwrap().is_system = true;
     }
 
     pub fn resolve(&mut self, iid: u64, login: &str, thread: &str, wanted: bool) -> Answer<()> {
         let first = self.mr(iid).thread(thread).next().unwrap();
-        if first.kind.is_none() || !(self.may_update(iid, login) || first.author == login) {
+        if !first.is_resolvable() || !self.may_update(iid, login) {
             return Err(forbidden());
         }
         let resolved = (login.to_owned(), self.now());
         let notes = self.touch(iid).notes.iter_mut();
-        for note in notes.filter(|it| it.discussion == thread && it.kind.is_some()) {
+        for note in notes.filter(|it| it.discussion == thread && it.is_resolvable()) {
             note.resolved =
                 wanted.then(|| note.resolved.take().unwrap_or_else(|| resolved.clone()));
+        }
+        if wanted && self.mr(iid).is_all_resolved() {
+            self.system_note(iid, login, "resolved all threads");
         }
         Ok(())
     }
@@ -202,6 +209,11 @@ impl World {
 /// The note's id, if this person may change it.
 fn own(note: &Remark, login: &str) -> Answer<u64> {
     if note.author == login && !note.is_system { Ok(note.id) } else { Err(forbidden()) }
+}
+
+/// A text of nothing but quick actions leaves no note.
+fn only_actions(actions: &[String]) -> Answer {
+    Ok(Response::json(202, &json!({"commands_changes": {}, "summary": actions})))
 }
 
 fn checked_body(call: &Call) -> Answer<&str> {

@@ -4,6 +4,7 @@ use aws_lc_rs::digest;
 use serde_json::{Value, json};
 
 use super::call::{Answer, bad_request, invalid, number};
+use super::notes::Place;
 use super::state::{Version, World};
 use crate::github::git::ChangedFile;
 use crate::http::Response;
@@ -142,15 +143,22 @@ impl World {
     }
 
     /// Moves the notes of the version before to the latest, where their lines are still there.
-    pub fn trace_positions(&mut self, iid: u64, old: &Version) {
+    /// Each other thread keeps its position, and gains a system note.
+    pub fn trace_positions(&mut self, iid: u64, old: &Version, pusher: &str) {
         let mr = self.mr(iid);
-        let traced = mr.notes.iter().map(|note| {
+        let threads = mr.first_notes().filter_map(|note| {
             let position = note.position.as_ref().filter(|it| is_on(it, old))?;
-            self.trace(position, old, mr.version())
+            Some((note.discussion.clone(), self.trace(position, old, mr.version())))
         });
-        let traced: Vec<_> = traced.collect();
-        for (note, position) in self.touch(iid).notes.iter_mut().zip(traced) {
-            note.position = position.or(note.position.take());
+        let notice = format!("changed this line in version {} of the diff", mr.versions.len());
+        for (thread, traced) in threads.collect::<Vec<_>>() {
+            if traced.is_none() {
+                self.system_note_at(iid, pusher, &notice, Place::Reply(&thread));
+                continue;
+            }
+            for note in self.touch(iid).notes.iter_mut().filter(|it| it.discussion == thread) {
+                note.position.clone_from(&traced);
+            }
         }
     }
 

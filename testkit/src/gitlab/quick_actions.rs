@@ -41,7 +41,7 @@ impl World {
 /// An action is a line of a paragraph that is in no other block, outside inline code.
 fn extract(text: &str) -> (String, Vec<String>) {
     let text = text.replace('\r', "");
-    let (mut depth, mut paragraphs, mut code) = (0, Vec::new(), Vec::new());
+    let (mut depth, mut paragraphs) = (0, Vec::new());
     for (event, range) in Parser::new(&text).into_offset_iter() {
         match event {
             Event::Start(tag) => {
@@ -49,14 +49,14 @@ fn extract(text: &str) -> (String, Vec<String>) {
                 depth += 1;
             }
             Event::End(_) => depth -= 1,
-            Event::Code(_) => code.push(range),
             _ => {}
         }
     }
     let (mut start, mut rest, mut actions) = (0, String::new(), Vec::new());
     for line in text.split_inclusive('\n') {
-        let is_live = paragraphs.iter().any(|range| range.contains(&start))
-            && !code.iter().any(|range| range.contains(&start));
+        let is_live = paragraphs.iter().any(|range| {
+            range.contains(&start) && !is_in_code(&text[range.clone()], start - range.start)
+        });
         let name = line.trim_end().strip_prefix('/').and_then(|it| it.split(' ').next());
         let is_known = |name: &str| NAMES.split(' ').any(|it| it.eq_ignore_ascii_case(name));
         if is_live && name.is_some_and(is_known) {
@@ -67,4 +67,15 @@ fn extract(text: &str) -> (String, Vec<String>) {
         start += line.len();
     }
     (rest.trim_ascii_end().to_owned(), actions)
+}
+
+/// Unlike Markdown, GitLab pairs each backtick with the next that is not right after it.
+fn is_in_code(paragraph: &str, at: usize) -> bool {
+    let mut ticks = paragraph.match_indices('`').map(|(index, _)| index);
+    while let Some(open) = ticks.next().filter(|open| *open < at) {
+        if ticks.find(|close| *close > open + 1).is_some_and(|close| close > at) {
+            return true;
+        }
+    }
+    false
 }

@@ -3,11 +3,10 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
 use url::form_urlencoded;
 
 use super::Shared;
-use super::call::{Answer, Call, not_found, ok, refusal, unauthorized};
+use super::call::{Answer, Call, no_route, not_found, ok, refusal, unauthorized};
 use super::state::World;
 use crate::github::git;
 use crate::http::{Request, Response};
@@ -93,7 +92,7 @@ impl World {
     /// The answer to the latest request, which has no route.
     pub fn unknown(&mut self) -> Response {
         self.mistakes.push(format!("no route for {}", self.requests.last().unwrap()));
-        Response::json(404, &json!({"error": "404 Not Found"}))
+        no_route()
     }
 }
 

@@ -81,6 +81,15 @@ impl Proposal {
         ["draft:", "[draft]", "(draft)"].iter().any(|mark| title.starts_with(mark))
     }
 
+    pub fn is_all_resolved(&self) -> bool {
+        self.notes.iter().all(|note| !note.is_resolvable() || note.resolved.is_some())
+    }
+
+    /// The note that starts each discussion.
+    pub fn first_notes(&self) -> impl Iterator<Item = &Remark> {
+        self.notes.iter().filter(|it| self.thread(&it.discussion).all(|next| next.id >= it.id))
+    }
+
     pub fn thread<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a Remark> {
         self.notes.iter().filter(move |note| note.discussion == id)
     }
@@ -111,6 +120,12 @@ pub struct Remark {
     pub awards: Vec<Award>,
     pub created_at: String,
     pub updated_at: String,
+}
+
+impl Remark {
+    pub fn is_resolvable(&self) -> bool {
+        self.kind.is_some() && !self.is_system
+    }
 }
 
 #[derive(Clone)]
@@ -220,7 +235,7 @@ impl World {
         let moved: Vec<_> = moved.map(|mr| (mr.iid, mr.version().clone())).collect();
         for (iid, old) in moved {
             self.add_version(iid, commit);
-            self.trace_positions(iid, &old);
+            self.trace_positions(iid, &old, pusher);
             let count = self.git.commits(&old.head, commit).len();
             let plural = if count == 1 { "" } else { "s" };
             self.system_note(iid, pusher, &format!("added {count} commit{plural}"));

@@ -77,7 +77,6 @@ impl World {
 
     /// A list leaves out the pipeline and the diff's commits.
     pub fn listed_json(&self, mr: &Proposal) -> Value {
-        let mut resolvable = mr.notes.iter().filter(|note| note.kind.is_some());
         json!({
             "id": mr.id,
             "iid": mr.iid,
@@ -105,7 +104,7 @@ impl World {
             "references": {"short": format!("!{}", mr.iid), "full": format!("{PROJECT}!{}", mr.iid)},
             "web_url": self.merge_request_url(mr.iid),
             "has_conflicts": self.has_conflicts(mr),
-            "blocking_discussions_resolved": resolvable.all(|note| note.resolved.is_some()),
+            "blocking_discussions_resolved": mr.is_all_resolved(),
         })
     }
 
@@ -199,14 +198,14 @@ impl World {
             "noteable_type": "MergeRequest",
             "noteable_iid": mr.iid,
             "project_id": UPSTREAM,
-            "resolvable": note.kind.is_some(),
+            "resolvable": note.is_resolvable(),
             "confidential": false,
             "internal": false,
         });
         if let Some(position) = &note.position {
             json["position"] = position.clone();
         }
-        if note.kind.is_some() {
+        if note.is_resolvable() {
             let resolved = note.resolved.as_ref();
             json["resolved"] = resolved.is_some().into();
             json["resolved_by"] = resolved.map(|(login, _)| self.user_json(login)).into();
