@@ -34,7 +34,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use args::{Format, Global};
+use args::Global;
 use clap::{CommandFactory, Parser};
 use environment::Environment;
 use error::{Error, Exit};
@@ -121,9 +121,9 @@ pub fn command() -> clap::Command {
 }
 
 fn run(Args { command, global }: Args) -> Result<Exit, Error> {
-    if global.format == Format::Sarif && !command.lists_findings() {
+    if global.format.is_for_scanners() && !command.lists_findings() {
         return Err(Error::bad_input(
-            "SARIF holds the findings in one version of the code, and this run lists none; choose another --format",
+            "SARIF and Code Quality hold the findings in one version of the code, and this run lists none; choose another --format",
         ));
     }
     let environment = Environment::capture(global.directory.as_deref())?;

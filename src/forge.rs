@@ -2,14 +2,17 @@
 //!
 //! Reading, commenting and reviewing are separate traits, so a command gets only those it needs.
 //! Nothing here can merge. A handle is for one repository, and wire types stay inside.
-//! [`Login`] opens a handle on either forge, and [`Commits`] reads a pull request with its code.
+//! [`Login`] opens a handle on any forge, and [`Commits`] reads a pull request with its code.
 
 mod access;
+mod account;
 #[cfg(feature = "full")]
 mod app;
 mod commits;
 mod gitea;
 mod github;
+mod gitlab;
+mod log;
 mod login;
 mod recent;
 mod reply;
@@ -19,9 +22,11 @@ mod site;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod time;
 mod transport;
 
 pub use access::Access;
+pub use account::account;
 #[cfg(feature = "full")]
 pub use app::App;
 pub use commits::{Commits, Place, ReadError, UserRemote};
@@ -83,20 +88,22 @@ pub trait Reader: Send + Sync {
 /// Keeps a comment in the conversation. Those that create or edit return its address.
 pub trait Commenter: Reader {
     fn create_comment(&self, pull: u64, body: &Redacted) -> Result<String, Error>;
-    fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error>;
-    fn delete_comment(&self, comment: u64) -> Result<(), Error>;
+    fn edit_comment(&self, pull: u64, comment: u64, body: &Redacted) -> Result<String, Error>;
+    fn delete_comment(&self, pull: u64, comment: u64) -> Result<(), Error>;
 }
 
 /// Takes part in threads. `reply` returns the reply's address.
 pub trait Participant: Reader {
     fn reply(&self, pull: u64, root: u64, body: &Redacted) -> Result<String, Error>;
     /// To give the same reaction again changes nothing.
-    fn react(&self, comment: CommentId, reaction: Reaction) -> Result<(), Error>;
+    fn react(&self, pull: u64, comment: CommentId, reaction: Reaction) -> Result<(), Error>;
     fn resolve(&self, thread: &str) -> Result<(), Error>;
 }
 
 /// Submits reviews, with a verdict, and returns their addresses.
 pub trait Reviewer: Participant {
+    /// It may take several writes, of which the body is the last. If it breaks off, the same call
+    /// makes only those that are missing.
     fn submit_review(&self, pull: u64, review: &Submission) -> Result<String, Error>;
 }
 
@@ -126,7 +133,7 @@ impl<T: Commenter + Reviewer> Advisor for T {
 /// What a pull request's author does: asks for a review, and edits its body.
 pub trait AuthorActions: Reviewer {
     /// Removes no other reviewer. It can succeed and yet request nobody.
-    fn request_copilot(&self, pull: u64, route: Route) -> Result<(), Error>;
+    fn request_copilot(&self, pull: u64, way: RequestWay) -> Result<(), Error>;
     fn body(&self, pull: u64) -> Result<RawBody, Error>;
     fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error>;
 }
@@ -157,9 +164,9 @@ pub struct OpenPull {
 
 /// The ways to request a review. Neither works everywhere.
 #[derive(Clone, Copy)]
-pub enum Route {
-    Rest,
-    GraphQl,
+pub enum RequestWay {
+    Usual,
+    Fallback,
 }
 
 /// A pull request's body as its author wrote it, secrets and all. It is only for writing back.
@@ -218,6 +225,7 @@ fn renewal_advice(kind: ForgeKind) -> &'static str {
     match kind {
         ForgeKind::GitHub => "set a new GH_TOKEN or run `gh auth login`",
         ForgeKind::Gitea => "set a new GITEA_TOKEN",
+        ForgeKind::GitLab => "set a new GITLAB_TOKEN or run `glab auth login`",
     }
 }
 
@@ -225,6 +233,7 @@ fn address_variable(kind: ForgeKind) -> &'static str {
     match kind {
         ForgeKind::GitHub => "GITHUB_API_URL",
         ForgeKind::Gitea => "GITEA_SERVER_URL",
+        ForgeKind::GitLab => "GITLAB_SERVER_URL",
     }
 }
 

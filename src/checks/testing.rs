@@ -6,7 +6,7 @@ use testkit::Repo;
 use super::{Check, Context};
 use crate::checks::import::Coverage;
 use crate::checks::memory::Memory;
-use crate::repo::change::{Account, Change, PullId, PullRequest, PullState, Target};
+use crate::repo::change::{Account, AccountKind, Change, PullId, PullRequest, PullState, Target};
 use crate::repo::code::{Code, TeamRules};
 use crate::repo::git::Git;
 use crate::support::settings::{self, KnownIds, Settings};
@@ -49,6 +49,7 @@ impl Case {
     pub fn pull(&mut self) -> &mut PullRequest {
         let (base, head) = (self.change.base.clone().unwrap(), self.change.head.clone().unwrap());
         self.change.pull.get_or_insert_with(|| PullRequest {
+            lacks: &[],
             id: PullId {
                 kind: crate::repo::change::ForgeKind::GitHub,
                 forge: String::new(),
@@ -60,8 +61,8 @@ impl Case {
             title: "".into(),
             body: "".into(),
             section_key: None,
-            author: Some(Account { login: "author".into() }),
-            viewer: Some(Account { login: "viewer".into() }),
+            author: Some(Account { login: "author".into(), kind: AccountKind::Person }),
+            viewer: Some(Account { login: "viewer".into(), kind: AccountKind::Person }),
             head,
             head_branch: "topic".into(),
             head_repository: Some("owner/name".into()),

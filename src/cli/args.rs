@@ -195,6 +195,15 @@ pub enum Format {
     Markdown,
     Json,
     Sarif,
+    #[value(name = "codequality")]
+    CodeQuality,
+}
+
+impl Format {
+    /// Whether it holds a list of findings and nothing else.
+    pub fn is_for_scanners(self) -> bool {
+        matches!(self, Self::Sarif | Self::CodeQuality)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -34,7 +34,7 @@ pub fn run(global: &args::Global, environment: &Environment) -> Result<Exit, Err
     let render: fn(&[Check]) -> String = match global.format {
         Format::Text => |checks| text::terminal(checks, output::width()),
         Format::Markdown => text::markdown,
-        Format::Json | Format::Sarif => text::json,
+        Format::Json | Format::Sarif | Format::CodeQuality => text::json,
     };
     let repository = Git::open(&environment.directory);
     let mut found = vec![("git", git::version().map_err(Error::from).and_then(|it| git(&it)))];
@@ -132,6 +132,7 @@ fn describe_access(access: &Access, repository: &Repository) -> (Status, String)
     let to_post = match repository.site.kind {
         ForgeKind::GitHub => "`pull-requests: write`, and `contents: write` to resolve and push",
         ForgeKind::Gitea => "the scopes `write:issue` and `write:repository`",
+        ForgeKind::GitLab => "the scope `api`",
     };
     match access {
         Access { is_scoped_to_write: Some(false), .. } => (

@@ -48,7 +48,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
     let escape = match global.format {
         Format::Text => Some(text::FOR_TERMINAL),
         Format::Markdown => Some(text::FOR_MARKDOWN),
-        Format::Json | Format::Sarif => None,
+        Format::Json | Format::Sarif | Format::CodeQuality => None,
     };
     let Some(cases) = &flags.cases else {
         let runs: Vec<_> =

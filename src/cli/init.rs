@@ -10,9 +10,12 @@ use regex::Regex;
 use serde_json::json;
 
 use super::args::Format;
+use super::forge::Forges;
+use super::target::Checkout;
 use super::terminal::Terminal;
 use super::{Environment, Error, Exit, output};
 use crate::checks::dependencies::ACTION_PLACEHOLDER;
+use crate::repo::change::ForgeKind;
 use crate::repo::git::Git;
 use crate::report::render;
 use crate::support::pattern::pattern;
@@ -20,6 +23,7 @@ use crate::support::{platform, settings};
 
 pub const WORKFLOW: &str = ".github/workflows/peerage.yml";
 pub const COMMANDS_WORKFLOW: &str = ".github/workflows/peerage-commands.yml";
+const GITLAB_JOB: &str = ".gitlab/peerage.yml";
 
 /// Most agents read the first, and Claude Code reads only the second.
 const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".claude/skills"];
@@ -54,6 +58,9 @@ pub struct Flags {
     /// Have the workflows post each new finding on its line too
     #[arg(long, conflicts_with_all = ["hooks", "skills"])]
     inline: bool,
+    /// Write a job for GitLab CI instead of the workflows [default: if the remote is on GitLab]
+    #[arg(long, conflicts_with_all = ["hooks", "skills"])]
+    gitlab: bool,
     /// Write git's pre-commit and pre-push hooks instead
     #[arg(long)]
     hooks: bool,
@@ -111,12 +118,39 @@ fn files(flags: &Flags, environment: &Environment) -> Result<Vec<NewFile>, Error
             SKILL_FOLDERS.iter().flat_map(|folder| skills(&root.join(folder))).collect()
         }
         None if flags.hooks => Vec::new(),
+        None if flags.gitlab || is_on_gitlab(git()?, environment)? => for_gitlab(&root()?, flags),
         None => basics(&root()?, flags),
     };
     if flags.hooks {
         files.extend(hooks(&git()?)?);
     }
     Ok(files)
+}
+
+fn is_on_gitlab(git: Git, environment: &Environment) -> Result<bool, Error> {
+    let checkout = Checkout::new(git, &Forges::new(environment)?);
+    Ok(checkout.main_remote().is_some_and(|it| it.repository.site.kind == ForgeKind::GitLab))
+}
+
+fn for_gitlab(root: &Path, flags: &Flags) -> Vec<NewFile> {
+    let terminal = Terminal::attached().filter(|_| !root.join(GITLAB_JOB).exists());
+    let source = flags.action.clone().or_else(|| ask_for_action(terminal?));
+    let text = include_str!("../../docs/workflows/peerage.gitlab-ci.yml")
+        .replace(ACTION_PLACEHOLDER, source.as_deref().unwrap_or(ACTION_PLACEHOLDER))
+        .replace("--post", if flags.inline { "--post --inline" } else { "--post" });
+    let mut advice = format!(
+        "In .gitlab-ci.yml, add `- local: {GITLAB_JOB}` under `include:`. The job needs a stage `test`, and your other jobs must run for merge requests too: see docs/gitlab.md."
+    );
+    if source.is_none() {
+        advice +=
+            &format!(" In the job, replace {ACTION_PLACEHOLDER} with where you take peerage from.");
+    }
+    let job = NewFile { if_written: Some(advice), ..NewFile::new(root.join(GITLAB_JOB), &text) };
+    vec![settings_file(root), job]
+}
+
+fn settings_file(root: &Path) -> NewFile {
+    NewFile::new(root.join(settings::FILE_NAME), include_str!("init/settings.toml"))
 }
 
 fn basics(root: &Path, flags: &Flags) -> Vec<NewFile> {
@@ -147,8 +181,7 @@ fn basics(root: &Path, flags: &Flags) -> Vec<NewFile> {
     let panel = workflow(WORKFLOW, include_str!("../../docs/workflows/peerage.yml"));
     let commands =
         workflow(COMMANDS_WORKFLOW, include_str!("../../docs/workflows/peerage-commands.yml"));
-    let settings = NewFile::new(root.join(settings::FILE_NAME), include_str!("init/settings.toml"));
-    [settings, NewFile { if_written: Some(advice), ..panel }]
+    [settings_file(root), NewFile { if_written: Some(advice), ..panel }]
         .into_iter()
         .chain(action.is_some().then_some(commands))
         .collect()

@@ -34,9 +34,15 @@ pub fn report(report: &Report, format: Format, show_dropped: bool) -> Result<(),
         Format::Markdown => render::markdown(report, &options).to_string(),
         Format::Json => render::json(report),
         Format::Sarif => render::sarif(report),
+        Format::CodeQuality => render::code_quality(report),
     })?;
-    let model = report.model.iter().filter(|_| format == Format::Sarif);
+    let model = report.model.iter().filter(|_| format.is_for_scanners());
     model.flat_map(|model| render::used(model, report.usage, true)).for_each(|used| note(&used));
+    if format == Format::CodeQuality {
+        // It has no place to say that something was missed, or posted.
+        let posted = render::posting::ledger(&report.ledger);
+        note(format!("{}\n{posted}", render::phrases::totals(report)).trim_end());
+    }
     Ok(())
 }
 

@@ -125,8 +125,8 @@ fn unposted(
     if matches!(error, publish::Error::Forge(forge::Error::Forbidden(_))) && actions::is_running() {
         output::workflow_commands(&render::actions::annotations(report));
         let note = match pull.id.kind {
-            ForgeKind::GitHub => READ_ONLY,
             ForgeKind::Gitea => READ_ONLY_ON_GITEA,
+            _ => READ_ONLY,
         };
         return (posting(WriteStatus::Refused, note), None);
     }

@@ -25,7 +25,7 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
     let render: fn(&_) -> String = match global.format {
         Format::Text => |replay| text::terminal(replay, output::width()),
         Format::Markdown => text::markdown,
-        Format::Json | Format::Sarif => json::replay_json,
+        Format::Json | Format::Sarif | Format::CodeQuality => json::replay_json,
     };
     let request = ReplayOptions {
         git: &Git::open(&environment.directory)?,

@@ -104,8 +104,8 @@ pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> R
     let mode = match (flags.force, flags.since_last_review) {
         (true, _) => Mode::Force,
         (_, true) => Mode::SinceLastReview(flags.thread.as_deref()),
-        // SARIF without the findings would say that all are fixed.
-        _ if global.format == Format::Sarif => Mode::Force,
+        // Such a report without the findings would say that all are fixed.
+        _ if global.format.is_for_scanners() => Mode::Force,
         _ => Mode::Usual,
     };
     let estimator = Estimator {

@@ -34,7 +34,7 @@ pub fn run(flags: &Flags, format: Format, environment: &Environment) -> Result<E
     output::result(&match format {
         Format::Text => catalogue.terminal(output::width()),
         Format::Markdown => catalogue.markdown(),
-        Format::Json | Format::Sarif => catalogue.json(),
+        Format::Json | Format::Sarif | Format::CodeQuality => catalogue.json(),
     })?;
     Ok(Exit::Done)
 }

@@ -26,6 +26,7 @@ Environment:
   PEERAGE_APP_ID                 sign in to GitHub as this App, and not with GH_TOKEN
   PEERAGE_APP_KEY                the App's private key: its PEM text, or a file that holds it
   GITEA_SERVER_URL, GITEA_TOKEN  serve this Gitea or Forgejo
+  GITLAB_TOKEN                   serve GitLab.com, or the GitLab in GITLAB_SERVER_URL
   PEERAGE_DAILY_BUDGET           tokens for each repository and day [default: 5000000]
   PEERAGE_WORKERS                how many reviews to run at once [default: 8]";
 
@@ -67,7 +68,7 @@ impl Database {
 }
 
 fn owner(name: &str) -> Result<String, &'static str> {
-    let is_plain = Repository::named(&Site::github(), &format!("{name}/any")).is_some();
+    let is_plain = Repository::named(&Site::gitlab_com(), &format!("{name}/any")).is_some();
     is_plain
         .then(|| name.to_owned())
         .ok_or("write an organisation's or a user's name, such as acme")
@@ -137,9 +138,12 @@ fn forges(environment: &Environment) -> Result<Vec<(Site, SignIn)>, Error> {
     if let Some(site) = first(ForgeKind::Gitea) {
         served.push((site.clone(), SignIn::Token(forges.login(site)?)));
     }
+    if let Some(site) = first(ForgeKind::GitLab) {
+        served.extend(forges.login_if_any(site)?.map(|it| (site.clone(), SignIn::Token(it))));
+    }
     if served.is_empty() {
         return Err(Error::bad_input(
-            "there is no way to sign in to a forge; set PEERAGE_APP_ID and PEERAGE_APP_KEY, or GH_TOKEN, or GITEA_SERVER_URL and GITEA_TOKEN",
+            "there is no way to sign in to a forge; set PEERAGE_APP_ID and PEERAGE_APP_KEY, or GH_TOKEN, or GITLAB_TOKEN, or GITEA_SERVER_URL and GITEA_TOKEN",
         ));
     }
     Ok(served)

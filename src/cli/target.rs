@@ -4,7 +4,7 @@ mod checkout;
 mod find;
 mod review_files;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use checkout::Checkout;
@@ -133,8 +133,32 @@ pub fn identify(checkout: Option<&Checkout>, environment: &Environment) -> (Stri
         None => git.map_or(&*environment.directory, Git::common_dir).to_string_lossy().into_owned(),
     };
     let work_tree = git.and_then(Git::work_tree).unwrap_or(&environment.directory);
-    let memory_folder = environment.memory_folder(&repository, Some(work_tree));
+    let memory_folder = memory_of(&repository, checkout, Some(work_tree), environment);
     (repository, memory_folder)
+}
+
+/// A clone keeps the memory that it had before its remote counted as being on a forge.
+fn memory_of(
+    key: &str,
+    checkout: Option<&Checkout>,
+    work_tree: Option<&Path>,
+    environment: &Environment,
+) -> PathBuf {
+    let own = environment.memory_folder(key, work_tree);
+    let earlier =
+        checkout.filter(|_| !own.exists()).into_iter().flat_map(|Checkout { git, remotes }| {
+            let elsewhere = remotes
+                .iter()
+                .map(|it| it.repository.key())
+                .filter(|it| host_of(it) != host_of(key));
+            elsewhere.chain([git.common_dir().to_string_lossy().into_owned()])
+        });
+    let mut earlier = earlier.map(|key| environment.memory_folder(&key, work_tree));
+    earlier.find(|it| it.exists()).unwrap_or(own.clone())
+}
+
+fn host_of(key: &str) -> Option<&str> {
+    key.split('/').next()
 }
 
 impl Located {
@@ -142,7 +166,7 @@ impl Located {
         let FoundPull { repository, number, login, checkout, is_of_current_branch } = found;
         let key = repository.key();
         let work_tree = checkout.as_ref().and_then(|checkout| checkout.git.work_tree());
-        let memory_folder = environment.memory_folder(&key, work_tree);
+        let memory_folder = memory_of(&key, checkout.as_ref(), work_tree, environment);
         let forge = login.open(&repository, RetryPolicy::Full);
         let pull = Some(Connection { forge: forge.clone(), number });
         let place = match checkout {

@@ -4,11 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use crate::forge::{self, Reader};
-use crate::repo::change::{Account, PullRequest, Thread};
+use crate::repo::change::{Account, AccountKind, PullRequest, Thread};
 use crate::report::marker::Marker;
 use crate::support::settings::{self, Settings};
-
-const WORKFLOW_ACCOUNT: &str = "github-actions[bot]";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Authority {
@@ -74,7 +72,7 @@ impl<'a> Trust<'a> {
     ) -> Result<bool, forge::Error> {
         let Some(account) = author else { return Ok(false) };
         Ok(pull.is_viewer(author)
-            || account.login == WORKFLOW_ACCOUNT
+            || account.kind == AccountKind::Workflow
             || is_among(&self.named.panel_accounts, account)
             || self.can_write(pull, account)?)
     }

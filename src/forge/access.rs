@@ -4,7 +4,7 @@ use ureq::http::Method;
 
 use super::rest::RestClient;
 use super::transport::{HttpRequest, RetryPolicy};
-use super::{Error, Login, Repository};
+use super::{Error, Login, Repository, gitlab};
 use crate::repo::change::Account;
 use crate::support::net;
 
@@ -31,7 +31,9 @@ impl Login {
         let scopes = net::header(&reply.headers, "x-oauth-scopes");
         Ok(Access {
             account: rest.viewer(None),
-            can_push: reply.body["permissions"]["push"].as_bool(),
+            can_push: reply.body["permissions"]["push"]
+                .as_bool()
+                .or_else(|| gitlab::can_push(&reply.body)),
             is_scoped_to_write: scopes.map(|scopes| scopes.split(',').map(str::trim).any(writes)),
         })
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::{Error, Reader, Repository, Token};
-use crate::repo::change::{self, Change, PullId, PullRequest};
+use crate::repo::change::{self, Change, ForgeKind, PullId, PullRequest};
 use crate::repo::git::{self, Branch, Git, Remote, RemoteRoute};
 use crate::support::problem::Problem;
 
@@ -107,7 +107,8 @@ impl Commits {
         if git.has_history_of(&[&pull.head, &pull.base_tip, &pull.default_tip]) {
             return Ok(true);
         }
-        let (head, keep_as) = (format!("refs/pull/{}/head", self.number), self.keep_as("pull"));
+        let folder = if pull.id.kind == ForgeKind::GitLab { "merge-requests" } else { "pull" };
+        let (head, keep_as) = (format!("refs/{folder}/{}/head", self.number), self.keep_as("pull"));
         let bases = [&pull.base_tip, &pull.default_tip];
         let head = self
             .base(pull)
@@ -142,7 +143,13 @@ impl Commits {
     fn branch(&self, pull: &PullRequest, repository: &Repository, name: &str) -> Branch {
         let url = format!("{}/{repository}.git", pull.id.forge);
         let own = self.own_route(repository, &url, pull);
-        Branch { name: name.to_owned(), own, url, token: self.token.expose().to_owned() }
+        let user = if pull.id.kind == ForgeKind::GitLab { "oauth2" } else { "x-access-token" };
+        Branch {
+            name: name.to_owned(),
+            own,
+            url,
+            credentials: format!("{user}:{}", self.token.expose()),
+        }
     }
 
     fn own_route(

@@ -11,12 +11,11 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use itertools::Itertools;
 use serde_json::{Value, json};
 use ureq::http::Method;
-pub(super) use wire::in_utc;
 
-use super::rest::{RestClient, RestForge, segment};
+use super::rest::{RestClient, RestForge, or_default, segment};
 use super::{
     AuthorActions, CommentId, Error, OpenPull, Participant, RawBody, Reaction, Reader, Repository,
-    Reviewer, Route, Submission,
+    RequestWay, Reviewer, Submission,
 };
 use crate::repo::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Side, Thread};
 use crate::repo::git::Oid;
@@ -32,6 +31,7 @@ pub struct Gitea {
     rest: RestClient,
     /// The logins of those who can be assigned here.
     maintainers: OnceLock<Vec<String>>,
+    lacks: OnceLock<&'static [Capability]>,
     cache: Mutex<Cache>,
 }
 
@@ -46,7 +46,7 @@ struct Cache {
 
 impl Gitea {
     pub(super) fn new(rest: RestClient) -> Self {
-        Self { rest, maintainers: OnceLock::new(), cache: Mutex::default() }
+        Self { rest, maintainers: OnceLock::new(), lacks: OnceLock::new(), cache: Mutex::default() }
     }
 
     fn cached(&self) -> MutexGuard<'_, Cache> {
@@ -55,6 +55,22 @@ impl Gitea {
 
     fn name(&self) -> String {
         self.rest.repository.to_string()
+    }
+
+    fn lacks(&self) -> Result<&'static [Capability], Error> {
+        if let Some(known) = self.lacks.get() {
+            return Ok(known);
+        }
+        let url = format!("{}/version", self.rest.repository.site.api);
+        let about: Value = or_default(self.rest.fetch_url(&url, "the server's version"))?;
+        Ok(self.lacks.get_or_init(|| lacks_in(about["version"].as_str().unwrap_or_default())))
+    }
+
+    fn require(&self, capability: Capability) -> Result<(), Error> {
+        match self.lacks()?.contains(&capability) {
+            true => Err(Error::Unsupported(ForgeKind::Gitea, capability)),
+            false => Ok(()),
+        }
     }
 
     /// The members of such a team can be assigned too, though they cannot push.
@@ -86,7 +102,7 @@ impl Reader for Gitea {
     }
 
     fn thread(&self, id: &str) -> Result<Option<Thread>, Error> {
-        let Some(number) = threads::pull_of(id) else { return Ok(None) };
+        let Some((number, _)) = threads::split_id(id) else { return Ok(None) };
         Ok(self.read(number)?.thread(id).cloned())
     }
 
@@ -175,24 +191,31 @@ impl Reviewer for Gitea {
 }
 
 impl Participant for Gitea {
-    fn reply(&self, _: u64, _: u64, _: &Redacted) -> Result<String, Error> {
-        Err(Error::Unsupported(ForgeKind::Gitea, Capability::Reply))
+    fn reply(&self, pull: u64, root: u64, body: &Redacted) -> Result<String, Error> {
+        self.require(Capability::Reply)?;
+        let path = format!("/pulls/{pull}/comments/{root}/replies");
+        self.rest.write_for_url(Method::POST, &path, json!({ "body": body }))
     }
 
-    fn react(&self, comment: CommentId, reaction: Reaction) -> Result<(), Error> {
+    fn react(&self, _: u64, comment: CommentId, reaction: Reaction) -> Result<(), Error> {
         let (CommentId::InConversation(comment) | CommentId::InThread(comment)) = comment;
         self.cached().has_our_thumbs_up.remove(&comment);
         let path = format!("/issues/comments/{comment}/reactions");
         self.rest.write(Method::POST, &path, Some(json!({ "content": reaction }))).map(drop)
     }
 
-    fn resolve(&self, _: &str) -> Result<(), Error> {
-        Err(Error::Unsupported(ForgeKind::Gitea, Capability::Resolve))
+    fn resolve(&self, thread: &str) -> Result<(), Error> {
+        self.require(Capability::Resolve)?;
+        let (_, root) =
+            threads::split_id(thread).ok_or_else(|| Error::NotFound("the thread".into()))?;
+        self.rest
+            .write(Method::POST, &format!("/pulls/comments/{root}/resolve"), Some(json!({})))
+            .map(drop)
     }
 }
 
 impl AuthorActions for Gitea {
-    fn request_copilot(&self, _: u64, _: Route) -> Result<(), Error> {
+    fn request_copilot(&self, _: u64, _: RequestWay) -> Result<(), Error> {
         Err(Error::Unsupported(ForgeKind::Gitea, Capability::Copilot))
     }
 
@@ -202,6 +225,16 @@ impl AuthorActions for Gitea {
 
     fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error> {
         self.rest.edit_body(pull, body)
+    }
+}
+
+/// Gitea 1.27 can reply and resolve. Forgejo, whose versions do not start with 1, cannot.
+fn lacks_in(version: &str) -> &'static [Capability] {
+    use Capability::{Copilot, Range, Reply, Resolve, Suggest};
+    let minor = version.strip_prefix("1.").and_then(|it| it.split('.').next()?.parse::<u32>().ok());
+    match minor {
+        Some(27..) => &[Range, Suggest, Copilot],
+        _ => &[Range, Suggest, Copilot, Reply, Resolve],
     }
 }
 

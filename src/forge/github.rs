@@ -20,7 +20,7 @@ use super::rest::{PAGE_SIZE, PageBudget, RestClient, RestForge};
 use super::transport::{HttpRequest, decode};
 use super::{
     AuthorActions, CommentId, Error, OpenPull, Participant, RawBody, Reaction, Reader, Repository,
-    Reviewer, Route, Submission,
+    RequestWay, Reviewer, Submission,
 };
 use crate::repo::change::{Check, Gap, PastRemark, PullRequest, Side, Thread};
 use crate::repo::git::Oid;
@@ -287,7 +287,7 @@ impl Participant for GitHub {
         self.rest.write_for_url(Method::POST, &path, json!({ "body": body }))
     }
 
-    fn react(&self, comment: CommentId, reaction: Reaction) -> Result<(), Error> {
+    fn react(&self, _: u64, comment: CommentId, reaction: Reaction) -> Result<(), Error> {
         let path = match comment {
             CommentId::InConversation(id) => format!("/issues/comments/{id}/reactions"),
             CommentId::InThread(id) => format!("/pulls/comments/{id}/reactions"),
@@ -306,18 +306,18 @@ impl Participant for GitHub {
 }
 
 impl AuthorActions for GitHub {
-    fn request_copilot(&self, pull: u64, route: Route) -> Result<(), Error> {
+    fn request_copilot(&self, pull: u64, way: RequestWay) -> Result<(), Error> {
         #[derive(Deserialize)]
         struct Pull {
             node_id: String,
         }
 
-        match route {
-            Route::Rest => {
+        match way {
+            RequestWay::Usual => {
                 let path = format!("/pulls/{pull}/requested_reviewers");
                 self.rest.write(Method::POST, &path, Some(json!({ "reviewers": [COPILOT] })))?
             }
-            Route::GraphQl => {
+            RequestWay::Fallback => {
                 let Pull { node_id } =
                     self.rest.fetch(&format!("/pulls/{pull}"), &self.rest.subject(pull))?;
                 let variables = json!({ "pull": node_id, "bot": COPILOT });

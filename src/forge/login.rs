@@ -1,4 +1,4 @@
-//! Opens either forge.
+//! Opens a forge of any kind.
 
 use std::sync::Arc;
 
@@ -7,10 +7,11 @@ use url::Url;
 
 use super::gitea::Gitea;
 use super::github::GitHub;
+use super::gitlab::GitLab;
 use super::rest::RestClient;
 use super::transport::{RetryPolicy, Transport};
-use super::{Forge, Repository, Site, Token};
-use crate::repo::change::{Account, ForgeKind};
+use super::{Forge, Repository, Site, Token, account};
+use crate::repo::change::ForgeKind;
 use crate::support::net::{self, BadProxy, Env};
 use crate::support::state::Store;
 
@@ -20,7 +21,7 @@ pub struct Login {
     pub token: Token,
     proxy: Option<Proxy>,
     cache: Arc<dyn Store>,
-    assumed: Option<Account>,
+    assumed: Option<String>,
 }
 
 impl Login {
@@ -38,17 +39,22 @@ impl Login {
     /// Takes `login` for our account whenever the forge names none.
     pub fn assuming(self, login: &str) -> Self {
         let login = login.trim().trim_start_matches('@').to_owned();
-        Self { assumed: (!login.is_empty()).then_some(Account { login }), ..self }
+        Self { assumed: (!login.is_empty()).then_some(login), ..self }
     }
 
     /// Sends nothing yet. `repository` must be on the site that the token is for.
     pub fn open(&self, repository: &Repository, retry_policy: RetryPolicy) -> Arc<dyn Forge> {
         let kind = repository.site.kind;
         let transport = self.transport(kind, retry_policy);
-        let rest = RestClient::new(repository.clone(), transport, self.assumed.clone());
+        let rest = RestClient::new(
+            repository.clone(),
+            transport,
+            self.assumed.as_deref().map(|it| account(kind, it)),
+        );
         match kind {
             ForgeKind::GitHub => Arc::new(GitHub::new(rest)),
             ForgeKind::Gitea => Arc::new(Gitea::new(rest)),
+            ForgeKind::GitLab => Arc::new(GitLab::new(rest)),
         }
     }
 

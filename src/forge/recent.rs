@@ -1,11 +1,12 @@
-//! Lists the pull requests that have changed lately, on either forge.
+//! Lists the pull requests that have changed lately, on any forge.
 
 use std::time::SystemTime;
 
 use serde::Deserialize;
 
-use super::gitea::in_utc;
+use super::gitlab::GitLab;
 use super::rest::{RestClient, read_pages};
+use super::time::in_utc;
 use super::{Error, Login, OpenPull, Repository, RetryPolicy};
 use crate::repo::change::{ForgeKind, Timestamp};
 
@@ -46,12 +47,13 @@ impl Login {
         let kind = repository.site.kind;
         let rest =
             RestClient::new(repository.clone(), self.transport(kind, RetryPolicy::Full), None);
+        let since = humantime::format_rfc3339_seconds(since).to_string();
         // GitHub counts requests, so a short page is the last. A Gitea may be set to cut any page short.
         let (order, full) = match kind {
             ForgeKind::GitHub => ("sort=updated&direction=desc&per_page=100", 100),
             ForgeKind::Gitea => ("sort=recentupdate&limit=50", 1),
+            ForgeKind::GitLab => return GitLab::new(rest).pulls_since(&since),
         };
-        let since = humantime::format_rfc3339_seconds(since).to_string();
         let name = repository.to_string();
         read_pages(|page| {
             let path = format!("/pulls?state=open&{order}&page={page}");

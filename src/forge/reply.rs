@@ -17,7 +17,7 @@ const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
 pub struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
-    /// Null unless it is JSON.
+    /// A string if it is plain text, and otherwise null unless it is JSON.
     pub body: Value,
 }
 
@@ -45,7 +45,11 @@ impl Reply {
             return None;
         }
         let details = errors.iter().filter_map(|e| e.as_str().or(e["message"].as_str()));
-        let message = self.body["message"].as_str().into_iter().chain(details).unique().join(": ");
+        // GitLab's message may be an object of fields, and its gateway has other names for it.
+        let fields = Some(&self.body["message"]).filter(|it| it.is_object()).map(Value::to_string);
+        let said = ["message", "error", "error_description"].map(|name| self.body[name].as_str());
+        let message =
+            said.into_iter().flatten().chain(fields.as_deref()).chain(details).unique().join(": ");
         let message = match net::excerpt(&net::without_key(&message, token)) {
             message if message.is_empty() => format!("status {}", self.status),
             message => message,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use ureq::http::Method;
 
 use super::transport::{HttpRequest, Transport, decode};
-use super::{Commenter, Error, RawBody, Reader, Repository};
+use super::{Commenter, Error, RawBody, Reader, Repository, account};
 use crate::repo::change::{Account, ForgeKind};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
@@ -64,7 +64,11 @@ impl RestClient {
     }
 
     pub fn url(&self, path: &str) -> String {
-        format!("{}/repos/{}{path}", self.repository.site.api, self.repository)
+        let (api, name) = (&self.repository.site.api, self.repository.to_string());
+        match self.repository.site.kind {
+            ForgeKind::GitHub | ForgeKind::Gitea => format!("{api}/repos/{name}{path}"),
+            ForgeKind::GitLab => format!("{api}/projects/{}{path}", segment(&name)),
+        }
     }
 
     /// What a 404 about a pull request calls it.
@@ -86,7 +90,7 @@ impl RestClient {
         or_default(self.fetch(path, subject))
     }
 
-    fn fetch_url<T: DeserializeOwned>(&self, url: &str, subject: &str) -> Result<T, Error> {
+    pub fn fetch_url<T: DeserializeOwned>(&self, url: &str, subject: &str) -> Result<T, Error> {
         decode(self.transport.read(&HttpRequest::get(url, subject))?)
     }
 
@@ -104,7 +108,7 @@ impl RestClient {
         items: impl Fn(P) -> Vec<T>,
     ) -> Result<Vec<T>, Error> {
         let (parameter, size) = match self.repository.site.kind {
-            ForgeKind::GitHub => ("per_page", PAGE_SIZE),
+            ForgeKind::GitHub | ForgeKind::GitLab => ("per_page", PAGE_SIZE),
             ForgeKind::Gitea => ("limit", 50),
         };
         let separator = if path.contains('?') { '&' } else { '?' };
@@ -133,7 +137,10 @@ impl RestClient {
         let asked = || {
             let url = format!("{}/user", self.repository.site.api);
             let user: Value = self.fetch_url(&url, "the token's account").ok()?;
-            Some(Account { login: user["login"].as_str()?.to_owned() })
+            Some(account(
+                self.repository.site.kind,
+                user["login"].as_str().or(user["username"].as_str())?,
+            ))
         };
         let first = self.identity.get_or_init(|| given.clone().or_else(asked));
         given.or_else(|| first.clone()).or_else(|| self.assumed.clone())
@@ -193,12 +200,12 @@ impl<T: RestForge> Commenter for T {
         self.rest().write_for_url(Method::POST, &path, json!({ "body": body }))
     }
 
-    fn edit_comment(&self, comment: u64, body: &Redacted) -> Result<String, Error> {
+    fn edit_comment(&self, _: u64, comment: u64, body: &Redacted) -> Result<String, Error> {
         let path = format!("/issues/comments/{comment}");
         self.rest().write_for_url(Method::PATCH, &path, json!({ "body": body }))
     }
 
-    fn delete_comment(&self, comment: u64) -> Result<(), Error> {
+    fn delete_comment(&self, _: u64, comment: u64) -> Result<(), Error> {
         self.rest().write(Method::DELETE, &format!("/issues/comments/{comment}"), None).map(drop)
     }
 }

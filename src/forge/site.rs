@@ -10,6 +10,9 @@ use crate::repo::change::ForgeKind;
 use crate::support::net;
 
 const GITHUB: &str = "github.com";
+const GITLAB: &str = "gitlab.com";
+/// What follows a project's path in the address of a merge request.
+const MERGE_REQUESTS: &str = "/-/merge_requests/";
 
 /// One installation of a forge. No address ends in a slash.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,13 +20,14 @@ pub struct Site {
     pub kind: ForgeKind,
     web: Url,
     pub api: String,
-    /// Gitea has none.
+    /// Only GitHub's is used.
     pub graphql: String,
 }
 
 #[derive(Clone, Debug)]
 pub struct Repository {
     pub site: Site,
+    /// On GitLab it may be a path of nested groups.
     pub owner: String,
     pub name: String,
 }
@@ -48,6 +52,17 @@ impl Site {
         let site = Self::at(address)?;
         let api = format!("{}/api/v1", site.web());
         Some(Self { kind: ForgeKind::Gitea, api, graphql: String::new(), ..site })
+    }
+
+    /// A GitLab, from the address of its front page.
+    pub fn gitlab(address: &str) -> Option<Self> {
+        let site = Self::at(address)?;
+        let api = format!("{}/api/v4", site.web());
+        Some(Self { kind: ForgeKind::GitLab, api, graphql: String::new(), ..site })
+    }
+
+    pub fn gitlab_com() -> Self {
+        Self::gitlab(GITLAB).expect("the address is valid")
     }
 
     pub fn github() -> Self {
@@ -90,8 +105,12 @@ impl Site {
                 || url.port() == self.web.port() && url.path().starts_with(&self.prefix()))
     }
 
-    /// The site that `url` is on, which is one of `known` if it can be, and the path within it.
-    fn of<'a>(url: &'a Url, known: &[Self]) -> Option<(Self, Vec<&'a str>)> {
+    /// The site that `url` is on, and the path within it. One that is not `known` is made by `unknown`.
+    fn of<'a>(
+        url: &'a Url,
+        known: &[Self],
+        unknown: fn(&str) -> Option<Self>,
+    ) -> Option<(Self, Vec<&'a str>)> {
         let serving = known.iter().filter(|site| site.serves(url));
         let site =
             serving.min_by_key(|site| Reverse(site.prefix().len())).cloned().or_else(|| {
@@ -99,7 +118,9 @@ impl Site {
                 // A token travels in the clear only within this machine, or where the user said so.
                 let scheme =
                     if is_http(url) && net::is_loopback(url) { url.scheme() } else { "https" };
-                Self::at(&format!("{scheme}://{}{}", host_of(url)?, port.unwrap_or_default()))
+                let host = host_of(url)?;
+                let make = if host == GITLAB { Self::gitlab } else { unknown };
+                make(&format!("{scheme}://{host}{}", port.unwrap_or_default()))
             })?;
         let path = url.path().strip_prefix(&site.prefix()).filter(|_| is_http(url));
         let path = path.unwrap_or(url.path());
@@ -113,7 +134,11 @@ fn is_http(url: &Url) -> bool {
 
 fn host_of(url: &Url) -> Option<String> {
     let host = url.host_str()?.to_lowercase();
-    Some(if ["ssh.github.com", "www.github.com"].contains(&&*host) { GITHUB.into() } else { host })
+    Some(match &*host {
+        "ssh.github.com" | "www.github.com" => GITHUB.into(),
+        "altssh.gitlab.com" | "www.gitlab.com" => GITLAB.into(),
+        _ => host,
+    })
 }
 
 impl Repository {
@@ -123,23 +148,29 @@ impl Repository {
             !["", ".", ".."].contains(&part)
                 && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
-        let (owner, name) = full_name.split_once('/')?;
-        (is_plain(owner) && is_plain(name)).then(|| Self {
+        let (owner, name) = full_name.rsplit_once('/')?;
+        let is_too_deep = owner.contains('/') && site.kind != ForgeKind::GitLab;
+        (full_name.split('/').all(is_plain) && !is_too_deep).then(|| Self {
             site: site.clone(),
             owner: owner.into(),
             name: name.into(),
         })
     }
 
-    /// From the address of a remote: a URL, or SSH's `user@host:path`.
-    pub fn of_remote(address: &str, known: &[Site]) -> Option<Self> {
+    /// From the address of a remote: a URL, or SSH's `user@host:path`. If its site is not `known`,
+    /// `unknown` says what it would be.
+    pub fn of_remote(
+        address: &str,
+        known: &[Site],
+        unknown: fn(&str) -> Option<Site>,
+    ) -> Option<Self> {
         let url = match address.split_once(':')? {
             (_, rest) if rest.starts_with("//") => Url::parse(address),
             (host, path) if !host.contains('/') => Url::parse(&format!("ssh://{host}/{path}")),
             _ => return None,
         };
         let url = url.ok()?;
-        let (site, path) = Site::of(&url, known)?;
+        let (site, path) = Site::of(&url, known, unknown)?;
         let path = path.join("/");
         Self::named(&site, path.strip_suffix(".git").unwrap_or(&path))
     }
@@ -147,7 +178,14 @@ impl Repository {
     /// From the address of any page of a pull request, with its number.
     pub fn of_pull(address: &str, known: &[Site]) -> Option<(Self, u64)> {
         let url = Url::parse(address).ok().filter(is_http)?;
-        let (site, path) = Site::of(&url, known)?;
+        if url.path().contains(MERGE_REQUESTS) {
+            let (site, path) =
+                Site::of(&url, known, Site::gitlab).filter(|it| it.0.kind == ForgeKind::GitLab)?;
+            let path = path.join("/");
+            let (name, page) = path.split_once(MERGE_REQUESTS)?;
+            return Some((Self::named(&site, name)?, page.split('/').next()?.parse().ok()?));
+        }
+        let (site, path) = Site::of(&url, known, Site::at)?;
         let (owner, name, page, number) = path.into_iter().next_tuple()?;
         if !matches!((site.kind, page), (ForgeKind::GitHub, "pull") | (ForgeKind::Gitea, "pulls")) {
             return None;
@@ -202,10 +240,12 @@ mod tests {
             ("http://git.test:8080/hub/acme/shop", Some("git.test:8080/hub/acme/shop")),
             ("https://git.test:9090/acme/shop", Some("git.test:9090/acme/shop")),
             ("https://git.test/group/acme/shop", None),
+            ("git@gitlab.com:acme/tools/shop.git", Some("gitlab.com/acme/tools/shop")),
+            ("https://gitlab.com/acme/../shop", None),
             ("file:///acme/shop", None),
             ("../acme/shop", None),
         ] {
-            let found = Repository::of_remote(address, &known).map(|found| found.key());
+            let found = Repository::of_remote(address, &known, Site::at).map(|found| found.key());
             assert_eq!(found.as_deref(), key, "{address}");
         }
     }
@@ -220,6 +260,8 @@ mod tests {
             ("https://git.test/tea/b/pull/7", None),
             ("https://git.test/team/b/pull/7", Some(ForgeKind::GitHub)),
             ("https://git.test/a/b/pulls/7", None),
+            ("https://git.test/a/b/-/merge_requests/7", None),
+            ("https://lab.test/a/b/pull/-/merge_requests/7/diffs#note_1", Some(ForgeKind::GitLab)),
             ("https://git.test:8443/tea/a/b/pulls/7", None),
             ("https://git.test.example/tea/a/b/pulls/7", None),
         ] {
@@ -231,7 +273,7 @@ mod tests {
             ("ssh://gitea@git.test:2222/tea/b.git", "git.test/tea/tea/b"),
             ("https://git.test/a/b.git", "git.test/a/b"),
         ] {
-            assert_eq!(Repository::of_remote(address, &known[1..]).unwrap().key(), key);
+            assert_eq!(Repository::of_remote(address, &known[1..], Site::at).unwrap().key(), key);
         }
     }
 

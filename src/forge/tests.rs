@@ -1,9 +1,9 @@
-//! What every forge owes the workflows. Each clause runs on the stand-in GitHub and on a real Gitea.
+//! What every forge owes the workflows. Each clause runs on the stand-ins for GitHub and GitLab, and on a real Gitea.
 
+mod particular;
 mod world;
 
 use itertools::Itertools;
-use serde_json::json;
 use testkit::gitea::until;
 use world::{FILE, World, text};
 
@@ -16,6 +16,13 @@ macro_rules! contract {
             $(#[test]
             fn $clause() {
                 super::$clause(&super::World::github());
+            })+
+        }
+
+        mod gitlab {
+            $(#[test]
+            fn $clause() {
+                super::$clause(&super::World::gitlab());
             })+
         }
 
@@ -108,7 +115,9 @@ fn a_pull_request_is_read_with_its_commits(world: &World) {
     let author = world.forge(&world.author);
     let body = "Two lines,\r\n\r\nand <!-- more -->";
     author.edit_body(world.number, &RawBody(body.into())).unwrap();
-    assert_eq!(author.body(world.number).unwrap().0, body);
+    let drops_returns = world.repository.site.kind == ForgeKind::GitLab;
+    let kept = if drops_returns { body.replace('\r', "") } else { body.to_owned() };
+    assert_eq!(author.body(world.number).unwrap().0, kept);
 }
 
 fn a_branch_leads_to_its_pull_request(world: &World) {
@@ -134,40 +143,12 @@ fn a_branch_leads_to_its_pull_request(world: &World) {
     assert_eq!(may_write, [Ok(true), Ok(false), Ok(false)]);
 }
 
-#[test]
-#[ignore = "needs a server: run it under .ci/gitea"]
-fn a_gitea_team_that_only_reads_never_passes_for_writers() {
-    let (world, gitea) = (World::gitea(), testkit::gitea::Gitea::connect());
-    let [owner, bot, writer, reader] =
-        ["owner", "bot", "writer", "reader"].map(|it| gitea.user(it));
-    let name = format!("org-{}", owner.login);
-    owner.api("POST", "/orgs", json!({ "username": name }));
-    owner.api("POST", &format!("/orgs/{name}/repos"), json!({ "name": "shop" }));
-    let add_team = |access: &str, members: &[&str]| {
-        let units = json!({ "repo.code": access, "repo.issues": access, "repo.pulls": access });
-        let team = json!({
-            "name": access, "permission": access, "units_map": units, "includes_all_repositories": true,
-        });
-        let id = &owner.api("POST", &format!("/orgs/{name}/teams"), team)["id"];
-        for login in members {
-            owner.api("PUT", &format!("/teams/{id}/members/{login}"), json!(null));
-        }
-    };
-    let repository = Repository::named(&world.repository.site, &format!("{name}/shop")).unwrap();
-    let can_write = |login: &str| world.open(&repository, &bot.token).can_write(login);
-
-    add_team("write", &[&bot.login, &writer.login]);
-    assert_eq!([can_write(&writer.login), can_write(&reader.login)], [Ok(true), Ok(false)]);
-    add_team("read", &[&reader.login]);
-    assert_ne!(can_write(&reader.login), Ok(true));
-}
-
 fn a_comment_is_created_edited_and_deleted(world: &World) {
     let (forge, body) = (world.forge(&world.reviewer), "Ünï.\n\n<!-- kept -->".into());
     let url = forge.create_comment(world.number, &"First.".into()).unwrap();
     world.forge(&world.author).create_comment(world.number, &"Thanks.".into()).unwrap();
     let id = world.pull().comments[0].id;
-    assert_eq!(forge.edit_comment(id, &body).unwrap(), url);
+    assert_eq!(forge.edit_comment(world.number, id, &body).unwrap(), url);
 
     let pull = world.pull();
     let [ours, theirs] = &pull.comments[..] else { panic!("{:?}", pull.comments) };
@@ -176,17 +157,17 @@ fn a_comment_is_created_edited_and_deleted(world: &World) {
     assert!(pull.is_author(&theirs.author) && !theirs.is_by_maintainer);
     assert!(humantime::parse_rfc3339(&ours.created).is_ok(), "{} is not in UTC", ours.created);
 
-    let by_outsider = world.forge(&world.author).edit_comment(id, &body);
+    let by_outsider = world.forge(&world.author).edit_comment(world.number, id, &body);
     assert!(matches!(by_outsider, Err(Error::Forbidden(_))), "{by_outsider:?}");
-    forge.delete_comment(id).unwrap();
-    assert!(matches!(forge.delete_comment(id), Err(Error::NotFound(_))));
+    forge.delete_comment(world.number, id).unwrap();
+    assert!(matches!(forge.delete_comment(world.number, id), Err(Error::NotFound(_))));
     assert_eq!(world.pull().comments.len(), 1);
 }
 
 fn every_list_is_read_to_its_end(world: &World) {
     let forge = world.forge(&world.reviewer);
     let many = (0..105).map(|n| on_line(Side::New, 10, &n.to_string())).collect_vec();
-    submit(world, &*forge, Verdict::RequestChanges, &many).unwrap();
+    submit(world, &*forge, Verdict::Approve, &many).unwrap();
     // Its event comes after pages that hold only those comments.
     world.by_hand.dismiss(world.pull().reviews[0].id);
     for n in 0..55 {
@@ -233,26 +214,36 @@ fn only_a_person_dismisses_a_review(world: &World) {
 
 fn a_draft_is_neither_shown_nor_published(world: &World) {
     world.by_hand.draft("Unsent.");
-    let refusal = submit(world, &*world.forge(&world.reviewer), Verdict::Comment, &[]);
-    assert_eq!(refusal, Err(Error::PendingReview));
+    let sent = submit(world, &*world.forge(&world.reviewer), Verdict::Comment, &[]);
+    // Either the draft stands in the way, and a reading says so, or the review goes past it.
     let ours = world.pull();
-    assert!(ours.pending_review().is_some() && ours.threads.is_empty());
+    assert_eq!(sent.clone().err(), ours.pending_review().map(|_| Error::PendingReview));
+    assert!(ours.threads.is_empty());
     let theirs = world.forge(&world.author).pull(world.number).unwrap();
-    assert!(theirs.reviews.is_empty() && theirs.threads.is_empty());
+    assert_eq!(theirs.reviews.len(), usize::from(sent.is_ok()));
+    assert!(!format!("{theirs:?}").contains("Unsent.") && theirs.threads.is_empty());
 }
 
 fn a_thread_follows_its_line_and_its_people(world: &World) {
     let (Thread { id, root, .. }, forge) = (thread(world), world.forge(&world.reviewer));
     let now = || forge.thread(&id).unwrap().unwrap();
-    world.forge(&world.author).react(CommentId::InThread(root.id), Reaction::ThumbsUp).unwrap();
+    world
+        .forge(&world.author)
+        .react(world.number, CommentId::InThread(root.id), Reaction::ThumbsUp)
+        .unwrap();
     assert!(!now().root.has_our_thumbs_up);
-    forge.react(CommentId::InThread(root.id), Reaction::ThumbsUp).unwrap();
+    forge.react(world.number, CommentId::InThread(root.id), Reaction::ThumbsUp).unwrap();
     assert!(now().root.has_our_thumbs_up);
 
     world.push(&format!("above\n{}", text("new")));
     world.by_hand.reply(root.id, "Because.");
     let moved = now();
-    assert_eq!((moved.line, moved.original_line, moved.is_outdated), (Some(11), Some(10), false));
+    // GitLab forgets where a line was, and quotes it where it is.
+    let quoted = if world.repository.site.kind == ForgeKind::GitLab { 11 } else { 10 };
+    assert_eq!(
+        (moved.line, moved.original_line, moved.is_outdated),
+        (Some(11), Some(quoted), false)
+    );
     assert_eq!(moved.replies.iter().map(|it| &*it.body).collect_vec(), ["Because."]);
 
     world.push(&text("other"));
@@ -275,7 +266,7 @@ fn what_cannot_be_done_is_refused(world: &World) {
     let (before, forge) = (thread(world), world.forge(&world.reviewer));
     let replied = forge.reply(world.number, before.root.id, &"More.".into()).map(drop);
     let (resolved, asked) =
-        (forge.resolve(&before.id), forge.request_copilot(world.number, Route::Rest));
+        (forge.resolve(&before.id), forge.request_copilot(world.number, RequestWay::Usual));
     let pull = world.pull();
     for (capability, answer, is_shown) in [
         (Capability::Reply, replied, pull.threads[0].replies.len() == 1),
@@ -291,7 +282,8 @@ fn what_cannot_be_done_is_refused(world: &World) {
 
 fn a_check_is_its_newest_status(world: &World) {
     use CheckState::{Failed, Passed, Pending};
-    let (forge, head) = (world.forge(&world.author), world.pull().head);
+    let forge = world.forge(&world.author);
+    let head = forge.pull(world.number).unwrap().head;
     assert_eq!((forge.checks(&head), forge.required_checks("main")), (Ok(vec![]), Ok(vec![])));
     for (name, state) in
         [("lint", "error"), ("build", "pending"), ("docs", "pending"), ("build", "success")]
@@ -301,8 +293,8 @@ fn a_check_is_its_newest_status(world: &World) {
     let checks = forge.checks(&head).unwrap();
     let states = checks.iter().map(|check| (&*check.name, check.state)).collect_vec();
     assert_eq!(states, [("build", Passed), ("docs", Pending), ("lint", Failed)]);
-    world.by_hand.require_check("build");
-    assert_eq!(forge.required_checks("main").unwrap(), ["build"]);
+    let required = world.by_hand.require_check("build");
+    assert_eq!(world.forge(&world.author).required_checks("main").unwrap(), [required]);
 }
 
 fn a_merged_pull_request_keeps_its_change_and_remarks(world: &World) {

@@ -22,7 +22,7 @@ use crate::support::state::{Collection, Record, Store, digest};
 const BACK_OFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 /// A rate limit that lasts longer is not waited for.
 const MAX_PAUSE: Duration = Duration::from_secs(30);
-/// What GitHub asks for between writes.
+/// What GitHub asks for between writes. It also keeps to GitLab's 60 new notes a minute.
 const WRITE_INTERVAL: Duration = Duration::from_secs(1);
 /// For a read, which GitHub gives up itself after 10 s. One that takes this long is not tried again.
 const READ_TIMEOUT: Duration = Duration::from_secs(25);
@@ -154,7 +154,7 @@ impl Transport {
     pub fn write(&self, request: &HttpRequest) -> Result<Value, Error> {
         let mut last = lock(&self.last_write);
         let is_local = Url::parse(request.url).is_ok_and(|url| net::is_loopback(&url));
-        if let Some(last) = last.filter(|_| self.kind == ForgeKind::GitHub && !is_local) {
+        if let Some(last) = last.filter(|_| self.kind != ForgeKind::Gitea && !is_local) {
             thread::sleep(WRITE_INTERVAL.saturating_sub(last.elapsed()));
         }
         let reply = self.with_retries(true, || self.send(&self.long_agent, request, None, None));
@@ -239,7 +239,7 @@ impl Transport {
             ForgeKind::GitHub => head
                 .header("accept", "application/vnd.github+json")
                 .header("x-github-api-version", "2022-11-28"),
-            ForgeKind::Gitea => head.header("accept", "application/json"),
+            ForgeKind::Gitea | ForgeKind::GitLab => head.header("accept", "application/json"),
         };
         if let Some(etag) = etag {
             head = head.header("if-none-match", etag);
@@ -258,7 +258,10 @@ impl Transport {
         let text = net::read_capped(body.into_reader(), MAX_REPLY_BYTES)
             .map_err(|error| broken(error.into()))?
             .ok_or_else(|| RequestFailure::Unclear("its reply is too large".into()))?;
-        let body = serde_json::from_str(&text).unwrap_or_default();
+        let is_plain = net::header(&head.headers, "content-type")
+            .is_some_and(|it| it.starts_with("text/plain"));
+        let body =
+            if is_plain { text.into() } else { serde_json::from_str(&text).unwrap_or_default() };
         Ok(Reply { status: head.status.as_u16(), headers: head.headers, body })
     }
 }

@@ -12,8 +12,8 @@ use crate::support::redact::Redacted;
 use crate::support::state::Store;
 
 /// A token that may not react stops nothing.
-pub fn acknowledge(forge: &dyn Advisor, comment: CommentId) -> Result<(), Error> {
-    let react = || forge.react(comment, Reaction::Eyes);
+pub fn acknowledge(forge: &dyn Advisor, pull: u64, comment: CommentId) -> Result<(), Error> {
+    let react = || forge.react(pull, comment, Reaction::Eyes);
     let outcome = match react() {
         Err(forge::Error::Uncertain(_)) => {
             thread::sleep(once::VISIBILITY_DELAY);
@@ -83,7 +83,7 @@ pub fn close_by_edit(
         let root = &now.threads.iter().find(|it| it.root.id == thread.root.id)?.root;
         Marker::read(&root.body)?.closes_thread().then(|| root.url.clone())
     };
-    once::send(forge, pull, find, || forge.edit_comment(thread.root.id, body))?;
+    once::send(forge, pull, find, || forge.edit_comment(pull.id.number, thread.root.id, body))?;
     let url = find(&forge.pull(pull.id.number)?).ok_or(Error::NotShown)?;
     Ok(Posting::comment(&url, WriteStatus::Posted, None))
 }

@@ -78,7 +78,7 @@ pub fn upsert_comment(
     let body = draft.body(draft.marker.started);
     let find = |now: &PullRequest| Some(up_to_date(now, &draft)?.comment.url.clone());
     let write = || match &live {
-        Some(live) => forge.edit_comment(live.comment.id, &body),
+        Some(live) => forge.edit_comment(pull.id.number, live.comment.id, &body),
         None => forge.create_comment(pull.id.number, &body),
     };
     record(&mut journal, Step::Sent);
@@ -153,7 +153,7 @@ fn delete_duplicates(
             let is_gone =
                 |now: &PullRequest| now.comments.iter().all(|it| it.id != *id).then(String::new);
             match once::send(forge, pull, is_gone, || {
-                forge.delete_comment(*id).map(|()| url.clone())
+                forge.delete_comment(pull.id.number, *id).map(|()| url.clone())
             }) {
                 Ok(_) | Err(Error::Forge(forge::Error::NotFound(_))) => {
                     "a double of it was deleted".to_owned()

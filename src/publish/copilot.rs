@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::journal::Journal;
 use super::{Error, ensure_open, once};
 use crate::forge::Error::{Forbidden, NotFound, Other, Uncertain};
-use crate::forge::{AuthorActions, Route};
+use crate::forge::{AuthorActions, RequestWay};
 use crate::repo::change::{Account, PullRequest};
 use crate::support::state::Store;
 
@@ -26,8 +26,8 @@ pub fn request_copilot(
         Ok(now.is_copilot_requested || last_review(&now) != last_review(pull))
     };
     let mut reasons = Vec::new();
-    for (step, route) in [Route::Rest, Route::GraphQl].into_iter().enumerate() {
-        let write = || Ok(forge.request_copilot(pull.id.number, route)?);
+    for (step, way) in [RequestWay::Usual, RequestWay::Fallback].into_iter().enumerate() {
+        let write = || Ok(forge.request_copilot(pull.id.number, way)?);
         reasons.push(match once::send_until_shown(&mut journal, step, is_asked, write) {
             Ok(true) => return Ok(()),
             Ok(false) => "the forge accepted the request, but does not list it".into(),

@@ -223,8 +223,9 @@ impl<'a> Publisher<'a> {
         };
         match write {
             Write::React(at) => {
-                let react =
-                    || forge.react(CommentId::InThread(whole(at)?.root.id), Reaction::ThumbsUp);
+                let react = || {
+                    forge.react(number, CommentId::InThread(whole(at)?.root.id), Reaction::ThumbsUp)
+                };
                 self.once(write, || react().map(|()| at.url.clone()))
             }
             Write::Reply { at, body } => {

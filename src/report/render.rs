@@ -1,6 +1,7 @@
-//! Turns a report into text: for a terminal, as Markdown, as JSON and as SARIF. All of it is pure.
+//! Turns a report into text: for a terminal, as Markdown, as JSON and for scanners. All of it is pure.
 
 pub mod actions;
+mod code_quality;
 mod gaps;
 pub mod inert;
 pub mod json;
@@ -17,6 +18,7 @@ mod tests;
 
 use std::sync::LazyLock;
 
+pub use code_quality::code_quality;
 pub use json::{json, json_once_posted, json_value};
 pub use markdown::markdown;
 pub use options::Options;

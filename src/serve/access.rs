@@ -16,8 +16,10 @@ pub enum SignIn {
 }
 
 impl Access {
+    /// A group's subgroups are allowed with it.
     pub(super) fn allows(&self, owner: &str) -> bool {
-        self.owners.iter().any(|allowed| allowed.eq_ignore_ascii_case(owner))
+        let path = |name: &str| format!("{name}/").to_ascii_lowercase();
+        self.owners.iter().any(|allowed| path(owner).starts_with(&path(allowed)))
     }
 
     pub(super) fn forge(&self, kind: ForgeKind) -> Option<&(Site, SignIn)> {

@@ -1,5 +1,7 @@
 //! Reads a webhook's delivery. No I/O.
 
+mod gitlab;
+
 use std::borrow::Cow;
 
 use aws_lc_rs::hmac;
@@ -16,20 +18,37 @@ use crate::report::marker::Marker;
 const CHANGES: [&str; 6] =
     ["opened", "reopened", "synchronize", "synchronized", "ready_for_review", "edited"];
 
-pub struct Secret(hmac::Key);
+pub struct Secret(String);
 
 /// A body whose signature has been checked.
 pub struct Signed<'a>(&'a [u8]);
 
 impl Secret {
     pub fn new(secret: &str) -> Self {
-        Self(hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()))
+        Self(secret.to_owned())
+    }
+
+    /// `header` gives the value of a header, or nothing.
+    pub fn verify<'a, 'h>(
+        &self,
+        forge: ForgeKind,
+        header: impl Fn(&str) -> &'h str,
+        body: &'a [u8],
+    ) -> Option<Signed<'a>> {
+        match forge {
+            ForgeKind::GitHub => self.check(body, header("x-hub-signature-256")),
+            ForgeKind::Gitea => self.check(body, header("x-gitea-signature")),
+            ForgeKind::GitLab => {
+                gitlab::is_authentic(&self.0, header, body).then_some(Signed(body))
+            }
+        }
     }
 
     /// Compares in constant time. GitHub puts `sha256=` before the digits, and Gitea nothing.
-    pub fn check<'a>(&self, body: &'a [u8], signature: &str) -> Option<Signed<'a>> {
+    fn check<'a>(&self, body: &'a [u8], signature: &str) -> Option<Signed<'a>> {
         let tag = hex::decode(signature.strip_prefix("sha256=").unwrap_or(signature)).ok()?;
-        hmac::verify(&self.0, body, &tag).ok().map(|()| Signed(body))
+        let key = hmac::Key::new(hmac::HMAC_SHA256, self.0.as_bytes());
+        hmac::verify(&key, body, &tag).ok().map(|()| Signed(body))
     }
 }
 
@@ -114,6 +133,7 @@ impl Signed<'_> {
     ) -> serde_json::Result<Option<(Pull, Trigger)>> {
         let pull = |it: Repository, number| Pull::new(forge, &it.full_name, number);
         Ok(match event {
+            _ if forge == ForgeKind::GitLab => gitlab::trigger(event, self.0)?,
             "pull_request" => {
                 let PullEvent { action, repository, pull_request: it } =
                     serde_json::from_slice(&self.json())?;

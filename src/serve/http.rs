@@ -100,6 +100,7 @@ pub async fn serve(listener: TcpListener, service: Arc<Service>) {
     let routes = Router::new()
         .route("/webhooks/github", hook(ForgeKind::GitHub))
         .route("/webhooks/gitea", hook(ForgeKind::Gitea))
+        .route("/webhooks/gitlab", hook(ForgeKind::GitLab))
         .route("/healthz", get(health))
         .route("/metrics", get(metrics))
         .with_state(service.clone());
@@ -149,16 +150,18 @@ async fn enqueue(
     request: Request,
 ) -> Result<DeliveryOutcome, DeliveryOutcome> {
     let names = match forge {
-        ForgeKind::GitHub => ["x-hub-signature-256", "x-github-event", "x-github-delivery"],
-        ForgeKind::Gitea => ["x-gitea-signature", "x-gitea-event", "x-gitea-delivery"],
+        ForgeKind::GitHub => ["x-github-event", "x-github-delivery"],
+        ForgeKind::Gitea => ["x-gitea-event", "x-gitea-delivery"],
+        ForgeKind::GitLab => ["x-gitlab-event", "idempotency-key"],
     };
     let (head, body) = request.into_parts();
-    let [signature, event, id] = names.map(|it| net::header(&head.headers, it).unwrap_or_default());
+    let header = |name: &str| net::header(&head.headers, name).unwrap_or_default();
+    let [event, id] = names.map(header);
     let (body, _room) =
         timeout(MAX_READING_TIME, read(body)).await.or(Err(DeliveryOutcome::TooSlow))??;
     // Nothing is logged until here, so that strangers cannot fill the log.
     let verified =
-        service.config.secret.check(&body, signature).ok_or(DeliveryOutcome::Unsigned)?;
+        service.config.secret.verify(forge, header, &body).ok_or(DeliveryOutcome::Unsigned)?;
     service.config.access.forge(forge).ok_or(DeliveryOutcome::NoSuchForge)?;
     let Some((pull, trigger)) =
         verified.trigger(forge, event).or(Err(DeliveryOutcome::Malformed))?

@@ -41,6 +41,6 @@ impl Pull {
 
 impl fmt::Display for Pull {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}#{}", self.repository, self.number)
+        write!(f, "{}{}{}", self.repository, self.forge.number_sign(), self.number)
     }
 }

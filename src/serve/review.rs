@@ -21,7 +21,7 @@ use crate::feedback::Trust;
 use crate::forge::{self, Advisor, Commits, Place, ReadError, Repository, RetryPolicy, Token};
 use crate::model::{Attempt, Models};
 use crate::publish;
-use crate::repo::change::{self, Account, PullRequest, PullState};
+use crate::repo::change::{self, PullRequest, PullState};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
 use crate::support::settings::Settings;
@@ -224,7 +224,7 @@ pub fn acknowledge(service: &Service, pull: &Pull, login: &str) -> Result<(), Fa
 fn inbox_for(login: &str, forge: &dyn Advisor, pull: &Pull) -> Result<Option<Inbox>, forge::Error> {
     let (pull, settings) = (forge.pull(pull.number.into())?, Settings::default());
     let (trust, account) =
-        (Trust::new(Some(forge), &settings), Account { login: login.to_owned() });
+        (Trust::new(Some(forge), &settings), forge::account(pull.id.kind, login));
     let is_heard = pull.state == PullState::Open
         && (pull.author.as_ref() == Some(&account) || trust.can_write(&pull, &account)?);
     is_heard.then(|| Inbox::read(&pull, &trust)).transpose()

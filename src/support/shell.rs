@@ -116,7 +116,10 @@ fn without(env: &Env, is_withheld: impl Fn(&str) -> bool) -> Env {
 
 /// Forge and CI credentials, our own settings, and pointers back to the repository.
 fn is_ours(name: &str) -> bool {
-    is_token(name, &["GH_", "GITHUB_", "GITEA_", "FORGEJO_"])
+    is_token(name, &["GH_", "GITHUB_", "GITEA_", "FORGEJO_", "GITLAB_", "GL_", "GLAB_", "CI_"])
+        // A job of GitLab CI has its token in these too.
+        || name.starts_with("CI_") && (name.ends_with("_PASSWORD") || name.contains("_JWT"))
+        || ["CI_REPOSITORY_URL", "OAUTH_TOKEN"].contains(&name)
         || ["PEERAGE_", "ACTIONS_", "INPUT_", "GIT_"].iter().any(|p| name.starts_with(p))
         || ["PWD", "OLDPWD"].contains(&name)
 }

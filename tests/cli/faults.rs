@@ -152,7 +152,9 @@ impl PendingRun {
         let writes = writes.map(|write| format!("{write:?}"));
         // A commit of ours names its thread's address, so its id depends on the port.
         let head = &self.stage.pr.head()[..7];
-        let varying = format!(r"127\.0\.0\.1:\d+|<!-- peerage.*?-->|{head}[0-9a-f]*");
+        // A reaction that is sent again uses up an id.
+        let id = if self.args.contains("--answer") { r"|\b5\d{9}\b|_r5\d{9}" } else { "" };
+        let varying = format!(r"127\.0\.0\.1:\d+|<!-- peerage.*?-->|{head}[0-9a-f]*{id}");
         let varying = regex::Regex::new(&varying).unwrap();
         pushes.chain(writes).map(|effect| varying.replace_all(&effect, "…").into_owned()).collect()
     }

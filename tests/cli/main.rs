@@ -18,6 +18,7 @@ mod filters;
 mod fixes;
 mod foreign_text;
 mod gitea;
+mod gitlab;
 #[cfg(unix)]
 mod hooks;
 mod importing;

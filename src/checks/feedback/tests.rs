@@ -8,7 +8,7 @@ pub fn case() -> Case {
 }
 
 fn account(login: &str) -> Option<Account> {
-    Some(Account { login: login.into() })
+    Some(crate::forge::account(crate::repo::change::ForgeKind::GitHub, login))
 }
 
 pub fn comment(login: &str, body: &str) -> Comment {

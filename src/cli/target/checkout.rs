@@ -16,7 +16,7 @@ pub struct Checkout {
 impl Checkout {
     pub fn new(git: Git, forges: &Forges) -> Self {
         let remotes = git.remotes().into_iter().filter_map(|(name, address)| {
-            let repository = Repository::of_remote(&address, &forges.known)?;
+            let repository = forges.repository_at(&address)?;
             Some(UserRemote { name, address, repository })
         });
         let rank = |UserRemote { name, repository, .. }: &UserRemote| {

@@ -10,7 +10,7 @@ use crate::cli::forge::Forges;
 use crate::cli::terminal::Terminal;
 use crate::cli::{Environment, Error, output};
 use crate::forge::{self, Login, Repository, RetryPolicy};
-use crate::repo::change::Change;
+use crate::repo::change::{Change, ForgeKind};
 use crate::support::net;
 
 pub struct FoundPull {
@@ -43,12 +43,17 @@ impl Finder<'_> {
                 })?;
             return self.sign_in(repository, number).map(Some);
         }
-        let (name, number) = target.split_once('#').unwrap_or(("", target));
+        let (name, number) = target.split_once(['#', '!']).unwrap_or(("", target));
         let Ok(number) = number.parse() else { return Ok(None) };
         let remote = self.checkout.and_then(Checkout::main_remote);
         if !name.is_empty() {
             let near = remote.map(|remote| &remote.repository.site);
-            let site = near.filter(|site| self.forges.recognises(site));
+            let site = match target.contains('!') {
+                true => {
+                    near.filter(|it| it.kind.number_sign() == '!').or(Some(&self.forges.gitlab))
+                }
+                false => near.filter(|site| self.forges.recognises(site)),
+            };
             let repository = Repository::named(site.unwrap_or(&self.forges.default_site), name);
             return repository.map(|repository| self.sign_in(repository, number)).transpose();
         }
@@ -109,7 +114,7 @@ impl Finder<'_> {
                 return Ok(None);
             }
         };
-        let name = format!("{repository}#{number}");
+        let name = format!("{repository}{}{number}", repository.site.kind.number_sign());
         if Change::has_uncommitted(&checkout.git, &|path, content| {
             review_files.contains(path, content)
         })? && !self.prefers_pull(&name)
@@ -137,7 +142,9 @@ impl Finder<'_> {
 
     fn login(&self, repository: &Repository) -> Result<Option<Login>, Error> {
         match self.is_required {
-            true if self.forges.recognises(&repository.site) => {
+            true if self.forges.recognises(&repository.site)
+                || repository.site.kind != ForgeKind::GitHub =>
+            {
                 self.forges.login(&repository.site).map(Some)
             }
             _ => self.forges.login_if_any(&repository.site),

@@ -25,7 +25,8 @@ pub struct Inbox {
     pub order: Option<Order>,
     /// Whether our comment does not show what has been set aside.
     pub(super) is_comment_stale: bool,
-    unacknowledged: Vec<CommentId>,
+    /// Each with its pull request's number.
+    unacknowledged: Vec<(u64, CommentId)>,
 }
 
 /// A comment that gets one answer.
@@ -85,7 +86,9 @@ impl Inbox {
 
     /// Reacts to each command that is about to be dealt with.
     pub fn acknowledge(&self, forge: &dyn Advisor) -> Result<(), publish::Error> {
-        self.unacknowledged.iter().try_for_each(|&comment| publish::acknowledge(forge, comment))
+        self.unacknowledged
+            .iter()
+            .try_for_each(|&(pull, comment)| publish::acknowledge(forge, pull, comment))
     }
 }
 
@@ -135,7 +138,7 @@ impl Reading<'_> {
             && (has_write_access || given < AUTHORS_ANSWERS);
         if (is_due || is_news) && !commands.is_empty() {
             let id = if thread.is_some() { CommentId::InThread } else { CommentId::InConversation };
-            inbox.unacknowledged.push(id(comment.id));
+            inbox.unacknowledged.push((self.pull.id.number, id(comment.id)));
         }
         if is_due {
             inbox.requests.push(Request {

@@ -122,7 +122,7 @@ impl InlinePlanner<'_> {
             is_panels: true,
             ..ThreadMarker::default()
         });
-        let text = notes::on_its_line(finding, tried.as_deref(), self.pull.id.kind);
+        let text = notes::on_its_line(finding, tried.as_deref(), self.pull);
         Some(InlineComment::at(anchor, marker.sign(&text)))
     }
 }

@@ -79,7 +79,7 @@ fn wrong_login_risk(discussion: Discussion, item: Feedback) -> Option<Redacted> 
     let could_be_users =
         |author: &&Option<Account>| pull.is_viewer(author) || pull.is_author(author);
     let authors = since.iter().map(|reply| &reply.author).filter(could_be_users);
-    let (Account { login }, responder) = (authors.flatten().next()?, discussion.author?);
+    let (Account { login, .. }, responder) = (authors.flatten().next()?, discussion.author?);
     (!login.eq_ignore_ascii_case(responder)).then(|| format!("{login} has replied here, and you are taken for {responder}. If you are {login}, say so with --as.").into())
 }
 

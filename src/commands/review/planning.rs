@@ -29,7 +29,7 @@ impl Planner<'_> {
     /// What the plan would hold, were it not for the forge. A sentence each.
     pub fn unsupported_writes(&self, draft: &Draft) -> Vec<Redacted> {
         let kind = self.pull.id.kind;
-        let lack = |capability| (!kind.can(capability)).then(|| kind.lacks(capability));
+        let lack = |capability| (!self.pull.can(capability)).then(|| kind.lacks(capability));
         let additions = draft.items.iter().filter_map(|item| {
             let Place::RaisedByOthers(thread, Some(addition)) = &item.place else { return None };
             let (lack, url) = (lack(Capability::Reply)?, &thread.root.url);

@@ -12,7 +12,7 @@ use super::{Gitea, wire};
 use crate::forge::Error;
 use crate::forge::rest::segment;
 use crate::repo::change::{
-    Account, ForgeKind, Issue, PullId, PullRequest, PullState, Review, Side, Thread,
+    Account, Capability, ForgeKind, Issue, PullId, PullRequest, PullState, Review, Side, Thread,
 };
 use crate::repo::git::Oid;
 use crate::report::marker::Section;
@@ -57,6 +57,7 @@ impl Gitea {
                 number,
             },
             url: pull.html_url,
+            lacks: self.lacks()?,
             state,
             is_draft: pull.draft,
             title: pull.title,
@@ -147,7 +148,7 @@ impl Gitea {
             is_outdated: line.is_none(),
             is_resolved,
             resolver: root.resolver.as_ref().and_then(wire::User::account),
-            can_resolve: false,
+            can_resolve: !self.lacks()?.contains(&Capability::Resolve),
             root: first,
             replies: replies.iter().map(|reply| reply.post.comment(maintainers)).collect(),
             gap: None,

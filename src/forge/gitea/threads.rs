@@ -17,8 +17,9 @@ pub fn id(pull: u64, root: u64) -> String {
     format!("{pull}/{root}")
 }
 
-pub fn pull_of(id: &str) -> Option<u64> {
-    id.split_once('/')?.0.parse().ok()
+pub fn split_id(id: &str) -> Option<(u64, u64)> {
+    let (pull, root) = id.split_once('/')?;
+    pull.parse().ok().zip(root.parse().ok())
 }
 
 /// Oldest first.

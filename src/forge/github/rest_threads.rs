@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::wire::{is_maintainer, side};
-use crate::repo::change::{Account, Comment, Gap, Thread};
+use crate::forge::account;
+use crate::repo::change::{Comment, ForgeKind, Gap, Thread};
 use crate::support::redact::redact_hunk;
 
 pub const LIMITATION: &str = "The review threads could not be read, so they were rebuilt from their comments, and it is unknown which are resolved.";
@@ -81,7 +82,7 @@ impl ReviewComment {
         Comment {
             id: self.id,
             url: self.html_url,
-            author: login.map(|login| Account { login }),
+            author: login.map(|login| account(ForgeKind::GitHub, &login)),
             is_by_maintainer: is_maintainer(&self.author_association),
             body: self.body.into(),
             created: self.created_at,

@@ -86,12 +86,12 @@ fn each_write_arrives_as_it_was_meant() {
     assert!(matches!(submit(&*author, &[]), Err(Error::VerdictRefused(_))));
     submit(&*client, &[at(Some(1), 2, Side::New), at(None, 1, Side::Old)]).unwrap();
     client.reply(1, thread.id, &body).unwrap();
-    client.react(CommentId::InThread(thread.id), Reaction::ThumbsUp).unwrap();
+    client.react(1, CommentId::InThread(thread.id), Reaction::ThumbsUp).unwrap();
     client.resolve(&thread.node_id()).unwrap();
     let url = client.create_comment(1, &"First.".into()).unwrap();
     let id = scene.pull.comments()[0].id;
-    assert_eq!(client.edit_comment(id, &body), Ok(url));
-    client.delete_comment(id).unwrap();
+    assert_eq!(client.edit_comment(1, id, &body), Ok(url));
+    client.delete_comment(1, id).unwrap();
 
     let (inline, text) = (Inline::new("a.txt", 1, &body), body.to_string());
     let comments = vec![

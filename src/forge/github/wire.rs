@@ -4,6 +4,7 @@ use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use crate::forge::account;
 use crate::forge::rest::oid;
 use crate::repo::change::{
     self, Account, ForgeKind, Gap, PullId, PullRequest, PullState, ReviewState, Side,
@@ -282,6 +283,7 @@ impl Snapshot {
         let (head_repository, head_default) =
             pull.head_repository.map(|it| (it.name_with_owner, it.default_branch_ref)).unzip();
         PullRequest {
+            lacks: &[],
             id: PullId {
                 kind: ForgeKind::GitHub,
                 forge: forge.to_owned(),
@@ -305,7 +307,8 @@ impl Snapshot {
             default_branch: default_branch_ref.name,
             is_draft: pull.is_draft,
             has_conflict: pull.mergeable.as_deref() == Some("CONFLICTING"),
-            is_copilot_requested: requested.any(|login| Account { login }.is_copilot()),
+            is_copilot_requested: requested
+                .any(|login| account(ForgeKind::GitHub, &login).is_copilot()),
             comments: pull.comments.items().filter_map(Post::published_comment).collect(),
             reviews: pull.reviews.items().map(Post::review).collect(),
             threads: threads.filter_map(Thread::into_thread).collect(),
@@ -318,9 +321,10 @@ impl Snapshot {
 
 impl Actor {
     fn account(self) -> Account {
+        // GraphQL leaves off the ending that REST gives a bot's login.
         let suffix =
             if self.kind == "Bot" && !self.login.ends_with("[bot]") { "[bot]" } else { "" };
-        Account { login: self.login + suffix }
+        account(ForgeKind::GitHub, &(self.login + suffix))
     }
 }
 

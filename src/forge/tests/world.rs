@@ -1,10 +1,11 @@
-//! One pull request from a fork, on either forge, and what people can do there by hand.
+//! One pull request from a fork, on any forge, and what people can do there by hand.
 
 use std::sync::Arc;
 
 use testkit::Repo;
 use testkit::gitea::{self, Project};
 use testkit::github::{self as stand_in, Event, Inline};
+use testkit::gitlab::{self, GitLab, MergeRequest};
 
 use crate::forge::{Commits, Forge, Login, Place, Repository, RetryPolicy, Site, Token};
 use crate::repo::change::PullRequest;
@@ -37,7 +38,8 @@ pub trait Participants {
     fn draft(&self, body: &str);
     fn dismiss(&self, review: u64);
     fn set_status(&self, commit: &str, name: &str, state: &str);
-    fn require_check(&self, name: &str);
+    /// Gives the name of the check that is then required.
+    fn require_check(&self, name: &str) -> String;
     fn merge(&self);
 }
 
@@ -83,6 +85,25 @@ impl World {
             reviewer: person(&reviewer),
             by_hand: Box::new(OnGitea { pull, author, reviewer }),
         }
+    }
+
+    pub fn gitlab() -> Self {
+        Self::on_gitlab().0
+    }
+
+    pub fn on_gitlab() -> (Self, GitLab, MergeRequest) {
+        let (repo, gitlab) = (change(), GitLab::start());
+        let mr = gitlab.open_from_fork(&repo, "author", "Renew it", "It was old.");
+        let world = Self {
+            repo,
+            repository: Repository::named(&Site::gitlab(&gitlab.url()).unwrap(), gitlab::PROJECT)
+                .unwrap(),
+            number: mr.iid,
+            author: Person { login: "author".into(), token: gitlab.outsider("author") },
+            reviewer: Person { login: "reviewer".into(), token: gitlab.user("reviewer") },
+            by_hand: Box::new(OnGitLab { gitlab: gitlab.clone(), mr: mr.clone() }),
+        };
+        (world, gitlab, mr)
     }
 
     pub fn open(&self, repository: &Repository, token: &str) -> Arc<dyn Forge> {
@@ -160,8 +181,9 @@ impl Participants for OnGitHub {
         self.github.set_status(commit, name, state);
     }
 
-    fn require_check(&self, name: &str) {
+    fn require_check(&self, name: &str) -> String {
         self.github.require_check(name);
+        name.into()
     }
 
     fn merge(&self) {
@@ -200,11 +222,52 @@ impl Participants for OnGitea {
         self.pull.base.set_status(commit, name, state);
     }
 
-    fn require_check(&self, name: &str) {
+    fn require_check(&self, name: &str) -> String {
         self.pull.base.require_check(name);
+        name.into()
     }
 
     fn merge(&self) {
         self.pull.merge();
+    }
+}
+
+struct OnGitLab {
+    gitlab: GitLab,
+    mr: MergeRequest,
+}
+
+impl Participants for OnGitLab {
+    fn push(&self, repo: &Repo) {
+        self.mr.push(repo);
+    }
+
+    fn reply(&self, root: u64, body: &str) {
+        self.mr.reply("author", root, body);
+    }
+
+    fn resolve(&self, root: u64) {
+        self.mr.resolve("reviewer", root);
+    }
+
+    fn draft(&self, body: &str) {
+        self.mr.draft("reviewer", body);
+    }
+
+    fn dismiss(&self, _: u64) {
+        self.mr.unapprove("reviewer");
+    }
+
+    fn set_status(&self, commit: &str, name: &str, state: &str) {
+        self.gitlab.set_job(commit, name, if state == "error" { "failed" } else { state }, "");
+    }
+
+    fn require_check(&self, _: &str) -> String {
+        self.gitlab.require_pipeline();
+        "pipeline".into()
+    }
+
+    fn merge(&self) {
+        self.mr.merge();
     }
 }

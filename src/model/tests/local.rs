@@ -53,7 +53,17 @@ mod command {
 
     fn command(line: &str) -> Options {
         let mut env = BTreeMap::from([("PATH".into(), std::env::var("PATH").unwrap())]);
-        let names = ["GH_TOKEN", "GITEA_TOKEN", "ACTIONS_RUNTIME_TOKEN", "PEERAGE_KEY", "OWN_KEY"];
+        let names = [
+            "GH_TOKEN",
+            "GITEA_TOKEN",
+            "GITLAB_TOKEN",
+            "CI_JOB_TOKEN",
+            "CI_REPOSITORY_URL",
+            "CI_REGISTRY_PASSWORD",
+            "ACTIONS_RUNTIME_TOKEN",
+            "PEERAGE_KEY",
+            "OWN_KEY",
+        ];
         env.extend(names.map(|name| (name.into(), "sesame".into())));
         Options { command: Some(line.into()), env, ..options("command") }
     }

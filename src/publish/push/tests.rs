@@ -28,7 +28,7 @@ impl Stage {
         let own = RemoteRoute { remote: "origin".into(), address: own_address.into(), token_url };
         let branch = |name: &str, folder, own| {
             let url = format!("file://{}", self.repo.scratch(folder).display());
-            Branch { name: name.into(), own, url, token: String::new() }
+            Branch { name: name.into(), own, url, credentials: String::new() }
         };
         Remote::new(
             git,

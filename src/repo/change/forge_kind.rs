@@ -9,9 +9,10 @@ pub enum ForgeKind {
     GitHub,
     /// Forgejo too, which has kept its API.
     Gitea,
+    GitLab,
 }
 
-/// What not every forge offers. A command asks before it plans, and reports what it left undone.
+/// What not every server offers. A command asks before it plans, and reports what it left undone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Capability {
     Reply,
@@ -24,15 +25,7 @@ pub enum Capability {
 }
 
 impl ForgeKind {
-    pub fn can(self, capability: Capability) -> bool {
-        use Capability::{Copilot, Range, Reply, Resolve, Suggest};
-        match (self, capability) {
-            (Self::GitHub, _) => true,
-            (Self::Gitea, Reply | Resolve | Range | Suggest | Copilot) => false,
-        }
-    }
-
-    /// As the start of a sentence, for when it [cannot](Self::can).
+    /// As the start of a sentence, for a server that lacks it.
     pub fn lacks(self, capability: Capability) -> String {
         let what = match capability {
             Capability::Reply => "API to reply in a thread",
@@ -54,6 +47,12 @@ impl ForgeKind {
         match self {
             Self::GitHub => "GitHub",
             Self::Gitea => "Gitea",
+            Self::GitLab => "GitLab",
         }
+    }
+
+    /// What stands between a repository's name and the number of its pull request.
+    pub fn number_sign(self) -> char {
+        if self == Self::GitLab { '!' } else { '#' }
     }
 }

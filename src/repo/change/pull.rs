@@ -13,7 +13,7 @@ pub struct PullId {
     pub kind: ForgeKind,
     /// The forge's web address, without a last slash.
     pub forge: String,
-    /// `owner/name`, as the forge spells it.
+    /// `owner/name`, as the forge spells it. The owner may be a path of nested groups.
     pub repository: String,
     pub number: u64,
 }
@@ -22,6 +22,8 @@ pub struct PullId {
 pub struct PullRequest {
     pub id: PullId,
     pub url: String,
+    /// What its server cannot do.
+    pub lacks: &'static [Capability],
     pub state: PullState,
     pub is_draft: bool,
     pub title: Redacted,
@@ -70,8 +72,18 @@ pub type Timestamp = String;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Account {
-    /// A bot's ends in `[bot]`, whichever API gave it.
     pub login: String,
+    pub kind: AccountKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccountKind {
+    Person,
+    Bot,
+    /// The one that the repository's own CI posts as.
+    Workflow,
+    /// The reviewer, and not the coding agent.
+    Copilot,
 }
 
 /// In the conversation, or in a thread.
@@ -157,7 +169,7 @@ pub struct PastRemark {
 
 impl PullRequest {
     pub fn can(&self, capability: Capability) -> bool {
-        self.id.kind.can(capability)
+        !self.lacks.contains(&capability)
     }
 
     pub fn is_viewer(&self, author: &Option<Account>) -> bool {
@@ -182,13 +194,11 @@ impl PullRequest {
 
 impl Account {
     pub fn is_bot(&self) -> bool {
-        self.login.ends_with("[bot]") || self.is_copilot()
+        self.kind != AccountKind::Person
     }
 
-    /// Copilot the reviewer, whose login differs from one API to the next.
     pub fn is_copilot(&self) -> bool {
-        let name = self.login.strip_suffix("[bot]").unwrap_or(&self.login);
-        ["copilot-pull-request-reviewer", "Copilot"].contains(&name)
+        self.kind == AccountKind::Copilot
     }
 }
 
@@ -204,6 +214,6 @@ impl Thread {
 
 impl fmt::Display for PullId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}#{}", self.repository, self.number)
+        write!(f, "{}{}{}", self.repository, self.kind.number_sign(), self.number)
     }
 }

@@ -23,8 +23,8 @@ const ONLY_OBJECTS: [&str; 7] = [
 pub struct Source<'a> {
     /// A remote's name, or a URL.
     pub remote: &'a str,
-    /// Sent to `token_url` and below, and nowhere else.
-    pub token: &'a str,
+    /// `user:token`, which is sent to `token_url` and below, and nowhere else.
+    pub credentials: &'a str,
     pub token_url: &'a str,
 }
 
@@ -129,7 +129,7 @@ impl Git {
             "--config-env=push.pushOption=PEERAGE_BLANK".to_owned(),
             command.to_owned(),
         ];
-        let login = BASE64_STANDARD.encode(format!("x-access-token:{}", source.token));
+        let login = BASE64_STANDARD.encode(source.credentials);
         let call = self.call(start.into_iter().chain(args.into_iter().map(str::to_owned)));
         let mut call = call.env("PEERAGE_HEADER", format!("Authorization: Basic {login}")).online();
         call.name = command.to_owned();

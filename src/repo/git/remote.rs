@@ -20,7 +20,8 @@ pub struct Branch {
     pub own: Option<RemoteRoute>,
     /// The repository's address on the forge.
     pub url: String,
-    pub token: String,
+    /// `user:token`.
+    pub credentials: String,
 }
 
 /// One of the user's remotes.
@@ -149,6 +150,6 @@ impl Branch {
     }
 
     fn source<'a>(&'a self, remote: &'a str, token_url: &'a str) -> Source<'a> {
-        Source { remote, token: &self.token, token_url }
+        Source { remote, credentials: &self.credentials, token_url }
     }
 }

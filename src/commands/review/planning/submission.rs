@@ -100,13 +100,12 @@ impl Layout<'_> {
     fn inline(&self, item: &DraftFinding, write: &str) -> Option<InlineComment> {
         let (finding, change) = (&item.finding, &self.planner.subject.change);
         let anchor = finding.anchor.as_ref()?;
-        let kind = self.planner.pull.id.kind;
         let suggestion = verify::try_replacement(finding, &change.file(&anchor.path)?.diff()?.new);
         let (write, findings) = (write.to_owned(), item.records(change));
         let marker = Marker::Thread(ThreadMarker { write, findings, ..Default::default() });
         Some(InlineComment::at(
             anchor,
-            marker.sign(&post::inline(finding, suggestion.as_deref(), kind)),
+            marker.sign(&post::inline(finding, suggestion.as_deref(), self.planner.pull.lacks)),
         ))
     }
 }

@@ -56,12 +56,13 @@ pub fn permalink(finding: &Finding, report: &Report, pull: &PullId) -> Option<St
 
 pub fn link(pull: &PullId, commit: &Oid, at: &Anchor) -> String {
     let (PullId { kind, forge, repository, .. }, path, first) = (pull, url_path(&at.path), at.line);
-    let last = if at.end_line > first { format!("-L{}", at.end_line) } else { "".into() };
     let extension = path.rsplit_once('.').map(|(_, end)| end.to_lowercase()).unwrap_or_default();
-    let (page, as_source) = match kind {
-        ForgeKind::GitHub => ("blob", "?plain=1"),
-        ForgeKind::Gitea => ("src/commit", "?display=source"),
+    let (page, as_source, to) = match kind {
+        ForgeKind::GitHub => ("blob", "?plain=1", "-L"),
+        ForgeKind::Gitea => ("src/commit", "?display=source", "-L"),
+        ForgeKind::GitLab => ("-/blob", "?plain=1", "-"),
     };
+    let last = if at.end_line > first { format!("{to}{}", at.end_line) } else { "".into() };
     let plain = if RENDERED.split(' ').any(|it| it == extension) { as_source } else { "" };
     format!("{forge}/{repository}/{page}/{commit}/{path}{plain}#L{first}{last}")
 }

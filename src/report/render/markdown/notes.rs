@@ -3,7 +3,7 @@
 use super::pieces::{self, join};
 use super::{code, post};
 use crate::finding::{Anchor, Finding, FindingRecord};
-use crate::repo::change::{ForgeKind, PullRequest};
+use crate::repo::change::PullRequest;
 use crate::report::marker::Decision;
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::phrases;
@@ -45,8 +45,8 @@ pub struct Cited {
     pub not_found: usize,
 }
 
-pub fn on_its_line(finding: &Finding, tried: Option<&str>, forge: ForgeKind) -> String {
-    format!("{} · {}", post::inline(finding, tried, forge), id(&finding.id))
+pub fn on_its_line(finding: &Finding, tried: Option<&str>, pull: &PullRequest) -> String {
+    format!("{} · {}", post::inline(finding, tried, pull.lacks), id(&finding.id))
 }
 
 pub fn id(id: &str) -> String {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::pieces::{self, bullets, folded, join};
 use crate::finding::{Anchor, Class, Finding};
-use crate::repo::change::{Capability, ForgeKind, PullRequest};
+use crate::repo::change::{Capability, PullRequest};
 use crate::report::render::inert::{self, code_span};
 use crate::report::render::phrases;
 use crate::report::{Report, Verdict};
@@ -103,11 +103,13 @@ fn general_findings(general: &[&Finding]) -> String {
 }
 
 /// `tried` is the replacement as it was tried on the file, which can be a one-click suggestion.
-pub fn inline(finding: &Finding, tried: Option<&str>, forge: ForgeKind) -> String {
-    let tried = tried.filter(|_| forge.can(Capability::Suggest));
+pub fn inline(finding: &Finding, tried: Option<&str>, lacks: &[Capability]) -> String {
+    let tried = tried.filter(|_| !lacks.contains(&Capability::Suggest));
     let suggestion = tried.and_then(|code| inert::fenced_exactly("suggestion", code));
-    let range =
-        finding.anchor.as_ref().filter(|at| at.line < at.end_line && !forge.can(Capability::Range));
+    let range = finding
+        .anchor
+        .as_ref()
+        .filter(|at| at.line < at.end_line && lacks.contains(&Capability::Range));
     let lines = range.map(|at| format!(" · lines {}–{}", at.line, at.end_line)).unwrap_or_default();
     let heading =
         format!("**{}** · {}{lines}", pieces::badge(finding.class), inert::line(&finding.title));

@@ -5,7 +5,7 @@ use testkit::foreign::{self, assert_loggable, assert_postable, assert_printable}
 use super::*;
 use crate::commands::resolve::text::{EvidenceLine, evidence};
 use crate::finding::Finding;
-use crate::repo::change::{ForgeKind, PullId};
+use crate::repo::change::{Capability, ForgeKind, PullId};
 use crate::repo::git::Oid;
 use crate::report::render::markdown::post;
 use crate::report::{Command, LensStatus, Posting, Read, WriteStatus};
@@ -82,8 +82,8 @@ fn in_what_is_posted() {
             markdown(&report, &options(true)).into(),
             comment(60_000),
             comment(3_000),
-            post::inline(finding, Some(said), ForgeKind::GitHub),
-            post::inline(finding, Some(said), ForgeKind::Gitea),
+            post::inline(finding, Some(said), &[]),
+            post::inline(finding, Some(said), &[Capability::Range, Capability::Suggest]),
             post::escalation(finding, finding.class),
             post::confirmation(finding, "url", None),
             post::addition(said),
