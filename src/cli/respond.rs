@@ -145,7 +145,7 @@ impl Flags {
     fn pull_and_scope(&self) -> (Option<&str>, &[String]) {
         let names_a_pull = |value: &str| match value.contains("://") {
             true => !value.contains('#'),
-            false => value.rsplit('#').next().is_some_and(|end| end.parse::<u64>().is_ok()),
+            false => value.rsplit(['#', '!']).next().is_some_and(|end| end.parse::<u64>().is_ok()),
         };
         match (&self.pull, self.scope.split_last()) {
             (None, Some((last, scope))) if !scope.is_empty() && names_a_pull(last) => {

@@ -137,7 +137,8 @@ pub fn identify(checkout: Option<&Checkout>, environment: &Environment) -> (Stri
     (repository, memory_folder)
 }
 
-/// A clone keeps the memory that it had before its remote counted as being on a forge.
+/// A clone keeps the memory that it had before its remote counted as being on a forge. That was
+/// under its path, or under the name of its mirror on another host.
 fn memory_of(
     key: &str,
     checkout: Option<&Checkout>,
@@ -147,18 +148,15 @@ fn memory_of(
     let own = environment.memory_folder(key, work_tree);
     let earlier =
         checkout.filter(|_| !own.exists()).into_iter().flat_map(|Checkout { git, remotes }| {
-            let elsewhere = remotes
-                .iter()
-                .map(|it| it.repository.key())
-                .filter(|it| host_of(it) != host_of(key));
-            elsewhere.chain([git.common_dir().to_string_lossy().into_owned()])
+            let is_mirror = |other: &String| {
+                other.rsplit('/').next() == key.rsplit('/').next()
+                    && other.split('/').next() != key.split('/').next()
+            };
+            let mirrors = remotes.iter().map(|it| it.repository.key()).filter(is_mirror);
+            mirrors.chain([git.common_dir().to_string_lossy().into_owned()])
         });
     let mut earlier = earlier.map(|key| environment.memory_folder(&key, work_tree));
     earlier.find(|it| it.exists()).unwrap_or(own.clone())
-}
-
-fn host_of(key: &str) -> Option<&str> {
-    key.split('/').next()
 }
 
 impl Located {

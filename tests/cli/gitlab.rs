@@ -126,6 +126,24 @@ fn a_merge_request_goes_from_the_panel_to_ready() {
 }
 
 #[test]
+fn a_review_that_broke_off_is_finished_by_the_same_command() {
+    let (lab, flags) = (Lab::new(), "--comment-on sum.py:21=Fine?");
+    lab.model_finds(&[bug(json!({}))]);
+    let first = lab.approving("reviewer", &format!("review 1 --post {flags}"), &lab.model);
+    lab.gitlab.fail_write(2, testkit::gitlab::Fault::Status(400));
+    lab.json("reviewer", &first, &lab.model, 3);
+    lab.review(flags);
+    assert_eq!(
+        lab.mr.notes().iter().map(|it| it.path.is_some()).collect::<Vec<_>>(),
+        [true, true, false]
+    );
+
+    lab.push(&[("more.py", "a = 1\n")]);
+    lab.review("");
+    assert_eq!(lab.mr.notes()[1].emoji, ["thumbsup"]);
+}
+
+#[test]
 fn a_reviewers_suggestion_replaces_the_lines_that_it_names() {
     let lab = Lab::new();
     lab.mr.comment_on("reviewer", "sum.py", 20, "```suggestion:-1+1\ntotal = price + tax\n```");

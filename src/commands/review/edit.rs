@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Anchor, Side, position_of_id};
-use crate::repo::change::{Change, ForgeHunks, PullRequest};
+use crate::repo::change::{Capability, Change, Comment, ForgeHunks, PullRequest};
 use crate::support::redact::Redacted;
 
 const MAX_COMMENT_BYTES: usize = 10_000;
@@ -84,11 +84,17 @@ impl OwnComment {
             end_line: line,
             side: Side::New,
         });
+        // A review that broke off may have left its comments, and the rest of it is still due.
+        let is_in_a_review = |comment: &Comment| {
+            let mut ours = pull.reviews.iter().filter(|it| pull.is_viewer(&it.author));
+            pull.can(Capability::AtomicReview) || ours.any(|it| it.id > comment.id)
+        };
         let is_posted = match &place {
             Some(at) => pull.threads.iter().any(|it| {
                 (&it.path, it.line) == (&at.path, Some(at.line))
                     && pull.is_viewer(&it.root.author)
                     && it.root.body.lines().eq(text.lines())
+                    && is_in_a_review(&it.root)
             }),
             None => pull.reviews.iter().any(|it| {
                 pull.is_viewer(&it.author) && it.body.contains(&format!("\n\n{text}\n\n"))

@@ -92,7 +92,8 @@ fn is_answered_in_a_review(comment: &Comment, pull: &PullRequest) -> bool {
 impl AnsweredThread<'_> {
     /// By the address or id of one of its comments, or by its finding's id.
     pub fn is_named(&self, name: &str) -> bool {
-        let id = ["discussion_r", "issuecomment-"].iter().find_map(|it| name.rsplit_once(it));
+        let id =
+            ["discussion_r", "issuecomment-", "note_"].iter().find_map(|it| name.rsplit_once(it));
         let id = id.map_or(name, |(_, id)| id);
         self.record.id.starts_with(name)
             || self.thread.comments().any(|comment| comment.id.to_string() == id)

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
-use super::{GitLab, wire};
+use super::{GitLab, text, wire};
 use crate::forge::Error;
 use crate::forge::rest::{or_default, segment};
 use crate::repo::change::{
     Capability, Comment, ForgeKind, Issue, PullId, PullRequest, PullState, Timestamp,
 };
 use crate::repo::git::Oid;
-use crate::report::marker::Section;
+use crate::report::CommentCommand;
+use crate::report::marker::{Marker, Section};
 
 const MAX_LINKED_ISSUES: usize = 10;
 
@@ -37,7 +38,7 @@ impl GitLab {
         let (on_code, others): (Vec<_>, Vec<_>) =
             discussions.partition(|it| it.notes.first().is_some_and(|it| it.position.is_some()));
         let notes =
-            others.into_iter().flat_map(|it| it.notes).sorted_by_key(|it| it.id).collect_vec();
+            others.into_iter().flat_map(still_of_use).sorted_by_key(|it| it.id).collect_vec();
         self.learn_roles(
             on_code.iter().flat_map(|it| &it.notes).chain(&notes).map(|it| it.author.id),
         )?;
@@ -63,7 +64,7 @@ impl GitLab {
                 number,
             },
             url: request.web_url,
-            lacks: &[Capability::Copilot],
+            lacks: &[Capability::AtomicReview, Capability::Copilot],
             state,
             is_draft: request.draft,
             title: request.title,
@@ -146,6 +147,16 @@ impl GitLab {
         };
         Ok(public.filter_map(issue).take(MAX_LINKED_ISSUES).collect())
     }
+}
+
+/// What people have resolved among themselves asks for nothing, but our own posts and commands hold.
+fn still_of_use(wire::Discussion { mut notes, .. }: wire::Discussion) -> Vec<wire::Note> {
+    let is_marked =
+        |it: &wire::Note| Marker::read(&it.body).is_some() || text::review_in(&it.body).is_some();
+    if notes.first().is_some_and(|it| it.resolved == Some(true) && !is_marked(it)) {
+        notes.retain(|it| is_marked(it) || !CommentCommand::all_in(&it.body).is_empty());
+    }
+    notes
 }
 
 fn unprepared() -> Error {

@@ -10,7 +10,7 @@ use ureq::http::Method;
 use super::read::Reading;
 use super::text::Reach;
 use super::{GitLab, diff, text, wire};
-use crate::forge::{Error, Reviewer, Submission};
+use crate::forge::{Commenter, Error, Reviewer, Submission};
 use crate::repo::change::{Comment, Review, ReviewState};
 use crate::repo::git::Oid;
 use crate::report::{InlineComment, Verdict};
@@ -57,7 +57,7 @@ impl GitLab {
         let ours: Vec<_> = roots.filter(|it| self.is_viewer(&it.author)).collect();
 
         // Every line is found before anything is sent, so that a refusal leaves no half of a review.
-        let mut due = Vec::new();
+        let (mut due, mut started) = (Vec::new(), Vec::new());
         for comment in comments {
             let (line, position) = diff::position(&version, &diffs, comment).ok_or_else(|| {
                 Error::BadAnchor(
@@ -67,7 +67,7 @@ impl GitLab {
             let above = comment.start_line.map_or(0, |first| comment.line.saturating_sub(first));
             let body = text::with_suggestion_for(&comment.body, Reach { above, below: 0 });
             let body = text::without_quick_actions(&body);
-            let is_it = |note: &&wire::Note| {
+            let is_it = |note: &wire::Note| {
                 let is_here = |at: &wire::Position| {
                     (at.path(), at.line, at.head_sha.as_deref())
                         == (Some(&comment.path), line, Some(commit))
@@ -75,8 +75,9 @@ impl GitLab {
                 note.body.trim().lines().eq(body.trim().lines())
                     && note.position.as_ref().is_some_and(is_here)
             };
-            if !ours.iter().any(is_it) {
-                due.push(json!({ "body": body, "position": position }));
+            match ours.iter().copied().find(|it| is_it(it)) {
+                Some(note) => started.push(note.id),
+                None => due.push(json!({ "body": body, "position": position })),
             }
         }
         for discussion in due {
@@ -85,11 +86,13 @@ impl GitLab {
                 &format!("/merge_requests/{pull}/discussions"),
                 discussion,
             ) {
+                // The caller then puts every comment into the body.
                 Err(Error::Other(why)) if why.contains("line_code") || why.contains("position") => {
+                    started.into_iter().try_for_each(|note| self.delete_comment(pull, note))?;
                     return Err(Error::BadAnchor(why));
                 }
-                sent => sent?,
-            };
+                sent => started.extend(sent?["notes"][0]["id"].as_u64()),
+            }
         }
         Ok(())
     }

@@ -83,7 +83,9 @@ impl GitLab {
             Ok::<_, Error>(Comment { body, ..self.comment(*number, note)? })
         };
         let is_resolved = root.resolved == Some(true);
-        let is_our_finding = self.is_viewer(&root.author) && Marker::read(&root.body).is_some();
+        // The panel never reacts to its own findings, of which there may be many.
+        let is_our_finding = self.is_viewer(&root.author)
+            && Marker::read(&root.body).is_some_and(|it| it.is_panels());
         let has_our_thumbs_up =
             !is_resolved && !is_our_finding && self.has_thumbs_up(*number, root.id)?;
         let is_author = request.author.as_ref().is_some_and(|it| self.is_viewer(it));

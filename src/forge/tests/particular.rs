@@ -110,3 +110,22 @@ fn a_gitea_team_that_only_reads_never_passes_for_writers() {
     add_team("read", &[&reader.login]);
     assert_ne!(can_write(&reader.login), Ok(true));
 }
+
+#[test]
+fn a_line_that_gitlab_refuses_leaves_no_half_of_a_review() {
+    let (world, gitlab, mr) = World::on_gitlab();
+    gitlab.fail_write(1, testkit::gitlab::Fault::RefusedLine);
+    let comments = [on_line(Side::New, 10, "One."), on_line(Side::New, 11, "Two.")];
+    let sent = submit(&world, &*world.forge(&world.reviewer), Verdict::Comment, &comments);
+    assert!(matches!(sent, Err(Error::BadAnchor(_))) && mr.notes().is_empty(), "{sent:?}");
+}
+
+#[test]
+fn on_gitlab_a_resolved_thread_on_no_code_asks_for_nothing() {
+    let (world, _gitlab, mr) = World::on_gitlab();
+    let request = mr.comment("reviewer", "Rename it.");
+    mr.reply("author", request, "It is public.");
+    assert_eq!(world.pull().comments.len(), 2);
+    mr.resolve("reviewer", request);
+    assert!(world.pull().comments.is_empty());
+}

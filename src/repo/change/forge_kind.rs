@@ -21,6 +21,8 @@ pub enum Capability {
     Range,
     /// A `suggestion` block that the author can commit with a click.
     Suggest,
+    /// A review that arrives whole or not at all.
+    AtomicReview,
     Copilot,
 }
 
@@ -32,6 +34,7 @@ impl ForgeKind {
             Capability::Resolve => "API to resolve a thread",
             Capability::Range => "comments on several lines",
             Capability::Suggest => "suggestions to commit",
+            Capability::AtomicReview => "way to post a review in one piece",
             Capability::Copilot => "Copilot",
         };
         format!("{} has no {what}", self.name())

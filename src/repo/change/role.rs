@@ -47,7 +47,7 @@ const PATTERNS: [(Role, &str); 12] = [
     ),
     (
         Role::Ci,
-        r"^/(\.(github|gitea|forgejo)/(workflows|actions)/|\.circleci/|\.gitlab-ci\.yml$|\.travis\.yml$|Jenkinsfile$|azure-pipelines\.yml$)|/action\.ya?ml$",
+        r"^/(\.(github|gitea|forgejo)/(workflows|actions)/|\.circleci/|\.gitlab/(ci/.*|peerage)\.ya?ml$|\.travis\.yml$|Jenkinsfile$|azure-pipelines\.yml$)|/action\.ya?ml$|\.gitlab-ci\.ya?ml$",
     ),
     (
         Role::Changelog,
@@ -133,6 +133,8 @@ mod tests {
             ("app/controllers/vendor/payouts_controller.rb", Role::Source),
             ("tests/__snapshots__/cart.snap", Role::Data),
             (".github/workflows/ci.yml", Role::Ci),
+            (".gitlab/ci/test.yml", Role::Ci),
+            ("ci/lint.gitlab-ci.yml", Role::Ci),
             ("CHANGES.rst", Role::Changelog),
             (".changeset/red-cats.md", Role::Changelog),
             ("tests/README.md", Role::Docs),

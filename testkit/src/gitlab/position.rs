@@ -45,7 +45,7 @@ pub fn sha1(text: &str) -> String {
     hex::encode(digest::digest(&digest::SHA1_FOR_LEGACY_USE_ONLY, text.as_bytes()))
 }
 
-fn off_the_diff() -> Response {
+pub fn off_the_diff() -> Response {
     bad_request(r#"Note {:line_code=>["can't be blank", "must be a valid line code"]}"#)
 }
 

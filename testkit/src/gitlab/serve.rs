@@ -14,6 +14,8 @@ use crate::http::{Request, Response};
 pub enum Fault {
     /// The write is not applied. A 429 asks for a second's wait.
     Status(u16),
+    /// It is refused as a comment on a line that is not in the diff.
+    RefusedLine,
     AppliedThen502,
     AppliedThenDropped,
     /// The write is applied, the hook runs with the state unlocked, and the connection is dropped.
@@ -42,12 +44,13 @@ fn api(shared: &Shared, route: &str, request: &Request) -> Response {
             return Response::text(429, "Retry later\n").header("retry-after", "1");
         }
         Some(Fault::Status(status)) => return refusal(status, &format!("{status} Refused")),
+        Some(Fault::RefusedLine) => return super::position::off_the_diff(),
         _ => {}
     }
     let response = world.route(route, request).unwrap_or_else(|refusal| refusal);
     drop(world);
     match fault {
-        None | Some(Fault::Status(_)) => response,
+        None | Some(Fault::Status(_) | Fault::RefusedLine) => response,
         Some(Fault::AppliedThen502) => Response::text(502, "GitLab is not responding"),
         Some(Fault::AppliedThenDropped) => Response::Dropped,
         Some(Fault::AppliedThen(hook)) => {

@@ -16,7 +16,7 @@ const MAX_SUBJECT: usize = 72;
 const TRIGGERS: [(&str, &str); 5] = [
     (r"\B@+(\w)", "$1"),
     (
-        r"(?i)\b((?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing))\b[\s:]*)((?:[\w.-]+/[\w.-]+)?#\d+|gh-\d+|https?://\S+/(?:issues|pull)/\d+)",
+        r"(?i)\b((?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)\b[\s:]*)((?:issues? +)?(?:[\w./-]*#\d+|gh-\d+|https?://\S+/(?:issues|pull|work_items)/\d+))",
         "$1(see $2)",
     ),
     (r"(?i)\[+((?:skip|no)[ _-]\w+|\w+[ _-]skip)\]+", "($1)"),
@@ -82,6 +82,16 @@ mod tests {
     use testkit::foreign;
 
     use super::*;
+
+    #[test]
+    fn no_phrase_closes_an_issue_on_gitlab() {
+        let message = super::compose("item", "Implement #12", "Fixes issue #3, closing a/b/c#4.");
+        assert!(
+            message
+                .starts_with("Implement (see #12)\n\nFixes (see issue #3), closing (see a/b/c#4)."),
+            "{message}"
+        );
+    }
 
     #[test]
     fn no_text_makes_a_message_that_a_forge_or_ci_acts_on() {
