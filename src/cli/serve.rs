@@ -68,7 +68,7 @@ impl Database {
 }
 
 fn owner(name: &str) -> Result<String, &'static str> {
-    let is_plain = Repository::named(&Site::gitlab_com(), &format!("{name}/any")).is_some();
+    let is_plain = Repository::named(&Site::github(), &format!("{name}/any")).is_some();
     is_plain
         .then(|| name.to_owned())
         .ok_or("write an organisation's or a user's name, such as acme")
