@@ -103,8 +103,7 @@ impl Reader for GitLab {
     }
 
     fn thread(&self, id: &str) -> Result<Option<Thread>, Error> {
-        threads::split_id(id)
-            .map_or(Ok(None), |(pull, discussion)| self.read_thread(pull, discussion))
+        split_id(id).map_or(Ok(None), |(pull, discussion)| self.read_thread(pull, discussion))
     }
 
     fn checks(&self, commit: &Oid) -> Result<Vec<Check>, Error> {
@@ -112,7 +111,7 @@ impl Reader for GitLab {
     }
 
     fn required_checks(&self, _: &str) -> Result<Vec<String>, Error> {
-        Ok(Vec::from_iter(self.requires_pipeline()?.then(|| pipelines::WHOLE.to_owned())))
+        self.required()
     }
 
     fn failure_log(&self, check: &Check) -> Redacted {
@@ -213,8 +212,7 @@ impl Participant for GitLab {
     }
 
     fn resolve(&self, thread: &str) -> Result<(), Error> {
-        let (pull, id) =
-            threads::split_id(thread).ok_or_else(|| Error::NotFound("the thread".into()))?;
+        let (pull, id) = split_id(thread).ok_or_else(|| Error::NotFound("the thread".into()))?;
         let path = format!("/merge_requests/{pull}/discussions/{}", segment(id));
         self.write(Method::PUT, &path, json!({ "resolved": true })).map(drop)
     }
@@ -234,4 +232,10 @@ impl AuthorActions for GitLab {
         let path = format!("/merge_requests/{pull}");
         self.write(Method::PUT, &path, json!({ "description": description })).map(drop)
     }
+}
+
+/// A thread's id is its merge request's number and its discussion's id.
+fn split_id(id: &str) -> Option<(u64, &str)> {
+    let (pull, discussion) = id.split_once('/')?;
+    Some((pull.parse().ok()?, discussion))
 }

@@ -1,18 +1,18 @@
 //! Reads a webhook's delivery. No I/O.
 
+mod comment;
 mod gitlab;
 
 use std::borrow::Cow;
 
 use aws_lc_rs::hmac;
+use comment::Comment;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::job::{Pull, Trigger};
 use crate::repo::change::ForgeKind;
 use crate::repo::git::Oid;
-use crate::report::CommentCommand;
-use crate::report::marker::Marker;
 
 /// An edit changes what the description's lens reads, and on Gitea it ends a draft.
 const CHANGES: [&str; 6] =
@@ -97,31 +97,6 @@ struct Head {
 struct Issue {
     number: u32,
     pull_request: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct Comment {
-    id: u64,
-    body: String,
-    user: User,
-    in_reply_to_id: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct User {
-    login: String,
-}
-
-impl Comment {
-    fn trigger(self, action: &str, may_be_reply: bool) -> Option<Trigger> {
-        let is_command = !CommentCommand::all_in(&self.body).is_empty();
-        let is_reply = may_be_reply && !Marker::read(&self.body).is_some_and(|it| it.is_panels());
-        // To delete an `ignore` undoes it.
-        let asks = action == "created" && is_reply
-            || is_command && ["created", "deleted"].contains(&action);
-        (asks && !self.user.login.ends_with("[bot]"))
-            .then_some(Trigger::Command { login: self.user.login, comment: self.id })
-    }
 }
 
 impl Signed<'_> {

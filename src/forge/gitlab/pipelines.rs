@@ -12,10 +12,14 @@ use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
 
 /// The check that stands for the pipeline as a whole, which is all that a project can require.
-pub const WHOLE: &str = "pipeline";
+const WHOLE: &str = "pipeline";
 
 impl GitLab {
-    pub(super) fn requires_pipeline(&self) -> Result<bool, Error> {
+    pub(super) fn required(&self) -> Result<Vec<String>, Error> {
+        Ok(Vec::from_iter(self.requires_pipeline()?.then(|| WHOLE.to_owned())))
+    }
+
+    fn requires_pipeline(&self) -> Result<bool, Error> {
         Ok(self.project()?.only_allow_merge_if_pipeline_succeeds == Some(true))
     }
 

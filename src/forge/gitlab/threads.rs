@@ -14,11 +14,6 @@ use crate::support::redact::redact_hunk;
 /// A discussion quotes no code, and the diff of each version takes a request.
 const MAX_QUOTED_VERSIONS: usize = 2;
 
-pub fn split_id(id: &str) -> Option<(u64, &str)> {
-    let (pull, discussion) = id.split_once('/')?;
-    Some((pull.parse().ok()?, discussion))
-}
-
 impl GitLab {
     pub(super) fn read_thread(&self, pull: u64, id: &str) -> Result<Option<Thread>, Error> {
         let path = format!("/merge_requests/{pull}/discussions/{}", segment(id));

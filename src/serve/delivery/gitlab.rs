@@ -5,9 +5,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Comment, Pull, Trigger, User};
+use super::comment::{Comment, User};
 use crate::repo::change::ForgeKind;
 use crate::repo::git::Oid;
+use crate::serve::job::{Pull, Trigger};
 
 /// Besides the code, what a review depends on. Labels and assignees are not.
 const CHANGES: [&str; 4] = ["draft", "title", "description", "target_branch"];
