@@ -132,8 +132,11 @@ impl<T: Commenter + Reviewer> Advisor for T {
 
 /// What a pull request's author does: asks for a review, and edits its body.
 pub trait AuthorActions: Reviewer {
-    /// Removes no other reviewer. It can succeed and yet request nobody.
-    fn request_copilot(&self, pull: u64, way: RequestWay) -> Result<(), Error>;
+    /// Asks the forge's built-in reviewer, and removes no other. It can succeed and yet request nobody.
+    fn request_review(&self, _pull: u64, _way: RequestWay) -> Result<(), Error> {
+        Err(Error::NotFound("a built-in reviewer".into()))
+    }
+
     fn body(&self, pull: u64) -> Result<RawBody, Error>;
     fn edit_body(&self, pull: u64, body: &RawBody) -> Result<(), Error>;
 }

@@ -3,19 +3,19 @@
 mod answer;
 mod approval;
 mod comment;
-mod copilot;
 mod journal;
 mod once;
 mod plan;
 mod push;
+mod review_request;
 mod section;
 
 pub use answer::{acknowledge, close_by_edit, post_answer};
 pub use approval::{Approval, ApprovalError, Decision, Poster, Proposal, SavedPlan};
 pub use comment::{CommentDraft, LiveComment, live_comment, upsert_comment};
-pub use copilot::request_copilot;
 pub use plan::{Approved, publish, publish_advice, resolution};
 pub use push::{Destination, Pushed, push};
+pub use review_request::request_review;
 pub use section::upsert_section;
 
 use crate::forge;
@@ -39,7 +39,7 @@ pub enum Error {
     UnknownAccount,
     NewerComment(String),
     NotShown,
-    NoCopilot(Redacted),
+    NoReviewer(&'static str, Redacted),
     NoRoom,
 }
 
@@ -82,8 +82,8 @@ impl Error {
                 "the forge accepted the text but does not show it",
                 "run the same command again",
             ),
-            Self::NoCopilot(why) => Problem::new(
-                format!("Copilot could not be asked for a review ({why})"),
+            Self::NoReviewer(name, why) => Problem::new(
+                format!("{name} could not be asked for a review ({why})"),
                 "turn on its code review for this repository, or pass --reviewer none",
             ),
             Self::NoRoom => Problem::new(

@@ -73,7 +73,7 @@ impl Case {
             default_branch: "main".into(),
             is_draft: false,
             has_conflict: false,
-            is_copilot_requested: false,
+            built_in_reviewer: None,
             comments: Vec::new(),
             reviews: Vec::new(),
             threads: Vec::new(),

@@ -122,9 +122,9 @@ impl From<publish::Error> for Error {
     fn from(error: publish::Error) -> Self {
         let exit = match error {
             publish::Error::Forge(error) => return error.into(),
-            publish::Error::NotOpen(_) | publish::Error::NoCopilot(_) | publish::Error::NoRoom => {
-                Exit::ActionNeeded
-            }
+            publish::Error::NotOpen(_)
+            | publish::Error::NoReviewer(..)
+            | publish::Error::NoRoom => Exit::ActionNeeded,
             publish::Error::OtherAccount(_) => Exit::BadInput,
             _ => Exit::Failed,
         };

@@ -15,7 +15,7 @@ use crate::commands::resolve::result::{Readiness, Resolution};
 use crate::commands::resolve::{self, Options, Person, Queue, Resolve, RunPlan, json, text};
 use crate::commands::{Selection, Subject};
 use crate::model::Attempt;
-use crate::repo::change::{Capability, PullRequest, PullState};
+use crate::repo::change::{PullRequest, PullState};
 use crate::report::name_of;
 use crate::report::render::inert;
 use crate::support::redact::Redacted;
@@ -205,18 +205,18 @@ fn resolve_one(
 
 impl Flags {
     fn options(&self, pull: &PullRequest) -> Result<Options, Error> {
-        let has_copilot = pull.can(Capability::Copilot);
-        if !has_copilot && (self.reviewer == Some(Reviewer::Copilot) || self.review_again) {
-            let lack = pull.id.kind.lacks(Capability::Copilot);
+        let has_reviewer = pull.built_in_reviewer.is_some();
+        if !has_reviewer && (self.reviewer == Some(Reviewer::Copilot) || self.review_again) {
+            let forge = pull.id.kind.name();
             return Err(Error::bad_input(format!(
-                "{lack}; leave out --reviewer and --review-again"
+                "{forge} has no Copilot; leave out --reviewer and --review-again"
             )));
         }
         Ok(Options {
             setup: self.setup.clone(),
             gates: self.gate.clone(),
             agent: self.agent.clone().filter(|agent| !agent.is_empty()),
-            wants_copilot: has_copilot && self.reviewer != Some(Reviewer::None),
+            wants_review: has_reviewer && self.reviewer != Some(Reviewer::None),
             demands_review: self.review_again,
             waived: self.waive.clone(),
             poll: self.poll,

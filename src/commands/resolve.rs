@@ -101,7 +101,7 @@ impl Run<'_> {
             gates: &self.gates,
             agent: options.agent.as_deref(),
             screenshot: subject.settings.resolve.screenshot.as_deref(),
-            wants_copilot: options.wants_copilot,
+            wants_review: options.wants_review,
             has_deferred_work: self.has_deferred_work(),
             policy: ai_policy::find(&subject.change.policy),
         };

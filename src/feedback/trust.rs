@@ -12,7 +12,7 @@ use crate::support::settings::{self, Settings};
 pub enum Authority {
     /// The user, the pull request's author, or a person with write access. Their demands are met.
     Trusted,
-    /// Copilot, the panel, or a bot that the settings name. Its advice is followed if it is sound.
+    /// The forge's own reviewer, the panel, or a bot that the settings name. Its advice is followed if it is sound.
     Advisor,
     /// Their word changes no code.
     Stranger,
@@ -39,7 +39,7 @@ impl<'a> Trust<'a> {
         body: &str,
     ) -> Result<Authority, forge::Error> {
         let Some(account) = author else { return Ok(Authority::Stranger) };
-        Ok(if account.is_copilot() || self.is_review_bot(account) {
+        Ok(if account.is_built_in_reviewer() || self.is_review_bot(account) {
             Authority::Advisor
         } else if Marker::read(body).is_some_and(|it| it.is_panels() || it == Marker::Newer) {
             // The panel's findings are advice, whichever account carries them.

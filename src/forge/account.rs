@@ -13,8 +13,10 @@ pub fn account(forge: ForgeKind, login: &str) -> Account {
         pattern!(r"(?-u)^((project|group)_\d+_bot\w*|service_account_\w+|GitLabDuo)$");
     let app = login.strip_suffix("[bot]");
     let kind = match (forge, app.unwrap_or(login)) {
-        // Its login differs from one API to the next.
-        (ForgeKind::GitHub, "copilot-pull-request-reviewer" | "Copilot") => AccountKind::Copilot,
+        // Its login differs from one API to the next. The coding agent has yet another.
+        (ForgeKind::GitHub, "copilot-pull-request-reviewer" | "Copilot") => {
+            AccountKind::BuiltInReviewer
+        }
         (ForgeKind::GitHub, "github-actions") if app.is_some() => AccountKind::Workflow,
         (ForgeKind::GitHub, _) if app.is_some() => AccountKind::Bot,
         (ForgeKind::GitLab, _) if GITLAB_BOT.is_match(login) => AccountKind::Bot,
@@ -29,9 +31,9 @@ mod tests {
 
     #[test]
     fn a_name_means_something_only_on_its_own_forge() {
-        use AccountKind::{Bot, Copilot, Person, Workflow};
+        use AccountKind::{Bot, BuiltInReviewer, Person, Workflow};
         for (login, kinds) in [
-            ("Copilot", [Copilot, Person, Person]),
+            ("Copilot", [BuiltInReviewer, Person, Person]),
             ("github-actions[bot]", [Workflow, Person, Person]),
             ("github-actions", [Person, Person, Person]),
             ("project_7_bot_a1", [Person, Bot, Person]),

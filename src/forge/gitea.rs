@@ -15,7 +15,7 @@ use ureq::http::Method;
 use super::rest::{RestClient, RestForge, or_default, segment};
 use super::{
     AuthorActions, CommentId, Error, OpenPull, Participant, RawBody, Reaction, Reader, Repository,
-    RequestWay, Reviewer, Submission,
+    Reviewer, Submission,
 };
 use crate::repo::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Side, Thread};
 use crate::repo::git::Oid;
@@ -215,10 +215,6 @@ impl Participant for Gitea {
 }
 
 impl AuthorActions for Gitea {
-    fn request_copilot(&self, _: u64, _: RequestWay) -> Result<(), Error> {
-        Err(Error::Unsupported(ForgeKind::Gitea, Capability::Copilot))
-    }
-
     fn body(&self, pull: u64) -> Result<RawBody, Error> {
         self.rest.body(pull)
     }
@@ -230,11 +226,11 @@ impl AuthorActions for Gitea {
 
 /// Gitea 1.27 can reply and resolve. Forgejo, whose versions do not start with 1, cannot.
 fn lacks_in(version: &str) -> &'static [Capability] {
-    use Capability::{Copilot, Range, Reply, Resolve, Suggest};
+    use Capability::{Range, Reply, Resolve, Suggest};
     let minor = version.strip_prefix("1.").and_then(|it| it.split('.').next()?.parse::<u32>().ok());
     match minor {
-        Some(27..) => &[Range, Suggest, Copilot],
-        _ => &[Range, Suggest, Copilot, Reply, Resolve],
+        Some(27..) => &[Range, Suggest],
+        _ => &[Range, Suggest, Reply, Resolve],
     }
 }
 

@@ -1,6 +1,7 @@
 //! GitHub: a pull request is read over GraphQL, and written to over REST.
 
 mod checks;
+mod copilot;
 mod failure_log;
 mod rest_threads;
 #[cfg(test)]
@@ -40,10 +41,6 @@ const CHECKS: &str = include_str!("github/checks.graphql");
 const OPEN: &str = include_str!("github/open.graphql");
 const RESOLVE: &str = include_str!("github/resolve.graphql");
 const REQUEST: &str = include_str!("github/request.graphql");
-
-/// Of its logins only this one works: without the suffix it is refused, and `Copilot` is accepted
-/// and requests nobody.
-const COPILOT: &str = "copilot-pull-request-reviewer[bot]";
 
 pub struct GitHub {
     rest: RestClient,
@@ -306,7 +303,7 @@ impl Participant for GitHub {
 }
 
 impl AuthorActions for GitHub {
-    fn request_copilot(&self, pull: u64, way: RequestWay) -> Result<(), Error> {
+    fn request_review(&self, pull: u64, way: RequestWay) -> Result<(), Error> {
         #[derive(Deserialize)]
         struct Pull {
             node_id: String,
@@ -315,13 +312,17 @@ impl AuthorActions for GitHub {
         match way {
             RequestWay::Usual => {
                 let path = format!("/pulls/{pull}/requested_reviewers");
-                self.rest.write(Method::POST, &path, Some(json!({ "reviewers": [COPILOT] })))?
+                self.rest.write(
+                    Method::POST,
+                    &path,
+                    Some(json!({ "reviewers": [copilot::LOGIN] })),
+                )?
             }
             RequestWay::Fallback => {
                 let Pull { node_id } =
                     self.rest.fetch(&format!("/pulls/{pull}"), &self.rest.subject(pull))?;
-                let variables = json!({ "pull": node_id, "bot": COPILOT });
-                self.rest.transport.write(&self.graphql(REQUEST, variables, "Copilot"))?
+                let variables = json!({ "pull": node_id, "bot": copilot::LOGIN });
+                self.rest.transport.write(&self.graphql(REQUEST, variables, copilot::NAME))?
             }
         };
         Ok(())

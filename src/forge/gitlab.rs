@@ -20,9 +20,9 @@ use ureq::http::Method;
 use super::rest::{RestClient, segment};
 use super::{
     AuthorActions, CommentId, Commenter, Error, OpenPull, Participant, RawBody, Reaction, Reader,
-    Repository, RequestWay,
+    Repository,
 };
-use crate::repo::change::{Capability, Check, ForgeKind, PastRemark, PullRequest, Thread};
+use crate::repo::change::{Check, PastRemark, PullRequest, Thread};
 use crate::repo::git::Oid;
 use crate::support::pool::lock;
 use crate::support::redact::Redacted;
@@ -219,10 +219,6 @@ impl Participant for GitLab {
 }
 
 impl AuthorActions for GitLab {
-    fn request_copilot(&self, _: u64, _: RequestWay) -> Result<(), Error> {
-        Err(Error::Unsupported(ForgeKind::GitLab, Capability::Copilot))
-    }
-
     fn body(&self, pull: u64) -> Result<RawBody, Error> {
         Ok(RawBody(self.merge_request(pull)?.description.unwrap_or_default()))
     }

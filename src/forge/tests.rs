@@ -266,17 +266,18 @@ fn what_cannot_be_done_is_refused(world: &World) {
     let (before, forge) = (thread(world), world.forge(&world.reviewer));
     let replied = forge.reply(world.number, before.root.id, &"More.".into()).map(drop);
     let (resolved, asked) =
-        (forge.resolve(&before.id), forge.request_copilot(world.number, RequestWay::Usual));
+        (forge.resolve(&before.id), forge.request_review(world.number, RequestWay::Usual));
     let pull = world.pull();
     for (capability, answer, is_shown) in [
         (Capability::Reply, replied, pull.threads[0].replies.len() == 1),
         (Capability::Resolve, resolved, pull.threads[0].is_resolved),
-        (Capability::Copilot, asked, pull.is_copilot_requested),
     ] {
         let refusal =
             (!pull.can(capability)).then_some(Error::Unsupported(pull.id.kind, capability));
         assert_eq!((answer.err(), is_shown), (refusal, pull.can(capability)));
     }
+    let has_reviewer = pull.built_in_reviewer.is_some();
+    assert_eq!((asked.is_ok(), pull.is_review_requested()), (has_reviewer, has_reviewer));
     assert_eq!(before.can_resolve, pull.can(Capability::Resolve));
 }
 

@@ -36,8 +36,8 @@ pub use forge_kind::{Capability, ForgeKind};
 pub use label::Label;
 pub use merged::landed;
 pub use pull::{
-    Account, AccountKind, Comment, Gap, Issue, PastRemark, PullId, PullRequest, PullState, Review,
-    ReviewState, Thread, Timestamp,
+    Account, AccountKind, BuiltInReviewer, Comment, Gap, Issue, PastRemark, PullId, PullRequest,
+    PullState, Review, ReviewState, Thread, Timestamp,
 };
 pub use removed_secrets::{RemovedSecret, SecretLocation};
 pub use role::{Role, seems_third_party};

@@ -7,9 +7,11 @@ use crate::repo::change::{Capability, PullState};
 use crate::report::render;
 
 pub fn describe_plan(plan: &RunPlan) -> String {
-    let RunPlan { pull, setup, gates, agent, screenshot, wants_copilot, policy, .. } = plan;
+    let RunPlan { pull, setup, gates, agent, screenshot, wants_review, policy, .. } = plan;
     let (id, branch) = (&pull.id, &pull.head_branch);
-    let copilot = if *wants_copilot { ", and ask Copilot to review each push" } else { "" };
+    let reviewer = pull.built_in_reviewer.as_ref().filter(|_| *wants_review);
+    let asking =
+        reviewer.map_or(String::new(), |it| format!(", and ask {} to review each push", it.name));
     let threads = match pull.can(Capability::Reply) {
         true => "reply in threads and resolve them",
         false => "and answer in the pull request's body, as it cannot reply in threads here",
@@ -40,7 +42,7 @@ pub fn describe_plan(plan: &RunPlan) -> String {
         };
     }
     let opening = format!(
-        "For {id}, peerage will commit and rebase in a worktree of its own, force-push to {branch} with a lease, {threads}{copilot}."
+        "For {id}, peerage will commit and rebase in a worktree of its own, force-push to {branch} with a lease, {threads}{asking}."
     );
     [Some(opening), Some(commands), policy.as_deref().map(render::policy)]
         .into_iter()

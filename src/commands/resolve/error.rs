@@ -59,9 +59,9 @@ impl From<Unanswered> for StepError {
 
 impl From<publish::Error> for StepError {
     fn from(error: publish::Error) -> Self {
-        use publish::Error::{Forge, NoCopilot, NoRoom};
+        use publish::Error::{Forge, NoReviewer, NoRoom};
         match error {
-            NoCopilot { .. } | NoRoom | Forge(forge::Error::PendingReview) => {
+            NoReviewer { .. } | NoRoom | Forge(forge::Error::PendingReview) => {
                 Self::blocked(error.to_string())
             }
             _ => Self::failed(error),

@@ -35,7 +35,7 @@ pub struct Options {
     pub setup: Vec<String>,
     pub gates: Vec<String>,
     pub agent: Option<String>,
-    pub wants_copilot: bool,
+    pub wants_review: bool,
     /// Ask for a new review, though the head has one.
     pub demands_review: bool,
     /// The blocked items that the user has dealt with in some other way.
@@ -62,7 +62,7 @@ pub struct RunPlan<'a> {
     pub gates: &'a [Gate],
     pub agent: Option<&'a str>,
     pub screenshot: Option<&'a str>,
-    pub wants_copilot: bool,
+    pub wants_review: bool,
     /// Whether deferred findings await their fixes, which are made even after a merge.
     pub has_deferred_work: bool,
     /// The path of the project's policy on what models write.
@@ -72,6 +72,6 @@ pub struct RunPlan<'a> {
 impl Resolve<'_> {
     pub(super) fn wait_policy(&self) -> WaitPolicy {
         let timeout = u64::try_from(self.options.timeout.as_millis()).unwrap_or(u64::MAX);
-        WaitPolicy { wants_copilot: self.options.wants_copilot, timeout }
+        WaitPolicy { wants_review: self.options.wants_review, timeout }
     }
 }

@@ -1,9 +1,6 @@
 //! All that is open on a pull request, each with a key that changes when there is more to read. Pure.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use regex::Regex;
 
 use super::gate::GateRun;
 use super::inbox::Order;
@@ -14,7 +11,6 @@ use crate::repo::change::{
 };
 use crate::report::marker::{Marker, ReviewMarker};
 use crate::report::name_of;
-use crate::support::pattern::pattern;
 use crate::support::redact::Redacted;
 use crate::support::state::digest;
 
@@ -63,8 +59,8 @@ pub fn open<'a>(
         Feedback::Review(review) => {
             let key =
                 format!("review {} {:.12}", review.id, digest(&[&Marker::strip(&review.body)]));
-            // Our own push leaves Copilot's review behind, but settles none of its findings.
-            let is_unfinished = is_copilot(&review.author) && state.has_unfinished(&key);
+            // Our own push leaves the built-in reviewer's review behind, but settles none of its findings.
+            let is_unfinished = review.is_by_built_in_reviewer() && state.has_unfinished(&key);
             (is_submitted(review) && (is_unfinished || may_hold_findings(review, pull)))
                 .then_some(key)
         }
@@ -92,25 +88,22 @@ pub fn thread_key<'a>(thread: &Thread, comments: impl Iterator<Item = &'a Commen
     format!("thread {} {:.12}", thread.root.id, digest(&[&said]))
 }
 
-/// Copilot's completed reviews of the head.
-pub fn copilot_reviews(pull: &PullRequest) -> impl Iterator<Item = &Review> {
+/// The built-in reviewer's completed reviews of the head.
+pub fn built_in_reviews(pull: &PullRequest) -> impl Iterator<Item = &Review> {
     let of_head = pull.reviews.iter().filter(|review| review.commit.as_ref() == Some(&pull.head));
-    of_head.filter(|review| is_copilot(&review.author) && is_submitted(review))
-}
-
-pub fn is_copilot(author: &Option<Account>) -> bool {
-    author.as_ref().is_some_and(Account::is_copilot)
+    of_head.filter(|review| review.is_by_built_in_reviewer() && is_submitted(review))
 }
 
 fn is_submitted(review: &Review) -> bool {
     !matches!(review.state, ReviewState::Pending | ReviewState::Dismissed)
 }
 
-/// A body from before its author's approval does not count, and of Copilot's only those of the head.
+/// A body from before its author's approval does not count, and of the built-in reviewer's only
+/// those of the head.
 fn may_hold_findings(review: &Review, pull: &PullRequest) -> bool {
-    if is_copilot(&review.author) {
+    if let Some(it) = pull.built_in_reviewer.as_ref().filter(|_| review.is_by_built_in_reviewer()) {
         let is_of_head = review.commit.as_ref() == Some(&pull.head);
-        return is_of_head && !is_refusal(&review.body) && !is_only_a_count(&review.body);
+        return is_of_head && !it.refusals.iter().chain(&it.bare_counts).contains(&review.id);
     }
     let has_words = match Marker::read(&review.body) {
         Some(Marker::Review(it)) => it.has_own_words || has_general_findings(&it, review, pull),
@@ -150,42 +143,4 @@ fn may_ask(
 
 fn approvals<'a>(pull: &'a PullRequest, by: &Option<Account>) -> impl Iterator<Item = &'a Review> {
     pull.reviews.iter().filter(move |it| it.author == *by && it.state == ReviewState::Approved)
-}
-
-/// Whether Copilot's body says that it did not review. An overview may use such words of the code.
-pub fn is_refusal(body: &str) -> bool {
-    static REFUSAL: LazyLock<Regex> = pattern!(
-        r"(?i-u)\b((wasn't|was not|not) able to review|unable to review|(could not|couldn't|cannot|can't) (be )?review|out of quota|quota (limit|exceeded))"
-    );
-    let opening = body.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    REFUSAL.is_match(&opening.unwrap_or_default().replace('’', "'"))
-}
-
-/// Whether it says no more than how many comments it made, so that no model need read it.
-fn is_only_a_count(body: &str) -> bool {
-    static COUNT: LazyLock<Regex> = pattern!(
-        r"(?i-u)^(copilot )?(reviewed [\w ]* and )?generated (no|\d+) (new )?comments?\.?$"
-    );
-    let is_layout = |line: &str| {
-        line.is_empty()
-            || line == "---"
-            || line.starts_with('#') && line.to_lowercase().ends_with("overview")
-    };
-    body.lines().map(str::trim).all(|line| is_layout(line) || COUNT.is_match(line))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn copilots_bodies_are_told_apart() {
-        let nothing = "## Pull request overview\n\nCopilot reviewed 3 out of 3 changed files in this pull request and generated no new comments.";
-        assert!(is_only_a_count(nothing) && !is_refusal(nothing));
-        let more = format!(
-            "{nothing}\n\nThe lock is taken twice, and clients cannot review their orders."
-        );
-        assert!(!is_only_a_count(&more) && !is_refusal(&more));
-        assert!(is_refusal("Copilot wasn’t able to review any files in this pull request."));
-    }
 }

@@ -36,8 +36,10 @@ pub struct Resolution {
     pub gates: Vec<GateResult>,
     /// The head's checks at the last look.
     pub checks: Vec<CheckResult>,
-    /// Copilot's review of the head. Null if none is wanted, or the run ended before its first look.
+    /// The review of the head that `--reviewer` asks for. Null if none is wanted, or the run ended before its first look.
     pub review: Option<ReviewStatus>,
+    #[serde(skip)]
+    pub reviewer: &'static str,
     pub advisories: Vec<Advisory>,
     pub notes: Vec<Redacted>,
     /// Those of the notes that say what people must still do before a ready pull request is merged.

@@ -30,8 +30,8 @@ pub struct Snapshot {
     pub has_evidence: bool,
     /// Whether the panel has reviewed an earlier head, and not this one.
     pub is_panel_behind: bool,
-    pub is_copilot_requested: bool,
-    pub copilot_reviews: Vec<CopilotReview>,
+    pub is_review_requested: bool,
+    pub built_in_reviews: Vec<BuiltInReview>,
 }
 
 impl Snapshot {
@@ -41,7 +41,7 @@ impl Snapshot {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct CopilotReview {
+pub struct BuiltInReview {
     pub id: u64,
     /// It says only that it could not review.
     pub is_refusal: bool,

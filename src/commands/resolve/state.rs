@@ -163,7 +163,7 @@ pub struct ResolvedConflict {
     pub is_pushed: bool,
 }
 
-/// Copilot has been asked to review `start`, by us or by someone else.
+/// The built-in reviewer has been asked to review `start`, by us or by someone else.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Asked {
     /// Its reviews of that commit from before, which do not answer this request.
@@ -376,7 +376,7 @@ impl State {
     }
 
     pub fn note_request(&mut self, snapshot: &Snapshot, by: Asker) {
-        let baseline = snapshot.copilot_reviews.iter().map(|review| review.id).collect();
+        let baseline = snapshot.built_in_reviews.iter().map(|review| review.id).collect();
         (self.asked, self.is_review_demanded) = (Some(Asked { baseline, by }), false);
     }
 

@@ -1,6 +1,6 @@
 //! The loop's one decision: from a complete snapshot and the saved state to the next step. Pure.
 
-use super::snapshot::{CopilotReview, Snapshot};
+use super::snapshot::{BuiltInReview, Snapshot};
 use super::state::{Asker, Item, Stage, State, Wait, WaitProgress};
 use crate::repo::change::{CheckState, PullState};
 
@@ -13,7 +13,7 @@ const GRACE_POLLS: u32 = 6;
 
 #[derive(Clone, Copy, Debug)]
 pub struct WaitPolicy {
-    pub wants_copilot: bool,
+    pub wants_review: bool,
     /// For each wait, in milliseconds.
     pub timeout: u64,
 }
@@ -61,7 +61,7 @@ pub enum Blocker {
     Gates,
     ChecksFail,
     ChecksAwaitApproval,
-    CopilotRefused,
+    ReviewRefused,
     KeepsChanging,
 }
 
@@ -91,7 +91,7 @@ pub fn next(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Step {
         })
         .or_else(|| step_for_checks(state, snapshot, policy))
         .or_else(|| awaiting_green(state, snapshot).map(Step::Answer))
-        .or_else(|| step_for_review(state, snapshot, policy).filter(|_| policy.wants_copilot))
+        .or_else(|| step_for_review(state, snapshot, policy).filter(|_| policy.wants_review))
         .or(blocked)
         .or_else(|| step_for_panel(state, snapshot, policy))
         .unwrap_or(if snapshot.is_fetched { Step::End(End::Ready) } else { Step::Fetch })
@@ -234,16 +234,16 @@ fn awaiting_green(state: &State, snapshot: &Snapshot) -> Option<usize> {
     })
 }
 
-/// Copilot's reviews of the head, but for those from before it was last asked.
+/// The built-in reviewer's reviews of the head, but for those from before it was last asked.
 pub fn answers<'a>(
     state: &'a State,
     snapshot: &'a Snapshot,
-) -> impl Iterator<Item = &'a CopilotReview> {
+) -> impl Iterator<Item = &'a BuiltInReview> {
     let baseline = state.asked.as_ref().map_or(&[][..], |asked| &asked.baseline);
-    snapshot.copilot_reviews.iter().filter(|review| !baseline.contains(&review.id))
+    snapshot.built_in_reviews.iter().filter(|review| !baseline.contains(&review.id))
 }
 
-/// `None` once Copilot has reviewed the head. After a push of ours, only a request counts.
+/// `None` once the head is reviewed. After a push of ours, only a request counts.
 fn step_for_review(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Option<Step> {
     let answers = || answers(state, snapshot);
     let must_ask = state.is_review_demanded || state.is_our_push() && state.asked.is_none();
@@ -251,9 +251,9 @@ fn step_for_review(state: &State, snapshot: &Snapshot, policy: WaitPolicy) -> Op
         return None;
     }
     let asker = state.asked.as_ref().filter(|_| !must_ask).map(|asked| asked.by);
-    Some(match (asker, snapshot.is_copilot_requested) {
+    Some(match (asker, snapshot.is_review_requested) {
         (Some(Asker::Us), _) if answers().next().is_some() => {
-            Step::End(End::Blocked(Blocker::CopilotRefused))
+            Step::End(End::Blocked(Blocker::ReviewRefused))
         }
         (Some(Asker::Us), _) | (Some(Asker::Unsure), true) => {
             wait(Wait::Review, state, snapshot, policy)

@@ -84,7 +84,9 @@ pub fn report(resolution: &Resolution, text: fn(&str) -> String) -> String {
         list("Set-up", resolution.setup.iter().map(gate).collect()),
         list("Gates", resolution.gates.iter().map(gate).collect()),
         list("Checks", checks.collect()),
-        resolution.review.map(|review| format!("Copilot's review: {}.", name_of(&review))),
+        resolution
+            .review
+            .map(|review| format!("{}'s review: {}.", resolution.reviewer, name_of(&review))),
         list("Advisory, and not blocking", resolution.advisories.iter().map(advisory).collect()),
         list(
             "Notes",

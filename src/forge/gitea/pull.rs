@@ -76,7 +76,7 @@ impl Gitea {
             default_branch: pull.base.repo.default_branch,
             // `mergeable` is also false for a draft, and while it is being found out.
             has_conflict: false,
-            is_copilot_requested: false,
+            built_in_reviewer: None,
             comments: comments.iter().map(|post| post.comment(maintainers)).collect(),
             // An administrator is shown everyone's drafts.
             reviews: reviews

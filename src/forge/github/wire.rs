@@ -4,6 +4,7 @@ use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::copilot;
 use crate::forge::account;
 use crate::forge::rest::oid;
 use crate::repo::change::{
@@ -279,6 +280,9 @@ impl Snapshot {
         let pushes = pull.timeline_items.into_iter().flat_map(Page::items);
         let requests = pull.review_requests.into_iter().flat_map(Page::items);
         let mut requested = requests.filter_map(|request| request.requested_reviewer?.login);
+        let is_requested =
+            requested.any(|it| account(ForgeKind::GitHub, &it).is_built_in_reviewer());
+        let reviews: Vec<_> = pull.reviews.items().map(Post::review).collect();
         let (body, section_key) = Section::take(&pull.body.unwrap_or_default());
         let (head_repository, head_default) =
             pull.head_repository.map(|it| (it.name_with_owner, it.default_branch_ref)).unzip();
@@ -307,10 +311,9 @@ impl Snapshot {
             default_branch: default_branch_ref.name,
             is_draft: pull.is_draft,
             has_conflict: pull.mergeable.as_deref() == Some("CONFLICTING"),
-            is_copilot_requested: requested
-                .any(|login| account(ForgeKind::GitHub, &login).is_copilot()),
+            built_in_reviewer: Some(copilot::reviewer(is_requested, &reviews)),
             comments: pull.comments.items().filter_map(Post::published_comment).collect(),
-            reviews: pull.reviews.items().map(Post::review).collect(),
+            reviews,
             threads: threads.filter_map(Thread::into_thread).collect(),
             linked_issues,
             force_pushes: pushes.filter_map(|push| push.created_at).collect(),

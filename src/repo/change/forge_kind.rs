@@ -23,7 +23,6 @@ pub enum Capability {
     Suggest,
     /// A review that arrives whole or not at all.
     AtomicReview,
-    Copilot,
 }
 
 impl ForgeKind {
@@ -35,7 +34,6 @@ impl ForgeKind {
             Capability::Range => "comments on several lines",
             Capability::Suggest => "suggestions to commit",
             Capability::AtomicReview => "way to post a review in one piece",
-            Capability::Copilot => "Copilot",
         };
         format!("{} has no {what}", self.name())
     }

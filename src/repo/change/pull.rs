@@ -48,8 +48,8 @@ pub struct PullRequest {
     pub default_branch: String,
     /// False also while the forge is still finding out, and where it does not tell.
     pub has_conflict: bool,
-    /// Whether Copilot has been asked for a review that it has yet to give.
-    pub is_copilot_requested: bool,
+    /// `None` where the forge provides none.
+    pub built_in_reviewer: Option<BuiltInReviewer>,
     /// Oldest first, as are the other lists.
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
@@ -58,6 +58,18 @@ pub struct PullRequest {
     pub force_pushes: Vec<Timestamp>,
     /// What this reading could not tell about the threads, a sentence each.
     pub limitations: Vec<Redacted>,
+}
+
+/// A reviewer that the forge itself provides, and that an author can ask.
+#[derive(Clone, Debug)]
+pub struct BuiltInReviewer {
+    pub name: &'static str,
+    /// Whether it has been asked for a review that it has yet to give.
+    pub is_requested: bool,
+    /// The ids of its reviews that say only that it could not review.
+    pub refusals: Vec<u64>,
+    /// The ids of those that only count its comments, so that no model need read them.
+    pub bare_counts: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,8 +94,7 @@ pub enum AccountKind {
     Bot,
     /// The one that the repository's own CI posts as.
     Workflow,
-    /// The reviewer, and not the coding agent.
-    Copilot,
+    BuiltInReviewer,
 }
 
 /// In the conversation, or in a thread.
@@ -172,6 +183,10 @@ impl PullRequest {
         !self.lacks.contains(&capability)
     }
 
+    pub fn is_review_requested(&self) -> bool {
+        self.built_in_reviewer.as_ref().is_some_and(|it| it.is_requested)
+    }
+
     pub fn is_viewer(&self, author: &Option<Account>) -> bool {
         // A person who types their login may spell it in another case.
         let both = author.as_ref().zip(self.viewer.as_ref());
@@ -197,8 +212,14 @@ impl Account {
         self.kind != AccountKind::Person
     }
 
-    pub fn is_copilot(&self) -> bool {
-        self.kind == AccountKind::Copilot
+    pub fn is_built_in_reviewer(&self) -> bool {
+        self.kind == AccountKind::BuiltInReviewer
+    }
+}
+
+impl Review {
+    pub fn is_by_built_in_reviewer(&self) -> bool {
+        self.author.as_ref().is_some_and(Account::is_built_in_reviewer)
     }
 }
 

@@ -53,7 +53,7 @@ impl Run<'_> {
             Step::RequestReview => {
                 self.state.note_request(snapshot, Asker::Unsure);
                 self.save()?;
-                publish::request_copilot(*forge, *store, &observed.facts.pull)?;
+                publish::request_review(*forge, *store, &observed.facts.pull)?;
                 self.state.note_request(snapshot, Asker::Us);
             }
             Step::NotePendingReview => self.state.note_request(snapshot, Asker::Unsure),

@@ -28,7 +28,7 @@ impl Run<'_> {
             Step::Gate => format!("running the gates on {tip}"),
             Step::Push => format!("pushing {tip}"),
             Step::RecordEvidence => "recording the evidence in the pull request's body".to_owned(),
-            Step::RequestReview => format!("asking Copilot to review {tip}"),
+            Step::RequestReview => format!("asking {} to review {tip}", self.reviewer()),
             Step::Wait(wait) => format!("waiting for {}", self.awaited(*wait)),
             Step::End(end) => self.ending(*end).1.unwrap_or("reporting it ready".to_owned()),
         }
@@ -68,9 +68,10 @@ impl Run<'_> {
             End::Blocked(Blocker::ChecksAwaitApproval) => blocked(
                 "its checks await a maintainer's approval; run the same command once they have it",
             ),
-            End::Blocked(Blocker::CopilotRefused) => blocked(
-                "Copilot says that it could not review; try again later, or use --reviewer none",
-            ),
+            End::Blocked(Blocker::ReviewRefused) => blocked(&format!(
+                "{} says that it could not review; try again later, or use --reviewer none",
+                self.reviewer()
+            )),
             End::Blocked(Blocker::KeepsChanging) => blocked(
                 "the branch, its base or its body keeps changing under this run; run it again when things are quiet",
             ),
@@ -103,6 +104,10 @@ impl Run<'_> {
             .collect()
     }
 
+    pub(super) fn reviewer(&self) -> &'static str {
+        self.inputs.pull.built_in_reviewer.as_ref().map_or("the reviewer", |it| it.name)
+    }
+
     fn awaited(&self, wait: Wait) -> String {
         let commit = self.state.start.short();
         let checks = self.checks();
@@ -118,7 +123,7 @@ impl Run<'_> {
                 (None, None) => format!("checks to register on {commit}"),
             },
             Wait::Panel => format!("the panel's review of {commit}"),
-            Wait::Review => format!("Copilot's review of {commit}"),
+            Wait::Review => format!("{}'s review of {commit}", self.reviewer()),
         }
     }
 }

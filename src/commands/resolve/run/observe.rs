@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Facts, Observation, Run};
 use crate::commands::resolve::error::StepError;
 use crate::commands::resolve::inputs::Resolve;
-use crate::commands::resolve::snapshot::{CopilotReview, Snapshot};
+use crate::commands::resolve::snapshot::{BuiltInReview, Snapshot};
 use crate::commands::resolve::state::{Done, Stage};
 use crate::commands::resolve::workspace::items_in;
 use crate::commands::resolve::{inbox, requests};
@@ -67,9 +67,9 @@ impl Run<'_> {
                 .unwrap_or(required)
                 .to_owned()
         };
-        let copilot_review = |review: &crate::repo::change::Review| CopilotReview {
+        let built_in_review = |review: &crate::repo::change::Review| BuiltInReview {
             id: review.id,
-            is_refusal: requests::is_refusal(&review.body),
+            is_refusal: pull.built_in_reviewer.iter().any(|it| it.refusals.contains(&review.id)),
         };
         let evidence = self.evidence(&base);
         let snapshot = Snapshot {
@@ -93,8 +93,8 @@ impl Run<'_> {
             has_evidence: evidence.is_none_or(|(key, _)| pull.section_key == Some(key)),
             is_panel_behind: !panel.heads.is_empty()
                 && panel.heads.iter().all(|it| it != pull.head.as_str()),
-            is_copilot_requested: pull.is_copilot_requested,
-            copilot_reviews: requests::copilot_reviews(pull).map(copilot_review).collect(),
+            is_review_requested: pull.is_review_requested(),
+            built_in_reviews: requests::built_in_reviews(pull).map(built_in_review).collect(),
             branch,
             base,
         };

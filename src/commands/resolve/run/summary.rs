@@ -52,7 +52,8 @@ impl Run<'_> {
             setup: self.set_up_results(),
             gates: self.gates.iter().map(gate).collect(),
             checks: self.checks(),
-            review: self.review().filter(|_| self.inputs.options.wants_copilot),
+            review: self.review().filter(|_| self.inputs.options.wants_review),
+            reviewer: self.reviewer(),
             advisories: self.advisories(),
             notes: self.all_notes(status),
             awaited: self.awaited_by_people(status),
@@ -82,7 +83,7 @@ impl Run<'_> {
             step::answers(&self.state, snapshot).map(|review| review.is_refusal).collect_vec();
         Some(if refusals.contains(&false) {
             ReviewStatus::Completed
-        } else if snapshot.is_copilot_requested {
+        } else if snapshot.is_review_requested {
             ReviewStatus::Requested
         } else if refusals.contains(&true) {
             ReviewStatus::Refused
@@ -93,13 +94,13 @@ impl Run<'_> {
         })
     }
 
-    /// Without what Copilot said of earlier heads.
+    /// Without what the built-in reviewer said of earlier heads.
     fn advisories(&self) -> Vec<Advisory> {
         let pull = self.latest_pull();
         let is_current = |advisory: &&Advisory| {
             let is_its = |review: &Review| review.url == advisory.url;
-            let mut copilots = pull.reviews.iter().filter(|it| requests::is_copilot(&it.author));
-            !copilots.any(is_its) || requests::copilot_reviews(pull).any(is_its)
+            let mut its_reviews = pull.reviews.iter().filter(|it| it.is_by_built_in_reviewer());
+            !its_reviews.any(is_its) || requests::built_in_reviews(pull).any(is_its)
         };
         self.state.advisories.iter().filter(is_current).unique_by(|it| &it.text).cloned().collect()
     }

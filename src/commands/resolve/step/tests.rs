@@ -5,7 +5,7 @@ mod simulation;
 use super::*;
 use crate::repo::git::Oid;
 
-const POLICY: WaitPolicy = WaitPolicy { wants_copilot: true, timeout: 100 };
+const POLICY: WaitPolicy = WaitPolicy { wants_review: true, timeout: 100 };
 
 fn oid(digit: char) -> Oid {
     Oid::parse(&digit.to_string().repeat(40)).unwrap()
@@ -30,8 +30,8 @@ fn quiet() -> (State, Snapshot) {
         has_conflict: false,
         has_evidence: true,
         is_panel_behind: false,
-        is_copilot_requested: false,
-        copilot_reviews: Vec::new(),
+        is_review_requested: false,
+        built_in_reviews: Vec::new(),
     };
     (state, now)
 }

@@ -29,14 +29,14 @@ fn a_poll_takes_two_requests_and_tells_of_fork_conflict_and_copilot() {
     assert_eq!(github.requests().len(), 2);
     assert_eq!(calm.head_repository.as_deref(), Some("stranger/widgets"));
     assert_eq!(calm.head_default_branch.as_deref(), Some("main"));
-    assert!(!calm.has_conflict && !calm.is_copilot_requested);
+    assert!(!calm.has_conflict && !calm.is_review_requested());
 
     pull.request_review(COPILOT);
     repo.git(&["checkout", "main"]);
     repo.commit("Clash", &[("a.txt", "other\n")]);
     github.push_branch(repo, "main");
     let stormy = client.pull(pull.number).unwrap();
-    assert!(stormy.has_conflict && stormy.is_copilot_requested);
+    assert!(stormy.has_conflict && stormy.is_review_requested());
     assert_eq!(client.open_pulls(), Ok(vec![(2, "From afar".into()), (1, "Title".into())]));
 }
 
@@ -49,7 +49,11 @@ fn copilot_is_known_by_every_login_and_the_coding_agent_is_not() {
     scene.github.fail(On::graphql("query Pull").always(), Fault::Partial("reviewThreads"));
     for pull in [whole, scene.reviewer().pull_best_effort(1)] {
         let authors = pull.unwrap().threads.into_iter().filter_map(|thread| thread.root.author);
-        assert!(authors.map(|it| (it.is_bot(), it.is_copilot())).eq([(true, true), (true, false)]));
+        assert!(
+            authors
+                .map(|it| (it.is_bot(), it.is_built_in_reviewer()))
+                .eq([(true, true), (true, false)])
+        );
     }
 }
 

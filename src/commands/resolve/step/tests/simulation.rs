@@ -6,13 +6,13 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 
 use crate::commands::resolve::fix::Task;
-use crate::commands::resolve::snapshot::{CopilotReview, Snapshot};
+use crate::commands::resolve::snapshot::{BuiltInReview, Snapshot};
 use crate::commands::resolve::state::{Asker, Done, Item, MAX_CYCLES, Stage, State, Wait};
 use crate::commands::resolve::step::{self, End, Step, WaitPolicy};
 use crate::repo::change::{CheckState, PullState};
 use crate::repo::git::Oid;
 
-const POLICY: WaitPolicy = WaitPolicy { wants_copilot: true, timeout: 40 };
+const POLICY: WaitPolicy = WaitPolicy { wants_review: true, timeout: 40 };
 const MAX_STEPS: usize = 3_000;
 const CHECKS: [&str; 2] = ["lint", "test"];
 
@@ -56,7 +56,7 @@ struct World {
     threads: BTreeSet<String>,
     /// The commit that Copilot is reading, and when it will be done.
     reading: Option<(usize, u64)>,
-    reviews: Vec<(usize, CopilotReview)>,
+    reviews: Vec<(usize, BuiltInReview)>,
     /// The commit that the panel has reviewed, if there is a panel, and whether it found a bug there.
     panel: Option<(usize, bool)>,
     /// The panel's findings that we have answered.
@@ -164,7 +164,7 @@ impl World {
             _ => {}
         }
         if let Some((commit, _)) = self.reading.take_if(|(_, due)| *due <= self.clock) {
-            let review = CopilotReview { id: self.clock, is_refusal: self.chance(2) };
+            let review = BuiltInReview { id: self.clock, is_refusal: self.chance(2) };
             if self.chance(self.finding_rate) {
                 self.threads.insert(format!("copilot-{}", self.clock));
             }
@@ -217,8 +217,8 @@ impl World {
             has_conflict: false,
             has_evidence: true,
             is_panel_behind: self.panel.is_some_and(|(reviewed, _)| reviewed != head),
-            is_copilot_requested: self.reading.is_some(),
-            copilot_reviews: self
+            is_review_requested: self.reading.is_some(),
+            built_in_reviews: self
                 .reviews
                 .iter()
                 .filter(|(of, _)| *of == head)

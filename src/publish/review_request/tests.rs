@@ -12,7 +12,7 @@ fn with_copilot() -> ForgeFixture {
 
 fn request(scene: &ForgeFixture) -> Result<(), Error> {
     let forge = scene.author();
-    request_copilot(&*forge, &scene.store(), &forge.pull(1).unwrap())
+    request_review(&*forge, &scene.store(), &forge.pull(1).unwrap())
 }
 
 fn once() -> [Write; 1] {
@@ -42,7 +42,7 @@ fn a_review_since_counts_and_an_earlier_one_does_not() {
     let pull = scene.author().pull(1).unwrap();
     let review = &pull.reviews[1];
     assert_eq!((&*review.body, review.commit.as_ref()), ("Review 2.", Some(&pull.head)));
-    assert!(!pull.is_copilot_requested);
+    assert!(!pull.is_review_requested());
 }
 
 #[test]
