@@ -10,7 +10,6 @@ mod error;
 mod estimate;
 mod eval;
 mod fix;
-mod forge;
 mod generate;
 mod hook;
 mod init;

@@ -2,13 +2,15 @@
 //!
 //! Reading, commenting and reviewing are separate traits, so a command gets only those it needs.
 //! Nothing here can merge. A handle is for one repository, and wire types stay inside.
-//! [`Login`] opens a handle on any forge, and [`Commits`] reads a pull request with its code.
+//! [`Forges`] finds a [`Login`], which opens a handle on any forge, and
+//! [`Commits`] reads a pull request with its code.
 
 mod access;
 mod account;
 #[cfg(feature = "full")]
 mod app;
 mod commits;
+mod forges;
 mod gitea;
 mod github;
 mod gitlab;
@@ -24,12 +26,15 @@ pub(crate) mod testing;
 mod tests;
 mod time;
 mod transport;
+#[cfg(feature = "full")]
+pub mod webhook;
 
 pub use access::Access;
 pub use account::account;
 #[cfg(feature = "full")]
 pub use app::App;
 pub use commits::{Commits, Place, ReadError, UserRemote};
+pub use forges::{Forges, SignInError};
 pub use login::Login;
 pub use site::{Repository, Site};
 pub use transport::RetryPolicy;

@@ -11,17 +11,15 @@ use text::{Check, Status};
 
 use super::args::{self, Format};
 use super::environment::temporary_folder;
-use super::forge::Forges;
 use super::progress::ProgressLine;
 use super::target::{self, Checkout};
 use super::{Environment, Error, Exit, init, output};
 use crate::commands::{Selection, Subject};
-use crate::forge::{Access, Repository};
+use crate::forge::{Access, Repository, SignInError};
 use crate::model::{Models, SUGGESTED_MODEL, Tier};
-use crate::repo::change::{Change, ForgeKind};
+use crate::repo::change::Change;
 use crate::repo::git::{self, Git, Tree};
 use crate::repo::prompt::Prompt;
-use crate::report::Cause;
 use crate::support::settings::FILE_NAME;
 use crate::support::state::FileStore;
 
@@ -112,15 +110,13 @@ fn workflow(git: &Git) -> Option<Diagnosis> {
 
 fn token(git: Git, environment: &Environment) -> Diagnosis {
     const WITHOUT: &str = "Local changes are reviewed without one";
-    let forges = Forges::new(environment)?;
+    let forges = environment.forges()?;
     let checkout = Checkout::new(git, &forges);
     let Some(repository) = checkout.main_remote().map(|remote| &remote.repository) else {
         return note(format!("no remote is on a forge; add one with `git remote add`. {WITHOUT}"));
     };
     let login = match forges.login(&repository.site) {
-        Err(error) if error.cause == Cause::Auth => {
-            return note(format!("{}. {WITHOUT}", error.message));
-        }
+        Err(SignInError::NoToken(problem)) => return note(format!("{problem}. {WITHOUT}")),
         login => login?,
     };
     Ok(describe_access(&login.access(repository)?, repository))
@@ -129,11 +125,7 @@ fn token(git: Git, environment: &Environment) -> Diagnosis {
 fn describe_access(access: &Access, repository: &Repository) -> (Status, String) {
     let who = access.account.as_ref().map_or("an App or a workflow", |it| &it.login);
     let reads = format!("{who} can read {repository} and its pull requests");
-    let to_post = match repository.site.kind {
-        ForgeKind::GitHub => "`pull-requests: write`, and `contents: write` to resolve and push",
-        ForgeKind::Gitea => "the scopes `write:issue` and `write:repository`",
-        ForgeKind::GitLab => "the scope `api`",
-    };
+    let to_post = access.needed_to_post;
     match access {
         Access { is_scoped_to_write: Some(false), .. } => (
             Status::Note,

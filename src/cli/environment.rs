@@ -8,6 +8,7 @@ use std::{env, fs, io};
 use super::{Error, Exit, args};
 use crate::checks::memory::Memory;
 use crate::feedback::web::Web;
+use crate::forge::Forges;
 use crate::model;
 use crate::repo::cache::{Cache, Clones};
 use crate::repo::change::file_name;
@@ -66,6 +67,10 @@ impl Environment {
     /// The value of a variable that is set and not empty.
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn forges(&self) -> Result<Forges<'_>, Error> {
+        Ok(Forges::new(&self.env, self.cache())?)
     }
 
     /// The store of a model's answers about one repository. Losing it costs only tokens.

@@ -65,6 +65,15 @@ impl From<change::Error> for Error {
     }
 }
 
+impl From<forge::SignInError> for Error {
+    fn from(error: forge::SignInError) -> Self {
+        match error {
+            forge::SignInError::NoToken(it) => Self::new(Exit::BadInput, it).caused_by(Cause::Auth),
+            forge::SignInError::BadInput(it) => Self::new(Exit::BadInput, it),
+        }
+    }
+}
+
 impl From<forge::ReadError> for Error {
     fn from(error: forge::ReadError) -> Self {
         match error {

@@ -6,7 +6,6 @@ use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::args::{self, Format};
-use super::forge::Forges;
 use super::session::{self, ModelSession};
 use super::target::{self, Checkout};
 use super::{Environment, Error, Exit, output};
@@ -30,7 +29,7 @@ enum Hook {
 
 pub fn run(flags: &Flags, global: &args::Global, environment: &Environment) -> Result<Exit, Error> {
     let config = environment.model(&global.model)?;
-    let checkout = Checkout::new(Git::open(&environment.directory)?, &Forges::new(environment)?);
+    let checkout = Checkout::new(Git::open(&environment.directory)?, &environment.forges()?);
     let (repository, memory_folder) = target::identify(Some(&checkout), environment);
     let (changes, action) = match flags.hook {
         Hook::PreCommit => (vec![staged(&checkout.git, environment)?], "commit"),

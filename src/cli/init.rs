@@ -10,7 +10,6 @@ use regex::Regex;
 use serde_json::json;
 
 use super::args::Format;
-use super::forge::Forges;
 use super::target::Checkout;
 use super::terminal::Terminal;
 use super::{Environment, Error, Exit, output};
@@ -128,7 +127,7 @@ fn files(flags: &Flags, environment: &Environment) -> Result<Vec<NewFile>, Error
 }
 
 fn is_on_gitlab(git: Git, environment: &Environment) -> Result<bool, Error> {
-    let checkout = Checkout::new(git, &Forges::new(environment)?);
+    let checkout = Checkout::new(git, &environment.forges()?);
     Ok(checkout.main_remote().is_some_and(|it| it.repository.site.kind == ForgeKind::GitLab))
 }
 

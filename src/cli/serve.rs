@@ -11,11 +11,11 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use super::forge::Forges;
 use super::{Environment, Error, Exit, args};
+use crate::forge::webhook::Secret;
 use crate::forge::{App, Login, Repository, Site, Token};
 use crate::repo::change::ForgeKind;
-use crate::serve::{self, Access, Config, DatabaseError, Location, Secret, SignIn};
+use crate::serve::{self, Access, Config, DatabaseError, Location, SignIn};
 
 const DAILY_BUDGET: u64 = 5_000_000;
 const WORKERS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
@@ -125,21 +125,18 @@ fn number<T: FromStr>(environment: &Environment, name: &str, default: T) -> Resu
 
 /// The first forge of each kind that the environment names, if there is a way to sign in to it.
 fn forges(environment: &Environment) -> Result<Vec<(Site, SignIn)>, Error> {
-    let forges = Forges::new(environment)?;
-    let first = |kind| forges.known.iter().find(|site| site.kind == kind);
+    let forges = environment.forges()?;
     let mut served = Vec::new();
-    if let Some(site) = first(ForgeKind::GitHub) {
-        let sign_in = match app(site, environment)? {
-            Some(app) => Some(SignIn::App(app.into())),
-            None => forges.login_if_any(site)?.map(SignIn::Token),
+    for site in forges.one_of_each_kind() {
+        let sign_in = match site.kind {
+            ForgeKind::GitHub if let Some(app) = app(site, environment)? => {
+                Some(SignIn::App(app.into()))
+            }
+            // It is known only because the user has named it.
+            ForgeKind::Gitea => Some(SignIn::Token(forges.login(site)?)),
+            _ => forges.login_if_any(site)?.map(SignIn::Token),
         };
         served.extend(sign_in.map(|sign_in| (site.clone(), sign_in)));
-    }
-    if let Some(site) = first(ForgeKind::Gitea) {
-        served.push((site.clone(), SignIn::Token(forges.login(site)?)));
-    }
-    if let Some(site) = first(ForgeKind::GitLab) {
-        served.extend(forges.login_if_any(site)?.map(|it| (site.clone(), SignIn::Token(it))));
     }
     if served.is_empty() {
         return Err(Error::bad_input(

@@ -11,10 +11,9 @@ pub use checkout::Checkout;
 use find::{Finder, FoundPull};
 use review_files::ReviewFiles;
 
-use super::forge::Forges;
 use super::{Environment, Error, args, input, output};
 use crate::checks::import::Input;
-use crate::forge::{Commits, Forge, Login, Place, RetryPolicy};
+use crate::forge::{Commits, Forge, Login, Place, Repository, RetryPolicy, UserRemote};
 use crate::repo::change::{Change, Target};
 use crate::repo::git::{Git, Remote};
 
@@ -51,7 +50,7 @@ pub fn locate(
     global: &args::Global,
     environment: &Environment,
 ) -> Result<Located, Error> {
-    let forges = Forges::new(environment)?;
+    let forges = environment.forges()?;
     let checkout = Git::open(&environment.directory).map(|git| Checkout::new(git, &forges));
     let review_files = ReviewFiles::new(flags.sarif.iter().chain(&flags.coverage), environment);
     let finder = Finder {
@@ -98,7 +97,7 @@ pub fn locate(
 
 /// The pull request that is named, or else the current branch's.
 pub fn locate_pull(name: Option<&str>, environment: &Environment) -> Result<Located, Error> {
-    let forges = Forges::new(environment)?;
+    let forges = environment.forges()?;
     let checkout = Git::open(&environment.directory).ok().map(|git| Checkout::new(git, &forges));
     let finder =
         Finder { environment, forges: &forges, checkout: checkout.as_ref(), is_required: true };
@@ -120,7 +119,7 @@ pub fn memory_folder(environment: &Environment) -> Result<PathBuf, Error> {
 
 /// [`identify`], for the folder that we were started in.
 pub fn here(environment: &Environment) -> Result<(String, PathBuf), Error> {
-    let forges = Forges::new(environment)?;
+    let forges = environment.forges()?;
     let checkout = Git::open(&environment.directory).map(|git| Checkout::new(git, &forges));
     Ok(identify(checkout.as_ref().ok(), environment))
 }
@@ -128,35 +127,33 @@ pub fn here(environment: &Environment) -> Result<(String, PathBuf), Error> {
 /// The key and the memory folder of the repository that we were started in.
 pub fn identify(checkout: Option<&Checkout>, environment: &Environment) -> (String, PathBuf) {
     let git = checkout.map(|checkout| &checkout.git);
-    let repository = match checkout.and_then(Checkout::main_remote) {
-        Some(remote) => remote.repository.key(),
-        None => git.map_or(&*environment.directory, Git::common_dir).to_string_lossy().into_owned(),
-    };
     let work_tree = git.and_then(Git::work_tree).unwrap_or(&environment.directory);
-    let memory_folder = memory_of(&repository, checkout, Some(work_tree), environment);
-    (repository, memory_folder)
+    if let Some(UserRemote { repository, .. }) = checkout.and_then(Checkout::main_remote) {
+        return (repository.key(), memory_of(repository, checkout, Some(work_tree), environment));
+    }
+    let path = git.map_or(&*environment.directory, Git::common_dir).to_string_lossy();
+    (path.to_string(), environment.memory_folder(&path, Some(work_tree)))
 }
 
 /// A clone keeps the memory that it had before its remote counted as being on a forge. That was
 /// under its path, or under the name of its mirror on another host.
 fn memory_of(
-    key: &str,
+    repository: &Repository,
     checkout: Option<&Checkout>,
     work_tree: Option<&Path>,
     environment: &Environment,
 ) -> PathBuf {
-    let own = environment.memory_folder(key, work_tree);
-    let earlier =
-        checkout.filter(|_| !own.exists()).into_iter().flat_map(|Checkout { git, remotes }| {
-            let is_mirror = |other: &String| {
-                other.rsplit('/').next() == key.rsplit('/').next()
-                    && other.split('/').next() != key.split('/').next()
-            };
-            let mirrors = remotes.iter().map(|it| it.repository.key()).filter(is_mirror);
-            mirrors.chain([git.common_dir().to_string_lossy().into_owned()])
-        });
-    let mut earlier = earlier.map(|key| environment.memory_folder(&key, work_tree));
-    earlier.find(|it| it.exists()).unwrap_or(own.clone())
+    let is_mirror = |other: &&Repository| {
+        other.name.eq_ignore_ascii_case(&repository.name)
+            && other.site.host() != repository.site.host()
+    };
+    let earlier = checkout.into_iter().flat_map(|Checkout { git, remotes }| {
+        let mirrors = remotes.iter().map(|it| &it.repository).filter(is_mirror);
+        mirrors.map(Repository::key).chain([git.common_dir().to_string_lossy().into_owned()])
+    });
+    let folder = |key: String| environment.memory_folder(&key, work_tree);
+    let own = folder(repository.key());
+    [own.clone()].into_iter().chain(earlier.map(folder)).find(|it| it.exists()).unwrap_or(own)
 }
 
 impl Located {
@@ -164,7 +161,7 @@ impl Located {
         let FoundPull { repository, number, login, checkout, is_of_current_branch } = found;
         let key = repository.key();
         let work_tree = checkout.as_ref().and_then(|checkout| checkout.git.work_tree());
-        let memory_folder = memory_of(&key, checkout.as_ref(), work_tree, environment);
+        let memory_folder = memory_of(&repository, checkout.as_ref(), work_tree, environment);
         let forge = login.open(&repository, RetryPolicy::Full);
         let pull = Some(Connection { forge: forge.clone(), number });
         let place = match checkout {

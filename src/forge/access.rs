@@ -5,7 +5,7 @@ use ureq::http::Method;
 use super::rest::RestClient;
 use super::transport::{HttpRequest, RetryPolicy};
 use super::{Error, Login, Repository, gitlab};
-use crate::repo::change::Account;
+use crate::repo::change::{Account, ForgeKind};
 use crate::support::net;
 
 /// Each is `None` where the forge does not say.
@@ -15,6 +15,8 @@ pub struct Access {
     pub can_push: Option<bool>,
     /// Only GitHub's classic and OAuth tokens show their scopes.
     pub is_scoped_to_write: Option<bool>,
+    /// What a token must be given, in the forge's own words.
+    pub needed_to_post: &'static str,
 }
 
 impl Login {
@@ -35,6 +37,13 @@ impl Login {
                 .as_bool()
                 .or_else(|| gitlab::can_push(&reply.body)),
             is_scoped_to_write: scopes.map(|scopes| scopes.split(',').map(str::trim).any(writes)),
+            needed_to_post: match repository.site.kind {
+                ForgeKind::GitHub => {
+                    "`pull-requests: write`, and `contents: write` to resolve and push"
+                }
+                ForgeKind::Gitea => "the scopes `write:issue` and `write:repository`",
+                ForgeKind::GitLab => "the scope `api`",
+            },
         })
     }
 }

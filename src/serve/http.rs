@@ -1,4 +1,4 @@
-//! The four routes. Anyone can reach them, so connections, bytes and time are all bounded.
+//! The routes. Anyone can reach them, so connections, bytes and time are all bounded.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -21,7 +21,8 @@ use tokio::time::{sleep, timeout};
 use super::database::execute;
 use super::job::{Pull, Trigger};
 use super::service::Service;
-use super::{queue, review};
+use super::{queue, review, trigger};
+use crate::forge::webhook::Event;
 use crate::repo::change::ForgeKind;
 use crate::support::net;
 
@@ -97,10 +98,10 @@ impl DeliveryOutcome {
 /// Returns once the service is stopping and the requests under way are answered.
 pub async fn serve(listener: TcpListener, service: Arc<Service>) {
     let hook = |forge| post(move |service, request| receive(forge, service, request));
-    let routes = Router::new()
-        .route("/webhooks/github", hook(ForgeKind::GitHub))
-        .route("/webhooks/gitea", hook(ForgeKind::Gitea))
-        .route("/webhooks/gitlab", hook(ForgeKind::GitLab))
+    let add = |routes: Router<_>, forge: ForgeKind| {
+        routes.route(&format!("/webhooks/{}", forge.name().to_lowercase()), hook(forge))
+    };
+    let routes = (ForgeKind::ALL.into_iter().fold(Router::new(), add))
         .route("/healthz", get(health))
         .route("/metrics", get(metrics))
         .with_state(service.clone());
@@ -149,26 +150,19 @@ async fn enqueue(
     service: &Arc<Service>,
     request: Request,
 ) -> Result<DeliveryOutcome, DeliveryOutcome> {
-    let names = match forge {
-        ForgeKind::GitHub => ["x-github-event", "x-github-delivery"],
-        ForgeKind::Gitea => ["x-gitea-event", "x-gitea-delivery"],
-        ForgeKind::GitLab => ["x-gitlab-event", "idempotency-key"],
-    };
     let (head, body) = request.into_parts();
     let header = |name: &str| net::header(&head.headers, name).unwrap_or_default();
-    let [event, id] = names.map(header);
     let (body, _room) =
         timeout(MAX_READING_TIME, read(body)).await.or(Err(DeliveryOutcome::TooSlow))??;
     // Nothing is logged until here, so that strangers cannot fill the log.
     let verified =
         service.config.secret.verify(forge, header, &body).ok_or(DeliveryOutcome::Unsigned)?;
     service.config.access.forge(forge).ok_or(DeliveryOutcome::NoSuchForge)?;
-    let Some((pull, trigger)) =
-        verified.trigger(forge, event).or(Err(DeliveryOutcome::Malformed))?
-    else {
-        return Ok(DeliveryOutcome::Ignored);
-    };
-    let (name, delivery) = (net::excerpt(&pull.to_string()), net::excerpt(id));
+    let event = verified.event().or(Err(DeliveryOutcome::Malformed))?;
+    let Event { repository, number, what } = event.ok_or(DeliveryOutcome::Ignored)?;
+    let trigger = trigger::of(what).ok_or(DeliveryOutcome::Ignored)?;
+    let pull = Pull::new(forge, &repository, number);
+    let (name, delivery) = (net::excerpt(&pull.to_string()), net::excerpt(verified.id));
     if service.config.access.repository_of(&pull).is_none() {
         tracing::warn!(pull = name, delivery, "the owner is not in --allow");
         return Err(DeliveryOutcome::NotAllowed);
@@ -180,7 +174,7 @@ async fn enqueue(
         tracing::error!(pull = name, delivery, %error, "the job was not stored");
         return Err(DeliveryOutcome::Unavailable);
     }
-    tracing::info!(pull = name, delivery, event, "queued");
+    tracing::info!(pull = name, delivery, event = verified.name, "queued");
     if let Trigger::Command { login, .. } = trigger {
         acknowledge(service.clone(), pull, login);
     }

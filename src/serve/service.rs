@@ -8,8 +8,8 @@ use tokio::sync::{Notify, watch};
 
 use super::access::Access;
 use super::database::{Database, Location};
-use super::delivery::Secret;
 use super::metrics::Metrics;
+use crate::forge::webhook::Secret;
 use crate::model;
 use crate::repo::cache::Clones;
 

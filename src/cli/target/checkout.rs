@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::cli::forge::Forges;
-use crate::forge::{self, Login, Repository, RetryPolicy, UserRemote};
+use crate::forge::{self, Forges, Login, Repository, RetryPolicy, UserRemote};
 use crate::repo::git::Git;
 
 #[derive(Clone)]

@@ -6,11 +6,10 @@ use serde_json::Value;
 
 use super::checkout::{self, Checkout};
 use super::review_files::ReviewFiles;
-use crate::cli::forge::Forges;
 use crate::cli::terminal::Terminal;
 use crate::cli::{Environment, Error, output};
-use crate::forge::{self, Login, Repository, RetryPolicy};
-use crate::repo::change::{Change, ForgeKind};
+use crate::forge::{self, Forges, Login, Repository, RetryPolicy};
+use crate::repo::change::Change;
 use crate::support::net;
 
 pub struct FoundPull {
@@ -34,13 +33,7 @@ impl Finder<'_> {
     /// `None` if `target` is not written like a pull request.
     pub fn named(&self, target: &str) -> Result<Option<FoundPull>, Error> {
         if target.contains("://") {
-            let (repository, number) =
-                Repository::of_pull(target, &self.forges.known).ok_or_else(|| {
-                    Error::bad_input(match target.contains("/pulls/") {
-                        true => "that is not a pull request's address on a known forge; for Gitea or Forgejo, set GITEA_SERVER_URL to the address of its front page",
-                        false => "that is not a pull request's address; write it like https://github.com/OWNER/REPO/pull/123",
-                    })
-                })?;
+            let (repository, number) = self.forges.pull_at(target)?;
             return self.sign_in(repository, number).map(Some);
         }
         let (name, number) = target.split_once(['#', '!']).unwrap_or(("", target));
@@ -48,16 +41,11 @@ impl Finder<'_> {
         let remote = self.checkout.and_then(Checkout::main_remote);
         if !name.is_empty() {
             let near = remote.map(|remote| &remote.repository.site);
-            let site = match target.contains('!') {
-                true => {
-                    near.filter(|it| it.kind.number_sign() == '!').or(Some(&self.forges.gitlab))
-                }
-                false => near.filter(|site| self.forges.recognises(site)),
-            };
-            let repository = Repository::named(site.unwrap_or(&self.forges.default_site), name);
+            let sign = if target.contains('!') { '!' } else { '#' };
+            let repository = self.forges.repository_named(name, sign, near);
             return repository.map(|repository| self.sign_in(repository, number)).transpose();
         }
-        if let Some(repository) = self.of_workflow() {
+        if let Some(repository) = self.forges.of_workflow() {
             return self.sign_in(repository, number).map(Some);
         }
         let remote = remote.ok_or_else(|| {
@@ -74,7 +62,7 @@ impl Finder<'_> {
     /// The pull request that a run of Actions is about.
     pub fn of_event(&self) -> Result<Option<FoundPull>, Error> {
         let path = self.environment.variable("GITHUB_EVENT_PATH");
-        let Some((path, repository)) = path.zip(self.of_workflow()) else { return Ok(None) };
+        let Some((path, repository)) = path.zip(self.forges.of_workflow()) else { return Ok(None) };
         let read = || -> std::io::Result<Value> { Ok(serde_json::from_slice(&fs::read(path)?)?) };
         let event = read().map_err(|error| {
             Error::bad_input(format!(
@@ -140,19 +128,11 @@ impl Finder<'_> {
         self.is_required
     }
 
-    fn login(&self, repository: &Repository) -> Result<Option<Login>, Error> {
-        match self.is_required {
-            true if self.forges.recognises(&repository.site)
-                || repository.site.kind != ForgeKind::GitHub =>
-            {
-                self.forges.login(&repository.site).map(Some)
-            }
-            _ => self.forges.login_if_any(&repository.site),
-        }
-    }
-
-    fn of_workflow(&self) -> Option<Repository> {
-        Repository::named(&self.forges.of_workflow, self.environment.variable("GITHUB_REPOSITORY")?)
+    fn login(&self, Repository { site, .. }: &Repository) -> Result<Option<Login>, Error> {
+        Ok(match self.is_required && !self.forges.is_unknown(site) {
+            true => Some(self.forges.login(site)?),
+            false => self.forges.login_if_any(site)?,
+        })
     }
 
     fn sign_in(&self, repository: Repository, number: u64) -> Result<FoundPull, Error> {

@@ -1,7 +1,11 @@
 //! The forges that we speak to, and what each lets us do.
 
+use std::ops::RangeInclusive;
+
 use globset::Glob;
 use serde::{Deserialize, Serialize};
+
+use crate::repo::git::Oid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -26,6 +30,8 @@ pub enum Capability {
 }
 
 impl ForgeKind {
+    pub const ALL: [Self; 3] = [Self::GitHub, Self::Gitea, Self::GitLab];
+
     /// As the start of a sentence, for a server that lacks it.
     pub fn lacks(self, capability: Capability) -> String {
         let what = match capability {
@@ -50,6 +56,25 @@ impl ForgeKind {
             Self::Gitea => "Gitea",
             Self::GitLab => "GitLab",
         }
+    }
+
+    /// The address of a file's `lines` at a commit, from its repository's page on. `as_source` keeps
+    /// a document from being rendered.
+    pub fn file_page(
+        self,
+        commit: &Oid,
+        path: &str,
+        lines: RangeInclusive<usize>,
+        as_source: bool,
+    ) -> String {
+        let (page, source, to) = match self {
+            Self::GitHub => ("blob", "?plain=1", "-L"),
+            Self::Gitea => ("src/commit", "?display=source", "-L"),
+            Self::GitLab => ("-/blob", "?plain=1", "-"),
+        };
+        let (first, last) = lines.into_inner();
+        let end = if last > first { format!("{to}{last}") } else { String::new() };
+        format!("{page}/{commit}/{path}{}#L{first}{end}", if as_source { source } else { "" })
     }
 
     /// What stands between a repository's name and the number of its pull request.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::finding::{Anchor, Finding, Kind};
-use crate::repo::change::{ForgeKind, PullId, Status};
+use crate::repo::change::{PullId, Status};
 use crate::repo::git::Oid;
 use crate::report::Report;
 use crate::report::printable::url_path;
@@ -55,14 +55,9 @@ pub fn permalink(finding: &Finding, report: &Report, pull: &PullId) -> Option<St
 }
 
 pub fn link(pull: &PullId, commit: &Oid, at: &Anchor) -> String {
-    let (PullId { kind, forge, repository, .. }, path, first) = (pull, url_path(&at.path), at.line);
+    let (PullId { kind, forge, repository, .. }, path) = (pull, url_path(&at.path));
     let extension = path.rsplit_once('.').map(|(_, end)| end.to_lowercase()).unwrap_or_default();
-    let (page, as_source, to) = match kind {
-        ForgeKind::GitHub => ("blob", "?plain=1", "-L"),
-        ForgeKind::Gitea => ("src/commit", "?display=source", "-L"),
-        ForgeKind::GitLab => ("-/blob", "?plain=1", "-"),
-    };
-    let last = if at.end_line > first { format!("{to}{}", at.end_line) } else { "".into() };
-    let plain = if RENDERED.split(' ').any(|it| it == extension) { as_source } else { "" };
-    format!("{forge}/{repository}/{page}/{commit}/{path}{plain}#L{first}{last}")
+    let is_rendered = RENDERED.split(' ').any(|it| it == extension);
+    let page = kind.file_page(commit, &path, at.line..=at.end_line, is_rendered);
+    format!("{forge}/{repository}/{page}")
 }

@@ -1,14 +1,14 @@
-//! GitLab's deliveries, which have their own proof and their own words. No I/O.
+//! GitLab's deliveries, which have their own proof and their own words.
 
 use aws_lc_rs::{constant_time, hmac};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::comment::{Comment, User};
+use super::event::{CommentAction, Event, Occurrence};
+use crate::forge::account;
 use crate::repo::change::ForgeKind;
 use crate::repo::git::Oid;
-use crate::serve::job::{Pull, Trigger};
 
 /// Besides the code, what a review depends on. Labels and assignees are not.
 const CHANGES: [&str; 4] = ["draft", "title", "description", "target_branch"];
@@ -35,7 +35,7 @@ pub fn is_authentic<'a>(secret: &str, header: impl Fn(&str) -> &'a str, body: &[
 }
 
 #[derive(Deserialize)]
-struct Event<T> {
+struct Hook<T> {
     project: Project,
     user: Person,
     object_attributes: T,
@@ -78,16 +78,17 @@ struct Commit {
 struct Note {
     id: u64,
     note: String,
-    action: Option<String>,
+    action: Option<CommentAction>,
     #[serde(rename = "type")]
     kind: Option<String>,
 }
 
-pub fn trigger(event: &str, body: &[u8]) -> serde_json::Result<Option<(Pull, Trigger)>> {
-    let pull = |it: Project, number| Pull::new(ForgeKind::GitLab, &it.path_with_namespace, number);
-    Ok(match event {
+pub fn event(name: &str, body: &[u8]) -> serde_json::Result<Option<Event>> {
+    let event =
+        |it: Project, number, what| Event { repository: it.path_with_namespace, number, what };
+    Ok(match name {
         "Merge Request Hook" => {
-            let Event::<MergeRequest> { project, object_attributes: it, changes, .. } =
+            let Hook::<MergeRequest> { project, object_attributes: it, changes, .. } =
                 serde_json::from_slice(body)?;
             let has_changed = match it.action.as_deref() {
                 Some("open" | "reopen") => true,
@@ -96,23 +97,21 @@ pub fn trigger(event: &str, body: &[u8]) -> serde_json::Result<Option<(Pull, Tri
                 }
                 _ => false,
             };
-            let head = it.last_commit.and_then(|it| Oid::parse(&it.id)).map(|it| it.to_string());
+            let head = it.last_commit.and_then(|it| Oid::parse(&it.id));
             (has_changed && it.state == "opened" && it.draft != Some(true))
-                .then(|| (pull(project, it.iid), Trigger::Change { head }))
+                .then(|| event(project, it.iid, Occurrence::Change { head }))
         }
         "Note Hook" => {
-            let Event::<Note> { project, user, object_attributes: it, merge_request, .. } =
+            let Hook::<Note> { project, user, object_attributes: it, merge_request, .. } =
                 serde_json::from_slice(body)?;
-            let action =
-                if it.action.is_none_or(|it| it == "create") { "created" } else { "edited" };
-            let comment = Comment {
+            let what = Occurrence::Comment {
+                action: it.action.unwrap_or(CommentAction::Created),
                 id: it.id,
+                author: account(ForgeKind::GitLab, &user.username),
                 body: it.note,
-                user: User { login: user.username },
-                in_reply_to_id: None,
+                may_be_reply: it.kind.as_deref() == Some("DiffNote"),
             };
-            let trigger = comment.trigger(action, it.kind.as_deref() == Some("DiffNote"));
-            merge_request.zip(trigger).map(|(it, trigger)| (pull(project, it.iid), trigger))
+            merge_request.map(|it| event(project, it.iid, what))
         }
         _ => None,
     })
