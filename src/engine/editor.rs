@@ -124,6 +124,7 @@ impl Engine<'_, '_> {
             ],
             text![
                 reader_prompt::purpose(gate),
+                self.focus.map(|it| reader_prompt::focus(gate, it)),
                 reader_prompt::other_files(gate, batch, MAX_LISTED_FILES)
             ],
             batch.files().next().map(|_| text!["# The change\n\n", batch.text(gate)]),

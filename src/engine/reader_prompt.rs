@@ -86,7 +86,7 @@ pub fn task(
     ]
 }
 
-fn focus(gate: PromptGate, words: &Redacted) -> PromptText {
+pub fn focus(gate: PromptGate, words: &Redacted) -> PromptText {
     text![
         conversation::quoted_section("What a maintainer wants looked at", gate.prose(words)),
         "Give that particular care, and review the rest as usual.\n\n"

@@ -230,7 +230,7 @@ impl<'a> Feedback<'a> {
     /// `None` if it is about the whole change.
     pub fn place(self) -> Option<Place<'a>> {
         match self {
-            Self::Thread(thread) => Some(thread.into()),
+            Self::Thread(thread) => Place::of(thread),
             Self::Finding(it) => Some(Place::at(it.record.path.as_deref()?, it.line)),
             Self::Review(_) | Self::Comment(_) => None,
         }

@@ -40,17 +40,15 @@ impl<'a> Place<'a> {
         Self { path, line, start_line: None, side: Side::New, is_outdated: false, hunk: "" }
     }
 
+    pub fn of(thread: &'a Thread) -> Option<Self> {
+        let Thread { start_line, side, hunk, .. } = thread;
+        let (path, line) = (thread.path.as_deref()?, thread.line.or(thread.original_line));
+        let is_outdated = thread.is_outdated || line != thread.line;
+        Some(Self { path, line, start_line: *start_line, side: *side, is_outdated, hunk })
+    }
+
     pub fn lines(self) -> impl Iterator<Item = usize> {
         self.line.into_iter().flat_map(move |last| self.start_line.unwrap_or(last)..=last)
-    }
-}
-
-impl<'a> From<&'a Thread> for Place<'a> {
-    fn from(thread: &'a Thread) -> Self {
-        let Thread { path, start_line, side, hunk, .. } = thread;
-        let line = thread.line.or(thread.original_line);
-        let is_outdated = thread.is_outdated || line != thread.line;
-        Self { path, line, start_line: *start_line, side: *side, is_outdated, hunk }
     }
 }
 

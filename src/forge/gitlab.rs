@@ -7,6 +7,7 @@ mod read;
 mod review;
 mod text;
 mod threads;
+mod verdicts;
 mod wire;
 
 use std::collections::HashMap;
@@ -48,8 +49,8 @@ struct Cache {
     diffs: HashMap<u64, Arc<Vec<wire::FileDiff>>>,
     /// The merge request that each head was last seen on.
     pulls: HashMap<Oid, u64>,
-    /// The project that ran each job.
-    jobs: HashMap<u64, u64>,
+    /// The project and the pipeline that ran each job.
+    jobs: HashMap<u64, (u64, u64)>,
 }
 
 impl GitLab {

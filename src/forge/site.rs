@@ -20,7 +20,7 @@ pub struct Site {
     pub kind: ForgeKind,
     web: Url,
     pub api: String,
-    /// Only GitHub's is used.
+    /// Gitea has none.
     pub graphql: String,
 }
 
@@ -57,8 +57,8 @@ impl Site {
     /// A GitLab, from the address of its front page.
     pub fn gitlab(address: &str) -> Option<Self> {
         let site = Self::at(address)?;
-        let api = format!("{}/api/v4", site.web());
-        Some(Self { kind: ForgeKind::GitLab, api, graphql: String::new(), ..site })
+        let [api, graphql] = ["v4", "graphql"].map(|it| format!("{}/api/{it}", site.web()));
+        Some(Self { kind: ForgeKind::GitLab, api, graphql, ..site })
     }
 
     pub fn gitlab_com() -> Self {

@@ -1,6 +1,7 @@
 //! What every forge owes the workflows. Each clause runs on the stand-ins for GitHub and GitLab, and on a real Gitea.
 
-mod particular;
+mod only_gitea;
+mod only_gitlab;
 mod world;
 
 use itertools::Itertools;
@@ -195,8 +196,8 @@ fn a_review_lands_on_its_lines(world: &World) {
     for (thread, sent) in pull.threads.iter().zip(&comments) {
         let start_line = sent.start_line.filter(|_| pull.can(Capability::Range));
         assert_eq!(
-            (&thread.path, thread.side, thread.start_line, thread.line, &thread.root.body),
-            (&sent.path, sent.side, start_line, Some(sent.line), &sent.body)
+            (thread.path(), thread.side, thread.start_line, thread.line, &thread.root.body),
+            (&*sent.path, sent.side, start_line, Some(sent.line), &sent.body)
         );
     }
 }

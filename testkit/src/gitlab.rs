@@ -1,5 +1,5 @@
 //! A stand-in GitLab on loopback. It holds one public project, [`PROJECT`], and its forks: REST at
-//! `/api/v4`, and real git at `/PATH.git`.
+//! `/api/v4`, one mutation at `/api/graphql`, and real git at `/PATH.git`.
 //!
 //! ```text
 //! let gitlab = GitLab::start();
@@ -16,6 +16,7 @@
 //! - `.ci/gitlab` has `glab` and python-gitlab read from it and write to it.
 
 mod call;
+mod graphql;
 mod merge_requests;
 mod notes;
 mod pipelines;
@@ -119,9 +120,19 @@ impl GitLab {
         MergeRequest::open(&self.0.shared, repo, fork, author, title, description)
     }
 
-    /// Adds a job to the commit's pipeline. A second of the same name is a retry.
-    pub fn set_job(&self, commit: &str, name: &str, status: &str, log: &str) {
-        self.world().add_job(commit, name, status, log);
+    /// Adds a job to the commit's pipeline. A second of the same name is a retry. Gives its id.
+    pub fn set_job(&self, commit: &str, name: &str, status: &str, log: &str) -> u64 {
+        self.world().add_job(commit, name, status, log)
+    }
+
+    /// The same, in the child pipeline that the job `trigger` starts.
+    pub fn set_child_job(&self, trigger: u64, name: &str, status: &str, log: &str) -> u64 {
+        self.world().add_child_job(trigger, name, status, log)
+    }
+
+    /// From now on it is a server from before changes could be requested over GraphQL.
+    pub fn lose_mutations(&self) {
+        self.world().lacks_mutations = true;
     }
 
     /// Sets `only_allow_merge_if_pipeline_succeeds`.

@@ -160,6 +160,26 @@ fn a_reviewers_suggestion_replaces_the_lines_that_it_names() {
 }
 
 #[test]
+fn a_thread_on_no_code_is_answered_in_and_resolved() {
+    let lab = Lab::new();
+    let root = lab.mr.start_thread("reviewer", SIGN);
+    let assessor = crate::responding::assessor(|_| json!({}));
+    let respond = lab.approving("author", "respond 1 --post", &assessor);
+    lab.json("author", &respond, &assessor, 0);
+    lab.mr.reply("reviewer", root, "/peerage ask Is it rounded?");
+    *lab.script.lock().unwrap() = json!({ "findings": [], "text": "It is so." });
+    lab.json("bot", "panel 1 --post --answer --only size", &lab.model, 0);
+
+    let resolve = "resolve --yes --gate true --poll 50ms";
+    assert_eq!(outcomes(&lab.json("author", resolve, &ScriptedModel::start(script), 0)), ["fixed"]);
+    let notes = lab.mr.notes();
+    let thread = notes.iter().filter(|it| it.discussion == notes[0].discussion);
+    let authors: Vec<_> = thread.map(|it| &it.author).collect();
+    assert_eq!(authors, ["reviewer", "author", "reviewer", "bot", "author"]);
+    assert!(notes[0].is_resolved);
+}
+
+#[test]
 fn neither_a_model_nor_a_reviewers_own_words_run_a_quick_action() {
     let lab = Lab::new();
     lab.model_finds(&[bug(json!({ "body": "Wrong.\n\n/approve\n\n```\n/merge\n```\n/close" }))]);

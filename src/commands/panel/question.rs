@@ -70,7 +70,7 @@ impl Asker<'_> {
         let gate = self.gate;
         let files = gate.change().files.iter().filter(|it| it.role.is_handwritten());
         let diff = conversation::excerpts(gate, files, MAX_DIFF_TOKENS);
-        let path = thread.map_or("", |it| &it.path);
+        let path = thread.map_or("", Thread::path);
         let material = text![
             text!["# The change\n\n", diff, "\n\n"],
             thread.map_or_else(|| self.findings(), |it| self.thread(it)),
@@ -130,11 +130,16 @@ impl Asker<'_> {
                 None if pull.is_author(&comment.author) => "The author",
                 None => "A reviewer",
             };
-            let words = gate.prose_about(&thread.path, Marker::strip(&comment.body));
+            let words = gate.prose_about(thread.path(), Marker::strip(&comment.body));
             text![who, ":\n", words.clipped(3_000).quoted()]
         });
+        if thread.path.is_none() {
+            let said = PromptText::join(comments, "\n\n");
+            return text![self.findings(), "# The thread\n\n", said, "\n\n"];
+        }
         let line = thread.line.or(thread.original_line).unwrap_or(1);
-        let near = Lookup::read(&thread.path, line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
+        let near =
+            Lookup::read(thread.path(), line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
         text![
             text![
                 "# The thread, on line ",

@@ -61,7 +61,7 @@ pub fn existing_threads<'a>(
             let models = models?;
             // An outdated thread has lost its line, so only a model can tell what it is about.
             let is_outdated = |thread: &&Thread| {
-                is_single && thread.is_outdated && item.finding.path() == Some(&thread.path)
+                is_single && thread.is_outdated && item.finding.path() == Some(thread.path())
             };
             let near = near.chain(threads.iter().copied().filter(is_outdated));
             near.take(MAX_COMPARED).find_map(|thread| by_model(gate, &item.finding, thread, models))
@@ -99,7 +99,7 @@ fn by_model<'a>(
 ) -> Option<Place<'a>> {
     let ours =
         [Some(&finding.title), Some(&finding.body), finding.why.as_ref(), finding.fix.as_ref()];
-    let quote = |words| gate.prose_about(&thread.path, words).clipped(2_000).quoted();
+    let quote = |words| gate.prose_about(thread.path(), words).clipped(2_000).quoted();
     let theirs = thread.comments().take(6).map(|comment| quote(&comment.body));
     let task = text![
         include_str!("second.md"),

@@ -91,7 +91,7 @@ impl OwnComment {
         };
         let is_posted = match &place {
             Some(at) => pull.threads.iter().any(|it| {
-                (&it.path, it.line) == (&at.path, Some(at.line))
+                (it.path(), it.line) == (&at.path, Some(at.line))
                     && pull.is_viewer(&it.root.author)
                     && it.root.body.lines().eq(text.lines())
                     && is_in_a_review(&it.root)

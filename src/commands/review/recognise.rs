@@ -169,7 +169,7 @@ fn is_same_point(earlier: &EarlierFinding, finding: &Finding) -> bool {
 pub fn is_about(thread: &Thread, finding: &Finding, slack: usize) -> bool {
     finding.anchor.as_ref().zip(thread.line).is_some_and(|(anchor, last)| {
         let first = thread.start_line.unwrap_or(last);
-        (&anchor.path, anchor.side) == (&thread.path, thread.side)
+        (&*anchor.path, anchor.side) == (thread.path(), thread.side)
             && first <= anchor.end_line + slack
             && anchor.line <= last + slack
     })

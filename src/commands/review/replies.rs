@@ -116,11 +116,12 @@ impl AnsweredThread<'_> {
                 None if pull.is_author(&comment.author) => "The author",
                 None => "Someone else",
             };
-            let words = gate.prose_about(&thread.path, Marker::strip(&comment.body));
+            let words = gate.prose_about(thread.path(), Marker::strip(&comment.body));
             text![who, ":\n", words.clipped(3_000).quoted()]
         });
         let line = thread.line.or(thread.original_line).unwrap_or(1);
-        let near = Lookup::read(&thread.path, line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
+        let near =
+            Lookup::read(thread.path(), line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
         let class = gate.name(&format!("{:?}", record.class));
         let task = text![
             text![include_str!("replies.md"), conversation::language(gate)],

@@ -117,10 +117,23 @@ fn reviews(gate: PromptGate, pull: &PullRequest) -> Vec<PromptText> {
 }
 
 fn show_thread(gate: PromptGate, pull: &PullRequest, thread: &Thread) -> PromptText {
+    let replies = thread.replies.iter().filter(|reply| !is_ours(pull, reply)).collect_vec();
+    let skipped = replies.len().saturating_sub(MAX_REPLIES);
+    let gap = (skipped > 0).then(|| text!["(", skipped, " replies are not shown.)"]);
+    let show = |comment| show(gate, pull, thread.path(), comment);
+    let remarks = [show(&thread.root)]
+        .into_iter()
+        .chain(gap)
+        .chain(replies.into_iter().skip(skipped).map(show));
+    text!["On ", show_place(gate, thread), "\n", PromptText::join(remarks, "\n")]
+}
+
+fn show_place(gate: PromptGate, thread: &Thread) -> PromptText {
+    let Some(path) = &thread.path else { return "the change as a whole".into() };
     let line = thread.line.filter(|_| thread.side == Side::New);
     let around =
         line.map_or(0..=0, |line| line.saturating_sub(MARGIN)..=line.saturating_add(MARGIN));
-    let code = match (gate.file(&thread.path, around), line) {
+    let code = match (gate.file(path, around), line) {
         (Ok(view @ FileView::Lines(_)), Some(line)) => {
             let lines = view.numbered().into_iter().map(|line| line.clipped(200));
             text!["line ", line, ", which now reads:\n", PromptText::join(lines, "\n")]
@@ -131,15 +144,7 @@ fn show_thread(gate: PromptGate, pull: &PullRequest, thread: &Thread) -> PromptT
         (Ok(FileView::Lines(_)), None) => "about removed lines or the whole file".into(),
         _ => "which is gone or cannot be read".into(),
     };
-    let replies = thread.replies.iter().filter(|reply| !is_ours(pull, reply)).collect_vec();
-    let skipped = replies.len().saturating_sub(MAX_REPLIES);
-    let gap = (skipped > 0).then(|| text!["(", skipped, " replies are not shown.)"]);
-    let show = |comment| show(gate, pull, &thread.path, comment);
-    let remarks = [show(&thread.root)]
-        .into_iter()
-        .chain(gap)
-        .chain(replies.into_iter().skip(skipped).map(show));
-    text!["On ", gate.path(&thread.path), ", ", code, "\n", PromptText::join(remarks, "\n")]
+    text![gate.path(path), ", ", code]
 }
 
 /// A comment on the file at `path`, which is empty for one on the whole change.

@@ -140,7 +140,7 @@ impl Gitea {
         Ok(Thread {
             id: threads::id(pull.number, first.id),
             hunk: redact_hunk(&root.diff_hunk, &root.path),
-            path: root.path,
+            path: Some(root.path),
             line,
             start_line: None,
             original_line: Some(original_line),

@@ -61,7 +61,7 @@ impl ReviewComment {
         let line = self.line.filter(|_| is_on_lines);
         Thread {
             id: self.node_id.clone(),
-            path: self.path.clone(),
+            path: Some(self.path.clone()),
             line,
             start_line: self.start_line.filter(|start| Some(*start) < line),
             original_line: self.original_line.filter(|_| is_on_lines),

@@ -379,7 +379,7 @@ impl Thread {
         Some(change::Thread {
             id: self.id,
             hunk: opening.map(|it| redact_hunk(&it.diff_hunk, &self.path)).unwrap_or_default(),
-            path: self.path,
+            path: Some(self.path),
             line,
             start_line: self.start_line.filter(|start| Some(*start) < line),
             original_line: self.original_line.filter(|_| is_on_lines),

@@ -13,6 +13,8 @@ use crate::support::redact::Redacted;
 
 /// The check that stands for the pipeline as a whole, which is all that a project can require.
 const WHOLE: &str = "pipeline";
+/// GitLab's own limit.
+const MAX_CHILD_DEPTH: usize = 2;
 
 impl GitLab {
     pub(super) fn required(&self) -> Result<Vec<String>, Error> {
@@ -40,7 +42,9 @@ impl GitLab {
         let own = all.into_iter().filter(|it| it.pipeline_id.is_none_or(|its| its == *id));
         let newest = own.sorted_by_key(|it| Reverse(it.id)).unique_by(|it| it.name.to_string());
         let mut checks = newest.map(check).collect_vec();
-        self.cached().jobs.extend(checks.iter().filter_map(|it| Some((it.id?, *project_id))));
+        self.cached()
+            .jobs
+            .extend(checks.iter().filter_map(|it| Some((it.id?, (*project_id, *id)))));
 
         // A pipeline can fail or wait with no job to show for it: for its file, or for a child pipeline.
         let is_refused = pipeline.status == "skipped"
@@ -99,8 +103,10 @@ impl GitLab {
 
     pub(super) fn log(&self, check: &Check) -> Redacted {
         let job = check.id.and_then(|id| Some((id, *self.cached().jobs.get(&id)?)));
-        let trace =
-            job.map(|(id, project)| self.get_in::<String>(project, &format!("/jobs/{id}/trace")));
+        let trace = job.map(|(id, (project, pipeline))| match self.trace(project, id) {
+            Err(Error::NotFound(_)) => self.trace_below(project, pipeline, id),
+            trace => trace,
+        });
         let log = match trace {
             Some(Ok(trace)) => format!(
                 "Log:\n{}",
@@ -112,6 +118,30 @@ impl GitLab {
             Some(Err(error)) => format!("Log: not available, as {error}"),
         };
         format!("{}\n\n{log}", log::start(&check.summary, log::PART_BYTES)).trim().into()
+    }
+
+    fn trace(&self, project: u64, job: u64) -> Result<String, Error> {
+        self.get_in(project, &format!("/jobs/{job}/trace"))
+    }
+
+    /// The log of what failed in the child pipeline that the job `trigger` started. Another project's
+    /// pipeline is not followed, since it may be private.
+    fn trace_below(&self, project: u64, mut pipeline: u64, trigger: u64) -> Result<String, Error> {
+        let failed = |pipeline: u64, kind: &str| {
+            let path = format!("/pipelines/{pipeline}/{kind}?scope%5B%5D=failed");
+            let all: Vec<wire::Job> = self.list_in(project, &path)?;
+            Ok::<_, Error>(all.into_iter().filter(|it| it.allow_failure != Some(true)))
+        };
+        for depth in 0..MAX_CHILD_DEPTH {
+            let bridge = failed(pipeline, "bridges")?.find(|it| depth > 0 || it.id == trigger);
+            let child = bridge.and_then(|it| it.downstream_pipeline);
+            let Some(child) = child.filter(|it| it.project_id == Some(project)) else { break };
+            if let Some(job) = failed(child.id, "jobs")?.next() {
+                return self.trace(project, job.id);
+            }
+            pipeline = child.id;
+        }
+        Err(Error::NotFound("the log".into()))
     }
 }
 

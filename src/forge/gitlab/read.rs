@@ -35,15 +35,14 @@ impl GitLab {
         // What we read may be quoted to everyone who can see the merge request.
         let is_public = |it: &wire::Discussion| it.notes.iter().all(|it| it.internal != Some(true));
         let discussions = self.discussions(number)?.into_iter().filter(is_public);
-        let (on_code, others): (Vec<_>, Vec<_>) =
-            discussions.partition(|it| it.notes.first().is_some_and(|it| it.position.is_some()));
+        let (threads, others): (Vec<_>, Vec<_>) = discussions.partition(is_thread);
         let notes =
             others.into_iter().flat_map(still_of_use).sorted_by_key(|it| it.id).collect_vec();
         self.learn_roles(
-            on_code.iter().flat_map(|it| &it.notes).chain(&notes).map(|it| it.author.id),
+            threads.iter().flat_map(|it| &it.notes).chain(&notes).map(|it| it.author.id),
         )?;
         let (reviews, comments) = self.reviews_and_comments(&reading, &notes)?;
-        let threads = self.threads(&reading, &on_code)?;
+        let threads = self.threads(&reading, &threads)?;
         let force_pushes = Vec::from_iter(self.last_force_push(&reading)?);
 
         let Reading { request, head, .. } = reading;
@@ -149,14 +148,24 @@ impl GitLab {
     }
 }
 
-/// What people have resolved among themselves asks for nothing, but our own posts and commands hold.
+/// A reply makes a thread of any comment, but our own posts and commands stay in the conversation.
+fn is_thread(discussion: &wire::Discussion) -> bool {
+    let root = discussion.notes.first();
+    root.is_some_and(|it| it.position.is_some() || it.resolved.is_some() && !concerns_us(it))
+}
+
+/// What people have said under one of those, and have resolved, asks for nothing.
 fn still_of_use(wire::Discussion { mut notes, .. }: wire::Discussion) -> Vec<wire::Note> {
-    let is_marked =
-        |it: &wire::Note| Marker::read(&it.body).is_some() || text::review_in(&it.body).is_some();
-    if notes.first().is_some_and(|it| it.resolved == Some(true) && !is_marked(it)) {
-        notes.retain(|it| is_marked(it) || !CommentCommand::all_in(&it.body).is_empty());
+    if notes.first().is_some_and(|it| it.resolved == Some(true)) {
+        notes.retain(concerns_us);
     }
     notes
+}
+
+fn concerns_us(wire::Note { body, .. }: &wire::Note) -> bool {
+    Marker::read(body).is_some()
+        || text::review_in(body).is_some()
+        || !CommentCommand::all_in(body).is_empty()
 }
 
 fn unprepared() -> Error {

@@ -67,7 +67,7 @@ pub fn review_in(note: &str) -> Option<Review<'_>> {
 }
 
 /// How many lines around its comment's a suggestion replaces too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
 pub struct Reach {
     pub above: usize,
     pub below: usize,

@@ -1,4 +1,4 @@
-//! Reads the discussions on code as threads.
+//! Reads discussions as threads.
 
 use itertools::Itertools;
 
@@ -9,7 +9,7 @@ use crate::forge::Error;
 use crate::forge::rest::{or_default, segment};
 use crate::repo::change::{Comment, Side, Thread};
 use crate::report::marker::Marker;
-use crate::support::redact::redact_hunk;
+use crate::support::redact::{Redacted, redact_hunk};
 
 /// A discussion quotes no code, and the diff of each version takes a request.
 const MAX_QUOTED_VERSIONS: usize = 2;
@@ -42,37 +42,14 @@ impl GitLab {
 
     fn thread_of(
         &self,
-        Reading { number, request, head, .. }: &Reading,
+        reading @ Reading { number, request, .. }: &Reading,
         discussion: &wire::Discussion,
         quoted: &[&wire::Version],
     ) -> Result<Option<Thread>, Error> {
         let Some((root, replies)) = discussion.notes.split_first() else { return Ok(None) };
-        let Some((at, path)) = root.position.as_ref().and_then(|it| Some((it, it.path()?))) else {
-            return Ok(None);
-        };
-        let side = if at.line.new_line.is_none() && at.line.old_line.is_some() {
-            Side::Old
-        } else {
-            Side::New
-        };
+        let at = root.position.as_ref();
         // A suggestion says for itself which lines it replaces.
-        let reach = text::first_suggestion(&root.body).unwrap_or_else(|| marked_range(at, side));
-        let line = number_on(side, at.line);
-        let (first, last) = (
-            line.map(|it| it.saturating_sub(reach.above).max(1)),
-            line.map(|it| it.saturating_add(reach.below)),
-        );
-        // GitLab moves a position to each new version for as long as its line is unchanged.
-        let is_outdated = at.head_sha.as_deref() != Some(head.as_str());
-
-        let version = quoted.iter().find(|it| it.head_commit_sha == at.head_sha);
-        let diffs = version
-            .map(|it| or_default(self.diffs(*number, it.id)))
-            .transpose()?
-            .unwrap_or_default();
-        let file = diffs.iter().find(|it| it.new_path == path).zip(last);
-        let hunk = file.map(|(file, last)| diff::hunk_down_to(&file.diff, side, last));
-
+        let reach = text::first_suggestion(&root.body).or(at.map(marked_range)).unwrap_or_default();
         let comment = |note: &wire::Note| {
             let body = text::with_plain_suggestions(&note.body, reach).into();
             Ok::<_, Error>(Comment { body, ..self.comment(*number, note)? })
@@ -84,21 +61,46 @@ impl GitLab {
         let has_our_thumbs_up =
             !is_resolved && !is_our_finding && self.has_thumbs_up(*number, root.id)?;
         let is_author = request.author.as_ref().is_some_and(|it| self.is_viewer(it));
-        Ok(Some(Thread {
+        let thread = Thread {
             id: format!("{number}/{}", discussion.id),
-            path: path.to_owned(),
-            line: last.filter(|_| !is_outdated),
-            start_line: first.filter(|_| !is_outdated && first < last),
-            original_line: last,
-            side,
-            hunk: redact_hunk(&hunk.unwrap_or_default(), path),
-            is_outdated,
+            path: None,
+            line: None,
+            start_line: None,
+            original_line: None,
+            side: Side::New,
+            hunk: Redacted::default(),
+            is_outdated: false,
             is_resolved,
             resolver: root.resolved_by.as_ref().map(wire::User::account),
             can_resolve: is_author || self.project()?.can_push() != Some(false),
             root: Comment { has_our_thumbs_up, ..comment(root)? },
             replies: replies.iter().filter(|it| !it.system).map(comment).try_collect()?,
             gap: None,
+        };
+        let Some((at, path)) = at.and_then(|it| Some((it, it.path()?))) else {
+            return Ok(Some(thread));
+        };
+
+        let (side, line) = (at.line.side(), at.line.on(at.line.side()));
+        let (first, last) = (
+            line.map(|it| it.saturating_sub(reach.above).max(1)),
+            line.map(|it| it.saturating_add(reach.below)),
+        );
+        // GitLab moves a position to each new version for as long as its line is unchanged.
+        let is_outdated = at.head_sha.as_deref() != Some(reading.head.as_str());
+        let version = quoted.iter().find(|it| it.head_commit_sha == at.head_sha);
+        let diffs = version.map(|it| or_default(self.diffs(*number, it.id))).transpose()?;
+        let file = diffs.iter().flat_map(|it| it.iter()).find(|it| it.new_path == path).zip(last);
+        let hunk = file.map(|(file, last)| diff::hunk_down_to(&file.diff, side, last));
+        Ok(Some(Thread {
+            path: Some(path.to_owned()),
+            line: last.filter(|_| !is_outdated),
+            start_line: first.filter(|_| !is_outdated && first < last),
+            original_line: last,
+            side,
+            hunk: redact_hunk(&hunk.unwrap_or_default(), path),
+            is_outdated,
+            ..thread
         }))
     }
 
@@ -112,15 +114,11 @@ impl GitLab {
     }
 }
 
-fn number_on(side: Side, line: wire::Line) -> Option<usize> {
-    if side == Side::Old { line.old_line } else { line.new_line }
-}
-
 /// Only its length is used, since the range may not have been moved with the line.
-fn marked_range(at: &wire::Position, side: Side) -> Reach {
+fn marked_range(at: &wire::Position) -> Reach {
     let length = || {
-        let range = at.line_range.as_ref()?;
-        number_on(side, range.end?)?.checked_sub(number_on(side, range.start?)?)
+        let (range, side) = (at.line_range.as_ref()?, at.line.side());
+        range.end?.on(side)?.checked_sub(range.start?.on(side)?)
     };
     Reach { above: length().unwrap_or(0), below: 0 }
 }

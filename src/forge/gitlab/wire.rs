@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::forge::rest::oid;
 use crate::forge::time::in_utc;
 use crate::forge::{OpenPull, account};
-use crate::repo::change::{Account, ForgeKind, PullState, Timestamp};
+use crate::repo::change::{Account, ForgeKind, PullState, Side, Timestamp};
 use crate::repo::git::Oid;
 use crate::support::redact::Redacted;
 
@@ -112,6 +112,7 @@ pub struct Note {
     pub system: bool,
     /// Only members may read it.
     pub internal: Option<bool>,
+    /// `None` for a lone comment, which cannot be resolved until someone replies.
     pub resolved: Option<bool>,
     pub resolved_by: Option<User>,
     pub position: Option<Position>,
@@ -231,6 +232,20 @@ pub struct Status {
     pub description: Option<Redacted>,
 }
 
+#[derive(Deserialize)]
+pub struct Job {
+    pub id: u64,
+    pub allow_failure: Option<bool>,
+    /// Only of a job that starts one.
+    pub downstream_pipeline: Option<Downstream>,
+}
+
+#[derive(Deserialize)]
+pub struct Downstream {
+    pub id: u64,
+    pub project_id: Option<u64>,
+}
+
 impl Project {
     /// Whether our own account may. `None` if it has no role here, or has one through an invited group.
     pub fn can_push(&self) -> Option<bool> {
@@ -279,5 +294,15 @@ impl Member {
 impl Position {
     pub fn path(&self) -> Option<&str> {
         self.new_path.as_deref().or(self.old_path.as_deref())
+    }
+}
+
+impl Line {
+    pub fn side(self) -> Side {
+        if self.new_line.is_none() && self.old_line.is_some() { Side::Old } else { Side::New }
+    }
+
+    pub fn on(self, side: Side) -> Option<usize> {
+        if side == Side::Old { self.old_line } else { self.new_line }
     }
 }

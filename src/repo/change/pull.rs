@@ -137,7 +137,8 @@ pub enum ReviewState {
 #[derive(Clone, Debug)]
 pub struct Thread {
     pub id: String,
-    pub path: String,
+    /// `None` if it is about the whole change.
+    pub path: Option<String>,
     /// Its last line as of the head. `None` if it is outdated, or about the whole file.
     pub line: Option<usize>,
     pub start_line: Option<usize>,
@@ -224,6 +225,11 @@ impl Review {
 }
 
 impl Thread {
+    /// Empty if it is about the whole change.
+    pub fn path(&self) -> &str {
+        self.path.as_deref().unwrap_or_default()
+    }
+
     pub fn comments(&self) -> impl DoubleEndedIterator<Item = &Comment> {
         [&self.root].into_iter().chain(&self.replies)
     }

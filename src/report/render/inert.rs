@@ -101,7 +101,13 @@ fn escaped(text: &str) -> String {
         }
         marks => marks.chars().flat_map(|mark| ['\\', mark]).collect(),
     };
-    ACTIVE.replace_all(text, disarm).into_owned()
+    // In a description, this would close an issue in Jira.
+    static CLOSES_KEY: LazyLock<Regex> =
+        pattern!(r"(?-u)\b(?i:clos|fix|resolv|implement)[a-z]*:? +[A-Z][A-Z0-9_]+-(?<number>\d)");
+    let text = CLOSES_KEY.replace_all(text, |found: &Captures| {
+        format!("{}{BREAK}{}", found[0].trim_end_matches(char::is_numeric), &found["number"])
+    });
+    ACTIVE.replace_all(&text, disarm).into_owned()
 }
 
 /// Keeps a line of a paragraph from opening a list, a table or a heading.

@@ -14,7 +14,7 @@ static PERSONAL: LazyLock<Regex> = pattern!(
     r"(?x-u)
       // (?u:[\w.+%-]+) @
     | (?<email> (?u:[\w+%-][\w.+%-]*) @ ([A-Za-z0-9-]+\.)+ [A-Za-z]{2,} \b )
-    | \B (/home/ | /Users/) (?<user> [\w.-]+ ) / | \b[A-Z]:\\Users\\ (?<windows_user> [\w.-]+ )
+    | \B (/home/ | /Users/) (?<user> [\w.-]* \w ) | \b[A-Z]:\\Users\\ (?<windows_user> [\w.-]+ )
     | (?<phone> \B\+[1-9] ([\ .-]? \(? \d \)?){10,14} \b | (\B\(\d{3}\)\ ? | \b\d{3}-) \d{3}-\d{4} \b
         | \b[2-9]\d{2} [\ .] [2-9]\d{2} [\ .] \d{4} \b )
     | (?<national_id> \b \d{3}-\d{2}-\d{4} \b )
@@ -113,6 +113,7 @@ mod tests {
         for (text, masked) in [
             ("Ask <ada.l+x@widgets.co.uk>.", "Ask <[REDACTED email]>."),
             ("File \"/home/ada/a.py\"", "File \"/home/[REDACTED user name]/a.py\""),
+            ("HOME is /Users/ada.", "HOME is /Users/[REDACTED user name]."),
             (r"at C:\Users\ada\a.js", r"at C:\Users\[REDACTED user name]\a.js"),
             (
                 "+44 20 7946 0958, (212) 555-0142",

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::DEFAULT_BRANCH;
 use super::call::{Answer, Call, no_record, ok};
-use super::state::{UPSTREAM, World};
+use super::state::{Proposal, UPSTREAM, World};
 use crate::http::Response;
 
 /// A pipeline has the first of these that one of its jobs has.
@@ -25,8 +25,10 @@ const STATUSES: [&str; 11] = [
 pub struct Pipeline {
     id: u64,
     project: u64,
-    pub commit: String,
+    commit: String,
     branch: String,
+    /// The job that started it, if it is a child pipeline.
+    trigger: Option<u64>,
     jobs: Vec<Job>,
 }
 
@@ -55,18 +57,72 @@ impl Pipeline {
 }
 
 impl World {
-    pub fn add_job(&mut self, commit: &str, name: &str, status: &str, log: &str) {
-        assert!(STATUSES.contains(&status), "GitLab has no status {status}");
-        if !self.pipelines.iter().any(|it| it.commit == commit) {
-            let mr = self.proposals.iter().find(|mr| mr.version().head == commit);
-            let project = mr.map_or(UPSTREAM, |mr| mr.source);
-            let branch = mr.map_or(DEFAULT_BRANCH, |mr| &mr.branch).to_owned();
+    /// To the pipeline of the commit's branch. Gives the job's id.
+    pub fn add_job(&mut self, commit: &str, name: &str, status: &str, log: &str) -> u64 {
+        let mr = self.proposals.iter().find(|mr| mr.version().head == commit);
+        let project = mr.map_or(UPSTREAM, |mr| mr.source);
+        let branch = mr.map_or(DEFAULT_BRANCH, |mr| &mr.branch).to_owned();
+        let pipeline = self.pipeline(project, commit, branch, None);
+        self.add_job_to(pipeline, name, status, log)
+    }
+
+    /// To the pipeline that runs on the result of merging the head.
+    pub fn add_merged_job(&mut self, iid: u64, name: &str, status: &str) {
+        let target = self.tip(UPSTREAM, DEFAULT_BRANCH).unwrap();
+        let merge = self.git.merge(target, &self.mr(iid).version().head).unwrap();
+        let pipeline = self.pipeline(UPSTREAM, &merge, merge_ref(iid), None);
+        self.add_job_to(pipeline, name, status, "");
+    }
+
+    /// To the child pipeline that the job `trigger` starts. Gives the job's id.
+    pub fn add_child_job(&mut self, trigger: u64, name: &str, status: &str, log: &str) -> u64 {
+        let parent = self.pipelines.iter().find(|it| it.jobs.iter().any(|job| job.id == trigger));
+        let Pipeline { project, commit, branch, .. } = parent.unwrap();
+        let pipeline = self.pipeline(*project, &commit.clone(), branch.clone(), Some(trigger));
+        self.add_job_to(pipeline, name, status, log)
+    }
+
+    /// Its index. It is made if there is none.
+    fn pipeline(
+        &mut self,
+        project: u64,
+        commit: &str,
+        branch: String,
+        trigger: Option<u64>,
+    ) -> usize {
+        let found =
+            self.pipelines.iter().position(|it| it.commit == commit && it.trigger == trigger);
+        found.unwrap_or_else(|| {
             let (id, commit) = (self.next_id(), commit.to_owned());
-            self.pipelines.push(Pipeline { id, project, commit, branch, jobs: Vec::new() });
-        }
+            self.pipelines.push(Pipeline {
+                id,
+                project,
+                commit,
+                branch,
+                trigger,
+                jobs: Vec::new(),
+            });
+            self.pipelines.len() - 1
+        })
+    }
+
+    fn add_job_to(&mut self, pipeline: usize, name: &str, status: &str, log: &str) -> u64 {
+        assert!(STATUSES.contains(&status), "GitLab has no status {status}");
         let (id, created_at) = (self.next_id(), self.now());
         let job = Job { id, name: name.into(), status: status.into(), log: log.into(), created_at };
-        self.pipelines.iter_mut().find(|it| it.commit == commit).unwrap().jobs.push(job);
+        self.pipelines[pipeline].jobs.push(job);
+        id
+    }
+
+    /// After a push it is that of an earlier head, until a newer one starts.
+    pub fn head_pipeline(&self, mr: &Proposal) -> Option<&Pipeline> {
+        let mut own = self.pipelines.iter().filter(|it| it.trigger.is_none());
+        let on_merge = own.clone().rfind(|it| it.branch == merge_ref(mr.iid));
+        on_merge.or_else(|| own.find(|it| it.commit == mr.version().head))
+    }
+
+    fn child_of(&self, job: &Job) -> Option<&Pipeline> {
+        self.pipelines.iter().find(|it| it.trigger == Some(job.id))
     }
 
     pub fn pipeline_route(&mut self, call: &Call, project: u64, route: &[&str]) -> Answer {
@@ -74,20 +130,31 @@ impl World {
         let pipeline = |id: &str| all().find(|it| it.id.to_string() == id).ok_or_else(no_record);
         let job = |id: &str| {
             let mut jobs = all().flat_map(|it| it.jobs.iter().map(move |job| (it, job)));
-            jobs.find(|(_, job)| job.id.to_string() == id).ok_or_else(no_record)
+            // A job that starts a pipeline is listed only as a bridge.
+            let found = jobs.find(|(_, job)| job.id.to_string() == id);
+            found.filter(|(_, job)| self.child_of(job).is_none()).ok_or_else(no_record)
         };
         match route {
             ["pipelines"] => {
-                let found = all().map(|it| self.pipeline_json(it)).filter(|it| {
-                    let fits = |key: &&str| call.text(key).is_none_or(|value| it[*key] == value);
-                    ["sha", "ref", "status"].iter().all(fits)
-                });
+                let found = all()
+                    .filter(|it| it.trigger.is_none())
+                    .map(|it| self.pipeline_json(it))
+                    .filter(|it| {
+                        let fits =
+                            |key: &&str| call.text(key).is_none_or(|value| it[*key] == value);
+                        ["sha", "ref", "status"].iter().all(fits)
+                    });
                 call.sorted_page(found.collect(), &["id", "status", "ref", "updated_at"])
             }
             ["pipelines", id] => ok(self.pipeline_json(pipeline(id)?)),
-            ["pipelines", id, "jobs"] => {
-                let pipeline = pipeline(id)?;
-                let jobs = pipeline.latest().map(|job| self.job_json(pipeline, job));
+            ["pipelines", id, kind @ ("jobs" | "bridges")] => {
+                let (pipeline, scopes) = (pipeline(id)?, call.params["scope"].as_array());
+                let is_wanted = |job: &&Job| {
+                    self.child_of(job).is_some() == (*kind == "bridges")
+                        && scopes.is_none_or(|it| it.contains(&json!(job.status)))
+                };
+                let jobs =
+                    pipeline.latest().filter(is_wanted).map(|job| self.job_json(pipeline, job));
                 call.sorted_page(jobs.collect(), &["id"])
             }
             ["jobs", id] => job(id).and_then(|(pipeline, job)| ok(self.job_json(pipeline, job))),
@@ -147,7 +214,12 @@ impl World {
             "allow_failure": job.status == "manual",
             "created_at": job.created_at,
             "pipeline": self.pipeline_json(pipeline),
+            "downstream_pipeline": self.child_of(job).map(|it| self.pipeline_json(it)),
             "web_url": format!("{}/-/jobs/{}", self.web_url(pipeline.project), job.id),
         })
     }
+}
+
+fn merge_ref(iid: u64) -> String {
+    format!("refs/merge-requests/{iid}/merge")
 }

@@ -84,9 +84,13 @@ impl MergeRequest {
         world.move_branch(source, &branch, &commit, &author);
     }
 
-    /// Gives the note's id, as the next two do.
+    /// Gives the note's id, as the next three do.
     pub fn comment(&self, login: &str, body: &str) -> u64 {
         self.shared.world().add_note(self.iid, login, body, Place::Alone)
+    }
+
+    pub fn start_thread(&self, login: &str, body: &str) -> u64 {
+        self.shared.world().add_note(self.iid, login, body, Place::Thread(None))
     }
 
     pub fn comment_on(&self, login: &str, path: &str, new_line: u64, body: &str) -> u64 {
@@ -132,13 +136,21 @@ impl MergeRequest {
         self.read(|mr| mr.approvals.iter().map(|(login, _)| login.clone()).collect())
     }
 
-    /// This takes back their approval.
     pub fn request_changes(&self, login: &str) {
-        let mut world = self.shared.world();
-        let mr = world.touch(self.iid);
-        mr.approvals.retain(|(approver, _)| approver != login);
-        mr.reviewers.insert(login.to_owned(), "requested_changes");
-        world.system_note(self.iid, login, "requested changes");
+        self.shared.world().request_changes(self.iid, login);
+    }
+
+    /// Who has requested changes, once for each time.
+    pub fn objections(&self) -> Vec<String> {
+        self.read(|mr| {
+            let all = mr.notes.iter().filter(|it| it.is_system && it.body == "requested changes");
+            all.map(|it| it.author.clone()).collect()
+        })
+    }
+
+    /// Adds a job to the pipeline that runs on the result of merging the present head.
+    pub fn set_merged_job(&self, name: &str, status: &str) {
+        self.shared.world().add_merged_job(self.iid, name, status);
     }
 
     pub fn merge(&self) {

@@ -23,7 +23,7 @@ pub enum Fault {
 }
 
 pub fn answer(shared: &Shared, request: &Request) -> Response {
-    let handle = || match request.target().0.strip_prefix("/api/v4/") {
+    let handle = || match request.target().0.strip_prefix("/api/") {
         Some(route) => api(shared, route, request),
         None => repository(shared, request).unwrap_or_else(|refusal| refusal),
     };
@@ -79,12 +79,13 @@ impl World {
         let segments: Vec<_> = route.split('/').map(decode).collect();
         let segments: Vec<_> = segments.iter().map(String::as_str).collect();
         match (call.method.as_str(), segments.as_slice()) {
-            ("GET", ["user"]) => {
+            ("POST", ["graphql"]) => self.graphql(&call),
+            ("GET", ["v4", "user"]) => {
                 let mut user = self.user_json(call.login()?);
                 user["bot"] = false.into();
                 ok(user)
             }
-            (_, ["projects", name, rest @ ..]) => {
+            (_, ["v4", "projects", name, rest @ ..]) => {
                 let project = self.project(name).ok_or_else(|| not_found("Project"))?;
                 self.project_route(&call, project, rest)
             }

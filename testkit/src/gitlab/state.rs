@@ -26,6 +26,7 @@ pub struct World {
     pub proposals: Vec<Proposal>,
     pub pipelines: Vec<Pipeline>,
     pub requires_pipeline: bool,
+    pub lacks_mutations: bool,
     pub requests: Vec<String>,
     pub quick_actions: Vec<String>,
     /// With how many writes pass before it.

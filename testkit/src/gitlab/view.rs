@@ -116,10 +116,6 @@ impl World {
         json
     }
 
-    fn head_pipeline(&self, mr: &Proposal) -> Option<&Pipeline> {
-        self.pipelines.iter().find(|it| it.commit == mr.version().head)
-    }
-
     fn has_conflicts(&self, mr: &Proposal) -> bool {
         let (target, version) = (self.tip(UPSTREAM, DEFAULT_BRANCH).unwrap(), mr.version());
         mr.state == "opened"

@@ -72,7 +72,8 @@ impl Pending {
         let note = |Note { author, path, is_resolved, emoji, .. }| {
             format!("{author} on {path:?} {is_resolved} {emoji:?}")
         };
-        let rest = format!("{:?} {}", mr.approvers(), mr.description().lines().count());
+        let lines = mr.description().lines().count();
+        let rest = format!("{:?} {:?} {lines}", mr.approvers(), mr.objections());
         mr.notes().into_iter().map(note).sorted().chain([rest]).collect()
     }
 }
@@ -115,13 +116,14 @@ fn a_review_that_approves() {
 
 #[test]
 #[ignore = "slow: .ci/run runs it"]
-fn a_review_that_takes_an_approval_back() {
+fn a_review_that_takes_an_approval_back_and_requests_changes() {
     let prepare = || {
         let lab = Lab::new();
         lab.mr.approve("reviewer");
         Pending::review(lab, "must")
     };
-    sweep(prepare, &["POST discussions", "POST discussions", "POST unapprove", "POST notes"]);
+    let threads = ["POST discussions"; 2];
+    sweep(prepare, &[&threads[..], &["POST unapprove", "POST graphql", "POST notes"]].concat());
 }
 
 #[test]

@@ -45,3 +45,25 @@ fn it_reviews_answers_and_follows_a_fix() {
     changed("update");
     assert!(lab.notes_on("sum.py")[0].is_resolved);
 }
+
+#[test]
+fn the_sweep_finds_a_push_that_was_made_while_it_was_down() {
+    let lab = Lab::new();
+    let serve = || {
+        let mut serve = lab.repo.peerage("serve --allow acme");
+        Service::start(serve.envs(lab.gitlab.env(&lab.gitlab.user("bot"))))
+    };
+    let (service, secret) = (serve(), webhook_secret());
+    let headers = [("x-gitlab-event", "Merge Request Hook"), ("x-gitlab-token", &secret)];
+    service.post("/webhooks/gitlab", &headers, lab.mr.event("open").to_string().as_bytes());
+    service.settle();
+    drop(service);
+
+    lab.push(&[("lost.py", "a = 1\n")]);
+    let service = serve();
+    assert_eq!(service.logs("swept")["found"], 1);
+    service.settle();
+    assert!(lab.mr.notes()[0].body.contains(&lab.mr.head()[..7]));
+    drop(service);
+    assert_eq!(serve().logs("swept")["found"], 0);
+}

@@ -28,7 +28,7 @@ impl Suggestion {
     /// holds a secret, and the block can be meant as it stands.
     pub fn of(thread: &Thread, comment: &Comment, at_head: &Text) -> Option<Self> {
         let last = thread.line.filter(|_| thread.side == Side::New && !thread.is_outdated)?;
-        Self::new(&thread.path, thread.start_line.unwrap_or(last), last, &comment.body, at_head)
+        Self::new(thread.path(), thread.start_line.unwrap_or(last), last, &comment.body, at_head)
     }
 
     pub(super) fn new(

@@ -168,7 +168,7 @@ impl<'a> Triage<'a> {
             .answer(thread)
             .filter(|it| it.is_ours && !it.since.iter().any(|it| counts(&it)));
         point.item.url = Some(thread.root.url.clone());
-        (point.item.thread, point.item.path) = (Some(thread.id.clone()), Some(thread.path.clone()));
+        (point.item.thread, point.item.path) = (Some(thread.id.clone()), thread.path.clone());
         let trusted_reply = authors.iter().rfind(|(_, authority)| *authority == Authority::Trusted);
         point.trusted_reply = trusted_reply
             .filter(|_| first != Authority::Trusted)
@@ -199,7 +199,8 @@ impl<'a> Triage<'a> {
         comment: &Comment,
         advisories: &mut Vec<Advisory>,
     ) -> Result<Option<Suggestion>, StepError> {
-        let text = self.code_at_head.read(&thread.path)?;
+        let Some(path) = &thread.path else { return Ok(None) };
+        let text = self.code_at_head.read(path)?;
         let suggestion = text.and_then(|text| Suggestion::of(thread, comment, &text));
         // Where a comment is always on one line, a longer block does not say which it replaces.
         let suggestion = suggestion

@@ -13,11 +13,16 @@ const TRAILER: &str = "Peerage-Item";
 const MAX_SUBJECT: usize = 72;
 
 /// What a forge or a CI system would act on, and how to say the same harmlessly.
-const TRIGGERS: [(&str, &str); 5] = [
+const TRIGGERS: [(&str, &str); 6] = [
     (r"\B@+(\w)", "$1"),
     (
         r"(?i)\b((?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)\b[\s:]*)((?:issues? +)?(?:[\w./-]*#\d+|gh-\d+|https?://\S+/(?:issues|pull|work_items)/\d+))",
         "$1(see $2)",
+    ),
+    // A key of Jira's. It may as well be `UTF-8`, so the words must still read the same.
+    (
+        r"\b((?i:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?):? +)([A-Z][A-Z0-9_]+-\d+)",
+        "$1`$2`",
     ),
     (r"(?i)\[+((?:skip|no)[ _-]\w+|\w+[ _-]skip)\]+", "($1)"),
     (r"\*{3,}(NO_CI)\*{3,}", "($1)"),
@@ -58,7 +63,7 @@ pub fn items_in(git: &Git, base: &Oid, tip: &Oid) -> Result<Vec<(String, Oid)>, 
 }
 
 fn neutralized(text: &str) -> String {
-    static PATTERNS: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+    static PATTERNS: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
         TRIGGERS.map(|(pattern, replacement)| {
             (Regex::new(pattern).expect("the pattern is valid"), replacement)
         })
@@ -91,6 +96,8 @@ mod tests {
                 .starts_with("Implement (see #12)\n\nFixes (see issue #3), closing (see a/b/c#4)."),
             "{message}"
         );
+        let message = super::compose("item", "Fix UTF-8 decoding", "Closes SHOP-12.");
+        assert!(message.starts_with("Fix `UTF-8` decoding\n\nCloses `SHOP-12`."), "{message}");
     }
 
     #[test]

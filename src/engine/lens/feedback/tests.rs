@@ -4,7 +4,7 @@ use crate::checks::feedback::tests::{case, comment, review, signed};
 fn thread(root: Comment, replies: Vec<Comment>) -> Thread {
     Thread {
         id: "T1".into(),
-        path: "a.py".into(),
+        path: Some("a.py".into()),
         line: Some(2),
         start_line: None,
         original_line: Some(2),

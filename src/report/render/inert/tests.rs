@@ -152,3 +152,8 @@ fn deep_nesting_does_not_multiply_the_text() {
     let text = format!("{}{}", "> ".repeat(500), "a\n".repeat(500));
     assert!(blocks(&text).len() < 10 * text.len());
 }
+
+#[test]
+fn a_key_of_another_tracker_is_broken_only_where_it_would_close_its_issue() {
+    assert_eq!(line("Fixes SHOP-12, in UTF-8."), format!("Fixes SHOP-{BREAK}12, in UTF-8."));
+}
