@@ -171,7 +171,10 @@ fn a_thread_on_no_code_is_answered_in_and_resolved() {
     lab.json("bot", "panel 1 --post --answer --only size", &lab.model, 0);
 
     let resolve = "resolve --yes --gate true --poll 50ms";
-    assert_eq!(outcomes(&lab.json("author", resolve, &ScriptedModel::start(script), 0)), ["fixed"]);
+    let chatter = lab.mr.start_thread("author", "I will look at the docs later.");
+    let result = lab.json("author", resolve, &ScriptedModel::start(script), 0);
+    assert_eq!(outcomes(&result), ["fixed"]);
+    assert!(result["awaited"][0].as_str().unwrap().ends_with(&format!("#note_{chatter}")));
     let notes = lab.mr.notes();
     let thread = notes.iter().filter(|it| it.discussion == notes[0].discussion);
     let authors: Vec<_> = thread.map(|it| &it.author).collect();

@@ -53,8 +53,13 @@ pub fn open<'a>(
         .filter(|text| Order::read(text).is_none())
         .map(|text| (format!("added {}", &digest(&[text])[..12]), OpenRequest::Added(text)));
     let key = |feedback: Feedback<'a>| match feedback {
-        Feedback::Thread(thread) => (!discussion.status(thread).is_closed())
-            .then(|| thread_key(thread, discussion.without_our_replies(thread))),
+        Feedback::Thread(thread) => {
+            // On no code, it may be only chatter that someone has replied to.
+            let asks =
+                thread.path.is_some() || thread.comments().any(|it| may_ask(it, pull, trust));
+            (asks && !discussion.status(thread).is_closed())
+                .then(|| thread_key(thread, discussion.without_our_replies(thread)))
+        }
         Feedback::Finding(finding) => Some(finding_key(finding, state, reviewed_fixes)),
         Feedback::Review(review) => {
             let key =

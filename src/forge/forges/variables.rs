@@ -39,7 +39,9 @@ impl NamedSites {
         let gitea = address(env, &["GITEA_SERVER_URL"])?.and_then(Site::gitea);
         // In Gitea's Actions, GitHub's variables are about that Gitea.
         let runner = address(env, &["GITHUB_SERVER_URL"])?.and_then(Site::gitea).filter(|server| {
-            gitea.as_ref() == Some(server) || is_true("GITEA_ACTIONS") || is_true("FORGEJO_ACTIONS")
+            gitea.as_ref().is_some_and(|it| it.web() == server.web())
+                || is_true("GITEA_ACTIONS")
+                || is_true("FORGEJO_ACTIONS")
         });
         let gitea = gitea.or(runner.clone());
         let GitHubs { first: github, others, tokens: of_github } = GitHubs::read(env, &runner)?;

@@ -151,7 +151,9 @@ impl GitLab {
 /// A reply makes a thread of any comment, but our own posts and commands stay in the conversation.
 fn is_thread(discussion: &wire::Discussion) -> bool {
     let root = discussion.notes.first();
-    root.is_some_and(|it| it.position.is_some() || it.resolved.is_some() && !concerns_us(it))
+    root.is_some_and(|it| {
+        it.position.is_some() || !discussion.individual_note && !it.system && !concerns_us(it)
+    })
 }
 
 /// What people have said under one of those, and have resolved, asks for nothing.

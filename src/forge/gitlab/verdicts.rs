@@ -53,6 +53,9 @@ impl GitLab {
         if self.has_approved(pull)? {
             self.write(Method::POST, &format!("/merge_requests/{pull}/unapprove"), json!({}))?;
         }
+        if self.has_just_objected(pull)? {
+            return Ok(());
+        }
         let variables =
             json!({ "project": self.project()?.path_with_namespace, "iid": pull.to_string() });
         let request = HttpRequest {
@@ -61,27 +64,24 @@ impl GitLab {
             body: Some(json!({ "query": REQUEST_CHANGES, "variables": variables })),
             subject: "the merge request",
         };
-        // A server without the mutation answers like one that has failed, so this cannot insist.
-        for _ in 0..2 {
-            if self.has_just_objected(pull)? {
-                break;
-            }
-            match self.rest.transport.write(&request) {
-                Err(Error::Uncertain(_)) => {}
-                Err(error @ (Error::RateLimited(_) | Error::Unreachable { .. })) => {
-                    return Err(error);
-                }
-                _ => break,
-            }
+        match self.rest.transport.write(&request) {
+            // Both refusals come as plain errors of GraphQL, which say that something does not exist.
+            Err(Error::Uncertain(why)) if why.contains("exist") => Ok(()),
+            Err(Error::Forbidden(_) | Error::NotFound(_)) => Ok(()),
+            sent => sent.map(drop),
         }
-        Ok(())
     }
 
-    /// Whether our last verdict is a request for changes whose body has yet to be posted.
+    /// Whether our last verdict is a request for changes, of the present code, that has no body yet.
     fn has_just_objected(&self, pull: u64) -> Result<bool, Error> {
         let notes = self.discussions(pull)?.into_iter().flat_map(|it| it.notes);
         let ours = notes.filter(|it| self.is_viewer(&it.author) && claimed_verdict(it).is_some());
-        Ok(ours.max_by_key(|it| it.id).is_some_and(|it| it.system && claims_objection(&it)))
+        match ours.max_by_key(|it| it.id).filter(|it| it.system && claims_objection(it)) {
+            Some(note) => {
+                Ok(self.versions(pull)?.iter().all(|it| it.created_at <= note.created_at))
+            }
+            None => Ok(false),
+        }
     }
 
     /// `notes` are those that are on no code. Anyone can write that a note approves, so only

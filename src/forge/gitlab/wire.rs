@@ -98,6 +98,8 @@ pub struct Member {
 #[derive(Deserialize)]
 pub struct Discussion {
     pub id: String,
+    /// A lone comment, which cannot be resolved until someone replies.
+    pub individual_note: bool,
     pub notes: Vec<Note>,
 }
 
@@ -112,7 +114,6 @@ pub struct Note {
     pub system: bool,
     /// Only members may read it.
     pub internal: Option<bool>,
-    /// `None` for a lone comment, which cannot be resolved until someone replies.
     pub resolved: Option<bool>,
     pub resolved_by: Option<User>,
     pub position: Option<Position>,

@@ -108,6 +108,18 @@ fn a_request_for_changes_is_one_review_whether_or_not_the_server_can_record_it()
 }
 
 #[test]
+fn changes_are_requested_again_after_a_push_and_a_failure_to_is_not_passed_over() {
+    let (world, gitlab, mr) = World::on_gitlab();
+    let object = || submit(&world, &*world.forge(&world.reviewer), Verdict::RequestChanges, &[]);
+    mr.request_changes("reviewer");
+    world.push(&text("newer"));
+    gitlab.fail_write(0, testkit::gitlab::Fault::Status(502));
+    assert!(matches!(object(), Err(Error::Uncertain(_))) && mr.notes().is_empty());
+    object().unwrap();
+    assert_eq!(mr.objections().len(), 2);
+}
+
+#[test]
 fn a_reply_makes_a_thread_of_a_comment_unless_that_is_a_command() {
     let (world, _gitlab, mr) = World::on_gitlab();
     let roots = ["Rename it.", "/peerage help"].map(|it| mr.comment("reviewer", it));

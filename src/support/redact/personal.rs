@@ -14,7 +14,9 @@ static PERSONAL: LazyLock<Regex> = pattern!(
     r"(?x-u)
       // (?u:[\w.+%-]+) @
     | (?<email> (?u:[\w+%-][\w.+%-]*) @ ([A-Za-z0-9-]+\.)+ [A-Za-z]{2,} \b )
-    | \B (/home/ | /Users/) (?<user> [\w.-]* \w ) | \b[A-Z]:\\Users\\ (?<windows_user> [\w.-]+ )
+    | \B (/home/ | /Users/) (?<user> [\w.-]+ ) /
+    | \b (HOME|PWD) [\ =:\x22']+ (/home/ | /Users/) (?<home_user> [\w.-]* \w )
+    | \b[A-Z]:\\Users\\ (?<windows_user> [\w.-]+ )
     | (?<phone> \B\+[1-9] ([\ .-]? \(? \d \)?){10,14} \b | (\B\(\d{3}\)\ ? | \b\d{3}-) \d{3}-\d{4} \b
         | \b[2-9]\d{2} [\ .] [2-9]\d{2} [\ .] \d{4} \b )
     | (?<national_id> \b \d{3}-\d{2}-\d{4} \b )
@@ -29,9 +31,10 @@ static PERSONAL: LazyLock<Regex> = pattern!(
 /// Whether a match is such data, and does not only look like it.
 type Test = fn(&str) -> bool;
 
-const KINDS: [(&str, &str, Test); 9] = [
+const KINDS: [(&str, &str, Test); 10] = [
     ("email", "email", is_a_persons_address),
     ("user", "user name", is_a_persons_account),
+    ("home_user", "user name", is_a_persons_account),
     ("windows_user", "user name", is_a_persons_account),
     ("phone", "phone number", |_| true),
     ("national_id", "national id", |_| true),
@@ -113,7 +116,7 @@ mod tests {
         for (text, masked) in [
             ("Ask <ada.l+x@widgets.co.uk>.", "Ask <[REDACTED email]>."),
             ("File \"/home/ada/a.py\"", "File \"/home/[REDACTED user name]/a.py\""),
-            ("HOME is /Users/ada.", "HOME is /Users/[REDACTED user name]."),
+            ("HOME=/Users/ada", "HOME=/Users/[REDACTED user name]"),
             (r"at C:\Users\ada\a.js", r"at C:\Users\[REDACTED user name]\a.js"),
             (
                 "+44 20 7946 0958, (212) 555-0142",
@@ -138,7 +141,7 @@ mod tests {
     fn what_only_looks_like_it_stays_legible() {
         for text in [
             "a@example.com, b@mail.example.org, git@github.com:a/b, icon@2x.png, left-pad@1.3.0",
-            "/home/runner/work/a and https://a.example/home/index/",
+            "/home/runner/work/a and https://a.example/home/index/, then redirect to /home/dashboard",
             "127.0.0.1, 10.0.0.200, 255.255.255.0, version 1.2.3.4, Chrome/120.0.6099.71",
             "//a.com%5C@acme.com/, x@self.weight, /Users/42/posts, git version 2.45.1.1\n+1700000000",
             "2027-01-01T10:00:00+01:00, 4111111111111112, +12|added, x+1234567890, é",

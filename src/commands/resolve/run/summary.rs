@@ -118,7 +118,10 @@ impl Run<'_> {
             .unique_by(|(login, _)| *login)
             .filter_map(|(login, state)| (state == ReviewState::ChangesRequested).then_some(login))
             .join(", ");
+        let general = pull.threads.iter().filter(|it| it.path.is_none() && !it.is_resolved);
+        let general = general.map(|it| &it.root.url).join(", ");
         let awaited = [
+            (!general.is_empty()).then(|| format!("These threads are still open: {general}")),
             pull.is_draft.then(|| "It is still a draft.".to_owned()),
             (!requesting_changes.is_empty()).then(|| {
                 format!(

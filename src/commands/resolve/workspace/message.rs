@@ -21,7 +21,7 @@ const TRIGGERS: [(&str, &str); 6] = [
     ),
     // A key of Jira's. It may as well be `UTF-8`, so the words must still read the same.
     (
-        r"\b((?i:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?):? +)([A-Z][A-Z0-9_]+-\d+)",
+        r"\b((?i:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?):? +)([A-Z][A-Z0-9_]+-\d[\w-]*)",
         "$1`$2`",
     ),
     (r"(?i)\[+((?:skip|no)[ _-]\w+|\w+[ _-]skip)\]+", "($1)"),
@@ -96,8 +96,8 @@ mod tests {
                 .starts_with("Implement (see #12)\n\nFixes (see issue #3), closing (see a/b/c#4)."),
             "{message}"
         );
-        let message = super::compose("item", "Fix UTF-8 decoding", "Closes SHOP-12.");
-        assert!(message.starts_with("Fix `UTF-8` decoding\n\nCloses `SHOP-12`."), "{message}");
+        let message = super::compose("item", "Fix UTF-16LE decoding", "Closes SHOP-12.");
+        assert!(message.starts_with("Fix `UTF-16LE` decoding\n\nCloses `SHOP-12`."), "{message}");
     }
 
     #[test]
