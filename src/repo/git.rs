@@ -76,6 +76,8 @@ pub struct Git {
     has_work_tree: bool,
     /// Of a worktree of ours. Were its `.git` file lost, git would work on any repository around it.
     own_dir: Option<PathBuf>,
+    /// The names of the settings that it had when it was opened.
+    setting_names: Arc<[String]>,
     /// Settings that blank each of the user's content filters.
     blank_filters: Vec<String>,
     is_partial: bool,
@@ -94,6 +96,7 @@ impl Git {
             common_dir: PathBuf::new(),
             has_work_tree: false,
             own_dir: None,
+            setting_names: Arc::default(),
             blank_filters: Vec::new(),
             is_partial: false,
             empty_tree: "",
@@ -124,7 +127,8 @@ impl Git {
         if let Some(top) = top {
             (git.root, git.has_work_tree) = (top.into(), true);
         }
-        for key in keys?.lines() {
+        git.setting_names = keys?.lines().map(str::to_owned).collect();
+        for key in git.setting_names.iter() {
             git.is_partial |= key.ends_with(".promisor") || key == "extensions.partialclone";
             if let Some((driver, _)) = key.rsplit_once('.').filter(|_| key.starts_with("filter.")) {
                 let parts = ["clean", "smudge", "process", "required"];

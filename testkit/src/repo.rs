@@ -62,8 +62,9 @@ impl Repo {
             self.write(path, content);
         }
         self.git(&["add", "--all"]);
-        self.git(&["commit", "--quiet", "--allow-empty", "--message", message]);
-        self.git(&["rev-parse", "HEAD"])
+        // It prints `[BRANCH ID] SUBJECT`, which saves asking.
+        let printed = self.git(&["-c", "core.abbrev=no", "commit", "--allow-empty", "-m", message]);
+        printed.split_once("] ").unwrap().0.rsplit(' ').next().unwrap().to_owned()
     }
 
     /// Runs git, which must succeed, and returns what it printed without the last newline.

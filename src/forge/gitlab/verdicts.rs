@@ -53,7 +53,7 @@ impl GitLab {
         if self.has_approved(pull)? {
             self.write(Method::POST, &format!("/merge_requests/{pull}/unapprove"), json!({}))?;
         }
-        if self.has_just_objected(pull)? {
+        if self.has_objected(pull)? {
             return Ok(());
         }
         let variables =
@@ -72,16 +72,19 @@ impl GitLab {
         }
     }
 
-    /// Whether our last verdict is a request for changes, of the present code, that has no body yet.
-    fn has_just_objected(&self, pull: u64) -> Result<bool, Error> {
+    /// An older server keeps a state only for those who were asked to review. For others, GitLab's
+    /// note as our last verdict shows a request whose review broke off.
+    fn has_objected(&self, pull: u64) -> Result<bool, Error> {
+        if let Some(us) = self.reviewers(pull)?.iter().find(|it| self.is_viewer(&it.user)) {
+            return Ok(us.objects());
+        }
         let notes = self.discussions(pull)?.into_iter().flat_map(|it| it.notes);
         let ours = notes.filter(|it| self.is_viewer(&it.author) && claimed_verdict(it).is_some());
-        match ours.max_by_key(|it| it.id).filter(|it| it.system && claims_objection(it)) {
-            Some(note) => {
-                Ok(self.versions(pull)?.iter().all(|it| it.created_at <= note.created_at))
-            }
-            None => Ok(false),
-        }
+        Ok(ours.max_by_key(|it| it.id).is_some_and(|it| it.system && claims_objection(&it)))
+    }
+
+    fn reviewers(&self, pull: u64) -> Result<Vec<wire::Reviewer>, Error> {
+        self.list(&format!("/merge_requests/{pull}/reviewers"))
     }
 
     /// `notes` are those that are on no code. Anyone can write that a note approves, so only
@@ -151,9 +154,8 @@ impl GitLab {
         if !notes.iter().any(|it| it.system && claims_objection(it)) {
             return Ok(Vec::new());
         }
-        let all: Vec<wire::Reviewer> =
-            self.list(&format!("/merge_requests/{}/reviewers", reading.number))?;
-        Ok(all.into_iter().filter(|it| it.state == "requested_changes").map(|it| it.user).collect())
+        let all = self.reviewers(reading.number)?.into_iter();
+        Ok(all.filter(wire::Reviewer::objects).map(|it| it.user).collect())
     }
 }
 

@@ -178,7 +178,7 @@ pub struct Approval {
 #[derive(Deserialize)]
 pub struct Reviewer {
     pub user: User,
-    pub state: String,
+    state: String,
 }
 
 #[derive(Deserialize)]
@@ -289,6 +289,12 @@ impl User {
 impl Member {
     pub fn can_push(&self) -> bool {
         self.access_level >= DEVELOPER && self.state.as_deref().is_none_or(|it| it == "active")
+    }
+}
+
+impl Reviewer {
+    pub fn objects(&self) -> bool {
+        self.state == "requested_changes"
     }
 }
 

@@ -108,15 +108,21 @@ fn a_request_for_changes_is_one_review_whether_or_not_the_server_can_record_it()
 }
 
 #[test]
-fn changes_are_requested_again_after_a_push_and_a_failure_to_is_not_passed_over() {
+fn changes_are_requested_only_where_no_request_stands_and_a_failure_is_not_passed_over() {
     let (world, gitlab, mr) = World::on_gitlab();
     let object = || submit(&world, &*world.forge(&world.reviewer), Verdict::RequestChanges, &[]);
     mr.request_changes("reviewer");
-    world.push(&text("newer"));
+    mr.set_reviewer("reviewer", true);
     gitlab.fail_write(0, testkit::gitlab::Fault::Status(502));
     assert!(matches!(object(), Err(Error::Uncertain(_))) && mr.notes().is_empty());
     object().unwrap();
+    object().unwrap();
     assert_eq!(mr.objections().len(), 2);
+
+    mr.request_changes("reviewer");
+    mr.set_reviewer("reviewer", false);
+    object().unwrap();
+    assert_eq!(mr.objections().len(), 3);
 }
 
 #[test]

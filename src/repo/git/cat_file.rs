@@ -60,6 +60,10 @@ impl ObjectReader {
         })
     }
 
+    pub fn id(&mut self, name: &str) -> io::Result<Option<Oid>> {
+        Ok(self.ask("info", name)?.map(|(id, ..)| id))
+    }
+
     /// The id, kind and size of the object, if there is one.
     fn ask(&mut self, command: &str, name: &str) -> io::Result<Option<(Oid, String, u64)>> {
         let stdin = self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;

@@ -31,13 +31,21 @@ pub struct Source<'a> {
 impl Git {
     /// Each remote's name with its address: as `insteadOf` rewrites it, then as it is written.
     pub fn remotes(&self) -> Vec<(String, String)> {
-        let names = self.call(["remote"]).probe().unwrap_or_default();
+        let may_rewrite = self.setting_names.iter().any(|it| it.ends_with(".insteadof"));
         let addresses = |name: &str| {
-            let rewritten = self.call(["remote", "get-url", "--", name]).probe();
-            let both = rewritten.into_iter().chain(self.setting(&format!("remote.{name}.url")));
-            both.dedup().map(|address| (name.to_owned(), address)).collect_vec()
+            let rewritten =
+                may_rewrite.then(|| self.call(["remote", "get-url", "--", name]).probe());
+            let written = self.call(["config", "--get-all", &format!("remote.{name}.url")]).probe();
+            let all = rewritten.iter().flatten().chain(&written).flat_map(|it| it.lines());
+            all.unique().map(|address| (name.to_owned(), address.to_owned())).collect_vec()
         };
-        names.lines().flat_map(addresses).collect()
+        self.remote_names().flat_map(addresses).collect()
+    }
+
+    pub(super) fn remote_names(&self) -> impl Iterator<Item = &str> {
+        let keys = self.setting_names.iter();
+        let names = keys.filter_map(|it| Some(it.strip_prefix("remote.")?.rsplit_once('.')?.0));
+        names.sorted().dedup()
     }
 
     pub fn setting(&self, key: &str) -> Option<String> {

@@ -1,5 +1,7 @@
 //! Reads blobs and commits.
 
+use std::io;
+
 use itertools::Itertools;
 
 use super::cat_file::ObjectReader;
@@ -38,7 +40,19 @@ impl Git {
         Ok(headers.find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')).map(str::to_owned))
     }
 
+    /// The commit or the tree that `id` leads to, if this clone has it.
+    pub(super) fn peeled(&self, id: &Oid, kind: &str) -> Result<Option<Oid>, Error> {
+        self.with_reader(|reader| reader.id(&format!("{id}^{{{kind}}}")))
+    }
+
     fn object(&self, kind: &str, name: &str) -> Result<Blob, Error> {
+        self.with_reader(|reader| reader.read(kind, name))
+    }
+
+    fn with_reader<T>(
+        &self,
+        ask: impl FnOnce(&mut ObjectReader) -> io::Result<T>,
+    ) -> Result<T, Error> {
         let mut kept = lock(&self.objects);
         let mut reader = match kept.take() {
             Some(reader) => reader,
@@ -47,10 +61,10 @@ impl Git {
                 ObjectReader::start(call.command).map_err(Error::Spawn)?
             }
         };
-        match reader.read(kind, name) {
-            Ok(blob) => {
+        match ask(&mut reader) {
+            Ok(answer) => {
                 *kept = Some(reader);
-                Ok(blob)
+                Ok(answer)
             }
             Err(_) => Err(Error::from_stderr("cat-file", &reader.stop(), self.is_partial)),
         }

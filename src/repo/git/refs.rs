@@ -37,6 +37,10 @@ pub fn is_trunk(branch: &str) -> bool {
 impl Git {
     /// The commit that `revision` names, if this clone has it.
     pub fn resolve(&self, revision: &str) -> Option<Oid> {
+        // What a name means can change, so only an id is put to the reader that is kept running.
+        if let Some(id) = Oid::parse(revision).filter(|_| revision.len() == self.empty_tree.len()) {
+            return self.peeled(&id, "commit").ok()?;
+        }
         let name = format!("{revision}^{{commit}}");
         let call = self.call(["rev-parse", "--verify", "--quiet", "--end-of-options", &name]);
         Oid::parse(&call.probe()?)
@@ -68,7 +72,8 @@ impl Git {
     }
 
     pub fn tree_of(&self, commit: &Oid) -> Result<Oid, Error> {
-        self.call(["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).id()
+        let tree = self.peeled(commit, "tree")?;
+        tree.ok_or_else(|| Error::failed("cat-file", format!("cannot read the tree of {commit}")))
     }
 
     /// The branch that `revision` names, without its remote. `None` for a tag or an id.
@@ -86,9 +91,8 @@ impl Git {
     /// The default branch's full ref: a remote's if there is one, else `main`, else `master`.
     pub fn default_branch(&self) -> Option<String> {
         let format = "--format=%(refname) %(symref)";
-        let remotes = self.call(["remote"]).text().ok()?;
         let rank = |remote: &&str| (*remote != "upstream", *remote != "origin");
-        let of_remotes = remotes.lines().sorted_by_key(rank).flat_map(|remote| {
+        let of_remotes = self.remote_names().sorted_by_key(rank).flat_map(|remote| {
             ["HEAD", "main", "master"].map(|name| format!("refs/remotes/{remote}/{name}"))
         });
         let local = ["refs/heads/main", "refs/heads/master"].map(String::from);

@@ -140,6 +140,14 @@ impl MergeRequest {
         self.shared.world().request_changes(self.iid, login);
     }
 
+    /// Makes them a reviewer who has yet to review, or removes them as one.
+    pub fn set_reviewer(&self, login: &str, is_asked: bool) {
+        let mut world = self.shared.world();
+        let reviewers = &mut world.touch(self.iid).reviewers;
+        reviewers.remove(login);
+        reviewers.extend(is_asked.then(|| (login.to_owned(), "unreviewed")));
+    }
+
     /// Who has requested changes, once for each time.
     pub fn objections(&self) -> Vec<String> {
         self.read(|mr| {

@@ -129,6 +129,7 @@ fn with_every_step() -> Shop {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_kill_at_each_step_doubles_nothing() {
     let shop = with_every_step();
     for step in [
@@ -170,6 +171,7 @@ fn a_kill_between_a_write_and_its_answer_doubles_nothing() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_kill_while_a_finding_of_the_panels_is_dealt_with_doubles_nothing() {
     let shop = Shop::new();
     shop.panel(&shop.github.actions(), &together::finding_in(SUM, together::SIGN));
