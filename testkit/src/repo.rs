@@ -67,6 +67,20 @@ impl Repo {
         printed.split_once("] ").unwrap().0.rsplit(' ').next().unwrap().to_owned()
     }
 
+    /// The branch that is checked out. Like [`Self::tip`], it saves starting git.
+    pub(crate) fn branch(&self) -> String {
+        let head = fs::read_to_string(self.path().join(".git/HEAD")).unwrap();
+        head.trim_end().trim_start_matches("ref: refs/heads/").to_owned()
+    }
+
+    /// Of a branch, or of `HEAD`.
+    pub(crate) fn tip(&self, name: &str) -> String {
+        let branch = if name == "HEAD" { self.branch() } else { name.to_owned() };
+        let loose = fs::read_to_string(self.path().join(".git/refs/heads").join(branch));
+        let text = loose.unwrap_or_else(|_| self.git(&["rev-parse", name, "--"]));
+        text.lines().next().unwrap().to_owned()
+    }
+
     /// Runs git, which must succeed, and returns what it printed without the last newline.
     pub fn git(&self, args: &[&str]) -> String {
         // Otherwise each commit and fetch starts a second git, to look for chores.

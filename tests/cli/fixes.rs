@@ -118,6 +118,7 @@ fn applied(path: &str, before: &str, fixes: &[(&str, &str)]) -> (String, usize) 
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn what_is_not_plainly_code_is_neither_applied_nor_offered() {
     let kotlin = "fun add(a: Int, b: Int): Int {\n    return a - b\n}\n";
     for (path, before) in [("sum.py", CODE), ("Sum.kt", kotlin)] {

@@ -46,6 +46,8 @@ pub struct Run<'a> {
 /// A snapshot, with what it was made from.
 #[derive(Clone)]
 pub struct Observation {
+    /// Our tip at the time.
+    tip: Oid,
     pub snapshot: Snapshot,
     pub facts: Facts,
     /// When git was last asked.

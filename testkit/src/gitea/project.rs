@@ -83,7 +83,7 @@ impl Project {
         title: &str,
         body: &str,
     ) -> Pull {
-        let branch = repo.git(&["symbolic-ref", "--short", "HEAD"]);
+        let branch = repo.branch();
         from.push(repo, &branch);
         let head = format!("{}:{branch}", from.owner.login);
         let wish = json!({ "title": title, "body": body, "head": head, "base": "main" });

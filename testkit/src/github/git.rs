@@ -102,8 +102,7 @@ impl Git {
 
     /// Stores a commit of `repo` where no client sees it yet, and returns its id.
     pub fn upload(&self, repo: &Repo, revision: &str) -> String {
-        let commit = repo.git(&["rev-parse", revision, "--"]);
-        let commit = commit.lines().next().unwrap();
+        let commit = &repo.tip(revision);
         // A push would start six processes, and those are most of a test's time.
         let mut wanted = tempfile::tempfile().unwrap();
         writeln!(wanted, "{commit}").and_then(|()| wanted.rewind()).unwrap();

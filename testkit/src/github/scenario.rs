@@ -35,7 +35,7 @@ impl Pull {
             title: title.to_owned(),
             body: body.to_owned(),
             head_owner: head_owner.to_owned(),
-            head_branch: repo.git(&["symbolic-ref", "--short", "HEAD"]),
+            head_branch: repo.branch(),
             head: head.clone(),
             base_branch: DEFAULT_BRANCH.to_owned(),
             ..PullRequest::default()

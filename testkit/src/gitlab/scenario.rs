@@ -35,7 +35,7 @@ impl MergeRequest {
         title: &str,
         description: &str,
     ) -> Self {
-        let branch = repo.git(&["branch", "--show-current"]);
+        let branch = repo.branch();
         let mut world = shared.world();
         let (base, head) = (world.git.upload(repo, DEFAULT_BRANCH), world.git.upload(repo, "HEAD"));
         world.move_branch(UPSTREAM, DEFAULT_BRANCH, &base, author);

@@ -72,6 +72,14 @@ impl Run<'_> {
             is_refusal: pull.built_in_reviewer.iter().any(|it| it.refusals.contains(&review.id)),
         };
         let evidence = self.evidence(&base);
+        let (is_behind, commits) = match unchanged.filter(|last| last.tip == state.tip) {
+            Some(last) => (last.snapshot.is_behind, last.snapshot.commits.clone()),
+            // A tip that git no longer has is one that someone has replaced, which the loop sees first.
+            None => (
+                !git.contains(&state.tip, &base),
+                items_in(git, &base, &state.tip).unwrap_or_default(),
+            ),
+        };
         let snapshot = Snapshot {
             time: SystemTime::now()
                 .duration_since(UNIX_EPOCH)
@@ -80,9 +88,8 @@ impl Run<'_> {
             head: pull.head.clone(),
             is_fetched: unchanged.is_none(),
             holds_our_push: state.pushing.as_ref().is_some_and(|ours| git.contains(&branch, ours)),
-            is_behind: !git.contains(&state.tip, &base),
-            // A tip that git no longer has is one that someone has replaced, which the loop sees first.
-            commits: items_in(git, &base, &state.tip).unwrap_or_default(),
+            is_behind,
+            commits,
             requests: requests::open(facts.sources(), state, &self.trust)
                 .into_iter()
                 .map(|(key, _)| key)
@@ -98,7 +105,7 @@ impl Run<'_> {
             branch,
             base,
         };
-        Ok(Observation { snapshot, facts, fetched })
+        Ok(Observation { tip: state.tip.clone(), snapshot, facts, fetched })
     }
 
     /// The items whose fixes the panel has seen. If it has reviewed the head, that is all which
