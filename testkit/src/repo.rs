@@ -33,8 +33,10 @@ impl Repo {
     /// `before` committed on `main`, and branch `topic` checked out, one commit ahead with `after`.
     pub fn with_change(before: &[(&str, &str)], after: &[(&str, &str)]) -> Self {
         let repo = Self::new();
-        repo.commit("Start the project", before);
-        repo.git(&["checkout", "--quiet", "-b", "topic"]);
+        let start = repo.commit("Start the project", before);
+        // This is `git checkout -b topic`. Starting git is most of what a test costs.
+        repo.write(".git/refs/heads/topic", format!("{start}\n"));
+        repo.write(".git/HEAD", "ref: refs/heads/topic\n");
         repo.commit("Adjust the behaviour\n\nUsers asked for it, so this changes it.", after);
         repo
     }
