@@ -258,7 +258,7 @@ impl Workspace {
         let hash = ["hash-object", "--no-filters", "--"]
             .into_iter()
             .chain(plain.iter().map(|file| file.2));
-        let on_disk = self.git.call(hash).probe().unwrap_or_default();
+        let on_disk = plain.first().and_then(|_| self.git.call(hash).probe()).unwrap_or_default();
         let untouched = plain.iter().zip(on_disk.lines()).filter(|(file, id)| file.1 == *id);
         let entries: String =
             untouched.map(|((mode, id, path), _)| format!("{mode} {id}\t{path}\0")).collect();

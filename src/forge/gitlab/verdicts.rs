@@ -87,7 +87,7 @@ impl GitLab {
         self.list(&format!("/merge_requests/{pull}/reviewers"))
     }
 
-    /// `notes` are those that are on no code. Anyone can write that a note approves, so only
+    /// `notes` are those that are in no thread. Anyone can write that a note approves, so only
     /// GitLab's own list is believed.
     pub(super) fn reviews_and_comments(
         &self,
