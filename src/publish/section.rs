@@ -77,7 +77,7 @@ fn with_section(body: &str, key: &str, text: &str) -> Option<String> {
 /// Breaks our markers, and the words that close an issue on merging, even inside code.
 fn escape_hazards(text: &str) -> String {
     static HAZARD: LazyLock<Regex> = pattern!(
-        r"(?i)<!--\s*peerage|(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)[\W_]+(?:issues? +)?\S*?(?:[#!]|gh-|/issues/|/pulls?/|/work_items/)[0-9]"
+        r"(?i)<!--\s*peerage|(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)[\W_]+(?:issues? +)?\S*?(?:[#!]|gh-|/issues/|/pulls?/|/work_items/|(?-i:[A-Z][A-Z0-9_]+-))[0-9]"
     );
     let (mut text, mut from) = (text.to_owned(), 0);
     // Matches can overlap, so each search starts just after the last break.

@@ -111,3 +111,9 @@ fn a_persons_line_is_told_from_ours_however_it_is_worded() {
     let edited = released.replace("<!-- peerage:end", "Mine.\n<!-- peerage:end");
     assert_eq!(with_their_lines_below(&edited).matches("Mine.").count(), 2);
 }
+
+#[test]
+fn a_key_of_jiras_closes_nothing_even_inside_code() {
+    let escaped = escape_hazards("```\nFixes SHOP-12\n```\nfix step-2");
+    assert_eq!(escaped, "```\nF\u{200B}ixes SHOP-12\n```\nfix step-2");
+}
