@@ -15,6 +15,7 @@ mod input;
 mod panel;
 mod prompt;
 mod topic;
+pub mod transcript;
 mod trust;
 mod unsent;
 pub mod web;

@@ -69,7 +69,6 @@ mod write;
 
 use std::mem;
 use std::sync::mpsc;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 pub use account::{ACTIONS, GHOST, Scope};
@@ -100,14 +99,7 @@ pub struct GitHub {
     shared: Shared,
 }
 
-#[derive(Clone, Default)]
-struct Shared(Arc<Mutex<World>>);
-
-impl Shared {
-    fn world(&self) -> MutexGuard<'_, World> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+type Shared = crate::shared::Shared<World>;
 
 impl GitHub {
     /// The repository starts public and empty.

@@ -29,7 +29,7 @@ mod state;
 mod view;
 mod webhook;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard};
 use std::{mem, thread};
 
 pub use scenario::{MergeRequest, Note};
@@ -51,14 +51,7 @@ struct Running {
     shared: Shared,
 }
 
-#[derive(Clone, Default)]
-struct Shared(Arc<Mutex<World>>);
-
-impl Shared {
-    fn world(&self) -> MutexGuard<'_, World> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+type Shared = crate::shared::Shared<World>;
 
 impl GitLab {
     pub fn start() -> Self {

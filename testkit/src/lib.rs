@@ -12,6 +12,7 @@ mod model;
 mod pty;
 mod repo;
 mod service;
+mod shared;
 pub mod stored;
 
 pub use github::GitHub;

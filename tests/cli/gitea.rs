@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use testkit::gitea::{Gitea, Project, Pull, User};
 use testkit::{Repo, ScriptedModel};
 
-use crate::stage::{SUM, bug, puppet, source, visible};
+use crate::stage::{SUM, bug, puppet, source, two_sums, visible};
 use crate::support::*;
 
 /// `author` changes line 20 of sum.py and of copy.py in their fork, of which `repo` is a clone.
@@ -27,9 +27,7 @@ struct Site {
 
 impl Site {
     fn new() -> Self {
-        let (before, after) = (source("total = price"), source(SUM));
-        let files = |text| ["sum.py", "copy.py"].map(|path| (path, text));
-        let repo = Repo::with_change(&files(before.as_str()), &files(after.as_str()));
+        let repo = two_sums();
         let gitea = Gitea::connect();
         let [owner, author, reviewer] = ["owner", "author", "reviewer"].map(|it| gitea.user(it));
         let project = Project::create(&owner, &repo);

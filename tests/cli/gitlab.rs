@@ -16,7 +16,7 @@ use testkit::{Repo, ScriptedModel};
 
 use crate::resolving::together::SIGN;
 use crate::resolving::{outcomes, script};
-use crate::stage::{SUM, bug, puppet, source, visible};
+use crate::stage::{SUM, bug, puppet, source, two_sums, visible};
 use crate::support::*;
 
 /// `author` changes line 20 of sum.py and of copy.py, in a project of which `repo` is a clone.
@@ -30,9 +30,7 @@ struct Lab {
 
 impl Lab {
     fn new() -> Self {
-        let (before, after) = (source("total = price"), source(SUM));
-        let files = |text| ["sum.py", "copy.py"].map(|path| (path, text));
-        let repo = Repo::with_change(&files(before.as_str()), &files(after.as_str()));
+        let repo = two_sums();
         let gitlab = GitLab::start();
         let mr = gitlab.open(&repo, "author", "Count the tax", "Totals left it out, so add it.");
         gitlab.user("reviewer");

@@ -49,12 +49,17 @@ pub fn puppet() -> (ScriptedModel, Arc<Mutex<Value>>) {
     (model, script)
 }
 
+/// A change to line 20 of sum.py and of copy.py.
+pub fn two_sums() -> Repo {
+    let (before, after) = (source("total = price"), source(SUM));
+    let files = |text| ["sum.py", "copy.py"].map(|path| (path, text));
+    Repo::with_change(&files(before.as_str()), &files(after.as_str()))
+}
+
 impl Stage {
     /// `author` changes line 20 of sum.py and of copy.py, and `reviewer` runs peerage.
     pub fn new() -> Self {
-        let (before, after) = (source("total = price"), source(SUM));
-        let files = |text| ["sum.py", "copy.py"].map(|path| (path, text));
-        Self::of(Repo::with_change(&files(before.as_str()), &files(after.as_str())))
+        Self::of(two_sums())
     }
 
     /// A pull request on which `findings` have been posted.

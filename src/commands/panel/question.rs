@@ -6,21 +6,19 @@ use serde::{Deserialize, Serialize};
 
 use super::summary::without_approval;
 use crate::engine::conversation::{self, AnswerWithLookups, Lookup, clipped};
-use crate::feedback::{Panel, Trust, citation};
+use crate::feedback::{Panel, Trust, citation, transcript};
 use crate::finding::{Anchor, Side, locate_whole};
 use crate::model::{Models, Tier, Unanswered};
 use crate::repo::change::{PullRequest, Thread};
 use crate::repo::prompt::{FileView, Prompt, PromptGate, PromptText, text};
-use crate::report::marker::{Decision, Marker};
+use crate::report::marker::Decision;
 use crate::report::render::markdown::notes::Cited;
 use crate::support::redact::Redacted;
 
 const MAX_DIFF_TOKENS: usize = 12_000;
-const MAX_COMMENTS: usize = 12;
 const MAX_FINDINGS: usize = 20;
 const MAX_CITATIONS: usize = 3;
 const MAX_TEXT_BYTES: usize = 6_000;
-const CODE_MARGIN: usize = 25;
 
 pub struct Asker<'a> {
     pub models: &'a Models,
@@ -123,31 +121,19 @@ impl Asker<'_> {
 
     fn thread(&self, thread: &Thread) -> PromptText {
         let Self { gate, pull, .. } = *self;
-        let recent = thread.replies.iter().tail(MAX_COMMENTS);
-        let comments = [&thread.root].into_iter().chain(recent).map(|comment| {
-            let who = match Marker::ours(pull, &comment.author, &comment.body) {
-                Some(_) => "You",
-                None if pull.is_author(&comment.author) => "The author",
-                None => "A reviewer",
-            };
-            let words = gate.prose_about(thread.path(), Marker::strip(&comment.body));
-            text![who, ":\n", words.clipped(3_000).quoted()]
-        });
+        let said = transcript::comments(gate, pull, thread, "A reviewer");
         if thread.path.is_none() {
-            let said = PromptText::join(comments, "\n\n");
             return text![self.findings(), "# The thread\n\n", said, "\n\n"];
         }
-        let line = thread.line.or(thread.original_line).unwrap_or(1);
-        let near =
-            Lookup::read(thread.path(), line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
+        let (line, code) = transcript::code(gate, thread);
         text![
             text![
                 "# The thread, on line ",
                 line,
                 thread.is_outdated.then_some(" of an earlier version")
             ],
-            text!["\n\n", PromptText::join(comments, "\n\n")],
-            text!["\n\n# The code as it now stands\n\n", near.serve(gate), "\n\n"],
+            text!["\n\n", said],
+            text!["\n\n# The code as it now stands\n\n", code, "\n\n"],
         ]
     }
 

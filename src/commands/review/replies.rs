@@ -8,21 +8,18 @@ use super::edit::{Edit, EditError, position};
 use super::verdict::allowed;
 use crate::commands::Subject;
 use crate::engine::conversation::{self, AnswerWithLookups, Lookup, clipped};
-use crate::feedback::Discussion;
 use crate::feedback::history::{EarlierFinding, History, State};
+use crate::feedback::{Discussion, transcript};
 use crate::finding::Class;
 use crate::model::{Models, Tier, Unanswered};
 use crate::publish::resolution;
 use crate::repo::change::{Capability, Comment, PullRequest, Thread};
 use crate::repo::code::Code;
-use crate::repo::prompt::{Prompt, PromptGate, PromptText, text};
+use crate::repo::prompt::{Prompt, PromptGate, text};
 use crate::report::marker::{FindingRecord, Marker, ReviewMarker, ThreadMarker, fingerprint};
 use crate::report::render::markdown::post;
 use crate::report::{Plan, ReviewWrite, ThreadWrite, Verdict, Write};
 use crate::support::redact::Redacted;
-
-const MAX_COMMENTS: usize = 12;
-const CODE_MARGIN: usize = 25;
 
 /// A thread of ours in which the author has the last word.
 #[derive(Clone, Copy)]
@@ -109,26 +106,14 @@ impl AnsweredThread<'_> {
 
     fn prompt(&self, pull: &PullRequest, gate: PromptGate) -> Prompt {
         let Self { record, thread } = self;
-        let recent = thread.replies.iter().skip(thread.replies.len().saturating_sub(MAX_COMMENTS));
-        let conversation = [&thread.root].into_iter().chain(recent).map(|comment| {
-            let who = match Marker::ours(pull, &comment.author, &comment.body) {
-                Some(_) => "You",
-                None if pull.is_author(&comment.author) => "The author",
-                None => "Someone else",
-            };
-            let words = gate.prose_about(thread.path(), Marker::strip(&comment.body));
-            text![who, ":\n", words.clipped(3_000).quoted()]
-        });
-        let line = thread.line.or(thread.original_line).unwrap_or(1);
-        let near =
-            Lookup::read(thread.path(), line.saturating_sub(CODE_MARGIN), line + CODE_MARGIN);
+        let (line, code) = transcript::code(gate, thread);
         let class = gate.name(&format!("{:?}", record.class));
         let task = text![
             text![include_str!("replies.md"), conversation::language(gate)],
             text!["\n# The thread, where your comment is a ", class, " on line ", line],
             thread.is_outdated.then_some(" of an earlier version"),
-            text!["\n\n", PromptText::join(conversation, "\n\n")],
-            text!["\n\n# The code\n\n", near.serve(gate)],
+            text!["\n\n", transcript::comments(gate, pull, thread, "Someone else")],
+            text!["\n\n# The code\n\n", code],
         ];
         Prompt::new("", task)
     }

@@ -44,8 +44,7 @@ fn find(diff: &str, side: Side, number: usize) -> Option<Row> {
             next = Some((index, old?, new?));
         } else if let Some((header, old, new)) = next.filter(|_| sign != '\\') {
             let row = Row { index, header, sign, old, new };
-            let Line { old_line, new_line } = row.line();
-            if Some(number) == if side == Side::Old { old_line } else { new_line } {
+            if row.line().on(side) == Some(number) {
                 return Some(row);
             }
             next = Some((

@@ -118,7 +118,6 @@ fn suggestions(body: &str) -> impl Iterator<Item = (Range<usize>, Reach)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -165,7 +164,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn no_line_is_left_that_gitlab_would_run(text in r"(/|/?(?i-u:approve|merge)|appr\rove|```|~~~|>|<p>|[\r\n\t a]|\n/){0,14}") {
